@@ -1,0 +1,3 @@
+from agmo_bench.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The command line: options in, a workflow called, a report out.
+
+`--help` and completion load every command, so each imports its workflow only when it runs.
+"""
+
+import gc
+import io
+import signal
+import sys
+
+import click
+
+from agmo_bench import __version__
+from agmo_bench.cli.compare import compare
+from agmo_bench.cli.parse import parse
+from agmo_bench.cli.run import run
+from agmo_bench.cli.update_baseline import update_baseline
+
+
+@click.group(commands=[run, update_baseline, compare, parse], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="agmo-bench")
+def agmo_bench() -> None:
+    """Run benchmarks, keep their results in an Obsidian vault, and catch regressions.
+
+    \b
+      agmo-bench run "./bench.sh"    save a run
+      agmo-bench update-baseline     make it the baseline
+      agmo-bench run "./bench.sh"    exit 3 if anything got 10% worse
+
+    \b
+    Exit codes: 0 no regression, 1 could not do the job, 2 wrong usage,
+    3 regression, 130 interrupted.
+    """
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # collecting during the imports is a tenth of a short run
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # The benchmark has a session of its own, so it is ours to stop when we are told to go.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    try:
+        agmo_bench(prog_name="agmo-bench")
+    finally:
+        gc.freeze()  # and so is collecting on the way out

@@ -1,0 +1,147 @@
+"""Where reports, warnings and errors go, and which exit code each outcome has."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from agmo_bench.workflows.listener import Listener
+
+if TYPE_CHECKING:
+    from agmo_bench.model import Comparison
+    from agmo_bench.settings import Place
+
+OK, FAILED, REGRESSED, INTERRUPTED = 0, 1, 3, 130
+
+
+def is_interactive() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+class Console(Listener):
+    """Reports go to stdout; the benchmark's output, progress and warnings go to stderr."""
+
+    def __init__(self, as_json: bool = False, quiet: bool = False) -> None:
+        super().__init__()
+        self.as_json, self.quiet = as_json, quiet
+        self.place: Place | None = None
+        self._unfinished = ""  # what ends the line that the cursor is on
+
+    def locate(self, vault: str | None, project: str | None, name: str | None) -> Place:
+        from agmo_bench.settings import locate
+
+        self.place = locate(vault, project, name)
+        return self.place
+
+    def print(self, text: str, err: bool = False) -> None:
+        self._finish_line()
+        # NO_COLOR is a convention that click does not follow by itself.
+        click.echo(text, err=err or self.as_json, color=False if os.environ.get("NO_COLOR") else None)
+
+    def print_json(self, document: object) -> None:
+        import json
+
+        self._finish_line()
+        click.echo(json.dumps(document, indent=2))
+
+    def _finish_line(self) -> None:
+        if self._unfinished:
+            self._show(self._unfinished.encode())
+            self._unfinished = ""
+
+    def _show(self, data: bytes) -> None:
+        with suppress(OSError):  # a closed stderr is no reason to lose the run
+            sys.stderr.buffer.write(data)
+            sys.stderr.buffer.flush()
+
+    def _tell(self, label: str, colour: str, message: str) -> None:
+        from agmo_bench.render.terminal import printable
+
+        self.print(f"{click.style(label, fg=colour, bold=True)} {printable(message)}", err=True)
+
+    def warn(self, *messages: str) -> None:
+        for message in messages:
+            if message not in self.warnings:
+                self.warnings.append(message)
+                self._tell("Warning:", "yellow", message)
+
+    def error(self, message: str) -> None:
+        self._tell("Error:", "red", message)
+
+    def fail(self, message: str) -> None:
+        self.error(message)
+        if self.as_json:
+            from agmo_bench.render.json_report import error_document
+
+            self.print_json(error_document(message, self.place, self.warnings))
+
+    def say(self, message: str) -> None:
+        self.print(message, err=True)
+
+    def output(self, chunk: bytes) -> None:
+        if not self.quiet:
+            self._show(chunk)
+            self._unfinished = "\n" * (1 + (not chunk.endswith(b"\n")))
+
+    def tick(self, elapsed: float) -> None:
+        if self.quiet and sys.stderr.isatty():
+            self._show(f"\rRunning for {elapsed:.1f} s".encode())
+            self._unfinished = "\r\x1b[K"
+
+    def report(self, comparison: Comparison) -> None:
+        from agmo_bench.render.json_report import comparison_document
+        from agmo_bench.render.terminal import comparison_report
+
+        assert self.place is not None
+        self.warn(*comparison.warnings)
+        if self.as_json:
+            self.print_json(comparison_document(comparison, self.place, comparison.run.path, self.warnings))
+        else:
+            self.print(comparison_report(comparison, self.place.name))
+        if comparison.error:
+            self.error(str(comparison.error))
+
+
+def exit_code(comparison: Comparison, strict: bool, no_fail: bool) -> int:
+    if comparison.status == "error":
+        return FAILED
+    failed = comparison.status == "regression" or (strict and comparison.status != "ok")
+    return REGRESSED if failed and not no_fail else OK
+
+
+def with_console(command: Callable[..., int | None]) -> Callable[..., None]:
+    """Hands a command its console, and turns each failure into a message and an exit code."""
+
+    @functools.wraps(command)
+    def guarded(as_json: bool = False, quiet: bool = False, **options: Any) -> None:
+        from agmo_bench.errors import BenchError, WrongUsage
+
+        console = Console(as_json, quiet)
+        try:
+            code = command(console, **options)
+        except WrongUsage as error:
+            raise click.UsageError(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except (BenchError, OSError) as error:
+            console.fail(describe(error))
+            code = FAILED
+        except (KeyboardInterrupt, click.Abort) as interrupt:
+            console.fail(str(interrupt) or "Interrupted.")
+            code = INTERRUPTED
+        sys.exit(code or OK)
+
+    return guarded
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        where = f": {error.filename}" if error.filename else ""
+        return f"{error.strerror}{where}. Check the path, its permissions and the free space."
+    return str(error)

@@ -1,0 +1,65 @@
+"""Options that mean the same in every command."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def percentage(value: object) -> Decimal:
+    from decimal import Decimal
+
+    if not re.fullmatch(r"(?:\d{1,6}(?:\.\d{1,9})?|\.\d{1,9}) ?%?", str(value)):
+        raise ValueError(f"{value!r} is not a percentage such as 10 or 2.5%.")
+    return Decimal(str(value).rstrip("% "))
+
+
+def seconds(value: object) -> float:
+    from agmo_bench.units import kind_of, parse_amount, to_si
+
+    amount = parse_amount(str(value))
+    if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != "time"):
+        raise ValueError(f"{value!r} is not a time such as 90, 1.5s or 10m.")
+    return float(to_si(amount.value, amount.unit))
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
+vault = click.option("--vault", metavar="DIR", help="The vault.  [default: $AGMO_VAULT_ROOT, else ~/agmo-vault]")
+project = click.option(
+    "--project", metavar="NAME", help="The project's folder in it.  [default: the repository's name]"
+)
+name = click.option("--name", metavar="NAME", help="A benchmark with its own runs and baseline.")
+place = together(vault, project, name)
+threshold = click.option(
+    "--threshold",
+    type=percentage,
+    metavar="PERCENT",
+    help="The change that counts, unless the baseline sets one.  [default: 10]",
+)
+verdict = together(
+    threshold,
+    click.option("--strict", is_flag=True, help="Also exit 3 with no baseline, or a metric that could not be judged."),
+    click.option("--no-fail", is_flag=True, help="Exit 0 instead of 3."),
+)
+execution = together(
+    click.option("--shell", metavar="PROGRAM", help="The shell that runs the command.  [default: bash, else sh]"),
+    click.option("--timeout", type=seconds, metavar="TIME", help="Stop a command that takes longer: 90, 1.5s, 10m."),
+    click.option("-q", "--quiet", is_flag=True, help="Hide the command's output."),
+)

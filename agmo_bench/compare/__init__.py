@@ -1,0 +1,1 @@
+"""Judging: pure functions from metrics to verdicts."""

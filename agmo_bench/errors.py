@@ -1,0 +1,30 @@
+"""Failures that a user can act on. Each message says what happened and what to try next."""
+
+from pathlib import Path
+
+
+class BenchError(Exception):
+    """The job could not be done."""
+
+
+class WrongUsage(BenchError):
+    """The request itself makes no sense."""
+
+
+class CommandFailed(BenchError):
+    """A shell command exited non-zero, was killed, or passed a limit."""
+
+
+class NoteError(BenchError):
+    """A file cannot be read as what it should be."""
+
+    def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
+        place = f", line {line}" if line else ""
+        super().__init__(f"{path}{place}: {problem}")
+        self.path = path
+        # Notes are synced between machines, so what they say holds no absolute path.
+        self.brief = f"{path.name}{place}: {problem}"
+
+
+class NewerFormat(NoteError):
+    """A note was written by a later release, and must not be rewritten by this one."""

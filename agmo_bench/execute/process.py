@@ -1,0 +1,167 @@
+"""Run a shell command to its end, keep both streams, and stop all of it when it must not go on."""
+
+import os
+import select
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agmo_bench.errors import BenchError
+
+MAX_OUTPUT = 100_000_000
+_TICK = 0.1
+_GRACE = 1.0  # between SIGTERM and SIGKILL
+_LINGER_QUIET, _LINGER_MOST = 1.0, 5.0  # how long a background child that holds the streams is waited for
+
+
+class Finished(NamedTuple):
+    stdout: bytes
+    stderr: bytes
+    failure: str | None = None  # completes "The command ..."
+    wall_ns: int = 0
+    cpu_ns: int = 0
+    peak_bytes: int = 0
+    left_running: bool = False
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, finished: Finished) -> None:
+        self.finished = finished
+
+
+def shell_arguments(shell: str | None = None) -> list[str]:
+    """The program and flags that a command is handed to. Shells that can make a pipeline fail are asked to."""
+    program = shutil.which(shell) if shell else shutil.which("bash") or shutil.which("sh") or "/bin/sh"
+    if program is None:
+        raise BenchError(f"The shell {shell!r} was not found. Give --shell the name or the path of one program.")
+    pipefail = ["-o", "pipefail"] if Path(program).name in ("bash", "zsh", "ksh") else []
+    return [str(Path(program).absolute()), *pipefail, "-c"]
+
+
+def execute(
+    command: str,
+    *,
+    shell: str | None = None,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: Path | None = None,
+    timeout: float | None = None,
+    max_output: int = MAX_OUTPUT,
+    on_output: Callable[[bytes], None] | None = None,
+    on_tick: Callable[[float], None] | None = None,
+) -> Finished:
+    """`on_tick` gets the elapsed seconds ten times a second. Whatever it raises stops the command."""
+    if sys.platform == "win32":
+        raise BenchError("Running a command needs Linux, macOS or WSL. The other commands work on Windows.")
+    import sh
+
+    arguments = ["-I", "-S", str(Path(__file__).with_name("launcher.py"))]
+    shell_command = [*shell_arguments(shell), command]
+    with ExitStack() as stack:
+        # sh's own capture can lose output and is slow, so it is handed plain pipes.
+        (out, out_end), (err, err_end), (report, report_end) = pipes = [os.pipe() for _ in range(3)]
+        for reading, _ in pipes:
+            stack.callback(os.close, reading)
+        try:
+            os.set_inheritable(report_end, True)
+            running = sh.Command(sys.executable)(
+                *arguments, str(report_end), *shell_command,
+                _in=stack.enter_context(Path(stdin or os.devnull).open("rb")), _out=out_end, _err=err_end,
+                _tty_out=False, _pass_fds={report_end}, _cwd=str(cwd) if cwd else None, _env=None if env is None else dict(env),
+                _new_session=True, _bg=True, _bg_exc=False, _return_cmd=True,
+            )  # fmt: skip
+        except sh.ForkException as error:
+            raise BenchError(
+                f"The command could not be started: {str(error).strip().splitlines()[-1].strip()}"
+            ) from None
+        finally:
+            for _, writing in pipes:
+                os.close(writing)
+        watch = _Watch(out, err, report, on_output)
+        try:
+            finished = watch.until_done(timeout, max_output, on_tick)
+        except BaseException as error:
+            _stop(running, watch)
+            if isinstance(error, KeyboardInterrupt):
+                raise Interrupted(watch.result("was interrupted")) from None
+            raise
+        if finished.failure:
+            _stop(running, watch)
+        return finished
+
+
+class _Watch:
+    """Reads a running command's streams and the launcher's report."""
+
+    def __init__(self, out: int, err: int, report: int, on_output: Callable[[bytes], None] | None) -> None:
+        self.out, self.err, self.report, self.on_output = out, err, report, on_output
+        self.data = {out: bytearray(), err: bytearray(), report: bytearray()}
+        self.open = set(self.data)
+
+    def read(self) -> bool:
+        ready = select.select(list(self.open), [], [], _TICK)[0]
+        for stream in sorted(ready):
+            chunk = os.read(stream, 1 << 16)
+            self.data[stream] += chunk
+            if not chunk:
+                self.open.remove(stream)
+            elif self.on_output and stream != self.report:
+                self.on_output(chunk)
+        return bool(ready)
+
+    def until_done(self, timeout: float | None, max_output: int, on_tick: Callable[[float], None] | None) -> Finished:
+        started = heard = ticked = exited = time.monotonic()
+        while self.open:
+            if self.read():
+                heard = time.monotonic()
+            now = time.monotonic()
+            if len(self.data[self.out]) + len(self.data[self.err]) > max_output:
+                return self.result(f"printed more than {max_output:,} bytes; raise --max-output if that is meant")
+            if self.report in self.open:
+                exited = now
+                if timeout and now - started >= timeout:
+                    return self.result(f"timed out after {timeout:g} s; raise --timeout if it needs longer")
+            elif now - heard > _LINGER_QUIET or now - exited > _LINGER_MOST:
+                break
+            if on_tick and now - ticked >= _TICK:
+                ticked = now
+                on_tick(now - started)
+        if not self.data[self.report]:
+            return self.result("was killed, or its shell could not be started")
+        code, *figures = map(int, self.data[self.report].split())
+        return self.result(_describe_exit(code), *figures)
+
+    def result(self, failure: str | None, wall_ns: int = 0, cpu_ns: int = 0, peak_bytes: int = 0) -> Finished:
+        stdout, stderr = bytes(self.data[self.out]), bytes(self.data[self.err])
+        return Finished(stdout, stderr, failure, wall_ns, cpu_ns, peak_bytes, left_running=bool(self.open))
+
+
+def _describe_exit(code: int) -> str | None:
+    if code < 0:
+        names = {number.value: number.name for number in signal.Signals}
+        return f"was killed by signal {-code} ({names.get(-code, 'unnamed')})"
+    hints = {
+        126: " (not executable)",
+        127: " (command not found)",
+        141: " (a pipe closed early, as with `| head`; --shell sh lets that pass)",
+    }
+    return f"failed with exit code {code}{hints.get(code, '')}" if code else None
+
+
+def _stop(running: Any, watch: _Watch) -> None:
+    """Ends the whole process group: politely, then for certain."""
+    watch.on_output = None
+    try:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(running.pid, signal.SIGTERM)
+            deadline = time.monotonic() + _GRACE
+            while watch.open and time.monotonic() < deadline and sum(map(len, watch.data.values())) < 2 * MAX_OUTPUT:
+                watch.read()
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(running.pid, signal.SIGKILL)

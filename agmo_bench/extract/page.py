@@ -1,0 +1,81 @@
+"""An output as lines that readers claim, and what a reader finds there."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from agmo_bench.extract.screen import screen_blocks
+from agmo_bench.model import Direction
+from agmo_bench.units import Amount
+
+MAX_LINE = 10_000
+Role = Literal["result", "sample", "progress"]
+
+
+@dataclass(slots=True)
+class Reading:
+    """A number that may become a metric, or one sample of it."""
+
+    context: tuple[str, ...]  # what goes in front of the label in the name: sections, rows, parameters
+    label: str
+    amount: Amount
+    line: int  # from 0
+    better: Direction | None = None  # where the reader knows it
+    role: Role = "result"
+    hints: tuple[str, ...] = ()  # go into the name only where readings would otherwise be mixed up
+    weak: bool = False  # not clearly offered as a figure, so it needs a unit or a direction to count
+    reader: str = ""
+    trusted: bool = False  # a tool or the user chose it, so `selection` has no say
+    left_out: str = ""  # why it is no metric
+
+    @property
+    def name(self) -> str:
+        return " ".join(part for part in (*self.context, self.label) if part)
+
+
+class Page:
+    def __init__(self, streams: Iterable[bytes], markers: Iterable[str] = ()) -> None:
+        self.lines: list[str] = []
+        self.warnings: list[str] = []
+        self.markers: set[str] = set()  # those that occur, which saves loading the readers of other tools
+        self.stream_starts: list[int] = []
+        absent = set(markers)
+        for stream in streams:
+            self.stream_starts.append(len(self.lines))
+            for block in screen_blocks(stream):
+                self.markers |= {marker for marker in absent - self.markers if marker in block}
+                self.lines += block.removesuffix("\n").split("\n")
+            self.lines.append("")
+        self.claimed = bytearray(len(self.lines))
+
+    def claim(self, start: int, stop: int | None = None) -> None:
+        stop = min(start + 1 if stop is None else stop, len(self.lines))
+        self.claimed[start:stop] = b"\x01" * (stop - start)
+
+    def text(self, index: int) -> str:
+        """A line that is still to be read; otherwise nothing."""
+        if not 0 <= index < len(self.lines) or self.claimed[index] or len(self.lines[index]) > MAX_LINE:
+            return ""
+        return self.lines[index]
+
+    def free(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
+        lines, claimed = self.lines, self.claimed
+        for index in range(start, len(lines) if stop is None else min(stop, len(lines))):
+            if not claimed[index] and 0 < len(lines[index]) <= MAX_LINE:
+                yield index, lines[index]
+
+    def matching(self, pattern: str) -> Iterator[tuple[int, re.Match[str]]]:
+        match = re.compile(pattern).match
+        return ((index, found) for index, line in self.free() if (found := match(line)))
+
+    def discard(self, pattern: str) -> None:
+        for index, _ in self.matching(pattern):
+            self.claim(index)
+
+    def paragraph(self, start: int) -> range:
+        """From `start` to the next blank line."""
+        stop = start
+        while self.text(stop).strip():
+            stop += 1
+        return range(start, stop)

@@ -1,0 +1,249 @@
+"""Which of the numbers that a shape found are headline figures. A false alarm costs as much as a miss."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+from agmo_bench.extract import vocabulary as words
+from agmo_bench.extract.direction import guess_direction
+from agmo_bench.extract.page import Page, Reading
+from agmo_bench.model import Direction
+from agmo_bench.units import kind_of, scan_amount, to_si
+
+SETTING, COUNT, SPREAD = "a setting", "a count or an identifier", "a spread"
+_MEASURING = ("time", "rate", "bandwidth")
+_DURATIONS = {"duration", "elapsed", "runtime", "time", "total", "test", "run", "benchmark", "wall", "walltime", "host"}
+_ANNOUNCED = re.compile(r"(?i)(?:\bfor|duration\W{0,3}|running|time limit\W{0,3}|--?time|-[dtz])[ =]{0,30}(?=\d)")
+_USUAL_DURATIONS = (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300, 600)
+
+
+@lru_cache(maxsize=8192)
+def objection(label: str, unit: str) -> str:
+    """Why a figure with this label and unit is no metric; nothing where it may be one."""
+    kind = kind_of(unit)
+    named = [word for word in words.terms(label) if not words.is_unit_word(word)]
+    subject = [word for word in named if not words.is_figure_word(word)]
+    said, first, last = set(named), "".join(named[:1]), "".join(named[-1:])
+    directed = guess_direction(label, unit)[0] != "unknown"
+    if said & words.SPREADS or {"std", "dev"} <= said or (said & {"std", "standard"} and said & {"err", "error"}):
+        return SPREAD
+    if subject and set(subject) <= words.SPREADS_AT_THE_END | {"95", "99", "of"} and set(subject) - {"95", "99", "of"}:
+        return SPREAD
+    if last in words.SPREADS_AT_THE_END and len(named) > 1 and words.is_figure_word(named[-2]):
+        return SPREAD
+    if last in words.SETTING_ENDS and not (
+        last in ("epoch", "sleep", "baseline") and kind == "time" and len(named) > 1
+    ):
+        return "" if last in ("baseline", "sleep") and kind in _MEASURING else SETTING
+    if len(named) > 1 and first in words.SETTING_STARTS and not (first in ("baseline", "estimated") and directed):
+        return SETTING
+    if (first == "estimated" and kind == "time") or {"timer", "precision"} <= said or "timestamp" in said:
+        return SETTING
+    if unit.lower() in ("mhz", "ghz") or (said & {"start", "end", "started", "finished"} and last == "date"):
+        return SETTING
+    if said & {"warmup"} or {"warm", "up"} <= said:
+        return "a warm-up"
+    if kind == "bytes":
+        about_memory = said & (words.MEMORY_WORDS | {"peak", "usage", "used", "compressed", "output", "bundle"})
+        machine = said & {"available", "free", "installed", "physical", "system"}
+        return SETTING if machine or (said & words.WORKLOAD_SIZES and not about_memory) else ""
+    if kind in _MEASURING:
+        return (
+            "a comparison" if last in ("change", "delta", "difference") and len(named) <= 2 and not subject[:-1] else ""
+        )
+    if said & words.COMPARISONS and "error" not in said:
+        return "a comparison"
+    if kind == "percent":
+        return SETTING if said & {"progress", "complete", "done", "confidence"} else ""
+    return _objection_to_number(said | set(words.terms(unit)), last, directed)
+
+
+def _objection_to_number(said: set[str], last: str, directed: bool) -> str:
+    if not directed:
+        if said & (words.PARAMETERS | words.ITERATIONS | words.WORKLOAD | words.IDENTIFIERS):
+            return COUNT
+        return ""
+    if last in ("size", "bytes") and not said & (words.MEMORY_WORDS | {"bundle", "binary", "output", "compressed"}):
+        return SETTING
+    if last in ("code", "id", "seed", "port", "version", "level", "threads", "workers", "weight", "factor", "status"):
+        return "" if "compression" in said else COUNT
+    if last in (words.ITERATIONS | words.WORKLOAD) - {"total", "points"} and not said & (
+        words.LOWER - words.TIME_WORDS
+    ):
+        return COUNT
+    return SETTING if said & {"max", "allowed"} and said & {"retries", "errors", "failures"} else ""
+
+
+def select(readings: list[Reading], page: Page) -> None:
+    """Sets `left_out` on the readings that are no metrics."""
+    found = [reading for reading in readings if not reading.trusted]
+    for reading in found:
+        reading.left_out = reading.left_out or _objection_to(reading)
+    for rule in (_beside_a_centre, _among_many_percentiles, _under_a_summary):
+        for reading, reason in list(rule([reading for reading in found if not reading.left_out])):
+            reading.left_out = reason
+    _leave_out_fixed_durations(found, page)
+    _leave_out_unexplained(readings, page)
+
+
+def _objection_to(reading: Reading) -> str:
+    value, unit, digits = reading.amount
+    said = set(words.terms(reading.label))
+    if ":" in digits:
+        is_duration = said & (words.TIME_WORDS - {"time"}) or (
+            "time" in said and (value < 3600 or said & {"total", "taken"})
+        )
+        if not is_duration or said & {"start", "end", "started", "current", "local", "date"}:
+            return "a time of day"
+    is_epoch = any(15 * scale <= value < 22 * scale for scale in (10**8, 10**11, 10**17))
+    if is_epoch and (unit in ("s", "ms") or (not unit and said & {"time", "start", "end", "t"})):
+        return "a time of day"
+    return objection(reading.label or reading.name, unit)
+
+
+def _subject(reading: Reading) -> frozenset[str]:
+    said = words.terms(reading.label)
+    return frozenset(
+        word for word in said if not (words.is_statistic(word) or words.is_unit_word(word) or word == "of")
+    )
+
+
+def _is_extreme(reading: Reading) -> bool:
+    return not words.EXTREMES.isdisjoint(words.terms(reading.label))
+
+
+def _is_centre(reading: Reading) -> bool:
+    return not (words.CENTRES | {"p50"}).isdisjoint(words.terms(reading.label))
+
+
+def _beside_a_centre(readings: list[Reading]) -> Iterable[tuple[Reading, str]]:
+    centres = defaultdict(set)
+    for reading in readings:
+        if (not _is_extreme(reading) and reading.role == "result") or _is_centre(reading):
+            centres[reading.context, kind_of(reading.amount.unit)].add((_subject(reading), _is_centre(reading)))
+    for reading in filter(_is_extreme, readings):
+        subject, kind = _subject(reading), kind_of(reading.amount.unit)
+        vague = subject <= words.TIME_WORDS | words.RATE_WORDS | words.ITERATIONS
+        if kind == "bytes" and "max" in words.terms(reading.label) and not vague:
+            continue  # peak memory is a figure of its own
+        others = centres[reading.context, kind] | (centres[reading.context[:-1], kind] if vague else set())
+        if any(other == subject or (central and (vague or not other)) for other, central in others):
+            yield reading, "a minimum, maximum or sum beside a mean"
+
+
+def _among_many_percentiles(readings: list[Reading]) -> Iterable[tuple[Reading, str]]:
+    groups: dict[object, list[tuple[Reading, float]]] = defaultdict(list)
+    for reading in readings:
+        if (rank := words.percentile(reading.label)) is not None:
+            groups[reading.context, _subject(reading)].append((reading, rank))
+    for group in groups.values():
+        ranks = {rank for _, rank in group}
+        usual = {50, 90, 95, 99, 99.9} if len(ranks) <= 6 else {50, 90, 95, 99}
+        if len(ranks) > 3 and ranks & usual:
+            yield from ((reading, "one of many percentiles") for reading, rank in group if rank not in usual)
+
+
+def _under_a_summary(readings: list[Reading]) -> Iterable[tuple[Reading, str]]:
+    repeats = Counter((reading.name, reading.hints) for reading in readings)
+    summaries: dict[str, set[tuple[frozenset[str], bool]]] = defaultdict(set)
+
+    def about(reading: Reading) -> frozenset[str]:
+        vague = words.TIME_WORDS | words.RATE_WORDS | words.ITERATIONS | words.GENERIC | {"overall", "over", "value"}
+        said = _subject(reading).union(*map(words.terms, reading.context))
+        return frozenset(word for word in said - vague if not (word.isdigit() and said & words.ITERATIONS))
+
+    def is_sample(reading: Reading) -> bool:
+        return reading.role != "result" or (repeats[reading.name, reading.hints] > 1 and not _is_centre(reading))
+
+    results = {reading.name for reading in readings if reading.role == "result"}
+    for reading in readings:
+        if not is_sample(reading):
+            summaries[kind_of(reading.amount.unit)].add((about(reading), _is_centre(reading)))
+    verdicts: dict[tuple[str, str], bool] = {}
+    for reading in filter(is_sample, readings):
+        key, kind = (reading.name, reading.role), kind_of(reading.amount.unit)
+        if key not in verdicts:
+            subject, interim = about(reading), reading.role == "progress" and kind in _MEASURING
+            verdicts[key] = (
+                (reading.role != "result" and reading.name in results)
+                or (interim and bool(summaries[kind]))
+                or (subject, True) in summaries[kind]
+                or (kind in _MEASURING and (frozenset(), True) in summaries[kind] and len(repeats) < 12)
+            )
+        if verdicts[key]:
+            yield reading, "a sample of a printed summary"
+
+
+def _leave_out_fixed_durations(readings: list[Reading], page: Page) -> None:
+    """A load test runs for as long as it was told to, and its rate is the figure."""
+    if not any(kind_of(reading.amount.unit) in ("rate", "bandwidth") and not reading.left_out for reading in readings):
+        return
+    announced: list[float] | None = None
+    for reading in readings:
+        if reading.left_out or kind_of(reading.amount.unit) != "time" or reading.amount.value < 1:
+            continue
+        subject = _subject(reading)
+        if (
+            subject & _DURATIONS
+            and subject <= _DURATIONS | words.WORKLOAD | {"taken", "ran"}
+            and not _is_centre(reading)
+        ):
+            value, unit, _ = reading.amount
+            seconds = float(value if unit == "s" else to_si(value, unit))
+            announced = _announced_durations(page) if announced is None else announced
+            slack = 0.005 if "duration" in subject else 0.001
+            if any(0 <= seconds / set_to - 1 <= 0.03 for set_to in announced) or any(
+                0 <= seconds / usual - 1 <= slack for usual in _USUAL_DURATIONS
+            ):
+                reading.left_out = "the length that the run was set to"
+
+
+def _announced_durations(page: Page) -> list[float]:
+    durations = []
+    for line in page.lines[:60]:
+        for match in _ANNOUNCED.finditer(line[:300]):
+            amount = (scan_amount(line, match.end()) or (None,))[0]
+            if (
+                amount
+                and amount.value > 0
+                and amount.digits.isdigit()
+                and amount.unit in ("s", "sec", "secs", "seconds")
+            ):
+                durations.append(float(amount.value))
+    return durations
+
+
+def _leave_out_unexplained(readings: list[Reading], page: Page) -> None:
+    """A number with no unit and no direction counts only where the output is little more than a list of figures."""
+    unexplained, explained = [], False
+    for reading in readings:
+        if reading.left_out:
+            continue
+        if reading.trusted or reading.better or direction_of(reading)[0] != "unknown":
+            explained = True
+        else:
+            unexplained.append(reading)
+    if not unexplained:
+        return
+    figure_lines = {reading.line for reading in readings}
+    other_lines = sum(1 for index, line in page.free() if index not in figure_lines and any(map(str.isalpha, line)))
+    tells_its_settings = any(reading.left_out in (SETTING, COUNT) or reading.trusted for reading in readings)
+    for reading in unexplained:
+        is_whole = not reading.amount.unit.endswith("%") and reading.amount.value.as_tuple().exponent == 0
+        if is_whole:
+            counts = other_lines <= 3 and not (explained and tells_its_settings)
+        else:
+            counts = not explained or other_lines <= max(3, len(figure_lines) // 2)
+        if (reading.weak and (explained or is_whole)) or not counts:
+            reading.left_out = "nothing says what it measures"
+
+
+def direction_of(reading: Reading) -> tuple[Direction, str]:
+    """The label's own words decide; a bare `p99` or `mean` takes after its section."""
+    guess = guess_direction(reading.label, reading.amount.unit)
+    if guess[0] == "unknown" and reading.context:
+        said = words.terms(reading.label)
+        if all(words.is_statistic(word) or word in ("value", "total") for word in said) or reading.amount.value % 1:
+            return guess_direction(reading.name, reading.amount.unit)
+    return guess

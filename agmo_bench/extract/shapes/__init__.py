@@ -1,0 +1,1 @@
+"""What any output may look like. Nothing here knows a tool."""

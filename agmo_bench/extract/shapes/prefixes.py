@@ -1,0 +1,61 @@
+"""What stands around the figures of a line: log prefixes, sample numbers, and lines that hold no result at all."""
+
+import re
+
+from agmo_bench.extract.names import DATE, TIME_OF_DAY
+from agmo_bench.extract.page import Role
+
+_MOMENT = rf"(?:(?:{DATE}|[A-Z][a-z]{{2}} +\d\d?|[IWEF]\d{{4}})[T -]*)?{TIME_OF_DAY}|{DATE}|\d{{10}}\.\d+"
+_LEVEL = r"TRACE|DEBUG|INFO|NOTICE|LOG|INF|DBG|STDOUT|RESULT|SUCCESS|PASS(?:ED)?|OK|METRIC"
+_LOGGER = r"(?:[\w$-]++(?:\.|::))++[\w$]++(?::\d+)?|__main__|root|main"
+_PREFIX = re.compile(
+    r"[ \t]*+(?:"
+    rf"\[ *(?:\d+\.\d{{6}}|(?i:{_LEVEL})|[ID]|\d{{3,7}}(?=\] +\[)|(?i:main|(?:pool-\d+-)?thread-\d+)) *\]"
+    rf"|\[(?:{_MOMENT})[^\]]{{0,60}}\]|(?:{_MOMENT})(?![\w.])(?! *$)"
+    r"|(?:[\w.-]++ )?[\w-]++\[\d+\]:(?= +[^\W\d])|(?:\d++ +)?[\w/-]++\.\w{1,4}:\d+[:\]]"
+    rf"|(?:{_LEVEL}|info|debug)\b(?:\[\d+\])?(?=[ \t:|-]++[^\d\s])"
+    rf"(?:[ :|]++(?:\[[\w.-]+\] +)?(?:{_LOGGER})(?::| +[-:|])(?= *[^\d\s]))?"
+    rf"|(?:{_LOGGER}|\w++(?= +[-|] ))[ |-]++(?=(?:{_LEVEL})\b)"
+    r")(?:[ :|]|- )?"
+)
+# Warnings, progress bars, and the closing words of build tools and test runners, whose times are not the benchmark's.
+_NO_RESULT = re.compile(
+    r"^\W{0,4}(?:WARN(?:ING)?|ERROR(?! RATE| COUNT)|FATAL|[Ww]arning(?=:)|[Nn]ote(?=:)|[Uu]sage(?=:)|npm warn|[WE](?=\]))"
+    r"\W{1,4}[^\W\d]|\d%\||\[[=#>. -]{10,80}\] *+\d++%|\bETA\b|\best completion\b"
+    r"|^[= ]*+\d++ (?:passed|failed|skipped|deselected)\b.{0,100} in \d|^test result: |^Ran \d++ tests? "
+    r"|^(?:ok|FAIL|\?) *+\t|^ *+Finished .{0,80}target\(s\)|^BUILD SUCCESS|^ *+--- (?:PASS|SKIP|FAIL):"
+    r"|^(?:✨ *+)?Done in [\d.]++m?s(?:\.| using.*)$|^ *+(?:File \"|at \S+\()"
+    r"|^(?:added|up to date|Resolved|Installed|Audited|Prepared)\b.{0,60}\bpackages? in "
+)
+_NOT_A_VALUE = r"(?![\w.,]?\d|\w| ?(?:[nµμum]?s|sec|seconds?|%)(?!\w))"
+_INDEX = re.compile(
+    r"(?i)(?<![\w/-])(?:(?P<sample>run|iteration|iter|trial|round|rep|repeat|repetition|sample|pass|attempt|fold|실행|반복)"
+    r"|(?P<progress>epoch|step|batch(?= *\[?\d+ ?/)|에폭|에포크))"
+    rf"['\"]?[ _]{{0,8}}[#=:]? {{0,8}}\[?\d+(?:\.0)?(?: ?/ ?\d+| of \d+)?\]?{_NOT_A_VALUE}"
+    r"|^(?P<numbered>#\d+|\[ *\d+(?: ?/ ?\d+)?\]|\d+/\d+|\d+ ?(?:회차|차|번째))(?=[ :])"
+    r"|^(?P<interim>\[ *\d+(?:\.\d+)? ?s(?:ec)? *\]|t ?= ?\d+(?:\.\d+)?s?(?=[ :,]+[^\W\d])|\d+ sec:|progress\b:?)"
+)
+_WARM_UP = re.compile(r"(?i)[(\[](?:warm[- ]?up|discarded|ignored)\b|^\W*(?:warm[- ]?up|warming)\b|phase=warmup|워밍업")
+
+
+def without_prefix(line: str) -> str:
+    position = 0
+    while (prefix := _PREFIX.match(line, position)) and prefix.end() > position:
+        position = prefix.end()
+    return line[position:]
+
+
+def holds_no_result(text: str) -> bool:
+    return _NO_RESULT.search(text) is not None
+
+
+def is_warm_up(text: str) -> bool:
+    return _WARM_UP.search(text) is not None
+
+
+def without_index(text: str) -> tuple[str, Role]:
+    """`Run 3: 12 ms` is a sample of something, and `Epoch 3/5` is progress towards it."""
+    role: Role = "result"
+    for match in _INDEX.finditer(text):
+        role = "progress" if match["progress"] or match["interim"] or role == "progress" else "sample"
+    return (text if role == "result" else _INDEX.sub("", text)), role

@@ -1,0 +1,67 @@
+"""`go test -bench`, and anything else in the Go benchmark format."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.shapes.documents import json_amount
+from agmo_bench.model import Direction
+from agmo_bench.units import kind_of, label_unit, parse_number
+
+_RESULT = re.compile(
+    r"(?:Benchmark(?P<name>(?![a-z])\S*+))?\s++\d++(?P<figures>(?:\s++[-+]?[\d.][\d.e+-]*+ ++[^\s\d]\S*+)++)\s*"
+)
+_NAME_ALONE = re.compile(r"Benchmark((?![a-z])\S++)(?:\s*$|\s*\t)")
+_PROCS = re.compile(r"-\d+$")
+_LABELS = {"ns/op": "time", "sec/op": "time", "B/op": "memory", "MB/s": "throughput", "B/s": "throughput"}
+
+
+def _short_packages(packages: set[str]) -> dict[str, str]:
+    """The last segment, and more only where two would collide."""
+
+    def ending(package: str, segments: int) -> str:
+        return "/".join(package.split("/")[-segments:])
+
+    def short(package: str) -> str:
+        endings = (ending(package, count) for count in range(1, package.count("/") + 1))
+        unique = (
+            end for end in endings if all(ending(other, end.count("/") + 1) != end for other in packages - {package})
+        )
+        return next(unique, package)
+
+    return {package: short(package) for package in packages}
+
+
+def read(page: Page) -> Iterator[Reading]:
+    package, pending = "", None
+    results: list[tuple[str, str, list[str], int]] = []
+    directions: dict[str, Direction] = {}
+    for index, line in page.free():
+        if line.startswith("pkg: "):
+            package = line[5:].strip()
+        elif line.startswith("Unit ") and (stated := re.match(r"Unit (\S+) .*?better=(higher|lower)", line)):
+            directions[stated[1]] = "higher" if stated[2] == "higher" else "lower"
+        elif (result := _RESULT.fullmatch(line)) and (result["name"] is not None or pending):
+            # What a benchmark logs lands between its name and its figures.
+            start, name = (index, result["name"]) if result["name"] is not None or not pending else pending
+            results.append((package, name, result["figures"].split(), index))
+            page.claim(start, index + 1)
+            pending = None
+        elif alone := _NAME_ALONE.match(line):
+            pending = index, alone[1]
+    if not results:
+        return
+    page.discard(r"(?:goos|goarch|pkg|cpu): |Unit \S+ |PASS$|Benchmark[A-Z]\S*$|--- BENCH: |\s+\S+_test\.go:\d+: ")
+    short = _short_packages({package for package, *_ in results})
+    procs = defaultdict(set)
+    for package, name, _, _ in results:
+        procs[package].add("".join(_PROCS.findall(name)))
+    for package, name, fields, index in results:
+        name = _PROCS.sub("", name) if len(procs[package]) == 1 else name
+        name = "/".join(part for part in (short[package], name.removeprefix("_")) if part)
+        for digits, unit in zip(fields[::2], fields[1::2], strict=True):
+            # A custom unit can hold a real one: p99-ns.
+            implied = label_unit(unit) if kind_of(unit) == "number" else ""
+            if amount := json_amount(parse_number(digits), implied or unit):
+                yield Reading((name,), _LABELS.get(unit, unit.removesuffix("/op")), amount, index, directions.get(unit))

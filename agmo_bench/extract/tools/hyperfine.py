@@ -1,0 +1,20 @@
+"""hyperfine: the mean, under the command's name."""
+
+from collections.abc import Iterator
+
+from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.shapes.documents import Document
+from agmo_bench.extract.tools.rules import at, by_rules, json_figure, records
+
+_START = r"Benchmark #?\d+: "
+
+
+def read(page: Page) -> Iterator[Reading]:
+    rules = [rf"{_START}(?P<name>.+)", r"Time \((?:mean ± σ|abs ≡)\): +<time>(?: ±|  | *$)"]
+    noise = r"Range \(min|Summary$|[\d.]+ (?:± +[\d.]+ )?times (?:faster|slower)|Relative speed|[\d.]+ ± +[\d.]+  "
+    return by_rules(page, rules, block=_START, noise=noise)
+
+
+def read_document(document: Document) -> Iterator[Reading]:
+    for result in records(at(document.data, "results"), "command", "mean", "stddev"):
+        yield from json_figure(str(result["command"]), "time", result["mean"], document, "s")

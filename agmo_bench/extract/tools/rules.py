@@ -1,0 +1,104 @@
+"""A tool, described by patterns for its lines.
+
+In a pattern, `<time>` stands for an amount and names its figure, `<p99 latency:ms>` also gives the unit that is not
+printed, and `<>` is an amount that is no metric. A group `name` says which benchmark the figures from there on belong
+to, and a group `hint` tells runs of the same tool apart.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.shapes.documents import Document
+from agmo_bench.model import Direction
+from agmo_bench.units import NUMBER, Amount, parse_amount
+
+AMOUNT = rf"(?:\d++m)?{NUMBER}(?::\d\d(?:\.\d++)?+)*+(?: {{0,2}}[A-Za-zµμ%/]++)??"
+_SLOT = re.compile(r"(?<!\?P)(?<!\?)<([\w .-]*)(?::([^<>]*))?>")
+
+
+@cache
+def _compiled(pattern: str) -> tuple[re.Pattern[str], list[tuple[str, str]]]:
+    figures: list[tuple[str, str]] = []
+
+    def group(slot: re.Match[str]) -> str:
+        if not slot[1]:
+            return AMOUNT
+        figures.append((slot[1], slot[2] or ""))
+        return f"(?P<figure{len(figures) - 1}>{AMOUNT})"
+
+    return re.compile(r"\s*+" + _SLOT.sub(group, pattern)), figures
+
+
+def binary(amount: Amount) -> Amount:
+    """For tools whose KB and MB are powers of 1024."""
+    return amount._replace(
+        unit=re.sub(r"^([kKMGT])(?:B(?:ytes)?|bytes|b)\b", lambda m: f"{m[1].upper()}iB", amount.unit)
+    )
+
+
+def figure(
+    name: str, label: str, text: str, line: int, unit: str = "", better: Direction | None = None
+) -> Iterator[Reading]:
+    """A reading, if `text` is an amount. A `unit` such as `/s` is added to the one that is printed."""
+    if amount := parse_amount(text):
+        if unit and (not amount.unit or unit.startswith("/")):
+            amount = amount._replace(unit=amount.unit + unit)
+        yield Reading((name.strip(),), label, amount, line, better)
+
+
+def json_figure(
+    name: str, label: str, value: object, document: Document, unit: str = "", better: Direction | None = None
+) -> Iterator[Reading]:
+    if isinstance(value, Decimal):
+        yield Reading((name,), label, Amount(value, unit), document.line, better)
+
+
+def at(data: Any, *path: str) -> Any:
+    """What lies under these keys, or None."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def records(data: Any, *required: str) -> list[dict[str, Any]]:
+    """The objects of a list that have these keys."""
+    items = data if isinstance(data, list) else []
+    return [item for item in items if isinstance(item, dict) and all(key in item for key in required)]
+
+
+def by_rules(
+    page: Page, rules: Sequence[str], *, block: str = "", noise: str = "", powers_of_two: bool = False
+) -> Iterator[Reading]:
+    """Reads the lines that a rule fits, and drops those that `noise` fits.
+
+    With `block`, only from a line that it fits, and every line from there to the last one that fits a rule or `noise`
+    is the tool's own.
+    """
+    starts = [index for index, _ in page.matching(rf"\s*+(?:{block})")] if block else [0]
+    is_noise = re.compile(rf"\s*+(?:{noise})" if noise else "(?!)").match
+    for start, stop in zip(starts, [*starts[1:], len(page.lines)], strict=False):
+        if block:
+            stop = min([stop, *(first for first in page.stream_starts if first > start)])
+        name, hint, own, readings = "", "", [], []
+        for index, line in page.free(start, stop):
+            for pattern, figures in map(_compiled, rules):
+                if match := pattern.match(line):
+                    groups = match.groupdict()
+                    name, hint = groups.get("name") or name, groups.get("hint") or hint
+                    for number, (label, unit) in enumerate(figures):
+                        for reading in figure(name, label, groups[f"figure{number}"] or "", index, unit):
+                            reading.hints = (hint,)
+                            reading.amount = binary(reading.amount) if powers_of_two else reading.amount
+                            readings.append(reading)
+                    own.append(index)
+                    break
+            else:
+                own += [index] if is_noise(line) else []
+        if readings:
+            for index in range(start, own[-1] + 1) if block else own:
+                page.claim(index)
+        yield from readings

@@ -1,0 +1,133 @@
+"""The values that pass between the parts. They touch no file and no terminal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Direction = Literal["lower", "higher", "unknown"]
+Threshold = Decimal | Literal["off"]
+Status = Literal["regression", "changed", "inconclusive", "incomparable", "missing", "improved", "new", "ok", "off"]
+Outcome = Literal["regression", "warning", "ok", "no-baseline", "error"]
+
+DEFAULT_THRESHOLD = Decimal(10)
+WORST_FIRST: tuple[Status, ...] = (
+    "regression", "changed", "inconclusive", "incomparable", "missing", "improved", "new", "ok", "off",
+)  # fmt: skip
+DOUBTFUL: tuple[Status, ...] = ("changed", "inconclusive", "incomparable", "missing")
+WALL_TIME, CPU_TIME, PEAK_MEMORY = TIMED = ("wall time", "cpu time", "peak memory")
+
+
+class Origin(NamedTuple):
+    """Where in a command's output a metric was found, and why it has its direction."""
+
+    reader: str
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    """One figure, with the value and the unit as they were printed."""
+
+    name: str
+    value: Decimal
+    unit: str = ""
+    better: Direction = "unknown"
+    pinned: bool = False  # a person chose `better`; otherwise it is a guess
+    threshold: Threshold | None = None
+    samples: tuple[Decimal, ...] = ()
+    line: int | None = None
+    origin: Origin | None = None
+
+
+class Judgement(NamedTuple):
+    """What a saved verdict rests on, so that a hand edit can be told from a promotion."""
+
+    baseline: str  # the baseline's `promoted` stamp; empty for a typed baseline or none
+    threshold: Decimal
+    run_digest: str
+    baseline_digest: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of a benchmark. The baseline is a run too."""
+
+    metrics: tuple[Metric, ...]
+    started: datetime | None = None
+    has_time: bool = True  # False where a note gives only the day
+    command: str | None = None
+    commit: str | None = None
+    branch: str | None = None
+    dirty: bool = False
+    host: str | None = None
+    cpu: str | None = None
+    remark: str | None = None
+    path: Path | None = None
+    status: str | None = None
+    judgement: Judgement | None = None
+    promoted: str | None = None  # baselines only: when update-baseline wrote it
+    source: str | None = None  # baselines only: the note it was taken from
+
+    @property
+    def date(self) -> str | None:
+        return self.started.date().isoformat() if self.started else None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """One metric, judged. At least one of `current` and `baseline` is there."""
+
+    status: Status
+    current: Metric | None
+    baseline: Metric | None
+    better: Direction = "unknown"
+    delta: Fraction | None = None  # percent
+    threshold: Decimal | None = None
+
+    @property
+    def metric(self) -> Metric:
+        metric = self.current or self.baseline
+        assert metric is not None
+        return metric
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A run, judged. `baseline` is None where there was none, or where it could not be read."""
+
+    run: Run
+    baseline: Run | None
+    verdicts: tuple[Verdict, ...]
+    threshold: Decimal = DEFAULT_THRESHOLD
+    warnings: tuple[str, ...] = ()
+    error: Exception | None = None
+
+    def having(self, *statuses: Status) -> list[Verdict]:
+        """The verdicts with these statuses, worst first."""
+
+        def rank(verdict: Verdict) -> tuple[int, float]:
+            if verdict.status not in ("regression", "changed", "improved", "inconclusive"):
+                return WORST_FIRST.index(verdict.status), 0
+            return WORST_FIRST.index(verdict.status), -float("inf" if verdict.delta is None else abs(verdict.delta))
+
+        return sorted((verdict for verdict in self.verdicts if verdict.status in statuses), key=rank)
+
+    def worst_first(self) -> list[Verdict]:
+        return self.having(*WORST_FIRST)
+
+    @property
+    def status(self) -> Outcome:
+        statuses = {verdict.status for verdict in self.verdicts}
+        if self.error:
+            return "error"
+        if self.baseline is None:
+            return "no-baseline"
+        if "regression" in statuses:
+            return "regression"
+        return "warning" if statuses.intersection(DOUBTFUL) else "ok"

@@ -1,0 +1,87 @@
+"""Values, deltas and verdicts in words, the same in every report."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+from agmo_bench.compare.verdict import baseline_value
+from agmo_bench.model import Comparison, Metric, Status, Verdict
+from agmo_bench.units import format_number
+
+NOTHING = "—"
+REPORT_COLUMNS = ("Metric", "Baseline", "Current", "Delta", "Status")
+FIGURE_COLUMNS = ("Baseline", "Current", "Delta", "Value", "Old", "New")
+STATUS_WORDS: dict[Status, str] = {
+    "regression": "⚠ REGRESSION",
+    "changed": "POTENTIAL REGRESSION",
+    "inconclusive": "inconclusive",
+    "incomparable": "incomparable",
+    "missing": "missing",
+    "improved": "✓ improved",
+    "new": "new",
+    "ok": "OK",
+    "off": "not judged",
+}
+
+
+def exact_amount(value: Decimal, unit: str) -> str:
+    return f"{format_number(value)}{'' if unit == '%' else ' '}{unit}".rstrip()
+
+
+def amount(value: Decimal, unit: str, digits: int = 6) -> str:
+    """As printed, but without the tail of a long fraction."""
+    exponent = value.as_tuple().exponent
+    last_place = min(0, value.adjusted() - digits + 1)
+    if isinstance(exponent, int) and exponent < last_place and value.adjusted() < 20:
+        value = value.quantize(Decimal(1).scaleb(last_place)).normalize()
+    return exact_amount(value, unit)
+
+
+def shown(metric: Metric | None) -> str:
+    return amount(metric.value, metric.unit) if metric else NOTHING
+
+
+def shown_baseline(verdict: Verdict) -> str:
+    value = baseline_value(verdict)
+    return shown(verdict.baseline) if value is None else amount(value, verdict.metric.unit)
+
+
+def percent(delta: Fraction | float, signed: bool = True) -> str:
+    """One decimal, halves away from zero."""
+    tenths = int(abs(Fraction(delta)) * 10 + Fraction(1, 2))
+    sign = "" if not signed or not tenths else "+" if delta > 0 else "-"
+    return f"{sign}{tenths // 10}.{tenths % 10}%"
+
+
+def shown_delta(verdict: Verdict) -> str:
+    if verdict.delta is not None:
+        return percent(verdict.delta)
+    return "from 0" if verdict.status in ("regression", "changed", "improved") else NOTHING
+
+
+def shown_threshold(threshold: Decimal) -> str:
+    return f"{format_number(threshold.normalize())}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def finding(verdict: Verdict) -> str:
+    """What follows the metric's name in a sentence about it."""
+    if verdict.status == "missing":
+        return "is missing from this run"
+    if verdict.status == "incomparable":
+        return f"cannot be compared: {shown(verdict.baseline)} against {shown(verdict.current)}"
+    verb = {"regression": "degraded", "improved": "improved"}.get(verdict.status, "changed")
+    if verdict.delta is None:
+        return f"{verb} from 0 to {shown(verdict.current)}"
+    return f"{verb} by {percent(verdict.delta, signed=verb == 'changed')}"
+
+
+def report_table(comparison: Comparison) -> tuple[tuple[str, ...], list[list[str]]]:
+    """The Regression Report as plain cells, worst first."""
+    rows = [
+        [v.metric.name, shown_baseline(v), shown(v.current), shown_delta(v), STATUS_WORDS[v.status]]
+        for v in comparison.worst_first()
+    ]
+    return REPORT_COLUMNS, rows

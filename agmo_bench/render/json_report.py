@@ -1,0 +1,92 @@
+"""The documents that --json prints. Fields may be added; none is renamed or removed."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from agmo_bench.compare.verdict import baseline_value
+from agmo_bench.model import Comparison, Metric, Run, Verdict
+from agmo_bench.settings import Place
+from agmo_bench.units import kind_of, to_si
+
+Document = dict[str, Any]
+SCHEMA = 1
+
+
+def number(value: Decimal | Fraction | None) -> int | float | None:
+    if value is None:
+        return None
+    return int(value) if value == int(value) and abs(int(value)) < 2**53 else float(value)
+
+
+def metric_fields(metric: Metric) -> Document:
+    return {
+        "name": metric.name,
+        "value": number(metric.value),
+        "unit": metric.unit,
+        "kind": kind_of(metric.unit),
+        "si_value": number(to_si(metric.value, metric.unit)),
+        "better": metric.better,
+    }
+
+
+def _verdict_fields(verdict: Verdict) -> Document:
+    absent = {} if verdict.current else {"value": None, "si_value": None}
+    return metric_fields(verdict.metric) | absent | {
+        "better": verdict.better,
+        "baseline": number(baseline_value(verdict)),
+        "delta_pct": number(verdict.delta),
+        "threshold_pct": number(verdict.threshold),
+        "status": verdict.status,
+    }  # fmt: skip
+
+
+def comparison_document(comparison: Comparison, place: Place, note: Path | None, warnings: list[str]) -> Document:
+    return {
+        "schema": SCHEMA,
+        "project": place.project,
+        "name": place.name,
+        "note": str(note) if note else None,
+        "status": comparison.status,
+        "warnings": warnings,
+        "metrics": [_verdict_fields(verdict) for verdict in comparison.verdicts],
+    } | ({"error": str(comparison.error)} if comparison.error else {})
+
+
+def error_document(message: str, place: Place | None, warnings: list[str]) -> Document:
+    return {
+        "schema": SCHEMA,
+        "project": place and place.project,
+        "name": place and place.name,
+        "note": None,
+        "status": "error",
+        "error": message,
+        "warnings": warnings,
+        "metrics": [],
+    }
+
+
+def extraction_document(metrics: Sequence[Metric], warnings: list[str]) -> Document:
+    def source(metric: Metric) -> Document:
+        reader, text, reason = metric.origin or (None, None, None)
+        return {"line": metric.line, "source": text, "reader": reader, "reason": reason}
+
+    return {"schema": SCHEMA, "warnings": warnings, "metrics": [metric_fields(m) | source(m) for m in metrics]}
+
+
+def promotion_document(
+    place: Place, run: Run, changes: Sequence[Verdict], kept: Path | None, warnings: list[str]
+) -> Document:
+    return {
+        "schema": SCHEMA,
+        "project": place.project,
+        "name": place.name,
+        "note": str(place.baseline),
+        "run": str(run.path),
+        "former": str(kept) if kept else None,
+        "status": "ok",
+        "warnings": warnings,
+        "metrics": [_verdict_fields(verdict) for verdict in changes],
+    }

@@ -1,0 +1,86 @@
+"""Run notes, the baseline and the project's hub."""
+
+from datetime import datetime
+
+from agmo_bench.model import Comparison, Judgement, Metric, Run
+from agmo_bench.render.escape import fenced, inline
+from agmo_bench.render.figures import FIGURE_COLUMNS, exact_amount, shown_threshold
+from agmo_bench.render.properties import Value, frontmatter_block
+from agmo_bench.render.slots import Slot
+from agmo_bench.render.tables import markdown_table
+from agmo_bench.render.templates import fill
+from agmo_bench.render.verdict import verdict_properties, verdict_slots
+from agmo_bench.settings import Place
+
+# Raise it only together with a migration; docs/notes.md describes the format.
+BENCH_FORMAT = 1
+RESULT_COLUMNS = ("Metric", "Value", "Better", "Threshold")
+
+
+def stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds")
+
+
+def run_properties(run: Run, project: str) -> dict[str, Value]:
+    return {
+        "date": run.started.date() if run.started else None,
+        "project": project,
+        "command": run.command,
+        "type": "benchmark",
+        "bench_format": BENCH_FORMAT,
+        "bench_started": stamp(run.started) if run.started and run.has_time else None,
+        "bench_commit": run.commit,
+        "bench_branch": run.branch,
+        "bench_dirty": run.dirty if run.commit else None,
+        "bench_host": run.host,
+        "bench_cpu": run.cpu,
+        "bench_remark": run.remark,
+    }
+
+
+def result_cells(metric: Metric) -> list[str]:
+    better = metric.better if metric.pinned else f"{metric.better} (auto)"
+    threshold = (
+        "" if metric.threshold is None else "off" if metric.threshold == "off" else shown_threshold(metric.threshold)
+    )
+    return [inline(metric.name), inline(exact_amount(metric.value, metric.unit)), better, threshold]
+
+
+def command_slot(run: Run) -> Slot:
+    return Slot("Command", fenced(f"$ {run.command}") if run.command else "", fence=True, before=("Results",))
+
+
+def run_note(comparison: Comparison, judgement: Judgement, place: Place, raw_output: str) -> str:
+    run = comparison.run
+    verdict, report = verdict_slots(comparison, judgement)
+    properties = run_properties(run, place.project) | verdict_properties(comparison)
+    return frontmatter_block(properties) + fill(
+        "run.md",
+        date=run.date or "",
+        project=place.project,
+        verdict=verdict.text,
+        remark=inline(run.remark or ""),
+        command=command_slot(run).text,
+        results=markdown_table(RESULT_COLUMNS, [result_cells(metric) for metric in run.metrics], FIGURE_COLUMNS),
+        report=report.text,
+        raw_output=raw_output,
+    )
+
+
+def blank_baseline(place: Place) -> str:
+    """What the first update-baseline starts from; later ones start from the baseline as a person left it."""
+    return fill("baseline.md", project=place.project, results=markdown_table(RESULT_COLUMNS, [], FIGURE_COLUMNS))
+
+
+def source_slot(run: Run, place: Place, source: str) -> Slot:
+    # The path runs from the vault's top, so that the link still holds once this baseline is in _baselines/.
+    target = (place.folder / source).relative_to(place.vault).as_posix()
+    label = f"[[{target}|{source}]]" if (place.folder / f"{source}.md").exists() else inline(source)
+    commit = f", commit {inline(run.commit[:7])}" if run.commit else ""
+    return Slot(None, f"Taken from the run {label}{commit}.", r"Taken from the run ")
+
+
+def hub_note(project: str) -> str:
+    return frontmatter_block({"project": project, "type": "project-index"}) + fill(
+        "project.md", project=inline(project)
+    )

@@ -1,0 +1,45 @@
+"""Exact conversion between units."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from agmo_bench.units.spellings import unit_of
+
+
+@cache
+def registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry(Path(__file__).with_name("registry.txt"), non_int_type=Fraction)
+
+
+@cache
+def _factor(expression: str) -> Fraction:
+    return Fraction(registry().Quantity(Fraction(1), expression).to_root_units().magnitude)
+
+
+def to_si(value: Decimal, unit: str) -> Fraction:
+    """In seconds, bytes, things a second, bytes a second or percent; a plain number as it is."""
+    kind, expression = unit_of(unit)
+    return Fraction(value) if kind == "number" else Fraction(value) * _factor(expression)
+
+
+def convert(value: Decimal, unit: str, target: str) -> Decimal:
+    """`value` in `target`, which must be comparable with `unit`. Only a recurring fraction is rounded."""
+    have, want = unit_of(unit), unit_of(target)
+    if have == want or have.kind == "number":
+        return value
+    return to_decimal(to_si(value, unit) / _factor(want.expression))
+
+
+def to_decimal(value: Fraction) -> Decimal:
+    return Decimal(value.numerator) / value.denominator
+
+
+def median(values: Sequence[Decimal]) -> Decimal:
+    ordered, middle = sorted(values), len(values) // 2
+    return ordered[middle] if len(values) % 2 else (ordered[middle - 1] + ordered[middle]) / 2

@@ -1,0 +1,101 @@
+"""Units that stand in a label: `p50_ms`, `Latency (ms)`, `requestsPerSecond`, `초당 처리 건수`."""
+
+import re
+from functools import lru_cache
+
+from agmo_bench.units.amounts import Amount
+from agmo_bench.units.spellings import SIZES, TIMES, is_known, kind_of
+
+_WORD = re.compile(
+    r"[KMGT]i?B(?:ytes|ps)?(?![a-z])|[A-Z]+(?![a-z])\d*|[^\W\d_][^\W\d_A-Z]*\d*|\d+(?:\.\d+)?(?:th)?|[%/±]"
+)
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]{1,60})[)\]]")
+_PER = ("per", "/")
+_ONLY_AT_THE_END = {"s", "us", "ps", "sec", "second", "hz", "bit", "bits", "byte", "ips", "eps", "tps", "mips"}
+_NO_UNIT_IN_A_LABEL = {
+    "b",
+    "min",
+    "h",
+    "hr",
+    "day",
+    "hour",
+    "minute",
+    "시간",
+    "분",
+    "초",
+    "lips",
+    "tops",
+    "sps",
+    "nps",
+    "pps",
+}
+_USUAL = {"rps": "req/s", "pct": "%", "percent": "%", "sec": "s", "secs": "s", "second": "s", "seconds": "s"}
+_USUAL |= {size.lower(): size for size in ("kB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB", "Mbps", "Gbps", "IOPS")}
+
+
+@lru_cache(maxsize=8192)
+def words_of(label: str) -> tuple[str, ...]:
+    """Lower-case words, however they were joined: `avgLatencyMs` and `avg_latency_ms` are alike."""
+    return tuple(word.lower() for word in _WORD.findall(label))
+
+
+@lru_cache(maxsize=8192)
+def split_bracketed_unit(label: str) -> tuple[str, str]:
+    """`Mean [ms]` gives `Mean` and `ms`. A tool may change that unit between runs, so it is no part of a name."""
+    for match in reversed(list(_BRACKETS.finditer(label))):
+        for part in match[1].split(","):
+            unit = re.sub(r"^(?:\w+ )?in |^단위:? ?", "", part.strip())
+            # `test_parse[b]` names a case, and `Time (min)` as often a minimum as minutes.
+            is_case = len(unit) == 1 and unit not in "s%B초분"
+            if is_known(unit) and not is_case and unit != "min" and not re.search(r"\d", unit):
+                return " ".join(f"{label[: match.start()]} {label[match.end() :]}".split()), unit
+    return label, ""
+
+
+def _per_unit(words: tuple[str, ...]) -> str:
+    for index in reversed(range(len(words) - 1)):
+        if words[index] not in _PER:
+            continue
+        top, bottom = words[index - 1] if index else "", words[index + 1]
+        top = _USUAL.get(top, top)
+        if bottom in TIMES and top not in TIMES and (bottom != "min" or "max" not in words):
+            scale = words[index - 2].upper() if index > 1 and words[index - 2] in ("k", "m", "g") else ""
+            return f"{scale}{top}/{_USUAL.get(bottom, bottom)}"
+        if top.lower() in SIZES or (top in TIMES and top not in _NO_UNIT_IN_A_LABEL):
+            return f"{'B' if top == 'b' else top}/{bottom}" if is_known(f"{top}/{bottom}") else ""
+    return ""
+
+
+@lru_cache(maxsize=8192)
+def label_unit(label: str) -> str:
+    """The unit that a label implies, or nothing."""
+    if unit := split_bracketed_unit(label)[1]:
+        return unit
+    words = words_of(label)
+    if "초당" in label:
+        return "/s"
+    if unit := _per_unit(words):
+        return unit
+    for index in reversed(range(len(words))):
+        word, last = words[index], index == len(words) - 1
+        follows_number = index > 0 and re.fullmatch(r"[\d.]+", words[index - 1]) is not None
+        if word in _NO_UNIT_IN_A_LABEL or not is_known(word):
+            continue
+        if follows_number and (word == "%" or not re.search(rf"\d_{word}", label.lower())):
+            continue  # `64KB` and `99%` are part of the name
+        if word in _ONLY_AT_THE_END and kind_of(word) != "rate" and not (last and index and label[-2:-1] != " "):
+            continue
+        return _USUAL.get(word, word)
+    return ""
+
+
+def with_label_unit(label: str, amount: Amount) -> Amount:
+    """The amount, with the unit that its label adds: `p50_ms: 4`, and also `Transfer/sec: 13 MB`."""
+    if amount.unit and kind_of(amount.unit) not in ("bytes", "number"):
+        return amount
+    implied = label_unit(label)
+    if not amount.unit:
+        return amount._replace(unit=implied) if implied else amount
+    if "/" in implied and "/" not in amount.unit and kind_of(implied) in ("rate", "bandwidth"):
+        return amount._replace(unit=f"{amount.unit}/{implied.partition('/')[2]}")
+    return amount

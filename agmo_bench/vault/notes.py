@@ -1,0 +1,86 @@
+"""A note, read as a run."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+
+from agmo_bench.errors import NewerFormat, NoteError
+from agmo_bench.model import Judgement, Run
+from agmo_bench.render.note import BENCH_FORMAT
+from agmo_bench.render.verdict import RECORD_START
+from agmo_bench.vault.files import read_text
+from agmo_bench.vault.outline import Outline
+from agmo_bench.vault.properties import read_properties
+from agmo_bench.vault.results import read_results
+
+_DATED = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_ T](\d\d)[-.]?(\d\d)(?:[-.]?(\d\d))?(Z)?(?!\d))?")
+
+
+def is_ticked(value: str | None) -> bool:
+    return (value or "").casefold() in ("true", "yes", "on", "1")
+
+
+def checked_properties(block: str, path: Path) -> dict[str, str]:
+    properties = read_properties(block)
+    version = properties.get("bench_format") or "1"
+    if not re.fullmatch(r"[0-9]{1,9}", version):
+        raise NoteError(path, f"its bench_format is {version[:20]!r}. Set it to {BENCH_FORMAT}.")
+    if int(version) > BENCH_FORMAT:
+        raise NewerFormat(
+            path, f"it has bench_format {version}, and this release reads {BENCH_FORMAT}. Upgrade agmo-bench."
+        )
+    return properties
+
+
+def started_at(properties: dict[str, str], name: str) -> tuple[datetime | None, bool]:
+    """When a run started, and whether the time of day is known. A time with no zone is local."""
+    dated = _DATED.match(name)
+    candidates = [properties.get("bench_started", "")]
+    if dated:
+        day, hour, minute, second, utc = dated.groups()
+        candidates += [f"{day}T{hour}:{minute}:{second or '00'}{utc or ''}", day]
+    for text in (*candidates, properties.get("date", "")):
+        with suppress(ValueError, OverflowError, OSError):
+            moment = datetime.fromisoformat(text)
+            moment.astimezone(UTC)  # refuses the years at the edge of the calendar
+            return moment if moment.tzinfo else moment.astimezone(), len(text) > len("2026-01-05")
+    return None, False
+
+
+def _judgement(outline: Outline) -> Judgement | None:
+    section = outline.section("Regression Report")
+    for line in outline.unfenced(section) if section else ():
+        text = outline.lines[line].strip()
+        if text.startswith(RECORD_START):
+            with suppress(ValueError, KeyError, TypeError, ArithmeticError, RecursionError):
+                record = json.loads(text.removeprefix(RECORD_START).removesuffix("-->"))
+                judgement = Judgement(*(str(record[key]) for key in Judgement._fields))  # type: ignore[arg-type]
+                threshold = Decimal(judgement.threshold)
+                return judgement._replace(threshold=threshold) if 0 <= threshold < 10**9 else None
+    return None
+
+
+def parse_run(text: str, path: Path) -> Run:
+    outline = Outline(text)
+    properties = checked_properties(outline.frontmatter, path)
+    started, has_time = started_at(properties, path.name)
+    return Run(
+        read_results(outline, path),
+        started,
+        has_time,
+        dirty=is_ticked(properties.get("bench_dirty")),
+        command=properties.get("command") or None,
+        path=path,
+        judgement=_judgement(outline),
+        **{
+            field: properties.get(f"bench_{field}") or None
+            for field in ("commit", "branch", "host", "cpu", "remark", "status", "promoted", "source")
+        },
+    )
+
+
+def read_run(path: Path) -> Run:
+    return parse_run(read_text(path), path)

@@ -1,0 +1,155 @@
+"""A note's headings, fences and tables, each with the lines that it stands on.
+
+mistune's block parser finds them. Its table plugin drops ragged rows without a word and its inline pass rewrites names,
+so tables have a rule of their own here, and cells stay as they were typed.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mistune import BlockParser, BlockState
+
+from agmo_bench.render.escape import plain
+
+FRONTMATTER = re.compile(r"\s*+-{3,}[ \t]*\n((?:.*\n)*?)-{3,}[ \t]*(?:\n|\Z)")
+_CELL = re.compile(r"((?:[^|\\]++|\\.?)*+)(?:\||$)")
+_RULE_ROW = re.compile(r"[ \t|:]*+[-–—][-–— \t|:]*")
+_SYNONYMS = {
+    "metrics": "metric", "name": "metric", "지표": "metric", "메트릭": "metric", "항목": "metric",
+    "values": "value", "값": "value", "units": "unit", "단위": "unit", "result": "results", "결과": "results",
+}  # fmt: skip
+
+
+def title_key(title: str) -> str:
+    """A heading or a column's title, whatever its case, emphasis or decoration."""
+    key = " ".join(re.findall(r"\w+", plain(title).casefold())).strip("_")
+    return _SYNONYMS.get(key, key)
+
+
+class Row(NamedTuple):
+    line: int  # from 0
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+@dataclass
+class Table:
+    header: Row
+    lines: list[int]
+    rows: list[Row] = field(default_factory=list)
+
+    def keys(self) -> list[str]:
+        return [title_key(title) for title in self.header.cells]
+
+
+@dataclass
+class Section:
+    title: str | None  # a `title_key`; None for what comes before the first section
+    level: int
+    start: int  # the first line after the heading
+    end: int = 0
+    tables: list[Table] = field(default_factory=list)
+    fences: list[range] = field(default_factory=list)
+
+
+class _Blocks(BlockParser):
+    DEFAULT_RULES = ("fenced_code", "atx_heading")  # type: ignore[assignment]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register("comment", r"^ {0,3}(?P<comment_1><!--|%%)", _Blocks._comment)
+        self.register("rows", r"(?:^(?! {0,3}(?:#{1,6} |```|~~~|<!--|%%|>))[^\n|]*+\|.*+\n?)++", _Blocks._rows)
+
+    def _comment(self, match: re.Match[str], state: BlockState) -> int | None:
+        close = state.src.find("%%" if match["comment_1"] == "%%" else "-->", match.end())
+        if close < 0:
+            return None
+        state.append_token({"type": "comment"})
+        return state.src.find("\n", close) + 1 or state.cursor_max
+
+    def _rows(self, match: re.Match[str], state: BlockState) -> int:
+        state.append_token({"type": "rows"})
+        return match.end()
+
+    def parse_method(self, m: re.Match[str], state: BlockState) -> int | None:
+        end = super().parse_method(m, state)
+        if end:
+            state.tokens[-1]["span"] = m.start(), end
+        return end
+
+
+_BLOCKS = _Blocks()
+
+
+def split_row(line: str) -> list[str]:
+    line = line.strip()
+    if "\\" not in line:
+        return [cell.strip() for cell in line.removeprefix("|").removesuffix("|").split("|")]
+    cells = [cell.strip() for cell in _CELL.findall(line.removeprefix("|"))]
+    return cells[:-1]
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self.lines = text.split("\n")
+        front = FRONTMATTER.match(text)
+        self.frontmatter = front[1] if front else ""
+        line = self.body_start = front[0].count("\n") if front else 0
+        self.sections = [Section(None, 1, line)]
+        state = BlockState()
+        state.process(text[front.end() if front else 0 :] + "\n")
+        _BLOCKS.parse(state)
+        offset = 0
+        for token in state.tokens:
+            if "span" not in token:
+                continue
+            start, end = token["span"]
+            line += state.src.count("\n", offset, start)
+            span, offset = range(line, min(line + state.src.count("\n", start, end), len(self.lines))), start
+            if token["type"] == "heading":
+                self._add_heading(title_key(token["text"]), token["attrs"]["level"], line)
+            elif token["type"] == "block_code":
+                self.sections[-1].fences.append(span)
+            elif token["type"] == "rows":
+                self._add_rows(span)
+        self.sections[-1].end = len(self.lines)
+
+    def _add_heading(self, title: str, level: int, line: int) -> None:
+        last = self.sections[-1]
+        is_note_title = level == 1 and len(self.sections) == 1 and title != "results"
+        if not is_note_title:
+            last.end = line
+            self.sections.append(Section(title, level, line + 1))
+
+    def _add_rows(self, span: range) -> None:
+        """A blank line or a stray remark does not end a table for us, as the rows after it must not be lost."""
+        tables = self.sections[-1].tables
+        for line in span:
+            text = self.lines[line]
+            if _RULE_ROW.fullmatch(text):
+                if tables:
+                    tables[-1].lines.append(line)
+                continue
+            row = Row(line, split_row(text))
+            ruled = line + 1 in span and _RULE_ROW.fullmatch(self.lines[line + 1])
+            continues = bool(tables) and tables[-1].lines[-1] == line - 1
+            if (ruled and not continues) or (not continues and {"metric", "value"} <= set(map(title_key, row.cells))):
+                tables.append(Table(row, [line]))
+            elif continues or (tables and (text.lstrip().startswith("|") or text.rstrip().endswith("|"))):
+                tables[-1].rows.append(row)
+                tables[-1].lines.append(line)
+
+    def section(self, title: str | None) -> Section | None:
+        key = title and title_key(title)
+        return next((section for section in self.sections if section.title == key), None)
+
+    def unfenced(self, section: Section) -> list[int]:
+        lines: list[int] = []
+        start = section.start
+        for fence in section.fences:
+            lines += range(start, fence.start)
+            start = fence.stop
+        return [*lines, *range(start, section.end)]

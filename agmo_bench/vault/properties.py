@@ -1,0 +1,57 @@
+"""Frontmatter, read as text and changed one property at a time."""
+
+import re
+from collections.abc import Mapping
+
+import yaml
+from frontmatter.default_handlers import YAMLHandler
+
+from agmo_bench.render.escape import join_templater
+from agmo_bench.render.properties import Value, frontmatter_block, property_lines
+from agmo_bench.vault.outline import FRONTMATTER
+
+_HANDLER = YAMLHandler()
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # no guessing of types: `no` and `0123456` stay text
+_ENTRY = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:.*\n(?:\n*(?:[ \t]|- ).*\n)*""", re.MULTILINE)
+
+
+def _load(block: str) -> dict[str, str] | None:
+    try:
+        loaded = _HANDLER.load(block, Loader=_LOADER)
+    except (yaml.YAMLError, RecursionError):
+        return None
+    if not isinstance(loaded, dict):
+        return None
+    single = {key: value[0] if isinstance(value, list) and len(value) == 1 else value for key, value in loaded.items()}
+    return {key.lower(): join_templater(value) for key, value in single.items() if isinstance(value, str)}
+
+
+def read_properties(block: str) -> dict[str, str]:
+    """The flat properties. A line of invalid YAML, such as an unescaped command, costs only that property."""
+    properties = _load(block)
+    if properties is None:
+        properties = {}
+        for entry in _ENTRY.finditer(block):
+            properties |= _load(entry[0]) or {}
+    return properties
+
+
+def set_properties(text: str, changes: Mapping[str, Value]) -> str:
+    """None removes a property. The others keep their lines, comments and order."""
+    front = FRONTMATTER.match(text)
+    if not front:
+        return frontmatter_block(changes) + text
+    present, pending = read_properties(front[1]), dict(changes)
+
+    def changed(entry: re.Match[str]) -> str:
+        key = entry[1]
+        if key not in pending:
+            return "" if key in changes else entry[0]
+        value = pending.pop(key)
+        if value is None:
+            return ""
+        return entry[0] if present.get(key) == str(value) else property_lines({key: value}) + "\n"
+
+    block = _ENTRY.sub(changed, front[1])
+    added = property_lines(pending)
+    return text[: front.start(1)] + block + (added and added + "\n") + text[front.end(1) :]

@@ -1,0 +1,57 @@
+"""Judge a run against the baseline, or against another note."""
+
+import zlib
+from dataclasses import replace
+from decimal import Decimal
+
+from agmo_bench.compare.verdict import compare_runs
+from agmo_bench.errors import NoteError
+from agmo_bench.model import DEFAULT_THRESHOLD, Comparison, Judgement, Run
+from agmo_bench.settings import Place
+from agmo_bench.vault.folder import Folder
+from agmo_bench.vault.notes import read_run
+from agmo_bench.workflows.listener import Listener
+
+
+def load_baseline(folder: Folder) -> Run | NoteError | None:
+    """An unreadable baseline is a verdict of its own, and must not cost the run."""
+    try:
+        return folder.baseline()
+    except NoteError as error:
+        return error
+
+
+def judge_run(run: Run, baseline: Run | NoteError | None, threshold: Decimal | None = None) -> Comparison:
+    """With no threshold given, the one that the run was judged at."""
+    if threshold is None:
+        threshold = run.judgement.threshold if run.judgement else DEFAULT_THRESHOLD
+    if isinstance(baseline, NoteError):
+        return replace(compare_runs(run, None, threshold), error=baseline)
+    return compare_runs(run, baseline, threshold)
+
+
+def digest(run: Run | None) -> str:
+    """Changes when a person edits what the table says, and not when an editor pads it."""
+    if run is None:
+        return ""
+    rows = [
+        f"{m.name}|{m.value.normalize()}|{m.unit}|{m.pinned and m.better}|{'' if m.threshold is None else m.threshold}"
+        for m in run.metrics
+    ]
+    return f"{zlib.crc32(str(sorted(rows)).encode(errors='replace')):08x}"
+
+
+def judgement_of(comparison: Comparison) -> Judgement:
+    baseline = comparison.baseline
+    return Judgement(
+        baseline.promoted or "" if baseline else "", comparison.threshold, digest(comparison.run), digest(baseline)
+    )
+
+
+def compare_saved(
+    place: Place, reference: str | None, against: str | None, threshold: Decimal | None, listener: Listener
+) -> Comparison:
+    folder = Folder(place)
+    listener.warn(*folder.conflict_warnings())
+    run = read_run(folder.find(reference) if reference else folder.latest())
+    return judge_run(run, read_run(folder.find(against)) if against else load_baseline(folder), threshold)

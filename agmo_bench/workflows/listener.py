@@ -1,0 +1,20 @@
+"""What a workflow tells while it works."""
+
+
+class Listener:
+    """Keeps the warnings and ignores the rest. The command line shows them all."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+
+    def warn(self, *messages: str) -> None:
+        self.warnings += [message for message in messages if message not in self.warnings]
+
+    def say(self, message: str) -> None:
+        """Something worth knowing that is no fault."""
+
+    def output(self, chunk: bytes) -> None:
+        """The command's live output."""
+
+    def tick(self, elapsed: float) -> None:
+        """The command is still running."""

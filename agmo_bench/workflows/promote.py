@@ -1,0 +1,119 @@
+"""Make a run the baseline. This is the only code that writes baseline.md."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agmo_bench.compare.matching import match_names, matches_any
+from agmo_bench.compare.verdict import compare_runs
+from agmo_bench.errors import BenchError, NoteError, WrongUsage
+from agmo_bench.execute import git, machine
+from agmo_bench.model import Run, Verdict
+from agmo_bench.render.escape import plain
+from agmo_bench.render.note import BENCH_FORMAT, blank_baseline, stamp
+from agmo_bench.settings import Place
+from agmo_bench.vault import files
+from agmo_bench.vault.baseline import with_provenance, with_values
+from agmo_bench.vault.folder import Folder, now, numbered
+from agmo_bench.vault.notes import checked_properties, parse_run
+from agmo_bench.vault.outline import Outline
+from agmo_bench.vault.properties import set_properties
+from agmo_bench.vault.results import result_tables
+from agmo_bench.workflows.listener import Listener
+
+
+@dataclass(frozen=True)
+class Promotion:
+    """What update-baseline would do, worked out before anyone is asked."""
+
+    place: Place
+    run: Run
+    changes: tuple[Verdict, ...]  # `missing` marks a row that goes
+    text: str
+    former: bytes | None
+
+
+def plan_promotion(place: Place, reference: str | None, globs: Sequence[str], listener: Listener) -> Promotion:
+    folder, path = Folder(place), place.baseline
+    listener.warn(*folder.conflict_warnings())
+    source = folder.find(reference) if reference else folder.latest()
+    source_text = files.read_text(source)
+    run = parse_run(source_text, source)
+    if reference is None:
+        _refuse_a_strangers_run(run, source, place)
+    former = files.read_bytes(path) if path.exists() else None
+    if former is None:
+        folder.baseline()  # refuses one that is only not downloaded
+    text = files.decode(path, former or b"")
+    old = _readable(text, path, listener) if former is not None else None
+    text = text if text.strip() else blank_baseline(place)
+
+    chosen = [metric for metric in run.metrics if not globs or matches_any(metric.name, globs)]
+    drop = _rows_that_go(text, path, run, globs)
+    if not chosen and not drop:
+        raise BenchError(
+            f"No metric of {source.stem} matches {', '.join(globs)}. `agmo-bench compare` shows the names."
+        )
+    text = with_values(text, path, chosen, drop, source_text)
+    if not globs or former is None:
+        text = with_provenance(text, run, place, run.source or source.stem)
+    text = set_properties(text, {"bench_format": BENCH_FORMAT, "bench_promoted": stamp(now())})
+    try:
+        parse_run(text, path)
+    except NoteError:
+        if old is None:
+            folder.baseline()  # the fault was carried over, and this names the line that a person sees
+        raise
+    verdicts = compare_runs(replace(run, metrics=tuple(chosen)), old).verdicts
+    changes = tuple(verdict for verdict in verdicts if verdict.current or verdict.metric.name in drop)
+    return Promotion(place, run, changes, text, former)
+
+
+def _readable(text: str, path: Path, listener: Listener) -> Run | None:
+    checked_properties(Outline(text).frontmatter, path)
+    try:
+        return parse_run(text, path)
+    except NoteError as error:
+        listener.warn(f"The present baseline cannot be read, so its values are not shown. {error.brief}")
+        return None
+
+
+def _rows_that_go(text: str, path: Path, run: Run, globs: Sequence[str]) -> set[str]:
+    """Rows with a value that the run no longer measures. A row with no value is a person's remark."""
+    tables = result_tables(Outline(text), path)
+    names = {plain(row.cell(c.metric)) for table, c in tables for row in table.rows if row.cell(c.value)}
+    gone = names - set(match_names(names, (metric.name for metric in run.metrics)))
+    return {name for name in gone if not globs or matches_any(name, globs)}
+
+
+def _refuse_a_strangers_run(run: Run, source: Path, place: Place) -> None:
+    branch = git.checkout(place.top, place.vault / place.project).branch if run.branch else None
+    for what, recorded, present in (("host", run.host, machine.host()), ("branch", run.branch, branch)):
+        if recorded and present and recorded != present:
+            raise WrongUsage(
+                f"The latest run was made on the {what} {recorded}, and this is {present}. "
+                f"If you mean that run, name it: agmo-bench update-baseline {source.stem}"
+            )
+
+
+def apply_promotion(promotion: Promotion) -> Path | None:
+    """Returns where the former baseline is kept."""
+    place, former, kept = promotion.place, promotion.former, None
+    Folder(place).add_project()
+    with files.locked(place.folder, place.vault):
+        if former is not None:
+            kept = files.create(
+                place.folder / "_baselines", place.vault, numbered(f"baseline-{now():%Y-%m-%d-%H%M%S}"), former
+            )
+        try:
+            if not files.replace(place.baseline, place.vault, promotion.text, former):
+                raise BenchError(
+                    f"{place.baseline} changed meanwhile, and was left as it is. Run update-baseline again."
+                )
+        except (BenchError, OSError):
+            if kept:
+                with suppress(OSError):
+                    kept.unlink()
+            raise
+    return kept

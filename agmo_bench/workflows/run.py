@@ -1,0 +1,58 @@
+"""The main job: run, extract, compare, save."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from agmo_bench.execute import git, machine
+from agmo_bench.execute.process import Finished
+from agmo_bench.extract.screen import screen_text
+from agmo_bench.model import Comparison, Run
+from agmo_bench.render.escape import fenced
+from agmo_bench.render.note import run_note
+from agmo_bench.settings import Place
+from agmo_bench.vault import files
+from agmo_bench.vault.folder import Folder, free_names, now
+from agmo_bench.workflows.judge import judge_run, judgement_of, load_baseline
+from agmo_bench.workflows.listener import Listener
+from agmo_bench.workflows.measure import Benchmark, measure
+
+
+def run_benchmark(
+    benchmark: Benchmark,
+    place: Place,
+    listener: Listener,
+    threshold: Decimal | None = None,
+    remark: str | None = None,
+    save: bool = True,
+) -> Comparison:
+    folder = Folder(place)
+    if save:
+        folder.check_writable()
+    listener.warn(*folder.conflict_warnings())
+    baseline = load_baseline(folder)
+    expected = frozenset(metric.name for metric in baseline.metrics) if isinstance(baseline, Run) else frozenset()
+    commit, branch, dirty = git.checkout(place.top, place.vault / place.project)
+    started = now()
+    metrics, finished = measure(benchmark, listener, expected)
+    run = Run(metrics, started, True, benchmark.command, commit, branch, dirty, machine.host(), machine.cpu(), remark)
+    # A long benchmark may outlast an edit to the baseline.
+    comparison = judge_run(run, load_baseline(folder), threshold)
+    return _save(comparison, folder, finished, listener) if save else comparison
+
+
+def _raw_output(finished: Finished) -> str:
+    streams = (("stdout", finished.stdout), ("stderr", finished.stderr))
+    blocks = [fenced(f"[{name}]", screen_text(data)) for name, data in streams if data.strip()]
+    return "\n\n".join(blocks) or fenced("[no output]")
+
+
+def _save(comparison: Comparison, folder: Folder, finished: Finished, listener: Listener) -> Comparison:
+    place, run = folder.place, comparison.run
+    text = run_note(comparison, judgement_of(comparison), place, _raw_output(finished))
+    if place.vault_is_default and not place.vault.exists():
+        place.vault.mkdir(parents=True, exist_ok=True)
+        listener.say(f"Made a new vault at {place.vault}. Open it in Obsidian, or set $AGMO_VAULT_ROOT to your own.")
+    folder.add_project()
+    with files.locked(folder.path, place.vault):
+        path = files.create(folder.path, place.vault, free_names(run.started or now()), text)
+    return replace(comparison, run=replace(run, path=path))

@@ -1,0 +1,11 @@
+import pytest
+from hypothesis import settings
+from support import Shop
+
+settings.register_profile("seeded", derandomize=True, max_examples=200, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path)

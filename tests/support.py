@@ -1,0 +1,155 @@
+"""A project called shop, with a home and a vault of its own, that drives the real command."""
+
+import json
+import os
+import pty
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from agmo_bench.extract import Guidance, extract
+from agmo_bench.render.figures import exact_amount
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+
+
+class Shop:
+    def __init__(self, root):
+        self.root = root = root.resolve()
+        self.home, self.vault, self.cwd = root / "home", root / "vault", root / "shop"
+        for folder in (self.home, self.vault, self.cwd, root / "tmp"):
+            folder.mkdir(parents=True)
+        self.folder = self.vault / "shop" / "benchmarks"
+        self.baseline = self.folder / "baseline.md"
+        self.env = {
+            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            "HOME": str(self.home),
+            "TMPDIR": str(root / "tmp"),
+            "LANG": "C.UTF-8",
+            "AGMO_VAULT_ROOT": str(self.vault),
+            **{
+                f"GIT_{who}_{what}": "test@example.invalid"
+                for who in ("AUTHOR", "COMMITTER")
+                for what in ("NAME", "EMAIL")
+            },
+        }
+
+    def __call__(self, *arguments, stdin="", **options):
+        done = subprocess.run(
+            ["agmo-bench", *map(str, arguments)],
+            **{"cwd": self.cwd, "env": self.env, "timeout": 120} | options,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def start(self, *arguments, **options):
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        return subprocess.Popen(
+            ["agmo-bench", *map(str, arguments)],
+            **{"cwd": self.cwd, "env": self.env} | quiet | options,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+
+    def on_terminal(self, *arguments, typed=""):
+        """The exit code, and all that the terminal showed."""
+        ours, theirs = pty.openpty()
+        process = self.start(*arguments, stdin=theirs, stdout=theirs, stderr=theirs)
+        os.write(ours, typed.encode())
+        shown = b""
+        while (ready := select.select([ours], [], [], 0.2)[0]) or process.poll() is None:
+            shown += os.read(ours, 65536) if ready else b""
+        shown += os.read(ours, 65536) if select.select([ours], [], [], 0)[0] else b""
+        os.close(ours)
+        os.close(theirs)
+        return process.returncode, shown.decode()
+
+    def json(self, *arguments):
+        done = self(*arguments, "--json")
+        return json.loads(done.stdout) | {"exit": done.returncode}
+
+    def measure(self, output, *arguments):
+        self.write("output.txt", output)
+        return self.json("run", "cat output.txt", *arguments)
+
+    def promote(self, *arguments):
+        done = self("update-baseline", "--yes", *arguments)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def write(self, path, content):
+        path = self.cwd / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        if path.suffix == ".sh":
+            path.chmod(0o755)
+        return path
+
+    def edit(self, path, old, new):
+        text = Path(path).read_text()
+        assert old in text
+        Path(path).write_text(text.replace(old, new, 1))
+
+    def runs(self):
+        return sorted(self.folder.glob("2*.md"), key=lambda path: path.stem)
+
+    def git(self, *arguments, cwd=None):
+        return subprocess.check_output(
+            ["git", *map(str, arguments)], cwd=cwd or self.cwd, env=self.env, text=True
+        ).strip()
+
+    def commit(self, **files):
+        if not (self.cwd / ".git").exists():
+            self.git("init", "-q", "-b", "main")
+        for name, content in files.items():
+            self.git("add", self.write(name, content))
+        self.git("commit", "-q", "--allow-empty", "-m", "change")
+        return self.git("rev-parse", "HEAD")
+
+
+def table(*rows, columns="Metric | Value"):
+    """A note as a person would type it."""
+    rule = "|".join("---" for _ in columns.split("|"))
+    return f"## Results\n\n| {columns} |\n|{rule}|\n" + "".join(f"| {row} |\n" for row in rows)
+
+
+def statuses(report):
+    return {metric["name"]: metric["status"] for metric in report["metrics"]}
+
+
+def read(output, **guidance):
+    """What is extracted, as {name: "value unit direction"}."""
+    found = extract(output.encode() if isinstance(output, str) else output, guidance=Guidance(**guidance))
+    arrows = {"lower": "↓", "higher": "↑", "unknown": "?"}
+    return {
+        metric.name: f"{exact_amount(metric.value, metric.unit)} {arrows[metric.better]}" for metric in found.metrics
+    }
+
+
+def soon(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return bool(state.strip()) and "Z" not in state
+
+
+def needs(tool):
+    """CI installs the tools, so there a missing one is a failure."""
+    return pytest.mark.skipif(not shutil.which(tool) and not os.environ.get("CI"), reason=f"{tool} is not installed")

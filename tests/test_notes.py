@@ -1,0 +1,120 @@
+from decimal import Decimal
+from pathlib import Path
+
+import frontmatter
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import table
+
+from agmo_bench.compare.verdict import compare_runs
+from agmo_bench.errors import NoteError
+from agmo_bench.extract.names import one_line
+from agmo_bench.model import Metric, Run
+from agmo_bench.render.note import run_note
+from agmo_bench.render.verdict import verdict_slots
+from agmo_bench.settings import Place
+from agmo_bench.vault.files import decode
+from agmo_bench.vault.notes import parse_run
+from agmo_bench.vault.properties import set_properties
+from agmo_bench.vault.rewrite import rewrite
+from agmo_bench.workflows.judge import judgement_of
+
+PATH = Path("baseline.md")
+CLEAN = table("p50 | 40.0 ms", "p99 | 80 ms", "rate | 5200 req/s")
+MARKUP = st.lists(
+    st.sampled_from([*"\\|`*_[]()<>%$#=~^&:- a1.한\"'", "<%", "::", "[[", "\\|", "---"]), max_size=10
+).map("".join)
+
+
+def values(text):
+    return {metric.name: (metric.value, metric.unit) for metric in parse_run(decode(PATH, text), PATH).metrics}
+
+
+def note(run, baseline=None):
+    comparison = compare_runs(run, baseline)
+    return run_note(comparison, judgement_of(comparison), Place(Path(), "shop"), "")
+
+
+@pytest.mark.parametrize("old, new", [
+    ("| p99 | 80 ms |", "|   **p99** | *80ms*   |"), ("| p99 | 80 ms |", "| `p99` | `80 ms`"), ("| p99 | 80 ms |", "p99 | 80 ms"),
+    ("| p99 |", "| | |\n| p99 |"), ("| p99 |", "\n| p99 |"), ("80 ms |", "80 ms | why? | |"), ("5200", "5,200"),
+    ("40.0", "40,0"), ("## Results", "# RESULTS:\n\nA | in prose."), ("## Results\n", ""), ("|---|---|\n", ""),
+    ("Metric | Value", "**metric** | VALUE"), ("Metric | Value", "지표 | 값"), ("| p99 |", "| later | — |\n| gone | N/A |\n| p99 |"),
+    ("| p99 |", "<!-- | old | 1 ms | -->\n| p99 |"), ("| p99 |", "\n### Tail\n\n| Metric | Value |\n|-|-|\n| p99 |"),
+    ("req/s |\n", "req/s |\n\n| Who | When |\n|-|-|\n| me | today |\n"),
+    ("req/s |\n", "req/s |\n\n## Raw Output\n\n```\n## Results\n| Metric | Value |\n|-|-|\n| p99 | soon |\n```\n"),
+    ("## Results", '---\ncommand: "echo "hi" \\d"\ncontent: x\n---\n## Results'),
+])  # fmt: skip
+def test_a_typed_table_reads_like_a_clean_one(old, new):
+    assert old in CLEAN
+    assert values(CLEAN.replace(old, new).encode()) == values(CLEAN.encode())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_note_saved_on_windows(encoding):
+    assert values(CLEAN.replace("\n", "\r\n").encode(encoding)) == values(CLEAN.encode())
+
+
+def test_a_unit_may_stand_in_the_label_the_header_or_a_column():
+    for text in (
+        table("t_ms | 4"),
+        table("t_ms | 4", columns="Metric | Value (ms)"),
+        table("t_ms | 4 | ms", columns="Metric | Value | Unit"),
+    ):
+        assert values(text.encode()) == {"t_ms": (4, "ms")}
+
+
+@pytest.mark.parametrize("text, words", [
+    (table("a | 1 ms", "b | soon"), 'line 6: the value of "b"'), (table("a | 1 ms", "a | 2 ms"), "line 6: a is listed twice"),
+    (table(" | 2 ms"), "line 5: .* no metric name"), (table("a | 1 ms") + "<<<<<<< HEAD\n", "line 6: .* git conflict"),
+    (table("a | 1 | sideways", columns="Metric | Value | Better"), "line 5: Better"),
+    (table("a | 1 | -5%", columns="Metric | Value | Threshold"), "line 5: Threshold"),
+    (table("a | 0,08 s", "b | 1,250 s"), "line 6: .* two ways"), ("", "no Results table"), (table(), "no values"),
+    ("---\nbench_format: 2\n---\n" + CLEAN, "bench_format 2"),
+])  # fmt: skip
+def test_what_cannot_be_read_names_its_file_and_line(text, words):
+    with pytest.raises(NoteError, match=f"baseline.md.*{words}"):
+        parse_run(text, PATH)
+
+
+@given(MARKUP | st.text(max_size=12), MARKUP | st.text(max_size=12), st.decimals(-(10**9), 10**9, places=6))
+def test_names_commands_and_values_read_back_exactly(name, command, value):
+    name = one_line(name) or "m"
+    text = note(Run((Metric(name, value, "ms", "lower"),), command=f"x{command}", commit="1234e56"))
+    back = parse_run(text, PATH)
+    assert (back.metrics[0].name, back.metrics[0].value, back.command, back.commit) == (
+        name,
+        value,
+        f"x{command}",
+        "1234e56",
+    )
+    assert "<%" not in text and frontmatter.loads(text)["bench_commit"] == "1234e56"
+
+
+@pytest.mark.parametrize("before", [None, ("1", "1"), ("10", "10"), ("99", "0"), ("10", None)])
+def test_a_verdict_is_rewritten_around_what_a_person_added(before):
+    def run(*figures):
+        return Run(tuple(Metric(name, Decimal(x), "ms", "lower") for name, x in zip("ab", figures, strict=True) if x))
+
+    def with_additions(text):
+        text = text.replace("\n\n## Results", "\n> my line\n\nMy  *words*.\n\n## Results")
+        return text.replace("## Regression Report\n\n", "## Regression Report\n\nAbove.\n\n") + "\nBelow.\n"
+
+    comparison = compare_runs(run("10", "10"), run("5", "10"))
+    old = with_additions(note(run("10", "10"), before and run(*before)))
+    new = rewrite(old, verdict_slots(comparison, judgement_of(comparison)))
+    assert new.split("---\n", 2)[2] == with_additions(note(run("10", "10"), run("5", "10"))).split("---\n", 2)[2]
+
+
+def test_a_column_added_to_the_report_is_kept():
+    run = Run((Metric("a", Decimal(1), "ms", "lower"),))
+    text = note(run, run).replace("| Status |", "| Status | Why |").replace("| OK |", "| OK | new disk |")
+    comparison = compare_runs(run, Run((Metric("a", Decimal(2), "ms", "lower"),)))
+    assert "| ✓ improved | new disk |" in rewrite(text, verdict_slots(comparison, judgement_of(comparison)))
+
+
+def test_other_properties_keep_their_lines():
+    text = "---\n# mine\ntags:\n  - a\nbench_status: ok\nbench_regressions: 1\nx: 'y'\n---\nBody\n"
+    changed = set_properties(text, {"bench_status": "warning", "bench_regressions": None, "bench_format": 1})
+    assert changed == "---\n# mine\ntags:\n  - a\nbench_status: \"warning\"\nx: 'y'\nbench_format: 1\n---\nBody\n"

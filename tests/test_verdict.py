@@ -1,0 +1,69 @@
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agmo_bench.compare.matching import match_names
+from agmo_bench.compare.verdict import compare_runs, judge
+from agmo_bench.model import Metric, Run
+from agmo_bench.render.figures import percent
+
+
+def metric(value, unit="ms", better="lower", name="m", **more):
+    return Metric(name, Decimal(value), unit, better, **more)
+
+
+@given(st.integers(1, 10**9), st.integers(1, 99), st.sampled_from([("s", 0), ("ms", 3), ("ns/op", 9)]))
+def test_reaching_the_threshold_counts_and_a_hair_less_does_not(millis, threshold, unit):
+    before = Decimal(millis).scaleb(-3)
+
+    def status(percent_more):
+        return judge(
+            metric((before * (100 + percent_more)).scaleb(unit[1] - 2), unit[0]), metric(before, "s"), threshold
+        ).status
+
+    hair = Decimal("1e-9")
+    assert [status(x) for x in (threshold, threshold - hair, hair - threshold, -threshold)] == [
+        "regression",
+        "ok",
+        "ok",
+        "improved",
+    ]
+
+
+@pytest.mark.parametrize("before, now, status, delta", [
+    (metric(0), metric(3), "regression", None), (metric(0), metric(0), "ok", 0),
+    (metric(0, better="higher"), metric(3, better="higher"), "improved", None),
+    (metric(-4), metric(-1), "regression", 75), (metric(100), metric(80, better="unknown"), "changed", -20),
+    (metric(5), metric(5, "MB"), "incomparable", None), (metric(1, threshold="off"), metric(9), "off", 800),
+    (metric(100, threshold=Decimal(25)), metric(120), "ok", 20),
+    (metric(100, better="higher", pinned=True), metric(150), "improved", 50),
+    (metric(100, better="higher"), metric(150), "regression", 50),
+])  # fmt: skip
+def test_statuses(before, now, status, delta):
+    verdict = judge(now, before, Decimal(10))
+    assert (verdict.status, verdict.delta) == (status, delta)
+
+
+def test_nothing_compared_is_an_error_and_a_lost_metric_a_warning():
+    baseline = Run((metric(1, name="a"), metric(1, name="b")))
+    assert compare_runs(Run((metric(1, name="c"),)), baseline).status == "error"
+    assert compare_runs(Run((metric(1, name="a"),)), baseline).status == "warning"
+
+
+def test_another_cpu_or_command_is_warned_of():
+    one, other = (Run((metric(1),), command=text, cpu=text) for text in "ab")
+    cpu, command = compare_runs(one, other).warnings
+    assert "another CPU" in cpu and "--name" in command
+
+
+def test_names_match_loosely_only_where_that_is_unambiguous():
+    assert match_names(["p99 지연", "Time"], ["P99지연", "time (ms)"]) == {"p99 지연": "P99지연", "Time": "time (ms)"}
+    assert match_names(["ab", "AB"], ["Ab"]) == {}
+    assert match_names(["ab", "AB"], ["AB"]) == {"AB": "AB"}
+
+
+def test_halves_round_away_from_zero():
+    assert [percent(Fraction(text)) for text in ("5.25", "-5.25", "-0.04")] == ["+5.3%", "-5.3%", "0.0%"]
