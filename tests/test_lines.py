@@ -3,6 +3,8 @@ import json
 import pytest
 from support import read
 
+from agmo_bench.extract import extract
+
 
 @pytest.mark.parametrize("output, metrics", [
     ("p99: 12 ms", {"p99": "12 ms ↓"}),
@@ -30,3 +32,79 @@ def test_parse_shows_where_a_metric_came_from(shop):
     assert "line 2, read as lines: p99: 12 ms" in done.stdout and "lower is better: the unit is a time" in done.stdout
     assert shop("parse", stdin="nothing here").returncode == 1
     assert list(shop.vault.iterdir()) == []
+
+
+@pytest.mark.parametrize("output, metrics", [
+    ("insert: mean=1.5ms p99=3ms n=100", {"insert mean": "1.5 ms ↓", "insert p99": "3 ms ↓"}),
+    ("parse: 5 ms (200 ops/s)", {"parse": "5 ms ↓", "parse throughput": "200 ops/s ↑"}),
+    ("level=info op=get threads=4 p50=2ms", {"get threads=4 p50": "2 ms ↓"}),
+    ("n=10: 1 ms\nn=100: 9 ms", {"n=10 time": "1 ms ↓", "n=100 time": "9 ms ↓"}),
+    ("sleep 5ms: 5.1 ms", {"sleep 5ms": "5.1 ms ↓"}),
+    ("1200 req/s, 12 ms avg, 3 errors", {"throughput": "1200 req/s ↑", "avg": "12 ms ↓", "errors": "3 ↓"}),
+    ("rtt min/avg/max/mdev = 0.1/0.25/0.9/0.05 ms", {"rtt avg": "0.25 ms ↓"}),
+    ("{Workers:16 P99:750µs}", {"Workers=16 P99": "750 µs ↓"}),
+    ("2026-01-05 10:00:00,123 INFO app.db: query took 1m2.5s", {"query time": "62.5 s ↓"}),
+    ("[FAIL] start: 9 ms (budget 5 ms)", {"start": "9 ms ↓"}),
+    ("2. orjson ███  11.4 ms", {"orjson": "11.4 ms ↓"}),
+    ("Copied 48213 rows in 1.5s (6579 rows/s)", {"Copied rows time": "1.5 s ↓", "Copied rows throughput": "6579 rows/s ↑"}),
+    ("Sorted 10 keys in 1 ms\nSorted 100 keys in 9 ms", {"10 Sorted keys time": "1 ms ↓", "100 Sorted keys time": "9 ms ↓"}),
+    ("Elapsed: 0:01:02\nStart time: 14:30:15", {"Elapsed": "62 s ↓"}),
+    ("app-a1B2c3D4.js: 90 kB", {"app.js": "90 kB ↓"}),
+    ("정확도: 95.5%\n오류율: 1.4%\n반복 횟수: 4회", {"정확도": "95.5% ↑", "오류율": "1.4% ↓"}),
+    ("nDCG@10 = 0.66\nR²: 0.87\nerror rate: 5/s", {"nDCG@10": "0.66 ↑", "R²": "0.87 ↑", "error rate": "5 /s ↓"}),
+    ("10%\r\x1b[32mp99: 9 ms   \x1b[0m\rp99: 7", {"p99": "7 ms ↓"}),
+    ("t: 1 ms\n\x1b[1A\x1b[2Kt: 2 ms\n", {"t": "2 ms ↓"}),
+    ("step 9 loss 2.5 lr 0.01 tok/s 900", {"loss": "2.5 ↓", "tok/s": "900 tok/s ↑"}),
+    ("Passed: 45/50 (90.0%)", {"Passed": "90.0% ↑"}),
+    ("==4711== D1 misses: 1,526,000", {"D1 misses": "1526000 ↓"}),
+    ("sum:\n  2 319 982 ops/s, ±1.2%", {"sum throughput": "2319982 ops/s ↑"}),
+    ("0.29", {"value": "0.29 ?"}),
+])  # fmt: skip
+def test_pairs_and_sentences(output, metrics):
+    assert read(output) == metrics
+
+
+@pytest.mark.parametrize("line", [
+    "Retrying in 5s", "listening on localhost:5432", "timeout=30s", "target latency: 5 ms", "latency stddev: 2 ms",
+    "5 passed in 1.20s", "WARNING: slow query took 3.1 s", " 40%|████  | 4/10 [00:01<00:02, 3.1it/s]", "block size: 4 KB",
+    "JVM: OpenJDK 17, max heap 4096 MB", "timestamp: 1798212653", "version: 1.4", "CPU: 2.4 GHz",
+])  # fmt: skip
+def test_what_is_no_metric(line):
+    assert read(f"{line}\nlatency: 1 ms") == {"latency": "1 ms ↓"}
+
+
+@pytest.mark.parametrize("output, metrics", [
+    ("t: 9 ms\nt: 0.001 s\nt: 2 ms", {"t": "2 ms ↓"}),
+    ("Run 1: 90 ms (warm-up)\nRun 2: 1 ms\nRun 3: 3 ms", {"time": "2 ms ↓"}),
+    ("Run 1: 1 ms\nRun 2: 9 ms\nMean: 5 ms\nMin: 1 ms\nMax: 9 ms", {"Mean": "5 ms ↓"}),
+    ("Epoch 1/2 loss: 0.9\nEpoch 2/2 loss: 0.4", {"loss": "0.4 ↓"}),
+    ("Epoch 1/2 loss: 0.9\nEpoch 2/2 loss: 0.4\nTest loss: 0.5", {"Test loss": "0.5 ↓"}),
+    ("Running for 7s\nTotal time: 7.01 s\nRate: 9 req/s", {"Rate": "9 req/s ↑"}),
+    ("mean RSS: 5 MB\nmax RSS: 9 MB", {"mean RSS": "5 MB ↓", "max RSS": "9 MB ↓"}),
+])  # fmt: skip
+def test_samples_and_summaries(output, metrics):
+    assert read(output) == metrics
+
+
+@pytest.mark.parametrize("output, names", [
+    ("=== SQLite results (2026-01-05) ===\nlatency: 1 ms\n=== Redis ===\nlatency: 2 ms", ["SQLite latency", "Redis latency"]),
+    ("Latency (ms):\n  avg: 1\n  p99: 2\nRate: 3/s", ["Latency avg", "Latency p99", "Rate"]),
+    ("├── web\n│   └── build: 4 s\n└── api\n    └── build: 9 s", ["web build", "api build"]),
+    ("cold\nload: 9 ms\n\nwarm\nload: 1 ms", ["cold load", "warm load"]),
+    ("Configuration:\n  duration: 10 s\n\nload: 1 ms", ["load"]),
+])  # fmt: skip
+def test_sections(output, names):
+    assert list(read(output)) == names
+
+
+def test_separators_are_settled_from_the_whole_output():
+    assert read("a: 0,5 ms\nb: 1,250 ms\nc: 6.908 req/s") == {"a": "0.5 ms ↓", "b": "1.250 ms ↓", "c": "6908 req/s ↑"}
+    assert extract(b"a: 0.5 ms\nb: 1,250 ms").warnings == ()
+    assert "1,250 (b) was read as 1250" in extract(b"b: 1,250 ms").warnings[0]
+
+
+def test_a_figure_that_the_baseline_lists_is_never_left_out():
+    assert [metric.name for metric in extract(b"rows: 5\nt: 1 ms", expected=frozenset({"rows"})).metrics] == [
+        "rows",
+        "t",
+    ]

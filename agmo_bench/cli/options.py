@@ -63,3 +63,11 @@ execution = together(
     click.option("--timeout", type=seconds, metavar="TIME", help="Stop a command that takes longer: 90, 1.5s, 10m."),
     click.option("-q", "--quiet", is_flag=True, help="Hide the command's output."),
 )
+guidance = together(
+    click.option("--pattern", multiple=True, metavar="NAME=REGEX", help="Read a metric from the regex's group."),
+    click.option("--only", multiple=True, metavar="GLOB", help="Keep only these metrics."),
+    click.option("--skip", multiple=True, metavar="GLOB", help="Leave these metrics out."),
+    click.option(
+        "--format", metavar="NAME", help="Use one reader alone: a tool, json, table, prometheus, lines or shapes."
+    ),
+)

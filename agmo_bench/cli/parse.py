@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from agmo_bench.cli import options
@@ -6,28 +8,30 @@ from agmo_bench.cli.console import Console, is_interactive, with_console
 
 @click.command()
 @click.argument("file", required=False, type=click.Path(allow_dash=True))
+@options.guidance
+@click.option("-v", "--verbose", is_flag=True, help="Also show the numbers that were left out, and why.")
 @options.as_json
 @with_console
-def parse(console: Console, file: str | None) -> None:
+def parse(console: Console, file: str | None, verbose: bool, **guidance: Any) -> None:
     """Show the metrics in a benchmark's output. Writes nothing.
 
     Reads FILE, or stdin. Each metric is shown with its source line, its reader and the reason for its direction.
     """
     from agmo_bench.errors import BenchError
-    from agmo_bench.extract import extract
+    from agmo_bench.extract import Guidance, extract
     from agmo_bench.render.json_report import extraction_document
-    from agmo_bench.render.terminal import extraction_report
+    from agmo_bench.render.terminal import extraction_report, left_out_report
 
     if file is None and is_interactive():
         raise click.UsageError("Name a file, or pipe the output in: ./bench.sh | agmo-bench parse")
     with click.open_file(file or "-", "rb") as source:
-        found = extract(source.read())
+        found = extract(source.read(), guidance=Guidance(**guidance))
     console.warn(*found.warnings)
+    if not console.as_json and (report := extraction_report(found.metrics) + left_out_report(found.left_out, verbose)):
+        console.print(report.strip("\n"))
     if not found.metrics:
         raise BenchError(
-            "No metric was found. `run` would time the command itself; or print lines such as `latency: 12 ms`."
+            "No metric was found, so `run` would time the command. Say where one is with --pattern NAME=REGEX."
         )
     if console.as_json:
         console.print_json(extraction_document(found.metrics, console.warnings))
-    else:
-        console.print(extraction_report(found.metrics))

@@ -28,6 +28,8 @@ def shell_command(words: tuple[str, ...]) -> str:
 @options.place
 @options.verdict
 @options.execution
+@options.guidance
+@click.option("--file", metavar="PATH", help="Read the metrics from this file, which the command writes.")
 @click.option("--time", is_flag=True, help="Also measure the command's wall time, CPU time and peak memory.")
 @click.option("-m", "--message", metavar="TEXT", help="A remark to keep with the run.")
 @click.option("--no-save", is_flag=True, help="Compare, but write nothing in the vault.")

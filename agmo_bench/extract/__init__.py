@@ -8,7 +8,11 @@ names them and joins repeats.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agmo_bench.compare.matching import matches_any
+from agmo_bench.errors import WrongUsage
 from agmo_bench.model import Metric
+
+SHAPES = ("json", "prometheus", "table", "lines")
 
 
 class LeftOut(NamedTuple):
@@ -26,10 +30,24 @@ class Extraction(NamedTuple):
 class Guidance(NamedTuple):
     """How a user corrects the guesses."""
 
-    patterns: Sequence[str] = ()
+    pattern: Sequence[str] = ()
     only: Sequence[str] = ()
     skip: Sequence[str] = ()
     format: str | None = None
+
+    def wants(self, name: str) -> bool:
+        return (not self.only or matches_any(name, self.only)) and not (self.skip and matches_any(name, self.skip))
+
+    def check(self) -> None:
+        """Before the slow work."""
+        from agmo_bench.extract.patterns import compile_pattern
+        from agmo_bench.extract.tools import TOOLS
+
+        for pattern in self.pattern:
+            compile_pattern(pattern)
+        formats = ["shapes", *SHAPES, *sorted(tool.name for tool in TOOLS)]
+        if self.format not in (None, *formats):
+            raise WrongUsage(f"There is no format {self.format!r}. Choose one of: {', '.join(formats)}.")
 
 
 def extract(*streams: bytes, guidance: Guidance | None = None, expected: frozenset[str] = frozenset()) -> Extraction:

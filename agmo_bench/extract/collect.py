@@ -17,8 +17,12 @@ MAX_SAMPLES = 1000
 def _told_apart(name: str, group: list[Reading]) -> Iterable[tuple[str, Reading]]:
     """Readings of one name are samples of one thing, unless their hints say otherwise."""
     shared = set(group[0].hints).intersection(*(reading.hints for reading in group))
+    # A tool that reports twice, as text and as JSON, gives hints in only one of them.
+    twice = (
+        group[0].trusted and len({frozenset(reading.hints) - shared - {""} for reading in group} - {frozenset()}) < 2
+    )
     for reading in group:
-        telling = [hint for hint in dict.fromkeys(reading.hints) if hint and hint not in shared]
+        telling = [hint for hint in dict.fromkeys(reading.hints) if hint and hint not in shared and not twice]
         parts = (*telling, name) if reading.trusted else (*reading.context, *telling, reading.label)
         yield one_line(" ".join(part for part in parts if part)) if telling else name, reading
 

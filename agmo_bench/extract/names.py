@@ -72,9 +72,10 @@ def title(text: str) -> str:
         return "" if said & (words.ITERATIONS | {"python", "seed", "better"}) else aside[0]
 
     parts = tidy(re.sub(r"\(([^()]*)\)", telling, text)).replace(": ", " ").split()
+    parts = [part for part in parts if len(part) < 3 or any(map(str.isalnum, part))]  # no ASCII art
     while parts and parts[-1].lower() in words.GENERIC:
         parts.pop()
-    while parts and parts[0].lower() in words.GENERIC | {"for", "of"}:
+    while parts and parts[0].lower() in words.GENERIC | {"for", "of", "with"}:
         parts.pop(0)
     return tidy(" ".join(parts))
 

@@ -1,7 +1,7 @@
 """An output as lines that readers claim, and what a reader finds there."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +10,8 @@ from agmo_bench.model import Direction
 from agmo_bench.units import Amount
 
 MAX_LINE = 10_000
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
+_MOST_SHAPES = 100_000
 Role = Literal["result", "sample", "progress"]
 
 
@@ -64,6 +66,18 @@ class Page:
         for index in range(start, len(lines) if stop is None else min(stop, len(lines))):
             if not claimed[index] and 0 < len(lines[index]) <= MAX_LINE:
                 yield index, lines[index]
+
+    def sift(self, test: Callable[[str], object]) -> Iterator[tuple[int, str]]:
+        """The free lines with a digit that pass `test`. A log repeats a few shapes of line, so each is tested once."""
+        failed: set[bytes] = set()
+        for index, line in self.free():
+            shape = line.encode().translate(_DIGITS_ALIKE)
+            if b"0" not in shape or shape in failed:
+                continue
+            if test(line):
+                yield index, line
+            elif len(failed) < _MOST_SHAPES:
+                failed.add(shape)
 
     def matching(self, pattern: str) -> Iterator[tuple[int, re.Match[str]]]:
         match = re.compile(pattern).match

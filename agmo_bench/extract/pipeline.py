@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from agmo_bench.compare.matching import loose, matches_any
+from agmo_bench.compare.matching import loose
 from agmo_bench.errors import BenchError
-from agmo_bench.extract import Extraction, Guidance, LeftOut, tools
+from agmo_bench.extract import SHAPES, Extraction, Guidance, LeftOut, patterns, tools
 from agmo_bench.extract.collect import named, to_metric
 from agmo_bench.extract.page import MAX_LINE, Page, Reading
 from agmo_bench.extract.selection import select
 from agmo_bench.extract.separators import settle_separators
-from agmo_bench.extract.shapes import documents, lines
+from agmo_bench.extract.shapes import documents, lines, prometheus, tables
 from agmo_bench.extract.shapes.sections import add_sections
 from agmo_bench.units import with_label_unit
 
@@ -23,21 +23,37 @@ def _by(reader: str, readings: Iterable[Reading], trusted: bool = False) -> list
     return found
 
 
-def _read(page: Page) -> list[Reading]:
-    present = [tool for tool in tools.TOOLS if page.markers.intersection(tool.markers)]
-    readings: list[Reading] = []
-    for document in documents.find_documents(page):
+def _read(page: Page, only: str | None) -> list[Reading]:
+    """`only` names the one reader to use, or is `shapes` for all that know no tool."""
+    present = [tool for tool in tools.TOOLS if (tool.name == only if only else page.markers.intersection(tool.markers))]
+    shapes = SHAPES if only in (None, "shapes") else (only,)
+    readings = [
+        found for tool in present if tool.before_json for found in _by(tool.name, tool.read(page), trusted=True)
+    ]
+    for document in documents.find_documents(page) if present or "json" in shapes else ():
         known = (found for tool in present if (found := _by(tool.name, tool.read_document(document), trusted=True)))
-        readings += next(known, []) or _by("json", documents.read(document, page))
+        readings += next(known, []) or _by("json", documents.read(document, page) if "json" in shapes else ())
     for tool in present:
-        readings += _by(tool.name, tool.read(page), trusted=True)
-    return readings + _by("lines", lines.read(page))
+        readings += [] if tool.before_json else _by(tool.name, tool.read(page), trusted=True)
+    for shape, read in (("prometheus", prometheus.read), ("table", tables.read), ("lines", lines.read)):
+        readings += _by(shape, read(page)) if shape in shapes else []
+    return readings
+
+
+def _with_patterns(readings: list[Reading], chosen: list[Reading]) -> list[Reading]:
+    """A pattern replaces what was guessed for its name or its number."""
+    names, numbers = {reading.name for reading in chosen}, {(reading.line, reading.amount.value) for reading in chosen}
+    kept = [r for r in readings if r.name not in names and (r.line, r.amount.value) not in numbers]
+    return sorted(kept + chosen, key=lambda reading: reading.line)
 
 
 def read_output(streams: Sequence[bytes], guidance: Guidance, expected: frozenset[str]) -> Extraction:
-    page = Page(streams, (marker for tool in tools.TOOLS for marker in tool.markers))
-    readings = sorted(_read(page), key=lambda reading: reading.line)
+    guidance.check()
+    page = Page(streams, (*prometheus.MARKERS, *(marker for tool in tools.TOOLS for marker in tool.markers)))
+    chosen = _by("--pattern", patterns.read(page, guidance.pattern), trusted=True)
+    readings = sorted(_read(page, guidance.format), key=lambda reading: reading.line)
     add_sections(readings, page)
+    readings = _with_patterns(readings, chosen)
     for reading in readings:
         reading.amount = with_label_unit(reading.label, reading.amount)
         if not reading.amount.unit:  # exactly as the note will be read back
@@ -48,7 +64,7 @@ def read_output(streams: Sequence[bytes], guidance: Guidance, expected: frozense
     groups = named(reading for reading in readings if not reading.left_out and reading.name)
     left_out = [LeftOut(reading.name, reading.line + 1, reading.left_out) for reading in readings if reading.left_out]
     for name in list(groups):
-        if (guidance.only and not matches_any(name, guidance.only)) or matches_any(name, guidance.skip):
+        if not guidance.wants(name):
             left_out.append(LeftOut(name, groups.pop(name)[0].line + 1, "by --only or --skip"))
     if len(groups) > MAX_METRICS:
         raise BenchError(

@@ -28,7 +28,9 @@ def objection(label: str, unit: str) -> str:
     directed = guess_direction(label, unit)[0] != "unknown"
     if said & words.SPREADS or {"std", "dev"} <= said or (said & {"std", "standard"} and said & {"err", "error"}):
         return SPREAD
-    if subject and set(subject) <= words.SPREADS_AT_THE_END | {"95", "99", "of"} and set(subject) - {"95", "99", "of"}:
+    if subject in (["std"], ["sd"]) or (
+        said & words.SPREADS_AT_THE_END and said <= words.SPREADS_AT_THE_END | {"95", "99", "p95"}
+    ):
         return SPREAD
     if last in words.SPREADS_AT_THE_END and len(named) > 1 and words.is_figure_word(named[-2]):
         return SPREAD
@@ -61,7 +63,9 @@ def objection(label: str, unit: str) -> str:
 
 def _objection_to_number(said: set[str], last: str, directed: bool) -> str:
     if not directed:
-        if said & (words.PARAMETERS | words.ITERATIONS | words.WORKLOAD | words.IDENTIFIERS):
+        if said & (
+            words.PARAMETERS | words.ITERATIONS | words.WORKLOAD | words.IDENTIFIERS | words.EXTREMES - {"best"}
+        ):
             return COUNT
         return ""
     if last in ("size", "bytes") and not said & (words.MEMORY_WORDS | {"bundle", "binary", "output", "compressed"}):
@@ -114,7 +118,8 @@ def _is_extreme(reading: Reading) -> bool:
 
 
 def _is_centre(reading: Reading) -> bool:
-    return not (words.CENTRES | {"p50"}).isdisjoint(words.terms(reading.label))
+    row = words.terms(reading.context[-1])[:1] if reading.context else ()
+    return not (words.CENTRES | {"p50"}).isdisjoint(words.terms(reading.label) + row)
 
 
 def _beside_a_centre(readings: list[Reading]) -> Iterable[tuple[Reading, str]]:
@@ -140,8 +145,13 @@ def _among_many_percentiles(readings: list[Reading]) -> Iterable[tuple[Reading, 
     for group in groups.values():
         ranks = {rank for _, rank in group}
         usual = {50, 90, 95, 99, 99.9} if len(ranks) <= 6 else {50, 90, 95, 99}
-        if len(ranks) > 3 and ranks & usual:
+        if len(ranks) > 6 or (ranks & usual and (len(ranks) > 3 or min(ranks) < 50)):
             yield from ((reading, "one of many percentiles") for reading, rank in group if rank not in usual)
+
+
+def _figure_words(reading: Reading) -> set[str]:
+    """Cut short, so that `acc` and `accuracy` are one."""
+    return {word[:3] for word in words.terms(reading.label) if word in words.LOWER or word in words.HIGHER}
 
 
 def _under_a_summary(readings: list[Reading]) -> Iterable[tuple[Reading, str]]:
@@ -149,17 +159,28 @@ def _under_a_summary(readings: list[Reading]) -> Iterable[tuple[Reading, str]]:
     summaries: dict[str, set[tuple[frozenset[str], bool]]] = defaultdict(set)
 
     def about(reading: Reading) -> frozenset[str]:
-        vague = words.TIME_WORDS | words.RATE_WORDS | words.ITERATIONS | words.GENERIC | {"overall", "over", "value"}
+        vague = (
+            words.TIME_WORDS
+            | words.RATE_WORDS
+            | words.ITERATIONS
+            | words.GENERIC
+            | {"overall", "over", "value"}
+            | words.CENTRES
+        )
         said = _subject(reading).union(*map(words.terms, reading.context))
         return frozenset(word for word in said - vague if not (word.isdigit() and said & words.ITERATIONS))
 
     def is_sample(reading: Reading) -> bool:
         return reading.role != "result" or (repeats[reading.name, reading.hints] > 1 and not _is_centre(reading))
 
+    sampled: dict[str, set[str]] = defaultdict(set)
     results = {reading.name for reading in readings if reading.role == "result"}
     for reading in readings:
-        if not is_sample(reading):
+        if is_sample(reading):
+            sampled[kind_of(reading.amount.unit)].add(reading.name)
+        else:
             summaries[kind_of(reading.amount.unit)].add((about(reading), _is_centre(reading)))
+    final_figures = {word for reading in readings if reading.role == "result" for word in _figure_words(reading)}
     verdicts: dict[tuple[str, str], bool] = {}
     for reading in filter(is_sample, readings):
         key, kind = (reading.name, reading.role), kind_of(reading.amount.unit)
@@ -168,7 +189,13 @@ def _under_a_summary(readings: list[Reading]) -> Iterable[tuple[Reading, str]]:
             verdicts[key] = (
                 (reading.role != "result" and reading.name in results)
                 or (interim and bool(summaries[kind]))
+                or (reading.role == "progress" and not final_figures.isdisjoint(_figure_words(reading)))
                 or (subject, True) in summaries[kind]
+                or (
+                    reading.role == "sample"
+                    and len(sampled[kind]) == 1
+                    and any(centre for _, centre in summaries[kind])
+                )
                 or (kind in _MEASURING and (frozenset(), True) in summaries[kind] and len(repeats) < 12)
             )
         if verdicts[key]:
@@ -192,7 +219,7 @@ def _leave_out_fixed_durations(readings: list[Reading], page: Page) -> None:
             value, unit, _ = reading.amount
             seconds = float(value if unit == "s" else to_si(value, unit))
             announced = _announced_durations(page) if announced is None else announced
-            slack = 0.005 if "duration" in subject else 0.001
+            slack = 0.005 if "duration" in subject else 0.002
             if any(0 <= seconds / set_to - 1 <= 0.03 for set_to in announced) or any(
                 0 <= seconds / usual - 1 <= slack for usual in _USUAL_DURATIONS
             ):

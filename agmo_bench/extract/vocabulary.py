@@ -20,7 +20,7 @@ SPREADS_AT_THE_END = word_set(
 )
 TIME_WORDS = word_set(
     "time times latency latencies lat duration elapsed took runtime walltime wall real delay lag ttft tpot itl ttfb rtt "
-    "overhead pause jitter startup response laufzeit latenz dauer zeit"
+    "tottime cumtime cputime realtime overhead pause jitter startup response laufzeit latenz dauer zeit"
 )
 RATE_WORDS = word_set("throughput bandwidth speed bw thrpt tput goodput bitrate durchsatz")
 MEMORY_WORDS = word_set("memory mem rss maxrss heap allocated alloc footprint vram resident leak leaked speicher")
@@ -32,17 +32,17 @@ FAULTS = word_set(
 )
 LOWER = TIME_WORDS | MEMORY_WORDS | FAULTS | word_set(
     "loss perplexity ppl mse rmse mae mape smape rmsle wer cer eer fid nll logloss regret cost price usd allocs "
-    "allocations mallocs cycles instructions instrs insns syscalls switches comparisons swaps accesses gc collections "
+    "allocations mallocs cycles instructions instrs insns syscalls switches comparisons swaps accesses refs gc collections "
     "energy joules power watts gas fpr fnr residual distortion bugs vulnerabilities flaky hallucination hallucinations "
     "lcp fcp cls tbt tti inp usage complexity duplication"
 )  # fmt: skip
 HIGHER = RATE_WORDS | word_set(
     "accuracy acc precision recall f1 f2 auc auroc auprc roc bleu rouge rouge1 rouge2 meteor chrf ndcg mrr iou miou dice "
-    "psnr ssim snr vmaf r2 reward coverage speedup efficiency availability mcc kappa em specificity sensitivity elo "
+    "psnr ssim snr vmaf r2 reward coverage cover speedup efficiency availability mcc kappa em specificity sensitivity elo "
     "fitness top1 top5 ipc mflops gflops tflops dhrystones dmips bogomips"
 )  # fmt: skip
 # These decide only where no other word does: `error rate`, `loss score`.
-LOWER_IF_ALONE = word_set("size bytes")
+LOWER_IF_ALONE = word_set("size bytes user usr sys p90 p95 p99 p99.9")
 HIGHER_IF_ALONE = word_set("score rating points pts mark marks quality")
 # A share of these is good, and a count of them says only how much work was asked for.
 GOOD_SHARES = word_set(
@@ -66,13 +66,13 @@ WORKLOAD_SIZES = word_set(
     "payload block blocks bs page buffer buf chunk input message msg dataset data array record value key batch packet "
     "transferred transfer read written wrote received sent processed copied downloaded uploaded available free installed "
     "capacity length l1 l2 l3 l1d l1i cache ram physical system document request body corpus sample element stack swap "
-    "source original raw uncompressed workload"
+    "params parameters source original raw uncompressed workload"
 )
 # Bare numbers that tell how the benchmark was set up. Beside a measurement, the first set names its case.
 PARAMETERS = word_set(
     "size threads thread nthreads workers worker procs processes cores cpus gpus clients connections conns concurrency "
     "users vus jobs batch batchsize bs block blocksize payload chunk depth qd iodepth length len width height dim dims "
-    "dimension dimensions level k m scale parallelism shards partitions replicas nodes seq ctx layers degree param "
+    "dimension dimensions level k m scale parallelism shards partitions replicas nodes ctx layers degree param "
     "parameter arg radius fanout capacity"
 )
 ITERATIONS = word_set(
@@ -120,9 +120,10 @@ _KOREAN = {
 _KOREAN_WORD = re.compile(
     "|".join(sorted((word for word in _KOREAN if len(word) > 1), key=len, reverse=True)) + r"|[율률]"
 )
+_ACRONYM = re.compile(r"nDCG|m?IoU|chrF|BogoMIPS")  # not camel case
 _PERCENTILE = re.compile(
     r"(?<![a-z\d])(?:p|tp|perc|percentile|pctl)[ _(]?(\d{1,4}(?:[._]\d+)?)(?![\d])"
-    r"|(?<![\d.])(\d{1,3}(?:\.\d+)?) ?(?:th|%ile|%|분위|번째)"
+    r"|(?<![\d.+-])(\d{1,3}(?:\.\d+)?(?= ?(?:th|%ile|분위))|(?:[19]?[05]|1|2\.5|97\.5|[27]5|[5-8]0|66|98|99(?:\.9+)?|100)(?=(?:\.0+)? ?%))"
 )
 
 
@@ -130,7 +131,7 @@ _PERCENTILE = re.compile(
 def terms(label: str) -> tuple[str, ...]:
     """The label's words, with Korean ones as their English terms and a percentile as one word."""
     found: list[str] = []
-    for word in words_of(label):
+    for word in words_of(_ACRONYM.sub(lambda match: match[0].lower(), label.replace("²", "2"))):
         if word.isascii():
             found.append(word)
         else:

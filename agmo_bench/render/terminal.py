@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from click import style
 
+from agmo_bench.extract import LeftOut
 from agmo_bench.model import WORST_FIRST, Comparison, Metric, Run, Status, Verdict
 from agmo_bench.render.figures import (
     FIGURE_COLUMNS,
@@ -113,3 +114,12 @@ def extraction_report(metrics: Sequence[Metric]) -> str:
             blocks.append(style(f"  line {metric.line}, read as {origin.reader}: {origin.text}", dim=True))
             blocks.append(style(f"  {direction}: {origin.reason}", dim=True))
     return "\n".join(blocks)
+
+
+def left_out_report(left_out: Sequence[LeftOut], in_full: bool) -> str:
+    if not left_out:
+        return ""
+    if not in_full:
+        return f"\n\n{counted(len(left_out), 'number')} left out; --verbose says why."
+    lines = [printable(f"  line {line}: {name}: {reason}") for name, line, reason in left_out]
+    return "\n\nLeft out (take one in with --pattern, or with a row of that name in the baseline):\n" + "\n".join(lines)

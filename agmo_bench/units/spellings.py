@@ -38,7 +38,8 @@ _PERCENT = {"%", "percent", "pct", "퍼센트"}
 _PER_SECOND = {"rps", "qps", "tps", "fps", "iops", "pps", "ips", "eps", "hz", "flops", "flop/s", "nps", "sps", "lips"}
 _FIXED_RATES = {"rpm": "count/minute", "tpm": "count/minute", "qpm": "count/minute", "mips": "megacount/second"}
 _SCALED_THING = re.compile(
-    r"([kKMGT]) ?(?i:|i|ops?|elems?|items?|reqs?|msgs?|rows?|toks?|tokens|flops?|iters?|it|h|hash(?:es)?|pix(?:els)?|px"
+    r"([kKMGT]|[mgt](?=flop|ops|pix)) ?(?i:|i|ops?|elems?|items?|reqs?|msgs?|rows?"
+    r"|toks?|tokens|flops?|iters?|it|h|hash(?:es)?|pix(?:els)?|px"
     r"|p|keys?|events?|samples|calls|lines|chars?|nodes|queries|records|ins|lookups)"
 )
 

@@ -1,13 +1,14 @@
 """From a command to its metrics."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from agmo_bench.errors import CommandFailed
+from agmo_bench.errors import BenchError, CommandFailed
 from agmo_bench.execute.process import MAX_OUTPUT, Finished, Interrupted, execute
-from agmo_bench.extract import extract
+from agmo_bench.extract import Guidance, extract
 from agmo_bench.extract.screen import screen_text
 from agmo_bench.model import CPU_TIME, PEAK_MEMORY, TIMED, WALL_TIME, Metric
 from agmo_bench.workflows.listener import Listener
@@ -26,11 +27,21 @@ class Benchmark:
     timeout: float | None = None
     max_output: int = MAX_OUTPUT
     time: bool = False
+    file: str | None = None
+    pattern: Sequence[str] = ()
+    only: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    format: str | None = None
+
+    @property
+    def guidance(self) -> Guidance:
+        return Guidance(self.pattern, self.only, self.skip, self.format)
 
 
 class Measurement(NamedTuple):
     metrics: tuple[Metric, ...]
     finished: Finished
+    result_file: bytes | None = None
 
 
 def run_to_success(command: str, benchmark: Benchmark, listener: Listener, what: str = "The command") -> Finished:
@@ -61,20 +72,54 @@ def _failure(what: str, finished: Finished) -> str:
 
 def measure(benchmark: Benchmark, listener: Listener, expected: frozenset[str] = frozenset()) -> Measurement:
     """`expected` holds the baseline's names."""
+    guidance = benchmark.guidance
+    guidance.check()
+    file = (benchmark.cwd or Path()) / benchmark.file if benchmark.file else None
+    before = _version_of(file)
     finished = run_to_success(benchmark.command, benchmark, listener)
     if finished.left_running:
         listener.warn("The command left a process running that holds its output. End it with `wait` to read all of it.")
-    found = extract(finished.stdout, finished.stderr, expected=expected)
+    results = _fresh_results(file, before, benchmark.max_output) if file else None
+    streams = (finished.stdout, finished.stderr) if results is None else (results,)
+    found = extract(*streams, guidance=guidance, expected=expected)
     listener.warn(*found.warnings)
-    printed = {metric.name for metric in found.metrics}
-    if not (benchmark.time or not printed or _was_timed(expected, printed)):
-        return Measurement(found.metrics, finished)
-    reason = "as --time asks" if benchmark.time else "like the baseline" if printed else "as its output holds no metric"
-    listener.say(f"Measured the command itself (wall time, CPU time, peak memory), {reason}.")
-    kept = [
-        replace(metric, name=metric.name + _PRINTED) if metric.name in TIMED else metric for metric in found.metrics
-    ]
-    return Measurement((*kept, *_timings(finished)), finished)
+    metrics, printed = found.metrics, {metric.name for metric in found.metrics}
+    # Where the user said where the metrics are, their absence is a fault and no reason to time the command.
+    asked = file or guidance.pattern or guidance.format
+    if benchmark.time or _was_timed(expected, printed) or not (printed or asked):
+        reason = (
+            "as --time asks" if benchmark.time else "like the baseline" if printed else "as its output holds no metric"
+        )
+        if timings := [metric for metric in _timings(finished) if guidance.wants(metric.name)]:
+            listener.say(f"Measured the command itself (wall time, CPU time, peak memory), {reason}.")
+            metrics = (*(replace(m, name=m.name + _PRINTED) if m.name in TIMED else m for m in metrics), *timings)
+    if not metrics:
+        raise BenchError(
+            f"No metric was found in {file or 'the output'} with these options, so nothing was saved. "
+            "Try them on saved output with `agmo-bench parse --verbose`."
+        )
+    return Measurement(metrics, finished, results)
+
+
+def _version_of(file: Path | None) -> tuple[int, ...] | None:
+    if file is None or not file.is_file():
+        return None
+    status = file.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _fresh_results(file: Path, before: tuple[int, ...] | None, max_output: int) -> bytes:
+    after = _version_of(file)
+    if after is None or after == before:
+        problem = "is stale: it is as it was before" if after else "does not exist after"
+        raise BenchError(
+            f"{file} {problem} the command ran. Nothing was saved. Make the command write it, or correct --file."
+        )
+    if file.stat().st_size > max_output:
+        raise BenchError(
+            f"{file} is larger than {max_output:,} bytes. Nothing was saved. Raise --max-output if that is meant."
+        )
+    return file.read_bytes()
 
 
 def _was_timed(expected: frozenset[str], printed: set[str]) -> bool:

@@ -18,7 +18,9 @@ LOG_KEYS = words.word_set(
     "spanid requestid reqid runid status result ok version commit sha rev branch error err note notes comment "
     "description range checksum hash digest started finished startedat finishedat"
 )
-_SAMPLES = words.word_set("run iteration iter trial round rep repeat repetition sample attempt i")
+_SAMPLES = words.word_set(
+    "run iteration iter trial round rep repeat repetition sample attempt i seq icmpseq sequence request packet frame fold"
+)
 _PROGRESS = words.word_set("epoch step globalstep tick second interval")
 
 

@@ -43,7 +43,12 @@ class Document(NamedTuple):
 def find_documents(page: Page) -> Iterator[Document]:
     lines, resume = page.lines, 0
     for index, line in enumerate(lines):
-        if index < resume or ("{" not in line and "[" not in line) or not (opening := _OPENING.search(line)):
+        if (
+            index < resume
+            or ("{" not in line and "[" not in line)
+            or page.claimed[index]
+            or not (opening := _OPENING.search(line))
+        ):
             continue
         window = 1
         while True:  # a growing window keeps many broken documents from costing quadratic time

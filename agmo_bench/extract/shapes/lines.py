@@ -8,12 +8,17 @@ from agmo_bench.extract import vocabulary as words
 from agmo_bench.extract.names import is_round, tidy, title
 from agmo_bench.extract.page import Page, Reading
 from agmo_bench.extract.shapes.cases import LOG_KEYS, NAMING_KEYS, describe_number, key_of
-from agmo_bench.extract.shapes.prefixes import holds_no_result, is_warm_up, without_index, without_prefix
+from agmo_bench.extract.shapes.prefixes import (
+    describes_the_machine,
+    holds_no_result,
+    is_warm_up,
+    without_index,
+    without_prefix,
+)
+from agmo_bench.extract.shapes.shorthand import spelled_out
 from agmo_bench.extract.shapes.values import Value, find_values
 from agmo_bench.units import NUMBER, Amount, is_known, kind_of, parse_amount, split_bracketed_unit, with_label_unit
 
-_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
-_MOST_SHAPES = 100_000
 _TEXT_PAIR = re.compile(r"""(?<![\w.-])([A-Za-z_][\w.-]{0,40})=("[^"]*"|'[^']*'|[^\s,;)\]]+)""")
 _DELIMITER = re.compile(r"[,;|│](?![^()\[\]<>]{0,60}[)\]>])| [-–—/] | and ")
 _SUBJECT_END = re.compile(r"(?<!:): +|\] +|\t| {2,}| [-–—>|│] | -> |\.{3}")
@@ -22,11 +27,8 @@ _VERB = re.compile(
     r"(?i)(?:\b(?:took|takes|taking|in|spent|lasted|needed|after|of|is|was|were|at|about|around|approximately|roughly|an?"
     r"|reached|achieved|with|completed?|finished|done|ran|executed)\b[ ,:]*)+$"
 )
+_MEASUREMENT = re.compile(r"(?<![\w.])\d++\.\d++ ?([^\W\d][\w/]*+)")
 _PERCENTILE_LABEL = re.compile(r"(\d{1,3}(?:\.\d+)?) ?%(?: in| <=?)?")
-_PARALLEL = re.compile(
-    r"(?P<lead>.{0,80}?)[(\[]?(?P<keys>[\w%.]{1,12}(?:(?: ?/ ?|, )[\w%.-]{1,12}){1,9})[)\]]?"
-    r"(?: ?(?P<unit>\([^()]{1,12}\)))? *+[:= ] *+\(?(?P<values>[\d.][^=:]{2,300})"
-)
 
 
 @dataclass
@@ -38,16 +40,14 @@ class _Figure:
 
 
 def read(page: Page) -> Iterator[Reading]:
-    barren: set[bytes] = set()  # a log repeats a few shapes of line, so each is examined once
-    for index, line in page.free():
-        shape = line.encode().translate(_DIGITS_ALIKE)
-        if b"0" not in shape or shape in barren:
-            continue
-        readings = read_line(line, index)
-        if not readings and len(barren) < _MOST_SHAPES:
-            barren.add(shape)
-        yield from readings
+    for index, line in page.sift(_may_hold_figures):
+        yield from read_line(line, index)
     yield from _bare_number(page)
+
+
+def _may_hold_figures(line: str) -> bool:
+    text = without_prefix(line)
+    return any(find_values(text)) or "=" in text or spelled_out(text) != text
 
 
 def _bare_number(page: Page) -> Iterator[Reading]:
@@ -72,14 +72,13 @@ def read_line(line: str, index: int) -> list[Reading]:
         return []
     warm_up = is_warm_up(text)
     text, role = without_index(text)
-    text, context, hints = (
-        _without_text_pairs(_unzipped(text)) if "=" in text or "/" in text or "," in text else (text, [], [])
-    )
+    text, context, hints = _without_text_pairs(spelled_out(text.strip()))
     figures = _figures(text, list(find_values(text)), hints)
     measured = [figure for figure in figures if not _meaning(figure)]
     if not measured:
         measured = figures
     elif len(measured) < len(figures):
+        role = "sample" if role == "result" and "sample" in map(_meaning, figures) else role
         _add_parameters(figures, measured[0], context, hints)
     context[:0] = [title(figure.subject) for figure in figures[:1]]
     readings = []
@@ -99,28 +98,10 @@ def read_line(line: str, index: int) -> list[Reading]:
         )
         if warm_up or (not label and kind in ("number", "percent") and not (place and role == "result" and not weak)):
             reading.left_out = "a warm-up" if warm_up else "it has no label"
+        elif kind in ("number", "bytes") and describes_the_machine(text):
+            reading.left_out = "a setting"
         readings.append(reading)
     return readings
-
-
-def _unzipped(text: str) -> str:
-    """`min/avg/max = 1/2/3 ms` becomes `min=1 ms avg=2 ms max=3 ms`."""
-    match = _PARALLEL.fullmatch(text) if re.search(r"(?i)avg|mean|med|p50|p9\d", text) else None
-    if not match:
-        return text
-    keys, values = (
-        re.split(r" ?/ ?|, ", match["keys"]),
-        re.split(r" ?/ ?(?=[\d.])|, +", match["values"].replace(")", "")),
-    )
-    amounts = [parse_amount(value) for value in values[: len(keys)]]
-    if len(values) < len(keys) or not amounts[-1] or not all(amounts):
-        return text
-    shared = amounts[-1].unit or split_bracketed_unit(match["unit"] or match["lead"])[1]
-    pairs = [
-        f"{'p' * key[0].isdigit()}{key.rstrip('%')}={value.strip()}{'' if amount and amount.unit else ' ' + shared}"
-        for key, value, amount in zip(keys, values, amounts, strict=False)
-    ]
-    return f"{split_bracketed_unit(match['lead'])[0].strip()}: {', '.join(pairs)}"
 
 
 def _without_text_pairs(text: str) -> tuple[str, list[str], list[str]]:
@@ -156,16 +137,24 @@ def _figures(text: str, values: list[Value], hints: list[str]) -> list[_Figure]:
                 _add_tail(figures[-1], lead)
                 lead = ""
         subject, label = _split_lead(lead, value)
-        if value.link == "words":
+        if figures and value.link == "equals" and re.fullmatch(r"[^\W\d]+( [^\W\d]+)?", subject.strip()):
+            subject, label = "", subject + label
+        if (figures and lead.rstrip().endswith("(")) or not any(map(str.isalnum, lead)):
+            subject = label = ""  # a figure in brackets says more of the one before it
+        elif value.link == "words":
             label = _sentence_label(label, value.amount, hints)
         elif any(map(str.isdigit, label)):
-            label = _COUNT.sub(lambda count: count[0] if len(count[1]) < 4 or is_round(count[1]) else "", label)
+            label = _COUNT.sub(
+                lambda count: count[0] if len(count[1]) < 4 or is_round(count[1]) or "." in count[1] else "", label
+            )
         if rank := _PERCENTILE_LABEL.fullmatch(lead.strip(" :")):
             label = f"p{float(rank[1]):g}"
         if figures and not label:
             subject, label = "", subject
         figures.append(
-            _Figure(tidy(label), value.amount, value, tidy(_without_counts(subject, hints, keep_round=True)))
+            _Figure(
+                tidy(label), value.amount, value, tidy(_without_counts(subject, hints, keep_round="," not in subject))
+            )
         )
         if position == len(values) - 1:
             _add_tail(figures[-1], _DELIMITER.split(text[value.end : value.end + 80])[0])
@@ -174,7 +163,7 @@ def _figures(text: str, values: list[Value], hints: list[str]) -> list[_Figure]:
 
 def _split_lead(lead: str, value: Value) -> tuple[str, str]:
     """`insert: mean` is the figure `mean` of the subject `insert`."""
-    lead = lead.strip()
+    lead = _MEASUREMENT.sub(lambda found: "" if is_known(found[1]) else found[0], lead).strip()
     if value.link == "equals":
         key = re.search(r"[^\s,;{\[(]{0,80}(?:[(\[][^()\[\]]{0,20}[)\]])?$", lead[-100:])
         cut = len(lead) - len(key[0]) if key else 0
@@ -215,7 +204,7 @@ def _add_tail(figure: _Figure, tail: str) -> None:
     """Words after a value can be its label: `12 ms avg`, `3 errors`, `40 ms (p99)`."""
     tail = tidy(tail)
     said = [word for word in words.terms(tail) if word != "on"]
-    if not said or len(said) > 3 or (any(map(str.isdigit, tail)) and words.percentile(tail) is None):
+    if not said or len(said) > 3 or (any(map(str.isdigit, tail)) and ("%" in tail or words.percentile(tail) is None)):
         return
     telling = all(words.is_statistic(word) or word in ("total", "user", "sys") for word in said)
     if telling or (figure.value.link == "words" and any(map(words.is_figure_word, said))):
@@ -228,7 +217,7 @@ def _add_tail(figure: _Figure, tail: str) -> None:
 def _meaning(figure: _Figure) -> str | None:
     if figure.value.link == "words" or kind_of(figure.amount.unit) not in ("number", "bytes"):
         return None
-    return describe_number(figure.label, figure.amount.digits)
+    return "hint" if kind_of(figure.label) == "bytes" else describe_number(figure.label, figure.amount.digits)
 
 
 def _add_parameters(figures: list[_Figure], first_measured: _Figure, context: list[str], hints: list[str]) -> None:

@@ -6,7 +6,7 @@ from agmo_bench.extract.names import DATE, TIME_OF_DAY
 from agmo_bench.extract.page import Role
 
 _MOMENT = rf"(?:(?:{DATE}|[A-Z][a-z]{{2}} +\d\d?|[IWEF]\d{{4}})[T -]*)?{TIME_OF_DAY}|{DATE}|\d{{10}}\.\d+"
-_LEVEL = r"TRACE|DEBUG|INFO|NOTICE|LOG|INF|DBG|STDOUT|RESULT|SUCCESS|PASS(?:ED)?|OK|METRIC"
+_LEVEL = r"TRACE|DEBUG|INFO|NOTICE|LOG|INF|DBG|STDOUT|RESULT|SUCCESS|PASS(?:ED)?|FAIL(?:ED)?(?! [A-Z])|OK|SLOW|METRIC"
 _LOGGER = r"(?:[\w$-]++(?:\.|::))++[\w$]++(?::\d+)?|__main__|root|main"
 _PREFIX = re.compile(
     r"[ \t]*+(?:"
@@ -14,8 +14,10 @@ _PREFIX = re.compile(
     rf"|\[(?:{_MOMENT})[^\]]{{0,60}}\]|(?:{_MOMENT})(?![\w.])(?! *$)"
     r"|(?:[\w.-]++ )?[\w-]++\[\d+\]:(?= +[^\W\d])|(?:\d++ +)?[\w/-]++\.\w{1,4}:\d+[:\]]"
     rf"|(?:{_LEVEL}|info|debug)\b(?:\[\d+\])?(?=[ \t:|-]++[^\d\s])"
-    rf"(?:[ :|]++(?:\[[\w.-]+\] +)?(?:{_LOGGER})(?::| +[-:|])(?= *[^\d\s]))?"
+    rf"(?:[ :|]++(?:\[[\w.-]+\] +)?(?:{_LOGGER})(?::| +[-:|]|(?= +[A-Z]))(?= *[^\d\s]))?"
     rf"|(?:{_LOGGER}|\w++(?= +[-|] ))[ |-]++(?=(?:{_LEVEL})\b)"
+    r"|==\d++==|--\d++--|(?:[\w.-]++: ++){1,2}\[\d{3,7}\]"  # process ids
+    r"|\d{1,3}[.)](?= +[^\W\d])"  # a rank, which changes with the results
     r")(?:[ :|]|- )?"
 )
 # Warnings, progress bars, and the closing words of build tools and test runners, whose times are not the benchmark's.
@@ -32,8 +34,12 @@ _INDEX = re.compile(
     r"(?i)(?<![\w/-])(?:(?P<sample>run|iteration|iter|trial|round|rep|repeat|repetition|sample|pass|attempt|fold|실행|반복)"
     r"|(?P<progress>epoch|step|batch(?= *\[?\d+ ?/)|에폭|에포크))"
     rf"['\"]?[ _]{{0,8}}[#=:]? {{0,8}}\[?\d+(?:\.0)?(?: ?/ ?\d+| of \d+)?\]?{_NOT_A_VALUE}"
-    r"|^(?P<numbered>#\d+|\[ *\d+(?: ?/ ?\d+)?\]|\d+/\d+|\d+ ?(?:회차|차|번째))(?=[ :])"
+    r"|^(?P<numbered>#\d+|\[ *\d+(?: ?/ ?\d+)?\]|\d+/\d+|\d{1,3}(?=\t[^\W\d][\w ]{0,30}:)|\d+ ?(?:회차|차|번째))(?=[ \t:])"
     r"|^(?P<interim>\[ *\d+(?:\.\d+)? ?s(?:ec)? *\]|t ?= ?\d+(?:\.\d+)?s?(?=[ :,]+[^\W\d])|\d+ sec:|progress\b:?)"
+)
+_MACHINE = re.compile(
+    r"(?i)(?!.*\b(?:peak|used|usage)\b)\W{0,4}(?:(?:jvm|os|cpu|gpu|host|platform|machine|system|hardware|device|python|java|node"
+    r"|runtime|compiler|config|settings|options|params|args|env|environment)\w{0,8} ?: +[^\W\d]|(?:running|using|starting)\b)"
 )
 _WARM_UP = re.compile(r"(?i)[(\[](?:warm[- ]?up|discarded|ignored)\b|^\W*(?:warm[- ]?up|warming)\b|phase=warmup|워밍업")
 
@@ -47,6 +53,10 @@ def without_prefix(line: str) -> str:
 
 def holds_no_result(text: str) -> bool:
     return _NO_RESULT.search(text) is not None
+
+
+def describes_the_machine(text: str) -> bool:
+    return _MACHINE.match(text) is not None
 
 
 def is_warm_up(text: str) -> bool:

@@ -77,7 +77,7 @@ class _Outline:
             if banner["hashes"] != "#" or _is_short(inner):
                 self._banner(banner["hashes"] or banner["mark"] or text[0], inner.rstrip(_MARKS + "<◀ "))
         else:
-            self._plain(text, len(line) - len(line.lstrip()), starts_paragraph=not previous)
+            self._plain(text, _indent(line), starts_paragraph=not previous)
 
     def _plain(self, text: str, indent: int, starts_paragraph: bool) -> None:
         key, colon, rest = text.partition(": ")
@@ -101,8 +101,7 @@ class _Outline:
 
     def above(self, line: str) -> list[str]:
         """The headings of a line that holds figures."""
-        line = without_prefix(line)
-        indent = len(line) - len(line.lstrip()) + line.lstrip().startswith(("- ", "* ", "• "))
+        indent = _indent(without_prefix(line))
         if self.parents and int(self.parents[-1].level) < indent:
             self.parents[-1] = self.parents[-1]._replace(holds_its_level=False)
         self.parents = [
@@ -112,8 +111,18 @@ class _Outline:
         return [heading.text for heading in (*self.banners, *self.parents)]
 
 
+def _indent(line: str) -> int:
+    """Bullets and the branches of a tree indent too."""
+    marked = re.match(r"[ \t│]*+(?:[├└╰]─++|[•*-]) ", line)
+    return marked.end() if marked else len(line) - len(line.lstrip())
+
+
 def _is_short(text: str) -> bool:
-    return len(text.split()) <= 7 and any(map(str.isalpha, text)) and not re.search(r"[^.]\.$|!$", text)
+    return (
+        len(text.split()) <= (12 if text.endswith(":") else 7)
+        and any(map(str.isalpha, text))
+        and not re.search(r"[^.]\.$|!$", text)
+    )
 
 
 def _muted(heading: str) -> str:

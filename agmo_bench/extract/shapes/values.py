@@ -9,7 +9,7 @@ from agmo_bench.units import Amount, is_known, kind_of, scan_amount
 
 Link = Literal["colon", "equals", "gap", "words"]
 
-_START = re.compile(r"(?<![\w/#@+\\^−-])(?<!\d[.,:])(?<![^.]\.)[-+−]?\.?\d")
+_START = re.compile(r"(?<![\w/#@+\\^−-])(?<!\d[.,])(?:(?<!\d:)|(?<=[pP]\d\d:)|(?<=[fF]1:))(?<![^.]\.)[-+−]?\.?\d")
 _GLUED = re.compile(r"\w|[-/.:+]\d|\.\w")
 _UNKNOWN_UNIT = re.compile(
     r"(?![a-f]+\b|(?:th|st|nd|rd)\b) ?((?:[^\W\d_]|°)[^\W\d]{0,19}(?:/\w{1,12})?)(?= *(?:$|[,;|(]| {2}|\.$))"
@@ -50,13 +50,13 @@ def _link(before: str) -> tuple[str, Link]:
     text = before.rstrip(" \t~≈$\"'*`[")
     if text.endswith(("->", "=>", "→", "..", "…")):
         return text.rstrip("->=→.… "), "colon"
-    if text.endswith((":", "：", "|")) and not text.endswith("::"):
-        return text[:-1].rstrip(". "), "gap" if text[-1] == "|" else "colon"
+    if text.endswith((":", "：", "|", "│")) and not text.endswith("::"):
+        return text[:-1].rstrip(". "), "gap" if text[-1] in "|│" else "colon"
     if text.endswith("=") and not text.endswith(("<=", ">=", "==")):
         return text[:-1].rstrip(), "colon" if text[-2:-1] == " " else "equals"
     if before.endswith(("\t", "  ")) or text.endswith((" -", " –", " —", "<=")):
         return text.rstrip("-–—<= "), "gap"
-    return before.rstrip(" ~≈$"), "words"
+    return before.rstrip(" ~≈$<"), "words"
 
 
 def _offered_in_words(lead: str, amount: Amount, after: str, first: bool) -> bool:
@@ -76,7 +76,7 @@ def _offered_in_words(lead: str, amount: Amount, after: str, first: bool) -> boo
             return False  # `sleep 5ms: 5.1 ms`
         if ":" in amount.digits or previous & {"for", "to", "by", "with", "and", "or", "over", "last"}:
             return False
-        ends_clause = not following or after.lstrip()[:1] in "(,;|" or after.startswith("  ")
+        ends_clause = not re.match(r" *[^\W\d]", after) or after.lstrip()[:1] in "(,;|" or after.startswith("  ")
         korean = re.match(r"[이가]? ?(?:소요|걸|만에)", after) is not None
         return korean or any(map(words.is_figure_word, following)) or (ends_clause and len(before) <= 6)
     if kind == "bytes":
@@ -98,7 +98,7 @@ def find_values(text: str) -> Iterator[Value]:
         start, position = found.start(), found.end()
         before = text[max(previous_end, start - 400) : start]
         lead, link = _link(before)
-        scanned = scan_amount(text, start, spaced=link == "colon")
+        scanned = scan_amount(text, start, spaced=link == "colon" or not (previous_end or lead.strip()))
         if not scanned:
             continue
         amount, end = scanned

@@ -1,8 +1,10 @@
 """`go test -bench`, and anything else in the Go benchmark format."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
 from agmo_bench.extract.page import Page, Reading
 from agmo_bench.extract.shapes.documents import json_amount
@@ -33,11 +35,22 @@ def _short_packages(packages: set[str]) -> dict[str, str]:
     return {package: short(package) for package in packages}
 
 
+def _lines(page: Page) -> Iterator[tuple[int, str]]:
+    """`go test -json` wraps each piece of the same text in an event."""
+    for index, line in page.free():
+        if not (line.startswith('{"') and '"Action":"' in line):
+            yield index, line
+            continue
+        page.claim(index)
+        with suppress(ValueError, RecursionError):
+            yield index, str(json.loads(line).get("Output", "")).rstrip("\n")
+
+
 def read(page: Page) -> Iterator[Reading]:
     package, pending = "", None
     results: list[tuple[str, str, list[str], int]] = []
     directions: dict[str, Direction] = {}
-    for index, line in page.free():
+    for index, line in _lines(page):
         if line.startswith("pkg: "):
             package = line[5:].strip()
         elif line.startswith("Unit ") and (stated := re.match(r"Unit (\S+) .*?better=(higher|lower)", line)):

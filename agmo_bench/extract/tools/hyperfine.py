@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from agmo_bench.extract.page import Page, Reading
 from agmo_bench.extract.shapes.documents import Document
-from agmo_bench.extract.tools.rules import at, by_rules, json_figure, records
+from agmo_bench.extract.shapes.grids import separated_cells
+from agmo_bench.extract.tools.rules import at, by_rules, figure, json_figure, records
 
 _START = r"Benchmark #?\d+: "
 
@@ -12,7 +13,13 @@ _START = r"Benchmark #?\d+: "
 def read(page: Page) -> Iterator[Reading]:
     rules = [rf"{_START}(?P<name>.+)", r"Time \((?:mean ± σ|abs ≡)\): +<time>(?: ±|  | *$)"]
     noise = r"Range \(min|Summary$|[\d.]+ (?:± +[\d.]+ )?times (?:faster|slower)|Relative speed|[\d.]+ ± +[\d.]+  "
-    return by_rules(page, rules, block=_START, noise=noise)
+    yield from by_rules(page, rules, block=_START, noise=noise)
+    for start, _ in page.matching("command,mean,stddev,median,user,"):
+        rows = page.paragraph(start + 1)
+        for index in rows:
+            command, mean, *_ = [*separated_cells(page.text(index), ","), ""]
+            yield from figure(command, "time", mean, index, "s")
+        page.claim(start, rows.stop)
 
 
 def read_document(document: Document) -> Iterator[Reading]:

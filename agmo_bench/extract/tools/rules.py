@@ -7,17 +7,19 @@ to, and a group `hint` tells runs of the same tool apart.
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import cache
 from typing import Any
 
 from agmo_bench.extract.page import Page, Reading
-from agmo_bench.extract.shapes.documents import Document
+from agmo_bench.extract.shapes.documents import Document, json_amount
 from agmo_bench.model import Direction
 from agmo_bench.units import NUMBER, Amount, parse_amount
 
-AMOUNT = rf"(?:\d++m)?{NUMBER}(?::\d\d(?:\.\d++)?+)*+(?: {{0,2}}[A-Za-zµμ%/]++)??"
-_SLOT = re.compile(r"(?<!\?P)(?<!\?)<([\w .-]*)(?::([^<>]*))?>")
+AMOUNT = rf"(?:\d++m(?=\d))?{NUMBER}(?::\d\d(?:\.\d++)?+)*+(?: {{0,2}}[A-Za-zµμ%/]+)?"
+NAME = r"(?P<name>\S.{0,300}?)"
+_SLOT = re.compile(r"(?<!\?P)(?<!\(\?)<([\w .-]*)(?::([^<>]*))?>")
 
 
 @cache
@@ -41,20 +43,29 @@ def binary(amount: Amount) -> Amount:
 
 
 def figure(
-    name: str, label: str, text: str, line: int, unit: str = "", better: Direction | None = None
+    name: str,
+    label: str,
+    text: str,
+    line: int,
+    unit: str = "",
+    better: Direction | None = None,
+    localised: bool = False,
 ) -> Iterator[Reading]:
-    """A reading, if `text` is an amount. A `unit` such as `/s` is added to the one that is printed."""
+    """A reading, if `text` is an amount. A `unit` such as `/s` is added to the one that is printed.
+
+    Only where a tool is `localised` can its separators mean something else.
+    """
     if amount := parse_amount(text):
         if unit and (not amount.unit or unit.startswith("/")):
             amount = amount._replace(unit=amount.unit + unit)
-        yield Reading((name.strip(),), label, amount, line, better)
+        yield Reading((name.strip(),), label, amount if localised else amount._replace(digits=""), line, better)
 
 
 def json_figure(
     name: str, label: str, value: object, document: Document, unit: str = "", better: Direction | None = None
 ) -> Iterator[Reading]:
     if isinstance(value, Decimal):
-        yield Reading((name,), label, Amount(value, unit), document.line, better)
+        yield Reading((name,), label, json_amount(value, unit) or Amount(value), document.line, better)
 
 
 def at(data: Any, *path: str) -> Any:
@@ -70,35 +81,61 @@ def records(data: Any, *required: str) -> list[dict[str, Any]]:
     return [item for item in items if isinstance(item, dict) and all(key in item for key in required)]
 
 
+def join_wrapped_names(page: Page, figures: str) -> None:
+    """A long name gets a line of its own, above the line that `figures` fits."""
+    for index, _ in page.matching(figures):
+        if name := page.text(index - 1).strip():
+            page.lines[index] = f"{name} {page.lines[index].strip()}"
+            page.claim(index - 1)
+
+
 def by_rules(
-    page: Page, rules: Sequence[str], *, block: str = "", noise: str = "", powers_of_two: bool = False
+    page: Page,
+    rules: Sequence[str],
+    *,
+    block: str = "",
+    noise: str = "(?!)",
+    requires: str = "",
+    zero_if_absent: str = "",
+    powers_of_two: bool = False,
+    localised: bool = False,
 ) -> Iterator[Reading]:
     """Reads the lines that a rule fits, and drops those that `noise` fits.
 
-    With `block`, only from a line that it fits, and every line from there to the last one that fits a rule or `noise`
-    is the tool's own.
+    With `block`, reading starts at each line that it fits, and every line from there to the last one that fits a rule
+    or `noise` is the tool's own. Nothing is read from a stretch in which no line fits `requires`.
     """
     starts = [index for index, _ in page.matching(rf"\s*+(?:{block})")] if block else [0]
-    is_noise = re.compile(rf"\s*+(?:{noise})" if noise else "(?!)").match
+    is_noise = re.compile(rf"\s*+(?:{noise})").match
     for start, stop in zip(starts, [*starts[1:], len(page.lines)], strict=False):
-        if block:
-            stop = min([stop, *(first for first in page.stream_starts if first > start)])
-        name, hint, own, readings = "", "", [], []
-        for index, line in page.free(start, stop):
-            for pattern, figures in map(_compiled, rules):
-                if match := pattern.match(line):
-                    groups = match.groupdict()
-                    name, hint = groups.get("name") or name, groups.get("hint") or hint
-                    for number, (label, unit) in enumerate(figures):
-                        for reading in figure(name, label, groups[f"figure{number}"] or "", index, unit):
-                            reading.hints = (hint,)
-                            reading.amount = binary(reading.amount) if powers_of_two else reading.amount
-                            readings.append(reading)
-                    own.append(index)
-                    break
-            else:
-                own += [index] if is_noise(line) else []
-        if readings:
-            for index in range(start, own[-1] + 1) if block else own:
-                page.claim(index)
-        yield from readings
+        lines = list(page.free(start, min([stop, *(first for first in page.stream_starts if first > start and block)])))
+        if requires and not any(re.match(requires, line) for _, line in lines):
+            continue
+        readings, own = _apply(rules, lines, localised)
+        if not readings:
+            continue
+        own += [index for index, line in lines if is_noise(line)]
+        for index in range(start, max(own) + 1) if block else own:
+            page.claim(index)
+        if zero_if_absent and all(reading.label != zero_if_absent for reading in readings):
+            readings.append(replace(readings[-1], label=zero_if_absent, amount=Amount(Decimal(0))))
+        for reading in readings:
+            reading.amount = binary(reading.amount) if powers_of_two else reading.amount
+            yield reading
+
+
+def _apply(rules: Sequence[str], lines: list[tuple[int, str]], localised: bool) -> tuple[list[Reading], list[int]]:
+    compiled = [_compiled(rule) for rule in rules]
+    name = hint = ""
+    readings, own = [], []
+    for index, line in lines:
+        for pattern, figures in compiled:
+            if match := pattern.match(line):
+                groups = match.groupdict()
+                name, hint = groups.get("name") or name, groups.get("hint") or hint
+                for number, (label, unit) in enumerate(figures):
+                    found = figure(name, label, groups[f"figure{number}"] or "", index, unit, localised=localised)
+                    readings += [replace(reading, hints=(hint,)) for reading in found]
+                own.append(index)
+                break
+    return readings, own

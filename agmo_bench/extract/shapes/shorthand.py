@@ -1,0 +1,54 @@
+"""Short ways of writing several figures, spelled out as ordinary pairs."""
+
+import re
+from decimal import Decimal
+
+from agmo_bench.extract.direction import guess_direction
+from agmo_bench.units import NUMBER, parse_amount, split_bracketed_unit
+
+_PARALLEL = re.compile(
+    r"(?P<lead>.{0,80}?)[(\[]?(?P<keys>[\w%.]{1,12}(?:(?: ?/ ?|, )[\w%.-]{1,12}){1,9})[)\]]?"
+    r"(?: ?(?P<unit>\([^()]{1,12}\)))? *+[:= ] *+\(?(?P<values>[\d.][^=:]{2,300})"
+)
+_WORD_AND_NUMBER = rf"([A-Za-z_][\w/@%-]{{0,40}}+) ({NUMBER}[A-Za-zµμ%]{{0,3}})(?: ++|$)"
+_FRACTION = re.compile(r"([^:=]{1,80}[:=] *+)(\d{1,12}) ?/ ?([1-9]\d{0,11})(?: ++\(([\d.]+ ?%)\))? *")
+
+
+def spelled_out(text: str) -> str:
+    return _as_share(_in_turn(_unzipped(text)))
+
+
+def _in_turn(text: str) -> str:
+    """`loss 0.5 lr 0.1 tok/s 900` becomes `loss=0.5 lr=0.1 tok/s=900`."""
+    head, colon, rest = text.rpartition(": ")
+    if not re.fullmatch(rf"(?:{_WORD_AND_NUMBER}){{3,}}", rest):
+        return text
+    return head + colon + re.sub(_WORD_AND_NUMBER, r"\1=\2 ", rest)
+
+
+def _as_share(text: str) -> str:
+    """`Passed: 45/50` becomes `Passed: 90%`."""
+    fraction = _FRACTION.fullmatch(text)
+    if not fraction or int(fraction[2]) > int(fraction[3]) or guess_direction(fraction[1], "%")[0] == "unknown":
+        return text
+    return fraction[1] + (fraction[4] or f"{Decimal(fraction[2]) * 100 / Decimal(fraction[3]):.4f}%")
+
+
+def _unzipped(text: str) -> str:
+    """`min/avg/max = 1/2/3 ms` becomes `min=1 ms avg=2 ms max=3 ms`."""
+    match = _PARALLEL.fullmatch(text) if re.search(r"(?i)avg|mean|med|p50|p9\d", text) else None
+    if not match:
+        return text
+    keys, values = (
+        re.split(r" ?/ ?|, ", match["keys"]),
+        re.split(r" ?/ ?(?=[\d.])|, +", match["values"].replace(")", "")),
+    )
+    amounts = [parse_amount(value) for value in values[: len(keys)]]
+    if len(values) < len(keys) or not amounts[-1] or not all(amounts):
+        return text
+    shared = amounts[-1].unit or split_bracketed_unit(match["unit"] or match["lead"])[1]
+    pairs = [
+        f"{'p' * key[0].isdigit()}{key.rstrip('%')}={value.strip()}{'' if amount and amount.unit else ' ' + shared}"
+        for key, value, amount in zip(keys, values, amounts, strict=False)
+    ]
+    return f"{split_bracketed_unit(match['lead'])[0].strip()}: {', '.join(pairs)}"

@@ -1,0 +1,57 @@
+"""redis-benchmark, pgbench, sysbench and YCSB."""
+
+from collections.abc import Iterator
+
+from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.tools.rules import NAME, by_rules
+
+
+def redis_benchmark(page: Page) -> Iterator[Reading]:
+    rules = [
+        r"====== (?P<name>.+?) ======",
+        r"(?:throughput summary: )?<throughput:req/s> requests per second *$",
+        r"<mean latency:ms> ++<> ++<p50 latency:ms> ++<p95 latency:ms> ++<p99 latency:ms> ++<>$",
+    ]
+    yield from by_rules(page, rules, block=r"====== .+ ======", requires=r" *\d+ parallel clients")
+    quiet = rf"{NAME}: <throughput:req/s> requests per second(?:, p50=<p50 latency>| *$)"
+    yield from by_rules(page, [quiet], requires=r".* requests per second, p50=")
+
+
+def pgbench(page: Page) -> Iterator[Reading]:
+    rules = [
+        r"transaction type: (?P<hint>.+)",
+        r"number of failed transactions: <failed transactions> \(",
+        r"latency average[ =:]+<mean latency>",
+        r"tps = <throughput:tps> \((?:without|excluding|including reconnection)",
+    ]
+    statement = r"<latency:ms> ++(?:\d++ ++)*+(?P<name>[A-Za-z].{0,100})"
+    yield from by_rules(page, [statement], block=r"statement latencies in milliseconds", noise=r"[\d.]+ +(?:\d+ +)*\\")
+    yield from by_rules(page, rules, block=r"transaction type: ", noise=r"tps = |SQL script \d|- ")
+    page.discard(r"progress: [\d.]+ s, |pgbench \(")
+
+
+def sysbench(page: Page) -> Iterator[Reading]:
+    rules = [
+        r"(?:events per second|events/s \(eps\)): +<throughput:events/s>",
+        r"Total operations: \d+ \( *<throughput:ops/s> per second",
+        r"[\d.]+ MiB transferred \(<bandwidth>\)",
+        *(rf"{what}/s: +<{what} throughput:ops/s>" for what in ("reads", "writes", "fsyncs")),
+        *(rf"{what}, MiB/s: +<{what} bandwidth:MiB/s>" for what in ("read", "written")),
+        *(rf"{what}: +\d+ +\(<{what} throughput:/s> per sec" for what in ("transactions", "queries")),
+        r"avg: +<mean latency:ms>",
+        *(rf"{rank}th percentile: +<p{rank} latency:ms>" for rank in (50, 90, 95, 99)),
+    ]
+    # Only the mutex test does a fixed amount of work, one event a thread; the others run for a fixed time.
+    if any(page.matching(r" +events \(avg/stddev\): +1\.0000/")):
+        rules.append(r"(?:total time|time elapsed): +<total time>")
+    return by_rules(page, rules, block=r"sysbench \d", noise=r"execution time \(avg")
+
+
+def ycsb(page: Page) -> Iterator[Reading]:
+    operation = r"\[(?P<name>(?!CLEANUP|TOTAL_GC)[\w-]+)\], "
+    rules = [
+        rf"{operation}Throughput\(ops/sec\), <throughput:ops/s>",
+        rf"{operation}AverageLatency\(us\), <mean latency:us>",
+        *(rf"{operation}{rank}thPercentileLatency\(us\), <p{rank} latency:us>" for rank in (50, 95, 99)),
+    ]
+    return by_rules(page, rules, noise=r"\[[\w%-]+\], |.{0,40} \d+ sec: \d+ operations")

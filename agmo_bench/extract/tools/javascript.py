@@ -1,0 +1,51 @@
+"""Benchmark.js, mitata, Deno and Vitest."""
+
+from collections.abc import Iterator
+
+from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.shapes.documents import Document
+from agmo_bench.extract.tools.rules import NAME, at, by_rules, json_figure, records
+
+_RANKING = r"(?i:summary)$|[\d.]+x (?:faster|slower) than "
+
+
+def benchmarkjs(page: Page) -> Iterator[Reading]:
+    return by_rules(page, [rf"{NAME} x <throughput> (?:±|\+/-).* sampled\)"], localised=True)
+
+
+def mitata(page: Page) -> Iterator[Reading]:
+    rules = [r"• (?P<hint>.+)", rf"{NAME} ++<time>(?<=/iter) "]
+    yield from by_rules(
+        page, rules, block=r"benchmark +(?:avg|time \(avg\)) +\(min … max\)", noise=rf"(?:gc)?\(.* … |{_RANKING}"
+    )
+    page.discard("clk: ")
+
+
+def deno(page: Page) -> Iterator[Reading]:
+    rules = [r"group (?P<hint>.+)", rf"(?:\| )?{NAME} ++(?:\| ++)?<time>[ |]++<throughput:iter/s>[ |]++\(.* … "]
+    return by_rules(page, rules, block=r"(?:\| )?benchmark[ |]+time(?:/iter)? \(avg\)[ |]+iter/s", noise=_RANKING)
+
+
+def deno_document(document: Document) -> Iterator[Reading]:
+    for bench in records(at(document.data, "benches"), "name", "results"):
+        for result in records(bench["results"], "ok"):
+            for reading in json_figure(str(bench["name"]), "time", at(result, "ok", "avg"), document, "ns"):
+                reading.hints = (str(bench.get("group") or ""),)
+                yield reading
+
+
+def vitest(page: Page) -> Iterator[Reading]:
+    # Its times are rounded to 0.0001 ms, too coarse to judge; hz holds the same figure in full.
+    suite = r"[✓✔] (?:\|\S+\| )?(?P<hint>\S+\.bench\S*.{0,200}?)(?: \(\d+\))?(?: \d+ms)?$"
+    rules = [suite, rf"[·✓] {NAME} ++<throughput:ops/s>(?: ++[\d,.]++){{7}} ++±"]
+    return by_rules(page, rules, block=r"RUN +v\d|DEV +v\d", noise=rf"BENCH +Summary|{_RANKING}|(?:Duration|Start at) ")
+
+
+def vitest_document(document: Document) -> Iterator[Reading]:
+    for file in records(at(document.data, "files"), "groups"):
+        for group in records(file["groups"], "benchmarks"):
+            for bench in records(group["benchmarks"], "name", "hz"):
+                for label, key, unit in (("throughput", "hz", "ops/s"), ("time", "mean", "ms")):
+                    for reading in json_figure(str(bench["name"]), label, bench.get(key), document, unit):
+                        reading.hints = (str(group.get("fullName") or ""),)
+                        yield reading

@@ -1,0 +1,42 @@
+"""Mending a wrong guess in one step."""
+
+import pytest
+from support import read, statuses
+
+OUTPUT = "the tail was <12.5ms> today\nparse[a]: 1 ms\nrender: 2 ms\n"
+
+
+def test_a_pattern_adds_a_metric_or_replaces_a_guess():
+    assert read(OUTPUT, pattern=[r"p99=<(\S+)>", r"paint=render: (\d+) (\w+)"]) == {
+        "p99": "12.5 ms ↓",
+        "parse[a]": "1 ms ↓",
+        "paint": "2 ms ↓",
+    }
+
+
+def test_only_skip_and_format():
+    assert list(read(OUTPUT, only=["PARSE[a]*"])) == list(read(OUTPUT, skip=["ren*", "tail*"])) == ["parse[a]"]
+    assert list(read(OUTPUT + "BenchmarkA 1 5 ns/op", format="go")) == ["A time"]
+
+
+@pytest.mark.parametrize("flags", [["--pattern", "nameless"], ["--pattern", "a=("], ["--format", "nonesuch"]])
+def test_a_bad_correction_is_refused_before_the_command_runs(shop, flags):
+    assert shop("run", "touch ran", *flags).returncode == 2
+    assert not (shop.cwd / "ran").exists()
+
+
+def test_a_pattern_that_finds_nothing_is_not_covered_up_by_timing(shop):
+    report = shop.measure("hello", "--pattern", r"t=(\d+)")
+    assert report["exit"] == 1 and "matched nothing" in report["warnings"][0]
+
+
+def test_a_result_file_must_be_fresh(shop):
+    write = "echo 'noise: 9 ms'; echo 't: 1 ms' > out.txt"
+    assert "does not exist" in shop.json("run", "true", "--file", "out.txt")["error"]
+    assert [statuses(shop.json("run", write, "--file", "out.txt")) for _ in range(2)] == [{"t": "new"}] * 2
+    assert "stale" in shop.json("run", "true", "--file", "out.txt")["error"]
+    assert len(shop.runs()) == 2
+
+
+def test_parse_says_what_it_left_out(shop):
+    assert "line 1: threads: a count" in shop("parse", "--verbose", stdin="threads: 4\nt: 1 ms").stdout

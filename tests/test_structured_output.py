@@ -1,0 +1,40 @@
+"""Tables, JSON and Prometheus text."""
+
+import pytest
+from support import read
+
+SORTS = {"sort n=10 time": "1.5 ms ↓", "sort n=200 time": "20.5 ms ↓"}
+
+
+@pytest.mark.parametrize("output", [
+    "| algo | n | time | ± | Relative |\n|--|--|--|--|--|\n| `sort` | 10 | 1.5 ms | 1 ms | 1.00 |\n| sort | 200 | 20.5 ms | 2 ms | 13.6 |",
+    "┌──────┬─────┬───────────┐\n│ algo │ n   │ time (ms) │\n├──────┼─────┼───────────┤\n│ sort │ 10  │ 1.5 │\n│      │ 200 │ 20.5 │",
+    "algo     n   time  runs\n-----------------------\nsort    10    1.5 ms  7\nsort   200   20.5 ms  3",
+    "Times in ms\nalgo    n  time\nsort   10   1.5\nsort  200  20.5",
+    "algo,n,time [ms],stddev\nsort,10,1.5,0.1\nsort,200,20.5,0.2",
+    '\ufeffMy results;;\r\n;;\r\nalgo;n;time [ms]\r\n"sort";10;1,5\r\n;;\r\nsort;200;20,5\r\n',
+    "algo\tn\ttime\tunit\nsort\t10\t1.5\tms\nsort\t200\t20.5\tms",
+    '[{"algo": "sort", "n": 10, "time": "1.5 ms"}, {"algo": "sort", "n": 200, "time": "20.5 ms"}]',
+    'start\n{"algo": "sort", "n": 10, "unit": "ms", "time": 1.5}\n{"algo": "sort", "n": 200, "unit": "ms", "time": 20.5}\ndone',
+], ids=["markdown", "box", "aligned", "title-unit", "csv", "spreadsheet", "tsv", "json", "json-lines"])  # fmt: skip
+def test_one_result_in_many_shapes(output):
+    assert read(output) == SORTS
+
+
+@pytest.mark.parametrize("output, metrics", [
+    ("Metric    Value\nlatency   5 ms\nthreads   4", {"latency": "5 ms ↓"}),
+    ("| Metric | A | B |\n|-|-|-|\n| p95 (ms) | 3 | 4 |", {"A p95": "3 ms ↓", "B p95": "4 ms ↓"}),
+    ("Stats     Avg    Max\nLatency   2ms    9ms\nReq/Sec   7k     9k", {"Latency Avg": "2 ms ↓", "Req/Sec Avg": "7000 req/s ↑"}),
+    ("run,time_ms\n1,5\n2,9\n3,6", {"time_ms": "6 ms ↓"}),
+    ("Path:     /items\nLength:   801 bytes\nTime:     5 ms", {"Time": "5 ms ↓"}),
+    ("| task | metric | | value |\n|-|-|-|-|\n| qa | exact_match | ↑ | 0.77 |", {"qa exact_match": "0.77 ↑"}),
+    ('{"config": {"timeout_ms": 5}, "db": {"read_ms": [3, 1, 2]}}', {"db read_ms": "2 ms ↓"}),
+    ('log: {"name": "fill", "value": 3, "unit": "x", "better": "higher"}', {"fill": "3 x ↑"}),
+    ('{"sort": {"latency": {"value": 5, "upper_value": 9}}}', {"sort latency": "5 ns ↓"}),
+    (
+        '# TYPE get_seconds summary\nget_seconds{quantile="0.99"} 0.5\nget_seconds_sum 2\nget_seconds_count 8\ngo_gc_seconds{a="b"} 1',
+        {"get_seconds p99": "0.5 s ↓", "get_seconds mean": "0.25 s ↓"},
+    ),
+])  # fmt: skip
+def test_layouts(output, metrics):
+    assert read(output) == metrics

@@ -1,0 +1,115 @@
+"""Each tool's reader: on real output in samples/, and on short imitations of the tools that are not there."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import read
+
+from agmo_bench.extract import extract
+from agmo_bench.extract.tools import TOOLS
+from agmo_bench.units import kind_of, to_si
+
+SAMPLES = Path(__file__).with_name("samples")
+CASES = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
+NAMES = json.loads((SAMPLES / "names.json").read_text())
+IMITATIONS = {
+    "benchmarkdotnet": (
+        "// * Summary *\n| Method | N | Mean | Error | StdDev | Allocated |\n|--|--|--|--|--|--|\n"
+        "| Fill | 10 | 1,200.5 ns | 3 ns | 2 ns | 2 KB |\n| Scan | 10 | 8.5 ns | 1 ns | 1 ns | - |\n"
+        "// * Hints *\n  1 outlier was removed (9.9 ns)\nGlobal total time: 00:00:31 (31.2 sec)",
+        {"Fill N=10 time": "1200.5 ns ↓", "Fill N=10 memory": "2 KiB ↓", "Scan N=10 time": "8.5 ns ↓", "Scan N=10 memory": "0 B ↓"},
+    ),
+    "benchee": (
+        "Operating System: Linux\nAvailable memory: 8 GB\ntime: 5 s\n\nName    ips    average  deviation    median    99th %\n"
+        "zip   2.50 K  400.00 μs   ±3.10%  390.00 μs  510.00 μs\n\nName   Memory usage\nzip      12.50 KB",
+        {"zip throughput": "2500 i/s ↑", "zip time": "400.00 μs ↓", "zip p99 time": "510.00 μs ↓", "zip memory": "12.50 KiB ↓"},
+    ),
+    "haskell-criterion": (
+        "benchmarking sum/9\ntime   4.100 ms   (4.000 ms .. 4.200 ms)\n   0.990 R²\nmean   4.150 ms\nstd dev   80.00 μs",
+        {"sum/9 time": "4.100 ms ↓"},
+    ),
+    "julia": ("  2.500 ms (4 allocations: 1.50 KiB)", {"time": "2.500 ms ↓", "allocs": "4 ↓", "memory": "1.50 KiB ↓"}),
+    "phpbench": ("PHPBench (1.4) running\n    benchJoin.......I4 - Mo2.100μs (±1.20%)\nSubjects: 1, Errors: 0", {"benchJoin time": "2.100 μs ↓"}),
+    "swift-benchmark": (
+        "running join... done! (900.10 ms)\n\nname time     std       iterations\n----------\njoin 410 ns ±  2.10 %     9000",
+        {"join time": "410 ns ↓"},
+    ),
+    "bombardier": (
+        "Statistics   Avg   Stdev   Max\n  Reqs/sec   900.00   20.10   990\n  Latency   4.10ms   1.00ms   9.00ms\n  Throughput:   1.50MB/s",
+        {"throughput": "900.00 req/s ↑", "mean latency": "4.10 ms ↓", "bandwidth": "1.50 MiB/s ↑"},
+    ),
+    "vegeta": (
+        "Requests  [total, rate, throughput]  50, 10.00, 9.90\nSuccess  [ratio]  98.00%",
+        {"throughput": "9.90 req/s ↑", "success rate": "98.00% ↑"},
+    ),
+    "jmeter": (
+        "summary =  5 in 00:00:01 =  5.0/s Avg:  90 Min:  1 Max:  99 Err:  0 (0.00%)\n"
+        "summary =  8 in 00:00:02 =  4.0/s Avg:  70 Min:  1 Max:  99 Err:  2 (25.00%)",
+        {"throughput": "4.0 /s ↑", "avg latency": "70 ms ↓", "error rate": "25.00% ↓"},
+    ),
+    "ycsb": (
+        "[OVERALL], RunTime(ms), 900\n[OVERALL], Throughput(ops/sec), 55.5\n[SCAN], AverageLatency(us), 70.5\n[SCAN], MaxLatency(us), 99",
+        {"OVERALL throughput": "55.5 ops/s ↑", "SCAN mean latency": "70.5 us ↓"},
+    ),
+    "trtexec": (
+        "&&&& RUNNING TensorRT.trtexec\n[01/05/2026-10:00:00] [I] Warmup: 200 ms\n[01/05/2026-10:00:00] [I] Throughput: 850.5 qps\n&&&& PASSED",
+        {"throughput": "850.5 qps ↑"},
+    ),
+    "nccl": (
+        "# nThread 1 nGpus 2\n# size count type redop root time algbw busbw\n  4096  1024  float  sum  -1  30.5  0.13  0.20  0  30.1  0.1  0.2  0",
+        {"4096 time": "30.5 us ↓", "4096 bus bandwidth": "0.20 GB/s ↑"},
+    ),
+    "bencher": ('{"link": {"build-time": {"value": 4}, "file-size": {"value": 9}}}', {"link build-time": "4 s ↓", "link file-size": "9 B ↓"}),
+    "go": (
+        "Unit frobs/op better=higher\npkg: a/x/util\nBenchmarkF-8 1 5 frobs/op\npkg: a/y/util\nBenchmarkF-8 \tlogged\n 1 7 p99-ns",
+        {"x/util/F frobs": "5 frobs/op ↑", "y/util/F p99-ns": "7 ns ↓"},
+    ),
+}  # fmt: skip
+
+
+def metrics_of(case, run):
+    paths = [SAMPLES / case / f"{run}.{stream}" for stream in ("out", "err")]
+    return extract(*(path.read_bytes() if path.exists() else b"" for path in paths)).metrics
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_real_output_gives_its_headline_figures(case):
+    expected, metrics = json.loads((SAMPLES / case / "expected.json").read_text()), list(metrics_of(case, "fast"))
+    for label in expected["metrics"]:
+        fitting = [
+            metric
+            for metric in metrics
+            if all(word in metric.name.lower() for word in label["words"])
+            and (kind_of(metric.unit), metric.better) == (label["kind"], label["better"])
+            and any(
+                float(to_si(metric.value, metric.unit)) == pytest.approx(value, rel=0.002) for value in label["fast"]
+            )
+        ]
+        assert fitting, label
+        metrics.remove(fitting[0])
+    assert not {float(metric.value) for metric in metrics} & {never["value"] for never in expected["never"]}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_names_never_change(case):
+    """Baselines match by name, so names.json is a promise to users."""
+    for run in {path.stem for path in (SAMPLES / case).iterdir()} - {"expected"}:
+        assert sorted(metric.name for metric in metrics_of(case, run)) == NAMES[case]
+
+
+@pytest.mark.parametrize("tool", IMITATIONS)
+def test_imitations(tool):
+    output, metrics = IMITATIONS[tool]
+    assert read(output) == metrics
+
+
+def test_every_tool_is_tested():
+    tested = {metric.origin.reader for case in CASES for metric in metrics_of(case, "fast")}
+    assert {tool.name for tool in TOOLS} <= tested | set(IMITATIONS)
+
+
+def test_several_tools_in_one_output():
+    cases = ["wrk-latency", "go-plain", "hyperfine-two", "script-label-colon", "timeit-cli"]
+    joined = b"\n".join((SAMPLES / case / "fast.out").read_bytes() for case in cases)
+    assert sorted(read(joined)) == sorted(name for case in cases for name in NAMES[case])
