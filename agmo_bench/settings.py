@@ -33,6 +33,10 @@ class Place:
     def baseline(self) -> Path:
         return self.folder / "baseline.md"
 
+    @property
+    def dashboard(self) -> Path:
+        return self.folder / "dashboard.md"
+
 
 def fit_name(text: str) -> str:
     """The nearest folder name that every OS and a wikilink can carry."""
@@ -41,9 +45,13 @@ def fit_name(text: str) -> str:
     return _WINDOWS_DEVICE.sub(r"\1-", name, count=1) if _WINDOWS_DEVICE.match(name) else name
 
 
+def fits(name: str) -> bool:
+    return bool(name) and unicodedata.normalize("NFC", name) == fit_name(name)
+
+
 def checked_name(text: str, what: str) -> str:
     name = unicodedata.normalize("NFC", text)
-    if not name or name != fit_name(name) or name.casefold() in ("baseline.md", "dashboard.md"):
+    if not fits(name) or name.casefold() in ("baseline.md", "dashboard.md"):
         raise WrongUsage(
             f"{what} {text!r} cannot be a folder in a vault. Use one short name that starts with neither . nor _ "
             f'and holds none of * " \\ / < > : | ? # ^ [ ], such as {fit_name(name).removesuffix(".md") or "api"!r}.'

@@ -1,5 +1,6 @@
 """A project called shop, with a home and a vault of its own, that drives the real command."""
 
+import datetime
 import json
 import os
 import pty
@@ -153,3 +154,18 @@ def is_running(pid):
 def needs(tool):
     """CI installs the tools, so there a missing one is a failure."""
     return pytest.mark.skipif(not shutil.which(tool) and not os.environ.get("CI"), reason=f"{tool} is not installed")
+
+
+def daily_runs(shop, values, folder="", name="p99"):
+    """Typed notes, one a day from 2026-01-01, whose commits are c0, c1 and so on."""
+    days = [datetime.date(2026, 1, 1) + datetime.timedelta(day) for day in range(len(values))]
+    return [
+        shop.write(
+            shop.folder / folder / f"{day}.md", f"---\nbench_commit: c{index}\n---\n" + table(f"{name} | {value}")
+        )
+        for index, (day, value) in enumerate(zip(days, values, strict=True))
+    ]
+
+
+def snapshot(folder):
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*") if path.is_file()}

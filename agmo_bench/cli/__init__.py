@@ -12,12 +12,18 @@ import click
 
 from agmo_bench import __version__
 from agmo_bench.cli.compare import compare
+from agmo_bench.cli.history import history
+from agmo_bench.cli.list import list_benchmarks
 from agmo_bench.cli.parse import parse
 from agmo_bench.cli.run import run
 from agmo_bench.cli.update_baseline import update_baseline
+from agmo_bench.cli.watch import watch
 
 
-@click.group(commands=[run, update_baseline, compare, parse], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[run, update_baseline, compare, parse, history, list_benchmarks, watch],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="agmo-bench")
 def agmo_bench() -> None:
     """Run benchmarks, keep their results in an Obsidian vault, and catch regressions.

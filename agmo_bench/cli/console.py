@@ -81,6 +81,12 @@ class Console(Listener):
 
             self.print_json(error_document(message, self.place, self.warnings))
 
+    def result(self, line: str) -> None:
+        from agmo_bench.render.terminal import printable
+
+        super().result(line)
+        self.print(printable(line))
+
     def say(self, message: str) -> None:
         self.print(message, err=True)
 

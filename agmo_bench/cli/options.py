@@ -71,3 +71,9 @@ guidance = together(
         "--format", metavar="NAME", help="Use one reader alone: a tool, json, table, prometheus, lines or shapes."
     ),
 )
+period = together(
+    click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N runs."),
+    click.option(
+        "--since", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Only runs from this day on, as 2026-12-25."
+    ),
+)

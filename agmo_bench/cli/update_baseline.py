@@ -30,7 +30,7 @@ def update_baseline(console: Console, run: str | None, globs: tuple[str, ...], y
         if not click.confirm("Update the baseline?", err=True):
             console.fail("The baseline was left as it is.")
             return FAILED
-    kept = apply_promotion(promotion)
+    kept = apply_promotion(promotion, console)
     console.print(f"baseline.md updated with results from {promotion.run.date or run}.")
     if kept:
         console.print(f"The former baseline is kept as _baselines/{kept.name}; name it as RUN to undo this.")

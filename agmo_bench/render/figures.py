@@ -9,7 +9,7 @@ from agmo_bench.units import format_number
 
 NOTHING = "—"
 REPORT_COLUMNS = ("Metric", "Baseline", "Current", "Delta", "Status")
-FIGURE_COLUMNS = ("Baseline", "Current", "Delta", "Value", "Old", "New")
+FIGURE_COLUMNS = ("Baseline", "Current", "Delta", "Value", "Old", "New", "Latest")
 STATUS_WORDS: dict[Status, str] = {
     "regression": "⚠ REGRESSION",
     "changed": "POTENTIAL REGRESSION",

@@ -53,7 +53,7 @@ def command_slot(run: Run) -> Slot:
 def run_note(comparison: Comparison, judgement: Judgement, place: Place, raw_output: str) -> str:
     run = comparison.run
     verdict, report = verdict_slots(comparison, judgement)
-    properties = run_properties(run, place.project) | verdict_properties(comparison)
+    properties = run_properties(run, place.project) | verdict_properties(comparison) | {"bench_ignore": False}
     return frontmatter_block(properties) + fill(
         "run.md",
         date=run.date or "",

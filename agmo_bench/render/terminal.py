@@ -20,7 +20,7 @@ from agmo_bench.render.figures import (
 )
 from agmo_bench.render.tables import aligned
 
-_COLOURS: dict[Status, str] = {
+COLOURS: dict[Status, str] = {
     "regression": "red",
     "changed": "yellow",
     "inconclusive": "yellow",
@@ -46,7 +46,7 @@ def table(header: tuple[str, ...], rows: list[list[str]], colours: list[str | No
 def _alarm(verdict: Verdict) -> str:
     headline = printable(f"{_HEADLINES[verdict.status]}: {verdict.metric.name} {finding(verdict)}")
     lines = [
-        style(headline, fg=_COLOURS[verdict.status], bold=True),
+        style(headline, fg=COLOURS[verdict.status], bold=True),
         printable(f"  baseline: {shown_baseline(verdict)}"),
         printable(f"  current:  {shown(verdict.current)}"),
     ]
@@ -72,7 +72,7 @@ def comparison_report(comparison: Comparison, name: str | None = None) -> str:
         advice = [] if comparison.error else [f"No baseline yet. To compare later runs with a saved one: {update}"]
         return "\n\n".join([table(("Metric", "Value", "Better"), rows), *advice])
     header, rows = report_table(comparison)
-    colours = [_COLOURS.get(verdict.status) for verdict in comparison.worst_first()]
+    colours = [COLOURS.get(verdict.status) for verdict in comparison.worst_first()]
     parts = [_alarm(verdict) for verdict in comparison.having("regression", "changed")]
     parts.append(f"Regression Report, against {_against(comparison.baseline)}\n{table(header, rows, colours)}")
     return "\n\n".join(parts if comparison.error else [*parts, f"{summary(comparison)}."])
@@ -100,7 +100,7 @@ def promotion_preview(run: Run, changes: Sequence[Verdict]) -> str:
     rows = [
         [v.metric.name, shown_baseline(v), shown(v.current), shown_delta(v), effects.get(v.status, "")] for v in changes
     ]
-    colours = [_COLOURS.get(verdict.status) for verdict in changes]
+    colours = [COLOURS.get(verdict.status) for verdict in changes]
     return printable("\n".join(lines)) + "\n\n" + table(("Metric", "Old", "New", "Delta", ""), rows, colours)
 
 

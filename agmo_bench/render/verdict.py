@@ -1,6 +1,7 @@
 """A verdict inside a note: the callout at the top, the Regression Report, and their properties."""
 
 import json
+from collections.abc import Mapping
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import DOUBTFUL, Comparison, Judgement
@@ -17,8 +18,8 @@ _NO_BASELINE = "Run `agmo-bench update-baseline` to compare later runs with this
 CALLOUT_LINES = (
     r"> ?(?:\[!\w+\] (?:\d+ regressions? against |No regression against |\d+ metrics? to check against "
     r"|No baseline yet$|Not compared$)"
-    r"|.* (?:(?:degraded|improved|changed) (?:by [-+]?[\d.]+%|from 0 to .*)|is missing from this run)$"
-    r"|.* cannot be compared: |… and \d+ more$|⚠ |Run `agmo-bench update-baseline`"
+    r"|.* (?:(?:degraded|improved|changed) (?:by [-+]?[\d.]+%(?: since \S*\d{4}-.*)?|from 0 to .*)|is missing from this run)$"
+    r"|.* cannot be compared: |- … and \d+ more$|⚠ |Run `agmo-bench update-baseline`"
     r"|\d+ metrics? within the threshold)"
 )
 
@@ -28,11 +29,16 @@ def against(comparison: Comparison) -> str:
     return f"the {link('baseline', 'baseline')}" + (f" of {baseline.date}" if baseline and baseline.date else "")
 
 
-def callout(comparison: Comparison) -> str:
+def callout(comparison: Comparison, since: Mapping[str, str] | None = None) -> str:
+    """`since` holds Markdown to put after a metric's line."""
     notable = comparison.having("regression", *DOUBTFUL) or comparison.having("improved")
-    lines = [inline(f"{verdict.metric.name} {finding(verdict)}") for verdict in notable[:_MOST_FINDINGS]]
+    lines = [
+        inline(f"{verdict.metric.name} {finding(verdict)}") + (since or {}).get(verdict.metric.name, "")
+        for verdict in notable[:_MOST_FINDINGS]
+    ]
+    lines = [f"- {line}" for line in lines] if len(lines) > 1 else lines
     if len(notable) > _MOST_FINDINGS:
-        lines.append(f"… and {len(notable) - _MOST_FINDINGS} more")
+        lines.append(f"- … and {len(notable) - _MOST_FINDINGS} more")
     if error := comparison.error:
         title, lines = (
             "[!failure] Not compared",

@@ -101,9 +101,8 @@ def icloud_stub(path: Path) -> Path:
 
 
 @contextmanager
-def locked(folder: Path, vault: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """One writer at a time. The lock is on the folder itself: it adds no file to sync, and dies with its process."""
-    make_folder(folder, vault)
     with ExitStack() as stack:
         if sys.platform != "win32":
             import fcntl

@@ -5,17 +5,17 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
 
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.model import Run
 from agmo_bench.render.note import hub_note
-from agmo_bench.settings import Place
+from agmo_bench.settings import Place, fits
 from agmo_bench.vault import files
-from agmo_bench.vault.notes import is_ticked, read_run, started_at
-from agmo_bench.vault.outline import FRONTMATTER
+from agmo_bench.vault.notes import described_run, is_ticked, read_run
+from agmo_bench.vault.outline import frontmatter_of
 from agmo_bench.vault.properties import read_properties
 
 _RUN_NAME = re.compile(r"\d{4}-\d\d-\d\d.*\.md")
@@ -23,16 +23,9 @@ _CONFLICT_COPY = re.compile(r"(?i)sync-conflict|conflicted copy|(?: \d{1,2}| \(\
 _MOST_LOOKED_BACK = 200
 
 
-class Entry(NamedTuple):
-    """A run note whose place in the order is known, and whose table has not been read yet."""
-
-    started: datetime
-    path: Path
-
-
 class Folder:
     def __init__(self, place: Place) -> None:
-        self.place, self.path = place, place.folder
+        self.place, self.path, self.attachments = place, place.folder, place.folder / "_attachments"
 
     def _names(self) -> list[str]:
         return os.listdir(self.path) if self.path.is_dir() else []  # noqa: PTH208 (10,000 Path objects are slow)
@@ -57,13 +50,15 @@ class Folder:
             raise NoteError(path, "it is in iCloud and not downloaded. Open it once in Obsidian or Finder.")
         return None
 
-    def entries(self, last: int | None = None) -> list[Entry]:
-        """The runs, oldest first. With `last`, only so many, found without opening the notes of long ago."""
-        names = [name for name in self._names() if _RUN_NAME.fullmatch(name) and not _CONFLICT_COPY.search(name)]
-        names.sort(key=lambda name: name[:-3], reverse=True)
-        entries: list[Entry] = []
+    def _run_names(self) -> list[str]:
+        names = [name for name in self._names() if _RUN_NAME.fullmatch(name)]
+        return [name for name in names if not (len(name) > len("2026-01-05.md") and _CONFLICT_COPY.search(name))]
+
+    def entries(self, last: int | None = None) -> list[Run]:
+        """The runs, oldest first, without their metrics. With `last`, the notes of long ago are not opened."""
+        entries: list[tuple[datetime, int, str, Run]] = []
         horizon, looked_back = "", 0
-        for name in names:
+        for name in sorted(self._run_names(), key=lambda name: name[:-3], reverse=True):
             if horizon:
                 # Names are in each writer's own time zone, and a day's first name is reused once its note is deleted.
                 looked_back += 1
@@ -71,29 +66,46 @@ class Folder:
                     break
                 if looked_back > _MOST_LOOKED_BACK and len(name) > len("2026-01-05.md"):
                     continue
-            if entry := self._entry(name):
-                entries.append(entry)
+            if (run := self.entry(name)) and run.started:
+                entries.append((run.started, len(name), name, run))
             if last and not horizon and len(entries) >= last:
-                horizon = str(entries[-1].started.date() - timedelta(days=2))
-        entries.sort(key=lambda entry: (entry.started, len(entry.path.name), entry.path.name))
-        return entries[-last:] if last else entries
+                horizon = str(entries[-1][0].date() - timedelta(days=2))
+        return [run for *_, run in sorted(entries)[-(last or 0) :]]
 
-    def _entry(self, name: str) -> Entry | None:
+    def entry(self, name: str) -> Run | None:
+        """None for a note that is ignored. An unreadable one is still a run, and is named when its table is wanted."""
         path, properties = self.path / name, {}
-        with suppress(NoteError):  # an unreadable note is still a run, and is named when its table is wanted
-            if front := FRONTMATTER.match(files.read_text(path)):
-                properties = read_properties(front[1])
-        started = started_at(properties, name)[0]
-        return Entry(started, path) if started and not is_ticked(properties.get("bench_ignore")) else None
+        with suppress(NoteError):
+            properties = read_properties(frontmatter_of(files.read_text(path)))
+        return None if is_ticked(properties.get("bench_ignore")) else described_run(properties, path)
 
     def latest(self) -> Path:
-        entries = self.entries(last=1)
-        if not entries:
-            raise BenchError(
-                f'There is no run in {self.path}. Make one with `agmo-bench run "COMMAND"`, '
-                "or check --name, --project and --vault."
-            )
-        return entries[0].path
+        for run in self.entries(last=1):
+            if run.path:
+                return run.path
+        raise BenchError(
+            f'There is no run in {self.path}. Make one with `agmo-bench run "COMMAND"`, or check --name, --project and --vault.'
+        )
+
+    def versions(self) -> dict[str, tuple[int, ...]]:
+        """For the baseline and each run note, something that changes whenever it does."""
+        versions = {}
+        for name in ("baseline.md", *self._run_names()):
+            with suppress(OSError):
+                status = (self.path / name).stat()
+                versions[name] = status.st_ino, status.st_size, status.st_mtime_ns
+        return dict(versions)
+
+    def is_in_use(self) -> bool:
+        """A folder of a person's own that happens to be here gets no dashboard."""
+        return self.place.baseline.exists() or self.place.dashboard.exists() or bool(self._run_names())
+
+    def named(self) -> "list[Folder]":
+        if not self.path.is_dir():
+            return []
+        with os.scandir(self.path) as found:
+            names = sorted(entry.name for entry in found if entry.is_dir() and fits(entry.name))
+        return [Folder(replace(self.place, name=name)) for name in names]
 
     def find(self, reference: str) -> Path:
         """A note's name without `.md`, or a path."""
@@ -114,14 +126,13 @@ class Folder:
             if name.endswith(".md")
         ]
 
-    def add_project(self) -> None:
+    def make(self) -> None:
         """The hub is made together with the project's folder, and never again."""
-        project = self.place.vault / self.place.project
-        try:
-            project.mkdir()
-        except FileExistsError:
-            return
-        files.write(project / f"{self.place.project}.md", self.place.vault, hub_note(self.place.project))
+        vault, project = self.place.vault, self.place.project
+        with suppress(FileExistsError):
+            (vault / project).mkdir()
+            files.write(vault / project / f"{project}.md", vault, hub_note(project))
+        files.make_folder(self.path, vault)
 
 
 def free_names(started: datetime) -> Iterator[str]:

@@ -3,9 +3,11 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from agmo_bench.errors import NewerFormat, NoteError
 from agmo_bench.model import Judgement, Run
@@ -63,23 +65,18 @@ def _judgement(outline: Outline) -> Judgement | None:
     return None
 
 
+def described_run(properties: dict[str, str], path: Path) -> Run:
+    """A run as its name and properties tell of it, without its metrics."""
+    fields = ("commit", "branch", "host", "cpu", "remark", "status", "promoted", "source")
+    texts: dict[str, Any] = {field: properties.get(f"bench_{field}") or None for field in fields}
+    dirty, command = is_ticked(properties.get("bench_dirty")), properties.get("command") or None
+    return Run((), *started_at(properties, path.name), command=command, dirty=dirty, path=path, **texts)
+
+
 def parse_run(text: str, path: Path) -> Run:
     outline = Outline(text)
-    properties = checked_properties(outline.frontmatter, path)
-    started, has_time = started_at(properties, path.name)
-    return Run(
-        read_results(outline, path),
-        started,
-        has_time,
-        dirty=is_ticked(properties.get("bench_dirty")),
-        command=properties.get("command") or None,
-        path=path,
-        judgement=_judgement(outline),
-        **{
-            field: properties.get(f"bench_{field}") or None
-            for field in ("commit", "branch", "host", "cpu", "remark", "status", "promoted", "source")
-        },
-    )
+    run = described_run(checked_properties(outline.frontmatter, path), path)
+    return replace(run, metrics=read_results(outline, path), judgement=_judgement(outline))
 
 
 def read_run(path: Path) -> Run:

@@ -21,6 +21,11 @@ _SYNONYMS = {
 }  # fmt: skip
 
 
+def frontmatter_of(text: str) -> str:
+    front = FRONTMATTER.match(text)
+    return front[1] if front else ""
+
+
 def title_key(title: str) -> str:
     """A heading or a column's title, whatever its case, emphasis or decoration."""
     key = " ".join(re.findall(r"\w+", plain(title).casefold())).strip("_")

@@ -6,9 +6,14 @@ class Listener:
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
+        self.results: list[str] = []
 
     def warn(self, *messages: str) -> None:
         self.warnings += [message for message in messages if message not in self.warnings]
+
+    def result(self, line: str) -> None:
+        """One line of a report that is made as the work goes."""
+        self.results.append(line)
 
     def say(self, message: str) -> None:
         """Something worth knowing that is no fault."""

@@ -17,9 +17,10 @@ from agmo_bench.vault import files
 from agmo_bench.vault.baseline import with_provenance, with_values
 from agmo_bench.vault.folder import Folder, now, numbered
 from agmo_bench.vault.notes import checked_properties, parse_run
-from agmo_bench.vault.outline import Outline
+from agmo_bench.vault.outline import Outline, frontmatter_of
 from agmo_bench.vault.properties import set_properties
 from agmo_bench.vault.results import result_tables
+from agmo_bench.workflows.dashboard import refresh_dashboards
 from agmo_bench.workflows.listener import Listener
 
 
@@ -71,7 +72,7 @@ def plan_promotion(place: Place, reference: str | None, globs: Sequence[str], li
 
 
 def _readable(text: str, path: Path, listener: Listener) -> Run | None:
-    checked_properties(Outline(text).frontmatter, path)
+    checked_properties(frontmatter_of(text), path)
     try:
         return parse_run(text, path)
     except NoteError as error:
@@ -97,11 +98,11 @@ def _refuse_a_strangers_run(run: Run, source: Path, place: Place) -> None:
             )
 
 
-def apply_promotion(promotion: Promotion) -> Path | None:
+def apply_promotion(promotion: Promotion, listener: Listener) -> Path | None:
     """Returns where the former baseline is kept."""
     place, former, kept = promotion.place, promotion.former, None
-    Folder(place).add_project()
-    with files.locked(place.folder, place.vault):
+    Folder(place).make()
+    with files.locked(place.folder):
         if former is not None:
             kept = files.create(
                 place.folder / "_baselines", place.vault, numbered(f"baseline-{now():%Y-%m-%d-%H%M%S}"), former
@@ -116,4 +117,5 @@ def apply_promotion(promotion: Promotion) -> Path | None:
                 with suppress(OSError):
                     kept.unlink()
             raise
+    refresh_dashboards(place, listener)
     return kept

@@ -11,6 +11,7 @@ from agmo_bench.render.note import run_note
 from agmo_bench.settings import Place
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder, free_names, now
+from agmo_bench.workflows.dashboard import refresh_dashboards
 from agmo_bench.workflows.judge import judge_run, judgement_of, load_baseline
 from agmo_bench.workflows.listener import Listener
 from agmo_bench.workflows.measure import Benchmark, Measurement, measure
@@ -57,7 +58,8 @@ def _save(comparison: Comparison, folder: Folder, measured: Measurement, listene
     if place.vault_is_default and not place.vault.exists():
         place.vault.mkdir(parents=True, exist_ok=True)
         listener.say(f"Made a new vault at {place.vault}. Open it in Obsidian, or set $AGMO_VAULT_ROOT to your own.")
-    folder.add_project()
-    with files.locked(folder.path, place.vault):
+    folder.make()
+    with files.locked(folder.path):
         path = files.create(folder.path, place.vault, free_names(run.started or now()), text)
+    refresh_dashboards(place, listener)
     return replace(comparison, run=replace(run, path=path))

@@ -1,0 +1,26 @@
+import click
+
+from agmo_bench.cli import options
+from agmo_bench.cli.console import Console, with_console
+
+
+@click.command("list")
+@click.option(
+    "--last", type=click.IntRange(1), default=5, metavar="N", show_default=True, help="How many runs of each to show."
+)
+@options.place
+@options.as_json
+@with_console
+def list_benchmarks(console: Console, last: int, **where: str | None) -> None:
+    """Show the project's benchmarks and their runs."""
+    from agmo_bench.render.history import listing_document, listing_report
+    from agmo_bench.workflows import history
+
+    place = console.locate(**where)
+    listings = history.list_benchmarks(place)
+    if console.as_json:
+        console.print_json(listing_document(place.project, listings))
+    else:
+        console.print(
+            listing_report(listings, last) or f'No runs in {place.folder}. Make one with `agmo-bench run "COMMAND"`.'
+        )

@@ -1,0 +1,79 @@
+"""Each metric over a sequence of runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from agmo_bench.compare.matching import loose
+from agmo_bench.compare.steps import Step, find_steps
+from agmo_bench.compare.verdict import judge
+from agmo_bench.model import Metric, Run, Verdict
+from agmo_bench.units import comparable, convert
+
+
+class Point(NamedTuple):
+    position: int  # among all the runs, so that gaps show
+    run: Run
+    metric: Metric
+
+
+@dataclass
+class Series:
+    """It goes by the name and the unit of its latest point."""
+
+    latest: Metric
+    points: list[Point] = field(default_factory=list)
+
+    @cached_property
+    def values(self) -> list[float]:
+        return [float(convert(point.metric.value, point.metric.unit, self.latest.unit)) for point in self.points]
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return find_steps(self.values)
+
+    def regressed_since(self, verdict: Verdict) -> int | None:
+        """The first point of the unbroken stretch that is as bad as the verdict on the latest."""
+        if verdict.baseline is None or verdict.status not in ("regression", "changed"):
+            return None
+        index = len(self.points) - 1
+        while index and self.is_alarming(index - 1, verdict):
+            index -= 1
+        return index
+
+    def is_alarming(self, index: int, verdict: Verdict) -> bool:
+        if verdict.baseline is None or verdict.threshold is None:
+            return False
+        then = judge(self.points[index].metric, verdict.baseline, Decimal(verdict.threshold))
+        return then.status == ("changed" if verdict.better == "unknown" else "regression")
+
+
+def build_series(runs: Sequence[Run]) -> list[Series]:
+    """The latest run's metrics come first. A name that changed its kind starts a new series."""
+    found: list[Series] = []
+    known: dict[tuple[str, str], Series] = {}
+    alike: dict[str, list[Series]] = {}
+    for position in reversed(range(len(runs))):
+        run = runs[position]
+        for metric in run.metrics:
+            series = known.get((metric.name, metric.unit))
+            if series is None or series.points[-1].position == position:
+                names = {other.name for other in run.metrics} - {metric.name} if loose(metric.name) in alike else set()
+                fitting = [
+                    other
+                    for other in alike.get(loose(metric.name), ())
+                    if other.latest.name not in names
+                    and other.points[-1].position != position
+                    and comparable(other.latest.unit, metric.unit)
+                ]
+                series = fitting[0] if fitting else Series(metric)
+                if not fitting:
+                    found.append(series)
+                    alike.setdefault(loose(metric.name), []).append(series)
+                known[metric.name, metric.unit] = series
+            series.points.append(Point(position, run, metric))
+    for series in found:
+        series.points.reverse()
+    return found

@@ -1,0 +1,133 @@
+"""Metrics over their runs, one panel each. They share one file, so that a run adds just that to a synced vault."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import groupby, pairwise
+
+from agmo_bench.compare.series import Series
+from agmo_bench.compare.verdict import baseline_value
+from agmo_bench.model import Run, Verdict
+from agmo_bench.render import svg
+from agmo_bench.render.figures import percent
+from agmo_bench.render.trends import changed_machine, compact, short_commit, trend_cells
+from agmo_bench.units import convert
+from agmo_bench.units.display import sensible_unit
+
+_LEFT, _RIGHT = 58, svg.WIDTH - 18
+_PANEL, _HEAD, _PLOT = 160, 46, 90
+_TONES = {"regression": "bad", "improved": "good", "changed": "odd", "inconclusive": "odd"}
+
+
+class _Panel:
+    def __init__(self, verdict: Verdict, series: Series, runs: Sequence[Run], top: float) -> None:
+        self.verdict, self.series, self.runs = verdict, series, runs
+        self.top, self.bottom = top + _HEAD, top + _HEAD + _PLOT
+        self.unit = sensible_unit(series.latest.value, series.latest.unit)
+        scale = float(convert(Decimal(1), series.latest.unit, self.unit))
+        self.values = [value * scale for value in series.values]
+        before = baseline_value(verdict) if verdict.current else None
+        self.baseline = None if before is None else float(before) * scale
+        self.margin = abs(self.baseline or 0) * float(verdict.threshold or 0) / 100
+        band = [] if self.baseline is None else [self.baseline - self.margin, self.baseline + self.margin]
+        low, high = min(self.values + band), max(self.values + band)
+        padding = max((high - low) / 10, abs(high) / 50) or 1
+        self.low, self.high = max(low - padding, 0) if low >= 0 else low - padding, high + padding
+
+    def x(self, position: float) -> float:
+        share = position / (len(self.runs) - 1) if len(self.runs) > 1 else 0.5
+        return _LEFT + 6 + share * (_RIGHT - _LEFT - 12)
+
+    def y(self, value: float) -> float:
+        return self.bottom - (value - self.low) / (self.high - self.low) * _PLOT
+
+    def draw(self) -> list[str]:
+        return [*self._heading(), *self._axes(), *self._baseline(), *self._events(), *self._points()]
+
+    def _heading(self) -> Iterator[str]:
+        name, latest, _, delta, _ = trend_cells(self.verdict, None, 0)
+        figures = svg.shortened(latest if self.verdict.status == "new" else f"{latest} · {delta.lstrip('⚠✓? ')}", 30)
+        yield svg.text(14, self.top - 24, svg.shortened(name, 60 - len(figures)), "title")
+        yield svg.text(_RIGHT, self.top - 24, figures, f"title end {_TONES.get(self.verdict.status, '')}")
+
+    def _axes(self) -> Iterator[str]:
+        for tick in svg.ticks(self.low, self.high):
+            yield svg.line(_LEFT, self.y(tick), _RIGHT, self.y(tick), "grid")
+            label = compact(Decimal(f"{tick:.6g}"), "", "")
+            yield svg.text(_LEFT - 7, self.y(tick) + 4, label if len(label) < 8 else f"{tick:.2g}", "end")
+        ends = [(self.runs[-1], _RIGHT, "end"), (self.runs[0], _LEFT, "")]
+        for run, x, style in ends if len(self.runs) > 1 else [(self.runs[0], self.x(0), "mid")]:
+            yield svg.text(x, self.bottom + 16, f"{run.date or ''} {short_commit(run)}".strip(), style)
+
+    def _baseline(self) -> Iterator[str]:
+        if self.baseline is not None:
+            upper, lower = self.y(self.baseline + self.margin), min(self.y(self.baseline - self.margin), self.bottom)
+            yield svg.box(_LEFT, upper, _RIGHT - _LEFT, lower - upper, "band")
+            yield svg.line(_LEFT, self.y(self.baseline), _RIGHT, self.y(self.baseline), "base")
+
+    def _events(self) -> Iterator[str]:
+        for position, (before, after) in enumerate(pairwise(self.runs)):
+            if changed_machine(before, after):
+                yield svg.line(self.x(position + 0.4), self.top, self.x(position + 0.4), self.bottom, "machine")
+        free_from = 0.0
+        for step in self.series.steps:
+            point = self.series.points[step.at]
+            x = self.x(point.position - 0.5)
+            yield svg.line(x, self.top - 3, x, self.bottom, "step")
+            label = f"{'from 0' if step.delta is None else percent(step.delta)} {short_commit(point.run)}".strip()
+            centre = min(max(x, _LEFT + len(label) * 3), _RIGHT - len(label) * 3)
+            if centre - len(label) * 3 > free_from:
+                yield svg.text(centre, self.top - 7, label, "mid ink")
+                free_from = centre + len(label) * 3 + 6
+
+    def _points(self) -> Iterator[str]:
+        places = [
+            (self.x(point.position), self.y(value))
+            for point, value in zip(self.series.points, self.values, strict=True)
+        ]
+        for _, unbroken in groupby(range(len(places)), lambda index: self.series.points[index].position - index):
+            path = " ".join(f"{places[index][0]:.1f},{places[index][1]:.1f}" for index in unbroken)
+            yield f'<polyline points="{path}" class="line"/>'
+        for index, (x, y) in enumerate(places):
+            is_latest = index == len(places) - 1
+            alarming = (
+                self.verdict.status in ("regression", "changed")
+                if is_latest
+                else self.series.is_alarming(index, self.verdict)
+            )
+            if alarming:  # a shape as well as a colour
+                tone = "odd" if self.verdict.better == "unknown" else "bad"
+                yield f'<path d="M{x:.1f} {y - 4:.1f}l4 4l-4 4l-4 -4z" class="{tone}"/>'
+            else:
+                yield svg.dot(x, y, 3.2 if is_latest else 2, "dot")
+
+
+def _legend(y: float, drawn: str) -> Iterator[str]:
+    """Only of what the panels show."""
+    x = 14.0
+    for style, label in (
+        ("base", "baseline ± threshold"),
+        ("bad", "past it"),
+        ("step", "step"),
+        ("machine", "new machine"),
+    ):
+        if f'class="{style}"' not in drawn:
+            continue
+        if style == "base":
+            yield svg.box(x, y - 9, 16, 10, "band") + svg.line(x, y - 4, x + 16, y - 4, "base")
+        else:
+            yield (
+                f'<path d="M{x + 11} {y - 8}l4 4l-4 4l-4 -4z" class="bad"/>'
+                if style == "bad"
+                else svg.line(x + 12, y - 10, x + 12, y + 2, style)
+            )
+        yield svg.text(x + 21, y, label)
+        x += 34 + len(label) * 5.8
+
+
+def chart(rows: Sequence[tuple[Verdict, Series]], runs: Sequence[Run]) -> str:
+    parts = [part for index, row in enumerate(rows) for part in _Panel(*row, runs, index * _PANEL).draw()]
+    height = len(rows) * _PANEL + 4
+    legend = list(_legend(height + 12, "".join(parts)))
+    return svg.document(
+        parts + legend, height + 24 * bool(legend), ", ".join(verdict.metric.name for verdict, _ in rows)
+    )

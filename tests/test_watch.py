@@ -1,0 +1,96 @@
+import shutil
+import time
+from contextlib import contextmanager
+
+import frontmatter
+import pytest
+from support import daily_runs, snapshot, soon, table
+
+DATED = "---\ndate: 2026-01-02\n---\n"
+
+
+def status(path):
+    return frontmatter.load(path).get("bench_status")
+
+
+@contextmanager
+def watching(shop, *flags):
+    process = shop.start("watch", *flags)
+    try:
+        yield
+        assert process.poll() is None
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
+def test_one_pass_reports_on_new_notes_only_and_a_second_writes_nothing(shop):
+    shop.write(shop.baseline, DATED + table("p99 | 10 ms"))
+    old, new = daily_runs(shop, ["99 ms", "20 ms"])
+    new.write_bytes(new.read_bytes().replace(b"\n", b"\r\n") + b"\r\nMine.\r\n")
+    before = snapshot(shop.vault)
+    assert f"Would write {new}" in shop("watch", "--dry-run").stdout and snapshot(shop.vault) == before
+    assert shop("watch", "--once").stdout == "shop/2026-01-02: 1 regression; p99 degraded by 100.0%\n"
+    after = snapshot(shop.vault)
+    assert status(new) == "regression" and b"\r\nMine.\r\n" in new.read_bytes()
+    assert (after[old], after[shop.baseline]) == (before[old], before[shop.baseline])
+    assert shop("watch", "--once").stdout == "" and snapshot(shop.vault) == after
+
+
+def test_only_a_hand_edit_changes_a_saved_verdict(shop):
+    shop.measure("t: 10 ms")
+    shop.promote()
+    older, latest = (shop.measure("t: 20 ms")["note"] for _ in range(2))
+    shop.edit(shop.baseline, "10 ms", "20 ms")
+    shop("watch", "--once")
+    assert (status(older), status(latest)) == ("regression", "ok")
+    promoted = shop.measure("t: 40 ms")["note"]
+    shop.promote()
+    shop.edit(shop.baseline, "40 ms", "41 ms")
+    shop.edit(older, "| t | 20 ms", "| t | 21 ms")
+    shop("watch", "--once")
+    assert (status(older), status(promoted)) == ("ok", "regression")
+    assert "+5.0%" in frontmatter.load(older).content
+
+
+def test_a_run_keeps_its_own_threshold(shop):
+    shop.write(shop.baseline, table("t | 10 ms"))
+    note = shop.measure("t: 12 ms", "--threshold", 50)["note"]
+    shop.edit(shop.baseline, "10 ms", "9 ms")
+    shop("watch", "--once")
+    assert status(note) == "ok" and "+33.3%" in frontmatter.load(note).content
+
+
+@pytest.mark.parametrize("flags", [[], ["--poll"]])
+def test_it_outlasts_damage_a_replaced_folder_and_sees_new_projects(shop, flags):
+    shop.write(shop.baseline, table("t | 10 ms"))
+    shop.measure("t: 20 ms")
+    (note,) = shop.runs()
+    with watching(shop, *flags):
+        for value, expected in (("twen", "error"), ("20 ms", "ok")):
+            shop.write(shop.folder / ".saving", table(f"t | {value}")).replace(shop.baseline)
+            assert soon(lambda: status(note) == expected)  # noqa: B023
+        assert soon(lambda: status(shop.folder / "dashboard.md") == "ok")
+        (shop.vault / "shop").rename(shop.root / "away")
+        shutil.copytree(shop.root / "away", shop.vault / "shop")
+        shutil.copytree(shop.root / "away", shop.vault / "new")
+        for project in ("shop", "new"):
+            shop.write(shop.vault / project / "benchmarks/baseline.md", table("t | 5 ms"))
+            assert soon(lambda: status(shop.vault / project / "benchmarks" / note.name) == "regression")  # noqa: B023
+
+
+def test_the_notifier_runs_once_and_two_watchers_come_to_rest(shop):
+    name, told = "$(touch ran)", shop.cwd / "told"
+    shop.write(shop.baseline, DATED + table(f"{name} | 10 ms"))
+    with watching(shop, "--on-regression", 'echo "$AGMO_METRIC $AGMO_DELTA" >> told'):
+        assert soon((shop.folder / "dashboard.md").exists)
+        with watching(shop):
+            daily_runs(shop, ["10 ms", "20 ms"], name=name)
+            assert soon(told.exists)
+            shop.edit(shop.baseline, "10 ms", "5 ms")
+            assert soon(lambda: "+300.0%" in shop.runs()[1].read_text())
+            assert soon(lambda: "+300.0%" in (shop.folder / "dashboard.md").read_text())
+            before = snapshot(shop.vault)
+            time.sleep(3)
+            assert snapshot(shop.vault) == before
+    assert told.read_text() == f"{name} +100.0%\n" and not (shop.cwd / "ran").exists()
