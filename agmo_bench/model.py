@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 Direction = Literal["lower", "higher", "unknown"]
-Threshold = Decimal | Literal["off"]
+Threshold = Decimal | Literal["off", "small"]  # small: our own timing, too slight to judge in this run
 Status = Literal["regression", "changed", "inconclusive", "incomparable", "missing", "improved", "new", "ok", "off"]
 Outcome = Literal["regression", "warning", "ok", "no-baseline", "error"]
 
@@ -71,6 +71,7 @@ class Run:
     path: Path | None = None
     status: str | None = None
     judgement: Judgement | None = None
+    rival: Run | None = None  # paired runs only: the other side, whose samples pair up with these
     promoted: str | None = None  # baselines only: when update-baseline wrote it
     source: str | None = None  # baselines only: the note it was taken from
 
@@ -89,6 +90,7 @@ class Verdict:
     better: Direction = "unknown"
     delta: Fraction | None = None  # percent
     threshold: Decimal | None = None
+    interval: tuple[Fraction, Fraction] | None = None  # paired runs only: about 95% for `delta`
 
     @property
     def metric(self) -> Metric:

@@ -27,6 +27,7 @@ def test_everything_a_person_adds_survives_and_nothing_of_ours_piles_up(shop):
     daily_runs(shop, ["80 ms"] * 10 + ["100 ms"] * 5)
     daily_runs(shop, ["1 ms"], "api")
     shop.promote("2026-01-01")
+    shop("watch", "--once")
     additions = {
         "## Metrics\n\n": "Watch p99.\n\n",
         "## Recent runs\n\n": "- my guess: the cache\n",

@@ -33,7 +33,7 @@ def values(text):
 
 def note(run, baseline=None):
     comparison = compare_runs(run, baseline)
-    return run_note(comparison, judgement_of(comparison), Place(Path(), "shop"), "")
+    return run_note(comparison, judgement_of(comparison, None), Place(Path(), "shop"), "")
 
 
 @pytest.mark.parametrize("old, new", [
@@ -103,7 +103,7 @@ def test_a_verdict_is_rewritten_around_what_a_person_added(before):
 
     comparison = compare_runs(run("10", "10"), run("5", "10"))
     old = with_additions(note(run("10", "10"), before and run(*before)))
-    new = rewrite(old, verdict_slots(comparison, judgement_of(comparison)))
+    new = rewrite(old, verdict_slots(comparison, judgement_of(comparison, None)))
     assert new.split("---\n", 2)[2] == with_additions(note(run("10", "10"), run("5", "10"))).split("---\n", 2)[2]
 
 
@@ -111,7 +111,7 @@ def test_a_column_added_to_the_report_is_kept():
     run = Run((Metric("a", Decimal(1), "ms", "lower"),))
     text = note(run, run).replace("| Status |", "| Status | Why |").replace("| OK |", "| OK | new disk |")
     comparison = compare_runs(run, Run((Metric("a", Decimal(2), "ms", "lower"),)))
-    assert "| ✓ improved | new disk |" in rewrite(text, verdict_slots(comparison, judgement_of(comparison)))
+    assert "| ✓ improved | new disk |" in rewrite(text, verdict_slots(comparison, judgement_of(comparison, None)))
 
 
 def test_other_properties_keep_their_lines():

@@ -11,6 +11,8 @@ import sys
 import click
 
 from agmo_bench import __version__
+from agmo_bench.cli.ab import ab
+from agmo_bench.cli.bisect import bisect
 from agmo_bench.cli.compare import compare
 from agmo_bench.cli.history import history
 from agmo_bench.cli.list import list_benchmarks
@@ -21,7 +23,7 @@ from agmo_bench.cli.watch import watch
 
 
 @click.group(
-    commands=[run, update_baseline, compare, parse, history, list_benchmarks, watch],
+    commands=[run, update_baseline, compare, parse, history, list_benchmarks, watch, ab, bisect],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="agmo-bench")

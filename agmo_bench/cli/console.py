@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,6 +14,8 @@ import click
 from agmo_bench.workflows.listener import Listener
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from agmo_bench.model import Comparison
     from agmo_bench.settings import Place
 
@@ -32,6 +34,8 @@ class Console(Listener):
         self.as_json, self.quiet = as_json, quiet
         self.place: Place | None = None
         self._unfinished = ""  # what ends the line that the cursor is on
+        self._repeating = False
+        self._said: set[str] = set()
 
     def locate(self, vault: str | None, project: str | None, name: str | None) -> Place:
         from agmo_bench.settings import locate
@@ -51,6 +55,8 @@ class Console(Listener):
         click.echo(json.dumps(document, indent=2))
 
     def _finish_line(self) -> None:
+        if self._repeating and sys.stderr.isatty():
+            self._unfinished = "\r\x1b[K"
         if self._unfinished:
             self._show(self._unfinished.encode())
             self._unfinished = ""
@@ -88,15 +94,49 @@ class Console(Listener):
         self.print(printable(line))
 
     def say(self, message: str) -> None:
-        self.print(message, err=True)
+        from agmo_bench.render.terminal import printable
+
+        if message not in self._said:
+            self._said.add(message)
+            self.print(printable(message), err=True)
+
+    @contextmanager
+    def progress(self, label: str, total: int) -> Iterator[Callable[[str], None]]:
+        """The bar takes the place of the commands' live output."""
+        self._finish_line()
+        self._repeating = True
+        hidden = not sys.stderr.isatty()
+        try:
+            with click.progressbar(
+                map(str, range(total)),
+                length=total,
+                label=label,
+                show_pos=True,
+                show_eta=False,
+                item_show_func=lambda state: state,
+                file=sys.stderr,
+                hidden=hidden,
+            ) as bar:
+                yield lambda state: bar.update(1, state)
+        finally:
+            self._repeating = False
+
+    def saved(self, note: Path | None, open_it: bool = False) -> None:
+        from urllib.parse import quote
+
+        if note:
+            link = f"obsidian://open?path={quote(str(note), safe='', errors='surrogateescape')}"
+            self.print(f"\nSaved {note}\n{link}")
+            if open_it and click.launch(link) != 0:
+                self.warn("Obsidian could not be opened. Use the link above.")
 
     def output(self, chunk: bytes) -> None:
-        if not self.quiet:
+        if not (self.quiet or self._repeating):
             self._show(chunk)
             self._unfinished = "\n" * (1 + (not chunk.endswith(b"\n")))
 
     def tick(self, elapsed: float) -> None:
-        if self.quiet and sys.stderr.isatty():
+        if self.quiet and not self._repeating and sys.stderr.isatty():
             self._show(f"\rRunning for {elapsed:.1f} s".encode())
             self._unfinished = "\r\x1b[K"
 

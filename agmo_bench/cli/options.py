@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -11,6 +11,7 @@ import click
 if TYPE_CHECKING:
     from decimal import Decimal
 
+Filled = TypeVar("Filled")
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -21,6 +22,11 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+def fill(kind: type[Filled], chosen: Mapping[str, Any]) -> Filled:
+    """A dataclass, from the options that have its fields' names."""
+    return kind(**{field: chosen[field] for field in kind.__annotations__ if field in chosen})
 
 
 def percentage(value: object) -> Decimal:
@@ -58,11 +64,7 @@ verdict = together(
     click.option("--strict", is_flag=True, help="Also exit 3 with no baseline, or a metric that could not be judged."),
     click.option("--no-fail", is_flag=True, help="Exit 0 instead of 3."),
 )
-execution = together(
-    click.option("--shell", metavar="PROGRAM", help="The shell that runs the command.  [default: bash, else sh]"),
-    click.option("--timeout", type=seconds, metavar="TIME", help="Stop a command that takes longer: 90, 1.5s, 10m."),
-    click.option("-q", "--quiet", is_flag=True, help="Hide the command's output."),
-)
+no_save = click.option("--no-save", is_flag=True, help="Compare, but write nothing in the vault.")
 guidance = together(
     click.option("--pattern", multiple=True, metavar="NAME=REGEX", help="Read a metric from the regex's group."),
     click.option("--only", multiple=True, metavar="GLOB", help="Keep only these metrics."),
@@ -76,4 +78,24 @@ period = together(
     click.option(
         "--since", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Only runs from this day on, as 2026-12-25."
     ),
+)
+shell = click.option("--shell", metavar="PROGRAM", help="The shell that runs commands.  [default: bash, else sh]")
+measuring = together(
+    click.option("--setup", metavar="CMD", help="Run once first, on each side; a build, say."),
+    click.option("--prepare", metavar="CMD", help="Run before every measurement, untimed."),
+    click.option("--warmup", type=click.IntRange(0), default=0, metavar="N", help="Runs to discard first."),
+    click.option(
+        "--max-pairs",
+        type=click.IntRange(10, 1000),
+        default=30,
+        metavar="N",
+        show_default=True,
+        help="Where pairs stop if still unsure.",
+    ),
+    click.option("--time", is_flag=True, help="Also measure the command's wall time, CPU time and peak memory."),
+    guidance,
+    click.option("--file", metavar="PATH", help="Read the metrics from this file, which the command writes."),
+    shell,
+    click.option("--timeout", type=seconds, metavar="TIME", help="Stop a command that takes longer: 90, 1.5s, 10m."),
+    click.option("-q", "--quiet", is_flag=True, help="Hide the command's output."),
 )

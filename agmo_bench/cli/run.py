@@ -1,14 +1,11 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.console import Console, exit_code, is_interactive, with_console
-
-if TYPE_CHECKING:
-    from decimal import Decimal
 
 
 def shell_command(words: tuple[str, ...]) -> str:
@@ -27,46 +24,27 @@ def shell_command(words: tuple[str, ...]) -> str:
 @click.argument("command", nargs=-1)
 @options.place
 @options.verdict
-@options.execution
-@options.guidance
-@click.option("--file", metavar="PATH", help="Read the metrics from this file, which the command writes.")
-@click.option("--time", is_flag=True, help="Also measure the command's wall time, CPU time and peak memory.")
+@click.option("--runs", type=click.IntRange(1), default=1, metavar="N", help="Repeat, and take the median.")
+@click.option("--paired", is_flag=True, help="Run the baseline's commit and the working tree in turn.")
+@click.option("--paired-with", metavar="REV", help="The same with any revision; needs no baseline.")
+@options.measuring
 @click.option("-m", "--message", metavar="TEXT", help="A remark to keep with the run.")
-@click.option("--no-save", is_flag=True, help="Compare, but write nothing in the vault.")
-@click.option("--open", "open_note", is_flag=True, help="Open the note in Obsidian.")
+@options.no_save
+@click.option("--open", is_flag=True, help="Open the note in Obsidian.")
 @options.as_json
 @with_console
-def run(
-    console: Console,
-    command: tuple[str, ...],
-    vault: str | None,
-    project: str | None,
-    name: str | None,
-    threshold: Decimal | None,
-    strict: bool,
-    no_fail: bool,
-    message: str | None,
-    no_save: bool,
-    open_note: bool,
-    **how: Any,
-) -> int:
+def run(console: Console, command: tuple[str, ...], **chosen: Any) -> int:
     """Run a benchmark, save it, and compare it with the baseline.
 
     COMMAND is shell text in quotes, or a program and its arguments after --. Its metrics are read from what it prints;
     where it prints none, the command itself is timed. A command that fails saves nothing.
     """
-    from urllib.parse import quote
-
     from agmo_bench.workflows.measure import Benchmark
-    from agmo_bench.workflows.run import run_benchmark
+    from agmo_bench.workflows.run import Request, run_benchmark
 
-    place = console.locate(vault, project, name)
-    benchmark = Benchmark(shell_command(command), **how)
-    comparison = run_benchmark(benchmark, place, console, threshold, message, save=not no_save)
+    place = console.locate(chosen["vault"], chosen["project"], chosen["name"])
+    chosen["command"] = shell_command(command)
+    comparison = run_benchmark(options.fill(Benchmark, chosen), options.fill(Request, chosen), place, console)
     console.report(comparison)
-    if note := comparison.run.path:
-        link = f"obsidian://open?path={quote(str(note), safe='', errors='surrogateescape')}"
-        console.print(f"\nSaved {note}\n{link}")
-        if open_note and click.launch(link) != 0:
-            console.warn("Obsidian could not be opened. Use the link above.")
-    return exit_code(comparison, strict, no_fail)
+    console.saved(comparison.run.path, chosen["open"])
+    return exit_code(comparison, chosen["strict"], chosen["no_fail"])

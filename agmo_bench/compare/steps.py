@@ -45,7 +45,9 @@ def find_steps(values: Sequence[float]) -> list[Step]:
         return []
     jumps = sorted(abs(after - before) for before, after in pairwise(points))
     # For normal noise, the upper quartile of successive differences is 1.63 standard deviations.
-    usual = jumps[(len(jumps) - 1) * 3 // 4] or min(median(jump for jump in jumps if jump), _COARSE_JUMP)
+    usual = jumps[(len(jumps) - 1) * 3 // 4]
+    if not median(jumps):
+        usual = max(usual, min(median(jump for jump in jumps if jump), _COARSE_JUMP))
     noise = max(usual / 1.63, _LEAST_NOISE)
     edges = _pruned(points, _fit([point / noise for point in points]), noise)
     levels = [median(values[start:stop]) for start, stop in pairwise(edges)]

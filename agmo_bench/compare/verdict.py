@@ -1,10 +1,11 @@
 """The rule: a change by the threshold or more, in the wrong direction, is a regression."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
-from pathlib import Path
 
 from agmo_bench.compare.matching import match_names
+from agmo_bench.compare.samples import spread
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.model import DEFAULT_THRESHOLD, Comparison, Direction, Metric, Run, Status, Verdict
 from agmo_bench.units import comparable, convert, format_number, to_si
@@ -13,7 +14,9 @@ from agmo_bench.units.spellings import unit_of
 
 def compare_runs(run: Run, baseline: Run | None, threshold: Decimal = DEFAULT_THRESHOLD) -> Comparison:
     if baseline is None:
-        return Comparison(run, None, tuple(_new(metric) for metric in run.metrics), threshold)
+        return Comparison(
+            run, None, tuple(_new(metric) for metric in run.metrics), threshold, _noise_warning(run, threshold)
+        )
     before = {metric.name: metric for metric in baseline.metrics}
     pairs = match_names((metric.name for metric in run.metrics), before)
     verdicts = [
@@ -21,7 +24,7 @@ def compare_runs(run: Run, baseline: Run | None, threshold: Decimal = DEFAULT_TH
         for metric in run.metrics
     ]
     verdicts += [Verdict("missing", None, metric, metric.better) for metric in before.values()]
-    warnings = _warnings(run, baseline)
+    warnings = _warnings(run, baseline) + _noise_warning(run, threshold, verdicts)
     return Comparison(run, baseline, tuple(verdicts), threshold, warnings, _error(verdicts, baseline))
 
 
@@ -31,18 +34,23 @@ def _new(metric: Metric) -> Verdict:
 
 def judge(current: Metric, baseline: Metric, default_threshold: Decimal) -> Verdict:
     better = baseline.better if baseline.pinned else current.better
-    threshold = next(t for t in (baseline.threshold, current.threshold, default_threshold) if t is not None)
+    chosen = [t for t in (baseline.threshold, current.threshold) if t is not None and t != "small"]
+    threshold = chosen[0] if chosen else default_threshold
     if not comparable(current.unit, baseline.unit):
         return Verdict("off" if threshold == "off" else "incomparable", current, baseline, better)
-    if unit_of(current.unit) == unit_of(baseline.unit):
-        now, then = Fraction(current.value), Fraction(baseline.value)
-    else:
-        now, then = to_si(current.value, current.unit), to_si(baseline.value, baseline.unit)
+    then, now = in_one_unit(baseline, current)
     delta = percent_change(then, now)
-    if threshold == "off":
+    too_small = not chosen and current.threshold == "small" and (baseline.threshold == "small" or now >= then)
+    if threshold == "off" or too_small:
         return Verdict("off", current, baseline, better, delta)
     moved = now != then and (delta is None or abs(delta) >= threshold)
     return Verdict(status_of_move(now > then, better) if moved else "ok", current, baseline, better, delta, threshold)
+
+
+def in_one_unit(one: Metric, other: Metric) -> tuple[Fraction, Fraction]:
+    if unit_of(one.unit) == unit_of(other.unit):
+        return Fraction(one.value), Fraction(other.value)
+    return to_si(one.value, one.unit), to_si(other.value, other.unit)
 
 
 def percent_change(then: Fraction, now: Fraction) -> Fraction | None:
@@ -65,7 +73,10 @@ def baseline_value(verdict: Verdict) -> Decimal | None:
 
 
 def _error(verdicts: list[Verdict], baseline: Run) -> BenchError | None:
-    path = baseline.path or Path("baseline.md")
+    nothing_compared = all(verdict.status in ("new", "missing", "incomparable") for verdict in verdicts)
+    if (path := baseline.path) is None:
+        problem = "The two sides have no metric in common. Make both print the same names, or name them with --pattern."
+        return BenchError(problem) if nothing_compared else None
     for verdict in verdicts:
         if verdict.status == "incomparable" and verdict.baseline and not verdict.baseline.unit:
             bare, unit = verdict.baseline, verdict.metric.unit
@@ -74,7 +85,7 @@ def _error(verdicts: list[Verdict], baseline: Run) -> BenchError | None:
                 f"Write the unit after the number, such as {format_number(bare.value)} {unit}."
             )
             return NoteError(path, problem, bare.line)
-    if all(verdict.status in ("new", "missing", "incomparable") for verdict in verdicts):
+    if nothing_compared:
         return NoteError(
             path,
             "none of its metrics can be compared with this run's. Give another benchmark its own --name; "
@@ -96,3 +107,18 @@ def _warnings(run: Run, baseline: Run) -> tuple[str, ...]:
             "If this is a different benchmark, give it its own baseline with --name."
         )
     return tuple(warnings)
+
+
+def _noise_warning(run: Run, threshold: Decimal, verdicts: Sequence[Verdict] = ()) -> tuple[str, ...]:
+    """The plain rule still decides, but is not to be trusted where a metric's own samples span its threshold."""
+    limits = {verdict.metric.name: verdict.threshold for verdict in verdicts if verdict.baseline}
+    noisy = [
+        f"{metric.name} ({float(width):.0f}%)"
+        for metric in run.metrics
+        if (width := spread(metric))
+        and (limit := limits.get(metric.name, None if metric.threshold else threshold))
+        and width > limit
+    ]
+    listed = ", ".join(noisy[:3]) + (f" and {len(noisy) - 3} more" if len(noisy) > 3 else "")
+    advice = "That is too noisy to trust against a stored baseline; --paired runs the old and new code in turn."
+    return (f"The middle half of the samples spans more than the threshold: {listed}. {advice}",) if noisy else ()

@@ -3,13 +3,14 @@
 from decimal import Decimal
 from fractions import Fraction
 
+from agmo_bench.compare.samples import spread
 from agmo_bench.compare.verdict import baseline_value
-from agmo_bench.model import Comparison, Metric, Status, Verdict
+from agmo_bench.model import Comparison, Metric, Run, Status, Verdict
 from agmo_bench.units import format_number
 
 NOTHING = "—"
-REPORT_COLUMNS = ("Metric", "Baseline", "Current", "Delta", "Status")
-FIGURE_COLUMNS = ("Baseline", "Current", "Delta", "Value", "Old", "New", "Latest")
+REPORT_COLUMNS = ("Metric", "Baseline", "Current", "Delta", "Status", "Interval", "Spread")
+FIGURE_COLUMNS = ("Baseline", "Current", "Delta", "Value", "Old", "New", "Latest", "Interval", "Spread")
 STATUS_WORDS: dict[Status, str] = {
     "regression": "⚠ REGRESSION",
     "changed": "POTENTIAL REGRESSION",
@@ -55,7 +56,7 @@ def percent(delta: Fraction | float, signed: bool = True) -> str:
 def shown_delta(verdict: Verdict) -> str:
     if verdict.delta is not None:
         return percent(verdict.delta)
-    return "from 0" if verdict.status in ("regression", "changed", "improved") else NOTHING
+    return "from 0" if verdict.status in ("regression", "changed", "improved", "inconclusive") else NOTHING
 
 
 def shown_threshold(threshold: Decimal) -> str:
@@ -78,10 +79,31 @@ def finding(verdict: Verdict) -> str:
     return f"{verb} by {percent(verdict.delta, signed=verb == 'changed')}"
 
 
+def shown_spread(metric: Metric | None) -> str:
+    width = spread(metric) if metric else None
+    return "" if width is None else f"±{percent(width / 2, signed=False)}"
+
+
+def shown_interval(verdict: Verdict) -> str:
+    return " to ".join(map(percent, verdict.interval)) if verdict.interval else ""
+
+
 def report_table(comparison: Comparison) -> tuple[tuple[str, ...], list[list[str]]]:
-    """The Regression Report as plain cells, worst first."""
+    """The Regression Report as plain cells, worst first. The last column says how sure it is, where that is known."""
+    verdicts, paired = comparison.worst_first(), comparison.run.rival is not None
     rows = [
-        [v.metric.name, shown_baseline(v), shown(v.current), shown_delta(v), STATUS_WORDS[v.status]]
-        for v in comparison.worst_first()
+        [v.metric.name, shown_baseline(v), shown(v.current), shown_delta(v), STATUS_WORDS[v.status]] for v in verdicts
     ]
-    return REPORT_COLUMNS, rows
+    doubts = [shown_interval(verdict) if paired else shown_spread(verdict.current) for verdict in verdicts]
+    if not any(doubts):
+        return REPORT_COLUMNS[:5], rows
+    return (*REPORT_COLUMNS[:5], "Interval" if paired else "Spread"), [
+        [*row, doubt] for row, doubt in zip(rows, doubts, strict=True)
+    ]
+
+
+def paired_against(run: Run) -> str | None:
+    if run.rival is None:
+        return None
+    pairs = max((len(metric.samples) for metric in run.metrics), default=0)
+    return f"{f'commit {run.rival.commit[:7]}' if run.rival.commit else 'command A'}, in {counted(pairs, 'pair')}"

@@ -34,7 +34,11 @@ def metric_fields(metric: Metric) -> Document:
 
 def _verdict_fields(verdict: Verdict) -> Document:
     absent = {} if verdict.current else {"value": None, "si_value": None}
-    return metric_fields(verdict.metric) | absent | {
+    known = {
+        "samples": [number(sample) for sample in verdict.current.samples] if verdict.current else None,
+        "interval_pct": [number(end) for end in verdict.interval or ()],
+    }
+    return metric_fields(verdict.metric) | absent | {key: value for key, value in known.items() if value} | {
         "better": verdict.better,
         "baseline": number(baseline_value(verdict)),
         "delta_pct": number(verdict.delta),

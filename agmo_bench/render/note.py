@@ -1,11 +1,13 @@
 """Run notes, the baseline and the project's hub."""
 
 from datetime import datetime
+from decimal import Decimal
 
-from agmo_bench.model import Comparison, Judgement, Metric, Run
+from agmo_bench.model import Comparison, Judgement, Metric, Run, Threshold
 from agmo_bench.render.escape import fenced, inline
 from agmo_bench.render.figures import FIGURE_COLUMNS, exact_amount, shown_threshold
 from agmo_bench.render.properties import Value, frontmatter_block
+from agmo_bench.render.samples import samples_table
 from agmo_bench.render.slots import Slot
 from agmo_bench.render.tables import markdown_table
 from agmo_bench.render.templates import fill
@@ -34,16 +36,21 @@ def run_properties(run: Run, project: str) -> dict[str, Value]:
         "bench_dirty": run.dirty if run.commit else None,
         "bench_host": run.host,
         "bench_cpu": run.cpu,
+        "bench_paired_commit": run.rival.commit if run.rival else None,
+        "bench_paired_command": run.rival.command if run.rival else None,
         "bench_remark": run.remark,
     }
 
 
 def result_cells(metric: Metric) -> list[str]:
     better = metric.better if metric.pinned else f"{metric.better} (auto)"
-    threshold = (
-        "" if metric.threshold is None else "off" if metric.threshold == "off" else shown_threshold(metric.threshold)
-    )
+    words: dict[Threshold | None, str] = {None: "", "off": "off", "small": "off (auto)"}
+    threshold = shown_threshold(metric.threshold) if isinstance(metric.threshold, Decimal) else words[metric.threshold]
     return [inline(metric.name), inline(exact_amount(metric.value, metric.unit)), better, threshold]
+
+
+def results_table(run: Run) -> str:
+    return markdown_table(RESULT_COLUMNS, [result_cells(metric) for metric in run.metrics], FIGURE_COLUMNS)
 
 
 def command_slot(run: Run) -> Slot:
@@ -61,7 +68,8 @@ def run_note(comparison: Comparison, judgement: Judgement, place: Place, raw_out
         verdict=verdict.text,
         remark=inline(run.remark or ""),
         command=command_slot(run).text,
-        results=markdown_table(RESULT_COLUMNS, [result_cells(metric) for metric in run.metrics], FIGURE_COLUMNS),
+        results=results_table(run),
+        samples=samples_table(run),
         report=report.text,
         raw_output=raw_output,
     )

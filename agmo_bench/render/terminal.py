@@ -12,10 +12,12 @@ from agmo_bench.render.figures import (
     FIGURE_COLUMNS,
     counted,
     finding,
+    paired_against,
     report_table,
     shown,
     shown_baseline,
     shown_delta,
+    shown_spread,
     shown_threshold,
 )
 from agmo_bench.render.tables import aligned
@@ -67,14 +69,19 @@ def summary(comparison: Comparison) -> str:
 
 def comparison_report(comparison: Comparison, name: str | None = None) -> str:
     if comparison.baseline is None:
-        rows = [[metric.name, shown(metric), metric.better] for metric in comparison.run.metrics]
+        rows = [
+            [metric.name, f"{shown(metric)} {shown_spread(metric)}".strip(), metric.better]
+            for metric in comparison.run.metrics
+        ]
         update = "agmo-bench update-baseline" + (f" --name {shlex.quote(name)}" if name else "")
         advice = [] if comparison.error else [f"No baseline yet. To compare later runs with a saved one: {update}"]
         return "\n\n".join([table(("Metric", "Value", "Better"), rows), *advice])
     header, rows = report_table(comparison)
     colours = [COLOURS.get(verdict.status) for verdict in comparison.worst_first()]
     parts = [_alarm(verdict) for verdict in comparison.having("regression", "changed")]
-    parts.append(f"Regression Report, against {_against(comparison.baseline)}\n{table(header, rows, colours)}")
+    parts.append(
+        f"Regression Report, against {paired_against(comparison.run) or _against(comparison.baseline)}\n{table(header, rows, colours)}"
+    )
     return "\n\n".join(parts if comparison.error else [*parts, f"{summary(comparison)}."])
 
 

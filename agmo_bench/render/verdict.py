@@ -6,7 +6,15 @@ from collections.abc import Mapping
 from agmo_bench.errors import NoteError
 from agmo_bench.model import DOUBTFUL, Comparison, Judgement
 from agmo_bench.render.escape import inline, link
-from agmo_bench.render.figures import FIGURE_COLUMNS, REPORT_COLUMNS, counted, finding, report_table, shown_threshold
+from agmo_bench.render.figures import (
+    FIGURE_COLUMNS,
+    REPORT_COLUMNS,
+    counted,
+    finding,
+    paired_against,
+    report_table,
+    shown_threshold,
+)
 from agmo_bench.render.properties import Value
 from agmo_bench.render.slots import Slot
 from agmo_bench.render.tables import markdown_table
@@ -26,6 +34,8 @@ CALLOUT_LINES = (
 
 def against(comparison: Comparison) -> str:
     baseline = comparison.baseline
+    if paired := paired_against(comparison.run):
+        return inline(paired)
     return f"the {link('baseline', 'baseline')}" + (f" of {baseline.date}" if baseline and baseline.date else "")
 
 
@@ -84,7 +94,7 @@ def verdict_slots(comparison: Comparison | None, judgement: Judgement | None) ->
             _report(comparison, judgement) if comparison and judgement else "",
             rf"Threshold: [\d.e+-]+%, unless |Nothing was compared\.$|⚠ |{RECORD_START}",
             REPORT_COLUMNS,
-            before=("Raw Output",),
+            before=("Samples", "Raw Output"),
         ),
     )
 

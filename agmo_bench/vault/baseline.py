@@ -55,7 +55,7 @@ def _updated(row: Cells, metric: Metric) -> Cells:
         "Metric": row["Metric"] if same_name else name,
         "Value": value,
         "Better": row["Better"] if is_pinned(row.get("Better", "")) else better,
-        "Threshold": row.get("Threshold") or threshold,
+        "Threshold": row["Threshold"] if row.get("Threshold") and "(auto)" not in row["Threshold"] else threshold,
     }  # fmt: skip
 
 
@@ -90,7 +90,13 @@ def with_values(text: str, path: Path, metrics: Sequence[Metric], drop: set[str]
 
 def with_provenance(text: str, run: Run, place: Place, source: str) -> str:
     """Says where the values came from, and takes out what described the run before."""
-    stale = {"bench_status": None, "bench_regressions": None, "bench_ignore": None}
+    stale = {
+        "bench_status": None,
+        "bench_regressions": None,
+        "bench_ignore": None,
+        "bench_paired_commit": None,
+        "bench_paired_command": None,
+    }
     text = set_properties(text, run_properties(run, place.project) | stale | {"bench_source": source})
     stale_output = Slot("Raw Output", "", fence=True)
     slots = [*verdict_slots(None, None), source_slot(run, place, source), command_slot(run), stale_output]

@@ -17,6 +17,7 @@ from agmo_bench.vault.files import read_text
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.properties import read_properties
 from agmo_bench.vault.results import read_results
+from agmo_bench.vault.samples import with_samples
 
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_ T](\d\d)[-.]?(\d\d)(?:[-.]?(\d\d))?(Z)?(?!\d))?")
 
@@ -75,8 +76,9 @@ def described_run(properties: dict[str, str], path: Path) -> Run:
 
 def parse_run(text: str, path: Path) -> Run:
     outline = Outline(text)
-    run = described_run(checked_properties(outline.frontmatter, path), path)
-    return replace(run, metrics=read_results(outline, path), judgement=_judgement(outline))
+    properties = checked_properties(outline.frontmatter, path)
+    run = replace(described_run(properties, path), metrics=read_results(outline, path), judgement=_judgement(outline))
+    return with_samples(run, outline, properties, path)
 
 
 def read_run(path: Path) -> Run:

@@ -161,7 +161,7 @@ def is_pinned(better_cell: str) -> bool:
 def _threshold(cell: str) -> Threshold | None:
     text = plain(cell).casefold()
     if text in _EMPTY or text.endswith("(auto)"):
-        return None
+        return "small" if text.startswith("off") else None
     if text == "off":
         return "off"
     value = parse_number(text.lstrip("±").removesuffix("%").strip())

@@ -4,6 +4,7 @@ import zlib
 from dataclasses import replace
 from decimal import Decimal
 
+from agmo_bench.compare.paired import compare_pairs
 from agmo_bench.compare.verdict import compare_runs
 from agmo_bench.errors import NoteError
 from agmo_bench.model import DEFAULT_THRESHOLD, Comparison, Judgement, Run
@@ -27,7 +28,7 @@ def judge_run(run: Run, baseline: Run | NoteError | None, threshold: Decimal | N
         threshold = run.judgement.threshold if run.judgement else DEFAULT_THRESHOLD
     if isinstance(baseline, NoteError):
         return replace(compare_runs(run, None, threshold), error=baseline)
-    return compare_runs(run, baseline, threshold)
+    return compare_pairs(run, baseline, threshold) if run.rival else compare_runs(run, baseline, threshold)
 
 
 def digest(run: Run | None) -> str:
@@ -41,8 +42,8 @@ def digest(run: Run | None) -> str:
     return f"{zlib.crc32(str(sorted(rows)).encode(errors='replace')):08x}"
 
 
-def judgement_of(comparison: Comparison) -> Judgement:
-    baseline = comparison.baseline
+def judgement_of(comparison: Comparison, loaded: Run | NoteError | None) -> Judgement:
+    baseline = loaded if isinstance(loaded, Run) else None
     return Judgement(
         baseline.promoted or "" if baseline else "", comparison.threshold, digest(comparison.run), digest(baseline)
     )
@@ -54,4 +55,6 @@ def compare_saved(
     folder = Folder(place)
     listener.warn(*folder.conflict_warnings())
     run = read_run(folder.find(reference) if reference else folder.latest())
-    return judge_run(run, read_run(folder.find(against)) if against else load_baseline(folder), threshold)
+    if against:
+        return judge_run(replace(run, rival=None), read_run(folder.find(against)), threshold)
+    return judge_run(run, load_baseline(folder), threshold)

@@ -1,5 +1,8 @@
 """What a workflow tells while it works."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 
 class Listener:
     """Keeps the warnings and ignores the rest. The command line shows them all."""
@@ -23,3 +26,8 @@ class Listener:
 
     def tick(self, elapsed: float) -> None:
         """The command is still running."""
+
+    @contextmanager
+    def progress(self, label: str, total: int) -> Iterator[Callable[[str], None]]:
+        """Many commands are about to run. What is yielded is called after each step, with a word on how it stands."""
+        yield lambda state: None

@@ -10,11 +10,14 @@ from agmo_bench.errors import BenchError, CommandFailed
 from agmo_bench.execute.process import MAX_OUTPUT, Finished, Interrupted, execute
 from agmo_bench.extract import Guidance, extract
 from agmo_bench.extract.screen import screen_text
-from agmo_bench.model import CPU_TIME, PEAK_MEMORY, TIMED, WALL_TIME, Metric
+from agmo_bench.model import CPU_TIME, PEAK_MEMORY, TIMED, WALL_TIME, Metric, Origin
 from agmo_bench.workflows.listener import Listener
 
 _PRINTED = " (printed)"
 _TAIL_LINES = 15
+_TIMED_BY_US = Origin("timing", "", "a cost")
+# Below these, start-up and the launcher's own memory outweigh the command.
+_LEAST_JUDGED = {CPU_TIME: 50, PEAK_MEMORY: 16}  # ms, MB
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,12 @@ class Benchmark:
     only: Sequence[str] = ()
     skip: Sequence[str] = ()
     format: str | None = None
+    setup: str | None = None
+    prepare: str | None = None
+    warmup: int = 0
+    runs: int = 1
+    max_pairs: int = 30
+    side: str = ""  # which of two it is, for messages
 
     @property
     def guidance(self) -> Guidance:
@@ -45,6 +54,7 @@ class Measurement(NamedTuple):
 
 
 def run_to_success(command: str, benchmark: Benchmark, listener: Listener, what: str = "The command") -> Finished:
+    what = f"{what} {benchmark.side}".strip()
     try:
         finished = execute(
             command,
@@ -133,7 +143,12 @@ def _timings(finished: Finished) -> list[Metric]:
         return Decimal(nanoseconds // 1000).scaleb(-3)
 
     return [
-        Metric(WALL_TIME, milliseconds(finished.wall_ns), "ms", "lower"),
-        Metric(CPU_TIME, milliseconds(finished.cpu_ns), "ms", "lower"),
-        Metric(PEAK_MEMORY, Decimal(finished.peak_bytes // 10_000).scaleb(-2), "MB", "lower"),
+        Metric(WALL_TIME, milliseconds(finished.wall_ns), "ms", "lower", origin=_TIMED_BY_US),
+        Metric(CPU_TIME, milliseconds(finished.cpu_ns), "ms", "lower", origin=_TIMED_BY_US),
+        Metric(PEAK_MEMORY, Decimal(finished.peak_bytes // 10_000).scaleb(-2), "MB", "lower", origin=_TIMED_BY_US),
     ]
+
+
+def marked_if_small(metric: Metric) -> Metric:
+    is_small = metric.origin is _TIMED_BY_US and metric.value < _LEAST_JUDGED.get(metric.name, 0)
+    return replace(metric, threshold="small") if is_small else metric

@@ -74,7 +74,7 @@ class Refresher:
         comparison = judge_run(run, against)
         if not due:
             return [Seen(comparison, False)] if comparison.status == run.status else []
-        judgement = judgement_of(comparison)
+        judgement = judgement_of(comparison, against)
         if isinstance(against, NoteError) and run.judgement:
             judgement = judgement._replace(baseline=run.judgement.baseline)
         text = rewrite(old, verdict_slots(comparison, judgement))

@@ -1,45 +1,84 @@
 """The main job: run, extract, compare, save."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from agmo_bench.execute import git, machine
+from agmo_bench.errors import NoteError
 from agmo_bench.extract.screen import screen_text
 from agmo_bench.model import Comparison, Run
 from agmo_bench.render.escape import fenced
 from agmo_bench.render.note import run_note
 from agmo_bench.settings import Place
-from agmo_bench.vault import files
-from agmo_bench.vault.folder import Folder, free_names, now
-from agmo_bench.workflows.dashboard import refresh_dashboards
+from agmo_bench.vault.folder import Folder
 from agmo_bench.workflows.judge import judge_run, judgement_of, load_baseline
 from agmo_bench.workflows.listener import Listener
-from agmo_bench.workflows.measure import Benchmark, Measurement, measure
+from agmo_bench.workflows.measure import Benchmark, Measurement
+from agmo_bench.workflows.repeat import Metrics, measure_in_pairs, measure_repeatedly, set_up
+from agmo_bench.workflows.save import begin_run, save_run
 
 
-def run_benchmark(
-    benchmark: Benchmark,
-    place: Place,
-    listener: Listener,
-    threshold: Decimal | None = None,
-    remark: str | None = None,
-    save: bool = True,
-) -> Comparison:
+@dataclass(frozen=True)
+class Request:
+    """What to do with a benchmark's results."""
+
+    threshold: Decimal | None = None
+    message: str | None = None
+    no_save: bool = False
+    paired: bool = False
+    paired_with: str | None = None
+
+
+def run_benchmark(benchmark: Benchmark, request: Request, place: Place, listener: Listener) -> Comparison:
     folder = Folder(place)
-    if save:
+    if not request.no_save:
         folder.check_writable()
     listener.warn(*folder.conflict_warnings())
     baseline = load_baseline(folder)
     expected = frozenset(metric.name for metric in baseline.metrics) if isinstance(baseline, Run) else frozenset()
-    commit, branch, dirty = git.checkout(place.top, place.vault / place.project)
-    started = now()
-    measured = measure(benchmark, listener, expected)
-    run = Run(
-        measured.metrics, started, True, benchmark.command, commit, branch, dirty, machine.host(), machine.cpu(), remark
+    run = begin_run(benchmark.command, place, request.message)
+    if request.paired or request.paired_with:
+        run, measured = _run_in_pairs(run, benchmark, request, place, baseline, expected, listener)
+    else:
+        measured = measure_repeatedly(benchmark, listener, expected)
+        run = replace(run, metrics=measured.metrics)
+    baseline = load_baseline(folder)  # a long benchmark may outlast an edit to it
+    comparison = judge_run(run, baseline, request.threshold)
+    if request.no_save:
+        return comparison
+    text = run_note(comparison, judgement_of(comparison, baseline), place, _raw_output(measured))
+    return save_run(text, comparison, folder, listener)
+
+
+def _run_in_pairs(
+    run: Run,
+    benchmark: Benchmark,
+    request: Request,
+    place: Place,
+    baseline: Run | NoteError | None,
+    expected: frozenset[str],
+    listener: Listener,
+) -> tuple[Run, Measurement]:
+    from agmo_bench.execute.worktree import resolve
+    from agmo_bench.workflows.revisions import at_commit, baseline_commit, repository
+
+    if benchmark.runs > 1:
+        listener.warn(
+            "--runs has no effect on a paired run, which repeats until it is sure; --max-pairs sets its limit."
+        )
+    top = repository(place)
+    named = request.paired_with
+    commit = (
+        resolve(named, top, "The revision") if named else baseline_commit(baseline, place, listener, "--paired-with")
     )
-    # A long benchmark may outlast an edit to the baseline.
-    comparison = judge_run(run, load_baseline(folder), threshold)
-    return _save(comparison, folder, measured, listener) if save else comparison
+    settings = baseline if isinstance(baseline, Run) else None
+
+    def judge(old: Metrics, new: Metrics) -> Comparison:
+        return judge_run(replace(run, metrics=new, rival=Run(old, commit=commit)), settings, request.threshold)
+
+    with at_commit(benchmark, top, commit, listener) as before:
+        set_up(benchmark, listener)
+        comparison, measured = measure_in_pairs(before, benchmark, judge, listener, expected)
+    return comparison.run, measured
 
 
 def _raw_output(measured: Measurement) -> str:
@@ -50,16 +89,3 @@ def _raw_output(measured: Measurement) -> str:
     )
     blocks = [fenced(f"[{name}]", screen_text(data)) for name, data in streams if data.strip()]
     return "\n\n".join(blocks) or fenced("[no output]")
-
-
-def _save(comparison: Comparison, folder: Folder, measured: Measurement, listener: Listener) -> Comparison:
-    place, run = folder.place, comparison.run
-    text = run_note(comparison, judgement_of(comparison), place, _raw_output(measured))
-    if place.vault_is_default and not place.vault.exists():
-        place.vault.mkdir(parents=True, exist_ok=True)
-        listener.say(f"Made a new vault at {place.vault}. Open it in Obsidian, or set $AGMO_VAULT_ROOT to your own.")
-    folder.make()
-    with files.locked(folder.path):
-        path = files.create(folder.path, place.vault, free_names(run.started or now()), text)
-    refresh_dashboards(place, listener)
-    return replace(comparison, run=replace(run, path=path))

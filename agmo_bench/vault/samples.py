@@ -1,0 +1,43 @@
+"""The Samples table, read back."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from agmo_bench.errors import NoteError
+from agmo_bench.model import Metric, Run
+from agmo_bench.render.escape import plain
+from agmo_bench.render.samples import OTHER_SIDE
+from agmo_bench.units import median, parse_number
+from agmo_bench.vault.outline import Outline
+
+
+def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: Path) -> Run:
+    commit, command = properties.get("bench_paired_commit"), properties.get("bench_paired_command")
+    section = outline.section("Samples")
+    ours: dict[str, Metric] = {}
+    theirs: dict[str, Metric] = {}
+    for table in section.tables if section else ():
+        keys = table.keys()
+        for row in table.rows if {"metric", "unit", "samples"} <= set(keys) else ():
+            cells = {key: plain(cell) for key, cell in zip(keys, row.cells, strict=False)}
+            words = cells.get("samples", "").split()
+            samples = tuple(value for value in map(parse_number, words) if value is not None)
+            if len(samples) < len(words) and (commit or command):
+                raise NoteError(
+                    path, "a sample is not a number, and the paired verdict rests on them. Undo the edit.", row.line + 1
+                )
+            if samples:
+                side = theirs if cells.get("side") == OTHER_SIDE else ours
+                side[cells["metric"]] = Metric(cells["metric"], median(samples), cells["unit"], samples=samples)
+    metrics = tuple(
+        replace(metric, samples=ours[metric.name].samples)
+        if metric.name in ours and ours[metric.name].unit == metric.unit
+        else metric
+        for metric in run.metrics
+    )
+    if (commit or command) and not theirs:
+        raise NoteError(
+            path, "its Samples table has gone. Restore it, or delete bench_paired_commit to judge it as a plain run."
+        )
+    rival = Run(tuple(theirs.values()), commit=commit, command=command) if commit or command else None
+    return replace(run, metrics=metrics, rival=rival)
