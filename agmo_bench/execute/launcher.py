@@ -14,6 +14,9 @@ _HANGUP, _INTERRUPT, _QUIT, _BROKEN_PIPE, _FILE_TOO_LARGE = 1, 2, 3, 13, 25
 def launch(report: int, arguments: list[str]) -> None:
     posix.set_inheritable(report, False)
     ignored_by_python_or_sh = (_HANGUP, _INTERRUPT, _QUIT, _BROKEN_PIPE, _FILE_TOO_LARGE)
+    # A process's first child starts half a millisecond slower than later ones, so the timed one comes second.
+    if posix.access("/bin/sh", posix.X_OK):
+        posix.wait4(posix.posix_spawn("/bin/sh", ["sh", "-c", ""], {}), 0)
     started = time.perf_counter_ns()
     child = posix.posix_spawn(arguments[0], arguments, posix.environ, setsigdef=ignored_by_python_or_sh)
     _, status, usage = posix.wait4(child, 0)
