@@ -1,5 +1,6 @@
 """Failures that a user can act on. Each message says what happened and what to try next."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -28,3 +29,10 @@ class NoteError(BenchError):
 
 class NewerFormat(NoteError):
     """A note was written by a later release, and must not be rewritten by this one."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to add to a message, or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f" Did you mean {nearest}?" for nearest in get_close_matches(word.lower(), list(known), 1))

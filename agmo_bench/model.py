@@ -9,6 +9,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from agmo_bench.units import Kind, kind_of, to_si
+
 Direction = Literal["lower", "higher", "unknown"]
 Threshold = Decimal | Literal["off", "small"]  # small: our own timing, too slight to judge in this run
 Status = Literal["regression", "changed", "inconclusive", "incomparable", "missing", "improved", "new", "ok", "off"]
@@ -43,6 +45,14 @@ class Metric:
     samples: tuple[Decimal, ...] = ()
     line: int | None = None
     origin: Origin | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.unit)
+
+    @property
+    def si_value(self) -> float:
+        return float(to_si(self.value, self.unit))
 
 
 class Judgement(NamedTuple):
@@ -97,6 +107,14 @@ class Verdict:
         metric = self.current or self.baseline
         assert metric is not None
         return metric
+
+    @property
+    def name(self) -> str:
+        return self.metric.name
+
+    @property
+    def delta_pct(self) -> float | None:
+        return None if self.delta is None else float(self.delta)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,47 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from agmo_bench.errors import BenchError, NoteError, WrongUsage
 from agmo_bench.execute import git
 
+CONFIG_NAME = "agmo-bench.toml"
 _UNFIT = re.compile(r"""[*"\\/<>:|?#^\[\]\x00-\x1f\x7f\ud800-\udfff]|%%""")
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 _MAX_NAME_BYTES = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Config:
+    """agmo-bench.toml. The command line checks the options in it."""
+
+    path: Path
+    data: dict[str, Any]
+
+    def text(self, key: str) -> str | None:
+        value = self.data.get(key)
+        if not isinstance(value, str | None):
+            raise NoteError(self.path, f"{key} is {value!r}: it must be text in quotes.")
+        return value
+
+    def table(self, key: str) -> dict[str, Any]:
+        value = self.data.get(key, {})
+        if not isinstance(value, dict):
+            raise NoteError(
+                self.path, f"{key} must be a table, such as [{'benchmarks.api' if key == 'benchmarks' else key}]."
+            )
+        return value
+
+    def benchmarks(self) -> dict[str, dict[str, Any]]:
+        for name, table in self.table("benchmarks").items():
+            if not isinstance(table, dict):
+                raise NoteError(
+                    self.path, f'benchmarks.{name} must be a table: [benchmarks.{name}], then command = "...".'
+                )
+        return {
+            checked_name(name, f"In {self.path}, the name"): table for name, table in self.table("benchmarks").items()
+        }
 
 
 @dataclass(frozen=True)
@@ -24,6 +58,8 @@ class Place:
     name: str | None = None
     top: Path | None = None
     vault_is_default: bool = False
+    config: Config | None = None
+    shared: bool = False  # other machines write here too, so we only ever add files of our own
 
     @property
     def folder(self) -> Path:
@@ -60,19 +96,46 @@ def checked_name(text: str, what: str) -> str:
 
 
 def locate(vault: str | Path | None = None, project: str | None = None, name: str | None = None) -> Place:
-    if name is not None:
-        name = checked_name(name, "The name")
+    name = None if name is None else checked_name(name, "The name")
+    project = None if project is None else checked_name(project, "The project")
     top = git.top_folder()
-    project = _derived_project(top) if project is None else checked_name(project, "The project")
-    root, source = (Path(vault), "--vault") if vault is not None else _configured_vault(top)
+    config = _read_config(top)
+    if project is None and config and (declared := config.text("project")) is not None:
+        project = checked_name(declared, f"In {config.path}, the project")
+    project = project or derived_project(top)
+    if vault is not None:
+        root: Path | None = Path(vault)
+        source = "--vault"
+    elif config and (declared := config.text("vault")):
+        root, source = config.path.parent / os.path.expanduser(declared), str(config.path)  # noqa: PTH111 (never raises)
+    else:
+        root, source = _configured_vault(top)
     if root is None:
-        return Place((Path.home() / "agmo-vault").resolve(), project, name, top, vault_is_default=True)
-    root = root.expanduser().resolve()
-    if not root.is_dir():
-        raise BenchError(
-            f"The vault {root} (from {source}) is not a folder. Correct the path, mount its drive, or create the folder."
-        )
-    return Place(root, project, name, top)
+        return Place((Path.home() / "agmo-vault").resolve(), project, name, top, True, config)
+    root = Path(os.path.expanduser(root)).resolve()  # noqa: PTH111
+    if vault == "" or not root.is_dir():
+        shown = repr(vault) if vault == "" else root
+        advice = "Correct the path, mount its drive, or create the folder."
+        raise BenchError(f"The vault {shown} (from {source}) is not a folder. {advice}")
+    return Place(root, project, name, top, False, config)
+
+
+def _read_config(top: Path | None) -> Config | None:
+    """At the repository's top; outside a repository, in the current folder or above."""
+    folders = [top] if top else [Path.cwd(), *Path.cwd().parents]
+    path = next((folder / CONFIG_NAME for folder in folders if (folder / CONFIG_NAME).is_file()), None)
+    if path is None:
+        return None
+    import tomllib
+
+    data = path.read_bytes()
+    try:
+        return Config(path, tomllib.loads(data.decode(json.detect_encoding(data))))
+    except UnicodeDecodeError:
+        raise NoteError(path, "not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        advice = "Text needs straight quotes ('single' ones around a backslash), and numbers a decimal point."
+        raise NoteError(path, f"not valid TOML: {error}. {advice}") from None
 
 
 def _configured_vault(top: Path | None) -> tuple[Path | None, str]:
@@ -95,7 +158,7 @@ def _configured_vault(top: Path | None) -> tuple[Path | None, str]:
     return None, ""
 
 
-def _derived_project(top: Path | None) -> str:
+def derived_project(top: Path | None) -> str:
     remote = (git.origin(top) if top else None) or ""
     from_remote = re.split(r"[/:\\]", remote.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
     return fit_name(from_remote) or fit_name((top or Path.cwd()).name) or "project"

@@ -33,7 +33,7 @@ def values(text):
 
 def note(run, baseline=None):
     comparison = compare_runs(run, baseline)
-    return run_note(comparison, judgement_of(comparison, None), Place(Path(), "shop"), "")
+    return run_note(run, Place(Path(), "shop"), "", (comparison, judgement_of(comparison, None)))
 
 
 @pytest.mark.parametrize("old, new", [

@@ -14,7 +14,10 @@ from agmo_bench import __version__
 from agmo_bench.cli.ab import ab
 from agmo_bench.cli.bisect import bisect
 from agmo_bench.cli.compare import compare
+from agmo_bench.cli.export import export
 from agmo_bench.cli.history import history
+from agmo_bench.cli.importing import import_runs
+from agmo_bench.cli.init import init
 from agmo_bench.cli.list import list_benchmarks
 from agmo_bench.cli.parse import parse
 from agmo_bench.cli.run import run
@@ -23,7 +26,20 @@ from agmo_bench.cli.watch import watch
 
 
 @click.group(
-    commands=[run, update_baseline, compare, parse, history, list_benchmarks, watch, ab, bisect],
+    commands=[
+        run,
+        update_baseline,
+        compare,
+        parse,
+        history,
+        list_benchmarks,
+        watch,
+        ab,
+        bisect,
+        init,
+        import_runs,
+        export,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="agmo-bench")

@@ -1,15 +1,11 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from agmo_bench.cli import options
+from agmo_bench.cli.config import with_file
 from agmo_bench.cli.console import Console, with_console
 from agmo_bench.cli.run import shell_command
-
-if TYPE_CHECKING:
-    from decimal import Decimal
 
 
 @click.command()
@@ -21,17 +17,7 @@ if TYPE_CHECKING:
 @options.measuring
 @options.as_json
 @with_console
-def bisect(
-    console: Console,
-    command: tuple[str, ...],
-    good: str | None,
-    bad: str,
-    vault: str | None,
-    project: str | None,
-    name: str | None,
-    threshold: Decimal | None,
-    **how: Any,
-) -> None:
+def bisect(console: Console, good: str | None, bad: str, **flags: Any) -> None:
     """Find the commit that made a metric worse.
 
     Each commit is checked out in a temporary worktree and run in turn with the good one; your checkout is not touched.
@@ -42,8 +28,10 @@ def bisect(
     from agmo_bench.workflows.bisect import find_commit
     from agmo_bench.workflows.measure import Benchmark
 
-    place = console.locate(vault, project, name)
-    search, note = find_commit(Benchmark(shell_command(command), **how), place, good, bad, threshold, console)
+    place = console.locate(flags["vault"], flags["project"], flags["name"])
+    chosen = with_file(flags, place.config, place.name)
+    chosen["command"] = shell_command(chosen["command"])
+    search, note = find_commit(options.fill(Benchmark, chosen), place, good, bad, chosen["threshold"], console)
     console.print(printable("\n  ".join(search.conclusion)))
     console.saved(note)
     if console.as_json:

@@ -1,14 +1,10 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.console import Console, exit_code, with_console
-
-if TYPE_CHECKING:
-    from decimal import Decimal
+from agmo_bench.cli.reports import Reports
 
 
 @click.command()
@@ -16,17 +12,10 @@ if TYPE_CHECKING:
 @click.option("--against", metavar="RUN", help="Another note to compare with, instead of the baseline.")
 @options.place
 @options.verdict
+@options.reports
 @options.as_json
 @with_console
-def compare(
-    console: Console,
-    run: str | None,
-    against: str | None,
-    threshold: Decimal | None,
-    strict: bool,
-    no_fail: bool,
-    **where: str | None,
-) -> int:
+def compare(console: Console, run: str | None, against: str | None, **chosen: Any) -> int:
     """Compare a saved run with the baseline. Writes nothing.
 
     RUN is a note's name without .md, or a path; by default the latest run. It is judged at the threshold that it was
@@ -34,6 +23,9 @@ def compare(
     """
     from agmo_bench.workflows.judge import compare_saved
 
-    comparison = compare_saved(console.locate(**where), run, against, threshold, console)
+    place = console.locate(chosen["vault"], chosen["project"], chosen["name"])
+    with Reports() as reports, reports.covering(place, chosen):
+        comparison = compare_saved(place, run, against, chosen["threshold"], console)
+        reports.add(place, chosen, comparison)
     console.report(comparison)
-    return exit_code(comparison, strict, no_fail)
+    return exit_code(comparison, chosen["strict"], chosen["no_fail"])

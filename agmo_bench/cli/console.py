@@ -34,13 +34,25 @@ class Console(Listener):
         self.as_json, self.quiet = as_json, quiet
         self.place: Place | None = None
         self._unfinished = ""  # what ends the line that the cursor is on
+        self.held: list[object] | None = None  # the documents of several benchmarks, on their way into one
         self._repeating = False
         self._said: set[str] = set()
 
-    def locate(self, vault: str | None, project: str | None, name: str | None) -> Place:
+    def locate(self, vault: str | None, project: str | None, name: str | None, shared: bool | None = None) -> Place:
         from agmo_bench.settings import locate
 
-        self.place = locate(vault, project, name)
+        place = locate(vault, project, name)
+        return self.turn_to(place, place.name, shared)
+
+    def turn_to(self, place: Place, name: str | None, shared: bool | None) -> Place:
+        """To one benchmark of a project. A fault anywhere in agmo-bench.toml stops every command."""
+        from dataclasses import replace
+
+        from agmo_bench.cli.config import declared
+
+        benchmarks = declared(place.config)
+        shared = benchmarks.get(name, benchmarks[None]).get("shared", False) if shared is None else shared
+        self.place = replace(place, name=name, shared=shared)
         return self.place
 
     def print(self, text: str, err: bool = False) -> None:
@@ -51,6 +63,9 @@ class Console(Listener):
     def print_json(self, document: object) -> None:
         import json
 
+        if self.held is not None:
+            self.held.append(document)
+            return
         self._finish_line()
         click.echo(json.dumps(document, indent=2))
 
@@ -165,10 +180,10 @@ def with_console(command: Callable[..., int | None]) -> Callable[..., None]:
     """Hands a command its console, and turns each failure into a message and an exit code."""
 
     @functools.wraps(command)
-    def guarded(as_json: bool = False, quiet: bool = False, **options: Any) -> None:
+    def guarded(as_json: bool = False, **options: Any) -> None:
         from agmo_bench.errors import BenchError, WrongUsage
 
-        console = Console(as_json, quiet)
+        console = Console(as_json, options.get("quiet", False))
         try:
             code = command(console, **options)
         except WrongUsage as error:

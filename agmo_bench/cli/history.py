@@ -1,4 +1,5 @@
 from datetime import datetime
+from typing import Any
 
 import click
 
@@ -12,7 +13,7 @@ from agmo_bench.cli.console import Console, with_console
 @options.place
 @options.as_json
 @with_console
-def history(console: Console, glob: str | None, last: int | None, since: datetime | None, **where: str | None) -> None:
+def history(console: Console, glob: str | None, last: int | None, since: datetime | None, **where: Any) -> None:
     """Show each metric over time, and the steps in it.
 
     GLOB chooses metrics by name. A step is a lasting change of level; one outlier is none.

@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from agmo_bench.cli import options
@@ -11,7 +13,7 @@ from agmo_bench.cli.console import Console, with_console
 @options.place
 @options.as_json
 @with_console
-def list_benchmarks(console: Console, last: int, **where: str | None) -> None:
+def list_benchmarks(console: Console, last: int, **where: Any) -> None:
     """Show the project's benchmarks and their runs."""
     from agmo_bench.render.history import listing_document, listing_report
     from agmo_bench.workflows import history

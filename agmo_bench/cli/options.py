@@ -61,7 +61,7 @@ threshold = click.option(
 )
 verdict = together(
     threshold,
-    click.option("--strict", is_flag=True, help="Also exit 3 with no baseline, or a metric that could not be judged."),
+    click.option("--strict/--no-strict", help="Also exit 3 with no baseline, or a metric that could not be judged."),
     click.option("--no-fail", is_flag=True, help="Exit 0 instead of 3."),
 )
 no_save = click.option("--no-save", is_flag=True, help="Compare, but write nothing in the vault.")
@@ -92,10 +92,17 @@ measuring = together(
         show_default=True,
         help="Where pairs stop if still unsure.",
     ),
-    click.option("--time", is_flag=True, help="Also measure the command's wall time, CPU time and peak memory."),
+    click.option("--time/--no-time", help="Also measure the command's wall time, CPU time and peak memory."),
     guidance,
     click.option("--file", metavar="PATH", help="Read the metrics from this file, which the command writes."),
     shell,
     click.option("--timeout", type=seconds, metavar="TIME", help="Stop a command that takes longer: 90, 1.5s, 10m."),
     click.option("-q", "--quiet", is_flag=True, help="Hide the command's output."),
+)
+reports = together(
+    click.option("--junit", metavar="PATH", help="Also write JUnit XML, a test case a metric."),
+    click.option("--markdown", metavar="PATH", help="Also write Markdown for a pull-request comment."),
+)
+shared = click.option(
+    "--shared/--no-shared", default=None, help="Add only files of its own, as other machines write to this vault."
 )

@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from agmo_bench.cli import options
@@ -9,9 +11,10 @@ from agmo_bench.cli.console import FAILED, OK, Console, is_interactive, with_con
 @click.option("--metric", "globs", multiple=True, metavar="GLOB", help="Update only these rows. May be repeated.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Required where there is no terminal.")
 @options.place
+@options.shared
 @options.as_json
 @with_console
-def update_baseline(console: Console, run: str | None, globs: tuple[str, ...], yes: bool, **where: str | None) -> int:
+def update_baseline(console: Console, run: str | None, globs: tuple[str, ...], yes: bool, **where: Any) -> int:
     """Make a run the baseline, after showing what will change.
 
     RUN is a note's name without .md, or a path; by default the latest run. Your settings, columns and text in

@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from agmo_bench.cli import options
@@ -18,9 +20,7 @@ from agmo_bench.cli.console import Console, with_console
 @click.option("--name", metavar="NAME", help="Only this benchmark.")
 @options.as_json
 @with_console
-def watch(
-    console: Console, once: bool, dry_run: bool, poll: bool, on_regression: str | None, **where: str | None
-) -> None:
+def watch(console: Console, once: bool, dry_run: bool, poll: bool, on_regression: str | None, **where: Any) -> None:
     """Keep reports and dashboards true as the vault changes.
 
     Judges the latest run again when you edit baseline.md, and reports on runs that arrive or are edited. It never

@@ -99,7 +99,7 @@ def _warnings(run: Run, baseline: Run) -> tuple[str, ...]:
     if run.cpu and baseline.cpu and run.cpu != baseline.cpu:
         warnings.append(
             f"The baseline was measured on another CPU ({baseline.cpu}; this run: {run.cpu}), so timings may differ "
-            "for that reason alone. Keep a baseline for each kind of machine with --name."
+            "for that reason alone. Keep a baseline for each kind of machine with --project or --name."
         )
     if run.command and baseline.command and run.command.split() != baseline.command.split():
         warnings.append(

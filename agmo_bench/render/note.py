@@ -57,10 +57,11 @@ def command_slot(run: Run) -> Slot:
     return Slot("Command", fenced(f"$ {run.command}") if run.command else "", fence=True, before=("Results",))
 
 
-def run_note(comparison: Comparison, judgement: Judgement, place: Place, raw_output: str) -> str:
-    run = comparison.run
-    verdict, report = verdict_slots(comparison, judgement)
-    properties = run_properties(run, place.project) | verdict_properties(comparison) | {"bench_ignore": False}
+def run_note(run: Run, place: Place, raw_output: str, judged: tuple[Comparison, Judgement] | None) -> str:
+    verdict, report = verdict_slots(*judged or (None, None))
+    properties = (
+        run_properties(run, place.project) | (verdict_properties(judged[0]) if judged else {}) | {"bench_ignore": False}
+    )
     return frontmatter_block(properties) + fill(
         "run.md",
         date=run.date or "",

@@ -60,6 +60,8 @@ def _alarm(verdict: Verdict) -> str:
 
 
 def summary(comparison: Comparison) -> str:
+    if comparison.error or not comparison.baseline:
+        return "not compared" if comparison.error else "no baseline yet"
     words = {"ok": "OK", "off": "not judged"}
     counts = [(len(comparison.having(status)), words.get(status, status)) for status in WORST_FIRST[1:]]
     regressions = len(comparison.having("regression"))

@@ -12,13 +12,13 @@ from agmo_bench.errors import BenchError, NoteError
 MAX_NOTE_BYTES = 20_000_000
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int = MAX_NOTE_BYTES) -> bytes:
     if path.exists() and not path.is_file():
         raise NoteError(path, "not a file. Move it out of the way.")
     try:
         with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_NOTE_BYTES:
-                raise NoteError(path, f"larger than {MAX_NOTE_BYTES // 10**6} MB, the limit for a note. Shorten it.")
+            if os.fstat(file.fileno()).st_size > most:
+                raise NoteError(path, f"larger than the limit of {most // 10**6} MB. Shorten it.")
             return file.read()
     except OSError as error:
         raise NoteError(path, f"cannot be read ({error.strerror}).") from None

@@ -12,7 +12,7 @@ from pathlib import Path
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.model import Run
 from agmo_bench.render.note import hub_note
-from agmo_bench.settings import Place, fits
+from agmo_bench.settings import Place, fit_name, fits
 from agmo_bench.vault import files
 from agmo_bench.vault.notes import described_run, is_ticked, read_run
 from agmo_bench.vault.outline import frontmatter_of
@@ -131,7 +131,8 @@ class Folder:
         vault, project = self.place.vault, self.place.project
         with suppress(FileExistsError):
             (vault / project).mkdir()
-            files.write(vault / project / f"{project}.md", vault, hub_note(project))
+            if not self.place.shared:
+                files.write(vault / project / f"{project}.md", vault, hub_note(project))
         files.make_folder(self.path, vault)
 
 
@@ -140,6 +141,11 @@ def free_names(started: datetime) -> Iterator[str]:
     day: date = started.date()
     yield f"{day}.md"
     yield from numbered(f"{day}-{started:%H%M%S}")
+
+
+def shared_stem(started: datetime, host: str) -> str:
+    """A sync tool keeps only one of two notes of the same name."""
+    return f"{started:%Y-%m-%d-%H%M%S}-{'-'.join(fit_name(host[:30]).split())}-{os.urandom(3).hex()}"
 
 
 def numbered(stem: str) -> Iterator[str]:

@@ -31,7 +31,7 @@ _MOST_BYTES = 1_000_000  # with very large notes the window narrows
 
 def refresh_dashboards(place: Place, listener: Listener) -> None:
     """A benchmark's dashboard, then its project's. They are derived, so a failure here is only a warning."""
-    for each in [place, replace(place, name=None)][: 2 if place.name else 1]:
+    for each in dict.fromkeys(() if place.shared else (place, replace(place, name=None))):
         try:
             refresh_dashboard(each)
         except (BenchError, OSError) as error:

@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from agmo_bench.errors import NoteError
-from agmo_bench.extract.screen import screen_text
 from agmo_bench.model import Comparison, Run
-from agmo_bench.render.escape import fenced
 from agmo_bench.render.note import run_note
 from agmo_bench.settings import Place
 from agmo_bench.vault.folder import Folder
@@ -14,7 +12,7 @@ from agmo_bench.workflows.judge import judge_run, judgement_of, load_baseline
 from agmo_bench.workflows.listener import Listener
 from agmo_bench.workflows.measure import Benchmark, Measurement
 from agmo_bench.workflows.repeat import Metrics, measure_in_pairs, measure_repeatedly, set_up
-from agmo_bench.workflows.save import begin_run, save_run
+from agmo_bench.workflows.save import begin_run, raw_output, save_run
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,12 @@ def run_benchmark(benchmark: Benchmark, request: Request, place: Place, listener
     comparison = judge_run(run, baseline, request.threshold)
     if request.no_save:
         return comparison
-    text = run_note(comparison, judgement_of(comparison, baseline), place, _raw_output(measured))
+    streams = {
+        "stdout": measured.finished.stdout,
+        "stderr": measured.finished.stderr,
+        "file": measured.result_file or b"",
+    }
+    text = run_note(run, place, raw_output(streams), (comparison, judgement_of(comparison, baseline)))
     return save_run(text, comparison, folder, listener)
 
 
@@ -79,13 +82,3 @@ def _run_in_pairs(
         set_up(benchmark, listener)
         comparison, measured = measure_in_pairs(before, benchmark, judge, listener, expected)
     return comparison.run, measured
-
-
-def _raw_output(measured: Measurement) -> str:
-    streams = (
-        ("stdout", measured.finished.stdout),
-        ("stderr", measured.finished.stderr),
-        ("file", measured.result_file or b""),
-    )
-    blocks = [fenced(f"[{name}]", screen_text(data)) for name, data in streams if data.strip()]
-    return "\n\n".join(blocks) or fenced("[no output]")

@@ -116,7 +116,5 @@ def _verdict_line(comparison: Comparison, place: Place) -> str:
         for part in (place.project, place.name, comparison.run.path and comparison.run.path.stem)
         if isinstance(part, str)
     )
-    if comparison.error:
-        return f"{note}: not compared"
     worst = [f"{verdict.metric.name} {finding(verdict)}" for verdict in comparison.having("regression", *DOUBTFUL)[:1]]
     return "; ".join([f"{note}: {summary(comparison)}", *worst])

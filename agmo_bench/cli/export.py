@@ -1,0 +1,47 @@
+from datetime import datetime
+
+import click
+
+from agmo_bench.cli import options
+from agmo_bench.cli.console import Console, with_console
+
+
+@click.command()
+@click.argument("run", required=False)
+@click.option(
+    "--to", type=click.Choice(["csv", "json", "go", "bmf"], case_sensitive=False), required=True, help="The format."
+)
+@options.period
+@options.place
+@with_console
+def export(
+    console: Console, run: str | None, to: str, last: int | None, since: datetime | None, **where: str | None
+) -> None:
+    """Print the history or one run for another program.
+
+    csv and json give the history. go (for benchstat) and bmf (for Bencher) give RUN, by default the latest.
+    """
+    from agmo_bench.errors import BenchError
+    from agmo_bench.render.export import bmf_export, csv_export, go_export
+    from agmo_bench.render.history import history_document
+    from agmo_bench.render.trends import Overview
+    from agmo_bench.vault.folder import Folder
+    from agmo_bench.vault.notes import read_run
+    from agmo_bench.workflows.history import load_history
+
+    folder = Folder(console.locate(where["vault"], where["project"], where["name"]))
+    if run or to in ("go", "bmf"):
+        overview = Overview([read_run(folder.find(run) if run else folder.latest())], None)
+    else:
+        overview = load_history(folder.place, console, last, since.date() if since else None)
+    if not overview.runs:
+        raise BenchError(f"There is no run to export in {folder.path}. `agmo-bench list` shows the benchmarks.")
+    if to in ("csv", "go"):
+        click.echo(
+            (csv_export(overview.runs) if to == "csv" else go_export(overview.runs[0])).encode(errors="replace"),
+            nl=False,
+        )
+    else:
+        console.print_json(
+            history_document(overview.series, console.warnings) if to == "json" else bmf_export(overview.runs[0])
+        )

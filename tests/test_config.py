@@ -1,0 +1,69 @@
+import json
+import tomllib
+
+import pytest
+from support import statuses
+
+CONFIG = """project = "store"
+vault = "../vault"
+threshold = "50%"
+
+[benchmarks.api]
+command = "cat api.txt"
+skip = "noise"
+
+[benchmarks.cli]
+command = "cat cli.txt"
+threshold = 5
+"""
+
+
+def test_declared_benchmarks_run_from_the_files_folder_and_flags_win(shop):
+    del shop.env["AGMO_VAULT_ROOT"]
+    shop.commit(
+        **{
+            "agmo-bench.toml": "\ufeff" + CONFIG.replace("\n", "\r\n"),
+            "api.txt": "t: 10 ms\nnoise: 1 ms",
+            "cli.txt": "t: 10 ms",
+        }
+    )
+    top, shop.cwd = shop.cwd, shop.write("deep/file", "").parent
+    assert shop.json("run", "--all")["status"] == "no-baseline"
+    for name in ("api", "cli"):
+        shop.promote("--name", name)
+        (top / f"{name}.txt").write_text("t: 12 ms")
+    report = shop.json("run", "--all")
+    assert (report["exit"], [statuses(run) for run in report["runs"]]) == (3, [{"t": "ok"}, {"t": "regression"}])
+    assert (shop.vault / "store/benchmarks/cli/baseline.md").exists()
+    assert shop("run", "--name", "cli", "--threshold", 30).returncode == 0
+    (top / "api.txt").unlink()
+    report = shop.json("run", "--all")
+    assert (report["exit"], report["status"], [run["status"] for run in report["runs"]]) == (
+        1,
+        "error",
+        ["error", "regression"],
+    )
+
+
+@pytest.mark.parametrize("text, words", [
+    ("[benchmarks.a]\ntreshold = 5", "unknown key treshold in [benchmarks.a]. Did you mean threshold?"),
+    ('Project = "x"', "Did you mean project?"), ("[benchmark.a]", "Did you mean benchmarks?"),
+    ('runs = "five"', "runs is 'five': it must be a whole number"), ("runs = 0", "not in the range"),
+    ('shared = "yes"', "true or false"), ("threshold = true", "must be a number"), ("threshold = 2,5", "line 1"),
+    ("vault = 3", "text in quotes"), ('[benchmarks]\na = "x"', "must be a table"), ("[benchmarks.a]", "has no command"),
+    ('[benchmarks.a]\nvault = "x"', "at the top"), ("", "No benchmark is declared"),
+])  # fmt: skip
+def test_a_fault_in_the_file_is_named(shop, text, words):
+    shop.write("agmo-bench.toml", text)
+    done = shop("run", "--all")
+    assert done.returncode == 1 and "agmo-bench.toml" in done.stderr and words in done.stderr
+
+
+def test_init_offers_obsidians_vaults_and_never_overwrites(shop):
+    (shop.home / "노트").mkdir()
+    known = {"a": {"path": str(shop.root / "gone")}, "b": {"path": str(shop.home / "노트")}}
+    shop.write(shop.home / ".config/obsidian/obsidian.json", json.dumps({"vaults": known}))
+    assert shop.on_terminal("init", typed="1\n")[0] == 0
+    assert tomllib.loads((shop.cwd / "agmo-bench.toml").read_text()) == {"project": "shop", "vault": "~/노트"}
+    assert shop.measure("t: 1 ms")["note"].startswith(str(shop.home / "노트"))
+    assert shop("init").returncode == 1

@@ -1,0 +1,101 @@
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from support import ROOT, Shop, table
+
+
+def test_reports_keep_names_as_text_and_pass_only_what_was_compared(shop):
+    shop.write(shop.baseline, table("@all \\| `x` | 10 ms", "fine | 1 ms", "lost | 1 ms"))
+    shop.env["GITHUB_STEP_SUMMARY"] = str(shop.write("summary.md", "earlier\n"))
+    output = json.dumps(
+        [{"name": name, "value": value, "unit": "ms"} for name, value in (("@all | `x`", 20), ("fine", 1))]
+    )
+    shop.measure(output, "--junit", "out/junit.xml", "--markdown", "comment.md")
+    cases = ElementTree.parse(shop.cwd / "out/junit.xml").iter("testcase")
+    assert {case.get("name"): case[0].tag for case in cases} == {
+        "@all | `x`": "failure",
+        "fine": "system-out",
+        "lost": "skipped",
+    }
+    comment = (shop.cwd / "comment.md").read_text()
+    assert "| `` @all \\| `x` `` | 10 ms | 20 ms | +100.0% |" in comment
+    assert (shop.cwd / "summary.md").read_text() == f"earlier\n\n{comment}"
+    shop("run", "exit 1", "--junit", "out/junit.xml")
+    assert ElementTree.parse(shop.cwd / "out/junit.xml").getroot().get("errors") == "1"
+
+
+def test_a_report_cannot_replace_a_note_and_is_checked_first(shop):
+    shop.write(shop.baseline, table("t | 1 ms"))
+    for path in (shop.baseline, shop.cwd):
+        assert shop("run", "touch ran", "--markdown", path).returncode == 1
+    assert shop.baseline.read_text() == table("t | 1 ms") and not (shop.cwd / "ran").exists()
+
+
+def test_clones_in_several_zones_write_at_once_without_conflict(shop):
+    remote = shop.root / "vault.git"
+    shop.commit()
+    shop.git("clone", "-q", "--bare", shop.cwd, remote)
+    clones = [Shop(shop.root / f"machine{number}") for number in range(4)]
+    for clone, zone in zip(clones, ("AAA-14", "BBB+12", "CCC-9", "UTC0"), strict=True):
+        clone.env["TZ"] = zone
+        clone.git("clone", "-q", remote, clone.vault)
+
+    def run_and_push(number, value):
+        clone = clones[number]
+        clone.measure(f"t: {value} ms", "--shared")
+        assert len(clone.git("status", "--porcelain", "-uall", cwd=clone.vault).splitlines()) == 1
+        push = "git add -A && git commit -qm run && until git push -q; do git pull -q --rebase || exit 1; done"
+        subprocess.run(push, shell=True, cwd=clone.vault, env=clone.env, check=True, capture_output=True, timeout=120)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(run_and_push, range(4), [1] * 4))
+    for number in range(4):
+        run_and_push(number, 2 + number)
+    shop.git("clone", "-q", remote, shop.vault)
+    (series,) = shop.json("history")["series"]
+    assert [point["si_value"] * 1000 for point in series["points"]] == [1, 1, 1, 1, 2, 3, 4, 5]
+    assert shop.json("compare")["metrics"][0]["value"] == 5
+
+
+def recipe_commands(file, job):
+    recipe = yaml.safe_load((ROOT / "docs/ci" / file).read_text())
+    if file == "github.yml":
+        commands = [step["run"] for step in recipe["jobs"][job]["steps"] if "run" in step]
+    else:
+        commands = recipe[".benchmarks"]["before_script"] + recipe[job]["script"]
+    assert "pip install" in commands[0]  # which test_real_tools.py covers
+    return "\n".join(commands[1:])
+
+
+@pytest.mark.parametrize("file", ["github.yml", "gitlab.yml"])
+def test_the_ci_recipes_gate_a_change_and_record_main(shop, file):
+    remote = shop.root / "shop.git"
+    base = shop.commit(**{"agmo-bench.toml": '[benchmarks.api]\ncommand = "cat result"\n', "result": "t: 10 ms"})
+    shop.git("clone", "-q", "--bare", shop.cwd, remote)
+    shop.git("remote", "add", "origin", remote)
+    (start,) = [line for line in (ROOT / "docs/team.md").read_text().splitlines() if line.startswith("git push")]
+    subprocess.run(["bash", "-c", start], cwd=shop.cwd, env=shop.env, check=True, capture_output=True)
+
+    def job(name, result):
+        commit = shop.commit(result=result)
+        shop.git("push", "-q", "origin", "main")
+        runner = shop.root / commit
+        shop.git("clone", "-q", remote, runner / "shop")
+        known = {
+            "BASE": base,
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": base,
+            "RUNNER_TEMP": runner,
+            "CI_REPOSITORY_URL": remote,
+            "VAULT_PUSH_URL": remote,
+        }
+        script = ["bash", "-e", "-c", recipe_commands(file, name)]
+        return subprocess.run(script, cwd=runner / "shop", env=shop.env | known, capture_output=True).returncode
+
+    assert [job("gate", "t: 10.1 ms"), job("gate", "t: 20 ms"), job("record", "t: 20 ms")] == [0, 3, 0]
+    (note,) = shop.git("ls-tree", "-r", "--name-only", "bench-vault", cwd=remote).splitlines()
+    assert Path(note).parent == Path("shop/benchmarks/api")
