@@ -31,6 +31,13 @@ class NewerFormat(NoteError):
     """A note was written by a later release, and must not be rewritten by this one."""
 
 
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        where = f": {error.filename}" if error.filename else ""
+        return f"{error.strerror}{where}. Check the path, its permissions and the free space."
+    return str(error)
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to add to a message, or nothing."""
     from difflib import get_close_matches

@@ -32,6 +32,14 @@ class Origin(NamedTuple):
     reason: str
 
 
+class CaseScore(NamedTuple):
+    """One case's part in a suite's score."""
+
+    name: str
+    version: str  # changes whenever the case does
+    score: Decimal | None  # percent; None where no trial was graded
+
+
 @dataclass(frozen=True, slots=True)
 class Metric:
     """One figure, with the value and the unit as they were printed."""
@@ -45,6 +53,7 @@ class Metric:
     samples: tuple[Decimal, ...] = ()
     line: int | None = None
     origin: Origin | None = None
+    cases: tuple[CaseScore, ...] = ()
 
     @property
     def kind(self) -> Kind:
@@ -84,6 +93,7 @@ class Run:
     rival: Run | None = None  # paired runs only: the other side, whose samples pair up with these
     promoted: str | None = None  # baselines only: when update-baseline wrote it
     source: str | None = None  # baselines only: the note it was taken from
+    trials: str | None = None  # suites only: their folder in _trials/
 
     @property
     def date(self) -> str | None:

@@ -181,7 +181,7 @@ def with_console(command: Callable[..., int | None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def guarded(as_json: bool = False, **options: Any) -> None:
-        from agmo_bench.errors import BenchError, WrongUsage
+        from agmo_bench.errors import BenchError, WrongUsage, describe
 
         console = Console(as_json, options.get("quiet", False))
         try:
@@ -199,10 +199,3 @@ def with_console(command: Callable[..., int | None]) -> Callable[..., None]:
         sys.exit(code or OK)
 
     return guarded
-
-
-def describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        where = f": {error.filename}" if error.filename else ""
-        return f"{error.strerror}{where}. Check the path, its permissions and the free space."
-    return str(error)

@@ -23,6 +23,7 @@ def moment(text: str) -> datetime:
 @click.option("--commit", metavar="ID", help="The commit that it measured.")
 @options.guidance
 @options.place
+@options.no_raw
 @options.shared
 @options.as_json
 @with_console
@@ -39,7 +40,9 @@ def import_runs(
     from agmo_bench.workflows.importing import import_files
 
     place = console.locate(chosen["vault"], chosen["project"], chosen["name"], chosen["shared"])
-    notes, already_there = import_files(files, place, options.fill(Guidance, chosen), date, commit, console)
+    notes, already_there = import_files(
+        files, place, options.fill(Guidance, chosen), date, commit, chosen["no_raw"], console
+    )
     folders = "".join(f"\n  {folder}" for folder in dict.fromkeys(note.parent for note in notes))
     console.print(
         f"Imported {counted(len(notes), 'run')}{f', and skipped {already_there} imported before' * bool(already_there)}.{folders}"

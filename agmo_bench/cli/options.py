@@ -25,8 +25,8 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def fill(kind: type[Filled], chosen: Mapping[str, Any]) -> Filled:
-    """A dataclass, from the options that have its fields' names."""
-    return kind(**{field: chosen[field] for field in kind.__annotations__ if field in chosen})
+    """A dataclass, from the options that have its fields' names. One that was not given leaves the field's default."""
+    return kind(**{field: chosen[field] for field in kind.__annotations__ if chosen.get(field) is not None})
 
 
 def percentage(value: object) -> Decimal:
@@ -44,6 +44,15 @@ def seconds(value: object) -> float:
     if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != "time"):
         raise ValueError(f"{value!r} is not a time such as 90, 1.5s or 10m.")
     return float(to_si(amount.value, amount.unit))
+
+
+def size(value: object) -> int:
+    from agmo_bench.units import kind_of, parse_amount, to_si
+
+    amount = parse_amount(str(value))
+    if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != "bytes"):
+        raise ValueError(f"{value!r} is not a size such as 500MB, or a number of bytes.")
+    return int(to_si(amount.value, amount.unit))
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
@@ -65,6 +74,10 @@ verdict = together(
     click.option("--no-fail", is_flag=True, help="Exit 0 instead of 3."),
 )
 no_save = click.option("--no-save", is_flag=True, help="Compare, but write nothing in the vault.")
+no_raw = click.option("--no-raw", is_flag=True, help="Leave the output out of the note.")
+max_output = click.option(
+    "--max-output", type=size, metavar="SIZE", help="Refuse more output than this.  [default: 100MB]"
+)
 guidance = together(
     click.option("--pattern", multiple=True, metavar="NAME=REGEX", help="Read a metric from the regex's group."),
     click.option("--only", multiple=True, metavar="GLOB", help="Keep only these metrics."),
@@ -97,6 +110,7 @@ measuring = together(
     click.option("--file", metavar="PATH", help="Read the metrics from this file, which the command writes."),
     shell,
     click.option("--timeout", type=seconds, metavar="TIME", help="Stop a command that takes longer: 90, 1.5s, 10m."),
+    max_output,
     click.option("-q", "--quiet", is_flag=True, help="Hide the command's output."),
 )
 reports = together(

@@ -10,14 +10,16 @@ from agmo_bench.cli.console import Console, is_interactive, with_console
 @click.argument("file", required=False, type=click.Path(allow_dash=True))
 @options.guidance
 @click.option("-v", "--verbose", is_flag=True, help="Also show the numbers that were left out, and why.")
+@options.max_output
 @options.as_json
 @with_console
-def parse(console: Console, file: str | None, verbose: bool, **guidance: Any) -> None:
+def parse(console: Console, file: str | None, verbose: bool, max_output: int | None, **guidance: Any) -> None:
     """Show the metrics in a benchmark's output. Writes nothing.
 
     Reads FILE, or stdin. Each metric is shown with its source line, its reader and the reason for its direction.
     """
     from agmo_bench.errors import BenchError
+    from agmo_bench.execute.process import MAX_OUTPUT
     from agmo_bench.extract import Guidance, extract
     from agmo_bench.render.json_report import extraction_document
     from agmo_bench.render.terminal import extraction_report, left_out_report
@@ -25,7 +27,10 @@ def parse(console: Console, file: str | None, verbose: bool, **guidance: Any) ->
     if file is None and is_interactive():
         raise click.UsageError("Name a file, or pipe the output in: ./bench.sh | agmo-bench parse")
     with click.open_file(file or "-", "rb") as source:
-        found = extract(source.read(), guidance=Guidance(**guidance))
+        data = source.read((most := max_output or MAX_OUTPUT) + 1)
+    if len(data) > most:
+        raise BenchError(f"The input is larger than {most:,} bytes. Raise --max-output if that is meant.")
+    found = extract(data, guidance=Guidance(**guidance))
     console.warn(*found.warnings)
     if not console.as_json and (report := extraction_report(found.metrics) + left_out_report(found.left_out, verbose)):
         console.print(report.strip("\n"))

@@ -6,7 +6,7 @@ import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.config import Options, declared, with_file
-from agmo_bench.cli.console import FAILED, Console, describe, exit_code, is_interactive, with_console
+from agmo_bench.cli.console import FAILED, Console, exit_code, is_interactive, with_console
 from agmo_bench.cli.reports import Reports
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ def shell_command(words: tuple[str, ...]) -> str:
 @options.measuring
 @click.option("-m", "--message", metavar="TEXT", help="A remark to keep with the run.")
 @options.no_save
+@options.no_raw
 @options.shared
 @click.option("--open", is_flag=True, help="Open the note in Obsidian.")
 @options.reports
@@ -70,7 +71,7 @@ def _run_one(console: Console, place: Place, flags: Options, reports: Reports) -
 
 
 def _run_all(console: Console, project: Place, flags: Options, reports: Reports) -> int:
-    from agmo_bench.errors import BenchError
+    from agmo_bench.errors import BenchError, describe
     from agmo_bench.render.terminal import summary, table
 
     benchmarks = {name: chosen for name, chosen in declared(project.config).items() if name}

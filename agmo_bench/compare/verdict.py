@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from agmo_bench.compare.cases import cases_warning, lost_cases, on_common_cases
 from agmo_bench.compare.matching import match_names
 from agmo_bench.compare.samples import spread
 from agmo_bench.errors import BenchError, NoteError
@@ -23,8 +24,14 @@ def compare_runs(run: Run, baseline: Run | None, threshold: Decimal = DEFAULT_TH
         judge(metric, before.pop(pairs[metric.name]), threshold) if metric.name in pairs else _new(metric)
         for metric in run.metrics
     ]
-    verdicts += [Verdict("missing", None, metric, metric.better) for metric in before.values()]
-    warnings = _warnings(run, baseline) + _noise_warning(run, threshold, verdicts)
+    lost = [
+        case
+        for v in verdicts
+        if v.current and v.current.cases and v.baseline
+        for case in lost_cases(v.current, v.baseline)
+    ]
+    verdicts += [Verdict("missing", None, metric, metric.better) for metric in (*before.values(), *lost)]
+    warnings = _warnings(run, baseline) + cases_warning(run, baseline) + _noise_warning(run, threshold, verdicts)
     return Comparison(run, baseline, tuple(verdicts), threshold, warnings, _error(verdicts, baseline))
 
 
@@ -36,8 +43,9 @@ def judge(current: Metric, baseline: Metric, default_threshold: Decimal) -> Verd
     better = baseline.better if baseline.pinned else current.better
     chosen = [t for t in (baseline.threshold, current.threshold) if t is not None and t != "small"]
     threshold = chosen[0] if chosen else default_threshold
-    if not comparable(current.unit, baseline.unit):
+    if not comparable(current.unit, baseline.unit) or not (sides := on_common_cases(current, baseline)):
         return Verdict("off" if threshold == "off" else "incomparable", current, baseline, better)
+    current, baseline = sides
     then, now = in_one_unit(baseline, current)
     delta = percent_change(then, now)
     too_small = not chosen and current.threshold == "small" and (baseline.threshold == "small" or now >= then)

@@ -54,6 +54,7 @@ def execute(
     max_output: int = MAX_OUTPUT,
     on_output: Callable[[bytes], None] | None = None,
     on_tick: Callable[[float], None] | None = None,
+    stop_leftovers: bool = False,
 ) -> Finished:
     """`on_tick` gets the elapsed seconds ten times a second. Whatever it raises stops the command."""
     if sys.platform == "win32":
@@ -90,7 +91,7 @@ def execute(
             if isinstance(error, KeyboardInterrupt):
                 raise Interrupted(watch.result("was interrupted")) from None
             raise
-        if finished.failure:
+        if finished.failure or stop_leftovers:
             _stop(running, watch)
         return finished
 

@@ -1,9 +1,14 @@
-"""What a terminal would finally show: no colour, and progress lines drawn over each other."""
+"""What a terminal would finally show: no colour, and progress lines drawn over each other.
+
+All output passes through here, so this is also where secrets are masked, before one can become part of a name.
+"""
 
 import io
 import json
 import re
 from collections.abc import Iterator
+
+from agmo_bench.masking import mask
 
 _BLOCK = 1 << 20
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*+m")
@@ -23,11 +28,16 @@ def screen_blocks(data: bytes) -> Iterator[str]:
         block = (block + stream.readline()).replace("\r\n", "\n")
         if "\x1b" in block:
             block = _COLOUR.sub("", block)
-        yield _drawn(block) if _CONTROL.search(block) else block
+        yield mask(_drawn(block) if _CONTROL.search(block) else block)
 
 
 def screen_text(data: bytes) -> str:
     return "".join(screen_blocks(data))
+
+
+def screen_tail(data: bytes, most: int = 4000) -> str:
+    """Cut after masking, so that half a secret is not left."""
+    return screen_text(data[-5 * most :])[-most:]
 
 
 def _drawn(text: str) -> str:

@@ -34,9 +34,9 @@ def objection(label: str, unit: str) -> str:
         return SPREAD
     if last in words.SPREADS_AT_THE_END and len(named) > 1 and words.is_figure_word(named[-2]):
         return SPREAD
-    if last in words.SETTING_ENDS and not (
-        last in ("epoch", "sleep", "baseline") and kind == "time" and len(named) > 1
-    ):
+    if last in words.MOMENTS and not (kind == "time" and len(named) > 1):  # `parse date: 5 ms` is a duration
+        return SETTING
+    if last in words.SETTING_ENDS:
         return "" if last in ("baseline", "sleep") and kind in _MEASURING else SETTING
     if len(named) > 1 and first in words.SETTING_STARTS and not (first in ("baseline", "estimated") and directed):
         return SETTING

@@ -54,8 +54,9 @@ SHARE_WORDS = word_set("rate ratio pct percent percentage % fraction share exact
 SETTING_ENDS = word_set(
     "timeout deadline limit interval budget threshold warmup ttl eta resolution granularity period timestamp target slo "
     "sla tolerance remaining left cooldown ramp rampup backoff window quota cap frequency freq clock keepalive sleep "
-    "goal baseline previous expected created date epoch at since"
+    "goal baseline previous expected"
 )
+MOMENTS = word_set("created date epoch at since")
 SETTING_STARTS = word_set(
     "target warmup warming expected estimated est configured requested available allowed planned remaining baseline "
     "previous prev ramp think simulated injected offered"

@@ -1,5 +1,7 @@
 """Run notes, the baseline and the project's hub."""
 
+import json
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 
@@ -17,6 +19,7 @@ from agmo_bench.settings import Place
 # Raise it only together with a migration; docs/notes.md describes the format.
 BENCH_FORMAT = 1
 RESULT_COLUMNS = ("Metric", "Value", "Better", "Threshold")
+CASES_START = "<!-- agmo-bench cases "
 
 
 def stamp(moment: datetime) -> str:
@@ -39,6 +42,7 @@ def run_properties(run: Run, project: str) -> dict[str, Value]:
         "bench_paired_commit": run.rival.commit if run.rival else None,
         "bench_paired_command": run.rival.command if run.rival else None,
         "bench_remark": run.remark,
+        "bench_trials": run.trials,
     }
 
 
@@ -51,6 +55,19 @@ def result_cells(metric: Metric) -> list[str]:
 
 def results_table(run: Run) -> str:
     return markdown_table(RESULT_COLUMNS, [result_cells(metric) for metric in run.metrics], FIGURE_COLUMNS)
+
+
+def cases_slot(metrics: Iterable[Metric]) -> Slot:
+    """What lets a suite's scores be compared after its cases have changed."""
+    record = {
+        metric.name: [
+            [case.name, case.version, None if case.score is None else format(case.score, "f")] for case in metric.cases
+        ]
+        for metric in metrics
+        if metric.cases
+    }
+    text = json.dumps(record, separators=(",", ":")).translate({ord(char): f"\\u{ord(char):04x}" for char in "<>%"})
+    return Slot("Cases", f"{CASES_START}{text} -->" if record else "", CASES_START, before=("Raw Output",))
 
 
 def command_slot(run: Run) -> Slot:

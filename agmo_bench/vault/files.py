@@ -10,6 +10,7 @@ from pathlib import Path
 from agmo_bench.errors import BenchError, NoteError
 
 MAX_NOTE_BYTES = 20_000_000
+STAGED_PREFIX = ".agmo-staged-"
 
 
 def read_bytes(path: Path, most: int = MAX_NOTE_BYTES) -> bytes:
@@ -49,7 +50,7 @@ def _staged(folder: Path, vault: Path, content: str | bytes | Iterable[bytes]) -
     """A finished hidden file beside its destination, so that a rename publishes it."""
     make_folder(folder, vault)
     chunks = [content.encode(errors="replace")] if isinstance(content, str) else content
-    temporary = folder / f".agmo-{os.urandom(6).hex()}.tmp"
+    temporary = folder / f"{STAGED_PREFIX}{os.urandom(6).hex()}.tmp"
     try:
         with temporary.open("xb") as file:
             file.writelines([chunks] if isinstance(chunks, bytes) else chunks)

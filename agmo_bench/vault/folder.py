@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +11,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError
+from agmo_bench.execute import machine
 from agmo_bench.model import Run
 from agmo_bench.render.note import hub_note
 from agmo_bench.settings import Place, fit_name, fits
@@ -21,11 +23,13 @@ from agmo_bench.vault.properties import read_properties
 _RUN_NAME = re.compile(r"\d{4}-\d\d-\d\d.*\.md")
 _CONFLICT_COPY = re.compile(r"(?i)sync-conflict|conflicted copy|(?: \d{1,2}| \(\d{1,2}\))\.md$")
 _MOST_LOOKED_BACK = 200
+_ABANDONED_AFTER = 3600  # seconds; another machine may still be writing a younger file
 
 
 class Folder:
     def __init__(self, place: Place) -> None:
         self.place, self.path, self.attachments = place, place.folder, place.folder / "_attachments"
+        self.comparisons = place.folder / "_comparisons"
 
     def _names(self) -> list[str]:
         return os.listdir(self.path) if self.path.is_dir() else []  # noqa: PTH208 (10,000 Path objects are slow)
@@ -125,6 +129,18 @@ class Folder:
             for name in copies
             if name.endswith(".md")
         ]
+
+    def sweep(self) -> None:
+        """Removes what a killed process left half-written."""
+        for name in self._names():
+            if name.startswith(files.STAGED_PREFIX):
+                with suppress(OSError):
+                    if time.time() - (self.path / name).stat().st_mtime > _ABANDONED_AFTER:
+                        (self.path / name).unlink()
+
+    def new_stem(self) -> str:
+        """For what is no run, and so is not named after the day alone."""
+        return shared_stem(now(), machine.host()) if self.place.shared else f"{now():%Y-%m-%d-%H%M%S}"
 
     def make(self) -> None:
         """The hub is made together with the project's folder, and never again."""

@@ -13,6 +13,7 @@ from agmo_bench.errors import NewerFormat, NoteError
 from agmo_bench.model import Judgement, Run
 from agmo_bench.render.note import BENCH_FORMAT
 from agmo_bench.render.verdict import RECORD_START
+from agmo_bench.vault.cases import with_cases
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.properties import read_properties
@@ -54,21 +55,18 @@ def started_at(properties: dict[str, str], name: str) -> tuple[datetime | None, 
 
 
 def _judgement(outline: Outline) -> Judgement | None:
-    section = outline.section("Regression Report")
-    for line in outline.unfenced(section) if section else ():
-        text = outline.lines[line].strip()
-        if text.startswith(RECORD_START):
-            with suppress(ValueError, KeyError, TypeError, ArithmeticError, RecursionError):
-                record = json.loads(text.removeprefix(RECORD_START).removesuffix("-->"))
-                judgement = Judgement(*(str(record[key]) for key in Judgement._fields))  # type: ignore[arg-type]
-                threshold = Decimal(judgement.threshold)
-                return judgement._replace(threshold=threshold) if 0 <= threshold < 10**9 else None
+    for _, text in outline.records("Regression Report", RECORD_START):
+        with suppress(ValueError, KeyError, TypeError, ArithmeticError, RecursionError):
+            record = json.loads(text)
+            judgement = Judgement(*(str(record[key]) for key in Judgement._fields))  # type: ignore[arg-type]
+            threshold = Decimal(judgement.threshold)
+            return judgement._replace(threshold=threshold) if 0 <= threshold < 10**9 else None
     return None
 
 
 def described_run(properties: dict[str, str], path: Path) -> Run:
     """A run as its name and properties tell of it, without its metrics."""
-    fields = ("commit", "branch", "host", "cpu", "remark", "status", "promoted", "source")
+    fields = ("commit", "branch", "host", "cpu", "remark", "status", "promoted", "source", "trials")
     texts: dict[str, Any] = {field: properties.get(f"bench_{field}") or None for field in fields}
     dirty, command = is_ticked(properties.get("bench_dirty")), properties.get("command") or None
     return Run((), *started_at(properties, path.name), command=command, dirty=dirty, path=path, **texts)
@@ -77,7 +75,8 @@ def described_run(properties: dict[str, str], path: Path) -> Run:
 def parse_run(text: str, path: Path) -> Run:
     outline = Outline(text)
     properties = checked_properties(outline.frontmatter, path)
-    run = replace(described_run(properties, path), metrics=read_results(outline, path), judgement=_judgement(outline))
+    metrics = with_cases(read_results(outline, path), outline, path)
+    run = replace(described_run(properties, path), metrics=metrics, judgement=_judgement(outline))
     return with_samples(run, outline, properties, path)
 
 

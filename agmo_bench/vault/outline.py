@@ -158,3 +158,9 @@ class Outline:
             lines += range(start, fence.start)
             start = fence.stop
         return [*lines, *range(start, section.end)]
+
+    def records(self, title: str, start: str) -> list[tuple[int, str]]:
+        """The line and the content of each one-line comment in a section that begins with `start`."""
+        section = self.section(title)
+        texts = ((line, self.lines[line].strip()) for line in (self.unfenced(section) if section else ()))
+        return [(line, text.removeprefix(start).removesuffix("-->")) for line, text in texts if text.startswith(start)]

@@ -8,6 +8,7 @@ from agmo_bench.compare.bisection import Bisection
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.execute import git
 from agmo_bench.execute.worktree import resolve
+from agmo_bench.masking import mask, mask_command
 from agmo_bench.model import Comparison, Run
 from agmo_bench.render.comparisons import Probe, Search, bisect_note
 from agmo_bench.render.figures import counted, shown_delta
@@ -18,7 +19,7 @@ from agmo_bench.workflows.listener import Listener
 from agmo_bench.workflows.measure import Benchmark
 from agmo_bench.workflows.repeat import Metrics, measure_in_pairs
 from agmo_bench.workflows.revisions import at_commit, baseline_commit, repository
-from agmo_bench.workflows.save import save_comparison
+from agmo_bench.workflows.save import Draft, save_comparison
 
 
 @dataclass
@@ -42,18 +43,12 @@ class _Prober:
             return measure_in_pairs(self.at_good, there, judge, self.listener, self.hunted)[0]
 
     def probe(self, commit: str, comparison: Comparison | None = None) -> Probe:
-        subject = git.ask("show", "--no-patch", "--no-show-signature", "--format=%s", commit, cwd=self.top) or ""
+        subject = mask(git.ask("show", "--no-patch", "--no-show-signature", "--format=%s", commit, cwd=self.top) or "")
         try:
             comparison = comparison or self.compare(commit)
         except BenchError as error:
-            return Probe(
-                commit,
-                subject,
-                None,
-                trouble=str(error)
-                .split(". ")[0]
-                .replace(f" at commit {commit[:7]}, where only committed files exist,", ""),
-            )
+            side = f" at commit {commit[:7]}, where only committed files exist,"
+            return Probe(commit, subject, None, trouble=str(error).split(". ")[0].replace(side, ""))
         worst = comparison.worst_first()[0]
         if worst.status in ("regression", "changed"):
             return Probe(commit, subject, True, worst)
@@ -93,8 +88,8 @@ def find_commit(
                 break
             probes.append(prober.probe(commit))
             bisection.mark(commit, probes[-1].is_bad)
-    search = Search(benchmark.command, started, good, probes, bisection.candidates())
-    return search, save_comparison(bisect_note(search, place), "bisect", folder, listener)
+    search = Search(mask_command(benchmark.command), started, good, probes, bisection.candidates())
+    return search, save_comparison(Draft(bisect_note(search, place)), "bisect", folder, listener)
 
 
 def _worse_at_the_end(ends: Comparison, good: str, bad: str, listener: Listener) -> frozenset[str]:

@@ -12,6 +12,7 @@ from agmo_bench.errors import NoteError
 from agmo_bench.execute.process import MAX_OUTPUT
 from agmo_bench.extract import Guidance, extract
 from agmo_bench.extract.action_history import read_action_history
+from agmo_bench.masking import mask
 from agmo_bench.model import Run
 from agmo_bench.render.note import run_note
 from agmo_bench.settings import Place, fit_name
@@ -20,7 +21,7 @@ from agmo_bench.vault.folder import Folder
 from agmo_bench.workflows.dashboard import refresh_dashboards
 from agmo_bench.workflows.judge import judge_run, judgement_of, load_baseline
 from agmo_bench.workflows.listener import Listener
-from agmo_bench.workflows.save import make_folder, raw_output
+from agmo_bench.workflows.save import Draft, attach, make_folder, raw_output
 
 
 class _Incoming(NamedTuple):
@@ -41,13 +42,14 @@ def import_files(
     guidance: Guidance,
     date: datetime | None,
     commit: str | None,
+    no_raw: bool,
     listener: Listener,
 ) -> Imported:
     """Every file is read before anything is written."""
     incoming = [run for path in paths for run in _read(path, place, guidance, date, commit, listener)]
     notes: list[Path] = []
     for home in dict.fromkeys(run.place for run in incoming):
-        notes += _save([run for run in incoming if run.place == home], Folder(home), listener)
+        notes += _save([run for run in incoming if run.place == home], Folder(home), no_raw, listener)
     return Imported(notes, len(incoming) - len(notes))
 
 
@@ -56,7 +58,7 @@ def _read(
 ) -> Iterator[_Incoming]:
     data = files.read_bytes(path, MAX_OUTPUT)
     try:
-        suites = read_action_history(data.decode(json.detect_encoding(data), "replace"))
+        suites = read_action_history(mask(data.decode(json.detect_encoding(data), "replace")))
     except ValueError as error:
         raise NoteError(path, f"a damaged github-action-benchmark history ({error}). Nothing was imported.") from None
     if suites is None:
@@ -82,7 +84,7 @@ def _read(
                 yield _Incoming(home, replace(run, metrics=metrics), (suite, str(run.started), run.commit))
 
 
-def _save(incoming: list[_Incoming], folder: Folder, listener: Listener) -> list[Path]:
+def _save(incoming: list[_Incoming], folder: Folder, no_raw: bool, listener: Listener) -> list[Path]:
     place, notes = folder.place, []
     folder.check_writable()
     make_folder(folder, listener)
@@ -98,7 +100,9 @@ def _save(incoming: list[_Incoming], folder: Folder, listener: Listener) -> list
             current = isinstance(baseline, Run) and baseline.started is not None and run.started >= baseline.started
             comparison = judge_run(run, baseline) if current else None
             verdict = (comparison, judgement_of(comparison, baseline)) if comparison else None
-            text = run_note(run, place, raw_output({"file": output}) if output else "", verdict)
+            raw = raw_output({"file": output}) if output and not no_raw else Draft("")
+            attach(raw, folder.path, place.vault)
+            text = run_note(run, place, raw.text, verdict)
             notes.append(
                 files.create(folder.path, place.vault, [f"{run.started:%Y-%m-%d-%H%M%S}-import-{key}.md"], text)
             )

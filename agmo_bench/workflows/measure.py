@@ -9,7 +9,8 @@ from typing import NamedTuple
 from agmo_bench.errors import BenchError, CommandFailed
 from agmo_bench.execute.process import MAX_OUTPUT, Finished, Interrupted, execute
 from agmo_bench.extract import Guidance, extract
-from agmo_bench.extract.screen import screen_text
+from agmo_bench.extract.screen import screen_tail
+from agmo_bench.masking import note_assignments
 from agmo_bench.model import CPU_TIME, PEAK_MEMORY, TIMED, WALL_TIME, Metric, Origin
 from agmo_bench.workflows.listener import Listener
 
@@ -55,6 +56,7 @@ class Measurement(NamedTuple):
 
 def run_to_success(command: str, benchmark: Benchmark, listener: Listener, what: str = "The command") -> Finished:
     what = f"{what} {benchmark.side}".strip()
+    note_assignments(command)
     try:
         finished = execute(
             command,
@@ -75,7 +77,7 @@ def run_to_success(command: str, benchmark: Benchmark, listener: Listener, what:
 def _failure(what: str, finished: Finished) -> str:
     lines = [f"{what} {finished.failure}. Nothing was saved."]
     for name, stream in (("stdout", finished.stdout), ("stderr", finished.stderr)):
-        if tail := screen_text(stream[-4000:]).strip("\n").splitlines()[-_TAIL_LINES:]:
+        if tail := screen_tail(stream).strip("\n").splitlines()[-_TAIL_LINES:]:
             lines += [f"End of its {name}:", *(f"  {line}" for line in tail)]
     return "\n".join(lines)
 

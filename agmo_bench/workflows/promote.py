@@ -11,7 +11,7 @@ from agmo_bench.errors import BenchError, NoteError, WrongUsage
 from agmo_bench.execute import git, machine
 from agmo_bench.model import Run, Verdict
 from agmo_bench.render.escape import plain
-from agmo_bench.render.note import BENCH_FORMAT, blank_baseline, stamp
+from agmo_bench.render.note import BENCH_FORMAT, blank_baseline, cases_slot, stamp
 from agmo_bench.settings import Place
 from agmo_bench.vault import files
 from agmo_bench.vault.baseline import with_provenance, with_values
@@ -20,6 +20,7 @@ from agmo_bench.vault.notes import checked_properties, parse_run
 from agmo_bench.vault.outline import Outline, frontmatter_of
 from agmo_bench.vault.properties import set_properties
 from agmo_bench.vault.results import result_tables
+from agmo_bench.vault.rewrite import rewrite
 from agmo_bench.workflows.dashboard import refresh_dashboards
 from agmo_bench.workflows.listener import Listener
 
@@ -57,6 +58,8 @@ def plan_promotion(place: Place, reference: str | None, globs: Sequence[str], li
             f"No metric of {source.stem} matches {', '.join(globs)}. `agmo-bench compare` shows the names."
         )
     text = with_values(text, path, chosen, drop, source_text)
+    untouched = [metric for metric in old.metrics if not matches_any(metric.name, globs)] if old and globs else []
+    text = rewrite(text, [cases_slot([*untouched, *chosen])])
     if not globs or former is None:
         text = with_provenance(text, run, place, run.source or source.stem)
     text = set_properties(text, {"bench_format": BENCH_FORMAT, "bench_promoted": stamp(now())})

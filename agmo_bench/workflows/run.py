@@ -12,7 +12,7 @@ from agmo_bench.workflows.judge import judge_run, judgement_of, load_baseline
 from agmo_bench.workflows.listener import Listener
 from agmo_bench.workflows.measure import Benchmark, Measurement
 from agmo_bench.workflows.repeat import Metrics, measure_in_pairs, measure_repeatedly, set_up
-from agmo_bench.workflows.save import begin_run, raw_output, save_run
+from agmo_bench.workflows.save import Draft, begin_run, raw_output, save_run
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Request:
     threshold: Decimal | None = None
     message: str | None = None
     no_save: bool = False
+    no_raw: bool = False
     paired: bool = False
     paired_with: str | None = None
 
@@ -48,8 +49,9 @@ def run_benchmark(benchmark: Benchmark, request: Request, place: Place, listener
         "stderr": measured.finished.stderr,
         "file": measured.result_file or b"",
     }
-    text = run_note(run, place, raw_output(streams), (comparison, judgement_of(comparison, baseline)))
-    return save_run(text, comparison, folder, listener)
+    raw = Draft("") if request.no_raw else raw_output(streams)
+    text = run_note(run, place, raw.text, (comparison, judgement_of(comparison, baseline)))
+    return save_run(Draft(text, raw.attachments), comparison, folder, listener)
 
 
 def _run_in_pairs(

@@ -1,24 +1,57 @@
-"""Put new notes in the vault."""
+"""Put new notes in the vault, or else somewhere safe."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from agmo_bench.errors import BenchError, describe
 from agmo_bench.execute import git, machine
 from agmo_bench.extract.screen import screen_text
+from agmo_bench.masking import mask, mask_command
 from agmo_bench.model import Comparison, Run
-from agmo_bench.render.escape import fenced
+from agmo_bench.render.escape import link
+from agmo_bench.render.output import output_blocks
 from agmo_bench.settings import Place
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder, free_names, now, numbered, shared_stem
 from agmo_bench.workflows.dashboard import refresh_dashboards
 from agmo_bench.workflows.listener import Listener
 
+_LARGEST_SYNCED = 5_000_000  # Obsidian Sync leaves larger files behind
+
+
+class Draft(NamedTuple):
+    """A note or a part of one, with the files for `_attachments/` that it links to."""
+
+    text: str
+    attachments: Mapping[str, bytes] = {}
+
 
 def begin_run(command: str, place: Place, remark: str | None = None) -> Run:
     """What is known before the command starts, and can change the checkout."""
     commit, branch, dirty = git.checkout(place.top, place.vault / place.project)
+    command, remark = mask_command(command), remark and mask(remark)
     return Run((), now(), True, command, commit, branch, dirty, machine.host(), machine.cpu(), remark)
+
+
+def raw_output(streams: Mapping[str, bytes]) -> Draft:
+    texts = {name: screen_text(data) for name, data in streams.items()}
+    blocks, is_whole = output_blocks(texts)
+    if is_whole:
+        return Draft(blocks)
+    name = f"{shared_stem(now(), machine.host())}-output.txt"
+    whole = b"".join(f"[{stream}]\n{text}\n".encode() for stream, text in texts.items() if text)
+    if len(whole) > _LARGEST_SYNCED:
+        import gzip
+
+        name, whole = f"{name}.gz", gzip.compress(whole, 3)
+    return Draft(
+        f"{blocks}\n\nThe middle is left out here; see {link(f'_attachments/{name}', 'the whole output')}.",
+        {name: whole},
+    )
 
 
 def make_folder(folder: Folder, listener: Listener) -> None:
@@ -29,23 +62,63 @@ def make_folder(folder: Folder, listener: Listener) -> None:
     folder.make()
 
 
-def save_run(text: str, comparison: Comparison, folder: Folder, listener: Listener) -> Comparison:
-    make_folder(folder, listener)
+def attach(draft: Draft, folder: Path, root: Path) -> None:
+    """Before the note that links to them."""
+    for name, content in draft.attachments.items():
+        files.write(folder / "_attachments" / name, root, content)
+
+
+def save_run(draft: Draft, comparison: Comparison, folder: Folder, listener: Listener) -> Comparison:
+    """A run that cannot be saved is still reported, with that as its error."""
     started = comparison.run.started or now()
     names = numbered(shared_stem(started, machine.host())) if folder.place.shared else free_names(started)
-    with files.locked(folder.path):
-        path = files.create(folder.path, folder.place.vault, names, text)
+    try:
+        with _saving(draft, folder, listener):
+            path = files.create(folder.path, folder.place.vault, names, draft.text)
+    except BenchError as error:
+        return replace(comparison, error=error)
     refresh_dashboards(folder.place, listener)
     return replace(comparison, run=replace(comparison.run, path=path))
 
 
-def save_comparison(text: str, kind: str, folder: Folder, listener: Listener) -> Path:
-    make_folder(folder, listener)
-    stem = shared_stem(now(), machine.host()) if folder.place.shared else f"{now():%Y-%m-%d-%H%M%S}"
-    with files.locked(folder.path):
-        return files.create(folder.path / "_comparisons", folder.place.vault, numbered(f"{stem}-{kind}"), text)
+def save_comparison(draft: Draft, kind: str, folder: Folder, listener: Listener) -> Path:
+    with _saving(draft, folder, listener):
+        return files.create(folder.comparisons, folder.place.vault, numbered(f"{folder.new_stem()}-{kind}"), draft.text)
 
 
-def raw_output(streams: Mapping[str, bytes]) -> str:
-    blocks = [fenced(f"[{name}]", screen_text(data)) for name, data in streams.items() if data.strip()]
-    return "\n\n".join(blocks) or fenced("[no output]")
+@contextmanager
+def _saving(draft: Draft, folder: Folder, listener: Listener) -> Iterator[None]:
+    try:
+        make_folder(folder, listener)
+        with files.locked(folder.path):
+            folder.sweep()
+            attach(draft, folder.path, folder.place.vault)
+            yield
+    except (BenchError, OSError) as error:
+        rescued = _rescue(draft, folder.place)
+        outcome = (
+            f"It was kept as {rescued}; move it to {folder.path} once that can be written."
+            if rescued
+            else "It could not be kept anywhere else either."
+        )
+        raise BenchError(f"The note could not be saved in the vault. {describe(error)}\n{outcome}") from None
+
+
+def _rescue(draft: Draft, place: Place) -> Path | None:
+    import tempfile
+
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "agmo-bench" / "rescued"
+    for parent in (state.resolve(), None):  # None: the system's temporary folder
+        with suppress(BenchError, OSError):
+            if parent:
+                if parent.is_relative_to(place.vault):
+                    continue
+                parent.mkdir(parents=True, exist_ok=True)
+            folder = Path(tempfile.mkdtemp(prefix=f"{place.project}-", dir=parent)).resolve()
+            try:
+                attach(draft, folder, folder)
+                return files.create(folder, folder, numbered(shared_stem(now(), machine.host())), draft.text)
+            finally:
+                with suppress(OSError):
+                    folder.rmdir()  # only if nothing arrived
+    return None

@@ -1,0 +1,29 @@
+"""A command's output inside a note."""
+
+from collections.abc import Mapping
+
+from agmo_bench.render.escape import fenced
+
+MAX_RAW_BYTES = 256_000
+
+
+def abridged(text: str, most: int) -> str:
+    """The start and the end, within about `most` bytes."""
+    if len(text) <= most and len(text.encode(errors="replace")) <= most:
+        return text
+    half = most // 2
+    start = text[:half].encode(errors="replace")[:half].decode(errors="ignore")
+    end = text[-half:].encode(errors="replace")[-half:].decode(errors="ignore")
+    return f"{start}\n[… {len(text) - len(start) - len(end):,} characters left out …]\n{end}"
+
+
+def output_blocks(streams: Mapping[str, str], most: int = MAX_RAW_BYTES) -> tuple[str, bool]:
+    """A fenced block for each stream, and whether they hold all of it."""
+    streams = {name: text for name, text in streams.items() if text and not text.isspace()}
+    share = most
+    while True:
+        kept = {name: abridged(text, share) for name, text in streams.items()}
+        blocks = "\n\n".join(fenced(f"[{name}]", text) for name, text in kept.items())
+        if len(blocks.encode(errors="replace")) <= most:
+            return blocks or fenced("[no output]"), kept == streams
+        share = share * 9 // 10
