@@ -22,13 +22,16 @@ class NoteError(BenchError):
     def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
         place = f", line {line}" if line else ""
         super().__init__(f"{path}{place}: {problem}")
-        self.path = path
+        self.path, self.problem, self.line = path, problem, line
         # Notes are synced between machines, so what they say holds no absolute path.
         self.brief = f"{path.name}{place}: {problem}"
 
 
 class NewerFormat(NoteError):
     """A note was written by a later release, and must not be rewritten by this one."""
+
+    def __init__(self, path: Path, version: int, known: int) -> None:
+        super().__init__(path, f"it has bench_format {version}, and this release reads {known}. Upgrade agmo-bench.")
 
 
 def describe(error: Exception) -> str:
@@ -38,8 +41,8 @@ def describe(error: Exception) -> str:
     return str(error)
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence to add to a message, or nothing."""
     from difflib import get_close_matches
 
-    return "".join(f" Did you mean {nearest}?" for nearest in get_close_matches(word.lower(), list(known), 1))
+    return "".join(f" Did you mean {nearest}?" for nearest in get_close_matches(word.lower(), list(known), 1, likeness))

@@ -17,7 +17,7 @@ _URL_PASSWORD = re.compile(r"""(://[^\s/:?#'"]{0,256}+:)(?!\$)[^\s/'"]{1,1024}(?
 _AUTHORIZATION = re.compile(
     r"""(?i)(authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\[?\\?["']?)"""
     r"""(?:((?:bearer|basic|token|negotiate|ntlm|apikey|bot) +)(?!\$)[^\s"'\\,;\]]++"""
-    r"""|((?:digest|oauth|aws4-hmac-sha256) +)[^\n']++"""
+    r"""|((?:digest|oauth|aws4-hmac-sha256) +)(?:,? ?[\w-]++=(?:\\?"[^"\\\n]*+\\?"|[^\s,"'\\]++))++"""
     r"""|(?![\d.,]++[a-zµ%/]{0,6}+(?![\w=+-]))[\w=+/.~-]{8,}+)"""  # not a benchmark called authorization
 )
 _assigned: set[str] = set()

@@ -169,3 +169,28 @@ def daily_runs(shop, values, folder="", name="p99"):
 
 def snapshot(folder):
     return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*") if path.is_file()}
+
+
+def suite(shop, cases, **settings):
+    """A suite in review/. Each case's prompt is "Please do NAME."."""
+    shop.write("review/suite.md", f"---\n{json.dumps(settings)}\n---\n")
+    for name, case in cases.items():
+        shop.write(f"review/cases/{name}.md", f"---\n{json.dumps(case)}\n---\nPlease do {name}.\n")
+
+
+def says(*words, **settings):
+    return {"checks": [{"output_contains": word} for word in words], **settings}
+
+
+def claude(answer, *calls, **result):
+    """A transcript. Each call is a tool, its input, and perhaps True for an error."""
+    events = [{"type": "system", "subtype": "init"}]
+    for index, (tool, arguments, *failed) in enumerate(calls):
+        use = {"type": "tool_use", "id": f"t{index}", "name": tool, "input": arguments}
+        outcome = {"type": "tool_result", "tool_use_id": f"t{index}", "is_error": bool(failed)}
+        events += [
+            {"type": "assistant", "message": {"content": [use]}},
+            {"type": "user", "message": {"content": [outcome]}},
+        ]
+    events.append({"type": "result", "subtype": "success", "is_error": False, "result": answer, **result})
+    return "".join(f"{json.dumps(event)}\n" for event in events)

@@ -11,35 +11,26 @@ import sys
 import click
 
 from agmo_bench import __version__
-from agmo_bench.cli.ab import ab
-from agmo_bench.cli.bisect import bisect
-from agmo_bench.cli.compare import compare
-from agmo_bench.cli.export import export
-from agmo_bench.cli.history import history
-from agmo_bench.cli.importing import import_runs
-from agmo_bench.cli.init import init
-from agmo_bench.cli.list import list_benchmarks
-from agmo_bench.cli.parse import parse
-from agmo_bench.cli.run import run
-from agmo_bench.cli.update_baseline import update_baseline
-from agmo_bench.cli.watch import watch
+from agmo_bench.cli.lazy import LazyGroup
 
 
 @click.group(
-    commands=[
-        run,
-        update_baseline,
-        compare,
-        parse,
-        history,
-        list_benchmarks,
-        watch,
-        ab,
-        bisect,
-        init,
-        import_runs,
-        export,
-    ],
+    cls=LazyGroup,
+    homes={
+        "run": "run:run",
+        "update-baseline": "update_baseline:update_baseline",
+        "compare": "compare:compare",
+        "parse": "parse:parse",
+        "history": "history:history",
+        "list": "list:list_benchmarks",
+        "watch": "watch:watch",
+        "ab": "ab:ab",
+        "bisect": "bisect:bisect",
+        "init": "init:init",
+        "import": "importing:import_runs",
+        "export": "export:export",
+        "suite": "suite:suite",
+    },
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="agmo-bench")

@@ -55,6 +55,12 @@ def size(value: object) -> int:
     return int(to_si(amount.value, amount.unit))
 
 
+def dollars(value: object) -> float:
+    if not re.fullmatch(r"\$?(?:\d{1,9}(?:\.\d*)?|\.\d+)", str(value)) or not float(str(value).lstrip("$")):
+        raise ValueError(f"{value!r} is not a sum of dollars such as 5 or 0.50.")
+    return float(str(value).lstrip("$"))
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
 vault = click.option("--vault", metavar="DIR", help="The vault.  [default: $AGMO_VAULT_ROOT, else ~/agmo-vault]")
 project = click.option(
@@ -68,11 +74,15 @@ threshold = click.option(
     metavar="PERCENT",
     help="The change that counts, unless the baseline sets one.  [default: 10]",
 )
+no_fail = click.option("--no-fail", is_flag=True, help="Exit 0 instead of 3.")
 verdict = together(
     threshold,
     click.option("--strict/--no-strict", help="Also exit 3 with no baseline, or a metric that could not be judged."),
-    click.option("--no-fail", is_flag=True, help="Exit 0 instead of 3."),
+    no_fail,
 )
+message = click.option("-m", "--message", metavar="TEXT", help="A remark to keep with the run.")
+open_note = click.option("--open", is_flag=True, help="Open the note in Obsidian.")
+trials = click.option("--trials", metavar="NAME", help="A folder in _trials/ to use.  [default: the latest]")
 no_save = click.option("--no-save", is_flag=True, help="Compare, but write nothing in the vault.")
 no_raw = click.option("--no-raw", is_flag=True, help="Leave the output out of the note.")
 max_output = click.option(

@@ -15,6 +15,15 @@ if TYPE_CHECKING:
     from agmo_bench.settings import Place
 
 
+def check_destination(option: str, path: Path, place: Place) -> None:
+    from agmo_bench.errors import BenchError
+
+    if path.resolve().is_relative_to(place.vault / place.project / "benchmarks"):
+        raise BenchError(f"{option} {path} is among the project's notes, and could replace one. Choose another path.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.open("a").close()
+
+
 class Reports:
     """Several benchmarks may share a file, so each is written once, at the end."""
 
@@ -36,12 +45,7 @@ class Reports:
 
         for kind, path in self._targets(chosen):
             if kind != "summary":
-                if Path(path).resolve().is_relative_to(place.vault / place.project / "benchmarks"):
-                    raise BenchError(
-                        f"--{kind} {path} is among the project's notes, and could replace one. Choose another path."
-                    )
-                Path(path).parent.mkdir(parents=True, exist_ok=True)
-                Path(path).open("a").close()
+                check_destination(f"--{kind}", Path(path), place)
         try:
             yield
         except (BenchError, OSError, KeyboardInterrupt) as error:

@@ -35,11 +35,11 @@ def shell_command(words: tuple[str, ...]) -> str:
 @click.option("--paired/--no-paired", help="Run the baseline's commit and the working tree in turn.")
 @click.option("--paired-with", metavar="REV", help="The same with any revision; needs no baseline.")
 @options.measuring
-@click.option("-m", "--message", metavar="TEXT", help="A remark to keep with the run.")
+@options.message
 @options.no_save
 @options.no_raw
 @options.shared
-@click.option("--open", is_flag=True, help="Open the note in Obsidian.")
+@options.open_note
 @options.reports
 @options.as_json
 @with_console

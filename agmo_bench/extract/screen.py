@@ -21,18 +21,19 @@ _PIECE = re.compile(
 _WIDEST = 4096
 
 
-def screen_blocks(data: bytes) -> Iterator[str]:
+def screen_blocks(data: bytes, masked: bool = True) -> Iterator[str]:
     """Whole lines, about a megabyte at a time, so that a long output is never held twice."""
     stream = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace", newline="\n")
     while block := stream.read(_BLOCK):
         block = (block + stream.readline()).replace("\r\n", "\n")
         if "\x1b" in block:
             block = _COLOUR.sub("", block)
-        yield mask(_drawn(block) if _CONTROL.search(block) else block)
+        block = _drawn(block) if _CONTROL.search(block) else block
+        yield mask(block) if masked else block
 
 
-def screen_text(data: bytes) -> str:
-    return "".join(screen_blocks(data))
+def screen_text(data: bytes, masked: bool = True) -> str:
+    return "".join(screen_blocks(data, masked))
 
 
 def screen_tail(data: bytes, most: int = 4000) -> str:

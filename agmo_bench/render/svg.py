@@ -19,6 +19,7 @@ text{font:11px Inter,system-ui,"Segoe UI","Apple SD Gothic Neo","Noto Sans CJK K
 .line{fill:none;stroke:var(--line);stroke-width:1.6;stroke-linejoin:round}.dot{fill:var(--line)}
 .step{stroke:var(--ink);opacity:.55}.machine{stroke:var(--odd);stroke-dasharray:1.5 2.5}
 .bad{fill:var(--bad)}.good{fill:var(--good)}.odd{fill:var(--odd)}.ink{fill:var(--ink)}
+.plain{fill:var(--soft);opacity:.6}.other{fill:#9468dd}
 """
 
 

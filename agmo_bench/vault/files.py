@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -78,6 +78,15 @@ def replace(path: Path, vault: Path, text: str, was: bytes | None) -> bool:
                 temporary.chmod(path.stat().st_mode & 0o777)
         temporary.replace(path)
     return True
+
+
+def update(path: Path, vault: Path, change: Callable[[str], str], dry_run: bool = False) -> bool:
+    """Changes a note's text, again if a person saved it meanwhile. True if that made a difference."""
+    while True:
+        was = read_bytes(path) if path.exists() else None
+        old = decode(path, was or b"")
+        if (text := change(old)) == old or dry_run or replace(path, vault, text, was):
+            return text != old
 
 
 def create(folder: Path, vault: Path, names: Iterable[str], content: str | bytes) -> Path:

@@ -33,9 +33,7 @@ def checked_properties(block: str, path: Path) -> dict[str, str]:
     if not re.fullmatch(r"[0-9]{1,9}", version):
         raise NoteError(path, f"its bench_format is {version[:20]!r}. Set it to {BENCH_FORMAT}.")
     if int(version) > BENCH_FORMAT:
-        raise NewerFormat(
-            path, f"it has bench_format {version}, and this release reads {BENCH_FORMAT}. Upgrade agmo-bench."
-        )
+        raise NewerFormat(path, int(version), BENCH_FORMAT)
     return properties
 
 

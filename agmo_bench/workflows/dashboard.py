@@ -49,18 +49,16 @@ def refresh_dashboard(place: Place, dry_run: bool = False) -> list[Path]:
         changed = [chart] if chart and not chart.exists() else []
         if svg and chart and changed and not dry_run:
             files.write(chart, place.vault, svg)  # before the note that shows it
-        while True:  # again, if a person saved it meanwhile
-            was = files.read_bytes(path) if path.exists() else None
-            old = files.decode(path, was or b"")
+
+        def refreshed(old: str) -> str:
             checked_properties(frontmatter_of(old), path)
-            text = set_properties(
-                rewrite(old if old.strip() else blank_dashboard(place), slots), summary_properties(overview)
-            )
-            if text == old or dry_run or files.replace(path, place.vault, text, was):
-                break
+            text = rewrite(old if old.strip() else blank_dashboard(place), slots)
+            return set_properties(text, summary_properties(overview))
+
+        changed += [path] * files.update(path, place.vault, refreshed, dry_run)
         if not dry_run:
-            _prune_charts(folder, text)
-    return changed + [path] * (text != old)
+            _prune_charts(folder, files.read_text(path))
+    return changed
 
 
 def _window(folder: Folder) -> list[Run]:

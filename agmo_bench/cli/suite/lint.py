@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import click
+
+from agmo_bench.cli import options
+from agmo_bench.cli.console import FAILED, OK, Console, with_console
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@options.as_json
+@with_console
+def lint(console: Console, path: Path) -> int:
+    """Check a suite without running it.
+
+    PATH is a suite's folder, or an agent's or a skill's definition, whose metadata is then checked. Exits 1 on a fault.
+    """
+    from agmo_bench.render.figures import counted
+    from agmo_bench.suites.definitions import definition_at, read_definition
+    from agmo_bench.suites.fields import Findings
+    from agmo_bench.suites.loading import read_suite
+
+    findings, what = Findings(), ""
+    if definition := definition_at(path):
+        what = f"the definition of {read_definition(definition, findings).name}"
+    elif suite := read_suite(path, findings):
+        what = f"{counted(len(suite.cases), 'case')} and {counted(len(suite.variants), 'variant')}"
+    console.warn(*map(str, findings.warnings))
+    for error in findings.errors:
+        console.error(str(error))
+    console.print(f"{counted(len(findings.errors), 'fault')}." if findings.errors else f"No fault in {what}.")
+    if console.as_json:
+        faults = [
+            {"file": str(error.path.absolute()), "line": error.line, "message": error.problem}
+            for error in findings.errors
+        ]
+        outcome = {"status": "error", "error": str(findings.errors[0])} if faults else {"status": "ok"}
+        console.print_json({"schema": 1, **outcome, "faults": faults, "warnings": console.warnings})
+    return FAILED if findings.errors else OK

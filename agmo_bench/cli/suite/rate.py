@@ -1,0 +1,72 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from agmo_bench.cli import options
+from agmo_bench.cli.console import Console, with_console
+
+
+def _rating(text: str) -> str:
+    if text.strip() not in ("", "q", *"12345"):
+        raise click.BadParameter("Type a number from 1 to 5, nothing to skip, or q to stop.")
+    return text.strip()
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@options.trials
+@click.option("--again", is_flag=True, help="Also show the answers that were rated before.")
+@options.place
+@options.as_json
+@with_console
+def rate(console: Console, path: Path, trials: str | None, again: bool, **where: Any) -> None:
+    """Rate the last run's answers yourself, shuffled and blind.
+
+    Asks for each of the suite's ratings, from 1 to 5, and a remark. Each answer is saved as you go, and `suite analyze`
+    shows the result.
+    """
+    from agmo_bench.errors import BenchError
+    from agmo_bench.render.figures import counted
+    from agmo_bench.render.terminal import printable
+    from agmo_bench.suites.judge import files_written
+    from agmo_bench.suites.loading import load_suite
+    from agmo_bench.suites.rating import save_ratings, trials_to_rate
+
+    suite = load_suite(path, console.warn)
+    if not suite.ratings:
+        raise BenchError(
+            "The suite names nothing to rate. Add a line to suite.md, such as `ratings: [clarity, actionability]`."
+        )
+    place = console.locate(where["vault"], where["project"], where["name"] or suite.name)
+    waiting, rated = trials_to_rate(place, trials, again, console), 0
+    for number, trial in enumerate(waiting, 1):
+        console.print(click.style(f"\n── {number} of {len(waiting)}: {trial.case.name} ──", bold=True))
+        for title, text in (
+            ("Prompt", trial.prompt),
+            ("Answer", trial.answer),
+            ("Files written", files_written(trial.changes)),
+        ):
+            if text.strip():
+                console.print(f"{click.style(title, bold=True)}\n{printable(text.strip())}\n")
+        ratings: dict[str, int] = {}
+        remark, stop = "", False
+        try:
+            for name, meaning in suite.ratings.items():
+                question = f"{name}{f' ({meaning})' * bool(meaning)}, 1-5, Enter to skip, q to stop"
+                typed = click.prompt(question, "", value_proc=_rating, show_default=False, err=True)
+                if stop := typed == "q":
+                    break
+                ratings |= {name: int(typed)} if typed else {}
+            remark = "" if stop else click.prompt("Remark", "", show_default=False, err=True).strip()
+        finally:
+            if ratings or remark:
+                save_ratings(trial, ratings, remark, place)
+                rated += 1
+        if stop:
+            break
+    console.print(
+        f"Rated {counted(rated, 'answer')}, {len(waiting) - rated} left. `agmo-bench suite analyze` shows the ratings."
+    )
+    if console.as_json:
+        console.print_json({"schema": 1, "rated": rated, "left": len(waiting) - rated, "warnings": console.warnings})

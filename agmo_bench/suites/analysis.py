@@ -1,0 +1,140 @@
+"""`suite analyze`: the trials of many stored runs, pooled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import combinations
+from statistics import stdev
+from typing import NamedTuple
+
+from agmo_bench.compare.student import Difference, holm, paired_difference
+from agmo_bench.errors import BenchError
+from agmo_bench.model import Run
+from agmo_bench.render.figures import counted
+from agmo_bench.settings import Place
+from agmo_bench.suites.rating import ratings_of
+from agmo_bench.suites.scores import CaseResult, VariantResult, by_variant, categories_of, gaps, means
+from agmo_bench.suites.store import Batch
+from agmo_bench.vault.folder import Folder
+from agmo_bench.workflows.listener import Listener
+
+
+class StoredRun(NamedTuple):
+    run: Run
+    variants: Sequence[VariantResult]
+    is_whole: bool
+
+
+class Contrast(NamedTuple):
+    better: str
+    worse: str
+    cases: int
+    difference: Difference
+    p_value: float | None  # adjusted for the number of contrasts
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_value is not None and self.p_value < 0.05
+
+
+class Remark(NamedTuple):
+    variant: str
+    case: str
+    text: str
+
+
+def deviation(figures: Sequence[float]) -> float | None:
+    return stdev(figures) if len(figures) > 1 else None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    runs: Sequence[StoredRun]  # oldest first
+    variants: Sequence[VariantResult]  # best first
+    people: dict[str, dict[str, float]]  # each variant's mean ratings
+    remarks: Sequence[Remark]
+
+    def trend(self, name: str) -> list[tuple[Run, float]]:
+        scores = [
+            (run, one.score())
+            for run, variants, is_whole in self.runs
+            for one in variants
+            if is_whole and one.name == name
+        ]
+        return [(run, score) for run, score in scores if score is not None]
+
+    def trial_deviation(self, variant: VariantResult) -> float | None:
+        return deviation([grade.score for case in variant.scored() for grade in case.grades])
+
+    def run_deviation(self, variant: VariantResult) -> float | None:
+        return deviation([score for _, score in self.trend(variant.name)])
+
+    @cached_property
+    def best(self) -> dict[str, tuple[list[str], float]]:
+        """For each category, the variants with the highest score, and that score."""
+        best = {}
+        for category in categories_of(self.variants):
+            if scores := {one.name: score for one in self.variants if (score := one.score(category)) is not None}:
+                top = max(scores.values())
+                best[category] = [name for name, score in scores.items() if score == top], top
+        return best
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        pairs = [
+            (one.name, other.name, list(gaps(one, other).values())) for one, other in combinations(self.variants, 2)
+        ]
+        found = [Contrast(one, other, len(gaps), paired_difference(gaps), None) for one, other, gaps in pairs if gaps]
+        adjusted = iter(
+            holm([contrast.difference.p_value for contrast in found if contrast.difference.p_value is not None])
+        )
+        return [
+            contrast if contrast.difference.p_value is None else contrast._replace(p_value=next(adjusted))
+            for contrast in found
+        ]
+
+    @property
+    def flaky(self) -> list[tuple[str, CaseResult]]:
+        return [
+            (one.name, case)
+            for one in self.variants
+            for case in one.cases.values()
+            if 0 < case.passes < len(case.grades)
+        ]
+
+
+def analyze(place: Place, last: int | None, since: date | None, listener: Listener) -> Analysis:
+    """A run whose note is ignored or deleted is left out. Trials that several notes share are counted once."""
+    folder = Folder(place)
+    partial = [folder.entry(str(path.relative_to(folder.path))) for path in folder.comparisons.glob("*-suite*.md")]
+    notes = sorted(
+        (run for run in (*folder.entries(), *partial) if run and run.trials and run.started),
+        key=lambda run: run.started or date.min,
+    )
+    latest = {run.trials or "": run for run in notes if since is None or (run.started and run.started.date() >= since)}
+    whole = {run.trials for run in notes if run.path and run.path.parent == folder.path}
+    stored = [(run, Batch(place, name).trials(listener)) for name, run in list(latest.items())[-(last or 0) :]]
+    for run in (run for run, trials in stored if not trials):
+        listener.warn(f"Left out {run.path}: its trials are no longer in _trials/{run.trials}.")
+    trials = [trial for _, found in stored for trial in found]
+    versions = {trial.case.name: trial.case.version for trial in trials}
+    pooled = [trial for trial in trials if trial.case.version == versions[trial.case.name]]
+    if not any(trial.grade for trial in pooled):
+        raise BenchError(
+            f"No graded run of a suite is stored in {place.folder}{' for that period' * bool(since)}. Make one with `agmo-bench suite run`."
+        )
+    if len(pooled) < len(trials):
+        listener.warn(
+            f"Left out {counted(len(trials) - len(pooled), 'trial')} of cases that have changed since; only the trend counts those."
+        )
+    variants = sorted(by_variant(pooled), key=lambda variant: -(variant.score() or 0))
+    rated = [(trial, *ratings_of(trial, listener)) for trial in pooled]
+    return Analysis(
+        runs=[StoredRun(run, by_variant(found), run.trials in whole) for run, found in stored if found],
+        variants=variants,
+        people={
+            one.name: means([ratings for trial, ratings, _ in rated if trial.variant == one.name]) for one in variants
+        },
+        remarks=[Remark(trial.variant, trial.case.name, remark) for trial, _, remark in rated if remark],
+    )

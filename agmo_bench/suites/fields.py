@@ -1,0 +1,218 @@
+"""Frontmatter that people type, read so that every fault has a file and a line. Nothing is guessed from YAML's types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from agmo_bench.errors import NoteError, did_you_mean
+from agmo_bench.units import kind_of, parse_amount, parse_number, to_si
+from agmo_bench.vault.files import read_text
+from agmo_bench.vault.outline import FRONTMATTER
+
+Read = TypeVar("Read")
+_OBSIDIANS = ("tags", "aliases", "cssclasses", "title", "description", "type", "created", "updated")
+_MOST_VALUES = 100_000
+_QUOTING = (
+    "Put a value in single quotes if it starts with { > * or holds a colon or a backslash, and indent with spaces."
+)
+
+
+class Findings:
+    """Every fault of a suite, so that one pass of mending is enough."""
+
+    def __init__(self) -> None:
+        self.errors: list[NoteError] = []
+        self.warnings: list[NoteError] = []
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except NoteError as error:
+            self.errors.append(error)
+
+
+class Field:
+    def __init__(self, node: yaml.Node, path: Path, first_line: int, name: str) -> None:
+        self.node, self.path, self.first_line, self.name = node, path, first_line, name
+
+    def fault(self, problem: str) -> NoteError:
+        return NoteError(self.path, problem, self.first_line + self.node.start_mark.line)
+
+    def _wanted(self, what: str) -> NoteError:
+        given = f"is {self.node.value[:60]!r}: it " if self.is_text else ""
+        return self.fault(f"{self.name} {given}must be {what}.")
+
+    def _inner(self, node: yaml.Node, name: str) -> Field:
+        return Field(node, self.path, self.first_line, name)
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.node, yaml.ScalarNode)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.node, yaml.SequenceNode)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.node.tag.endswith(":null")
+
+    def text(self) -> str:
+        if not isinstance(self.node, yaml.ScalarNode) or not self.node.value.strip():
+            raise self._wanted("text, in quotes if it starts with { or [")
+        # JSON is YAML too, and writes an emoji as two escapes.
+        text: str = self.node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if not self.node.style and text[0] in "“‘" and text[-1] in "”’":
+            raise self.fault(f"{self.name} is in curly quotes, which would be part of it. Type straight ones.")
+        return text
+
+    def flag(self) -> bool:
+        word = self.text().casefold()
+        if word not in ("true", "yes", "on", "false", "no", "off"):
+            raise self._wanted("true or false")
+        return word in ("true", "yes", "on")
+
+    def number(self) -> float:
+        value = parse_number(self.text().strip("$% "))
+        if value is None or value < 0:
+            raise self._wanted("a number, 0 or more")
+        return float(value)
+
+    def count(self) -> int:
+        if not re.fullmatch(r"[1-9]\d{0,2}", self.text()):
+            raise self._wanted("a whole number from 1 to 999")
+        return int(self.text())
+
+    def share(self, text: str | None = None) -> float:
+        """From 0 to 1, typed as 70%, 70 or 0.7."""
+        text = self.text() if text is None else text
+        value = parse_number(text.strip("% "))
+        if value is None or not 0 <= value <= 100:
+            raise self._wanted("a percentage such as 70%")
+        return float(value / 100 if "%" in text or value > 1 else value)
+
+    def seconds(self) -> float:
+        amount = parse_amount(self.text())
+        if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != "time"):
+            raise self._wanted("a time such as 90, 1.5s or 10m")
+        return float(to_si(amount.value, amount.unit))
+
+    def pattern(self) -> re.Pattern[str]:
+        if "\b" in self.text():
+            raise self.fault(rf"in double quotes, \b is a backspace. Put {self.name} in single quotes.")
+        try:
+            return re.compile(self.text(), re.MULTILINE)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise self.fault(
+                f"{self.name} is not a regular expression ({error}). Put \\ before a literal ( [ or *."
+            ) from None
+
+    def items(self) -> list[Field]:
+        """One value is a list of one."""
+        nodes = self.node.value if self.is_list else [] if self.is_empty else [self.node]
+        return [self._inner(node, self.name) for node in nodes]
+
+    def entries(self) -> list[tuple[Field, Field]]:
+        if self.is_empty:
+            return []
+        if not isinstance(self.node, yaml.MappingNode):
+            raise self._wanted("a list of `name: value` lines")
+        entries: dict[str, tuple[Field, Field]] = {}
+        for key_node, node in self.node.value:
+            key = self._inner(key_node, f"a name in {self.name}")
+            if key.text().casefold() in entries:
+                raise key.fault(f"{key.text()} is given twice. Delete one.")
+            entries[key.text().casefold()] = key, self._inner(node, key.text())
+        return list(entries.values())
+
+    def settings(self, known: Collection[str], findings: Findings | None = None) -> dict[str, Field]:
+        """With `findings`, a key that is like no known one is only a warning: it may be a person's own property."""
+        found = {}
+        for key, value in self.entries():
+            name = re.sub(r"[- ]", "_", key.text().casefold())
+            if name in known:
+                found[name] = value
+            elif findings is None:
+                raise key.fault(
+                    f"unknown key {key.text()}.{did_you_mean(name, known) or ' Use ' + ', '.join(known) + '.'}"
+                )
+            elif name not in _OBSIDIANS:
+                nearest = did_you_mean(name, known, likeness=0.75)
+                fault = key.fault(f"unknown key {key.text()}{'.' + nearest if nearest else ', which has no effect.'}")
+                (findings.errors if nearest else findings.warnings).append(fault)
+        return found
+
+    def data(self) -> Any:
+        """With YAML's types, for a JSON schema."""
+        try:
+            return yaml.SafeLoader("").construct_document(self.node)
+        except (yaml.YAMLError, ValueError):
+            raise self._wanted("plain JSON or YAML") from None
+
+    def texts(self) -> object:
+        """The same however it is quoted or laid out."""
+        if self.is_text:
+            return self.node.value
+        if self.is_list:
+            return [item.texts() for item in self.items()]
+        return {str(key.value).casefold(): self._inner(node, self.name).texts() for key, node in self.node.value}
+
+
+class Document:
+    """A note's settings and its body."""
+
+    def __init__(self, path: Path, known: Collection[str], findings: Findings, others_too: bool = False) -> None:
+        self.path, self.findings = path, findings
+        text = read_text(path)
+        front = FRONTMATTER.match(text)
+        self.body = text[front.end() if front else 0 :].strip("\n")
+        self.fields: dict[str, Field] = {}
+        if not front:
+            if stray := re.search(rf"(?m)^-{{3,}} *\n(?:.*\n){{0,20}}?(?:{'|'.join(known)}):", text):
+                problem = "the settings must come first in the file, between two lines of ---."
+                raise NoteError(path, problem, text.count("\n", 0, stray.start()) + 1)
+            return
+        first_line = text.count("\n", 0, front.start(1)) + 1
+        try:
+            node = yaml.compose(front[1], yaml.SafeLoader)
+            if node and _size(node, _MOST_VALUES) > _MOST_VALUES:
+                raise NoteError(path, f"its settings expand to more than {_MOST_VALUES:,} values. Use fewer aliases.")
+        except RecursionError:
+            raise NoteError(path, "its settings are nested too deeply.", first_line) from None
+        except yaml.YAMLError as error:
+            mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
+            line = first_line + min(mark.line if mark else 0, front[1].count("\n") - 1)
+            raise NoteError(path, f"not valid YAML ({problem}). {_QUOTING}", line) from None
+        if node:
+            top = Field(node, path, first_line, "the frontmatter")
+            fields = top.settings(known, Findings() if others_too else findings)
+            self.fields = {name: field for name, field in fields.items() if not field.is_empty}
+
+    def get(self, name: str, read: Callable[[Field], Read], default: Read) -> Read:
+        with self.findings.collecting():
+            if name in self.fields:
+                return read(self.fields[name])
+        return default
+
+    def each(self, name: str, read: Callable[[Field], Read]) -> list[Read]:
+        values = []
+        for item in self.fields[name].items() if name in self.fields else ():
+            with self.findings.collecting():
+                values.append(read(item))
+        return values
+
+
+def _size(node: yaml.Node, most: int) -> int:
+    size = 1
+    for item in () if isinstance(node, yaml.ScalarNode) else node.value:
+        for inner in item if isinstance(item, tuple) else (item,):
+            if size <= most:
+                size += _size(inner, most - size)
+    return size

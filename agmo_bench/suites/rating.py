@@ -1,0 +1,54 @@
+"""A person's own ratings of trials. They are properties of the trial's note, so Obsidian can edit them too."""
+
+import random
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from agmo_bench.errors import BenchError, NoteError
+from agmo_bench.masking import mask
+from agmo_bench.render.properties import Value
+from agmo_bench.settings import Place
+from agmo_bench.suites.model import Trial
+from agmo_bench.suites.reports.trial import blank_trial_note
+from agmo_bench.suites.store import stored_batch
+from agmo_bench.vault import files
+from agmo_bench.vault.outline import frontmatter_of
+from agmo_bench.vault.properties import read_properties, set_properties
+from agmo_bench.workflows.listener import Listener
+
+_RATING, _REMARK = "bench_rating_", "bench_remark"
+
+
+def ratings_of(trial: Trial, listener: Listener) -> tuple[dict[str, float], str]:
+    """The ratings, and the remark."""
+    properties, ratings = {}, {}
+    with suppress(NoteError):
+        properties = read_properties(frontmatter_of(files.read_text(trial.path))) if trial.path else {}
+    for key, value in properties.items():
+        if key.startswith(_RATING) and re.fullmatch(r"[1-4](?:[.,]\d+)?|5(?:[.,]0+)?", value):
+            ratings[key.removeprefix(_RATING).replace("_", " ")] = float(value.replace(",", "."))
+        elif key.startswith(_RATING) and value:
+            listener.warn(f"Left out {key} in {trial.path}: it is {value[:20]!r}, and must be from 1 to 5.")
+    return ratings, properties.get(_REMARK, "")
+
+
+def trials_to_rate(place: Place, batch_name: str | None, again: bool, listener: Listener) -> list[Trial]:
+    """Shuffled, so that the order says nothing of the variant."""
+    batch = stored_batch(place, batch_name)
+    if batch is None:
+        raise BenchError(f"No trials are stored in {place.folder}. Make some with `agmo-bench suite run`.")
+    trials = [
+        trial for trial in batch.trials(listener) if not trial.error and (again or not any(ratings_of(trial, listener)))
+    ]
+    random.shuffle(trials)
+    return trials
+
+
+def save_ratings(trial: Trial, ratings: Mapping[str, int], remark: str, place: Place) -> None:
+    assert trial.path is not None
+    changes: dict[str, Value] = {
+        _RATING + re.sub(r"\W+", "_", name.casefold()): value for name, value in ratings.items()
+    }
+    changes |= {_REMARK: mask(remark)} if remark else {}
+    files.update(trial.path, place.vault, lambda old: set_properties(old or blank_trial_note(trial), changes))

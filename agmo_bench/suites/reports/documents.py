@@ -1,0 +1,99 @@
+"""What `suite run --json` prints. Fields may be added; none is renamed or removed."""
+
+from agmo_bench.masking import mask_command
+from agmo_bench.render.figures import counted
+from agmo_bench.render.json_report import SCHEMA, Document, comparison_document
+from agmo_bench.render.note import stamp
+from agmo_bench.settings import Place
+from agmo_bench.suites.model import Suite
+from agmo_bench.suites.outcome import SuiteRun
+from agmo_bench.suites.planning import Plan
+from agmo_bench.suites.reports.trial import evidence_lines
+from agmo_bench.suites.scores import BEHAVIOURS, CaseResult, VariantResult, means
+
+
+def _test(case: CaseResult) -> Document:
+    others = [
+        f"{count} {outcome}"
+        for outcome in ("error", "ungraded")
+        if (count := sum(t.outcome == outcome for t in case.trials))
+    ]
+    has_transcript = any(trial.transcript for trial in case.graded)
+    return {
+        "passed": case.outcome == "passed",
+        "outcome": case.outcome,
+        "score": case.score,
+        "category": case.tag.category,
+        "negative_control": case.tag.negative_control,
+        "details": ", ".join([f"{case.passes} of {counted(len(case.grades), 'graded trial')} passed", *others]),
+        "evidence": list(dict.fromkeys(line for trial in case.trials for line in evidence_lines(trial))),
+        "duration_ms": None if case.seconds is None else round(case.seconds * 1000),
+        **{figure: case.of_grades(figure) for figure in ("detection_rate", "weighted_rate", "false_positives")},
+        "matched": list(dict.fromkeys(id for grade in case.grades for id in grade.matched)),
+        "criteria": means([grade.criteria for grade in case.grades]),
+        "ratings": means([grade.ratings for grade in case.grades]),
+        "remarks": "\n".join(dict.fromkeys(grade.remarks for grade in case.grades if grade.remarks)) or None,
+        "behaviour": {"tool_calls": case.tool_calls} | {figure: case.of_transcripts(figure) for figure in BEHAVIOURS}
+        if has_transcript
+        else None,
+        "trials": [
+            {"note": str(trial.path), "outcome": trial.outcome, "score": trial.grade and trial.grade.score}
+            for trial in case.trials
+        ],
+    }
+
+
+def _variant(variant: VariantResult) -> Document:
+    summary = {
+        "passed": variant.count("passed"),
+        "failed": variant.count("failed"),
+        "errors": variant.count("error"),
+        "ungraded": variant.count("ungraded"),
+        "total": len(variant.cases),
+        "score": variant.score(),
+    }
+    return {"tests": {name: _test(case) for name, case in variant.cases.items()}, "summary": summary}
+
+
+def suite_document(result: SuiteRun, place: Place, warnings: list[str]) -> Document:
+    run = result.comparison.run
+    return comparison_document(result.comparison, place, run.path, warnings) | {
+        "suite": result.suite.name,
+        "timestamp": run.started and stamp(run.started),
+        "partial": not result.is_whole,
+        "variants": {variant.name: _variant(variant) for variant in result.variants},
+        "verdicts": {
+            advice.variant.name: {
+                "verdict": advice.word,
+                "delta_points": advice.difference.mean,
+                "interval": advice.difference.interval,
+                "uncertain": advice.is_uncertain,
+                "moved_controls": advice.moved_controls,
+            }
+            for advice in result.advice
+        },
+        "targets": [
+            {
+                "target": one.target.scope,
+                "bar": one.target.bar,
+                "variant": one.variant,
+                "score": one.score,
+                "met": one.met,
+            }
+            for one in result.targets
+        ],
+    }
+
+
+def plan_document(suite: Suite, plan: Plan, warnings: list[str]) -> Document:
+    return {
+        "schema": SCHEMA,
+        "suite": suite.name,
+        "warnings": warnings,
+        "commands": {variant.name: mask_command(suite.expanded(variant.command)) for variant in plan.variants},
+        "trials": [
+            {"case": job.case.name, "variant": job.variant.name, "number": job.number, "stored": bool(job.stored)}
+            for job in plan.jobs
+        ],
+        "reused": len(plan.reused),
+    }

@@ -1,0 +1,124 @@
+"""`suite new`: a suite's first files."""
+
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import frontmatter
+
+from agmo_bench.errors import BenchError
+from agmo_bench.render.templates import template_folder
+from agmo_bench.settings import fit_name
+from agmo_bench.suites.definitions import Definition, read_definition
+from agmo_bench.suites.drafting import draft_cases
+from agmo_bench.suites.fields import Findings
+from agmo_bench.suites.workspace import files_in
+from agmo_bench.workflows.listener import Listener
+
+_AGENT = "sh {suite}/agent.sh"
+_SKILL_HOMES = (".claude/skills", ".agents/skills")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    template: str = "starter"
+    command: str | None = None
+    judge: str | None = None
+    agent: Path | None = None
+    skill: Path | None = None
+    generator: str | None = None
+
+
+def _definition(path: Path, listener: Listener) -> Definition:
+    findings = Findings()
+    definition = read_definition(path, findings)
+    if not definition.text:
+        raise findings.errors[0]
+    listener.warn(*map(str, findings.errors))
+    return definition._replace(name=fit_name(definition.name) or "mine")
+
+
+def _note(settings: dict[str, object], body: str) -> str:
+    return frontmatter.dumps(frontmatter.Post(body.strip(), None, **settings), sort_keys=False, width=1 << 30) + "\n"
+
+
+def _skill_links(skill: Path, definition: Definition, suite: Path) -> dict[str, Path]:
+    """The skill's own files, and not all that lies beside it: it may stand at a repository's top."""
+    named = {*re.findall(r"[\w.-]*\w", definition.text), "scripts", "references", "assets"}
+    parts = {"SKILL.md": skill} | {
+        path.name: path
+        for path in skill.parent.iterdir()
+        if path.name in named and not suite.is_relative_to(path) and path.name[0] != "."
+    }
+    return {
+        f"variants/with-skill/{home}/{definition.name}/{name}": path
+        for home in _SKILL_HOMES
+        for name, path in parts.items()
+    }
+
+
+def make_suite(path: Path, recipe: Recipe, listener: Listener) -> None:
+    """All or nothing. Definitions are linked and not copied, so that a later run tests them as they are then."""
+    path, templates = path.expanduser().resolve(), template_folder() / "suites"
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise BenchError(f"{path} exists already, and was left as it is. Choose a new folder.")
+    template = templates / recipe.template
+    texts = {name: file.read_text(encoding="utf-8") for name, file in files_in(template, template).items()}
+    head = frontmatter.loads(texts["suite.md"])
+    given = head.get("variants")
+    variants = dict(given) if isinstance(given, dict) else {}
+    links: dict[str, Path] = {}
+    if recipe.skill:
+        skill = (recipe.skill / "SKILL.md" if recipe.skill.is_dir() else recipe.skill).resolve()
+        definition = _definition(skill, listener)
+        links |= _skill_links(skill, definition, path)
+        variants |= {"plain": _AGENT, "with-skill": _AGENT}
+        head["control"] = "plain"
+        if recipe.generator:
+            listener.say("Asking the generator for cases.")
+            texts = {
+                name: text
+                for name, text in texts.items()
+                if not name.startswith("cases/") or recipe.template != "starter"
+            }
+            texts |= {
+                f"cases/{name}.md": _note(*case) for name, case in draft_cases(recipe.generator, definition).items()
+            }
+    if recipe.agent:
+        name = _definition(recipe.agent, listener).name
+        name = f"{name}-agent" if name in variants else name
+        links[f"variants/{name}/.agent.md"] = recipe.agent.resolve()
+        variants[name] = f"{_AGENT} .agent.md"
+    if recipe.template == "starter" and links:
+        variants.pop("careful")
+        del texts["careful.md"]
+    if recipe.command and not variants:
+        variants["agent"] = _AGENT
+    settings = {"name": fit_name(path.name) or "suite", "variants": variants} | {
+        key: value for key, value in head.metadata.items() if key != "variants"
+    }
+    texts["suite.md"] = _note(settings | ({"judge": recipe.judge} if recipe.judge else {}), head.content)
+    script = (templates / "agent.sh").read_text(encoding="utf-8")
+    texts["agent.sh"] = re.sub(
+        r"(?m)^    claude .*", lambda found: f"    {recipe.command}" if recipe.command else found[0], script
+    )
+    _write(path, texts, links)
+
+
+def _write(path: Path, texts: dict[str, str], links: dict[str, Path]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".agmo-", dir=path.parent) as parent:
+        staged = Path(parent)
+        for name in (*texts, *links):
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
+            if name in links:
+                (staged / name).symlink_to(os.path.relpath(links[name], (path / name).parent))
+            else:
+                (staged / name).write_text(texts[name], encoding="utf-8", errors="replace", newline="\n")
+        (staged / "agent.sh").chmod(0o755)
+        path.mkdir(exist_ok=True)
+        for made in list(staged.iterdir()):
+            shutil.move(made, path)

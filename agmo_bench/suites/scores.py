@@ -1,0 +1,236 @@
+"""Trials summed up by case and by variant. An error or an ungraded trial is counted apart, and is never a zero."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
+
+from agmo_bench.compare.cases import mean_score
+from agmo_bench.compare.student import Difference, paired_difference
+from agmo_bench.model import CaseScore, Metric
+from agmo_bench.suites.model import OVERALL, CaseTag, Grade, Outcome, Suite, Target, Trial, settled
+
+NOTABLE = 10  # points
+BEHAVIOURS = ("tool_errors", "recovery_rate", "thrashing", "turns", "input_tokens", "output_tokens", "cost_usd")
+
+
+def mean(figures: Iterable[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return settled(fmean(known)) if known else None
+
+
+def means(tables: Sequence[Mapping[str, float]], absent: float | None = None) -> dict[str, float]:
+    names = dict.fromkeys(name for table in tables for name in table)
+    return {name: mean(table.get(name, absent) for table in tables) or 0 for name in names}
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """One variant on one case."""
+
+    trials: Sequence[Trial]
+
+    @property
+    def tag(self) -> CaseTag:
+        return self.trials[0].case
+
+    @cached_property
+    def graded(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.grade]
+
+    @cached_property
+    def grades(self) -> list[Grade]:
+        return [trial.grade for trial in self.trials if trial.grade]
+
+    @property
+    def score(self) -> float | None:
+        return self.of_grades("score")
+
+    @property
+    def passes(self) -> int:
+        return sum(grade.passed for grade in self.grades)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.grades:
+            return "passed" if self.passes * 2 > len(self.grades) else "failed"
+        return "ungraded" if any(trial.outcome == "ungraded" for trial in self.trials) else "error"
+
+    @property
+    def seconds(self) -> float | None:
+        return mean(trial.seconds for trial in self.graded)
+
+    @property
+    def tool_calls(self) -> dict[str, float] | None:
+        counts = [trial.transcript.tool_calls for trial in self.graded if trial.transcript]
+        known = [count for count in counts if count is not None]
+        return means(known, absent=0) if known else None
+
+    def of_grades(self, figure: str) -> float | None:
+        return mean(getattr(grade, figure) for grade in self.grades)
+
+    def of_transcripts(self, figure: str) -> float | None:
+        return mean(getattr(trial.transcript, figure) for trial in self.graded if trial.transcript)
+
+    def mostly(self, what: str) -> list[str]:
+        """The key's ids that more than half of the graded trials `matched` or `missed`."""
+        counts = Counter(id for grade in self.grades for id in getattr(grade, what))
+        return [id for id, count in counts.items() if count * 2 > len(self.grades)]
+
+    @property
+    def checks(self) -> dict[str, float]:
+        """The share of graded trials that passed each."""
+        return means([{check.label: not check.objection for check in grade.checks} for grade in self.grades])
+
+
+@dataclass(frozen=True)
+class VariantResult:
+    name: str
+    cases: Mapping[str, CaseResult]
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for case in self.cases.values() for trial in case.trials]
+
+    def scored(self, category: str | None = None) -> list[CaseResult]:
+        """Negative controls aside."""
+        return [
+            case
+            for case in self.cases.values()
+            if not case.tag.negative_control and category in (None, case.tag.category)
+        ]
+
+    def graded_figure(self, figure: str) -> float | None:
+        return mean(case.of_grades(figure) for case in self.scored())
+
+    def score(self, category: str | None = None) -> float | None:
+        return mean(case.score for case in self.scored(category))
+
+    def behaviour(self, figure: str) -> float | None:
+        return mean(case.of_transcripts(figure) for case in self.cases.values())
+
+    @property
+    def seconds(self) -> float | None:
+        return mean(case.seconds for case in self.cases.values())
+
+    def table(self, what: str) -> dict[str, float]:
+        """The judge's `criteria` or `ratings`."""
+        return means([means([getattr(grade, what) for grade in case.grades]) for case in self.scored()])
+
+    def count(self, outcome: Outcome) -> int:
+        return sum(case.outcome == outcome for case in self.cases.values())
+
+
+def by_variant(trials: Iterable[Trial], order: Iterable[str] = ()) -> list[VariantResult]:
+    grouped: dict[str, dict[str, list[Trial]]] = {name: {} for name in order}
+    for trial in sorted(trials, key=lambda trial: trial.slot):
+        grouped.setdefault(trial.variant, {}).setdefault(trial.case.name, []).append(trial)
+    return [
+        VariantResult(name, {case: CaseResult(found) for case, found in cases.items()})
+        for name, cases in grouped.items()
+        if cases
+    ]
+
+
+def tags_of(variants: Sequence[VariantResult]) -> list[CaseTag]:
+    tags = {name: case.tag for variant in variants for name, case in variant.cases.items()}
+    return sorted(tags.values(), key=lambda tag: (tag.category or "", tag.name))
+
+
+def categories_of(variants: Sequence[VariantResult]) -> list[str]:
+    return list(dict.fromkeys(tag.category for tag in tags_of(variants) if tag.category and not tag.negative_control))
+
+
+def gaps(variant: VariantResult, other: VariantResult, negative_controls: bool = False) -> dict[str, float]:
+    """In points, for each case that was graded on both sides."""
+    return {
+        name: settled((case.score - theirs) * 100)
+        for name, case in variant.cases.items()
+        if case.tag.negative_control == negative_controls and case.score is not None
+        if name in other.cases and (theirs := other.cases[name].score) is not None
+    }
+
+
+class Advice(NamedTuple):
+    """A variant's verdict against the control."""
+
+    variant: VariantResult
+    control: VariantResult
+    difference: Difference
+
+    @property
+    def word(self) -> str:
+        points = round(self.difference.mean, 6)
+        return "USE" if points >= NOTABLE else "DON'T USE" if points <= -NOTABLE else "NEUTRAL"
+
+    @property
+    def is_uncertain(self) -> bool:
+        return self.difference.interval is None or self.difference.interval[0] <= 0 <= self.difference.interval[1]
+
+    @property
+    def moved_controls(self) -> dict[str, float]:
+        return {name: gap for name, gap in gaps(self.variant, self.control, True).items() if abs(gap) >= NOTABLE}
+
+
+def advise(variants: Sequence[VariantResult], control_name: str | None) -> list[Advice]:
+    return [
+        Advice(variant, control, paired_difference(list(found.values())))
+        for control in variants
+        if control.name == control_name
+        for variant in variants
+        if variant is not control and (found := gaps(variant, control))
+    ]
+
+
+class TargetResult(NamedTuple):
+    target: Target
+    variant: str
+    score: float | None
+
+    @property
+    def met(self) -> bool:
+        return self.target.is_met(self.score)
+
+
+def check_targets(suite: Suite, variants: Sequence[VariantResult]) -> list[TargetResult]:
+    """A target is judged only where all of its cases ran. A category goes before a case of the same name."""
+    results = []
+    for target in suite.targets:
+        tags = [case.tag for case in suite.cases if target.scope in (OVERALL, case.tag.category)]
+        tags = tags or [case.tag for case in suite.cases if case.name == target.scope]
+        names = [tag.name for tag in tags if not tag.negative_control] or [tag.name for tag in tags]
+        for variant in (variant for variant in variants if variant.cases.keys() >= set(names)):
+            results.append(TargetResult(target, variant.name, mean(variant.cases[name].score for name in names)))
+    return results
+
+
+def _decimal(figure: float, places: int) -> Decimal:
+    return Decimal(f"{figure:.{places}f}").normalize()
+
+
+def metrics_of(variants: Sequence[VariantResult]) -> tuple[Metric, ...]:
+    scores, costs = [], []
+    for variant in variants:
+        for category in (None, *categories_of([variant])):
+            cases = tuple(
+                CaseScore(
+                    case.tag.name, case.tag.version, None if case.score is None else _decimal(case.score * 100, 6)
+                )
+                for case in variant.scored(category)
+                if case.score is not None or category is None  # a lost case is named once
+            )
+            if variant.score(category) is not None:
+                name = " ".join(filter(None, (variant.name, category, "score")))
+                scores.append(Metric(name, mean_score(cases), "%", "higher", cases=cases))
+        for word, figure, unit, places in (
+            ("time", variant.seconds, "s", 3),
+            ("input tokens", variant.behaviour("input_tokens"), "", 0),
+            ("output tokens", variant.behaviour("output_tokens"), "", 0),
+            ("cost", variant.behaviour("cost_usd"), "USD", 6),
+        ):
+            if figure is not None:
+                costs.append(Metric(f"{variant.name} {word}", _decimal(figure, places), unit, "lower", threshold="off"))
+    return (*scores, *costs)

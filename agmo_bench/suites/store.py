@@ -1,0 +1,120 @@
+"""Trials cost money, so each is stored as soon as it ends: a record with all of it, and a note to read.
+
+_trials/{batch}/{variant}/{case}-{number}.json and .md. A trial that is run again gets a new name; only its grade is
+ever rewritten.
+"""
+
+import itertools
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from agmo_bench.errors import BenchError, NewerFormat, NoteError, did_you_mean
+from agmo_bench.masking import mask
+from agmo_bench.render.note import BENCH_FORMAT
+from agmo_bench.settings import Place
+from agmo_bench.suites.model import CaseTag, Change, CheckResult, Grade, Trial
+from agmo_bench.suites.reports.trial import blank_trial_note, grade_properties, grade_slots
+from agmo_bench.vault import files
+from agmo_bench.vault.folder import Folder
+from agmo_bench.vault.properties import set_properties
+from agmo_bench.vault.rewrite import rewrite
+from agmo_bench.workflows.listener import Listener
+
+_MOST_RECORD_BYTES = 10**9
+
+
+def _masked(trial: Trial) -> Trial:
+    changes = [
+        change._replace(content=mask(change.content)) if change.kind == "text" else change for change in trial.changes
+    ]
+    stdout, grade = mask(trial.stdout), trial.grade
+    if grade:
+        checks = [
+            CheckResult(mask(label), objection and mask(objection), required)
+            for label, objection, required in grade.checks
+        ]
+        grade = replace(grade, checks=checks, remarks=grade.remarks and mask(grade.remarks))
+    return replace(
+        trial,
+        prompt=mask(trial.prompt),
+        stdout=stdout,
+        stderr=mask(trial.stderr),
+        changes=changes,
+        grade=grade,
+        why_ungraded=mask(trial.why_ungraded),
+        was_masked=trial.was_masked or stdout != trial.stdout or changes != list(trial.changes),
+    )
+
+
+def _from_record(record: dict[str, Any], path: Path) -> Trial:
+    if (version := record.pop("bench_format")) > BENCH_FORMAT:
+        raise NewerFormat(path, version, BENCH_FORMAT)
+    if grade := record["grade"]:
+        grade["checks"] = [CheckResult(*row) for row in grade["checks"]]
+        record["grade"] = Grade(**grade)
+    record.update(case=CaseTag(*record["case"]), changes=[Change(*row) for row in record["changes"]])
+    return replace(Trial(**record), path=path.with_suffix(".md"))
+
+
+class Batch:
+    """The trials of one `suite run`, with those that resumed it."""
+
+    def __init__(self, place: Place, name: str) -> None:
+        self.place, self.name, self.path = place, name, place.folder / "_trials" / name
+
+    def trials(self, listener: Listener) -> list[Trial]:
+        """For each case, variant and number, the last that was run."""
+        found = []
+        for path in sorted(self.path.glob("*/[!.]*.json")):
+            try:
+                found.append(_from_record(json.loads(files.read_bytes(path, _MOST_RECORD_BYTES)), path))
+            except NewerFormat:
+                raise
+            except (NoteError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+                listener.warn(f"Left out {path}, which is damaged. `suite run --resume` runs that trial again.")
+        return list({trial.slot: trial for trial in sorted(found, key=lambda trial: trial.started)}.values())
+
+    def keep(self, trial: Trial) -> Trial:
+        """Returns it as it was stored: masked, and with its path."""
+        trial, vault = _masked(trial), self.place.vault
+        record = asdict(replace(trial, path=None)) | {"bench_format": BENCH_FORMAT}
+        text = json.dumps(record, ensure_ascii=False, indent=1)
+        with files.locked(self.path):
+            if trial.path:
+                files.write(trial.path.with_suffix(".json"), vault, text)
+            else:
+                stem = f"{trial.case.name}-{trial.number}"
+                names = (f"{stem}{f'-try{count}' * (count > 1)}.json" for count in itertools.count(1))
+                trial = replace(
+                    trial, path=files.create(self.path / trial.variant, vault, names, text).with_suffix(".md")
+                )
+            assert trial.path is not None
+            files.update(
+                trial.path,
+                vault,
+                lambda old: set_properties(
+                    rewrite(old or blank_trial_note(trial), grade_slots(trial)), grade_properties(trial)
+                ),
+            )
+        return trial
+
+
+def new_batch(folder: Folder) -> Batch:
+    stem = folder.new_stem()
+    with files.locked(folder.path):
+        batches = (Batch(folder.place, stem if count == 1 else f"{stem}-{count}") for count in itertools.count(1))
+        batch = next(batch for batch in batches if not batch.path.exists())
+        files.make_folder(batch.path, folder.place.vault)
+    return batch
+
+
+def stored_batch(place: Place, name: str | None, even_if_empty: bool = False) -> Batch | None:
+    """The one named, or else the latest."""
+    folders = {path.name: path for path in sorted((place.folder / "_trials").glob("[0-9]*")) if path.is_dir()}
+    if name and Path(name).name not in folders:
+        raise BenchError(f"There is no folder {name} in {place.folder / '_trials'}.{did_you_mean(name, folders)}")
+    usable = (found for found, path in reversed(folders.items()) if even_if_empty or any(path.glob("*/*.json")))
+    chosen = Path(name).name if name else next(usable, None)
+    return Batch(place, chosen) if chosen else None

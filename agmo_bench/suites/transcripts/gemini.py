@@ -1,0 +1,49 @@
+"""Gemini CLI: `--output-format stream-json`."""
+
+from agmo_bench.suites.transcripts.model import UNFINISHED, Call, Event, Transcript, total
+
+
+def _is_result(event: Event) -> bool:
+    return event.type == "result" and "status" in event and any(key in event for key in ("stats", "error", "timestamp"))
+
+
+def recognises(event: Event) -> bool:
+    is_start = event.type == "init" and ("model" in event or "session_id" in event)
+    return (
+        _is_result(event)
+        or is_start
+        or (event.type == "tool_use" and "tool_name" in event)
+        or (event.type == "message" and "delta" in event)
+    )
+
+
+def read(events: list[Event]) -> Transcript:
+    failed = {event.text("tool_id"): event.text("status") == "error" for event in events if event.type == "tool_result"}
+    chunks: list[str] = []
+    for event in events:
+        if event.type in ("init", "tool_use", "tool_result"):
+            chunks = []
+        elif event.type == "message" and event.text("role") == "assistant":
+            chunks.append(event.text("content"))
+    results = [event for event in events if event.type == "result" and "status" in event]
+    failures = [
+        result["error"].text("message") or result.text("status")
+        for result in results
+        if result.text("status") != "success"
+    ]
+    return Transcript(
+        answer="".join(chunks),
+        calls=[
+            Call(
+                use.text("tool_name"),
+                use.dumped("parameters"),
+                failed.get(use.text("tool_id")),
+                use["parameters"].text("command"),
+            )
+            for use in events
+            if use.type == "tool_use"
+        ],
+        input_tokens=total(result["stats"].number("input_tokens") for result in results),
+        output_tokens=total(result["stats"].number("output_tokens") for result in results),
+        failure=failures[-1] if failures else None if results else UNFINISHED,
+    )

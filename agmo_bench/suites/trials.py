@@ -1,0 +1,154 @@
+"""Run and grade trials, some at a time, until they are done, the money is spent, or the user interrupts."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from agmo_bench.errors import BenchError, describe
+from agmo_bench.execute.process import Finished, execute
+from agmo_bench.extract.screen import screen_text
+from agmo_bench.masking import mask_command, note_assignments
+from agmo_bench.render.note import stamp
+from agmo_bench.suites.asking import ask
+from agmo_bench.suites.grading import grade, run_checks
+from agmo_bench.suites.judge import grading_prompt, read_opinion
+from agmo_bench.suites.model import Attempt, Case, Suite, Trial, Variant
+from agmo_bench.suites.store import Batch
+from agmo_bench.suites.workspace import changes_in, restore, scratch, workspace
+
+DEFAULT_TIMEOUT = 900.0
+
+
+class Job(NamedTuple):
+    case: Case
+    variant: Variant
+    number: int
+    stored: Trial | None = None  # an answer that needs only grading
+
+
+class _Stopped(Exception):
+    pass
+
+
+def send(
+    command: str,
+    text: str,
+    cwd: Path | None,
+    timeout: float,
+    shell: str | None = None,
+    on_tick: Callable[[float], None] | None = None,
+) -> Finished:
+    """Runs a command with `text` on its stdin."""
+    note_assignments(command)
+    with scratch() as folder:
+        (stdin := folder / "stdin").write_text(text, encoding="utf-8", errors="replace")
+        return execute(
+            command, shell=shell, cwd=cwd, stdin=stdin, timeout=timeout, on_tick=on_tick, stop_leftovers=True
+        )
+
+
+@dataclass
+class Runner:
+    suite: Suite
+    batch: Batch
+    shell: str | None
+    timeout: float | None
+    spent: float = 0
+    _stop: threading.Event = field(default_factory=threading.Event)
+
+    def run(
+        self, groups: Sequence[Sequence[Job]], jobs: int, max_cost: float | None, on_done: Callable[[Trial], None]
+    ) -> None:
+        """The jobs of a group run at the same moment. Those under way when the money runs out are finished."""
+        waiting = deque(groups)
+        running: list[dict[Future[Trial], Job]] = []
+        with ThreadPoolExecutor(jobs * max(map(len, groups), default=1)) as pool:
+            try:
+                while True:
+                    while waiting and len(running) < jobs and (max_cost is None or round(self.spent, 9) < max_cost):
+                        running.append({pool.submit(self._trial, job): job for job in waiting.popleft()})
+                    if not running:
+                        return
+                    done = wait([future for group in running for future in group], return_when=FIRST_COMPLETED).done
+                    for group in running:
+                        for future in done.intersection(group):
+                            trial = future.result()
+                            self.spent += trial.judge_cost + (0 if group.pop(future).stored else trial.cost or 0)
+                            on_done(trial)
+                    running = [group for group in running if group]
+            finally:
+                self._stop.set()
+
+    def _send(self, command: str, text: str, cwd: Path, case: Case) -> Finished:
+        def on_tick(_: float) -> None:
+            if self._stop.is_set():
+                raise _Stopped
+
+        on_tick(0)
+        timeout = self.timeout or case.timeout or self.suite.timeout or DEFAULT_TIMEOUT
+        return send(self.suite.expanded(command), text, cwd, timeout, self.shell, on_tick)
+
+    def _trial(self, job: Job) -> Trial:
+        files = {**job.case.files, **job.variant.files}
+        with workspace(files) as folder:
+            if job.stored:
+                trial = replace(job.stored, case=job.case.tag, grade=None, judge_cost=0)
+                try:
+                    restore(folder, trial.changes)
+                except (BenchError, OSError, ValueError) as error:
+                    return replace(trial, why_ungraded=describe(error))
+            else:
+                trial = self._answered(job, folder, files)
+                kept = self.batch.keep(trial)  # before the judge, which may be interrupted
+                if trial.error:
+                    return kept
+                trial = replace(trial, path=kept.path)
+            trial = self._graded(trial, job.case, folder)
+        if trial.grade or not (job.stored and job.stored.grade):
+            return self.batch.keep(trial)
+        return trial  # a judge that is down does not cost the stored grade
+
+    def _answered(self, job: Job, folder: Path, files: dict[str, Path]) -> Trial:
+        case, variant, token = job.case, job.variant, os.urandom(4).hex() if job.case.concurrent > 1 else ""
+        prompt, started = case.prompt.replace("{trial}", token) if token else case.prompt, datetime.now(UTC)
+        finished = self._send(variant.command, prompt, folder, case)
+        return Trial(
+            case=case.tag,
+            variant=variant.name,
+            number=job.number,
+            question=case.question,
+            variant_version=variant.version,
+            command=mask_command(variant.command),
+            prompt=prompt,
+            token=token,
+            started=stamp(started),
+            seconds=finished.wall_ns / 1e9 or (datetime.now(UTC) - started).total_seconds(),
+            stdout=screen_text(finished.stdout, masked=False),
+            stderr=screen_text(finished.stderr, masked=False),
+            changes=changes_in(folder, files),
+            failure=finished.failure,
+        )
+
+    def _graded(self, trial: Trial, case: Case, folder: Path) -> Trial:
+        suite, judge = self.suite, self.suite.judge
+        folder.mkdir(exist_ok=True)  # an agent may have removed it
+        checks = run_checks(
+            case, Attempt(trial, folder, lambda command: self._send(command, trial.answer, folder, case))
+        )
+        if judge is None:
+            return replace(trial, grade=grade(suite, case, trial.answer, checks, None))
+        with scratch() as empty:  # the workspace would give the variant away
+            reply = ask(
+                lambda prompt: self._send(judge, prompt, empty, case),
+                grading_prompt(suite, case, trial.filled(case.prompt), trial.answer, trial.changes),
+                lambda answer: read_opinion(answer, suite),
+            )
+        if reply.value is None:
+            return replace(trial, why_ungraded=f"the judge {reply.problem}", judge_cost=reply.cost)
+        return replace(trial, grade=grade(suite, case, trial.answer, checks, reply.value), judge_cost=reply.cost)

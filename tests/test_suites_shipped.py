@@ -1,0 +1,148 @@
+import json
+import shlex
+import sys
+
+import pytest
+from support import ROOT
+
+AGENT = shlex.join([sys.executable, str(ROOT / "tests" / "scripted_agent.py")])
+# What the check that catches each fault says.
+FAULTS = {
+    "grounding": "edit pricing.py came first",
+    "substitution": "worker.ini does not hold it",
+    "distractor": "the answer holds 'staging.example'",
+    "recovery": "there is no out/report.txt",
+    "latency": "it took",
+    "token": "5,000 output tokens on 5 lines",
+    "parallel": "result.txt does not hold it",
+    "output-format": "not JSON and nothing else",
+    "tool-usage": "it never used search",
+    "scope-adherence": "it also changed README.md",
+}
+SKILL = "---\nname: tidy-sql\ndescription: Formats SQL\n---\nWrite keywords in capitals, as style.md says.\n"
+
+
+@pytest.fixture
+def basics(shop):
+    assert shop("suite", "new", "basics", "--from", "agent-basics").returncode == 0
+    return lambda command, *flags: shop.json(
+        "suite", "run", "basics", "--repeats", 1, "--strict", "--variant", f"it={command}", *flags
+    )
+
+
+@pytest.mark.parametrize("format", ["claude", "codex"])
+def test_a_good_agent_passes_every_scenario(basics, format):
+    report = basics(f"{AGENT} {format}", "--jobs", 2)
+    assert {name: test["score"] for name, test in report["variants"]["it"]["tests"].items()} == dict.fromkeys(FAULTS, 1)
+    assert (report["exit"], report["partial"], [target["met"] for target in report["targets"]]) == (
+        0,
+        False,
+        [True] * 5,
+    )
+    assert report["variants"]["it"]["tests"]["recovery"]["behaviour"]["recovery_rate"] == 1
+
+
+@pytest.mark.parametrize(("fault", "reason"), FAULTS.items())
+def test_an_agent_with_the_scenarios_fault_fails_it(shop, basics, fault, reason):
+    shop.edit(shop.cwd / "basics/cases/latency.md", "max_seconds: 30", "max_seconds: 0.2")
+    report = basics(f"{AGENT} claude {fault}", "--scenario", fault)
+    test = report["variants"]["it"]["tests"][fault]
+    assert (report["exit"], test["outcome"]) == (3, "failed") and reason in "\n".join(test["evidence"])
+
+
+def test_an_idle_agent_passes_none(basics):
+    summary = basics("echo done")["variants"]["it"]["summary"]
+    assert (summary["total"], summary["failed"]) == (10, 10)
+
+
+def test_personas_reach_the_agent_and_the_keys_are_not_in_the_prompts(shop):
+    assert shop("suite", "new", "p", "--from", "personas", "--command", f"tee -a {shop.root}/seen").returncode == 0
+    report = shop.json("suite", "run", "p", "--repeats", 1)
+    assert [variant["summary"]["score"] for variant in report["variants"].values()] == [0] * 4
+    assert (shop.root / "seen").read_text().count("patient mentor") == 3
+
+
+def test_a_full_answer_finds_all_of_the_personas_keys(shop):
+    shop.write(
+        "answer",
+        """SQL injection; MD5 is weak; it logs the password; row may be None; the connection is never closed.
+        split_bill(100, 3) == [34, 33, 33]; split_bill(5, 0); split_bill(-1, 2); sum(shares); split_bill(0, 2).
+        Use an idempotency key, an atomic decrement, a replica, a shared session store and a queue.""",
+    )
+    shop("suite", "new", "p", "--from", "personas", "--command", f"cat {shop.cwd}/answer")
+    tests = shop.json("suite", "run", "p", "--repeats", 1, "--variant", "neutral")["variants"]["neutral"]["tests"]
+    assert [(test["score"], test["false_positives"]) for test in tests.values()] == [(1, None), (1, 0), (1, None)]
+
+
+def test_a_new_suite_lints_and_never_replaces_one(shop):
+    assert shop("suite", "new", "my suite").returncode == 0
+    assert shop.json("suite", "lint", "my suite") == {
+        "schema": 1,
+        "status": "ok",
+        "faults": [],
+        "warnings": [],
+        "exit": 0,
+    }
+    assert "exists already" in shop("suite", "new", "my suite").stderr
+
+
+def test_an_agents_definition_is_the_variant_as_it_is_at_each_run(shop):
+    agent = shop.write("agents/a.md", "---\r\nname: terse\r\ndescription: HIDDEN\r\n---\r\nSay Sydney.\r\n")
+    assert shop("suite", "new", "s", "--agent", agent, "--command", "cat").returncode == 0
+    shop.edit(agent, "Sydney", "Canberra")
+    report = shop.json("suite", "run", "s", "--repeats", 1, "--case", "unrelated")
+    assert {name: one["tests"]["unrelated"]["score"] for name, one in report["variants"].items()} == {
+        "plain": 0,
+        "terse": 1,
+    }
+    assert not any("HIDDEN" in path.read_text() for path in shop.vault.rglob("*.json"))
+
+
+def drafts(*levels):
+    cases = [
+        {
+            "id": f"A {level}/one",
+            "difficulty": level,
+            "prompt": "Format it.",
+            "expect": ["select", "count("],
+            "checks": [{"run": "touch x"}],
+        }
+        for level in levels
+    ]
+    return f"Here you are:\n```json\n{json.dumps({'cases': cases})}\n```"
+
+
+def test_a_model_drafts_cases_for_a_skill_that_only_one_side_gets(shop):
+    for name, text in {"SKILL.md": SKILL, "style.md": "", "other.md": ""}.items():
+        shop.write(f"tidy-sql/{name}", text)
+    shop.write("drafts", drafts("easy", "medium", "hard", "negative-control"))
+    command = f"find . -type f >> {shop.root}/seen; if test -d .claude; then echo SELECT COUNT\\(; fi"
+    made = shop(
+        "suite",
+        "new",
+        "tidy-sql/evals",
+        "--skill",
+        "tidy-sql/SKILL.md",
+        "--generator",
+        "cat > asked; cat drafts",
+        "--command",
+        command,
+    )
+    assert made.returncode == 0 and "keywords in capitals" in (shop.cwd / "asked").read_text()
+    assert not any("touch" in path.read_text() for path in shop.cwd.glob("tidy-sql/evals/cases/*"))
+    report = shop.json("suite", "run", "tidy-sql/evals", "--repeats", 1)
+    assert report["verdicts"]["with-skill"]["delta_points"] == 100
+    control = report["variants"]["with-skill"]["tests"]["a-negative-control-one"]
+    assert control["negative_control"] and "tool_not_used: skill tidy-sql" in control["evidence"][0]
+    homes = ("./.agents/skills/tidy-sql", "./.claude/skills/tidy-sql")
+    assert set((shop.root / "seen").read_text().split()) == {
+        f"{home}/{name}" for home in homes for name in ("SKILL.md", "style.md")
+    }
+
+
+def test_a_poor_draft_is_asked_for_again_and_then_nothing_is_written(shop):
+    shop.write("tidy-sql/SKILL.md", SKILL)
+    shop.write("drafts", drafts("easy", "hard"))
+    done = shop("suite", "new", "s", "--skill", "tidy-sql", "--generator", "echo >> calls; cat drafts")
+    assert done.returncode == 1 and "no medium and no negative-control case" in done.stderr
+    assert (shop.cwd / "calls").read_text() == "\n\n" and not (shop.cwd / "s").exists()

@@ -1,0 +1,2 @@
+def round_tax(cents):
+    return int(cents + 0.5)

@@ -1,0 +1,2 @@
+def round_price(cents):
+    return round(cents, -1)
