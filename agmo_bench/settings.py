@@ -10,19 +10,19 @@ from typing import Any
 
 from agmo_bench.errors import BenchError, NoteError, WrongUsage
 from agmo_bench.execute import git
+from agmo_bench.regex import regex
 
 CONFIG_NAME = "agmo-bench.toml"
-_UNFIT = re.compile(r"""[*"\\/<>:|?#^\[\]\x00-\x1f\x7f\ud800-\udfff]|%%""")
-_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
+_UNFIT = regex(r"""[*"\\/<>:|?#^\[\]\x00-\x1f\x7f\ud800-\udfff]|%%""")
+_WINDOWS_DEVICE = regex(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 _MAX_NAME_BYTES = 120
 
 
-@dataclass(frozen=True, eq=False)
 class Config:
     """agmo-bench.toml. The command line checks the options in it."""
 
-    path: Path
-    data: dict[str, Any]
+    def __init__(self, path: Path, data: dict[str, Any]) -> None:
+        self.path, self.data = path, data
 
     def text(self, key: str) -> str | None:
         value = self.data.get(key)

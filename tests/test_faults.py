@@ -10,6 +10,8 @@ import pytest
 from support import snapshot, statuses, table
 
 from agmo_bench import read_note
+from agmo_bench.execute.process import execute
+from agmo_bench.extract import extract
 from agmo_bench.render.output import MAX_RAW_BYTES, output_blocks
 from agmo_bench.vault import files
 
@@ -122,3 +124,21 @@ def test_too_many_metrics_and_too_large_a_note_are_refused(shop):
     assert "10,001 metrics" in shop.measure(f"[{rows}]")["error"]
     shop.write(shop.baseline, table("p99 | 5 ms") + " " * files.MAX_NOTE_BYTES)
     assert "limit of 20 MB" in shop.measure("p99: 5 ms")["error"]
+
+
+@pytest.mark.parametrize(
+    "line", ["size={size} latency={ms}ms", '{{"size": {size}, "latency_ms": {ms}}}', "{size},{ms}"]
+)
+def test_of_too_many_figures_a_sample_is_read_that_misses_no_case(monkeypatch, line):
+    monkeypatch.setattr("agmo_bench.extract.page.MOST_READ", 200)
+    monkeypatch.setattr("agmo_bench.extract.shapes.grids.MOST_READ", 200)
+    lines = [line.format(size=100 * (1 + index % 4), ms=10 * (1 + index % 4)) for index in range(1600)]
+    found = extract("\n".join(["size,latency_ms", *lines, "", "peak memory: 5 MB"]).encode())
+    assert sorted(metric.value for metric in found.metrics) == [5, 10, 20, 30, 40]
+    assert sum(len(metric.samples) for metric in found.metrics) < 300
+    assert "a sample was read" in found.warnings[0]
+
+
+def test_a_command_that_cannot_start_says_why(tmp_path):
+    assert "could not be started" in execute("true", cwd=tmp_path / "gone").failure
+    assert "could not be started" in execute("true \0").failure

@@ -175,6 +175,8 @@ def test_completion(shop):
 ])  # fmt: skip
 def test_only_what_is_needed_is_imported(shop, arguments, absent):
     shop.write(shop.baseline, table("t | 1 ms"))
-    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from agmo_bench.cli import main; main()"
+    script = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from agmo_bench.__main__ import main; main()"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", script, *arguments], cwd=shop.cwd, env=shop.env, text=True)
     assert "agmo_bench.cli" in loaded and not absent & set(loaded.splitlines()[-1].split())

@@ -3,11 +3,6 @@
 `--help` and completion load every command, so each imports its workflow only when it runs.
 """
 
-import gc
-import io
-import signal
-import sys
-
 import click
 
 from agmo_bench import __version__
@@ -46,18 +41,3 @@ def agmo_bench() -> None:
     Exit codes: 0 no regression, 1 could not do the job, 2 wrong usage,
     3 regression, 130 interrupted.
     """
-
-
-def main() -> None:
-    gc.set_threshold(200_000)  # collecting during the imports is a tenth of a short run
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    # The benchmark has a session of its own, so it is ours to stop when we are told to go.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-    try:
-        agmo_bench(prog_name="agmo-bench")
-    finally:
-        gc.freeze()  # and so is collecting on the way out

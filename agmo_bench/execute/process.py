@@ -4,14 +4,14 @@ import os
 import select
 import shutil
 import signal
-import sys
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
+from agmo_bench.execute.start import next_launcher
 
 MAX_OUTPUT = 100_000_000
 _TICK = 0.1
@@ -57,42 +57,20 @@ def execute(
     stop_leftovers: bool = False,
 ) -> Finished:
     """`on_tick` gets the elapsed seconds ten times a second. Whatever it raises stops the command."""
-    if sys.platform == "win32":
-        raise BenchError("Running a command needs Linux, macOS or WSL. The other commands work on Windows.")
-    import sh
-
-    arguments = ["-I", "-S", str(Path(__file__).with_name("launcher.py"))]
-    shell_command = [*shell_arguments(shell), command]
-    with ExitStack() as stack:
-        # sh's own capture can lose output and is slow, so it is handed plain pipes.
-        (out, out_end), (err, err_end), (report, report_end) = pipes = [os.pipe() for _ in range(3)]
-        for reading, _ in pipes:
-            stack.callback(os.close, reading)
+    with next_launcher() as launcher:
+        arguments = [*shell_arguments(shell), command]
+        watch = _Watch(launcher.out, launcher.err, launcher.report, on_output)
         try:
-            os.set_inheritable(report_end, True)
-            running = sh.Command(sys.executable)(
-                *arguments, str(report_end), *shell_command,
-                _in=stack.enter_context(Path(stdin or os.devnull).open("rb")), _out=out_end, _err=err_end,
-                _tty_out=False, _pass_fds={report_end}, _cwd=str(cwd) if cwd else None, _env=None if env is None else dict(env),
-                _new_session=True, _bg=True, _bg_exc=False, _return_cmd=True,
-            )  # fmt: skip
-        except sh.ForkException as error:
-            raise BenchError(
-                f"The command could not be started: {str(error).strip().splitlines()[-1].strip()}"
-            ) from None
-        finally:
-            for _, writing in pipes:
-                os.close(writing)
-        watch = _Watch(out, err, report, on_output)
-        try:
+            launcher.order(arguments, cwd or Path(), stdin or Path(os.devnull), os.environ if env is None else env)
             finished = watch.until_done(timeout, max_output, on_tick)
         except BaseException as error:
-            _stop(running, watch)
+            if launcher.pid:
+                _stop(launcher.pid, watch)
             if isinstance(error, KeyboardInterrupt):
                 raise Interrupted(watch.result("was interrupted")) from None
             raise
         if finished.failure or stop_leftovers:
-            _stop(running, watch)
+            _stop(launcher.pid, watch)
         return finished
 
 
@@ -133,7 +111,9 @@ class _Watch:
                 ticked = now
                 on_tick(now - started)
         if not self.data[self.report]:
-            return self.result("was killed, or its shell could not be started")
+            return self.result("was killed")
+        if self.data[self.report].startswith(b"!"):
+            return self.result(f"could not be started ({self.data[self.report][1:].decode()})")
         code, *figures = map(int, self.data[self.report].split())
         return self.result(_describe_exit(code), *figures)
 
@@ -154,15 +134,15 @@ def _describe_exit(code: int) -> str | None:
     return f"failed with exit code {code}{hints.get(code, '')}" if code else None
 
 
-def _stop(running: Any, watch: _Watch) -> None:
+def _stop(group: int, watch: _Watch) -> None:
     """Ends the whole process group: politely, then for certain."""
     watch.on_output = None
     try:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(running.pid, signal.SIGTERM)
+            os.killpg(group, signal.SIGTERM)
             deadline = time.monotonic() + _GRACE
             while watch.open and time.monotonic() < deadline and sum(map(len, watch.data.values())) < 2 * MAX_OUTPUT:
                 watch.read()
     finally:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(running.pid, signal.SIGKILL)
+            os.killpg(group, signal.SIGKILL)

@@ -5,11 +5,12 @@ import unicodedata
 from functools import lru_cache
 
 from agmo_bench.extract import vocabulary as words
+from agmo_bench.regex import regex
 
 MAX_NAME = 300
 DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.]\d{4}|\d{4}년 ?\d\d?월 ?\d\d?일"
 TIME_OF_DAY = r"\d\d?:\d\d:\d\d(?:[.,:]\d++)?+(?: ?(?:Z|UTC|[AP]M|[-+]\d\d:?\d\d))?"
-_VOLATILE = re.compile(
+_VOLATILE = regex(
     rf"(?<![\w.])(?:(?:(?:at|on|vom) )?(?:(?:{DATE})(?:[T _-]?(?:{TIME_OF_DAY}|\d\d:\d\d))?|{TIME_OF_DAY})"
     r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}"
     r"|(?:(?:commit|rev|sha|build|@)[ =:]*)?(?=[a-f]{0,39}\d)(?=\d{0,39}[a-f])[0-9a-f]{7,64}|(?:commit|rev|sha)[ =:]+[0-9a-f]{7,40}"
@@ -17,7 +18,7 @@ _VOLATILE = re.compile(
     r"|(?:/private)?(?:/tmp|/var/folders)/\S+/|(?:(?<=localhost)|(?<=127\.0\.0\.1)):\d{2,5}"
 )
 # Bundlers put a content hash in file names: index-G5rtN_br.js.
-_FILE_HASH = re.compile(
+_FILE_HASH = regex(
     r"[-.]([\w-]{8}|[0-9a-f]{9,32})(?=(?:\.chunk|\.min|\.bundle)?\.(?:m?js|css|wasm|map|svg|png|woff2?)\b)"
 )
 _EDGES = " \t:;,|=-–—>→*•·│┃├└╰─✓✔✗✘√►▶.…"

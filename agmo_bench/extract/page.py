@@ -1,7 +1,8 @@
 """An output as lines that readers claim, and what a reader finds there."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +12,10 @@ from agmo_bench.units import Amount
 
 MAX_LINE = 10_000
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
-_MOST_SHAPES = 100_000
+MOST_SHAPES = 100_000
+MOST_READ, _RARE = 100_000, 10  # lines
+SAMPLED = f"More than {MOST_READ:,} lines hold figures. Of the lines that recur, a sample was read."
+_IDENTIFIER = re.compile(rb"\b(?=0*+[a-f])[0a-f]{8,}+(?:-[0a-f]{4,}+)*+\b")  # in a shape: a hash or a UUID
 Role = Literal["result", "sample", "progress"]
 
 
@@ -34,6 +38,15 @@ class Reading:
     @property
     def name(self) -> str:
         return " ".join(part for part in (*self.context, self.label) if part)
+
+
+def shape_of(line: str) -> bytes:
+    return line.encode().translate(_DIGITS_ALIKE)
+
+
+def scattered(index: int) -> float:
+    """From 0 to 1, evenly but with no period that could fall in step with a cycle of cases."""
+    return index * 0.6180339887498949 % 1
 
 
 class Page:
@@ -69,15 +82,30 @@ class Page:
 
     def sift(self, test: Callable[[str], object]) -> Iterator[tuple[int, str]]:
         """The free lines with a digit that pass `test`. A log repeats a few shapes of line, so each is tested once."""
-        failed: set[bytes] = set()
+        passes: dict[bytes, bool] = {}
         for index, line in self.free():
-            shape = line.encode().translate(_DIGITS_ALIKE)
-            if b"0" not in shape or shape in failed:
-                continue
-            if test(line):
+            shape = shape_of(line)
+            if shape not in passes:
+                if len(passes) > MOST_SHAPES:
+                    passes.clear()
+                without_ids = _IDENTIFIER.sub(b"a0", shape)
+                if without_ids not in passes:
+                    passes[without_ids] = b"0" in shape and bool(test(line))
+                passes[shape] = passes[without_ids]
+            if passes[shape]:
                 yield index, line
-            elif len(failed) < _MOST_SHAPES:
-                failed.add(shape)
+
+    def thin(self, indexes: Sequence[int]) -> None:
+        """Bounds time and memory: of too many lines, those of a recurring shape are claimed, all but a sample."""
+        if len(indexes) <= MOST_READ:
+            return
+        share = MOST_READ / len(indexes)
+        seen: Counter[int] = Counter()
+        for index in reversed(indexes):  # a summary or a last epoch comes at the end
+            shape = hash(_IDENTIFIER.sub(b"a0", shape_of(self.lines[index])))
+            seen[shape] += 1
+            self.claimed[index] = seen[shape] > _RARE and scattered(index) > share
+        self.warnings.append(SAMPLED)
 
     def matching(self, pattern: str) -> Iterator[tuple[int, re.Match[str]]]:
         match = re.compile(pattern).match

@@ -1,6 +1,5 @@
 """Which of the numbers that a shape found are headline figures. A false alarm costs as much as a miss."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,12 +8,13 @@ from agmo_bench.extract import vocabulary as words
 from agmo_bench.extract.direction import guess_direction
 from agmo_bench.extract.page import Page, Reading
 from agmo_bench.model import Direction
+from agmo_bench.regex import regex
 from agmo_bench.units import kind_of, scan_amount, to_si
 
 SETTING, COUNT, SPREAD = "a setting", "a count or an identifier", "a spread"
 _MEASURING = ("time", "rate", "bandwidth")
 _DURATIONS = {"duration", "elapsed", "runtime", "time", "total", "test", "run", "benchmark", "wall", "walltime", "host"}
-_ANNOUNCED = re.compile(r"(?i)(?:\bfor|duration\W{0,3}|running|time limit\W{0,3}|--?time|-[dtz])[ =]{0,30}(?=\d)")
+_ANNOUNCED = regex(r"(?i)(?:\bfor|duration\W{0,3}|running|time limit\W{0,3}|--?time|-[dtz])[ =]{0,30}(?=\d)")
 _USUAL_DURATIONS = (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300, 600)
 
 

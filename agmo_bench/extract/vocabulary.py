@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from agmo_bench.regex import regex
 from agmo_bench.units import Kind, is_known, words_of
 
 
@@ -118,11 +119,9 @@ _KOREAN = {
     "요청": "requests", "입력": "input", "데이터": "data", "설정": "config", "환경": "environment", "샘플": "samples",
     "건": "count", "회": "count", "개": "count", "명": "count", "수": "count",
 }  # fmt: skip
-_KOREAN_WORD = re.compile(
-    "|".join(sorted((word for word in _KOREAN if len(word) > 1), key=len, reverse=True)) + r"|[율률]"
-)
-_ACRONYM = re.compile(r"nDCG|m?IoU|chrF|BogoMIPS")  # not camel case
-_PERCENTILE = re.compile(
+_KOREAN_WORD = regex("|".join(sorted((word for word in _KOREAN if len(word) > 1), key=len, reverse=True)) + r"|[율률]")
+_ACRONYM = regex(r"nDCG|m?IoU|chrF|BogoMIPS")  # not camel case
+_PERCENTILE = regex(
     r"(?<![a-z\d])(?:p|tp|perc|percentile|pctl)[ _(]?(\d{1,4}(?:[._]\d+)?)(?![\d])"
     r"|(?<![\d.+-])(\d{1,3}(?:\.\d+)?(?= ?(?:th|%ile|분위))|(?:[19]?[05]|1|2\.5|97\.5|[27]5|[5-8]0|66|98|99(?:\.9+)?|100)(?=(?:\.0+)? ?%))"
 )
@@ -158,10 +157,12 @@ def percentile(label: str) -> float | None:
     return float(digits) if float(digits) <= 100 else None
 
 
+@lru_cache(maxsize=8192)
 def is_statistic(word: str) -> bool:
     return word in CENTRES or word in EXTREMES or word in SPREADS or re.fullmatch(r"p[\d.]+", word) is not None
 
 
+@lru_cache(maxsize=8192)
 def is_unit_word(word: str) -> bool:
     return word in ("per", "/", "op", "in") or (is_known(word) and word not in ("min", "h", "b", "day"))
 

@@ -1,5 +1,6 @@
 """A table, as Markdown or aligned for a terminal."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 
 
@@ -14,9 +15,8 @@ def width(text: str) -> int:
     """Terminal columns: Hangul takes two."""
     if text.isascii():
         return len(text)
-    from wcwidth import wcwidth
-
-    return sum(max(wcwidth(char), 0) for char in text)
+    shown = [char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf")]
+    return len(shown) + sum(unicodedata.east_asian_width(char) in ("W", "F") for char in shown)
 
 
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> list[str]:

@@ -1,10 +1,11 @@
 """The layouts in `vault-templates/`."""
 
-import re
 from pathlib import Path
 
+from agmo_bench.regex import regex
+
 _PACKAGE = Path(__file__).parent.parent
-_PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
+_PLACEHOLDER = regex(r"\{\{(\w+)\}\}")
 
 
 def template_folder() -> Path:

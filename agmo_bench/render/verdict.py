@@ -21,7 +21,7 @@ from agmo_bench.render.tables import markdown_table
 
 RECORD_START = "<!-- agmo-bench "
 _MOST_FINDINGS = 5
-_NO_BASELINE = "Run `agmo-bench update-baseline` to compare later runs with this one."
+_NO_BASELINE = "Run `agmo-bench update-baseline`, with its `--name` if it has one, to compare later runs with this one."
 # Every line that `callout` can write, so that a line which a person adds to it is kept.
 CALLOUT_LINES = (
     r"> ?(?:\[!\w+\] (?:\d+ regressions? against |No regression against |\d+ metrics? to check against "

@@ -6,15 +6,17 @@ so tables have a rule of their own here, and cells stay as they were typed.
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from mistune import BlockParser, BlockState
 
+from agmo_bench.regex import regex
 from agmo_bench.render.escape import plain
 
-FRONTMATTER = re.compile(r"\s*+-{3,}[ \t]*\n((?:.*\n)*?)-{3,}[ \t]*(?:\n|\Z)")
-_CELL = re.compile(r"((?:[^|\\]++|\\.?)*+)(?:\||$)")
-_RULE_ROW = re.compile(r"[ \t|:]*+[-–—][-–— \t|:]*")
+FRONTMATTER = regex(r"\s*+-{3,}[ \t]*\n((?:.*\n)*?)-{3,}[ \t]*(?:\n|\Z)")
+_CELL = regex(r"((?:[^|\\]++|\\.?)*+)(?:\||$)")
+_RULE_ROW = regex(r"[ \t|:]*+[-–—][-–— \t|:]*")
 _SYNONYMS = {
     "metrics": "metric", "name": "metric", "지표": "metric", "메트릭": "metric", "항목": "metric",
     "values": "value", "값": "value", "units": "unit", "단위": "unit", "result": "results", "결과": "results",
@@ -26,6 +28,7 @@ def frontmatter_of(text: str) -> str:
     return front[1] if front else ""
 
 
+@lru_cache(maxsize=256)
 def title_key(title: str) -> str:
     """A heading or a column's title, whatever its case, emphasis or decoration."""
     key = " ".join(re.findall(r"\w+", plain(title).casefold())).strip("_")

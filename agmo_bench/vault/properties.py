@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from agmo_bench.regex import regex
 from agmo_bench.render.escape import join_templater
 from agmo_bench.render.properties import Value, frontmatter_block, property_lines
 from agmo_bench.vault.outline import FRONTMATTER
 
 _HANDLER = YAMLHandler()
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # no guessing of types: `no` and `0123456` stay text
-_ENTRY = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:.*\n(?:\n*(?:[ \t]|- ).*\n)*""", re.MULTILINE)
+_ENTRY = regex(r"""^["']?([\w-]+)["']?[ \t]*:.*\n(?:\n*(?:[ \t]|- ).*\n)*""", re.MULTILINE)
 
 
+@lru_cache(maxsize=128)  # a note is opened once to be put in order, and again for its table
 def _load(block: str) -> dict[str, str] | None:
     try:
         loaded = _HANDLER.load(block, Loader=_LOADER)
@@ -28,12 +31,9 @@ def _load(block: str) -> dict[str, str] | None:
 
 def read_properties(block: str) -> dict[str, str]:
     """The flat properties. A line of invalid YAML, such as an unescaped command, costs only that property."""
-    properties = _load(block)
-    if properties is None:
-        properties = {}
-        for entry in _ENTRY.finditer(block):
-            properties |= _load(entry[0]) or {}
-    return properties
+    if (loaded := _load(block)) is not None:
+        return dict(loaded)
+    return {key: value for entry in _ENTRY.finditer(block) for key, value in (_load(entry[0]) or {}).items()}
 
 
 def set_properties(text: str, changes: Mapping[str, Value]) -> str:

@@ -1,7 +1,7 @@
 """Keep dashboard.md and its chart true."""
 
-import hashlib
 import re
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from agmo_bench.vault.rewrite import rewrite
 from agmo_bench.workflows.history import overview_of
 from agmo_bench.workflows.listener import Listener
 
-_MOST_RUNS, _LEAST_RUNS = 40, 12
+_MOST_RUNS, _LEAST_RUNS = 30, 12
 _MOST_BYTES = 1_000_000  # with very large notes the window narrows
 
 
@@ -44,7 +44,7 @@ def refresh_dashboard(place: Place, dry_run: bool = False) -> list[Path]:
     with files.locked(folder.path):
         overview = overview_of(folder, _window(folder), Listener())
         svg = dashboard_chart(overview)
-        chart = folder.attachments / f"chart-{hashlib.sha256(svg.encode()).hexdigest()[:12]}.svg" if svg else None
+        chart = folder.attachments / f"chart-{zlib.crc32(svg.encode()):08x}.svg" if svg else None
         slots = dashboard_slots(overview, [] if place.name else _summaries(folder), chart.name if chart else None)
         changed = [chart] if chart and not chart.exists() else []
         if svg and chart and changed and not dry_run:

@@ -1,7 +1,8 @@
 """The main job: run, extract, compare, save."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
+from typing import NamedTuple
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import Comparison, Run
@@ -15,8 +16,7 @@ from agmo_bench.workflows.repeat import Metrics, measure_in_pairs, measure_repea
 from agmo_bench.workflows.save import Draft, begin_run, raw_output, save_run
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """What to do with a benchmark's results."""
 
     threshold: Decimal | None = None

@@ -11,6 +11,7 @@ from agmo_bench.extract.names import tidy
 from agmo_bench.extract.page import Page, Reading, Role
 from agmo_bench.extract.shapes.cases import LOG_KEYS, NAMING_KEYS, describe_number, key_of
 from agmo_bench.model import Direction
+from agmo_bench.regex import regex
 from agmo_bench.units import (
     Amount,
     format_number,
@@ -22,7 +23,7 @@ from agmo_bench.units import (
 )
 
 MAX_DEPTH = 40
-_OPENING = re.compile(r'\{\s*(?:"|$)|\[\s*(?:[{\[]|$)')
+_OPENING = regex(r'\{\s*(?:"|$)|\[\s*(?:[{\[]|$)')
 _DECODER = json.JSONDecoder(parse_float=parse_number, parse_int=parse_number, parse_constant=lambda _: None)
 _SETTINGS = {
     "config", "configuration", "settings", "options", "opts", "args", "arguments", "params", "parameters", "meta",
@@ -42,6 +43,7 @@ class Document(NamedTuple):
 
 def find_documents(page: Page) -> Iterator[Document]:
     lines, resume = page.lines, 0
+    page.thin([index for index, line in enumerate(lines) if line[-1:] == "}" and line[0] == "{" and page.text(index)])
     for index, line in enumerate(lines):
         if (
             index < resume

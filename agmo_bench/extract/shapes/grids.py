@@ -4,12 +4,13 @@ import csv
 import re
 from typing import NamedTuple
 
-from agmo_bench.extract.page import Page
+from agmo_bench.extract.page import MOST_READ, SAMPLED, Page, scattered
 from agmo_bench.extract.shapes.prefixes import without_prefix
+from agmo_bench.regex import regex
 from agmo_bench.units import Amount, is_known, parse_amount, scan_amount
 
-_BAR = re.compile(r"(?<!\\)\||[│┃║┆┊]")
-_RULE = re.compile(r"[\s#]*+(?=.{0,9}[-=─━═~_]{2}|\|[ :]?-|- - -)[-=+|:~_\s\u2500-\u257f]++")
+_BAR = regex(r"(?<!\\)\||[│┃║┆┊]")
+_RULE = regex(r"[\s#]*+(?=.{0,9}[-=─━═~_]{2}|\|[ :]?-|- - -)[-=+|:~_\s\u2500-\u257f]++")
 _TOP_CORNERS = tuple("┌┏╔╒╓╭")
 _NO_VALUE = {"", "-", "--", "---", "—", "–", "n/a", "na", "nan", "none", "null", "?", "inf"}
 
@@ -123,7 +124,7 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
     if any((amount := cell_amount(title)) and amount.unit != "%" for title in titles):
         return None
     rows: list[tuple[int, list[str]]] = []
-    line, gap = index, 0
+    line, gap, last, share = index, 0, index, 1.0
     while (
         gap < 3
         and line < len(page.lines)
@@ -136,6 +137,11 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
                 has_amount(cells) and (len(cells) == len(header) or (not gap and rows and 1 < len(cells) < len(header)))
             ):
                 break
-            rows.append((line, _fitted(cells, len(header))))
+            if len(rows) == MOST_READ:
+                share /= 2
+                rows = [row for row in rows if scattered(row[0]) < share]
+                page.warnings.append(SAMPLED)
+            rows += [(line, _fitted(cells, len(header)))] if scattered(line) < share else []
+            last = line
         gap, line = 0 if any(cells) else gap + 1, line + 1
-    return Grid(header, rows, above[0], rows[-1][0] + 1) if rows else None
+    return Grid(header, rows, above[0], last + 1) if rows else None

@@ -4,14 +4,15 @@ import re
 from decimal import Decimal
 
 from agmo_bench.extract.direction import guess_direction
+from agmo_bench.regex import regex
 from agmo_bench.units import NUMBER, parse_amount, split_bracketed_unit
 
-_PARALLEL = re.compile(
+_PARALLEL = regex(
     r"(?P<lead>.{0,80}?)[(\[]?(?P<keys>[\w%.]{1,12}(?:(?: ?/ ?|, )[\w%.-]{1,12}){1,9})[)\]]?"
     r"(?: ?(?P<unit>\([^()]{1,12}\)))? *+[:= ] *+\(?(?P<values>[\d.][^=:]{2,300})"
 )
 _WORD_AND_NUMBER = rf"([A-Za-z_][\w/@%-]{{0,40}}+) ({NUMBER}[A-Za-zµμ%]{{0,3}})(?: ++|$)"
-_FRACTION = re.compile(r"([^:=]{1,80}[:=] *+)(\d{1,12}) ?/ ?([1-9]\d{0,11})(?: ++\(([\d.]+ ?%)\))? *")
+_FRACTION = regex(r"([^:=]{1,80}[:=] *+)(\d{1,12}) ?/ ?([1-9]\d{0,11})(?: ++\(([\d.]+ ?%)\))? *")
 
 
 def spelled_out(text: str) -> str:
@@ -21,7 +22,7 @@ def spelled_out(text: str) -> str:
 def _in_turn(text: str) -> str:
     """`loss 0.5 lr 0.1 tok/s 900` becomes `loss=0.5 lr=0.1 tok/s=900`."""
     head, colon, rest = text.rpartition(": ")
-    if not re.fullmatch(rf"(?:{_WORD_AND_NUMBER}){{3,}}", rest):
+    if rest.count(" ") < 5 or not re.fullmatch(rf"(?:{_WORD_AND_NUMBER}){{3,}}", rest):
         return text
     return head + colon + re.sub(_WORD_AND_NUMBER, r"\1=\2 ", rest)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agmo_bench.extract import vocabulary as words
 from agmo_bench.extract.direction import guess_direction
 from agmo_bench.extract.names import tidy, title
-from agmo_bench.extract.page import Page, Reading, Role
+from agmo_bench.extract.page import MOST_SHAPES, Page, Reading, Role, shape_of
 from agmo_bench.extract.shapes.aligned import aligned_grid, is_row
 from agmo_bench.extract.shapes.cases import key_of
 from agmo_bench.extract.shapes.columns import METRIC_TITLES, VALUE_TITLES, Column, columns_of
@@ -21,30 +21,42 @@ from agmo_bench.extract.shapes.grids import (
 )
 from agmo_bench.extract.shapes.prefixes import is_warm_up, without_index, without_prefix
 from agmo_bench.model import Direction
+from agmo_bench.regex import regex
 from agmo_bench.units import Amount, is_known, kind_of, label_unit, parse_amount, split_bracketed_unit, with_label_unit
 
-_INTERVAL = re.compile(r"\d+\.\d+ ?- ?\d+\.\d+(?: +sec| ?s)?")
-_SEPARATED = re.compile(r"(?:^|[,;\t])[ \"]*+[-+]?[\d.][\d.,e+-]{0,40}?(?: ?[^\s\d,;]{1,8})?[ \"]*+(?:$|[,;\t])")
+_INTERVAL = regex(r"\d+\.\d+ ?- ?\d+\.\d+(?: +sec| ?s)?")
+_SEPARATED = regex(r"(?:^|[,;\t])[ \"]*+[-+]?[\d.][\d.,e+-]{0,40}?(?: ?[^\s\d,;]{1,8})?[ \"]*+(?:$|[,;\t])")
+
+
+def _has_barred_amount(line: str) -> bool:
+    return any(bar in line for bar in "|│┃║") and has_amount(bar_cells(line))
 
 
 def _may_be_row(line: str) -> bool:
-    return (
-        bool(_SEPARATED.search(line))
-        or (any(bar in line for bar in "|│┃║") and has_amount(bar_cells(line)))
-        or is_row(line)
-    )
+    return bool(_SEPARATED.search(line)) or _has_barred_amount(line) or is_row(line)
 
 
 def read(page: Page) -> Iterator[Reading]:
+    no_tables: set[tuple[bytes, bytes]] = set()  # shapes of a line of text and of the line below it
     for index, line in page.sift(_may_be_row):
-        grid = bar_grid(page, index) if any(bar in line for bar in "|│┃║") and has_amount(bar_cells(line)) else None
-        for separator in ";,\t" if grid is None else "":
-            grid = grid or (separated_grid(page, index, separator) if separator in line else None)
-        if grid := grid or aligned_grid(page, index):
+        above = page.text(index - 1)
+        if (shapes := (shape_of(above), shape_of(line))) in no_tables:
+            continue
+        if grid := _grid_at(page, index):
             readings = list(_read_grid(grid, _caption(page, grid.start)))
             if readings:
                 page.claim(grid.start, grid.stop)
             yield from readings
+        elif len(no_tables) < MOST_SHAPES and any(map(str.isalpha, without_prefix(above))):
+            no_tables.add(shapes)
+
+
+def _grid_at(page: Page, index: int) -> Grid | None:
+    line = page.text(index)
+    grid = bar_grid(page, index) if _has_barred_amount(line) else None
+    for separator in ";,\t":
+        grid = grid or (separated_grid(page, index, separator) if separator in line else None)
+    return grid or aligned_grid(page, index)
 
 
 def _caption(page: Page, start: int) -> str:

@@ -1,0 +1,99 @@
+"""Start a launcher in a session of its own, with pipes to it."""
+
+import marshal
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from agmo_bench.errors import BenchError
+
+
+class Launcher:
+    def __init__(self) -> None:
+        # sh's own capture can lose output and is slow, so it is handed plain pipes.
+        (self.out, out), (self.err, err), (self.report, report), (orders, self._orders) = (os.pipe() for _ in range(4))
+        self._theirs = [out, err, orders, report]
+        self._ours = [self.out, self.err, self.report, self._orders]
+        self.pid = 0  # also that of its process group
+
+    def start(self) -> Any:
+        import sh
+
+        out, err, *passed = self._theirs
+        try:
+            for descriptor in passed:
+                os.set_inheritable(descriptor, True)
+            return sh.Command(sys.executable)(
+                "-I", "-S", str(Path(__file__).with_name("launcher.py")), *map(str, passed),
+                _out=out, _err=err, _tty_out=False, _pass_fds=set(passed),
+                _new_session=True, _bg=True, _bg_exc=False, _return_cmd=True,
+            )  # fmt: skip
+        except sh.ForkException as error:
+            reason = str(error).strip().splitlines()[-1].strip()
+            raise BenchError(f"The command could not be started: {reason}") from None
+        finally:
+            _close(self._theirs)
+
+    def order(self, arguments: Sequence[str], folder: Path, stdin: Path, environment: Mapping[str, str]) -> None:
+        self.pid = int(os.read(self.report, 20) or 0)
+        if not self.pid:
+            raise BenchError(
+                f"The command could not be started, as {sys.executable} did not run. Reinstall agmo-bench."
+            )
+        variables = {os.fsencode(name): os.fsencode(value) for name, value in environment.items()}
+        order = [*map(os.fsencode, arguments)], bytes(folder.absolute()), bytes(stdin.absolute()), variables
+        self._ours.remove(self._orders)
+        with os.fdopen(self._orders, "wb") as pipe:
+            pipe.write(marshal.dumps(order))
+
+    def close(self) -> None:
+        """One that has no order yet ends by itself."""
+        _close(self._ours)
+        _close(self._theirs)
+
+
+def _close(descriptors: list[int]) -> None:
+    while descriptors:
+        os.close(descriptors.pop())
+
+
+_ready: list[Launcher] = []
+
+
+@contextmanager
+def next_launcher() -> Iterator[Launcher]:
+    if sys.platform == "win32":
+        raise BenchError("Running a command needs Linux, macOS or WSL. The other commands work on Windows.")
+    is_started = bool(_ready)
+    with closing(_ready.pop() if is_started else Launcher()) as launcher:
+        if not is_started:
+            launcher.start()
+        yield launcher
+
+
+@contextmanager
+def launcher_ahead() -> Iterator[None]:
+    """Loading sh and starting a launcher is a quarter of a short run, so a child does that while the rest loads."""
+    if sys.platform == "win32":
+        yield
+        return
+    launcher = Launcher()
+    if not (child := os.fork()):
+        with suppress(BaseException):  # the parent finds no launcher, and says so
+            _close(launcher._ours)
+            for stream in range(3):  # whoever reads our output must not wait for this child
+                os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+            launcher.start().wait()
+        os._exit(0)
+    _close(launcher._theirs)
+    _ready.append(launcher)
+    try:
+        yield
+    finally:
+        _ready.clear()
+        launcher.close()
+        with suppress(ChildProcessError):
+            os.waitpid(child, 0)
