@@ -1,0 +1,153 @@
+"""The manual's examples run, its links lead somewhere, and it leaves no command or option out."""
+
+import json
+import re
+import shlex
+import subprocess
+from typing import NamedTuple
+
+import click
+import pytest
+from support import ROOT, soon, table
+
+from agmo_bench.cli import agmo_bench
+from agmo_bench.suites.checks import KINDS
+
+PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+MANUAL = "\n".join(path.read_text() for path in PAGES.values())
+
+
+class Block(NamedTuple):
+    language: str
+    title: str
+    text: str
+
+
+def blocks(page, language=None):
+    text = re.sub(r"(?m)^> ?", "", PAGES[page].read_text())
+    found = map(Block._make, re.findall(r'(?ms)^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', text))
+    return [block for block in found if language in (None, block.language)]
+
+
+def shell(shop, script):
+    return subprocess.run(["bash", "-ec", script], cwd=shop.cwd, env=shop.env, capture_output=True, text=True)
+
+
+def write_titled(shop, page):
+    for block in blocks(page):
+        if block.title:
+            shop.write(block.title, block.text)
+
+
+def program(shop, name, script):
+    shop.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    shop.env["PATH"] = f"{shop.cwd / 'bin'}:{shop.env['PATH']}"
+
+
+def bench(p99):
+    return {"bench.sh": f"#!/bin/sh\necho 'p99: {p99} ms'\n"}
+
+
+def commands(group=agmo_bench, above=""):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        yield from commands(command, f"{name} ") if isinstance(command, click.Group) else [(above + name, command)]
+
+
+@pytest.mark.parametrize("name, command", list(commands()), ids=lambda value: value if isinstance(value, str) else "")
+def test_every_command_and_option_is_documented(name, command):
+    assert f"`{name}" in MANUAL or f"`agmo-bench {name}" in MANUAL
+    options = [max(option.opts, key=len) for option in command.params if isinstance(option, click.Option)]
+    assert [option for option in options if not re.search(rf"{option}(?![\w-])", MANUAL)] == []
+
+
+def test_every_check_is_documented():
+    assert [kind for kind in KINDS if f"`{kind}`" not in PAGES["suite-files.md"].read_text()] == []
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", PAGES[page].read_text()):
+        text = (PAGES[page].parent / (file or page)).read_text()
+        headings = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in re.findall(r"(?m)^#+ (.*)", text)]
+        assert not anchor or anchor in headings
+
+
+def test_the_readme_catches_its_regression(shop):
+    shop.commit(**bench(80))
+    shop.git("switch", "-qc", "faster-checkout")
+    shop.commit(**bench(98.3))
+    shop.git("switch", "-q", "main")
+    (session,) = blocks("README.md", "console")
+    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", session.text):
+        done = shell(shop, command)
+        assert shown in done.stdout
+        assert done.returncode == (3 if "REGRESSION" in shown else 0)
+
+
+def test_the_json_example_is_what_a_run_prints(shop):
+    (example,) = [json.loads(block.text) for block in blocks("commands.md", "json")]
+    shop.write(shop.baseline, table("p99_ms | 80 ms"))
+    report = shop.measure("p99_ms: 98.3")
+    assert report == example | {"note": report["note"], "exit": 3}
+
+
+def test_the_noise_examples_find_the_commit(shop):
+    repeats, paired, bisect = blocks("noise.md", "sh")
+    program(shop, "make", "true")
+    shop.commit(**bench(80), **{"bench.py": "import speed", "src/speed.py": "print('p99: 80 ms')"})
+    shop.git("tag", "v1.4")
+    assert "p99" in shell(shop, repeats.text).stdout
+    shop.promote()
+    slow = shop.commit(**bench(120), **{"src/speed.py": "print('p99: 120 ms')"})
+    assert "degraded by 50.0%" in shell(shop, paired.text.splitlines()[0]).stdout
+    assert slow[:7] in shell(shop, bisect.text).stdout
+
+
+def test_the_settings_example_runs(shop):
+    (settings,) = blocks("team.md", "toml")
+    shop.write("agmo-bench.toml", settings.text)
+    shop.write("bench.sh", bench(80)["bench.sh"])
+    shop.write("cli", "#!/bin/sh\n").chmod(0o755)
+    report = shop.json("run", "--all")
+    assert [(run["name"], run["status"]) for run in report["runs"]] == [("api", "no-baseline"), ("cli", "no-baseline")]
+
+
+def test_the_notifier_example_is_told(shop):
+    (example,) = blocks("obsidian.md", "sh")
+    told = shop.root / "told"
+    program(shop, "notify-send", f'echo "$1" > {told}')
+    shop.write(shop.baseline, table("p99 | 80 ms"))
+    watcher = shop.start(*shlex.split(example.text)[1:])
+    try:
+        shop.write(shop.folder / "2999-01-01.md", table("p99 | 120 ms"))
+        assert soon(lambda: told.exists() and "p99" in told.read_text())
+    finally:
+        watcher.terminate()
+        watcher.wait()
+
+
+def test_the_first_suite_runs(shop):
+    shop.write("my-model", "#!/bin/sh\necho 'It skips the first price of an empty list in Canberra.'").chmod(0o755)
+    done = shell(shop, blocks("suites.md", "sh")[0].text)
+    assert done.returncode == 0, done.stderr
+    assert "careful: NEUTRAL" in done.stdout and "12 trials from 1 run" in done.stdout
+
+
+@pytest.mark.parametrize("plan, passes", [("1. Wrap the call", True), ("I would rather not", False)])
+def test_the_workflow_example_checks_each_handover(shop, plan, passes):
+    write_titled(shop, "suites.md")
+    shop.write("team/suite.md", "")
+    program(shop, "my-agent", f"case $(cat) in Plan*) echo {plan};; Carry*) echo retry;; *) echo APPROVED;; esac")
+    report = shop.json("suite", "run", "team", "--variant", "team=sh {suite}/team.sh")
+    assert report["variants"]["team"]["tests"]["retry"]["passed"] is passes
+
+
+def test_the_suite_files_example_is_graded(shop):
+    write_titled(shop, "suite-files.md")
+    (opinion,) = blocks("suite-files.md", "json")
+    shop.write("graded/agent.sh", "#!/bin/sh\necho 'login.py is open to SQL injection'")
+    shop.write("graded/judge.sh", f"#!/bin/sh\ncat <<'END'\n{opinion.text}END\n")
+    report = shop.json("suite", "run", "graded", "--strict")
+    login = report["variants"]["with-skill"]["tests"]["login"]
+    assert (report["exit"], login["score"], login["ratings"]) == (0, 0.92, {"actionability": 4})
