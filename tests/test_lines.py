@@ -58,6 +58,24 @@ def test_parse_shows_where_a_metric_came_from(shop):
     ("Passed: 45/50 (90.0%)", {"Passed": "90.0% ↑"}),
     ("==4711== D1 misses: 1,526,000", {"D1 misses": "1526000 ↓"}),
     ("sum:\n  2 319 982 ops/s, ±1.2%", {"sum throughput": "2319982 ops/s ↑"}),
+    ("Day 01\n  Part 1: 4711 (12 ms)", {"Day 01 Part 1 time": "12 ms ↓"}),
+    ("耗时：12.5 毫秒，吞吐量：52 次/秒", {"耗时": "12.5 毫秒 ↓", "吞吐量": "52 次/秒 ↑"}),
+    ("R^2: 0.9\np50: 12", {"R^2": "0.9 ↑", "p50": "12 ↓"}),
+    ("a.py ..   [100%]\n0.30s call     a.py::test_x", {"call a.py::test_x": "0.30 s ↓"}),
+    ("=== for loop ===\nt: 1 ms\n=== Results for map ===\nt: 2 ms", {"for loop t": "1 ms ↓", "map t": "2 ms ↓"}),
+    ("[Tue Nov 17 03:01:24 UTC 2026] dump took 83 sec\nload on 17 Nov 2026: 2 s", {"dump time": "83 sec ↓", "load": "2 s ↓"}),
+    ("[66.67%] render  229 us", {"render": "229 us ↓"}),
+    ("INFO app::read: took=2s\nINFO app::write: took=5s", {"app::read took": "2 s ↓", "app::write took": "5 s ↓"}),
+    ("[10]\tauc: 0.5\n[20]\tauc: 0.8\n[30]\tauc: 0.9", {"auc": "0.9 ↑"}),
+    ("Q1: 4 s\nQ2: 5 s\nMean: 4.5 s", {"Q1": "4 s ↓", "Q2": "5 s ↓", "Mean": "4.5 s ↓"}),
+    ("get: 1 ms\nrange: 4 ms", {"get": "1 ms ↓", "range": "4 ms ↓"}),
+    ("Median: 5 ms\nQ1: 4 ms\nQ3: 6 ms", {"Median": "5 ms ↓"}),
+    ("║  Requests / second  │  1148.6  ║", {"Requests / second": "1148.6 requests/s ↑"}),
+    ("Memory used:  24814K\nLightGBM error: 0.2", {"Memory used": "24814 KB ↓", "LightGBM error": "0.2 ↓"}),
+    ("Score   94/100\nTBT     90 ms\nCLS     0.02", {"Score": "94 ↑", "TBT": "90 ms ↓", "CLS": "0.02 ↓"}),
+    ("hash: 90 MB/s (45 MB in 500.00 ms)", {"hash": "90 MB/s ↑"}),
+    ("Time to set   1600 keys:  0.2 s", {"Time to set 1600 keys": "0.2 s ↓"}),
+    ("변환_시간_초: 3.5\nMémoire : 312,50 Mo", {"변환_시간_초": "3.5 초 ↓", "Mémoire": "312.50 Mo ↓"}),
     ("0.29", {"value": "0.29 ?"}),
 ])  # fmt: skip
 def test_pairs_and_sentences(output, metrics):
@@ -68,6 +86,8 @@ def test_pairs_and_sentences(output, metrics):
     "Retrying in 5s", "listening on localhost:5432", "timeout=30s", "target latency: 5 ms", "latency stddev: 2 ms",
     "5 passed in 1.20s", "WARNING: slow query took 3.1 s", " 40%|████  | 4/10 [00:01<00:02, 3.1it/s]", "block size: 4 KB",
     "JVM: OpenJDK 17, max heap 4096 MB", "timestamp: 1798212653", "version: 1.4", "CPU: 2.4 GHz",
+    "Decoding with sample rate 16000 Hz", "retention: 7 days", "processors: 8", "n_points=200", "Timer unit: 1e-06 s",
+    "Config: users 50, test time 60 s", "Standardabweichung: 2 ms", "depth 9 seldepth 12 multipv 1 cp 30 nodes 4711 nps 800 time 15 pv e2e4",
 ])  # fmt: skip
 def test_what_is_no_metric(line):
     assert read(f"{line}\nlatency: 1 ms") == {"latency": "1 ms ↓"}
@@ -108,3 +128,9 @@ def test_a_figure_that_the_baseline_lists_is_never_left_out():
         "rows",
         "t",
     ]
+
+
+def test_a_fixed_duration_that_overshoots_does_not_turn_up_as_new():
+    output = b"Run time: 2.04 s\nRate: 9 req/s"
+    assert [metric.name for metric in extract(output, expected=frozenset({"Rate"})).metrics] == ["Rate"]
+    assert len(extract(output, expected=frozenset({"Rate", "Run time"})).metrics) == 2

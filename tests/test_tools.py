@@ -30,6 +30,54 @@ IMITATIONS = {
         {"sum/9 time": "4.100 ms ↓"},
     ),
     "julia": ("  2.500 ms (4 allocations: 1.50 KiB)", {"time": "2.500 ms ↓", "allocs": "4 ↓", "memory": "1.50 KiB ↓"}),
+    "perl-benchmark": (
+        "Benchmark: timing 900 iterations of a...\n  a:  1 wallclock secs ( 0.52 usr +  0.00 sys =  0.52 CPU) @ 1730.77/s (n=900)",
+        {"a throughput": "1730.77 /s ↑"},
+    ),
+    "cprofile": (
+        "   204 function calls in 0.512 seconds\n\n ncalls  tottime  percall  cumtime  percall filename:lineno(function)\n"
+        "    100    0.400    0.004    0.500    0.005 a.py:3(work)",
+        {"profiled time": "0.512 seconds ↓"},
+    ),
+    "webpack": (
+        "asset main.3f9a8b7c.js 12.3 KiB [emitted]\nruntime modules 663 bytes 3 modules\nwebpack 5.90.0 compiled successfully in 900 ms",
+        {"main.js size": "12.3 KiB ↓", "webpack time": "900 ms ↓"},
+    ),
+    "ffmpeg": (
+        "Stream #0:0: Video: h264, 320x240, 25 fps\nframe=  250 fps=123 q=-1.0 Lsize=  100kB time=00:00:09.88 bitrate=  82.9kbits/s speed=4.87x\n"
+        "bench: utime=1.2s stime=0.1s rtime=2.0s\nbench: maxrss=56000kB",
+        {"speed": "4.87 x ↑", "utime": "1.2 s ↓", "rtime": "2.0 s ↓", "maxrss": "56000 KiB ↓"},
+    ),
+    "esbuild": ("  out/app-5TQ2KX7B.js  3.5mb\n\n⚡ Done in 16ms", {"out/app.js size": "3.5 MiB ↓", "Done time": "16 ms ↓"}),
+    "file-sizes": (
+        "4.2M\tbin/api\n-rwxr-xr-x 1 ci ci 91234 Jan  5 10:00 bin/cli\n-rw-r--r--. 1 ci ci 12K Jan  5  2026 a b.wasm",
+        {"bin/api size": "4.2 MiB ↓", "bin/cli size": "91234 B ↓", "a b.wasm size": "12 KiB ↓"},
+    ),
+    "time": ("   user  system elapsed \n  0.104   0.021   0.125 ", {"user time": "0.104 s ↓", "elapsed time": "0.125 s ↓"}),
+    "stress-ng": (
+        "stress-ng: metrc: [44] stressor  bogo ops real time  usr time  sys time   bogo ops/s     bogo ops/s\n"
+        "stress-ng: metrc: [44] qsort         1261      2.00      0.93      0.00       630.50        1360.34\n"
+        "stress-ng: info:  [44] successful run completed in 2.00s",
+        {"qsort bogo throughput": "630.50 ops/s ↑"},
+    ),
+    "db-bench": (
+        "Keys:       16 bytes each\nWrite rate: 0 bytes/second\nfillseq : 5.7 micros/op 172928 ops/sec 0.5 seconds 100000 operations;   19.1 MB/s",
+        {"fillseq time": "5.7 micros/op ↓", "fillseq throughput": "172928 ops/sec ↑", "fillseq bandwidth": "19.1 MiB/s ↑"},
+    ),
+    "h2load": (
+        "finished in 182.34ms, 3290.48 req/s, 4.82MB/s\ntraffic: 899.57KB (921164) total\ntime for request: 666us 25.85ms 4.70ms 3.42ms 87.67%",
+        {"throughput": "3290.48 req/s ↑", "bandwidth": "4.82 MiB/s ↑", "mean request time": "4.70 ms ↓"},
+    ),
+    "httperf": (
+        "Maximum connect burst length: 1\nRequest rate: 2217.4 req/s (0.5 ms/req)\nReply time [ms]: response 0.4 transfer 0.0",
+        {"request rate": "2217.4 req/s ↑", "reply time": "0.4 ms ↓"},
+    ),
+    "siege": (
+        "Transactions:\t\t 320 hits\nResponse time:\t\t 0.02 secs\nThroughput:\t\t 3.27 MB/sec\n"
+        "Longest transaction:\t 0.10\nShortest transaction:\t 0.00\n"
+        '{"transaction_rate": 2285.71, "concurrency": 7.57, "longest_transaction": 0.01}',
+        {"response time": "0.02 secs ↓", "throughput": "3.27 MiB/sec ↑", "transaction rate": "2285.71 trans/s ↑"},
+    ),
     "phpbench": ("PHPBench (1.4) running\n    benchJoin.......I4 - Mo2.100μs (±1.20%)\nSubjects: 1, Errors: 0", {"benchJoin time": "2.100 μs ↓"}),
     "swift-benchmark": (
         "running join... done! (900.10 ms)\n\nname time     std       iterations\n----------\njoin 410 ns ±  2.10 %     9000",

@@ -17,6 +17,8 @@ _PHRASES: dict[tuple[str, str], Direction] = {
     ("timeout", "rate"): "lower",
     ("drop", "rate"): "lower",
     ("retry", "rate"): "lower",
+    ("draw", "calls"): "lower",
+    **{(thing, "rate"): "higher" for thing in ("transaction", "request", "message", "event", "frame", "row", "hash")},
     ("top", "1"): "higher",
     ("top", "5"): "higher",
     ("speed", "up"): "higher",

@@ -8,7 +8,11 @@ from agmo_bench.extract import vocabulary as words
 from agmo_bench.regex import regex
 
 MAX_NAME = 300
-DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.]\d{4}|\d{4}년 ?\d\d?월 ?\d\d?일"
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.]\d{4}|\d{4}년 ?\d\d?월 ?\d\d?일|(?:[MTWFS][a-z]{2,8},? )?"
+    rf"(?:{_MONTH} +\d\d?(?:,? \d{{4}}| [\d:]{{8}} (?:[A-Z]{{2,5}} )?\d{{4}})|\d\d?[ /]{_MONTH}[ /]\d{{4}}:?)"
+)
 TIME_OF_DAY = r"\d\d?:\d\d:\d\d(?:[.,:]\d++)?+(?: ?(?:Z|UTC|[AP]M|[-+]\d\d:?\d\d))?"
 _VOLATILE = regex(
     rf"(?<![\w.])(?:(?:(?:at|on|vom) )?(?:(?:{DATE})(?:[T _-]?(?:{TIME_OF_DAY}|\d\d:\d\d))?|{TIME_OF_DAY})"
@@ -21,7 +25,7 @@ _VOLATILE = regex(
 _FILE_HASH = regex(
     r"[-.]([\w-]{8}|[0-9a-f]{9,32})(?=(?:\.chunk|\.min|\.bundle)?\.(?:m?js|css|wasm|map|svg|png|woff2?)\b)"
 )
-_EDGES = " \t:;,|=-–—>→*•·│┃├└╰─✓✔✗✘√►▶.…"
+_EDGES = " \t:;,|=-–—>→*•·│┃║├└╰─✓✔✗✘√►▶.…"
 _BRACKET_PAIRS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
@@ -74,10 +78,11 @@ def title(text: str) -> str:
 
     parts = tidy(re.sub(r"\(([^()]*)\)", telling, text)).replace(": ", " ").split()
     parts = [part for part in parts if len(part) < 3 or any(map(str.isalnum, part))]  # no ASCII art
+    parts = parts[next((index for index, part in enumerate(parts) if any(map(str.isalnum, part))), 0) :]
     while parts and parts[-1].lower() in words.GENERIC:
         parts.pop()
-    while parts and parts[0].lower() in words.GENERIC | {"for", "of", "with"}:
-        parts.pop(0)
+    while parts and parts[0].lower() in words.GENERIC:
+        del parts[: 1 + (parts[1:2] in (["for"], ["of"], ["with"]))]
     return tidy(" ".join(parts))
 
 

@@ -58,7 +58,7 @@ def read_output(streams: Sequence[bytes], guidance: Guidance, expected: frozense
         reading.amount = with_label_unit(reading.label, reading.amount)
         if not reading.amount.unit:  # exactly as the note will be read back
             reading.amount = with_label_unit(reading.name, reading.amount)
-    select(readings, page)
+    select(readings, page, bool(expected))
     _keep_expected(readings, expected)
     settle_separators(readings, page)
     groups = named(reading for reading in readings if not reading.left_out and reading.name)

@@ -1,7 +1,9 @@
 """Which of the numbers that a shape found are headline figures. A false alarm costs as much as a miss."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import lru_cache
 
 from agmo_bench.extract import vocabulary as words
@@ -14,7 +16,11 @@ from agmo_bench.units import kind_of, scan_amount, to_si
 SETTING, COUNT, SPREAD = "a setting", "a count or an identifier", "a spread"
 _MEASURING = ("time", "rate", "bandwidth")
 _DURATIONS = {"duration", "elapsed", "runtime", "time", "total", "test", "run", "benchmark", "wall", "walltime", "host"}
-_ANNOUNCED = regex(r"(?i)(?:\bfor|duration\W{0,3}|running|time limit\W{0,3}|--?time|-[dtz])[ =]{0,30}(?=\d)")
+_ANNOUNCED = regex(
+    r"(?i)(?:\bfor|stopping after|duration\W{0,3}|running|time limit\W{0,3}|--?time|-[dtz])[ =]{0,30}(?=\d)"
+)
+_ASSET = regex(r"\.(?:m?js|css|wasm|html)\b")  # every size of a bundle is a result
+_SPREADS_OR_CASES = ("q1", "q3", "range", "low", "high", "lower", "upper", "spread")
 _USUAL_DURATIONS = (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300, 600)
 
 
@@ -40,9 +46,15 @@ def objection(label: str, unit: str) -> str:
         return "" if last in ("baseline", "sleep") and kind in _MEASURING else SETTING
     if len(named) > 1 and first in words.SETTING_STARTS and not (first in ("baseline", "estimated") and directed):
         return SETTING
-    if (first == "estimated" and kind == "time") or {"timer", "precision"} <= said or "timestamp" in said:
+    if (
+        (first == "estimated" and kind == "time")
+        or ("timer" in said and last in ("precision", "unit"))
+        or "timestamp" in said
+    ):
         return SETTING
     if unit.lower() in ("mhz", "ghz") or (said & {"start", "end", "started", "finished"} and last == "date"):
+        return SETTING
+    if unit.lower() in ("hz", "khz", "") and "rate" in said and said & {"sample", "sampling", "refresh"}:
         return SETTING
     if said & {"warmup"} or {"warm", "up"} <= said:
         return "a warm-up"
@@ -58,6 +70,8 @@ def objection(label: str, unit: str) -> str:
         return "a comparison"
     if kind == "percent":
         return SETTING if said & {"progress", "complete", "done", "confidence"} else ""
+    if first in ("n", "num", "number") and len(named) > 1 and not said & words.LOWER:
+        return COUNT
     return _objection_to_number(said | set(words.terms(unit)), last, directed)
 
 
@@ -79,16 +93,22 @@ def _objection_to_number(said: set[str], last: str, directed: bool) -> str:
     return SETTING if said & {"max", "allowed"} and said & {"retries", "errors", "failures"} else ""
 
 
-def select(readings: list[Reading], page: Page) -> None:
+def select(readings: list[Reading], page: Page, has_baseline: bool) -> None:
     """Sets `left_out` on the readings that are no metrics."""
     found = [reading for reading in readings if not reading.trusted]
     for reading in found:
         reading.left_out = reading.left_out or _objection_to(reading)
+    _restore_cases(found)
     for rule in (_beside_a_centre, _among_many_percentiles, _under_a_summary):
         for reading, reason in list(rule([reading for reading in found if not reading.left_out])):
             reading.left_out = reason
-    _leave_out_fixed_durations(found, page)
+    _leave_out_fixed_durations(found, page, has_baseline)
     _leave_out_unexplained(readings, page)
+
+
+def is_epoch(value: Decimal) -> bool:
+    """A date of these decades, in seconds, milliseconds or nanoseconds since 1970."""
+    return any(15 * scale <= value < 22 * scale for scale in (10**8, 10**11, 10**17))
 
 
 def _objection_to(reading: Reading) -> str:
@@ -100,10 +120,20 @@ def _objection_to(reading: Reading) -> str:
         )
         if not is_duration or said & {"start", "end", "started", "current", "local", "date"}:
             return "a time of day"
-    is_epoch = any(15 * scale <= value < 22 * scale for scale in (10**8, 10**11, 10**17))
-    if is_epoch and (unit in ("s", "ms") or (not unit and said & {"time", "start", "end", "t"})):
+    if is_epoch(value) and (unit in ("s", "ms") or (not unit and said & {"time", "start", "end", "t"})):
         return "a time of day"
+    if kind_of(unit) == "bytes" and _ASSET.search(reading.name):
+        return ""
     return objection(reading.label or reading.name, unit)
+
+
+def _restore_cases(readings: list[Reading]) -> None:
+    """`range` or `Q1` alone is a spread only beside a mean, and `Q1` not even then if there is a `Q2`."""
+    has_centre = any(map(_is_centre, readings))
+    has_queries = any(re.fullmatch(r"(?i)q(?![13]$)\d+", reading.label) for reading in readings)
+    for reading in readings:
+        if reading.left_out == SPREAD and (label := reading.label.lower()) in _SPREADS_OR_CASES:
+            reading.left_out = "" if not has_centre or (has_queries and label[0] == "q") else SPREAD
 
 
 def _subject(reading: Reading) -> frozenset[str]:
@@ -202,7 +232,7 @@ def _under_a_summary(readings: list[Reading]) -> Iterable[tuple[Reading, str]]:
             yield reading, "a sample of a printed summary"
 
 
-def _leave_out_fixed_durations(readings: list[Reading], page: Page) -> None:
+def _leave_out_fixed_durations(readings: list[Reading], page: Page, has_baseline: bool) -> None:
     """A load test runs for as long as it was told to, and its rate is the figure."""
     if not any(kind_of(reading.amount.unit) in ("rate", "bandwidth") and not reading.left_out for reading in readings):
         return
@@ -219,7 +249,8 @@ def _leave_out_fixed_durations(readings: list[Reading], page: Page) -> None:
             value, unit, _ = reading.amount
             seconds = float(value if unit == "s" else to_si(value, unit))
             announced = _announced_durations(page) if announced is None else announced
-            slack = 0.005 if "duration" in subject else 0.002
+            # A slow run overshoots more. What the baseline tracks is kept whatever is decided here.
+            slack = 0.03 if has_baseline else 0.005 if "duration" in subject else 0.002
             if any(0 <= seconds / set_to - 1 <= 0.03 for set_to in announced) or any(
                 0 <= seconds / usual - 1 <= slack for usual in _USUAL_DURATIONS
             ):
@@ -231,12 +262,7 @@ def _announced_durations(page: Page) -> list[float]:
     for line in page.lines[:60]:
         for match in _ANNOUNCED.finditer(line[:300]):
             amount = (scan_amount(line, match.end()) or (None,))[0]
-            if (
-                amount
-                and amount.value > 0
-                and amount.digits.isdigit()
-                and amount.unit in ("s", "sec", "secs", "seconds")
-            ):
+            if amount and amount.value > 0 and amount.value % 1 == 0 and amount.unit in ("s", "sec", "secs", "seconds"):
                 durations.append(float(amount.value))
     return durations
 

@@ -1,4 +1,4 @@
-"""What the words of a label say. Korean words are matched inside a label, the others as whole words."""
+"""What the words of a label say. Korean and Chinese words are matched inside a label, the others as whole words."""
 
 import re
 from functools import lru_cache
@@ -11,10 +11,13 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-CENTRES = word_set("mean avg average median med typical geomean gmean mittel mittlere mittelwert durchschnitt")
+CENTRES = word_set(
+    "mean avg average median med typical geomean gmean mittel mittlere mittelwert durchschnitt moyen moyenne promedio"
+)
 EXTREMES = word_set("min max minimum maximum fastest slowest best worst lowest highest longest shortest p0 p100 sum")
 SPREADS = word_set(
-    "stddev stdev stdv deviation variance iqr mdev stderr rme moe rsd sigma σ ± outliers skewness kurtosis"
+    "stddev stdev stdv deviation variance iqr mdev stderr rme moe rsd sigma σ ± outliers skewness kurtosis "
+    "standardabweichung abweichung écart desviación"
 )
 SPREADS_AT_THE_END = word_set(
     "sd std dev var cv ci mad range margin spread sem se q1 q3 ci95 confidence lower upper low high lo hi bound skew"
@@ -24,7 +27,9 @@ TIME_WORDS = word_set(
     "tottime cumtime cputime realtime overhead pause jitter startup response laufzeit latenz dauer zeit"
 )
 RATE_WORDS = word_set("throughput bandwidth speed bw thrpt tput goodput bitrate durchsatz")
-MEMORY_WORDS = word_set("memory mem rss maxrss heap allocated alloc footprint vram resident leak leaked speicher")
+MEMORY_WORDS = word_set(
+    "memory mem rss maxrss heap allocated alloc footprint vram resident leak leaked peakmem speicher"
+)
 # What makes a rate bad: errors a second.
 FAULTS = word_set(
     "errors err errs error failures failure fails failed fail misses miss drops dropped lost faults timeouts retries "
@@ -32,7 +37,7 @@ FAULTS = word_set(
     "deadlocks aborts aborted mispredicts mispredictions fehler"
 )
 LOWER = TIME_WORDS | MEMORY_WORDS | FAULTS | word_set(
-    "loss perplexity ppl mse rmse mae mape smape rmsle wer cer eer fid nll logloss regret cost price usd allocs "
+    "loss perplexity ppl mse rmse mae mape smape rmsle wer cer mer wil ter eer fid nll logloss regret cost price usd allocs "
     "allocations mallocs cycles instructions instrs insns syscalls switches comparisons swaps accesses refs gc collections "
     "energy joules power watts gas fpr fnr residual distortion bugs vulnerabilities flaky hallucination hallucinations "
     "lcp fcp cls tbt tti inp usage complexity duplication"
@@ -43,7 +48,7 @@ HIGHER = RATE_WORDS | word_set(
     "fitness top1 top5 ipc mflops gflops tflops dhrystones dmips bogomips"
 )  # fmt: skip
 # These decide only where no other word does: `error rate`, `loss score`.
-LOWER_IF_ALONE = word_set("size bytes user usr sys p90 p95 p99 p99.9")
+LOWER_IF_ALONE = word_set("size bytes user usr sys p50 p75 p90 p95 p99 p99.9")
 HIGHER_IF_ALONE = word_set("score rating points pts mark marks quality")
 # A share of these is good, and a count of them says only how much work was asked for.
 GOOD_SHARES = word_set(
@@ -55,7 +60,7 @@ SHARE_WORDS = word_set("rate ratio pct percent percentage % fraction share exact
 SETTING_ENDS = word_set(
     "timeout deadline limit interval budget threshold warmup ttl eta resolution granularity period timestamp target slo "
     "sla tolerance remaining left cooldown ramp rampup backoff window quota cap frequency freq clock keepalive sleep "
-    "goal baseline previous expected"
+    "goal baseline previous expected retention"
 )
 MOMENTS = word_set("created date epoch at since")
 SETTING_STARTS = word_set(
@@ -72,7 +77,7 @@ WORKLOAD_SIZES = word_set(
 )
 # Bare numbers that tell how the benchmark was set up. Beside a measurement, the first set names its case.
 PARAMETERS = word_set(
-    "size threads thread nthreads workers worker procs processes cores cpus gpus clients connections conns concurrency "
+    "size threads thread nthreads workers worker procs processes processors gomaxprocs nproc cores cpus gpus clients connections conns concurrency "
     "users vus jobs batch batchsize bs block blocksize payload chunk depth qd iodepth length len width height dim dims "
     "dimension dimensions level k m scale parallelism shards partitions replicas nodes ctx layers degree param "
     "parameter arg radius fanout capacity"
@@ -89,7 +94,7 @@ WORKLOAD = word_set(
     "deletes lookups matches found processed completed complete done sent received loaded generated inserted written "
     "read parsed scanned skipped started finished active pending passed successful succeeded success ok hits subjects "
     "assertions checks features classes params parameters points particles primes numbers urls ticks correct "
-    "durchläufe anzahl"
+    "utterances utts renders listeners durchläufe anzahl"
 )
 IDENTIFIERS = word_set(
     "seed port pid tid uid gid id version ver build revision rev commit code status exit rc checksum crc hash digest sum "
@@ -104,7 +109,7 @@ GENERIC = word_set(
     "complete completed done finished data 결과 요약 벤치마크 측정 성능 ergebnis ergebnisse"
 )
 
-_KOREAN = {
+_TRANSLATED = {
     "초당": "throughput", "처리량": "throughput", "처리율": "throughput", "대역폭": "bandwidth", "속도": "speed",
     "지연": "latency", "레이턴시": "latency", "소요": "time", "경과": "time", "시간": "time", "메모리": "memory",
     "할당": "allocs", "오류": "errors", "에러": "errors", "실패": "failures", "오차": "error", "손실": "loss",
@@ -117,9 +122,14 @@ _KOREAN = {
     "건수": "count", "개수": "count", "스레드": "threads", "쓰레드": "threads", "워커": "workers", "동시": "concurrency",
     "배치": "batch", "시드": "seed", "포트": "port", "버전": "version", "일시": "date", "날짜": "date", "시각": "date",
     "요청": "requests", "입력": "input", "데이터": "data", "설정": "config", "환경": "environment", "샘플": "samples",
+    "耗时": "time", "时间": "time", "時間": "time", "延迟": "latency", "吞吐": "throughput", "内存": "memory",
+    "准确率": "accuracy", "错误": "errors", "失败": "failures", "损失": "loss", "平均": "mean", "最小": "min", "最大": "max",
+    "标准差": "stddev", "標準偏差": "stddev", "次数": "count", "回数": "count", "线程": "threads", "并发": "concurrency",
     "건": "count", "회": "count", "개": "count", "명": "count", "수": "count",
 }  # fmt: skip
-_KOREAN_WORD = regex("|".join(sorted((word for word in _KOREAN if len(word) > 1), key=len, reverse=True)) + r"|[율률]")
+_TRANSLATED_WORD = regex(
+    "|".join(sorted((word for word in _TRANSLATED if len(word) > 1), key=len, reverse=True)) + r"|[율률]"
+)
 _ACRONYM = regex(r"nDCG|m?IoU|chrF|BogoMIPS")  # not camel case
 _PERCENTILE = regex(
     r"(?<![a-z\d])(?:p|tp|perc|percentile|pctl)[ _(]?(\d{1,4}(?:[._]\d+)?)(?![\d])"
@@ -131,12 +141,14 @@ _PERCENTILE = regex(
 def terms(label: str) -> tuple[str, ...]:
     """The label's words, with Korean ones as their English terms and a percentile as one word."""
     found: list[str] = []
-    for word in words_of(_ACRONYM.sub(lambda match: match[0].lower(), label.replace("²", "2"))):
+    for word in words_of(_ACRONYM.sub(lambda match: match[0].lower(), re.sub(r"²|\^2", "2", label))):
         if word.isascii():
             found.append(word)
         else:
             found += (
-                [_KOREAN[word]] if word in _KOREAN else [_KOREAN[part] for part in _KOREAN_WORD.findall(word)] or [word]
+                [_TRANSLATED[word]]
+                if word in _TRANSLATED
+                else [_TRANSLATED[part] for part in _TRANSLATED_WORD.findall(word)] or [word]
             )
     if "제한 시간" in label or "제한시간" in label:
         found.append("timeout")

@@ -7,8 +7,11 @@ from agmo_bench.regex import regex
 from agmo_bench.units.amounts import Amount
 from agmo_bench.units.spellings import SIZES, TIMES, is_known, kind_of
 
-_WORD = regex(r"[KMGT]i?B(?:ytes|ps)?(?![a-z])|[A-Z]+(?![a-z])\d*|[^\W\d_][^\W\d_A-Z]*\d*|\d+(?:\.\d+)?(?:th)?|[%/±]")
+_WORD = regex(
+    r"[KMGT]i?B(?:ytes|ps)?(?![a-z]|[A-Z](?![a-z]))|[A-Z]+(?![a-z])\d*|[^\W\d_][^\W\d_A-Z]*\d*|\d+(?:\.\d+)?(?:th)?|[%/±]"
+)
 _BRACKETS = regex(r"[(\[]([^()\[\]]{1,60})[)\]]")
+_COUNTED = regex(r"(?i)(?:thread|client|worker|error|failure|warning|file|row|item|core|connection|iteration)$")
 _PER = ("per", "/")
 _ONLY_AT_THE_END = {"s", "us", "ps", "sec", "second", "hz", "bit", "bits", "byte", "ips", "eps", "tps", "mips"}
 _NO_UNIT_IN_A_LABEL = {
@@ -46,7 +49,8 @@ def split_bracketed_unit(label: str) -> tuple[str, str]:
             unit = re.sub(r"^(?:\w+ )?in |^단위:? ?", "", part.strip())
             # `test_parse[b]` names a case, and `Time (min)` as often a minimum as minutes.
             is_case = len(unit) == 1 and unit not in "s%B초분"
-            if is_known(unit) and not is_case and unit != "min" and not re.search(r"\d", unit):
+            is_plural = unit == "s" and _COUNTED.search(label, 0, match.start())
+            if is_known(unit) and not is_case and not is_plural and unit != "min" and not re.search(r"\d", unit):
                 return " ".join(f"{label[: match.start()]} {label[match.end() :]}".split()), unit
     return label, ""
 
@@ -73,6 +77,8 @@ def label_unit(label: str) -> str:
     words = words_of(label)
     if "초당" in label:
         return "/s"
+    if label.endswith(("_초", "_분")):
+        return label[-1]
     if unit := _per_unit(words):
         return unit
     for index in reversed(range(len(words))):

@@ -20,10 +20,10 @@ def _spelled(names: dict[str, str]) -> dict[str, str]:
 
 TIMES = _spelled({
     "picosecond": "ps psec picosecond picoseconds",
-    "nanosecond": "ns nsec nsecs nanos nanosec nanosecs nanosecond nanoseconds 나노초",
-    "microsecond": "us μs usec usecs μsec μsecs micros microsec microsecs microsecond microseconds 마이크로초",
-    "millisecond": "ms msec msecs millis millisec millisecs millisecond milliseconds 밀리초",
-    "second": "s sec secs second seconds sek sekunde sekunden 초 秒",
+    "nanosecond": "ns nsec nsecs nanos nanosec nanosecs nanosecond nanoseconds 나노초 纳秒",
+    "microsecond": "us μs usec usecs μsec μsecs micros microsec microsecs microsecond microseconds 마이크로초 微秒",
+    "millisecond": "ms msec msecs millis millisec millisecs millisecond milliseconds millisekunden 밀리초 毫秒 ミリ秒",
+    "second": "s sec secs second seconds sek sekunde sekunden seconde secondes segundo segundos secondi 초 秒",
     "minute": "min mins minute minutes minuten 분",
     "hour": "h hr hrs hour hours 시간",
     "day": "day days",
@@ -36,6 +36,7 @@ SIZES = {"b": "byte", "byte": "byte", "bytes": "byte", "바이트": "byte", "bit
     for start, ending in [(short, ending) for ending in endings] + [(prefix, name), (prefix, name + "s")]
 }
 _BITS_BY_CASE = {"Kb": "kilobit", "Mb": "megabit", "Gb": "gigabit", "Tb": "terabit"}
+_OCTETS = {"Ko": "kilobyte", "ko": "kilobyte", "Mo": "megabyte"}
 _PERCENT = {"%", "percent", "pct", "퍼센트"}
 _PER_SECOND = {"rps", "qps", "tps", "fps", "iops", "pps", "ips", "eps", "hz", "flops", "flop/s", "nps", "sps", "lips"}
 _FIXED_RATES = {"rpm": "count/minute", "tpm": "count/minute", "qpm": "count/minute", "mips": "megacount/second"}
@@ -53,6 +54,8 @@ def _plain(text: str) -> Unit | None:
         return Unit("time", TIMES[folded])
     if folded in SIZES:
         return Unit("bytes", _BITS_BY_CASE.get(text, SIZES[folded]))
+    if text in _OCTETS:
+        return Unit("bytes", _OCTETS[text])
     if folded in _PERCENT:
         return Unit("percent", "percent")
     if folded in _FIXED_RATES:

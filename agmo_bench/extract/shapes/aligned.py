@@ -10,6 +10,7 @@ from agmo_bench.extract.shapes.prefixes import without_prefix
 from agmo_bench.regex import regex
 from agmo_bench.units import is_known, scan_amount
 
+_MOST_WORDS = 100
 _WORD = regex(r"\S+")
 _PHRASE = regex(r"\S+(?: \S+)*")
 _TITLE = regex(r"(?:# )?\S+(?: %(?!\S)| [(\[][^()\[\]]{1,20}[)\]])?")
@@ -33,6 +34,8 @@ class _Span(NamedTuple):
 
 def _line(page: Page, index: int) -> str:
     line = without_prefix(page.text(index)).expandtabs()
+    if len(line.split()) > _MOST_WORDS:  # titles are matched to columns pair by pair
+        return ""
     return re.sub(r"^\s*#(?= |$)|(?<= )[|│](?= |$)", lambda mark: " " * len(mark[0]), line)
 
 
@@ -87,16 +90,18 @@ def _is_header(line: str) -> bool:
         not line.strip()
         or _LABELLED.search(line)
         or line.rstrip().endswith(("...", "!"))
-        or ", " in re.sub(r"\(.*?\)", "", line)
+        or ", " in re.sub(r"\([^()]*\)", "", line)
     ):
         return False
     if re.match(r"[^:]{1,60}: +\S+(?: \S+)* *$", line):
         return False  # `Path:   /items` belongs to a list of pairs
-    amounts = [cell_amount(span.text) for span in _cells(line) if span.numeric]
+    if len(cells := _cells(line)) == 2 and cells[1].numeric and not cells[1].text.endswith("%"):
+        return False  # so does `TBT   90 ms`
+    amounts = [cell_amount(span.text) for span in cells if span.numeric]
     if sum(span.numeric for span in _spans(line)) > len(amounts) + 2:
         return False  # words and numbers in turn
     return all(amount is None or amount.unit == "%" or amount.digits.isdigit() for amount in amounts) and (
-        len(amounts) < len(_cells(line)) or all(amount and amount.unit == "%" for amount in amounts)
+        len(amounts) < len(cells) or all(amount and amount.unit == "%" for amount in amounts)
     )
 
 
@@ -210,7 +215,8 @@ def _looks_like_titles(line: str, columns: list[_Span], ruled: bool) -> bool:
         return known > 0 or (all(over_numbers) and (ruled or len(over_numbers) > 1))
     # With single spaces, a sentence must not pass for a header.
     fits = len(_TITLE.findall(line)) in (len(columns), len(columns) - 1) and not line.rstrip().endswith(":")
-    return fits and all(over_numbers) and known * 2 > len(over_numbers) and (len(over_numbers) > 1 or ruled)
+    flush = line.startswith(" ") and len(line.rstrip()) == columns[-1].end
+    return fits and all(over_numbers) and known * 2 > len(over_numbers) and (len(over_numbers) > 1 or ruled or flush)
 
 
 def _under(upper: str, header: list[str], columns: list[_Span]) -> list[str]:

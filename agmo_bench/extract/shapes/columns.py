@@ -8,7 +8,7 @@ from typing import Literal
 from agmo_bench.extract import vocabulary as words
 from agmo_bench.extract.direction import guess_direction
 from agmo_bench.extract.names import is_round, tidy
-from agmo_bench.extract.selection import SPREAD, objection
+from agmo_bench.extract.selection import SPREAD, is_epoch, objection
 from agmo_bench.extract.shapes.cases import LOG_KEYS, describe_number, key_of
 from agmo_bench.extract.shapes.grids import Grid, cell_amount, is_blank
 from agmo_bench.units import Amount, is_known, kind_of, with_label_unit
@@ -111,6 +111,8 @@ def _first_role(column: Column, has_names: bool) -> ColumnRole | None:
         and len(steps - {0}) == len(steps) == 1
     ):
         return "progress"
+    if column.key in ("ts", "timestamp", "epochms", "unixtime") or all(map(is_epoch, column.values)):
+        return "sample"
     if column.key in _INDEXES and not column.unit:
         return "ignored" if has_names else "sample" if steps <= {1} else "key"
     return None

@@ -10,7 +10,7 @@ from agmo_bench.regex import regex
 from agmo_bench.units import Amount, is_known, parse_amount, scan_amount
 
 _BAR = regex(r"(?<!\\)\||[│┃║┆┊]")
-_RULE = regex(r"[\s#]*+(?=.{0,9}[-=─━═~_]{2}|\|[ :]?-|- - -)[-=+|:~_\s\u2500-\u257f]++")
+_RULE = regex(r"[\s#]*+(?:\w[\w ]{0,20}: (?=-{8}))?(?=.{0,9}[-=─━═~_]{2}|\|[ :]?-|- - -)[-=+|:~_\s\u2500-\u257f]++")
 _TOP_CORNERS = tuple("┌┏╔╒╓╭")
 _NO_VALUE = {"", "-", "--", "---", "—", "–", "n/a", "na", "nan", "none", "null", "?", "inf"}
 
@@ -90,6 +90,8 @@ def bar_grid(page: Page, index: int) -> Grid | None:
         return None
     width = len(heads[-1][1])
     header = [" ".join(cells[column] for _, cells in heads if len(cells) == width).strip() for column in range(width)]
+    if page.text(heads[-1][0]).startswith("  ") and all(len(cells) == width + 1 for _, cells in rows):
+        header, width = ["", *header], width + 1  # blanks stand over the names
     return Grid(header, [(line, _fitted(cells, width)) for line, cells in rows], start, stop)
 
 

@@ -12,6 +12,8 @@ from agmo_bench.extract.shapes.prefixes import (
     describes_the_machine,
     holds_no_result,
     is_warm_up,
+    lists_settings,
+    logger_in,
     without_index,
     without_prefix,
 )
@@ -21,7 +23,7 @@ from agmo_bench.regex import regex
 from agmo_bench.units import NUMBER, Amount, is_known, kind_of, parse_amount, split_bracketed_unit, with_label_unit
 
 _TEXT_PAIR = regex(r"""(?<![\w.-])([A-Za-z_][\w.-]{0,40})=("[^"]*"|'[^']*'|[^\s,;)\]]+)""")
-_DELIMITER = regex(r"[,;|│](?![^()\[\]<>]{0,60}[)\]>])| [-–—/] | and ")
+_DELIMITER = regex(r"[,;|│](?![^()\[\]<>]{0,60}[)\]>])| [-–—] | / (?!s\b|sec|min)| and ")
 _SUBJECT_END = regex(r"(?<!:): +|\] +|\t| {2,}| [-–—>|│] | -> |\.{3}")
 _COUNT = regex(rf"(?<![\w(=/#.-])({NUMBER})(?:[kKM]|\s?[kKMG]i?B|[건개])?(?= +[^\W\d]|$)")
 _VERB = regex(
@@ -30,6 +32,8 @@ _VERB = regex(
 )
 _MEASUREMENT = regex(r"(?<![\w.])\d++\.\d++ ?([^\W\d][\w/]*+)")
 _PERCENTILE_LABEL = regex(r"(\d{1,3}(?:\.\d+)?) ?%(?: in| <=?)?")
+_WORD_AND_NUMBER = regex(r"[a-z] -?\d++(?= [a-z]|$)")
+_FULL_WIDTH = str.maketrans({"：": ": ", "，": ", ", "；": "; ", "（": " (", "）": ") "})
 
 
 @dataclass
@@ -70,12 +74,17 @@ def _bare_number(page: Page) -> Iterator[Reading]:
 
 
 def read_line(line: str, index: int) -> list[Reading]:
-    text = without_prefix(line).strip()
+    text = without_prefix(line)
+    logger = logger_in(line[: len(line) - len(text)])
+    text = (text if text.isascii() else text.translate(_FULL_WIDTH)).strip()
     if holds_no_result(text) or holds_no_result(line):
         return []
-    warm_up = is_warm_up(text)
+    warm_up, of_the_machine, of_settings = is_warm_up(text), describes_the_machine(text), lists_settings(text)
     text, role = without_index(text)
     text, context, hints = _without_text_pairs(spelled_out(text.strip()))
+    if len(_WORD_AND_NUMBER.findall(text)) > 5:
+        return []  # a trace, such as an engine's `depth 9 score cp 30 nodes 4711 …`
+    hints += [logger] * bool(logger)
     figures = _figures(text, list(find_values(text)), hints)
     measured = [figure for figure in figures if not _meaning(figure)]
     if not measured:
@@ -86,8 +95,7 @@ def read_line(line: str, index: int) -> list[Reading]:
     context[:0] = [title(figure.subject) for figure in figures[:1]]
     readings = []
     for figure in measured:
-        label, unit = split_bracketed_unit(figure.label)
-        amount = with_label_unit(figure.label, figure.amount) if unit else figure.amount
+        label, amount = split_bracketed_unit(figure.label)[0], _amount_of(figure, text)
         stem, own_hints = _stem(measured[0], figure)
         kind = kind_of(amount.unit)
         if not label and kind in ("rate", "bandwidth"):
@@ -96,15 +104,26 @@ def read_line(line: str, index: int) -> list[Reading]:
         weak = figure.value.link in ("gap", "words") or (
             figure.value.link == "colon" and text[figure.value.start - 1] == ":"
         )
+        if not amount.unit and amount.digits.isdigit():
+            # It stands among parameters, or is what was computed, as in `Part 1: 4711 (12 ms)`.
+            weak |= len(measured) < len(figures) or (len(measured) > 1 and text.startswith(" (", figure.value.end))
         reading = Reading(
             place, label or words.figure_word(kind), amount, index, None, role, (*hints, *own_hints), weak
         )
         if warm_up or (not label and kind in ("number", "percent") and not (place and role == "result" and not weak)):
             reading.left_out = "a warm-up" if warm_up else "it has no label"
-        elif kind in ("number", "bytes") and describes_the_machine(text):
+        elif (kind in ("number", "bytes") and of_the_machine) or (of_settings and is_round(amount.digits)):
             reading.left_out = "a setting"
         readings.append(reading)
     return readings
+
+
+def _amount_of(figure: _Figure, text: str) -> Amount:
+    """Beside a word for memory, `48M` is megabytes."""
+    amount, scale = figure.amount, text[figure.value.end - 1]
+    if not amount.unit and scale in "KMG" and not words.MEMORY_WORDS.isdisjoint(words.terms(figure.label)):
+        return parse_amount(f"{amount.digits} {scale}B") or amount
+    return with_label_unit(figure.label, amount) if split_bracketed_unit(figure.label)[1] else amount
 
 
 def _without_text_pairs(text: str) -> tuple[str, list[str], list[str]]:
@@ -148,7 +167,8 @@ def _figures(text: str, values: list[Value], hints: list[str]) -> list[_Figure]:
             label = _sentence_label(label, value.amount, hints)
         elif any(map(str.isdigit, label)):
             label = _COUNT.sub(
-                lambda count: count[0] if len(count[1]) < 4 or is_round(count[1]) or "." in count[1] else "", label
+                lambda count: count[0] if len(count[1]) < 4 or is_round(count[1]) or "." in count[1] else "",
+                tidy(label),
             )
         if rank := _PERCENTILE_LABEL.fullmatch(lead.strip(" :")):
             label = f"p{float(rank[1]):g}"
@@ -195,6 +215,7 @@ def _without_counts(text: str, hints: list[str], keep_round: bool = False) -> st
 def _sentence_label(lead: str, amount: Amount, hints: list[str]) -> str:
     """`Sorted 1000 items in` names the time `Sorted items time`."""
     lead = " ".join(lead.split()[-12:]).rstrip("( ")
+    lead = re.sub(r"^\(\d+\) ?", "", lead)  # the figure before, in full
     bare = _VERB.sub("", lead).strip()
     label = re.sub(r"(?i)^(?:the|it|and|with|an?|at)\b ?", "", tidy(_without_counts(bare, hints)))
     said = words.terms(label)

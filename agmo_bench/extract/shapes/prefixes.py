@@ -10,6 +10,7 @@ _LOGGER = r"(?:[\w$-]++(?:\.|::))++[\w$]++(?::\d+)?|__main__|root|main"
 _PREFIX = regex(
     r"[ \t]*+(?:"
     rf"\[ *(?:\d+\.\d{{6}}|(?i:{_LEVEL})|[ID]|\d{{3,7}}(?=\] +\[)|(?i:main|(?:pool-\d+-)?thread-\d+)) *\]"
+    rf"|\[ *\d+(?:\.\d+)?%\]|\[\w++\](?= ?\[(?i:{_LEVEL})\])"
     rf"|\[(?:{_MOMENT})[^\]]{{0,60}}\]|(?:{_MOMENT})(?![\w.])(?! *$)"
     r"|(?:[\w.-]++ )?[\w-]++\[\d+\]:(?= +[^\W\d])|(?:\d++ +)?[\w/-]++\.\w{1,4}:\d+[:\]]"
     rf"|(?:{_LEVEL}|info|debug)\b(?:\[\d+\])?(?=[ \t:|-]++[^\d\s])"
@@ -22,7 +23,7 @@ _PREFIX = regex(
 # Warnings, progress bars, and the closing words of build tools and test runners, whose times are not the benchmark's.
 _NO_RESULT = regex(
     r"^\W{0,4}(?:WARN(?:ING)?|ERROR(?! RATE| COUNT)|FATAL|[Ww]arning(?=:)|[Nn]ote(?=:)|[Uu]sage(?=:)|npm warn|[WE](?=\]))"
-    r"\W{1,4}[^\W\d]|\d%\||\[[=#>. -]{10,80}\] *+\d++%|\bETA\b|\best completion\b"
+    r"\W{1,4}[^\W\d]|\d%\||\[[=#>. -]{10,80}\] *+\d++%|\[ *+\d++%\]$|\bETA\b|\best completion\b"
     r"|^[= ]*+\d++ (?:passed|failed|skipped|deselected)\b.{0,100} in \d|^test result: |^Ran \d++ tests? "
     r"|^(?:ok|FAIL|\?) *+\t|^ *+Finished .{0,80}target\(s\)|^BUILD SUCCESS|^ *+--- (?:PASS|SKIP|FAIL):"
     r"|^(?:✨ *+)?Done in [\d.]++m?s(?:\.| using.*)$|^ *+(?:File \"|at \S+\()"
@@ -33,6 +34,7 @@ _INDEX = regex(
     r"(?i)(?<![\w/-])(?:(?P<sample>run|iteration|iter|trial|round|rep|repeat|repetition|sample|pass|attempt|fold|실행|반복)"
     r"|(?P<progress>epoch|step|batch(?= *\[?\d+ ?/)|에폭|에포크))"
     rf"['\"]?[ _]{{0,8}}[#=:]? {{0,8}}\[?\d+(?:\.0)?(?: ?/ ?\d+| of \d+)?\]?{_NOT_A_VALUE}"
+    r"|^(?P<boosted>\[\d+\](?=\t)|\d+:(?=\tlearn))"  # a round of gradient boosting
     r"|^(?P<numbered>#\d+|\[ *\d+(?: ?/ ?\d+)?\]|\d+/\d+|\d{1,3}(?=\t[^\W\d][\w ]{0,30}:)|\d+ ?(?:회차|차|번째))(?=[ \t:])"
     r"|^(?P<interim>\[ *\d+(?:\.\d+)? ?s(?:ec)? *\]|t ?= ?\d+(?:\.\d+)?s?(?=[ :,]+[^\W\d])|\d+ sec:|progress\b:?)"
 )
@@ -40,6 +42,8 @@ _MACHINE = regex(
     r"(?i)(?!.*\b(?:peak|used|usage)\b)\W{0,4}(?:(?:jvm|os|cpu|gpu|host|platform|machine|system|hardware|device|python|java|node"
     r"|runtime|compiler|config|settings|options|params|args|env|environment)\w{0,8} ?: +[^\W\d]|(?:running|using|starting)\b)"
 )
+_NAMED_LOGGER = regex(r"(?<![\w.:$-])((?:[A-Za-z_][\w$-]*+(?:\.|::))++[A-Za-z_][\w$]*+)(?!:\d)")
+_SETTINGS = regex(r"(?i)\W{0,4}(?:config(?:uration)?|settings|options|params|parameters|설정) ?:")
 _WARM_UP = regex(r"(?i)[(\[](?:warm[- ]?up|discarded|ignored)\b|^\W*(?:warm[- ]?up|warming)\b|phase=warmup|워밍업")
 
 
@@ -50,12 +54,22 @@ def without_prefix(line: str) -> str:
     return line[position:]
 
 
+def logger_in(prefix: str) -> str:
+    """`app::parse` may be all that tells two lines apart."""
+    found = _NAMED_LOGGER.search(prefix)
+    return found[1] if found else ""
+
+
 def holds_no_result(text: str) -> bool:
     return _NO_RESULT.search(text) is not None
 
 
 def describes_the_machine(text: str) -> bool:
     return _MACHINE.match(text) is not None
+
+
+def lists_settings(text: str) -> bool:
+    return _SETTINGS.match(text) is not None
 
 
 def is_warm_up(text: str) -> bool:
@@ -66,5 +80,7 @@ def without_index(text: str) -> tuple[str, Role]:
     """`Run 3: 12 ms` is a sample of something, and `Epoch 3/5` is progress towards it."""
     role: Role = "result"
     for match in _INDEX.finditer(text):
-        role = "progress" if match["progress"] or match["interim"] or role == "progress" else "sample"
+        role = (
+            "progress" if match["progress"] or match["interim"] or match["boosted"] or role == "progress" else "sample"
+        )
     return (text if role == "result" else _INDEX.sub("", text)), role

@@ -67,12 +67,12 @@ class _Outline:
                     parent for parent in self.parents if not (parent.holds_its_level and parent.text.endswith(":"))
                 ]
                 self.banners = [banner._replace(text="") if _muted(banner.text) else banner for banner in self.banners]
-        elif len(text) > 120:
-            self.previous = "."
         elif _RULE.fullmatch(text):
             if self.parents and self.parents[-1].text == previous and _is_short(previous):
                 self._banner(f"under {text[0]}", previous)
             self.previous = ""
+        elif len(text.strip(_MARKS)) > 120:
+            self.previous = "."
         elif banner := _BANNER.fullmatch(text):
             inner = banner["markdown"] or banner["between"] or banner["bracketed"] or banner["pointed"]
             if banner["hashes"] != "#" or _is_short(inner):

@@ -12,11 +12,20 @@ _PARALLEL = regex(
     r"(?: ?(?P<unit>\([^()]{1,12}\)))? *+[:= ] *+\(?(?P<values>[\d.][^=:]{2,300})"
 )
 _WORD_AND_NUMBER = rf"([A-Za-z_][\w/@%-]{{0,40}}+) ({NUMBER}[A-Za-zµμ%]{{0,3}})(?: ++|$)"
-_FRACTION = regex(r"([^:=]{1,80}[:=] *+)(\d{1,12}) ?/ ?([1-9]\d{0,11})(?: ++\(([\d.]+ ?%)\))? *")
+_VALUE_FIRST = regex(r"(\d++\.\d++ ?[mµun]?s)(?= {2}|\t| \w++ {2})\s++((?:\w++ {2,}+)?[^\W\d]\S{0,200})")
+# The work and the time that a rate came from: `90 MB/s (45 MB in 500 ms)`.
+_WORK_BEHIND_A_RATE = regex(r"(?:(?<=/s)|(?<=/sec)|(?<=/byte)) \([\d.,]++ ?\w{1,12} in [\d.]++ ?\w{1,8}\)")
+_FRACTION = regex(r"([^:=]{1,80}?(?:[:=]| (?= )) *+)(\d{1,12}) ?/ ?([1-9]\d{0,11})(?: ++\(([\d.]+ ?%)\))? *")
 
 
 def spelled_out(text: str) -> str:
-    return _as_share(_in_turn(_unzipped(text)))
+    return _as_share(_in_turn(_unzipped(_label_first(_WORK_BEHIND_A_RATE.sub("", text) if " in " in text else text))))
+
+
+def _label_first(text: str) -> str:
+    """`0.30s  call test_x` becomes `call test_x: 0.30s`."""
+    match = _VALUE_FIRST.fullmatch(text)
+    return f"{' '.join(match[2].split())}: {match[1]}" if match else text
 
 
 def _in_turn(text: str) -> str:
@@ -32,6 +41,8 @@ def _as_share(text: str) -> str:
     fraction = _FRACTION.fullmatch(text)
     if not fraction or int(fraction[2]) > int(fraction[3]) or guess_direction(fraction[1], "%")[0] == "unknown":
         return text
+    if "score" in fraction[1].lower() and fraction[3] in ("5", "10", "100"):
+        return fraction[1] + fraction[2]
     return fraction[1] + (fraction[4] or f"{Decimal(fraction[2]) * 100 / Decimal(fraction[3]):.4f}%")
 
 

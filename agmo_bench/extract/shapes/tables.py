@@ -43,7 +43,7 @@ def read(page: Page) -> Iterator[Reading]:
         if (shapes := (shape_of(above), shape_of(line))) in no_tables:
             continue
         if grid := _grid_at(page, index):
-            readings = list(_read_grid(grid, _caption(page, grid.start)))
+            readings = list(_read_grid(grid, _caption(page, grid.start), _footnote(page, grid.stop)))
             if readings:
                 page.claim(grid.start, grid.stop)
             yield from readings
@@ -64,13 +64,19 @@ def _caption(page: Page, start: int) -> str:
     return next((text for text in above if text and not is_rule(text)), "")[:200]
 
 
+def _footnote(page: Page, stop: int) -> str:
+    """`All times are in microseconds.`"""
+    below = (page.text(line)[:200] for line in range(stop, stop + 3))
+    return next((text for text in below if re.match(r"(?i)\W{0,4}(?:all )?(?:times|values|figures)\b\D*$", text)), "")
+
+
 def _says_what_it_measures(text: str) -> bool:
     return bool(label_unit(text)) or any(map(words.is_figure_word, words.terms(text)))
 
 
-def _read_grid(grid: Grid, caption: str) -> Iterator[Reading]:
+def _read_grid(grid: Grid, caption: str, footnote: str) -> Iterator[Reading]:
     columns = columns_of(grid)
-    stated = re.search(r"\bin (\w+(?:/\w+)?)\b", caption)
+    stated = re.search(r"\bin (\w+(?:/\w+)?)\b", f"{caption}\n{footnote}")
     units = (
         split_bracketed_unit(columns[0].title)[1] if columns[0].role == "key" else "",
         split_bracketed_unit(caption)[1],

@@ -17,6 +17,7 @@ _UNKNOWN_UNIT = regex(
 )
 _COUNTER = regex(r"[x×](?!\w)|[가-힣]{1,3}")
 _NAMES_WHAT_FOLLOWS = regex(r"[^,;|:=]{0,60}(?::|\t| {2}|\.{3}|->) *+[~≈]?\d|[^,;|:=]{0,60}: +[^\W\d]")
+_COUNTS_IN_A_LABEL = regex(r" [a-z]{2,}[^:=,;|]{0,40}: +\d")  # `Time to set   1600 keys:  0.2 s`
 _TELLING = {"took", "takes", "taking", "in", "spent", "lasted", "needed", "after"}
 _LINKING = {
     "of",
@@ -33,9 +34,10 @@ _LINKING = {
     "a",
     "an",
 }
+_NO_LABELS = {"size", "day", "hour", "minute", "second", "bit", "byte"}  # `Day 3` starts a section
 _PLANNED = words.SETTING_STARTS | {
     "retry", "retrying", "will", "starting", "waiting", "wait", "sleeping", "sleep", "expires", "next", "timeout", "every",
-    "limit", "ramping", "within", "until", "than", "timed", "running", "deadline", "collecting",
+    "limit", "ramping", "within", "until", "than", "timed", "running", "deadline", "collecting", "stopping",
 }  # fmt: skip
 
 
@@ -86,7 +88,7 @@ def _offered_in_words(lead: str, amount: Amount, after: str, first: bool) -> boo
     if kind == "percent":
         about = words.LOWER | words.HIGHER | words.GOOD_SHARES
         return bool(about & (set(before[-2:]) | following)) and not re.match(r" *(?:in|<=|:| )? *\d", after)
-    named = any(words.is_figure_word(word) or (is_known(word) and len(word) > 2) for word in previous - {"size"})
+    named = any(words.is_figure_word(word) or (is_known(word) and len(word) > 2) for word in previous - _NO_LABELS)
     counted = bool(
         set(words.terms(after[:20])[:1]) & (words.FAULTS | {"allocs", "allocations", "cycles", "instructions"})
     )
@@ -116,6 +118,8 @@ def find_values(text: str) -> Iterator[Value]:
         if link == "gap" and not any(map(str.isalnum, lead)) and not previous_end:
             link = "words"
         if link == "gap" and not previous_end and (kind_of(amount.unit) in ("bytes", "number")) and after[:1] == ":":
+            continue
+        if link == "gap" and not amount.unit and amount.digits.isdigit() and _COUNTS_IN_A_LABEL.match(after):
             continue
         if link != "words" or _offered_in_words(lead, amount, after, first=not previous_end):
             yield Value(lead, link, amount, start, end)

@@ -1,4 +1,4 @@
-"""redis-benchmark, pgbench, sysbench and YCSB."""
+"""redis-benchmark, pgbench, sysbench, db_bench and YCSB."""
 
 from collections.abc import Iterator
 
@@ -45,6 +45,14 @@ def sysbench(page: Page) -> Iterator[Reading]:
     if any(page.matching(r" +events \(avg/stddev\): +1\.0000/")):
         rules.append(r"(?:total time|time elapsed): +<total time>")
     return by_rules(page, rules, block=r"sysbench \d", noise=r"execution time \(avg")
+
+
+def db_bench(page: Page) -> Iterator[Reading]:
+    """RocksDB's and LevelDB's."""
+    rules = [
+        r"(?P<name>\w++) *+: ++<time>(?: <throughput>(?: [\d.]+ seconds \d+ operations)?)?;(?: ++<bandwidth>(?<=/s))?"
+    ]
+    return by_rules(page, rules, block=r"Keys: +\d+ bytes each", powers_of_two=True)
 
 
 def ycsb(page: Page) -> Iterator[Reading]:

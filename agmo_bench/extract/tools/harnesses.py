@@ -1,4 +1,4 @@
-"""The benchmark harnesses of Elixir, Haskell, Julia, PHP and Swift."""
+"""The benchmark harnesses of Elixir, Haskell, Julia, Perl, PHP and Swift."""
 
 from collections.abc import Iterator
 
@@ -59,3 +59,9 @@ def swift_benchmark(page: Page) -> Iterator[Reading]:
     """Its results are an ordinary table."""
     page.discard(r"running .*\.\.\. done! \(")
     return iter(())
+
+
+def perl_benchmark(page: Page) -> Iterator[Reading]:
+    rules = [rf"{NAME}: ++[\d.]++ wallclock secs? \(.{{0,120}}\) @ ++<throughput>"]
+    yield from by_rules(page, rules, noise=r"Benchmark: (?:timing|running) |\(warning: too few")
+    page.discard(r" ++Rate ++\S|\S++ ++[\d.]++/s(?: ++(?:--|-?\d++%))++$")

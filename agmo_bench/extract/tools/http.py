@@ -1,4 +1,4 @@
-"""HTTP load generators that print one summary: wrk, ab, hey, oha, bombardier, vegeta and JMeter."""
+"""HTTP load generators that print one summary."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -106,6 +106,47 @@ def vegeta_document(document: Document) -> Iterator[Reading]:
         yield from json_figure("", "success rate", success * 100, document, "%")
         for label, key in {"mean": "mean", **{f"p{rank}": f"{rank}th" for rank in PERCENTILES}}.items():
             yield from json_figure("", f"{label} latency", at(document.data, "latencies", key), document, "ns")
+
+
+def h2load(page: Page) -> Iterator[Reading]:
+    rules = [
+        r"finished in <>, <throughput>, <bandwidth>",
+        r"requests: .* <failed requests> failed",
+        *(
+            rf"time {what}: ++<> ++<> ++<mean {name} time> "
+            for what, name in (("for request", "request"), ("to 1st byte", "1st byte"))
+        ),
+    ]
+    return by_rules(page, rules, block=r"finished in \S+, \S+ req/s", noise=r"req/s +: ", powers_of_two=True)
+
+
+def httperf(page: Page) -> Iterator[Reading]:
+    rules = [
+        *(rf"{what.title()} rate: <{what} rate> " for what in ("connection", "request")),
+        r"Connection time \[ms\]: min [\d.]+ avg <mean connection time:ms> max",
+        r"Reply time \[ms\]: response <reply time:ms> transfer",
+        r"Net I/O: <bandwidth> ",
+    ]
+    return by_rules(page, rules, block="Maximum connect burst length", noise="Errors: ", powers_of_two=True)
+
+
+_SIEGE = {
+    "availability": "%",
+    "response time": "s",
+    "transaction rate": "trans/s",
+    "throughput": "MiB/s",
+    "failed transactions": "",
+}
+
+
+def siege(page: Page) -> Iterator[Reading]:
+    rules = [rf"{label.capitalize()}:\s++<{label}>" for label in _SIEGE]
+    return by_rules(page, rules, block=r"Transactions:\s+\d+ hits", noise="Shortest transaction:", powers_of_two=True)
+
+
+def siege_document(document: Document) -> Iterator[Reading]:
+    for label, unit in _SIEGE.items() if at(document.data, "longest_transaction") is not None else ():
+        yield from json_figure("", label, at(document.data, label.replace(" ", "_")), document, unit)
 
 
 def jmeter(page: Page) -> Iterator[Reading]:

@@ -1,4 +1,4 @@
-"""pyperf and timeit."""
+"""pyperf, timeit and cProfile."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -32,3 +32,9 @@ def pyperf_document(document: Document) -> Iterator[Reading]:
 def timeit(page: Page) -> Iterator[Reading]:
     rules = [r"\d+ loops?, best of \d+: <time> per loop", r"<time> ± <> per loop \(mean"]
     return by_rules(page, rules, noise=r"\d+ loops? -> |raw times: |:0: UserWarning")
+
+
+def cprofile(page: Page) -> Iterator[Reading]:
+    """Its rows come and go with their rank, so only the totals count."""
+    rules = [r"\d+ function calls (?:\(\d+ primitive calls\) )?in <profiled time>"]
+    return by_rules(page, rules, block=r"\d+ function calls ", noise=r"[\d/]++(?: ++\d++\.\d++){4} ")

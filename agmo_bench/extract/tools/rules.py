@@ -38,7 +38,7 @@ def _compiled(pattern: str) -> tuple[re.Pattern[str], list[tuple[str, str]]]:
 def binary(amount: Amount) -> Amount:
     """For tools whose KB and MB are powers of 1024."""
     return amount._replace(
-        unit=re.sub(r"^([kKMGT])(?:B(?:ytes)?|bytes|b)\b", lambda m: f"{m[1].upper()}iB", amount.unit)
+        unit=re.sub(r"^([kKMGT]|[mg](?=b))(?:B(?:ytes)?|bytes|b)\b", lambda m: f"{m[1].upper()}iB", amount.unit)
     )
 
 

@@ -1,8 +1,9 @@
-"""time, perf stat, dd and curl. System time is left out: it is mostly too small to judge."""
+"""time, perf stat, dd, du, ls, stress-ng and curl. System time is left out: it is mostly too small to judge."""
 
 import re
 from collections.abc import Iterator
 
+from agmo_bench.extract.names import tidy
 from agmo_bench.extract.page import Page, Reading
 from agmo_bench.extract.shapes.documents import Document
 from agmo_bench.extract.tools.rules import at, by_rules, figure, json_figure
@@ -21,6 +22,9 @@ def time(page: Page) -> Iterator[Reading]:
         r"<peak RSS:B> ++maximum resident set size$",
     ]
     yield from by_rules(page, one_line, noise=r"\d+inputs\+\d+outputs", localised=True)
+    yield from by_rules(page, [r"<user time:s> ++<> ++<elapsed time:s> *$"], block=r"user +system +elapsed *$")  # R
+    multitime = [rf"{clock} ++<{clock} time:s>(?: ++<>){{4}}" for clock in ("real", "user")]
+    yield from by_rules(page, multitime, block="===> multitime results", noise=r"sys +\d")
     verbose = [
         r"User time \(seconds\): <user time:s>",
         r"Elapsed \(wall clock\) .*\): <real time:s>",
@@ -57,6 +61,23 @@ def dd(page: Page) -> Iterator[Reading]:
         if "records out" not in page.lines[index - 1] and "records in" in page.text(index + 1):
             page.claim(index)  # the last state of status=progress
     return by_rules(page, [gnu, bsd], localised=True)
+
+
+def file_sizes(page: Page) -> Iterator[Reading]:
+    """`du -h` and `ls -l`."""
+    size = r"(\d++(?:[.,]\d++)?+)"
+    du = rf" *+{size}([KMGT])\t(.+)"
+    ls = rf"-[rwxsStT-]{{9}}\S? ++\d++(?: ++\S++){{2}} ++{size}([KMGT]?)B? (?:\S++ ++\S++ ++[\d:]++|[\d-]++ [\d:]++) (.+)"
+    for index, row in (*page.matching(du), *page.matching(ls)):
+        page.claim(index)
+        yield from figure(tidy(row[3]), "size", row[1], index, f"{row[2]}iB" if row[2] else "B", localised=True)
+
+
+def stress_ng(page: Page) -> Iterator[Reading]:
+    prefix = r"stress-ng: \w+: +\[\d+\] "
+    yield from by_rules(
+        page, [rf"{prefix}(?P<name>[\w-]++) ++\d++(?: ++[\d.]++){{3}} ++<bogo throughput:ops/s> "], noise=prefix
+    )
 
 
 def curl(page: Page) -> Iterator[Reading]:

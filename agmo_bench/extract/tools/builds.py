@@ -1,0 +1,34 @@
+"""webpack, esbuild and ffmpeg."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agmo_bench.extract.names import tidy
+from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.tools.rules import by_rules
+
+
+def webpack(page: Page) -> Iterator[Reading]:
+    rules = [r"asset (?P<name>\S+) <size> ", r"(?P<name>webpack|Rspack) [\d.]+ compiled .{0,60}?in <time>"]
+    for reading in by_rules(page, rules, block=r"assets? (?:by |\S+ [\d.]+ )", noise=r".* (?:bytes|[KM]iB)\b"):
+        yield replace(reading, context=(tidy(reading.context[0]),))
+
+
+def esbuild(page: Page) -> Iterator[Reading]:
+    rules = [r"(?P<name>\S++) ++<size>(?<=b)(?: ⚠️?)?$", r"⚡ (?P<name>Done) in <time>"]
+    for reading in by_rules(page, rules, powers_of_two=True):
+        yield replace(reading, context=(tidy(reading.context[0]),))
+
+
+def ffmpeg(page: Page) -> Iterator[Reading]:
+    rules = [
+        r"(?:frame=|L?size=).* speed= *<speed>",
+        r"bench: utime=<utime> stime=<> rtime=<rtime>",
+        r"bench: maxrss=<maxrss>",
+    ]
+    block = r"ffmpeg version |Input #0, |(?:frame=|L?size=).* speed=|bench: utime"
+    noise = r"(?:\[\S+ @ 0x|video:\d|Stream |Duration: |Output #|cpb: )"
+    found = list(by_rules(page, rules, block=block, noise=noise, powers_of_two=True))
+    # Only the last progress line is of the whole run.
+    yield from {reading.label: reading for reading in found}.values()
+    page.discard(rf"\s*+{noise}")
