@@ -9,6 +9,7 @@ from support import table
 
 from agmo_bench.compare.verdict import compare_runs
 from agmo_bench.errors import NoteError
+from agmo_bench.extract import extract
 from agmo_bench.extract.names import one_line
 from agmo_bench.model import Metric, Run
 from agmo_bench.render.note import run_note
@@ -118,3 +119,13 @@ def test_other_properties_keep_their_lines():
     text = "---\n# mine\ntags:\n  - a\nbench_status: ok\nbench_regressions: 1\nx: 'y'\n---\nBody\n"
     changed = set_properties(text, {"bench_status": "warning", "bench_regressions": None, "bench_format": 1})
     assert changed == "---\n# mine\ntags:\n  - a\nbench_status: \"warning\"\nx: 'y'\nbench_format: 1\n---\nBody\n"
+
+
+@pytest.mark.parametrize("output", [
+    f"t: {'9' * 59} ms", "a\n  mean: 1e99", "== ops/sec test ==\nmemory: 5 MB", "9M\tout/h", "n=1 0/s: 0\nt: 1 ms",
+    "rate 3.0 /s, 9 tps, 0 failed", "% a 1\nloss: 0.5\n\n% b 2\nloss: 0.6",
+])  # fmt: skip
+def test_what_is_extracted_is_read_back_the_same(output):
+    metrics = extract(output.encode()).metrics
+    back = parse_run(note(Run(metrics)), PATH).metrics
+    assert [(m.name, m.kind, m.si_value) for m in back] == [(m.name, m.kind, m.si_value) for m in metrics]

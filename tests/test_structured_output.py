@@ -16,7 +16,9 @@ SORTS = {"sort n=10 time": "1.5 ms ↓", "sort n=200 time": "20.5 ms ↓"}
     "algo\tn\ttime\tunit\nsort\t10\t1.5\tms\nsort\t200\t20.5\tms",
     '[{"algo": "sort", "n": 10, "time": "1.5 ms"}, {"algo": "sort", "n": 200, "time": "20.5 ms"}]',
     'start\n{"algo": "sort", "n": 10, "unit": "ms", "time": 1.5}\n{"algo": "sort", "n": 200, "unit": "ms", "time": 20.5}\ndone',
-], ids=["markdown", "box", "aligned", "title-unit", "csv", "spreadsheet", "tsv", "json", "json-lines"])  # fmt: skip
+    "[{'algo': 'sort', 'n': 10, 'time': '1.5 ms'},\n {'algo': 'sort', 'n': np.int64(200), 'time': '20.5 ms', 'ok': True}]",
+    "[\n  { algo: 'sort', n: 10, time: '1.5 ms' },\n  { algo: 'sort', n: 200, time: '20.5 ms' }\n]",
+], ids=["markdown", "box", "aligned", "title-unit", "csv", "spreadsheet", "tsv", "json", "json-lines", "python", "javascript"])  # fmt: skip
 def test_one_result_in_many_shapes(output):
     assert read(output) == SORTS
 
@@ -29,6 +31,16 @@ def test_one_result_in_many_shapes(output):
     ("timestamp,elapsed_ms\n1800000000,5\n1800000003,9\n1800000004,6", {"elapsed_ms": "6 ms ↓"}),
     ("       latency_ms\ncount       100.0\nmean         12.5\nstd           1.0", {"mean latency_ms": "12.5 ms ↓"}),
     ("        |  mm | mv\n1 threads: ----------\n  small |  5.1 | -\n\nTimes are in microseconds (us).", {"small mm": "5.1 microseconds ↓"}),
+    ('I, [2026-01-05T11:20:33.1 #481]  INFO -- : {:name=>"erb", :avg_ms=>5.7}', {"erb avg_ms": "5.7 ms ↓"}),
+    ('INFO\tmain.go:77\tflush complete\t{"took": "4.2s"}', {"flush took": "4.2 s ↓"}),
+    ("Times in ns\nkind  n=10  n=100\n----  ----  -----\nlist   6.5   58.5", {"list n=10 time": "6.5 ns ↓", "list n=100 time": "58.5 ns ↓"}),
+    (
+        "        read_s        write_s\n          mean    std    mean    std\ncodec\nlz4      0.084  0.006   0.212  0.011",
+        {"lz4 read_s mean": "0.084 s ↓", "lz4 write_s mean": "0.212 s ↓"},
+    ),
+    ("| |  TTFT (ms)  |\n|n|  p50 |  p99 |\n|-|------|------|\n|8| 38.2 | 71.5 |", {"n=8 TTFT p50": "38.2 ms ↓", "n=8 TTFT p99": "71.5 ms ↓"}),
+    ("Times in ms\n       get   put\ncount  6.0   6.0\nmean   4.5   8.5\nstd    0.5   1.5", {"get mean": "4.5 ms ↓", "put mean": "8.5 ms ↓"}),
+    ("│ case │ time │\n├──────┼──────┤\n│ a    │ 1 ms │\n├──────┴──────┤\n│ total: 9 ms │", {"a time": "1 ms ↓", "total": "9 ms ↓"}),
     ("Path:     /items\nLength:   801 bytes\nTime:     5 ms", {"Time": "5 ms ↓"}),
     ("| task | metric | | value |\n|-|-|-|-|\n| qa | exact_match | ↑ | 0.77 |", {"qa exact_match": "0.77 ↑"}),
     ('{"config": {"timeout_ms": 5}, "db": {"read_ms": [3, 1, 2]}}', {"db read_ms": "2 ms ↓"}),

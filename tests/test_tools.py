@@ -78,6 +78,30 @@ IMITATIONS = {
         '{"transaction_rate": 2285.71, "concurrency": 7.57, "longest_transaction": 0.01}',
         {"response time": "0.02 secs ↓", "throughput": "3.27 MiB/sec ↑", "transaction rate": "2285.71 trans/s ↑"},
     ),
+    "binutils-size": (
+        "   text\t   data\t    bss\t    dec\t    hex\tfilename\n   2912\t   1344\t  20032\t  24288\t   5ee0\ta.elf",
+        {"a.elf text": "2912 B ↓", "a.elf data": "1344 B ↓", "a.elf bss": "20032 B ↓"},
+    ),
+    "artillery": (
+        "Metrics for period to: 10:00:10(+0000) (width: 9.9s)\nhttp.response_time:\n  p95: ....... 99\n\n"
+        "Summary report @ 10:00:12(+0000)\nhttp.request_rate: ..... 21/sec\nhttp.response_time:\n  max: ....... 14\n  p95: ....... 7",
+        {"http request_rate": "21 /sec ↑", "http.response_time p95": "7 ms ↓"},
+    ),
+    "gatling": (
+        "---- Global Information ----\n> request count   300 (OK=300  KO=0 )\n> mean response time   15 (OK=15   KO=- )\n"
+        "> mean requests/sec   26.5 (OK=26.5 KO=- )",
+        {"mean response time": "15 ms ↓", "throughput": "26.5 req/s ↑"},
+    ),
+    "memtier": (
+        "Type  Ops/sec  Hits/sec  Misses/sec  Avg. Latency  p50 Latency  p99 Latency  p99.9 Latency  KB/sec\n"
+        "Sets  431.5  ---  ---  0.42  0.40  0.87  3.87  33.2",
+        {"Sets throughput": "431.5 ops/s ↑", "Sets mean latency": "0.42 ms ↓", "Sets p50 latency": "0.40 ms ↓", "Sets p99 latency": "0.87 ms ↓"},
+    ),
+    "iperf3": (
+        "TCP window size: 3.76 MByte (default)\n[ ID] Interval   Transfer   Bandwidth\n"
+        "[  1] 0.0-1.0 sec   616 MBytes  5.17 Gbits/sec\n[  1] 0.0-2.0 sec  1.10 GBytes  4.67 Gbits/sec",
+        {"bandwidth": "4.67 Gbits/sec ↑"},
+    ),
     "phpbench": ("PHPBench (1.4) running\n    benchJoin.......I4 - Mo2.100μs (±1.20%)\nSubjects: 1, Errors: 0", {"benchJoin time": "2.100 μs ↓"}),
     "swift-benchmark": (
         "running join... done! (900.10 ms)\n\nname time     std       iterations\n----------\njoin 410 ns ±  2.10 %     9000",

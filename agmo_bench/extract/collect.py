@@ -8,7 +8,8 @@ from agmo_bench.extract.page import Page, Reading
 from agmo_bench.extract.selection import direction_of
 from agmo_bench.extract.vocabulary import figure_word
 from agmo_bench.model import Metric, Origin
-from agmo_bench.units import convert, kind_of, median
+from agmo_bench.units import convert, kind_of, label_unit, median
+from agmo_bench.units.amounts import storable_unit
 from agmo_bench.units.spellings import unit_of
 
 MAX_SAMPLES = 1000
@@ -55,6 +56,7 @@ def to_metric(name: str, group: list[Reading], page: Page) -> Metric:
     first = group[0]
     unit = first.amount.unit
     values = [convert(reading.amount.value, reading.amount.unit, unit) for reading in group]
+    unit = storable_unit(unit or label_unit(name))  # exactly as the note will be read back
     better, reason = (first.better, f"known from {first.reader}") if first.better else direction_of(first)
     samples = tuple(values[:: -(-len(values) // MAX_SAMPLES)]) if len(values) > 1 else ()
     origin = Origin(first.reader, " ".join(page.lines[first.line][:300].split())[:160], reason)

@@ -1,11 +1,13 @@
 """Which way is better, from the unit and the label."""
 
+import re
 from functools import lru_cache
 
 from agmo_bench.extract import vocabulary as words
 from agmo_bench.model import Direction
 from agmo_bench.units import kind_of
 
+_COVERED = {"stmts", "statements", "branch", "branches", "funcs", "functions", "lines"}
 _PHRASES: dict[tuple[str, str], Direction] = {
     ("compression", "ratio"): "higher",
     ("compression", "factor"): "higher",
@@ -64,6 +66,10 @@ def _of_number(terms: tuple[str, ...], label: str, unit: str) -> tuple[Direction
             return "lower" if word in words.LOWER else "higher", f'the word "{word}"'
         if word in words.GOOD_SHARES and (unit == "%" or "@" in label or words.SHARE_WORDS.intersection(terms)):
             return "higher", f'a share of "{word}"'
+    if unit == "%" and _COVERED.intersection(terms):
+        return "higher", "a share of code that is covered"
+    if re.fullmatch(r"[A-Za-z]{1,10}@\d+", label):
+        return "higher", "a ranking measure"
     for word in reversed(terms):
         if word in words.LOWER_IF_ALONE or word in words.HIGHER_IF_ALONE:
             return "lower" if word in words.LOWER_IF_ALONE else "higher", f'the word "{word}"'

@@ -12,6 +12,7 @@ from agmo_bench.extract.page import Page, Reading
 from agmo_bench.model import Direction
 from agmo_bench.regex import regex
 from agmo_bench.units import kind_of, scan_amount, to_si
+from agmo_bench.units.numbers import is_whole
 
 SETTING, COUNT, SPREAD = "a setting", "a count or an identifier", "a spread"
 _MEASURING = ("time", "rate", "bandwidth")
@@ -34,16 +35,20 @@ def objection(label: str, unit: str) -> str:
     directed = guess_direction(label, unit)[0] != "unknown"
     if said & words.SPREADS or {"std", "dev"} <= said or (said & {"std", "standard"} and said & {"err", "error"}):
         return SPREAD
-    if subject in (["std"], ["sd"]) or (
-        said & words.SPREADS_AT_THE_END and said <= words.SPREADS_AT_THE_END | {"95", "99", "p95"}
+    if (
+        label == "s.d"
+        or subject in (["std"], ["sd"])
+        or (said & words.SPREADS_AT_THE_END and said <= words.SPREADS_AT_THE_END | {"95", "99", "p95"})
     ):
         return SPREAD
     if last in words.SPREADS_AT_THE_END and len(named) > 1 and words.is_figure_word(named[-2]):
         return SPREAD
+    if not unit and (last in ("p", "pvalue") or named[-2:] == ["p", "value"]):
+        return SPREAD
     if last in words.MOMENTS and not (kind == "time" and len(named) > 1):  # `parse date: 5 ms` is a duration
         return SETTING
     if last in words.SETTING_ENDS:
-        return "" if last in ("baseline", "sleep") and kind in _MEASURING else SETTING
+        return "" if (last in ("baseline", "sleep") or "wall" in said) and kind in _MEASURING else SETTING
     if len(named) > 1 and first in words.SETTING_STARTS and not (first in ("baseline", "estimated") and directed):
         return SETTING
     if (
@@ -60,7 +65,7 @@ def objection(label: str, unit: str) -> str:
         return "a warm-up"
     if kind == "bytes":
         about_memory = said & (words.MEMORY_WORDS | {"peak", "usage", "used", "compressed", "output", "bundle"})
-        machine = said & {"available", "free", "installed", "physical", "system"}
+        machine = said & {"available", "free", "installed", "physical", "system"} or named[-2:] == ["max", "heap"]
         return SETTING if machine or (said & words.WORKLOAD_SIZES and not about_memory) else ""
     if kind in _MEASURING:
         return (
@@ -262,7 +267,12 @@ def _announced_durations(page: Page) -> list[float]:
     for line in page.lines[:60]:
         for match in _ANNOUNCED.finditer(line[:300]):
             amount = (scan_amount(line, match.end()) or (None,))[0]
-            if amount and amount.value > 0 and amount.value % 1 == 0 and amount.unit in ("s", "sec", "secs", "seconds"):
+            if (
+                amount
+                and amount.value > 0
+                and is_whole(amount.value)
+                and amount.unit in ("s", "sec", "secs", "seconds")
+            ):
                 durations.append(float(amount.value))
     return durations
 
@@ -283,12 +293,12 @@ def _leave_out_unexplained(readings: list[Reading], page: Page) -> None:
     other_lines = sum(1 for index, line in page.free() if index not in figure_lines and any(map(str.isalpha, line)))
     tells_its_settings = any(reading.left_out in (SETTING, COUNT) or reading.trusted for reading in readings)
     for reading in unexplained:
-        is_whole = not reading.amount.unit.endswith("%") and reading.amount.value.as_tuple().exponent == 0
-        if is_whole:
+        is_count = not reading.amount.unit.endswith("%") and reading.amount.value.as_tuple().exponent == 0
+        if is_count:
             counts = other_lines <= 3 and not (explained and tells_its_settings)
         else:
             counts = not explained or other_lines <= max(3, len(figure_lines) // 2)
-        if (reading.weak and (explained or is_whole)) or not counts:
+        if (reading.weak and (explained or is_count)) or not counts:
             reading.left_out = "nothing says what it measures"
 
 
@@ -297,6 +307,7 @@ def direction_of(reading: Reading) -> tuple[Direction, str]:
     guess = guess_direction(reading.label, reading.amount.unit)
     if guess[0] == "unknown" and reading.context:
         said = words.terms(reading.label)
-        if all(words.is_statistic(word) or word in ("value", "total") for word in said) or reading.amount.value % 1:
+        is_measured = reading.amount.unit == "%" or reading.amount.value.as_tuple().exponent != 0
+        if is_measured or all(words.is_statistic(word) or word in ("value", "total") for word in said):
             return guess_direction(reading.name, reading.amount.unit)
     return guess

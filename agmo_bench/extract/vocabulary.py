@@ -45,7 +45,7 @@ LOWER = TIME_WORDS | MEMORY_WORDS | FAULTS | word_set(
 HIGHER = RATE_WORDS | word_set(
     "accuracy acc precision recall f1 f2 auc auroc auprc roc bleu rouge rouge1 rouge2 meteor chrf ndcg mrr iou miou dice "
     "psnr ssim snr vmaf r2 reward coverage cover speedup efficiency availability mcc kappa em specificity sensitivity elo "
-    "fitness top1 top5 ipc mflops gflops tflops dhrystones dmips bogomips"
+    "fitness faithfulness relevancy relevance ap top1 top5 ipc mflops gflops tflops dhrystones dmips bogomips"
 )  # fmt: skip
 # These decide only where no other word does: `error rate`, `loss score`.
 LOWER_IF_ALONE = word_set("size bytes user usr sys p50 p75 p90 p95 p99 p99.9")
@@ -73,7 +73,7 @@ WORKLOAD_SIZES = word_set(
     "payload block blocks bs page buffer buf chunk input message msg dataset data array record value key batch packet "
     "transferred transfer read written wrote received sent processed copied downloaded uploaded available free installed "
     "capacity length l1 l2 l3 l1d l1i cache ram physical system document request body corpus sample element stack swap "
-    "params parameters source original raw uncompressed workload"
+    "params parameters source window original raw uncompressed workload"
 )
 # Bare numbers that tell how the benchmark was set up. Beside a measurement, the first set names its case.
 PARAMETERS = word_set(
@@ -106,7 +106,7 @@ IDENTIFIERS = word_set(
 GENERIC = word_set(
     "benchmark benchmarks bench benchmarking result results summary report statistics stats final performance perf "
     "metrics metric details distribution percentiles measurements measurement timings timing output main root info "
-    "complete completed done finished data 결과 요약 벤치마크 측정 성능 ergebnis ergebnisse"
+    "json log complete completed done finished data 결과 요약 벤치마크 측정 성능 ergebnis ergebnisse"
 )
 
 _TRANSLATED = {
@@ -116,7 +116,8 @@ _TRANSLATED = {
     "비용": "cost", "정확도": "accuracy", "정밀도": "precision", "재현율": "recall", "커버리지": "coverage",
     "성공": "success", "적중": "hit", "통과": "pass", "율": "rate", "률": "rate", "점수": "score", "크기": "size",
     "용량": "size", "사용량": "usage", "평균": "mean", "중앙값": "median", "중간값": "median", "최소": "min",
-    "최대": "max", "최솟값": "min", "최댓값": "max", "표준편차": "stddev", "편차": "stddev", "분산": "variance",
+    "최대": "max", "최솟값": "min", "최댓값": "max", "표준편차": "stddev", "편차": "stddev", "분산": "var",
+    "임계": "threshold", "메시지": "message", "차원": "dim", "시": "date",
     "타임아웃": "timeout", "제한 시간": "timeout", "제한": "limit", "한도": "limit", "간격": "interval", "목표": "target",
     "예상": "expected", "워밍업": "warmup", "웜업": "warmup", "예열": "warmup", "반복": "iterations", "횟수": "count",
     "건수": "count", "개수": "count", "스레드": "threads", "쓰레드": "threads", "워커": "workers", "동시": "concurrency",

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from agmo_bench.regex import regex
@@ -27,7 +28,7 @@ _SPREAD = regex(rf" *+(\()? *+(?:±|\+/-|\+-) *+{NUMBER}(?: ?%)?")
 _RATE_UNIT, _PLAIN_UNIT = (
     regex(rf"( {{0,3}}\[?)({spelling})(?![{_LATIN}\d_])\]?")
     for spelling in (
-        rf"(?:{_WORD}(?:[ -]{_WORD})??|1)?(?: ?/ ?| per ){_WORD}|per {_WORD}",
+        rf"(?:{_WORD}(?:[ -](?!per-){_WORD})??|1)?(?: ?/ ?| per |-per-){_WORD}|per {_WORD}",
         _WORD,
     )
 )
@@ -38,7 +39,7 @@ _LONGEST_FIRST = list(dict.fromkeys(TIMES.values()))[::-1]
 
 
 def _scan_unit(text: str, position: int) -> tuple[str, int]:
-    is_compound = "/" in (ahead := text[position : position + 120]) or "per " in ahead
+    is_compound = "/" in (ahead := text[position : position + 120]) or "per" in ahead
     for pattern in (_RATE_UNIT, _PLAIN_UNIT) if is_compound else (_PLAIN_UNIT,):
         match = pattern.match(text, position)
         if not match:
@@ -136,3 +137,10 @@ def parse_amount(text: str) -> Amount | None:
     if len(unit) <= 60 and re.fullmatch(r"\[[^\]]+\]|(?:[^\W\d_]|[$€£₩°×‰#/])(?:[^\s]| (?![\d\W]))*", unit):
         return amount._replace(unit=unit) if unit_of(unit).kind == "number" or not amount.unit else amount
     return None
+
+
+@lru_cache(maxsize=1024)
+def storable_unit(unit: str) -> str:
+    """In brackets, where it would not be read back after a number as it stands."""
+    amount = parse_amount(f"1 {unit}")
+    return unit if amount and amount.value == 1 else f"[{re.sub(r'[][()]', '', unit)[:50]}]"

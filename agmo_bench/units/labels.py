@@ -74,7 +74,7 @@ def label_unit(label: str) -> str:
     """The unit that a label implies, or nothing."""
     if unit := split_bracketed_unit(label)[1]:
         return unit
-    words = words_of(label)
+    words = words_of(" ".join(part for part in label.split() if "=" not in part))  # `timeout_ms=5` names a case
     if "초당" in label:
         return "/s"
     if label.endswith(("_초", "_분")):
@@ -88,7 +88,8 @@ def label_unit(label: str) -> str:
             continue
         if follows_number and (word == "%" or not re.search(rf"\d_{word}", label.lower())):
             continue  # `64KB` and `99%` are part of the name
-        if word in _ONLY_AT_THE_END and kind_of(word) != "rate" and not (last and index and label[-2:-1] != " "):
+        is_suffix = (last and index and label[-2:-1] not in " #") or f"_{word} " in label
+        if word in _ONLY_AT_THE_END and kind_of(word) != "rate" and not is_suffix:
             continue
         return _USUAL.get(word, word)
     return ""

@@ -34,6 +34,10 @@ def parse_number(text: str) -> Decimal | None:
     return value if abs(value.adjusted()) <= MAX_EXPONENT else None
 
 
+def is_whole(value: Decimal) -> bool:
+    return value == value.to_integral_value()
+
+
 def reads_either_way(digits: str) -> bool:
     """Whether the one separator could as well be a decimal mark as a thousands mark."""
     return _EITHER_WAY.fullmatch(digits) is not None
@@ -50,5 +54,6 @@ def decimal_mark(digits: str) -> str | None:
 
 
 def format_number(value: Decimal) -> str:
-    """Every digit, in a form that `parse_number` reads back."""
+    """In a form that `parse_number` reads back: every digit, up to far more than any measurement has."""
+    value = value if len(value.as_tuple().digits) <= 40 else +value
     return format(value, "f") if -12 <= value.adjusted() <= 18 else format(value, "e")

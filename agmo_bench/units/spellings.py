@@ -36,7 +36,7 @@ SIZES = {"b": "byte", "byte": "byte", "bytes": "byte", "바이트": "byte", "bit
     for start, ending in [(short, ending) for ending in endings] + [(prefix, name), (prefix, name + "s")]
 }
 _BITS_BY_CASE = {"Kb": "kilobit", "Mb": "megabit", "Gb": "gigabit", "Tb": "terabit"}
-_OCTETS = {"Ko": "kilobyte", "ko": "kilobyte", "Mo": "megabyte"}
+_OCTETS = {"Ko": "kilobyte", "Mo": "megabyte"}
 _PERCENT = {"%", "percent", "pct", "퍼센트"}
 _PER_SECOND = {"rps", "qps", "tps", "fps", "iops", "pps", "ips", "eps", "hz", "flops", "flop/s", "nps", "sps", "lips"}
 _FIXED_RATES = {"rpm": "count/minute", "tpm": "count/minute", "qpm": "count/minute", "mips": "megacount/second"}
@@ -72,7 +72,7 @@ def _plain(text: str) -> Unit | None:
 
 @lru_cache(maxsize=4096)
 def unit_of(text: str) -> Unit:
-    top, *rest = re.split(r" ?/ ?|(?:^| )per ", text)
+    top, *rest = re.split(r" ?/ ?|(?:^| )per |-per-", text)
     above = _plain(top)
     if not rest and above:
         return above

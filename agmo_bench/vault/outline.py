@@ -72,8 +72,10 @@ class _Blocks(BlockParser):
         self.register("rows", r"(?:^(?! {0,3}(?:#{1,6} |```|~~~|<!--|%%|>))[^\n|]*+\|.*+\n?)++", _Blocks._rows)
 
     def _comment(self, match: re.Match[str], state: BlockState) -> int | None:
-        close = state.src.find("%%" if match["comment_1"] == "%%" else "-->", match.end())
+        closer = "%%" if match["comment_1"] == "%%" else "-->"
+        close = -1 if closer in state.env else state.src.find(closer, match.end())
         if close < 0:
+            state.env[closer] = "absent"  # so that it is not sought again
             return None
         state.append_token({"type": "comment"})
         return state.src.find("\n", close) + 1 or state.cursor_max

@@ -118,7 +118,7 @@ def _read_row(row: Row, columns: Columns) -> tuple[Metric | None, str]:
         return None, ""
     if not name:
         raise ValueError(f"the value {_brief(value)} has no metric name. Name it, or delete the row.")
-    amount = _amount(name, value, plain(row.cell(columns.unit)) or columns.header_unit)
+    amount = _amount(name, value, plain(row.cell(columns.unit)) or columns.header_unit, columns.better is None)
     better, pinned = _better(row.cell(columns.better))
     if better is None:
         better = guess_direction(name, amount.unit)[0]
@@ -130,7 +130,7 @@ _name = lru_cache(maxsize=16384)(plain)
 
 
 @lru_cache(maxsize=16384)
-def _amount(name: str, value: str, column_unit: str) -> Amount:
+def _amount(name: str, value: str, column_unit: str, is_typed: bool) -> Amount:
     amount = parse_amount(value)
     if amount and not amount.unit and column_unit.casefold() not in _EMPTY:
         amount = parse_amount(f"{value} {column_unit}")
@@ -139,7 +139,7 @@ def _amount(name: str, value: str, column_unit: str) -> Amount:
             f"the value of {_brief(name)} is {_brief(value)}, which is not a number with a unit. "
             "Write it like 80 ms, and a | in a name as \\|."
         )
-    return with_label_unit(name, amount)
+    return with_label_unit(name, amount) if is_typed or not amount.unit else amount  # we write units in full
 
 
 @lru_cache(maxsize=256)

@@ -16,6 +16,7 @@ _PHRASE = regex(r"\S+(?: \S+)*")
 _TITLE = regex(r"(?:# )?\S+(?: %(?!\S)| [(\[][^()\[\]]{1,20}[)\]])?")
 _ASIDE = regex(r" ?\( *[^()\s][^()]{0,20}\)|[x×](?!\S)")
 _LABELLED = regex(r"[^\W\d]\d{0,3}[)\]]? *[:=] *[-+]?\.?\d")
+_SIZES = regex(r"\b(\w{1,12})=\d++(?: ++\1=\d++)++")  # `n=10  n=100` over the columns
 _KNOWN_TITLES = (
     words.ITERATIONS | words.PARAMETERS | words.WORKLOAD | words.SPREADS_AT_THE_END | {"value", "result", "값"}
 )
@@ -88,7 +89,7 @@ def _is_known_title(title: str) -> bool:
 def _is_header(line: str) -> bool:
     if (
         not line.strip()
-        or _LABELLED.search(line)
+        or _LABELLED.search(_SIZES.sub("", line))
         or line.rstrip().endswith(("...", "!"))
         or ", " in re.sub(r"\([^()]*\)", "", line)
     ):
@@ -184,10 +185,15 @@ def aligned_grid(page: Page, index: int) -> Grid | None:
     top = index - 1
     while index - top < 3 and (is_rule(_line(page, top)) or not _line(page, top).strip()):
         top -= 1
-    if not _is_header(_line(page, top)) or any(top < start <= index for start in page.stream_starts):
-        return None
     first = _cells(_line(page, index))
     if len(first) < 2 or len(_LABELLED.findall(_line(page, index))) > 1 or not any(cell.numeric for cell in first):
+        return None
+    names = _line(page, top).rstrip()
+    if len(names) < min(cell.start for cell in first if cell.numeric) and _line(page, top - 1).startswith(
+        " " * len(names)
+    ):
+        top -= 1  # pandas gives the titles of the names a line of their own
+    if not _is_header(_line(page, top)) or any(top < start <= index for start in page.stream_starts):
         return None
     if not _looks_like_titles(_line(page, top), _columns([first]), is_rule(_line(page, top + 1))):
         return None

@@ -10,8 +10,9 @@ from agmo_bench.extract.names import is_round
 NAMING_KEYS = words.word_set(
     "name benchmark bench benchmarkname test testname case testcase scenario op operation endpoint route method algo "
     "algorithm impl implementation variant workload task stage phase query function func fn kernel label title suite "
-    "codec engine backend library lib framework command"
+    "codec engine backend library lib framework command 이름 테스트 시나리오"
 )
+_HEADING_KEYS = NAMING_KEYS - {"command", "title", "kernel", "backend", "method"}
 # These change from run to run, or say nothing of the case.
 LOG_KEYS = words.word_set(
     "ts t time timestamp date datetime level lvl severity logger caller source host hostname pid tid id uuid traceid "
@@ -45,3 +46,9 @@ def describe_number(key: str, digits: str) -> Literal["parameter", "hint", "samp
     if said[-1] in words.PARAMETERS and not set(said) & {"output", "compressed", "bundle", "binary", "max"}:
         return "parameter" if is_round(digits) or said[-1] != "size" else "hint"
     return "hint" if said[-1] in words.WORKLOAD and is_round(digits) and not set(said) & words.ITERATIONS else None
+
+
+def names_a_case(line: str) -> bool:
+    """`Test: insert`, or `Scenario 2: cold start`."""
+    key, colon, rest = line.partition(": ")
+    return bool(colon) and key_of(key).rstrip("0123456789") in _HEADING_KEYS and not rest.lstrip()[:1].isdigit()

@@ -12,6 +12,7 @@ from agmo_bench.extract.selection import SPREAD, is_epoch, objection
 from agmo_bench.extract.shapes.cases import LOG_KEYS, describe_number, key_of
 from agmo_bench.extract.shapes.grids import Grid, cell_amount, is_blank
 from agmo_bench.units import Amount, is_known, kind_of, with_label_unit
+from agmo_bench.units.numbers import is_whole
 
 ColumnRole = Literal["figure", "key", "parameter", "hint", "unit", "direction", "sample", "progress", "ignored"]
 _INDEXES = {"", "index", "idx", "no", "nr", "rank", "id", "place", "pos", "순위", "번호"}
@@ -138,7 +139,7 @@ def _is_derived(column: Column, before: Column) -> bool:
     if all(cell.startswith("±") for cell in column.cells if cell):
         return True
     if column.key in ("error", "err") and before.measures:
-        fractional = any(value % 1 for value in column.values)
+        fractional = not all(map(is_whole, column.values))
         return kind_of(column.unit) in _TIMED or (fractional and bool(words.CENTRES & before.said))
     relative = said & words.COMPARISONS - {"diff"} or (said & _RELATIVE and 1 in column.values)
     return bool(relative) or said == {"%"} or {"%", "total"} <= said

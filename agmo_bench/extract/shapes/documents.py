@@ -7,9 +7,11 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from agmo_bench.extract import vocabulary as words
-from agmo_bench.extract.names import tidy
+from agmo_bench.extract.names import tidy, title
 from agmo_bench.extract.page import Page, Reading, Role
+from agmo_bench.extract.shapes import reprs
 from agmo_bench.extract.shapes.cases import LOG_KEYS, NAMING_KEYS, describe_number, key_of
+from agmo_bench.extract.shapes.prefixes import without_index, without_prefix
 from agmo_bench.model import Direction
 from agmo_bench.regex import regex
 from agmo_bench.units import (
@@ -21,6 +23,7 @@ from agmo_bench.units import (
     parse_number,
     split_bracketed_unit,
 )
+from agmo_bench.units.amounts import storable_unit
 
 MAX_DEPTH = 40
 _OPENING = regex(r'\{\s*(?:"|$)|\[\s*(?:[{\[]|$)')
@@ -39,39 +42,45 @@ _DIRECTION_KEYS = ("better", "direction", "higherisbetter", "biggerisbetter", "l
 class Document(NamedTuple):
     data: Any
     line: int
+    lead: str = ""  # the text in front of it
 
 
 def find_documents(page: Page) -> Iterator[Document]:
-    lines, resume = page.lines, 0
+    lines, resume, resume_reprs = page.lines, 0, 0
     page.thin([index for index, line in enumerate(lines) if line[-1:] == "}" and line[0] == "{" and page.text(index)])
     for index, line in enumerate(lines):
-        if (
-            index < resume
-            or ("{" not in line and "[" not in line)
-            or page.claimed[index]
-            or not (opening := _OPENING.search(line))
-        ):
+        if ("{" not in line and "[" not in line) or page.claimed[index]:
             continue
-        window = 1
-        while True:  # a growing window keeps many broken documents from costing quadratic time
-            text = "\n".join(lines[index : index + window])
-            try:
-                data, end = _DECODER.raw_decode(text, opening.start())
-            except json.JSONDecodeError as error:
-                if error.pos >= len(text.rstrip()) and index + window < len(lines):
-                    window *= 4
-                    continue
-                resume = index + error.lineno - 1
-            except RecursionError:
-                page.warnings.append(f"The JSON on line {index + 1} is nested too deeply, and was not read.")
-                resume = index + window
-                page.claim(index, resume)
-            else:
-                resume = index + text.count("\n", 0, end) + 1
-                if data:
-                    page.claim(index, resume)
-                    yield Document(data, index)
-            break
+        data, stop, opening = None, 0, _OPENING.search(line) if index >= resume else None
+        try:
+            if opening:
+                data, stop = _json_at(lines, index, opening.start())
+                resume = stop
+            if data is None and index >= resume_reprs and (opening := reprs.OPENING.search(line)):
+                text, stop = reprs.as_json(lines, index, opening.start())
+                resume_reprs = stop
+                data = _json_at([text], 0, 0)[0]
+        except RecursionError:
+            page.warnings.append(f"The JSON on line {index + 1} is nested too deeply, and was not read.")
+            page.claim(index, max(page.paragraph(index).stop, index + 1))
+        if data and opening:
+            page.claim(index, stop)
+            yield Document(data, index, line[: opening.start()])
+
+
+def _json_at(lines: list[str], index: int, column: int) -> tuple[Any, int]:
+    """What opens there and the line after it, or None and the line of the fault."""
+    window = 1
+    while True:  # a growing window keeps many broken documents from costing quadratic time
+        text = "\n".join(lines[index : index + window])
+        try:
+            data, end = _DECODER.raw_decode(text, column)
+        except json.JSONDecodeError as error:
+            if error.pos < len(text.rstrip()) or index + window >= len(lines):
+                return None, index + error.lineno - 1
+            window *= 4
+        else:
+            return data, index + text.count("\n", 0, end) + 1
 
 
 def json_amount(value: object, unit: object = "") -> Amount | None:
@@ -81,7 +90,7 @@ def json_amount(value: object, unit: object = "") -> Amount | None:
     if amount is None or amount.unit or not unit:
         return amount
     number = format_number(amount.value)
-    spelled = parse_amount(f"{number} {unit}") or parse_amount(f"{number} [{re.sub(r'[][()]', '', unit)[:50]}]")
+    spelled = parse_amount(f"{number} {unit}") or parse_amount(f"{number} {storable_unit(unit)}")
     return amount._replace(value=spelled.value, unit=spelled.unit) if spelled else amount
 
 
@@ -104,7 +113,11 @@ class _Place(NamedTuple):
 
 
 def read(document: Document, page: Page) -> Iterator[Reading]:
-    yield from _Walk(document.line, page).visit(document.data, "", _Place())
+    lead = title(without_index(without_prefix(document.lead[:200]))[0])
+    for reading in _Walk(document.line, page).visit(document.data, "", _Place()):
+        if lead and not reading.trusted and not any(map(str.isdigit, lead)):
+            reading.context = (lead, *reading.context)
+        yield reading
 
 
 class _Walk(NamedTuple):

@@ -11,6 +11,7 @@ from agmo_bench.units import Amount, is_known, parse_amount, scan_amount
 
 _BAR = regex(r"(?<!\\)\||[│┃║┆┊]")
 _RULE = regex(r"[\s#]*+(?:\w[\w ]{0,20}: (?=-{8}))?(?=.{0,9}[-=─━═~_]{2}|\|[ :]?-|- - -)[-=+|:~_\s\u2500-\u257f]++")
+_BAR_CELL = regex(r"[^|│┃║]++")
 _TOP_CORNERS = tuple("┌┏╔╒╓╭")
 _NO_VALUE = {"", "-", "--", "---", "—", "–", "n/a", "na", "nan", "none", "null", "?", "inf"}
 
@@ -89,10 +90,19 @@ def bar_grid(page: Page, index: int) -> Grid | None:
     if not rows or (amounts and (not ruled or any("." in amount.digits and amount.unit != "%" for amount in amounts))):
         return None
     width = len(heads[-1][1])
-    header = [" ".join(cells[column] for _, cells in heads if len(cells) == width).strip() for column in range(width)]
+    lowest = page.text(heads[-1][0])
+    tiers = [cells if len(cells) == width else _spanning(page.text(line), lowest) for line, cells in heads]
+    header = [" ".join(tier[column] for tier in tiers if len(tier) == width).strip() for column in range(width)]
     if page.text(heads[-1][0]).startswith("  ") and all(len(cells) == width + 1 for _, cells in rows):
         header, width = ["", *header], width + 1  # blanks stand over the names
-    return Grid(header, [(line, _fitted(cells, width)) for line, cells in rows], start, stop)
+    return Grid(header, [(line, _fitted(cells, width)) for line, cells in rows], start, rows[-1][0] + 1)
+
+
+def _spanning(upper: str, lower: str) -> list[str]:
+    """For each title in `lower`, the wider cell above it."""
+    above = list(_BAR_CELL.finditer(upper))
+    middles = [sum(cell.span()) // 2 for cell in _BAR_CELL.finditer(lower) if cell[0].strip()]
+    return [next((_bare(cell[0]) for cell in above if cell.start() <= at < cell.end()), "") for at in middles[:100]]
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:
@@ -115,6 +125,8 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
     above = [line for line in range(index - 1, index - 5, -1) if any(cells_at(line)) and not is_rule(page.text(line))]
     if len(first) < 2 or not above or not has_amount(first):
         return None
+    if separator == "," and (re.search(r"\d,\d{3}\b", page.text(above[0])) or re.search(r"[:=] *\d+$", first[0])):
+        return None  # its commas are between thousands
     header = cells_at(above[0])
     padded = separator == "\t" and len(header) != len(first)  # tabs used to line things up
     header = [cell for cell in header if cell] if padded else header

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from agmo_bench.extract import vocabulary as words
 from agmo_bench.extract.names import is_round, tidy, title
 from agmo_bench.extract.page import Page, Reading
-from agmo_bench.extract.shapes.cases import LOG_KEYS, NAMING_KEYS, describe_number, key_of
+from agmo_bench.extract.shapes.cases import LOG_KEYS, NAMING_KEYS, describe_number, key_of, names_a_case
 from agmo_bench.extract.shapes.prefixes import (
     describes_the_machine,
     holds_no_result,
@@ -22,13 +23,13 @@ from agmo_bench.extract.shapes.values import Value, find_values
 from agmo_bench.regex import regex
 from agmo_bench.units import NUMBER, Amount, is_known, kind_of, parse_amount, split_bracketed_unit, with_label_unit
 
-_TEXT_PAIR = regex(r"""(?<![\w.-])([A-Za-z_][\w.-]{0,40})=("[^"]*"|'[^']*'|[^\s,;)\]]+)""")
-_DELIMITER = regex(r"[,;|│](?![^()\[\]<>]{0,60}[)\]>])| [-–—] | / (?!s\b|sec|min)| and ")
+_TEXT_PAIR = regex(r"""(?<![\w.?&-])([A-Za-z_][\w.-]{0,40})=("[^"]*"|'[^']*'|[^\s,;)\]]+)""")
+_DELIMITER = regex(r"(?:[;|│]|,(?!(?<=\d,)\d{3}\b))(?![^()\[\]<>]{0,60}[)\]>])| [-–—] | / (?!s\b|sec|min)| and ")
 _SUBJECT_END = regex(r"(?<!:): +|\] +|\t| {2,}| [-–—>|│] | -> |\.{3}")
 _COUNT = regex(rf"(?<![\w(=/#.-])({NUMBER})(?:[kKM]|\s?[kKMG]i?B|[건개])?(?= +[^\W\d]|$)")
 _VERB = regex(
-    r"(?i)(?:\b(?:took|takes|taking|in|spent|lasted|needed|after|of|is|was|were|at|about|around|approximately|roughly|an?"
-    r"|reached|achieved|with|completed?|finished|done|ran|executed)\b[ ,:]*)+$"
+    r"(?i)(?:\b(?:took|takes|taking|in|spent|lasted|needed|after|of|is|was|were|at|about|around|approximately|roughly|(?-i:an?)"
+    r"|reached|achieved|averaged|with|completed?|finished|done|ran|executed)\b[ ,:]*)+$"
 )
 _MEASUREMENT = regex(r"(?<![\w.])\d++\.\d++ ?([^\W\d][\w/]*+)")
 _PERCENTILE_LABEL = regex(r"(\d{1,3}(?:\.\d+)?) ?%(?: in| <=?)?")
@@ -86,6 +87,11 @@ def read_line(line: str, index: int) -> list[Reading]:
         return []  # a trace, such as an engine's `depth 9 score cp 30 nodes 4711 …`
     hints += [logger] * bool(logger)
     figures = _figures(text, list(find_values(text)), hints)
+    if names_a_case(text) and not any(figure.amount.unit or "." in figure.amount.digits for figure in figures):
+        return []  # a heading, such as `Query: SELECT … WHERE id = 7`
+    for before, figure in pairwise(figures):
+        if not figure.label and before.label.lower() == "range":
+            figure.label = before.label
     measured = [figure for figure in figures if not _meaning(figure)]
     if not measured:
         measured = figures
@@ -105,8 +111,10 @@ def read_line(line: str, index: int) -> list[Reading]:
             figure.value.link == "colon" and text[figure.value.start - 1] == ":"
         )
         if not amount.unit and amount.digits.isdigit():
-            # It stands among parameters, or is what was computed, as in `Part 1: 4711 (12 ms)`.
-            weak |= len(measured) < len(figures) or (len(measured) > 1 and text.startswith(" (", figure.value.end))
+            # It stands among parameters, counts what follows it, or is what was computed: `Part 1: 4711 (12 ms)`.
+            after = text[figure.value.end : figure.value.end + 2]
+            weak |= len(measured) < len(figures) or (after == " (" and len(measured) > 1)
+            weak |= len(measured) == 1 and after[:1] == " " and after[1:].isalpha()
         reading = Reading(
             place, label or words.figure_word(kind), amount, index, None, role, (*hints, *own_hints), weak
         )
@@ -217,7 +225,7 @@ def _sentence_label(lead: str, amount: Amount, hints: list[str]) -> str:
     lead = " ".join(lead.split()[-12:]).rstrip("( ")
     lead = re.sub(r"^\(\d+\) ?", "", lead)  # the figure before, in full
     bare = _VERB.sub("", lead).strip()
-    label = re.sub(r"(?i)^(?:the|it|and|with|an?|at)\b ?", "", tidy(_without_counts(bare, hints)))
+    label = re.sub(r"(?i)^(?:the|it|and|with|an?(?= )|at)\b ?", "", tidy(_without_counts(bare, hints)))
     said = words.terms(label)
     if label and bare != lead and is_known(amount.unit) and not any(map(words.is_figure_word, said)):
         return f"{label} {words.figure_word(kind_of(amount.unit))}"

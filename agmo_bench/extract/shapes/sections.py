@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agmo_bench.extract import vocabulary as words
 from agmo_bench.extract.names import title
 from agmo_bench.extract.page import Page, Reading
-from agmo_bench.extract.shapes.cases import NAMING_KEYS, key_of
+from agmo_bench.extract.shapes.cases import NAMING_KEYS, key_of, names_a_case
 from agmo_bench.extract.shapes.prefixes import without_index, without_prefix
 from agmo_bench.regex import regex
 from agmo_bench.units import kind_of, split_bracketed_unit
@@ -58,7 +58,7 @@ class _Outline:
         self.parents, self.case, self.used = [], "", False
 
     def see(self, line: str) -> None:
-        line = without_prefix(line) if line[:1] in "[0123456789ID" else line
+        line = without_prefix(line)
         text, previous = line.strip(), self.previous
         self.previous = text
         if not text:
@@ -78,11 +78,15 @@ class _Outline:
             if banner["hashes"] != "#" or _is_short(inner):
                 self._banner(banner["hashes"] or banner["mark"] or text[0], inner.rstrip(_MARKS + "<◀ "))
         else:
-            self._plain(text, _indent(line), starts_paragraph=not previous)
+            self._plain(
+                text, _indent(line), starts_paragraph=not previous or (self.used and not re.search(r"\d", text))
+            )
 
     def _plain(self, text: str, indent: int, starts_paragraph: bool) -> None:
         key, colon, rest = text.partition(": ")
-        names_case = bool(colon) and key_of(key) in NAMING_KEYS - {"command", "title", "kernel", "backend", "method"}
+        names_case = names_a_case(text) or (
+            bool(colon) and key_of(key) in ("name", "test", "case", "scenario", "benchmark")
+        )
         announced = _ANNOUNCEMENT.fullmatch(text)
         if colon and not names_case and not announced:
             self.case = (

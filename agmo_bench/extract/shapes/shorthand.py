@@ -12,6 +12,8 @@ _PARALLEL = regex(
     r"(?: ?(?P<unit>\([^()]{1,12}\)))? *+[:= ] *+\(?(?P<values>[\d.][^=:]{2,300})"
 )
 _WORD_AND_NUMBER = rf"([A-Za-z_][\w/@%-]{{0,40}}+) ({NUMBER}[A-Za-zµμ%]{{0,3}})(?: ++|$)"
+_ISO_DURATION = regex(r"\bPT((?=\d)(?:\d++H)?(?:\d++M)?(?:[\d.]++S)?)\b")
+_TIME_AND_WORD = regex(r"([\d.]++ ?[mµun]?s) ([a-z]\w++)(?: per \w.*)?")
 _VALUE_FIRST = regex(r"(\d++\.\d++ ?[mµun]?s)(?= {2}|\t| \w++ {2})\s++((?:\w++ {2,}+)?[^\W\d]\S{0,200})")
 # The work and the time that a rate came from: `90 MB/s (45 MB in 500 ms)`.
 _WORK_BEHIND_A_RATE = regex(r"(?:(?<=/s)|(?<=/sec)|(?<=/byte)) \([\d.,]++ ?\w{1,12} in [\d.]++ ?\w{1,8}\)")
@@ -19,7 +21,19 @@ _FRACTION = regex(r"([^:=]{1,80}?(?:[:=]| (?= )) *+)(\d{1,12}) ?/ ?([1-9]\d{0,11
 
 
 def spelled_out(text: str) -> str:
-    return _as_share(_in_turn(_unzipped(_label_first(_WORK_BEHIND_A_RATE.sub("", text) if " in " in text else text))))
+    text = _WORK_BEHIND_A_RATE.sub("", text) if " in " in text else text
+    text = _ISO_DURATION.sub(lambda match: match[1].lower(), text) if "PT" in text else text
+    text = text.removesuffix(":1") if "ratio" in text else text
+    text = re.sub(r" \+\d+ms$", "", text) if text.endswith("ms") else text  # a logger's time since its last line
+    return _as_share(_in_turn(_unzipped(_label_first(_labels_behind(text)))))
+
+
+def _labels_behind(text: str) -> str:
+    """`Speed: 1 ms read, 6 ms parse` becomes `Speed: read=1 ms, parse=6 ms`."""
+    head, colon, rest = text.rpartition(": ")
+    parts = [_TIME_AND_WORD.fullmatch(part) for part in rest.split(", ")] if ", " in rest else []
+    pairs = [f"{part[2]}={part[1]}" for part in parts if part]
+    return head + colon + ", ".join(pairs) if pairs and len(pairs) == len(parts) else text
 
 
 def _label_first(text: str) -> str:

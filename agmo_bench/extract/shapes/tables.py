@@ -25,6 +25,7 @@ from agmo_bench.regex import regex
 from agmo_bench.units import Amount, is_known, kind_of, label_unit, parse_amount, split_bracketed_unit, with_label_unit
 
 _INTERVAL = regex(r"\d+\.\d+ ?- ?\d+\.\d+(?: +sec| ?s)?")
+_BESIDE_A_MEAN = words.ITERATIONS | {"std", "sd", "var"}
 _SEPARATED = regex(r"(?:^|[,;\t])[ \"]*+[-+]?[\d.][\d.,e+-]{0,40}?(?: ?[^\s\d,;]{1,8})?[ \"]*+(?:$|[,;\t])")
 
 
@@ -84,6 +85,7 @@ def _read_grid(grid: Grid, caption: str, footnote: str) -> Iterator[Reading]:
     )
     table_unit = next(filter(is_known, units), "")
     of_metrics = any(key_of(column.title) in METRIC_TITLES for column in columns if column.role == "key")
+    has_mean = any(key_of(cell) in words.CENTRES for cell in columns[0].cells)
     keys: list[str] = []
     for row, (line, cells) in enumerate(grid.rows):
         if not has_amount(cells):
@@ -95,6 +97,8 @@ def _read_grid(grid: Grid, caption: str, footnote: str) -> Iterator[Reading]:
                 reading = case.reading(
                     column, amount, line, table_unit, of_metrics, title(split_bracketed_unit(caption)[0])
                 )
+                if has_mean and key_of(cells[0]) in _BESIDE_A_MEAN:
+                    reading.left_out = "a count or a spread"
                 reading.left_out = "a warm-up" if is_warm_up(" ".join(cells)) else reading.left_out
                 yield reading
 
@@ -141,14 +145,17 @@ class _Case:
         self, column: Column, amount: Amount, line: int, table_unit: str, of_metrics: bool, caption: str
     ) -> Reading:
         keys = [key for key in self.keys if key]
-        heading, last = column.title, "".join(keys[-1:])
+        heading = column.title
+        if re.fullmatch(r"\w+=\d+", heading):  # each column is a size
+            keys, heading = [*keys, heading], words.figure_word(kind_of(amount.unit or table_unit))
+        last = "".join(keys[-1:])
         said = [word for word in words.terms(heading) if not words.is_unit_word(word)]
         row_is_label = bool(keys) and (of_metrics or (_says_what_it_measures(last) and "=" not in last))
         if not amount.unit and self.unit:
             amount = amount._replace(unit=(parse_amount(f"1 {self.unit}") or amount).unit)
         amount = with_label_unit(heading, amount)
         heading = split_bracketed_unit(heading)[0]
-        if keys and key_of(last) in words.ITERATIONS | {"std", "sd", "var"} and _says_what_it_measures(column.title):
+        if keys and key_of(last) in _BESIDE_A_MEAN and _says_what_it_measures(column.title):
             return Reading(tuple(keys), heading, amount, line, left_out="a count or a spread")
         if key_of(heading) in VALUE_TITLES | {""} and keys and (row_is_label or not amount.unit):
             keys, label = keys[:-1], last

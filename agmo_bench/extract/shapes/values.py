@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from agmo_bench.extract import vocabulary as words
 from agmo_bench.regex import regex
-from agmo_bench.units import Amount, is_known, kind_of, scan_amount
+from agmo_bench.units import Amount, is_known, kind_of, label_unit, scan_amount
 
 Link = Literal["colon", "equals", "gap", "words"]
 
@@ -18,7 +18,7 @@ _UNKNOWN_UNIT = regex(
 _COUNTER = regex(r"[x×](?!\w)|[가-힣]{1,3}")
 _NAMES_WHAT_FOLLOWS = regex(r"[^,;|:=]{0,60}(?::|\t| {2}|\.{3}|->) *+[~≈]?\d|[^,;|:=]{0,60}: +[^\W\d]")
 _COUNTS_IN_A_LABEL = regex(r" [a-z]{2,}[^:=,;|]{0,40}: +\d")  # `Time to set   1600 keys:  0.2 s`
-_TELLING = {"took", "takes", "taking", "in", "spent", "lasted", "needed", "after"}
+_TELLING = {"took", "takes", "taking", "in", "spent", "lasted", "needed", "after", "done", "finished", "completed"}
 _LINKING = {
     "of",
     "is",
@@ -30,6 +30,7 @@ _LINKING = {
     "approximately",
     "roughly",
     "reached",
+    "averaged",
     "achieved",
     "a",
     "an",
@@ -65,7 +66,7 @@ def _link(before: str) -> tuple[str, Link]:
 def _offered_in_words(lead: str, amount: Amount, after: str, first: bool) -> bool:
     kind = kind_of(amount.unit)
     clause = re.split(r"[,;|]", lead[-120:])[-1]
-    before = words.terms(clause)
+    before = words.terms(re.sub(r"@\d+$", "", clause))
     telling = bool(before) and before[-1] in _TELLING
     while before and before[-1] in _LINKING:
         before = before[:-1]
@@ -84,11 +85,19 @@ def _offered_in_words(lead: str, amount: Amount, after: str, first: bool) -> boo
         return korean or any(map(words.is_figure_word, following)) or (ends_clause and len(before) <= 6)
     if kind == "bytes":
         about = words.MEMORY_WORDS | {"peak", "used", "usage", "size", "gzip", "gzipped"}
+        stands_alone = not any(map(str.isalpha, clause)) and after[:1] in (")" if not first else "", "")
+        if stands_alone or re.search(r"\w\.[a-z]{1,5}$", clause):  # after a file's name
+            return True
         return bool(about & (set(before[-2:]) | following)) and not (first and re.match(r"[^,;|=]{0,30}:", after))
     if kind == "percent":
         about = words.LOWER | words.HIGHER | words.GOOD_SHARES
         return bool(about & (set(before[-2:]) | following)) and not re.match(r" *(?:in|<=|:| )? *\d", after)
     named = any(words.is_figure_word(word) or (is_known(word) and len(word) > 2) for word in previous - _NO_LABELS)
+    if amount.digits.isdigit() and (clause.endswith(" of") or following & words.ITERATIONS):
+        named = named and not (
+            previous & (words.CENTRES | words.EXTREMES) or following & words.ITERATIONS
+        )  # `mean of 5`
+    named = named or ("_" in clause[-12:] and bool(label_unit(clause.split()[-1])))
     counted = bool(
         set(words.terms(after[:20])[:1]) & (words.FAULTS | {"allocs", "allocations", "cycles", "instructions"})
     )
@@ -100,6 +109,8 @@ def find_values(text: str) -> Iterator[Value]:
     while found := _START.search(text, position):
         start, position = found.start(), found.end()
         before = text[max(previous_end, start - 400) : start]
+        if before.endswith("=") and re.search(r"\S[?&]\w++=$", before[-50:]):
+            continue  # in a URL
         lead, link = _link(before)
         scanned = scan_amount(text, start, spaced=link == "colon" or not (previous_end or lead.strip()))
         if not scanned:

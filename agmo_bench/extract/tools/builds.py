@@ -24,6 +24,9 @@ def ffmpeg(page: Page) -> Iterator[Reading]:
     rules = [
         r"(?:frame=|L?size=).* speed= *<speed>",
         r"bench: utime=<utime> stime=<> rtime=<rtime>",
+        r"\[Parsed_psnr.* average:<PSNR> min",
+        r"\[Parsed_ssim.* All:<SSIM> ",
+        r"\[.* VMAF score: <VMAF>",
         r"bench: maxrss=<maxrss>",
     ]
     block = r"ffmpeg version |Input #0, |(?:frame=|L?size=).* speed=|bench: utime"

@@ -1,4 +1,4 @@
-"""redis-benchmark, pgbench, sysbench, db_bench and YCSB."""
+"""redis-benchmark, memtier, pgbench, sysbench, db_bench and YCSB."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,14 @@ def redis_benchmark(page: Page) -> Iterator[Reading]:
     yield from by_rules(page, rules, block=r"====== .+ ======", requires=r" *\d+ parallel clients")
     quiet = rf"{NAME}: <throughput:req/s> requests per second(?:, p50=<p50 latency>| *$)"
     yield from by_rules(page, [quiet], requires=r".* requests per second, p50=")
+
+
+def memtier(page: Page) -> Iterator[Reading]:
+    columns = r"<throughput:ops/s>(?: ++[\d.-]++){2} ++<mean latency:ms> ++<p50 latency:ms> ++<p99 latency:ms> "
+    noise = r"\[RUN #|Waits |(?:SET|GET|WAIT) +[\d.]+ +[\d.]+$"
+    yield from by_rules(
+        page, [rf"(?P<name>Sets|Gets|Totals) ++{columns}"], noise=noise, requires=r"Type .* p50 Latency +p99 "
+    )
 
 
 def pgbench(page: Page) -> Iterator[Reading]:

@@ -108,6 +108,29 @@ def vegeta_document(document: Document) -> Iterator[Reading]:
             yield from json_figure("", f"{label} latency", at(document.data, "latencies", key), document, "ns")
 
 
+def artillery(page: Page) -> Iterator[Reading]:
+    """Its summary, and not the reports for each period."""
+    rules = [
+        r"(?P<name>http)\.request_rate: \.++ <request_rate>",
+        r"(?P<name>vusers)\.failed: \.++ <failed>",
+        r"(?P<name>[\w./]++):$",
+        *(rf"{figure}: \.++ <{figure}:ms>" for figure in ("mean", "median", "p95", "p99")),
+    ]
+    yield from by_rules(page, rules, block="Summary report @")
+    page.discard(r"Metrics for period|Phase (?:started|completed)|All VUs finished| *[\w./]+:(?: \.{3}|$)")
+
+
+def gatling(page: Page) -> Iterator[Reading]:
+    value = r"(?: \(ms\))?[ |]++"
+    rules = [
+        rf"> mean response time{value}<mean response time:ms> ",
+        *(rf"> response time {rank}th percentile{value}<p{rank} response time:ms> " for rank in PERCENTILES),
+        rf"> mean (?:requests/sec|throughput \(rps\)){value}<throughput:req/s> ",
+        r"> (?:failed|KO) ++<failed requests> ++\(",
+    ]
+    return by_rules(page, rules, block="---- Global Information")
+
+
 def h2load(page: Page) -> Iterator[Reading]:
     rules = [
         r"finished in <>, <throughput>, <bandwidth>",

@@ -12,6 +12,8 @@ _LINE = r"\[ *(\w+)\](?:\[(\S+)\])? +[\d.-]+ +sec +[\d.]+ \w+ +([\d.]+ \w+/sec)(
 def read(page: Page) -> Iterator[Reading]:
     lines = list(page.matching(_LINE))
     summed = any(line[1] == "SUM" for _, line in lines)
+    if lines and not any(line[6] for _, line in lines) and any(page.matching(r"\[ ID\] Interval +Transfer +Bandwidth")):
+        yield from figure("", "bandwidth", lines[-1][1][3], lines[-1][0])  # iperf 2 ends with the whole run
     for index, line in lines:
         page.claim(index)
         if line[6] and (line[1] == "SUM" or not summed):
@@ -22,7 +24,7 @@ def read(page: Page) -> Iterator[Reading]:
             if line[4] and line[6] == "receiver":
                 yield from figure(name, "jitter", line[4], index)
                 yield from figure(name, "loss", line[5], index)
-    page.discard(r"\[ *(?:ID|\d+)\]|Connecting to host ")
+    page.discard(r"\[ *(?:ID|\d+)\]|Connecting to host |(?:TCP window|UDP buffer) size")
 
 
 def read_document(document: Document) -> Iterator[Reading]:

@@ -1,4 +1,4 @@
-"""time, perf stat, dd, du, ls, stress-ng and curl. System time is left out: it is mostly too small to judge."""
+"""time, perf stat, dd, du, ls, size, stress-ng and curl. System time is left out: it is mostly too small to judge."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ def time(page: Page) -> Iterator[Reading]:
     yield from by_rules(page, shell, block=r"real[ \t]++[\d.,ms]++$", noise=r"sys[ \t]+\d", localised=True)
     one_line = [
         r"<user time:s>user <>system <real time:s>elapsed .*avgdata <peak RSS:KiB>maxresident",
+        r"Run Time: real <real time:s> user <user time:s> sys",  # sqlite3
         r"<real time:s> real ++<user time:s> user",
         r"(?:.{0,300}? )?<user time> user <> system \d+% cpu <real time:s> total$",
         r"<peak RSS:B> ++maximum resident set size$",
@@ -71,6 +72,11 @@ def file_sizes(page: Page) -> Iterator[Reading]:
     for index, row in (*page.matching(du), *page.matching(ls)):
         page.claim(index)
         yield from figure(tidy(row[3]), "size", row[1], index, f"{row[2]}iB" if row[2] else "B", localised=True)
+
+
+def binutils_size(page: Page) -> Iterator[Reading]:
+    rules = [r"<text:B>\s++<data:B>\s++<bss:B>\s++\d++\s++\w++\s++(?P<name>.+)"]
+    return by_rules(page, rules, block=r"text\s+data\s+bss\s+dec")
 
 
 def stress_ng(page: Page) -> Iterator[Reading]:
