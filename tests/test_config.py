@@ -67,3 +67,9 @@ def test_init_offers_obsidians_vaults_and_never_overwrites(shop):
     assert tomllib.loads((shop.cwd / "agmo-bench.toml").read_text()) == {"project": "shop", "vault": "~/노트"}
     assert shop.measure("t: 1 ms")["note"].startswith(str(shop.home / "노트"))
     assert shop("init").returncode == 1
+
+
+def test_a_command_in_the_file_runs_under_an_ascii_locale(shop):
+    shop.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shop.write("agmo-bench.toml", '[benchmarks.api]\ncommand = "echo 지연: 5 ms"\n')
+    assert [metric["name"] for metric in shop.json("run", "--name", "api")["metrics"]] == ["지연"]

@@ -96,6 +96,7 @@ def test_parse_shows_where_a_metric_came_from(shop):
     ("TEST 1: Cold\n  Average: 14ms\n  Range: 11ms - 61ms\nTEST 2: Warm\n  Average: 1ms", {"Cold Average": "14 ms ↓", "Warm Average": "1 ms ↓"}),
     ("==7900== HEAP:\n==7900==   in use: 36 bytes", {"HEAP in use": "36 bytes ↓"}),
     ("A took 5 ms\nB took 6 ms", {"A time": "5 ms ↓", "B time": "6 ms ↓"}),
+    ("step 1, p99: 9 ms\rstep 2, p99: 8 ms\rstep 3, p99: 4 ms", {"p99": "4 ms ↓"}),
     ("0.29", {"value": "0.29 ?"}),
 ])  # fmt: skip
 def test_pairs_and_sentences(output, metrics):

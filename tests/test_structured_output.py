@@ -3,6 +3,8 @@
 import pytest
 from support import read
 
+from agmo_bench.extract import extract
+
 SORTS = {"sort n=10 time": "1.5 ms ↓", "sort n=200 time": "20.5 ms ↓"}
 
 
@@ -13,12 +15,18 @@ SORTS = {"sort n=10 time": "1.5 ms ↓", "sort n=200 time": "20.5 ms ↓"}
     "Times in ms\nalgo    n  time\nsort   10   1.5\nsort  200  20.5",
     "algo,n,time [ms],stddev\nsort,10,1.5,0.1\nsort,200,20.5,0.2",
     '\ufeffMy results;;\r\n;;\r\nalgo;n;time [ms]\r\n"sort";10;1,5\r\n;;\r\nsort;200;20,5\r\n',
+    "algo,n,time [ms]\rsort,10,1.5\rsort,200,20.5\r",
+    "# Source: lab\nalgo,n,time\n,-,ms\nsort,10,1.5\nsort,200,20.5",
+    '[\n{"algo": "sort", "n": 10, "time": "1.5 ms",},\n{"algo": "sort", "n": 200, "time": "20.5 ms"},\n]',
     "algo\tn\ttime\tunit\nsort\t10\t1.5\tms\nsort\t200\t20.5\tms",
     '[{"algo": "sort", "n": 10, "time": "1.5 ms"}, {"algo": "sort", "n": 200, "time": "20.5 ms"}]',
     'start\n{"algo": "sort", "n": 10, "unit": "ms", "time": 1.5}\n{"algo": "sort", "n": 200, "unit": "ms", "time": 20.5}\ndone',
     "[{'algo': 'sort', 'n': 10, 'time': '1.5 ms'},\n {'algo': 'sort', 'n': np.int64(200), 'time': '20.5 ms', 'ok': True}]",
     "[\n  { algo: 'sort', n: 10, time: '1.5 ms' },\n  { algo: 'sort', n: 200, time: '20.5 ms' }\n]",
-], ids=["markdown", "box", "aligned", "title-unit", "csv", "spreadsheet", "tsv", "json", "json-lines", "python", "javascript"])  # fmt: skip
+], ids=[
+    "markdown", "box", "aligned", "title-unit", "csv",
+    "spreadsheet", "mac", "units-row", "last-comma", "tsv", "json", "json-lines", "python", "javascript",
+])  # fmt: skip
 def test_one_result_in_many_shapes(output):
     assert read(output) == SORTS
 
@@ -41,6 +49,8 @@ def test_one_result_in_many_shapes(output):
     ("| |  TTFT (ms)  |\n|n|  p50 |  p99 |\n|-|------|------|\n|8| 38.2 | 71.5 |", {"n=8 TTFT p50": "38.2 ms ↓", "n=8 TTFT p99": "71.5 ms ↓"}),
     ("Times in ms\n       get   put\ncount  6.0   6.0\nmean   4.5   8.5\nstd    0.5   1.5", {"get mean": "4.5 ms ↓", "put mean": "8.5 ms ↓"}),
     ("│ case │ time │\n├──────┼──────┤\n│ a    │ 1 ms │\n├──────┴──────┤\n│ total: 9 ms │", {"a time": "1 ms ↓", "total": "9 ms ↓"}),
+    ("time_ms,threads\n5,1\n3,2", {"threads=1 time_ms": "5 ms ↓", "threads=2 time_ms": "3 ms ↓"}),
+    ("size,time_ms\n100.0,5\n200.0,3", {"size=100 time_ms": "5 ms ↓", "size=200 time_ms": "3 ms ↓"}),
     ("Path:     /items\nLength:   801 bytes\nTime:     5 ms", {"Time": "5 ms ↓"}),
     ("| task | metric | | value |\n|-|-|-|-|\n| qa | exact_match | ↑ | 0.77 |", {"qa exact_match": "0.77 ↑"}),
     ('{"config": {"timeout_ms": 5}, "db": {"read_ms": [3, 1, 2]}}', {"db read_ms": "2 ms ↓"}),
@@ -53,3 +63,7 @@ def test_one_result_in_many_shapes(output):
 ])  # fmt: skip
 def test_layouts(output, metrics):
     assert read(output) == metrics
+
+
+def test_broken_json_is_named():
+    assert "line 2 is not valid" in extract(b'start\n{"p99_ms": 5 "rps": 7}').warnings[0]

@@ -44,7 +44,8 @@ class Launcher:
                 f"The command could not be started, as {sys.executable} did not run. Reinstall agmo-bench."
             )
         variables = {os.fsencode(name): os.fsencode(value) for name, value in environment.items()}
-        order = [*map(os.fsencode, arguments)], bytes(folder.absolute()), bytes(stdin.absolute()), variables
+        encoded = [argument.encode(errors="surrogateescape") for argument in arguments]  # whatever the locale
+        order = encoded, bytes(folder.absolute()), bytes(stdin.absolute()), variables
         self._ours.remove(self._orders)
         with os.fdopen(self._orders, "wb") as pipe:
             pipe.write(marshal.dumps(order))

@@ -18,6 +18,9 @@ _PIECE = regex(
     r"|\x1b\[(?P<count>\d{0,4})[0-?]*+[ -/]*+(?P<action>[@-~])"
     r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\x1b[ -/]*+[0-~]|(?P<control>[\s\S])"
 )
+_TABLE_START = regex(
+    r"(?![^\r]*?\b\d)(?:[^\r,;\t]*+[,;\t][^\r]*+|[\[{])\r(?=[^\r]*+\r)"
+)  # as Excel for Mac saves it, and no progress bar
 _WIDEST = 4096
 
 
@@ -26,6 +29,8 @@ def screen_blocks(data: bytes, masked: bool = True) -> Iterator[str]:
     stream = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace", newline="\n")
     while block := stream.read(_BLOCK):
         block = (block + stream.readline()).replace("\r\n", "\n")
+        if "\n" not in block and _TABLE_START.match(block):
+            block = block.replace("\r", "\n")
         if "\x1b" in block:
             block = _COLOUR.sub("", block)
         block = _drawn(block) if _CONTROL.search(block) else block

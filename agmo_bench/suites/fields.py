@@ -189,7 +189,8 @@ class Document:
         except yaml.YAMLError as error:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
             line = first_line + min(mark.line if mark else 0, front[1].count("\n") - 1)
-            raise NoteError(path, f"not valid YAML ({problem}). {_QUOTING}", line) from None
+            advice = "Replace its non-breaking spaces with plain ones." if "\xa0" in front[1] else _QUOTING
+            raise NoteError(path, f"not valid YAML ({problem}). {advice}", line) from None
         if node:
             top = Field(node, path, first_line, "the frontmatter")
             fields = top.settings(known, Findings() if others_too else findings)

@@ -8,7 +8,7 @@ from typing import Literal
 from agmo_bench.extract import vocabulary as words
 from agmo_bench.extract.direction import guess_direction
 from agmo_bench.extract.names import is_round, tidy
-from agmo_bench.extract.selection import SPREAD, is_epoch, objection
+from agmo_bench.extract.objections import SPREAD, is_epoch, objection
 from agmo_bench.extract.shapes.cases import LOG_KEYS, describe_number, key_of
 from agmo_bench.extract.shapes.grids import Grid, cell_amount, is_blank
 from agmo_bench.units import Amount, is_known, kind_of, with_label_unit
@@ -42,6 +42,9 @@ class Column:
     role: ColumnRole = "figure"
 
     def __post_init__(self) -> None:
+        if key_of(self.title) in words.PARAMETERS and all(cell.endswith(".0") for cell in self.cells):
+            self.cells = [cell.removesuffix(".0") for cell in self.cells]  # as pandas saves whole numbers
+            self.amounts = [cell_amount(cell) for cell in self.cells]
         present = [amount for amount in self.amounts if amount]
         self.key = key_of(self.title)
         self.values: list[Decimal] = [amount.value for amount in present]
@@ -81,6 +84,8 @@ def columns_of(grid: Grid) -> list[Column]:
             column.role = role
         elif index < first_figure:
             column.role = _leading_role(column, is_only_name=index == 0 and not has_names)
+        elif column.chosen and not column.measures and describe_number(column.title, "1") == "parameter":
+            column.role = "hint"
         if column.role == "figure" and index and _is_derived(column, columns[index - 1]):
             column.role = "ignored"
     return columns

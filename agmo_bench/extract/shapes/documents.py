@@ -52,6 +52,7 @@ def find_documents(page: Page) -> Iterator[Document]:
         if ("{" not in line and "[" not in line) or page.claimed[index]:
             continue
         data, stop, opening = None, 0, _OPENING.search(line) if index >= resume else None
+        is_meant_as_json = opening is not None and opening.start() == 0
         try:
             if opening:
                 data, stop = _json_at(lines, index, opening.start())
@@ -63,6 +64,8 @@ def find_documents(page: Page) -> Iterator[Document]:
         except RecursionError:
             page.warnings.append(f"The JSON on line {index + 1} is nested too deeply, and was not read.")
             page.claim(index, max(page.paragraph(index).stop, index + 1))
+        if data is None and is_meant_as_json and '"' in line + page.text(index + 1):
+            page.warnings.append(f"The JSON that starts on line {index + 1} is not valid, and was read as plain text.")
         if data and opening:
             page.claim(index, stop)
             yield Document(data, index, line[: opening.start()])

@@ -127,7 +127,14 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
         return None
     if separator == "," and (re.search(r"\d,\d{3}\b", page.text(above[0])) or re.search(r"[:=] *\d+$", first[0])):
         return None  # its commas are between thousands
-    header = cells_at(above[0])
+    header, top = cells_at(above[0]), above[0]
+    if all(is_blank(cell) or is_known(cell) for cell in header) and len(cells_at(top - 1)) == len(header):
+        top -= 1  # the units have a row of their own
+        header = [
+            title if is_blank(unit) else f"{title} ({unit})" for title, unit in zip(cells_at(top), header, strict=True)
+        ]
+    while re.match(r"# ?[\w ]{1,40}: \D*$", page.text(top - 1)):
+        top -= 1  # an exporter's remarks are no headings
     padded = separator == "\t" and len(header) != len(first)  # tabs used to line things up
     header = [cell for cell in header if cell] if padded else header
     titles = [title for title in header if title]
@@ -158,4 +165,4 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
             rows += [(line, _fitted(cells, len(header)))] if scattered(line) < share else []
             last = line
         gap, line = 0 if any(cells) else gap + 1, line + 1
-    return Grid(header, rows, above[0], last + 1) if rows else None
+    return Grid(header, rows, top, last + 1) if rows else None

@@ -1,4 +1,4 @@
-"""A dictionary as Python, Ruby or JavaScript prints it, rewritten as JSON."""
+"""A dictionary as Python, Ruby or JavaScript prints it, or with a comma too many, rewritten as JSON."""
 
 import json
 import re
@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 from agmo_bench.regex import regex
 
-OPENING = regex(r"(?:\[\s*+)?\{\s*+(?:'|:\w++ ?=>|\w++: |$)")
+OPENING = regex(r"(?:\[\s*+)?\{\s*+(?:['\"]|:\w++ ?=>|\w++: |$)|^\[$")
 _TOKEN = regex(
     r"""(?P<string>"(?:[^"\\]|\\.)*+")|'(?P<quoted>(?:[^'\\]|\\.)*+)'"""
     r"|(?<![\w.])[A-Za-z_][\w.]*+\((?P<wrapped>-?\d[\d.e+-]*+)(?:,[^()]{0,80}+)?\)"  # np.float64(0.5), tensor(0.5)
-    r"|:(?P<symbol>\w++)(?= ?=>)|(?<![\w.])(?P<word>[^\W\d]\w*+)|(?P<arrow>=>)|(?P<bracket>[{}\[\]()])"
+    r"|:(?P<symbol>\w++)(?= ?=>)|(?<![\w.])(?P<word>[^\W\d]\w*+)|=>|(?P<bracket>[{}\[\]()])"
 )
+_LAST_COMMA = regex(r'("(?:[^"\\]|\\.)*+")|,(?=\s*+[}\]])')
 _WORDS = {"True": "true", "False": "false", "true": "true", "false": "false"}
 _WORDS |= dict.fromkeys(("None", "nil", "null", "undefined", "nan", "NaN", "inf"), "null")
 
@@ -28,7 +29,7 @@ def as_json(lines: Sequence[str], first: int, column: int) -> tuple[str, int]:
             if bracket := token["bracket"]:
                 depth += 1 if bracket in "{[(" else -1
                 if not depth:
-                    return "" if line[position:].strip(" ,;") else "".join(parts), index + 1
+                    return "" if line[position:].strip(" ,;") else _LAST_COMMA.sub(r"\1", "".join(parts)), index + 1
         parts.append(line[position:])
     return "", len(lines)
 
