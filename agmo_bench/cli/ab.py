@@ -8,7 +8,7 @@ from agmo_bench.cli.console import Console, exit_code, with_console
 from agmo_bench.cli.reports import Reports
 
 
-@click.command()
+@click.command(short_help="Say whether command B is worse than command A.")
 @click.argument("command_a", metavar="CMD_A")
 @click.argument("command_b", metavar="CMD_B")
 @options.place

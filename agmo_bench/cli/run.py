@@ -26,7 +26,7 @@ def shell_command(words: tuple[str, ...]) -> str:
     return command
 
 
-@click.command()
+@click.command(short_help="Run a benchmark, save it, and judge it.")
 @click.argument("command", nargs=-1)
 @click.option("--all", "run_all", is_flag=True, help="Run every benchmark in agmo-bench.toml.")
 @options.place

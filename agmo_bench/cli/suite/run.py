@@ -7,7 +7,7 @@ from agmo_bench.cli import options
 from agmo_bench.cli.console import FAILED, OK, REGRESSED, Console, with_console
 
 
-@click.command()
+@click.command(short_help="Run a suite, grade it, and compare it with the baseline.")
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--variant", multiple=True, metavar="NAME[=CMD]", help="Run only this one; CMD defines or replaces it.")
 @click.option("--category", multiple=True, metavar="GLOB", help="Run only the cases of this category.")
