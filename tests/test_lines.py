@@ -97,6 +97,15 @@ def test_parse_shows_where_a_metric_came_from(shop):
     ("==7900== HEAP:\n==7900==   in use: 36 bytes", {"HEAP in use": "36 bytes ↓"}),
     ("A took 5 ms\nB took 6 ms", {"A time": "5 ms ↓", "B time": "6 ms ↓"}),
     ("step 1, p99: 9 ms\rstep 2, p99: 8 ms\rstep 3, p99: 4 ms", {"p99": "4 ms ↓"}),
+    ("ef=32 qps=8421\nef=256 qps=1537", {"ef=32 qps": "8421 qps ↑", "ef=256 qps": "1537 qps ↑"}),
+    ("pipe: 200000 iterations, 5.84 usec each", {"pipe time": "5.84 usec ↓"}),
+    ("GroupBy : 00:00:00.841", {"GroupBy": "0.841 s ↓"}),
+    ("Zeilen: 900\nTempo: 45 Zeilen/s", {"Tempo": "45 Zeilen/s ↑"}),
+    ("loop  84 ops/sec  (fastest)", {"loop": "84 ops/sec ↑"}),
+    ("[2/4] Running migrations... done (2.6s)", {"Running migrations time": "2.6 s ↓"}),
+    ("Throughput:\n  p50: 900\n  mean: 950.5", {"Throughput p50": "900 ↑", "Throughput mean": "950.5 ↑"}),
+    ("mean   14.5\n50%    13.9", {"mean": "14.5 ?", "p50": "13.9 ↓"}),
+    ("0.10s call     a::x\n0.04s call     a::y\n2 passed in 0.16s", {"call a::x": "0.10 s ↓", "call a::y": "0.04 s ↓"}),
     ("0.29", {"value": "0.29 ?"}),
 ])  # fmt: skip
 def test_pairs_and_sentences(output, metrics):

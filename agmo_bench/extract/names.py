@@ -18,7 +18,7 @@ _VOLATILE = regex(
     rf"(?<![\w.])(?:(?:(?:at|on|vom) )?(?:(?:{DATE})(?:[T _-]?(?:{TIME_OF_DAY}|\d\d:\d\d))?|{TIME_OF_DAY})"
     r"|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}"
     r"|(?:(?:commit|rev|sha|build|@)[ =:]*)?(?=[a-f]{0,39}\d)(?=\d{0,39}[a-f])[0-9a-f]{7,64}|(?:commit|rev|sha)[ =:]+[0-9a-f]{7,40}"
-    r"|(?i:pid|seed|build|run[ _]id|job[ _]id)[ =:#]*\d+|v\d+(?:\.\d+)+|1[5-9]\d{8}(?:\d{3})?)(?!\w)"
+    r"|(?i:pid|seed|build|빌드|run[ _]id|job[ _]id)[ =:#]*\d+|v\d+(?:\.\d+)+|1[5-9]\d{8}(?:\d{3})?)(?!\w)"
     r"|(?:/private)?(?:/tmp|/var/folders)/\S+/|(?:(?<=localhost)|(?<=127\.0\.0\.1)):\d{2,5}"
 )
 # Bundlers put a content hash in file names: index-G5rtN_br.js.

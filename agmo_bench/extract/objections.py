@@ -99,6 +99,7 @@ def objection_to(reading: Reading) -> str:
         is_duration = said & (words.TIME_WORDS - {"time"}) or (
             "time" in said and (value < 3600 or said & {"total", "taken"})
         )
+        is_duration = is_duration or (value < 3600 and "." in digits)  # as a stopwatch prints it
         if not is_duration or said & {"start", "end", "started", "current", "local", "date"}:
             return "a time of day"
     if is_epoch(value) and (unit in ("s", "ms") or (not unit and said & {"time", "start", "end", "t"})):

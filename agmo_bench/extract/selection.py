@@ -10,7 +10,7 @@ from agmo_bench.extract.objections import COUNT, MEASURING, SETTING, SPREAD, obj
 from agmo_bench.extract.page import Page, Reading
 from agmo_bench.model import Direction
 from agmo_bench.regex import regex
-from agmo_bench.units import kind_of, scan_amount, to_si
+from agmo_bench.units import is_known, kind_of, scan_amount, to_si
 from agmo_bench.units.numbers import is_whole
 
 _DURATIONS = {"duration", "elapsed", "runtime", "time", "total", "test", "run", "benchmark", "wall", "walltime", "host"}
@@ -193,6 +193,7 @@ def _leave_out_unexplained(readings: list[Reading], page: Page) -> None:
         return
     figure_lines = {reading.line for reading in readings}
     other_lines = sum(1 for index, line in page.free() if index not in figure_lines and any(map(str.isalpha, line)))
+    counted = {reading.amount.unit.partition("/")[0].lower() for reading in readings if "/" in reading.amount.unit}
     tells_its_settings = any(reading.left_out in (SETTING, COUNT) or reading.trusted for reading in readings)
     for reading in unexplained:
         is_count = not reading.amount.unit.endswith("%") and reading.amount.value.as_tuple().exponent == 0
@@ -200,16 +201,19 @@ def _leave_out_unexplained(readings: list[Reading], page: Page) -> None:
             counts = other_lines <= 3 and not (explained and tells_its_settings)
         else:
             counts = not explained or other_lines <= max(3, len(figure_lines) // 2)
-        if (reading.weak and (explained or is_count)) or not counts:
+        if _is_centre(reading) and not is_count:
+            continue
+        is_work = is_count and not counted.isdisjoint(words.terms(reading.label))  # `Zeilen: 900` beside `45 Zeilen/s`
+        if is_work or (reading.weak and (explained or is_count)) or not counts:
             reading.left_out = "nothing says what it measures"
 
 
 def direction_of(reading: Reading) -> tuple[Direction, str]:
     """The label's own words decide; a bare `p99` or `mean` takes after its section."""
     guess = guess_direction(reading.label, reading.amount.unit)
-    if guess[0] == "unknown" and reading.context:
-        said = words.terms(reading.label)
+    if reading.context:
         is_measured = reading.amount.unit == "%" or reading.amount.value.as_tuple().exponent != 0
-        if is_measured or all(words.is_statistic(word) or word in ("value", "total") for word in said):
+        is_bare = all(words.is_statistic(word) or word in ("value", "total") for word in words.terms(reading.label))
+        if (guess[0] == "unknown" and is_measured) or (is_bare and not is_known(reading.amount.unit)):
             return guess_direction(reading.name, reading.amount.unit)
     return guess

@@ -80,11 +80,12 @@ PARAMETERS = word_set(
     "size threads thread nthreads workers worker procs processes processors gomaxprocs nproc cores cpus gpus clients connections conns concurrency "
     "users vus jobs batch batchsize bs block blocksize payload chunk depth qd iodepth length len width height dim dims "
     "dimension dimensions level k m scale parallelism shards partitions replicas nodes ctx layers degree param "
-    "parameter arg radius fanout capacity"
+    "parameter arg radius fanout capacity ef nprobe topk beams"
 )
 ITERATIONS = word_set(
     "iterations iteration iters iter runs run rounds round loops loop reps repeats repetitions samples sample trials "
-    "trial revs cnt count calls ncalls passes attempts evals evaluations epochs epoch steps step support its executions"
+    "trial revs cnt count calls ncalls passes attempts evals evaluations epochs epoch steps step support its executions "
+    "resamples folds"
 )
 WORKLOAD = word_set(
     "n num number no nr total requests request reqs queries rows records items elements entries keys values messages "
@@ -94,10 +95,10 @@ WORKLOAD = word_set(
     "deletes lookups matches found processed completed complete done sent received loaded generated inserted written "
     "read parsed scanned skipped started finished active pending passed successful succeeded success ok hits subjects "
     "assertions checks features classes params parameters points particles primes numbers urls ticks correct "
-    "utterances utts renders listeners durchläufe anzahl"
+    "utterances utts renders listeners durchläufe anzahl nombre"
 )
 IDENTIFIERS = word_set(
-    "seed port pid tid uid gid id version ver build revision rev commit code status exit rc checksum crc hash digest sum "
+    "seed random port pid tid uid gid id version ver build revision rev commit code status exit rc checksum crc hash digest sum "
     "result answer output index idx rank line year month day date ts lr learning momentum dropout decay temperature "
     "alpha beta gamma eps epsilon factor mode type device gpu cpu node python go java cuda kernel os host localhost "
     "model family stepping priority offset config setting option flag bits shot fewshot load verbose debug retry "

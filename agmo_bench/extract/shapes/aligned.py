@@ -99,8 +99,8 @@ def _is_header(line: str) -> bool:
     if len(cells := _cells(line)) == 2 and cells[1].numeric and not cells[1].text.endswith("%"):
         return False  # so does `TBT   90 ms`
     amounts = [cell_amount(span.text) for span in cells if span.numeric]
-    if sum(span.numeric for span in _spans(line)) > len(amounts) + 2:
-        return False  # words and numbers in turn
+    if sum(span.numeric for span in _spans(line)) > len(amounts) + 2 or re.match(r" *\d+\.\d+ ?[mµun]?s ", line):
+        return False  # words and numbers in turn, or a time and then its label
     return all(amount is None or amount.unit == "%" or amount.digits.isdigit() for amount in amounts) and (
         len(amounts) < len(cells) or all(amount and amount.unit == "%" for amount in amounts)
     )

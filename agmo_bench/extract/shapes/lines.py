@@ -235,7 +235,7 @@ def _sentence_label(lead: str, amount: Amount, hints: list[str]) -> str:
 def _add_tail(figure: _Figure, tail: str) -> None:
     """Words after a value can be its label: `12 ms avg`, `3 errors`, `40 ms (p99)`."""
     tail = tidy(tail)
-    said = [word for word in words.terms(tail) if word != "on"]
+    said = [word for word in words.terms(tail) if word not in ("on", "each", "fastest", "slowest")]
     if not said or len(said) > 3 or (any(map(str.isdigit, tail)) and ("%" in tail or words.percentile(tail) is None)):
         return
     telling = all(words.is_statistic(word) or word in ("total", "user", "sys") for word in said)

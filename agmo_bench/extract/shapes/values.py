@@ -72,7 +72,8 @@ def _offered_in_words(lead: str, amount: Amount, after: str, first: bool) -> boo
         before = before[:-1]
     previous, following = set(before[-1:]), set(words.terms(re.split(r"[,;|:=\d]", after[:40])[0])[:2])
     if kind in ("time", "rate", "bandwidth"):
-        if _PLANNED.intersection(before[-4:] if kind == "time" else before[-6:]) and not previous & {"took", "time"}:
+        is_past = previous & {"took", "time", "done", "finished", "completed"}
+        if _PLANNED.intersection(before[-4:] if kind == "time" else before[-6:]) and not is_past:
             return False
         if kind != "time" or telling or any(map(words.is_figure_word, previous)):
             return ":" not in amount.digits or bool(previous & (words.TIME_WORDS | {"in"}))
@@ -81,6 +82,7 @@ def _offered_in_words(lead: str, amount: Amount, after: str, first: bool) -> boo
         if ":" in amount.digits or previous & {"for", "to", "by", "with", "and", "or", "over", "last"}:
             return False
         ends_clause = not re.match(r" *[^\W\d]", after) or after.lstrip()[:1] in "(,;|" or after.startswith("  ")
+        ends_clause |= "." in amount.digits and re.match(r" (?:each|apiece|per|from|over)\b", after) is not None
         korean = re.match(r"[이가]? ?(?:소요|걸|만에)", after) is not None
         return korean or any(map(words.is_figure_word, following)) or (ends_clause and len(before) <= 6)
     if kind == "bytes":
