@@ -123,6 +123,7 @@ def test_other_properties_keep_their_lines():
 
 @pytest.mark.parametrize("output", [
     f"t: {'9' * 59} ms", "a\n  mean: 1e99", "== ops/sec test ==\nmemory: 5 MB", "9M\tout/h", "n=1 0/s: 0\nt: 1 ms",
+    "BenchmarkA-2 9 234 ns/op½", '{"name": "a", "value": 5, "unit": "ms/op!!"}', "n,rate (K/s)\n1,5",
     "rate 3.0 /s, 9 tps, 0 failed", "% a 1\nloss: 0.5\n\n% b 2\nloss: 0.6",
 ])  # fmt: skip
 def test_what_is_extracted_is_read_back_the_same(output):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agmo_bench.regex import regex
 from agmo_bench.units.conversion import convert
 from agmo_bench.units.numbers import NUMBER, parse_number
-from agmo_bench.units.spellings import TIMES, is_known, kind_of, unit_of
+from agmo_bench.units.spellings import TIMES, comparable, is_known, kind_of, unit_of
 
 
 class Amount(NamedTuple):
@@ -142,5 +142,8 @@ def parse_amount(text: str) -> Amount | None:
 @lru_cache(maxsize=1024)
 def storable_unit(unit: str) -> str:
     """In brackets, where it would not be read back after a number as it stands."""
-    amount = parse_amount(f"1 {unit}")
-    return unit if amount and amount.value == 1 else f"[{re.sub(r'[][()]', '', unit)[:50]}]"
+    inner = re.sub(r"[][()]", "", unit)[:50]
+    for spelling in (unit, f"[{inner}]"):
+        if (amount := parse_amount(f"1 {spelling}")) and amount.value == 1 and comparable(amount.unit, spelling):
+            return spelling
+    return f"[× {inner.replace('/', ' / ')}]"
