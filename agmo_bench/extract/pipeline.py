@@ -56,7 +56,7 @@ def read_output(streams: Sequence[bytes], guidance: Guidance, expected: frozense
     readings = _with_patterns(readings, chosen)
     for reading in readings:
         reading.amount = with_label_unit(reading.label, reading.amount)
-        if not reading.amount.unit:  # exactly as the note will be read back
+        if not reading.amount.unit:  # a section may give the unit, and `select` needs to know it
             reading.amount = with_label_unit(reading.name, reading.amount)
     select(readings, page, bool(expected))
     _keep_expected(readings, expected)

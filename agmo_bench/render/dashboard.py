@@ -30,7 +30,7 @@ from agmo_bench.render.trends import (
 from agmo_bench.render.verdict import CALLOUT_LINES, callout
 from agmo_bench.settings import Place
 
-CHART_NAME = r"chart-[0-9a-f]{8,12}\.svg"
+CHART_NAME = r"chart-[0-9a-f]{8}\.svg"
 _TOP_METRICS, _MOST_STEPS, _RECENT_RUNS, _BARS = 15, 10, 10, 10
 _USUAL_CHARTS, _MOST_CHARTS = 4, 6
 _HEADINGS = ("Benchmarks", "Metrics", "Charts", "Steps", "Recent runs", "More metrics", "All runs")

@@ -107,7 +107,7 @@ class Outline:
         self.lines = text.split("\n")
         front = FRONTMATTER.match(text)
         self.frontmatter = front[1] if front else ""
-        line = self.body_start = front[0].count("\n") if front else 0
+        line = front[0].count("\n") if front else 0
         self.sections = [Section(None, 1, line)]
         state = BlockState()
         state.process(text[front.end() if front else 0 :] + "\n")

@@ -95,10 +95,9 @@ def _offered_in_words(lead: str, amount: Amount, after: str, first: bool) -> boo
         about = words.LOWER | words.HIGHER | words.GOOD_SHARES
         return bool(about & (set(before[-2:]) | following)) and not re.match(r" *(?:in|<=|:| )? *\d", after)
     named = any(words.is_figure_word(word) or (is_known(word) and len(word) > 2) for word in previous - _NO_LABELS)
-    if amount.digits.isdigit() and (clause.endswith(" of") or following & words.ITERATIONS):
-        named = named and not (
-            previous & (words.CENTRES | words.EXTREMES) or following & words.ITERATIONS
-        )  # `mean of 5`
+    is_sample_size = clause.endswith(" of") and previous & (words.CENTRES | words.EXTREMES)  # `mean of 5`
+    if amount.digits.isdigit() and (is_sample_size or following & words.ITERATIONS):
+        named = False
     named = named or ("_" in clause[-12:] and bool(label_unit(clause.split()[-1])))
     counted = bool(
         set(words.terms(after[:20])[:1]) & (words.FAULTS | {"allocs", "allocations", "cycles", "instructions"})

@@ -8,16 +8,19 @@ from agmo_bench.extract.page import Page, Reading
 from agmo_bench.extract.tools.rules import by_rules
 
 
+def _without_hashes(readings: Iterator[Reading]) -> Iterator[Reading]:
+    return (replace(reading, context=(tidy(reading.context[0]),)) for reading in readings)
+
+
 def webpack(page: Page) -> Iterator[Reading]:
     rules = [r"asset (?P<name>\S+) <size> ", r"(?P<name>webpack|Rspack) [\d.]+ compiled .{0,60}?in <time>"]
-    for reading in by_rules(page, rules, block=r"assets? (?:by |\S+ [\d.]+ )", noise=r".* (?:bytes|[KM]iB)\b"):
-        yield replace(reading, context=(tidy(reading.context[0]),))
+    block, noise = r"assets? (?:by |\S+ [\d.]+ )", r".* (?:bytes|[KM]iB)\b"
+    return _without_hashes(by_rules(page, rules, block=block, noise=noise))
 
 
 def esbuild(page: Page) -> Iterator[Reading]:
     rules = [r"(?P<name>\S++) ++<size>(?<=b)(?: ⚠️?)?$", r"⚡ (?P<name>Done) in <time>"]
-    for reading in by_rules(page, rules, powers_of_two=True):
-        yield replace(reading, context=(tidy(reading.context[0]),))
+    return _without_hashes(by_rules(page, rules, powers_of_two=True))
 
 
 def ffmpeg(page: Page) -> Iterator[Reading]:
