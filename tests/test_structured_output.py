@@ -67,3 +67,8 @@ def test_layouts(output, metrics):
 
 def test_broken_json_is_named():
     assert "line 2 is not valid" in extract(b'start\n{"p99_ms": 5 "rps": 7}').warnings[0]
+
+
+def test_json_that_is_too_deep_gets_one_warning():
+    (warning,) = extract(b'{"a":' * 1500 + b"1" + b"}" * 1500).warnings
+    assert "nested" in warning

@@ -64,6 +64,7 @@ def find_documents(page: Page) -> Iterator[Document]:
         except RecursionError:
             page.warnings.append(f"The JSON on line {index + 1} is nested too deeply, and was not read.")
             page.claim(index, max(page.paragraph(index).stop, index + 1))
+            continue
         if data is None and is_meant_as_json and '"' in line + page.text(index + 1):
             page.warnings.append(f"The JSON that starts on line {index + 1} is not valid, and was read as plain text.")
         if data and opening:
