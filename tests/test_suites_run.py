@@ -64,7 +64,9 @@ def test_the_verdict_has_a_paired_interval_and_minds_negative_controls(shop):
         "> ⚠ the negative control control moved by -100.0 points" in note
     )
     assert "skill helps: the case two (+75.0); the case one (+50.0)" in note
-    for target in re.findall(r"\[\[\./(_[^|\]\\]+)", note):
+    targets = re.findall(r"\[\[\./(_[^|\]\\]+)", note)
+    assert len(targets) == 1 + 4 * 4 and "[[./dashboard|" in note  # the chart, and each trial
+    for target in targets:
         assert (shop.folder / "review" / (target if target.endswith(".svg") else f"{target}.md")).is_file()
     assert run(shop, "--variant", "skill")["verdicts"] == {}
     assert run(shop, "--case", "one")["verdicts"]["skill"]["interval"] is None

@@ -47,4 +47,4 @@ def fenced(first_line: str, text: str = "") -> str:
 
 def link(target: str, label: str) -> str:
     """A link relative to the note: a bare `[[2026-12-25]]` would open a daily note."""
-    return f"[[{target if target.startswith('../') else './' + target}|{label}]]"
+    return f"[[{target if target.startswith(('./', '../')) else './' + target}|{label}]]"
