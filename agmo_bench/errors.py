@@ -1,6 +1,6 @@
 """Failures that a user can act on. Each message says what happened and what to try next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 
@@ -39,6 +39,10 @@ def describe(error: Exception) -> str:
         where = f": {error.filename}" if error.filename else ""
         return f"{error.strerror}{where}. Check the path, its permissions and the free space."
     return str(error)
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.6) -> str:

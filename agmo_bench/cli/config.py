@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,6 +64,7 @@ def _checked(config: Config, table: Mapping[str, object], where: str, also_known
     return options | {name: str(config.path.parent / options[name]) for name in _PATHS if name in options}
 
 
+@cache  # each benchmark of `run --all` asks again
 def declared(config: Config | None) -> dict[str | None, Options]:
     """The options of each benchmark in the file, and under None its defaults."""
     if config is None:

@@ -69,6 +69,13 @@ class Console(Listener):
         self._finish_line()
         click.echo(json.dumps(document, indent=2))
 
+    def print_fields(self, **fields: object) -> None:
+        """A command's own small document, where --json asks for one."""
+        if self.as_json:
+            from agmo_bench.render.json_report import SCHEMA
+
+            self.print_json({"schema": SCHEMA, **fields})
+
     def _finish_line(self) -> None:
         if self._repeating and sys.stderr.isatty():
             self._unfinished = "\r\x1b[K"

@@ -47,7 +47,4 @@ def import_runs(
     console.print(
         f"Imported {counted(len(notes), 'run')}{f', and skipped {already_there} imported before' * bool(already_there)}.{folders}"
     )
-    if console.as_json:
-        console.print_json(
-            {"schema": 1, "notes": list(map(str, notes)), "skipped": already_there, "warnings": console.warnings}
-        )
+    console.print_fields(notes=list(map(str, notes)), skipped=already_there, warnings=console.warnings)

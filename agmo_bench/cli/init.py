@@ -36,5 +36,4 @@ def init(console: Console, vault: str | None, project: str | None) -> None:
             console.print("To use one, set `vault` in the file.")
     write_config(path, name, chosen)
     console.print(f"Wrote {path}. Declare your benchmarks there, then: agmo-bench run --all")
-    if console.as_json:
-        console.print_json({"schema": 1, "file": str(path), "project": name, "known_vaults": list(map(str, known))})
+    console.print_fields(file=str(path), project=name, known_vaults=list(map(str, known)))

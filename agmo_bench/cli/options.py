@@ -38,21 +38,19 @@ def percentage(value: object) -> Decimal:
 
 
 def seconds(value: object) -> float:
-    from agmo_bench.units import kind_of, parse_amount, to_si
+    from agmo_bench.units import parse_limit
 
-    amount = parse_amount(str(value))
-    if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != "time"):
+    if (limit := parse_limit(str(value), "time")) is None:
         raise ValueError(f"{value!r} is not a time such as 90, 1.5s or 10m.")
-    return float(to_si(amount.value, amount.unit))
+    return float(limit)
 
 
 def size(value: object) -> int:
-    from agmo_bench.units import kind_of, parse_amount, to_si
+    from agmo_bench.units import parse_limit
 
-    amount = parse_amount(str(value))
-    if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != "bytes"):
+    if (limit := parse_limit(str(value), "bytes")) is None:
         raise ValueError(f"{value!r} is not a size such as 500MB, or a number of bytes.")
-    return int(to_si(amount.value, amount.unit))
+    return int(limit)
 
 
 def dollars(value: object) -> float:

@@ -36,5 +36,4 @@ def watch(console: Console, once: bool, dry_run: bool, poll: bool, on_regression
         console.say(f"Watching {place.vault / (where['project'] or '')}. Press Ctrl-C to stop.")
         watcher.forever(poll)
     watcher.once()
-    if console.as_json:
-        console.print_json({"schema": 1, "results": console.results, "warnings": console.warnings})
+    console.print_fields(results=console.results, warnings=console.warnings)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 
+from agmo_bench.errors import listed
 from agmo_bench.model import CaseScore, Metric, Run
 
 _PLACES = Decimal("0.000001")
@@ -49,8 +50,7 @@ def cases_warning(run: Run, baseline: Run) -> tuple[str, ...]:
     left_out = sorted({name for ours, theirs in sides for name, _ in ours ^ theirs})
     if not left_out:
         return ()
-    listed = ", ".join(left_out[:5]) + (f" and {len(left_out) - 5} more" if len(left_out) > 5 else "")
     return (
         "The cases differ from the baseline's, so only the unchanged ones are compared. "
-        f"Left out as new, changed, absent or not graded: {listed}.",
+        f"Left out as new, changed, absent or not graded: {listed(left_out, 5)}.",
     )

@@ -7,7 +7,7 @@ from fractions import Fraction
 from agmo_bench.compare.cases import cases_warning, lost_cases, on_common_cases
 from agmo_bench.compare.matching import match_names
 from agmo_bench.compare.samples import spread
-from agmo_bench.errors import BenchError, NoteError
+from agmo_bench.errors import BenchError, NoteError, listed
 from agmo_bench.model import DEFAULT_THRESHOLD, Comparison, Direction, Metric, Run, Status, Verdict
 from agmo_bench.units import comparable, convert, format_number, to_si
 from agmo_bench.units.spellings import unit_of
@@ -127,6 +127,7 @@ def _noise_warning(run: Run, threshold: Decimal, verdicts: Sequence[Verdict] = (
         and (limit := limits.get(metric.name, None if metric.threshold else threshold))
         and width > limit
     ]
-    listed = ", ".join(noisy[:3]) + (f" and {len(noisy) - 3} more" if len(noisy) > 3 else "")
+    if not noisy:
+        return ()
     advice = "That is too noisy to trust against a stored baseline; --paired runs the old and new code in turn."
-    return (f"The middle half of the samples spans more than the threshold: {listed}. {advice}",) if noisy else ()
+    return (f"The middle half of the samples spans more than the threshold: {listed(noisy, 3)}. {advice}",)

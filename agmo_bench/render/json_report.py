@@ -9,7 +9,7 @@ from typing import Any
 from agmo_bench.compare.verdict import baseline_value
 from agmo_bench.model import Comparison, Metric, Run, Verdict
 from agmo_bench.settings import Place
-from agmo_bench.units import kind_of, to_si
+from agmo_bench.units import to_si
 
 Document = dict[str, Any]
 SCHEMA = 1
@@ -26,7 +26,7 @@ def metric_fields(metric: Metric) -> Document:
         "name": metric.name,
         "value": number(metric.value),
         "unit": metric.unit,
-        "kind": kind_of(metric.unit),
+        "kind": metric.kind,
         "si_value": number(to_si(metric.value, metric.unit)),
         "better": metric.better,
     }

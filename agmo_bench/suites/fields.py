@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import yaml
 
 from agmo_bench.errors import NoteError, did_you_mean
-from agmo_bench.units import kind_of, parse_amount, parse_number, to_si
+from agmo_bench.units import parse_limit, parse_number
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.outline import FRONTMATTER
 
@@ -99,10 +99,9 @@ class Field:
         return float(value / 100 if "%" in text or value > 1 else value)
 
     def seconds(self) -> float:
-        amount = parse_amount(self.text())
-        if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != "time"):
+        if (limit := parse_limit(self.text(), "time")) is None:
             raise self._wanted("a time such as 90, 1.5s or 10m")
-        return float(to_si(amount.value, amount.unit))
+        return float(limit)
 
     def pattern(self) -> re.Pattern[str]:
         if "\b" in self.text():

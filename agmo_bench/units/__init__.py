@@ -4,7 +4,7 @@ Printed spellings are mapped to a few known names before pint sees them, because
 the kind of a unit; every factor comes from pint, which loads only when two different units meet.
 """
 
-from agmo_bench.units.amounts import Amount, parse_amount, scan_amount
+from agmo_bench.units.amounts import Amount, parse_amount, parse_limit, scan_amount
 from agmo_bench.units.conversion import convert, median, to_decimal, to_si
 from agmo_bench.units.labels import label_unit, split_bracketed_unit, with_label_unit, words_of
 from agmo_bench.units.numbers import NUMBER, format_number, parse_number
@@ -22,6 +22,7 @@ __all__ = [
     "label_unit",
     "median",
     "parse_amount",
+    "parse_limit",
     "parse_number",
     "scan_amount",
     "split_bracketed_unit",

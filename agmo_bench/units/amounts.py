@@ -2,13 +2,14 @@
 
 import re
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
 from agmo_bench.regex import regex
-from agmo_bench.units.conversion import convert
+from agmo_bench.units.conversion import convert, to_si
 from agmo_bench.units.numbers import NUMBER, parse_number
-from agmo_bench.units.spellings import TIMES, comparable, is_known, kind_of, unit_of
+from agmo_bench.units.spellings import TIMES, Kind, comparable, is_known, kind_of, unit_of
 
 
 class Amount(NamedTuple):
@@ -137,6 +138,14 @@ def parse_amount(text: str) -> Amount | None:
     if len(unit) <= 60 and re.fullmatch(r"\[[^\]]+\]|(?:[^\W\d_]|[$€£₩°×‰#/])(?:[^\s]| (?![\d\W]))*", unit):
         return amount._replace(unit=unit) if unit_of(unit).kind == "number" or not amount.unit else amount
     return None
+
+
+def parse_limit(text: str, kind: Kind) -> Fraction | None:
+    """A positive amount of this kind, in seconds or bytes. A bare number is one already."""
+    amount = parse_amount(text)
+    if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != kind):
+        return None
+    return to_si(amount.value, amount.unit)
 
 
 @lru_cache(maxsize=1024)

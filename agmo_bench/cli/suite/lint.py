@@ -29,11 +29,9 @@ def lint(console: Console, path: Path) -> int:
     for error in findings.errors:
         console.error(str(error))
     console.print(f"{counted(len(findings.errors), 'fault')}." if findings.errors else f"No fault in {what}.")
-    if console.as_json:
-        faults = [
-            {"file": str(error.path.absolute()), "line": error.line, "message": error.problem}
-            for error in findings.errors
-        ]
-        outcome = {"status": "error", "error": str(findings.errors[0])} if faults else {"status": "ok"}
-        console.print_json({"schema": 1, **outcome, "faults": faults, "warnings": console.warnings})
+    faults = [
+        {"file": str(error.path.absolute()), "line": error.line, "message": error.problem} for error in findings.errors
+    ]
+    outcome = {"status": "error", "error": str(findings.errors[0])} if faults else {"status": "ok"}
+    console.print_fields(**outcome, faults=faults, warnings=console.warnings)
     return FAILED if findings.errors else OK

@@ -35,5 +35,4 @@ def new(console: Console, path: Path, **chosen: Any) -> None:
     if chosen["template"] == "agent-basics" and not any(chosen[key] for key in ("command", "agent", "skill")):
         steps[-1] += " --variant 'agent=sh {suite}/agent.sh'"
     console.print("\n".join([f"Made a suite in {path}.", *filter(None, steps)]))
-    if console.as_json:
-        console.print_json({"schema": 1, "path": str(path.resolve()), "warnings": console.warnings})
+    console.print_fields(path=str(path.resolve()), warnings=console.warnings)

@@ -68,5 +68,4 @@ def rate(console: Console, path: Path, trials: str | None, again: bool, **where:
     console.print(
         f"Rated {counted(rated, 'answer')}, {len(waiting) - rated} left. `agmo-bench suite analyze` shows the ratings."
     )
-    if console.as_json:
-        console.print_json({"schema": 1, "rated": rated, "left": len(waiting) - rated, "warnings": console.warnings})
+    console.print_fields(rated=rated, left=len(waiting) - rated, warnings=console.warnings)
