@@ -51,6 +51,16 @@ def test_everything_a_person_adds_survives_and_nothing_of_ours_piles_up(shop):
     )
 
 
+def test_a_warning_after_several_findings_is_its_own_item_and_goes_with_its_cause(shop):
+    dashboard = shop.folder / "dashboard.md"
+    shop.measure("a: 1 ms\nb: 1 ms")
+    shop.promote()
+    shop("run", "echo a: 2 ms; echo b: 2 ms")
+    assert "\n> - ⚠ " in dashboard.read_text()
+    shop.measure("a: 2 ms\nb: 2 ms")
+    assert "- ⚠" not in dashboard.read_text()
+
+
 def test_a_project_sums_up_its_named_benchmarks(shop):
     for name in ("api", "cli"):
         shop.measure("t: 1 ms", "--name", name)

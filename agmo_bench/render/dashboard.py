@@ -45,7 +45,7 @@ _OUTCOMES = {
 }
 _TOP_LINES = (
     rf"{CALLOUT_LINES}|> ?\[!\w+\] (?:No runs yet|(?:No regression|Regression|Something to check) in \d+ (?:of \d+ )?benchmarks?)$"
-    r"|> \[\[\./[^/\]]+/dashboard\|.*\]\]: |Latest run: \[\["
+    r"|> \[\[\./[^/\]]+/dashboard\|.*\]\]: |> ?- ⚠ |Latest run: \[\["
 )
 
 
@@ -124,8 +124,11 @@ def _own_verdict(overview: Overview) -> list[str]:
     facts = [
         inline(fact) for fact in (short_commit(run), run.branch, run.host, "now the baseline" * is_baseline) if fact
     ]
-    warnings = "".join(f"\n> ⚠ {inline(warning)}" for warning in comparison.warnings)
-    return [callout(comparison, since) + warnings, " · ".join([f"Latest run: {_run_link(run, when(run))}", *facts])]
+    verdict = callout(comparison, since)
+    # A plain line after a list would read as part of its last item.
+    bullet = "- " if "\n> - " in verdict else ""
+    warnings = "".join(f"\n> {bullet}⚠ {inline(warning)}" for warning in comparison.warnings)
+    return [verdict + warnings, " · ".join([f"Latest run: {_run_link(run, when(run))}", *facts])]
 
 
 def _named_verdict(named: Sequence[Summary]) -> list[str]:
