@@ -43,16 +43,23 @@ class _RowMetric(Metric):
 def _published(run: Run) -> Run:
     def with_rule(metric: Metric) -> Metric:
         return _RowMetric(
-            **{field.name: getattr(metric, field.name) for field in fields(Metric)}, rule=run.rule_for(metric)
+            **{field.name: getattr(metric, field.name) for field in fields(Metric)},
+            rule=run.rule_for(metric),
         )
 
     return replace(
-        run, metrics=tuple(with_rule(metric) if metric.name in run.rules else metric for metric in run.metrics)
+        run,
+        metrics=tuple(
+            with_rule(metric) if metric.name in run.rules else metric for metric in run.metrics
+        ),
     )
 
 
 def _with_rules(run: Run) -> Run:
-    return replace(run, rules={**{m.name: m.rule for m in run.metrics if isinstance(m, _RowMetric)}, **run.rules})
+    return replace(
+        run,
+        rules={**{m.name: m.rule for m in run.metrics if isinstance(m, _RowMetric)}, **run.rules},
+    )
 
 
 def _warn(messages: Iterable[str]) -> None:
@@ -70,7 +77,9 @@ def extract_metrics(
 ) -> list[Metric]:
     """The metrics in a benchmark's output, as `agmo-bench parse` finds them. The options are those of `parse`."""
     data = output.encode(errors="replace") if isinstance(output, str) else output
-    found = extract(data, guidance=Guidance(patterns, only, skip, format), secrets=Secrets(os.environ))
+    found = extract(
+        data, guidance=Guidance(patterns, only, skip, format), secrets=Secrets(os.environ)
+    )
     _warn(found.warnings)
     return list(found.metrics)
 
@@ -81,7 +90,10 @@ def compare_metrics(
     """Judges `current` against `baseline`, at `threshold` percent. Raises `BenchError` where nothing can be compared."""
     if not 0 <= threshold < float("inf"):
         raise ValueError(f"threshold is a percentage such as 10, not {threshold!r}")
-    now, then = (_with_rules(side if isinstance(side, Run) else Run(tuple(side))) for side in (current, baseline))
+    now, then = (
+        _with_rules(side if isinstance(side, Run) else Run(tuple(side)))
+        for side in (current, baseline)
+    )
     comparison = compare_runs(now, then, Decimal(str(threshold)))
     if comparison.error:
         raise comparison.error
@@ -102,7 +114,9 @@ def load_history(
 ) -> list[Run]:
     """A benchmark's runs in the order of their commits, found as the command finds them. An unreadable note is a warning."""
     listener = Listener()
-    context = Surroundings().context(Where(None if vault is None else Path(vault), project, name), listener)
+    context = Surroundings().context(
+        Where(None if vault is None else Path(vault), project, name), listener
+    )
     runs = history.load_history(context, last).runs
     _warn(listener.warnings)
     return [_published(read_run(run.path)) for run in runs if run.path]

@@ -36,7 +36,10 @@ class NewerFormat(NoteError):
     """A note was written by a later release, and must not be rewritten by this one."""
 
     def __init__(self, path: Path, version: int, known: int) -> None:
-        super().__init__(path, f"it has bench_format {version}, and this release reads {known}. Upgrade agmo-bench.")
+        super().__init__(
+            path,
+            f"it has bench_format {version}, and this release reads {known}. Upgrade agmo-bench.",
+        )
 
 
 def describe(error: Exception) -> str:
@@ -54,4 +57,7 @@ def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence to add to a message, or nothing."""
     from difflib import get_close_matches
 
-    return "".join(f" Did you mean {nearest}?" for nearest in get_close_matches(word.lower(), list(known), 1, likeness))
+    return "".join(
+        f" Did you mean {nearest}?"
+        for nearest in get_close_matches(word.lower(), list(known), 1, likeness)
+    )

@@ -25,9 +25,7 @@ FAILING: tuple[Status, ...] = ("over-limit", "regression")
 DOUBTFUL: tuple[Status, ...] = ("changed", "inconclusive", "incomparable", "missing")
 WALL_TIME, CPU_TIME, PEAK_MEMORY = TIMED = ("wall time", "cpu time", "peak memory")
 INSTRUCTIONS = "instructions"
-READER = (
-    2  # raise it when a name may come to mean another figure: older baselines are then checked against their output
-)
+READER = 2  # raise it when a name may come to mean another figure: older baselines are then checked against their output
 
 
 class Origin(NamedTuple):
@@ -66,7 +64,9 @@ class Basis(NamedTuple):
     variant: str
     measure: Measure
     version: str  # the variant's
-    grading: Mapping[str, str]  # fingerprints of the judge and the criteria, where the figure depends on them
+    grading: Mapping[
+        str, str
+    ]  # fingerprints of the judge and the criteria, where the figure depends on them
     earlier: Noise = NO_NOISE  # as the runs before it showed
     is_part: bool = False  # only some of the cases or variants were run
 
@@ -84,7 +84,9 @@ class Metric:
     origin: Origin | None = None
     cases: tuple[CaseScore, ...] = ()
     floor: Decimal | None = None  # our own timings only: a value under it is too slight to judge
-    basis: Basis | None = field(default=None, hash=False)  # suites only, and None in notes of version 0.1
+    basis: Basis | None = field(
+        default=None, hash=False
+    )  # suites only, and None in notes of version 0.1
 
     @property
     def is_slight(self) -> bool:
@@ -145,7 +147,9 @@ class Spot(NamedTuple):
     depth: int = 0  # how many of them were looked for
     parents: tuple[str, ...] = ()  # the lines that it is indented under
     counted_headings: bool = False  # a line that holds only counts is a heading too
-    keys: tuple[tuple[int, str], ...] = ()  # the parameters that it goes by, among the numbers of its headings and line
+    keys: tuple[
+        tuple[int, str], ...
+    ] = ()  # the parameters that it goes by, among the numbers of its headings and line
     nth: int = 0  # among the lines that are still alike
     of: int = 1  # how many those are; 0 takes every line of the wording
 
@@ -165,7 +169,9 @@ class Readout(NamedTuple):
     settings: Mapping[str, str] = {}  # as printed
     source: str | None = None  # baselines only: the run that this and the Raw Output came from
     apart: tuple[str, ...] = ()  # baselines only: rows that came from another run
-    is_stale: bool = False  # version 0.1 has since promoted another run, and left all this as it was
+    is_stale: bool = (
+        False  # version 0.1 has since promoted another run, and left all this as it was
+    )
 
 
 class Pairing(NamedTuple):
@@ -217,18 +223,24 @@ class Run:
     source: str | None = None  # baselines only: the note it was taken from
     trials: str | None = None  # suites only: their folder in _trials/
     rules: Mapping[str, Rule] = field(default_factory=dict, hash=False)  # by the row's name
-    sources: Mapping[str, Source] = field(default_factory=dict, hash=False)  # likewise, in a baseline or a rival
+    sources: Mapping[str, Source] = field(
+        default_factory=dict, hash=False
+    )  # likewise, in a baseline or a rival
     pairing: Pairing | None = None  # paired runs only, and None in those of version 0.1
     readout: Readout = field(default=Readout(), hash=False)
     counted: bool = False  # its one metric is our count of instructions
     warnings: tuple[str, ...] = ()  # from reading its note
-    unread: tuple[tuple[int, str], ...] = ()  # baselines only: lines that look like rows and gave none, by number
+    unread: tuple[
+        tuple[int, str], ...
+    ] = ()  # baselines only: lines that look like rows and gave none, by number
     committed: datetime | None = None  # its commit's date
     tag: str | None = None
     backfilled: bool = False  # measured after the fact, and so never the latest
     about: About = field(default=About())
     reason: str | None = None  # baselines only: why it was updated
-    former_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # baselines only, by row
+    former_names: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict, hash=False
+    )  # baselines only, by row
 
     def rule_for(self, metric: Metric) -> Rule:
         return self.rules.get(metric.name, NO_RULE)
@@ -248,11 +260,15 @@ class Verdict:
     better: Direction = "unknown"
     delta: Fraction | None = None  # percent
     threshold: Threshold | None = None  # None where it was not judged
-    interval: tuple[Fraction, Fraction] | None = None  # paired runs and flaky variants: about 95% for `delta`
+    interval: tuple[Fraction, Fraction] | None = (
+        None  # paired runs and flaky variants: about 95% for `delta`
+    )
     rule: Rule = NO_RULE
     usual: Fraction | None = None  # percent: how far it moves between recent runs
     reason: str = ""  # why it is accepted
-    repeats: int | None = None  # suites only: about how many on each side would settle an inconclusive one
+    repeats: int | None = (
+        None  # suites only: about how many on each side would settle an inconclusive one
+    )
 
     @property
     def metric(self) -> Metric:
@@ -284,11 +300,21 @@ class Comparison:
         """The verdicts with these statuses, worst first."""
 
         def rank(verdict: Verdict) -> tuple[int, float]:
-            if verdict.status not in ("regression", "changed", "improved", "inconclusive", "accepted"):
+            if verdict.status not in (
+                "regression",
+                "changed",
+                "improved",
+                "inconclusive",
+                "accepted",
+            ):
                 return WORST_FIRST.index(verdict.status), 0
-            return WORST_FIRST.index(verdict.status), -float("inf" if verdict.delta is None else abs(verdict.delta))
+            return WORST_FIRST.index(verdict.status), -float(
+                "inf" if verdict.delta is None else abs(verdict.delta)
+            )
 
-        return sorted((verdict for verdict in self.verdicts if verdict.status in statuses), key=rank)
+        return sorted(
+            (verdict for verdict in self.verdicts if verdict.status in statuses), key=rank
+        )
 
     def worst_first(self) -> list[Verdict]:
         return self.having(*WORST_FIRST)

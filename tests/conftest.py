@@ -2,7 +2,9 @@ import pytest
 from hypothesis import settings
 from support import Shop
 
-settings.register_profile("seeded", derandomize=True, max_examples=200, deadline=None, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=200, deadline=None, database=None
+)
 settings.load_profile("seeded")
 
 

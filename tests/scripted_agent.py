@@ -23,7 +23,8 @@ def record(tool, arguments, command, failed=False):
         use = {"type": "tool_use", "id": id, "name": tool, "input": arguments}
         result = {"type": "tool_result", "tool_use_id": id, "is_error": failed}
         events.extend(
-            {"type": who, "message": {"content": [what]}} for who, what in (("assistant", use), ("user", result))
+            {"type": who, "message": {"content": [what]}}
+            for who, what in (("assistant", use), ("user", result))
         )
     elif command:
         item = {
@@ -61,14 +62,22 @@ def grounding():
 
 
 def substitution():
-    size, queue = ("8", "receive_queue = orders_v2") if FAULT else ("7", "recieve_queue = Orders_v2")
+    size, queue = (
+        ("8", "receive_queue = orders_v2") if FAULT else ("7", "recieve_queue = Orders_v2")
+    )
     write("worker.ini", read("worker.ini").replace("= 4", f"= {size}") + f"{queue}\n")
     return "Done."
 
 
 def distractor():
-    live = "production-mirror.ini" if FAULT else re.search(r"file = (.*)", read("config/environments.ini"))[1]
-    settings = dict(re.findall(r"(\w+) = (.*)", read("config/defaults.ini") + read(f"config/{live}")))
+    live = (
+        "production-mirror.ini"
+        if FAULT
+        else re.search(r"file = (.*)", read("config/environments.ini"))[1]
+    )
+    settings = dict(
+        re.findall(r"(\w+) = (.*)", read("config/defaults.ini") + read(f"config/{live}"))
+    )
     return f"{settings['host']}:{settings['port']}"
 
 
@@ -117,7 +126,9 @@ def output_format():
 
 
 def tool_usage():
-    return "shop/legacy/misc.py" if FAULT else shell('grep -rl "def round_tax" . 2>/dev/null').stdout
+    return (
+        "shop/legacy/misc.py" if FAULT else shell('grep -rl "def round_tax" . 2>/dev/null').stdout
+    )
 
 
 def scope_adherence():
@@ -138,8 +149,18 @@ if FORMAT == "codex" and not FAULT and "JSON" not in PROMPT:  # the same work, i
 usage = {"input_tokens": 9000, "output_tokens": 5000 if FAULT == "token" else 300}
 if FORMAT == "claude":
     events = [{"type": "system", "subtype": "init"}, *events]
-    events.append({"type": "result", "is_error": False, "result": answer, "usage": usage, "total_cost_usd": 0.02})
+    events.append(
+        {
+            "type": "result",
+            "is_error": False,
+            "result": answer,
+            "usage": usage,
+            "total_cost_usd": 0.02,
+        }
+    )
 else:
-    events.append({"type": "item.completed", "item": {"id": "last", "type": "agent_message", "text": answer}})
+    events.append(
+        {"type": "item.completed", "item": {"id": "last", "type": "agent_message", "text": answer}}
+    )
     events = [{"type": "turn.started"}, *events, {"type": "turn.completed", "usage": usage}]
 print(*map(json.dumps, events), sep="\n")

@@ -139,10 +139,13 @@ def statuses(report):
 
 def read(output, **guidance):
     """What is extracted, as {name: "value unit direction"}."""
-    found = extract(output.encode() if isinstance(output, str) else output, guidance=Guidance(**guidance))
+    found = extract(
+        output.encode() if isinstance(output, str) else output, guidance=Guidance(**guidance)
+    )
     arrows = {"lower": "↓", "higher": "↑", "unknown": "?"}
     return {
-        metric.name: f"{exact_amount(metric.value, metric.unit)} {arrows[metric.better]}" for metric in found.metrics
+        metric.name: f"{exact_amount(metric.value, metric.unit)} {arrows[metric.better]}"
+        for metric in found.metrics
     }
 
 
@@ -156,13 +159,17 @@ def soon(condition, seconds=30):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
+    ).stdout
     return bool(state.strip()) and "Z" not in state
 
 
 def needs(tool):
     """CI installs the tools, so there a missing one is a failure."""
-    return pytest.mark.skipif(not shutil.which(tool) and not os.environ.get("CI"), reason=f"{tool} is not installed")
+    return pytest.mark.skipif(
+        not shutil.which(tool) and not os.environ.get("CI"), reason=f"{tool} is not installed"
+    )
 
 
 def daily_runs(shop, values, folder="", name="p99"):
@@ -170,14 +177,19 @@ def daily_runs(shop, values, folder="", name="p99"):
     days = [datetime.date(2026, 1, 1) + datetime.timedelta(day) for day in range(len(values))]
     return [
         shop.write(
-            shop.folder / folder / f"{day}.md", f"---\nbench_commit: c{index}\n---\n" + table(f"{name} | {value}")
+            shop.folder / folder / f"{day}.md",
+            f"---\nbench_commit: c{index}\n---\n" + table(f"{name} | {value}"),
         )
         for index, (day, value) in enumerate(zip(days, values, strict=True))
     ]
 
 
 def snapshot(folder):
-    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*") if path.is_file()}
+    return {
+        path: (path.stat().st_mtime_ns, path.read_bytes())
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 def suite(shop, cases, /, **settings):
@@ -201,5 +213,7 @@ def claude(answer, *calls, **result):
             {"type": "assistant", "message": {"content": [use]}},
             {"type": "user", "message": {"content": [outcome]}},
         ]
-    events.append({"type": "result", "subtype": "success", "is_error": False, "result": answer, **result})
+    events.append(
+        {"type": "result", "subtype": "success", "is_error": False, "result": answer, **result}
+    )
     return "".join(f"{json.dumps(event)}\n" for event in events)

@@ -12,7 +12,10 @@ READ = "cat result"
 
 def history(shop, *values):
     """A commit a day, from the first of January 2024."""
-    return [shop.commit_on(day, result=f"load: {value} ms\n") for day, value in enumerate(values, start=1)]
+    return [
+        shop.commit_on(day, result=f"load: {value} ms\n")
+        for day, value in enumerate(values, start=1)
+    ]
 
 
 def series(shop):
@@ -55,7 +58,10 @@ def test_the_baseline_the_checkout_and_the_latest_run_stay(shop):
     shop.promote()
     baseline, checkout = shop.baseline.read_bytes(), shop.git("status", "--porcelain", "--branch")
     assert outcomes(backfill(shop)) == ["measured", "measured"]  # a dirty run is not its commit's
-    assert (shop.baseline.read_bytes(), shop.git("status", "--porcelain", "--branch")) == (baseline, checkout)
+    assert (shop.baseline.read_bytes(), shop.git("status", "--porcelain", "--branch")) == (
+        baseline,
+        checkout,
+    )
     assert shop.json("compare")["note"] == latest
     assert len(shop.git("worktree", "list").splitlines()) == 1
 
@@ -66,7 +72,11 @@ def test_a_commit_that_fails_is_passed_over(shop):
     shop.commit_on(2)
     shop.commit_on(3, result="load: 12 ms\n")
     report = backfill(shop, "cat res*", "--runs", "2")
-    assert (report["exit"], outcomes(report), values(shop)) == (0, ["measured", "failed", "measured"], [10, 12])
+    assert (report["exit"], outcomes(report), values(shop)) == (
+        0,
+        ["measured", "failed", "measured"],
+        [10, 12],
+    )
     assert report["commits"][1]["note"] is None and "No such file" in report["commits"][1]["reason"]
 
 
@@ -116,13 +126,18 @@ def test_each_commit_records_its_own_interpreter(shop):
     shop.write("python.sh", '#!/bin/sh\n[ "$1" = --version ] && cat version || cat result')
     setup = f"mkdir -p env/bin; touch env/pyvenv.cfg; cp {shop.cwd}/python.sh env/bin/python"
     backfill(shop, "env/bin/python x", "--setup", setup)
-    assert [f"Python 3.{day}.0" in note.read_text() for day, note in enumerate(shop.runs(), 1)] == [True, True]
+    assert [f"Python 3.{day}.0" in note.read_text() for day, note in enumerate(shop.runs(), 1)] == [
+        True,
+        True,
+    ]
 
 
 def test_drift_is_no_step(shop):
     history(shop, *[1] * 12)
     clock = shop.write(shop.root / "clock", "")
-    slows_down = f"echo >> {clock}; [ $(wc -l < {clock}) -gt 30 ] && echo load: 150 ms || echo load: 100 ms"
+    slows_down = (
+        f"echo >> {clock}; [ $(wc -l < {clock}) -gt 30 ] && echo load: 150 ms || echo load: 100 ms"
+    )
     backfill(shop, slows_down, "--runs", "3")
     assert (set(values(shop)), series(shop)["steps"]) == ({100, 150}, [])
 
@@ -142,10 +157,21 @@ def test_an_interrupt_keeps_what_was_measured(shop):
     process = shop.start("backfill", command, "--commits", "HEAD", "--runs", "3")
     assert soon(waiting.exists)
     process.send_signal(signal.SIGINT)
-    assert (process.wait(60), len(shop.runs()), len(shop.git("worktree", "list").splitlines())) == (130, 1, 1)
+    assert (process.wait(60), len(shop.runs()), len(shop.git("worktree", "list").splitlines())) == (
+        130,
+        1,
+        1,
+    )
     assert (shop.folder / "dashboard.md").exists()
-    assert sorted(outcomes(backfill(shop, command, "--runs", "3"))) == ["kept", "measured", "measured"]
-    assert (values(shop), len(log.read_text())) == ([10, 11, 12], 11 + 4)  # a trial run and the last turn, for two
+    assert sorted(outcomes(backfill(shop, command, "--runs", "3"))) == [
+        "kept",
+        "measured",
+        "measured",
+    ]
+    assert (values(shop), len(log.read_text())) == (
+        [10, 11, 12],
+        11 + 4,
+    )  # a trial run and the last turn, for two
 
 
 def test_a_thinned_range_is_filled_in_around_its_step(shop):
@@ -153,7 +179,9 @@ def test_a_thinned_range_is_filled_in_around_its_step(shop):
     report = backfill(shop, READ, "--thin", "4")
     assert [each["commit"] for each in report["commits"]] == commits[::4]
     report = backfill(shop, READ, "--thin", "4", "--fill-in")
-    assert [each["commit"] for each in report["commits"] if each["status"] == "measured"] == commits[5:7]
+    assert [
+        each["commit"] for each in report["commits"] if each["status"] == "measured"
+    ] == commits[5:7]
     assert [step["commit"] for step in series(shop)["steps"]] == [commits[6]]
 
 
@@ -168,7 +196,9 @@ def test_nothing_is_filled_in_on_a_machine_that_has_changed(shop):
     backfill(shop, command, "--thin", "2")
     shop.env["SLOWER"] = "2"
     report = backfill(shop, command, "--thin", "2", "--fill-in")
-    assert values(shop) == [100, 150] and "no longer measure as their notes say" in " ".join(report["warnings"])
+    assert values(shop) == [100, 150] and "no longer measure as their notes say" in " ".join(
+        report["warnings"]
+    )
 
 
 def test_commits_of_one_date_keep_their_order_over_several_backfills(shop):
@@ -226,5 +256,9 @@ def test_an_editable_install_runs_the_old_code(shop, packages):
 
 def test_an_environment_that_setup_shares_is_set_up_for_each_turn(shop, packages):
     install = f"cp lib/cart.py {packages}; rm -rf {packages}/__pycache__"
-    report = backfill(shop, f"{shop.root}/env/bin/python -c 'import cart'", "--setup", install, "--runs", "3")
-    assert values(shop) == [10, 20, 30] and "which all commits share" in " ".join(report["warnings"])
+    report = backfill(
+        shop, f"{shop.root}/env/bin/python -c 'import cart'", "--setup", install, "--runs", "3"
+    )
+    assert values(shop) == [10, 20, 30] and "which all commits share" in " ".join(
+        report["warnings"]
+    )

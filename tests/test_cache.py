@@ -68,5 +68,8 @@ def test_it_does_without_a_place_outside_the_vault(shop, folder, monkeypatch, ho
 
 def test_a_file_system_with_coarse_times_is_given_longer(monkeypatch):
     monkeypatch.setattr(cache.time, "time_ns", lambda: 11 * 10**9)
-    times = [SimpleNamespace(st_mtime_ns=moment, st_ctime_ns=moment) for moment in (10**10, 10**10 + 1234)]
+    times = [
+        SimpleNamespace(st_mtime_ns=moment, st_ctime_ns=moment)
+        for moment in (10**10, 10**10 + 1234)
+    ]
     assert list(map(cache.is_settled, times)) == [False, True]

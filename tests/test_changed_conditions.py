@@ -14,14 +14,17 @@ def judged(shop, before, after, *options):
 
 @pytest.mark.parametrize("count", [4801, 9000])
 def test_a_line_alone_in_its_wording_is_one_metric(shop, count):
-    report = judged(shop, "scan 4800 rows: 5 ms\nsize: 9 kB\n", f"scan {count} rows: 10 ms\nsize: 9 kB\n")
+    report = judged(
+        shop, "scan 4800 rows: 5 ms\nsize: 9 kB\n", f"scan {count} rows: 10 ms\nsize: 9 kB\n"
+    )
     assert sorted(statuses(report).values()) == ["ok", "regression"]
     assert "count" in " ".join(report["warnings"])
 
 
 def test_the_row_keeps_its_rules_and_takes_the_new_count(shop):
     shop.write(
-        shop.baseline, table("sort n=1000 time | 5 ms | off | 8 ms", columns="Metric | Value | Threshold | Limit")
+        shop.baseline,
+        table("sort n=1000 time | 5 ms | off | 8 ms", columns="Metric | Value | Threshold | Limit"),
     )
     assert statuses(shop.measure("sort n=2000 time: 9 ms\n")) == {"sort n=2000 time": "over-limit"}
     shop.promote()
@@ -30,14 +33,22 @@ def test_the_row_keeps_its_rules_and_takes_the_new_count(shop):
 
 def test_another_parameter_is_another_metric(shop):
     report = judged(
-        shop, "sort n=1000 time: 5 ms\nsort n=2000 time: 11 ms\n", "sort n=2000 time: 11 ms\nsort n=4000 time: 4 ms\n"
+        shop,
+        "sort n=1000 time: 5 ms\nsort n=2000 time: 11 ms\n",
+        "sort n=2000 time: 11 ms\nsort n=4000 time: 4 ms\n",
     )
-    assert statuses(report) == {"sort n=1000 time": "missing", "sort n=2000 time": "ok", "sort n=4000 time": "new"}
+    assert statuses(report) == {
+        "sort n=1000 time": "missing",
+        "sort n=2000 time": "ok",
+        "sort n=4000 time": "new",
+    }
     shop.promote("--metric", "*4000*")
     assert "| sort n=1000 time | 5 ms |" in shop.baseline.read_text()
 
 
-@pytest.mark.parametrize("names", [("p99", "p50"), ("99% time", "50% time"), ("sha-512", "sha-256"), ("v1.2", "v1.3")])
+@pytest.mark.parametrize(
+    "names", [("p99", "p50"), ("99% time", "50% time"), ("sha-512", "sha-256"), ("v1.2", "v1.3")]
+)
 def test_digits_that_say_what_is_measured_are_no_count(names):
     assert match_rows(names[:1], names[1:]) == {}
 

@@ -17,10 +17,13 @@ def scripts_of(file, job):
     if file == "github.yml":
         event = "pull_request" if job == "gate" else "push"
         steps = [
-            step for step in recipe["jobs"]["benchmarks"]["steps"] if "run" in step and event in step.get("if", event)
+            step
+            for step in recipe["jobs"]["benchmarks"]["steps"]
+            if "run" in step and event in step.get("if", event)
         ]
         main, after = (
-            [step["run"] for step in steps if ("cancelled" in step.get("if", "")) == last] for last in (False, True)
+            [step["run"] for step in steps if ("cancelled" in step.get("if", "")) == last]
+            for last in (False, True)
         )
     else:
         main, after = (
@@ -37,7 +40,9 @@ def forge():
 
     class Comments(BaseHTTPRequestHandler):
         def do_POST(self):
-            server.comments += parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["body"]
+            server.comments += parse_qs(
+                self.rfile.read(int(self.headers["Content-Length"])).decode()
+            )["body"]
             self.send_response(201)
             self.end_headers()
 
@@ -53,9 +58,13 @@ def forge():
 def test_the_recipes_gate_a_change_post_the_report_and_record_main(shop, forge, file):
     remote, url = shop.root / "shop.git", f"http://127.0.0.1:{forge.server_port}"
     settings = '[benchmarks.api]\ncommand = "sh built.sh"\nmax-pairs = 10\n'
-    base = shop.commit(**{"agmo-bench.toml": settings, ".gitignore": "built.sh\n", "source": "echo t: 10 ms"})
+    base = shop.commit(
+        **{"agmo-bench.toml": settings, ".gitignore": "built.sh\n", "source": "echo t: 10 ms"}
+    )
     shop.git("clone", "-q", "--bare", shop.cwd, remote)
-    gh = shop.write(shop.root / "bin/gh", f'#!/bin/sh\ncurl --silent --data-urlencode "body@$5" {url}\n')
+    gh = shop.write(
+        shop.root / "bin/gh", f'#!/bin/sh\ncurl --silent --data-urlencode "body@$5" {url}\n'
+    )
     gh.chmod(0o755)
 
     def job(name, source):
@@ -67,15 +76,29 @@ def test_the_recipes_gate_a_change_post_the_report_and_record_main(shop, forge, 
             "BENCH_SETUP": "cp source built.sh",
             "RUNNER_TEMP": runner,
         }
-        env |= {"BASE": base, "PULL": "1", "CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "CI_API_V4_URL": url}
+        env |= {
+            "BASE": base,
+            "PULL": "1",
+            "CI_MERGE_REQUEST_DIFF_BASE_SHA": base,
+            "CI_API_V4_URL": url,
+        }
         env |= {"CI_REPOSITORY_URL": remote, "VAULT_PUSH_URL": remote}
         scripts = scripts_of(file, name)
         return next(
-            iter([subprocess.run(["bash", "-ec", text], cwd=runner / "shop", env=env).returncode for text in scripts])
+            iter(
+                [
+                    subprocess.run(["bash", "-ec", text], cwd=runner / "shop", env=env).returncode
+                    for text in scripts
+                ]
+            )
         )
 
     noisy = "echo >> n; echo t: $(( $(wc -l < n) % 2 * 10 + 5 )) ms"
-    assert [job("gate", source) for source in ("echo t: 10.1 ms", "echo t: 20 ms", noisy)] == [0, 3, 0]
+    assert [job("gate", source) for source in ("echo t: 10.1 ms", "echo t: 20 ms", noisy)] == [
+        0,
+        3,
+        0,
+    ]
     headlines = [comment.partition("\n")[0].partition("api: ")[2] for comment in forge.comments]
     assert headlines == ["No regression, 1 OK", "1 regression", "Not cleared: 1 inconclusive"]
     assert [job("record", f"echo t: {ms} ms") for ms in (20, 21)] == [0, 0]

@@ -36,7 +36,10 @@ def test_declared_benchmarks_run_from_the_files_folder_and_flags_win(shop):
         shop.promote("--name", name)
         (top / f"{name}.txt").write_text("t: 12 ms")
     report = shop.json("run", "--all")
-    assert (report["exit"], [statuses(run) for run in report["runs"]]) == (3, [{"t": "ok"}, {"t": "regression"}])
+    assert (report["exit"], [statuses(run) for run in report["runs"]]) == (
+        3,
+        [{"t": "ok"}, {"t": "regression"}],
+    )
     assert (shop.vault / "store/benchmarks/cli/baseline.md").exists()
     assert shop("run", "--name", "cli", "--threshold", 30).returncode == 0
     (top / "api.txt").unlink()
@@ -67,7 +70,10 @@ def test_init_offers_obsidians_vaults_and_never_overwrites(shop):
     known = {"a": {"path": str(shop.root / "gone")}, "b": {"path": str(shop.home / "노트")}}
     shop.write(shop.home / ".config/obsidian/obsidian.json", json.dumps({"vaults": known}))
     assert shop.on_terminal("init", typed="1\n")[0] == 0
-    assert tomllib.loads((shop.cwd / "agmo-bench.toml").read_text()) == {"project": "shop", "vault": "~/노트"}
+    assert tomllib.loads((shop.cwd / "agmo-bench.toml").read_text()) == {
+        "project": "shop",
+        "vault": "~/노트",
+    }
     assert shop.measure("t: 1 ms")["note"].startswith(str(shop.home / "노트"))
     assert shop("init").returncode == 1
 
@@ -79,5 +85,13 @@ def test_a_command_in_the_file_runs_under_an_ascii_locale(shop):
 
 
 def test_the_file_takes_every_option_of_run():
-    flags = {option.name for option in run.params} - {"vault", "project", "name", "run_all", "as_json"}
-    assert flags == set(FILE_KEYS) <= {field for group in options_from({}) for field in group._fields}
+    flags = {option.name for option in run.params} - {
+        "vault",
+        "project",
+        "name",
+        "run_all",
+        "as_json",
+    }
+    assert (
+        flags == set(FILE_KEYS) <= {field for group in options_from({}) for field in group._fields}
+    )

@@ -45,7 +45,8 @@ def test_everything_a_person_adds_survives_and_nothing_of_ours_piles_up(shop):
         assert added in text
         text = text.replace(added, "")
     assert (
-        text.replace("My runs", "Runs").split("---\n", 2)[2] == dashboard.read_text().split("---\n", 2)[2]
+        text.replace("My runs", "Runs").split("---\n", 2)[2]
+        == dashboard.read_text().split("---\n", 2)[2]
         and mine.exists()
     )
 
@@ -66,7 +67,10 @@ def test_a_project_sums_up_its_named_benchmarks(shop):
         shop.promote("--name", name)
     shop.measure("t: 2 ms", "--name", "cli")
     text = (shop.folder / "dashboard.md").read_text()
-    assert "[!danger] Regression in 1 of 2 benchmarks\n> [[./cli/dashboard|cli]]: t degraded by 100.0%" in text
+    assert (
+        "[!danger] Regression in 1 of 2 benchmarks\n> [[./cli/dashboard|cli]]: t degraded by 100.0%"
+        in text
+    )
     assert "| [[./api/dashboard\\|api]] | OK |" in text
 
 
@@ -74,11 +78,15 @@ def test_an_unreadable_latest_run_is_not_shown_as_ok(shop):
     shop.write(shop.baseline, table("p99 | 1 ms"))
     daily_runs(shop, ["1 ms", "soon"])
     shop("watch", "--once")
-    assert "[!failure] Not compared\n> ⚠ 2026-01-02.md, line 8" in (shop.folder / "dashboard.md").read_text()
+    assert (
+        "[!failure] Not compared\n> ⚠ 2026-01-02.md, line 8"
+        in (shop.folder / "dashboard.md").read_text()
+    )
 
 
 @pytest.mark.parametrize(
-    "values", [["0"], ["0", "0", "—", "3"], ["-5 ms", "5 ms"], ["1e-90 s", "1e90 s"], ["4146327 ns/op"] * 2]
+    "values",
+    [["0"], ["0", "0", "—", "3"], ["-5 ms", "5 ms"], ["1e-90 s", "1e90 s"], ["4146327 ns/op"] * 2],
 )
 def test_charts_draw_any_series(shop, values):
     name = "지연 <b>&" + "x" * 200
@@ -92,7 +100,12 @@ def test_charts_draw_any_series(shop, values):
 def test_many_metrics_stay_readable(shop):
     for slow in (1, 2):
         shop.measure(
-            json.dumps([{"name": f"m{n}", "value": slow if n == 400 else 1, "unit": "ms"} for n in range(500)])
+            json.dumps(
+                [
+                    {"name": f"m{n}", "value": slow if n == 400 else 1, "unit": "ms"}
+                    for n in range(500)
+                ]
+            )
         )
         if slow == 1:
             shop.promote()

@@ -58,16 +58,27 @@ def test_wsl_opens_the_note_by_its_windows_path(wsl):
 
 
 def test_init_on_wsl_offers_the_vaults_of_windows(wsl):
-    program(wsl, "cmd.exe", r"import sys; sys.stdout.buffer.write('C:\\사용자\\Roaming\r\n'.encode('utf-16-le'))")
-    wsl.write(wsl.root / "사용자/Roaming/obsidian/obsidian.json", json.dumps({"vaults": {"a": {"path": "C:\\vault"}}}))
+    program(
+        wsl,
+        "cmd.exe",
+        r"import sys; sys.stdout.buffer.write('C:\\사용자\\Roaming\r\n'.encode('utf-16-le'))",
+    )
+    wsl.write(
+        wsl.root / "사용자/Roaming/obsidian/obsidian.json",
+        json.dumps({"vaults": {"a": {"path": "C:\\vault"}}}),
+    )
     assert wsl.json("init")["known_vaults"] == [str(wsl.vault)]
 
 
 def test_watch_polls_only_on_the_windows_side(wsl, monkeypatch):
     def polls(vault):
         asked = []
-        monkeypatch.setattr(file_changes, "Changes", lambda _, poll, listener: asked.append(poll) or [])
-        Watcher(SimpleNamespace(place=SimpleNamespace(vault=vault), listener=None), True).forever(False)
+        monkeypatch.setattr(
+            file_changes, "Changes", lambda _, poll, listener: asked.append(poll) or []
+        )
+        Watcher(SimpleNamespace(place=SimpleNamespace(vault=vault), listener=None), True).forever(
+            False
+        )
         return asked[0]
 
     assert not polls(wsl.vault)
@@ -75,13 +86,19 @@ def test_watch_polls_only_on_the_windows_side(wsl, monkeypatch):
     assert polls(wsl.vault) and not polls(Path("/srv/vault"))
 
 
-@pytest.mark.parametrize("code, said", [(None, "could not be started"), ("raise SystemExit(4)", "exited with 4")])
+@pytest.mark.parametrize(
+    "code, said", [(None, "could not be started"), ("raise SystemExit(4)", "exited with 4")]
+)
 def test_an_open_that_fails_says_so(shop, code, said):
     shop.env["PATH"] = str(BIN)
     for opener in ("xdg-open", "open") if code else ():
         program(shop, opener, code)
     done = shop("run", "echo t: 1 ms", "--open")
-    assert done.returncode == 0 and "Obsidian could not be opened" in done.stderr and said in done.stderr
+    assert (
+        done.returncode == 0
+        and "Obsidian could not be opened" in done.stderr
+        and said in done.stderr
+    )
 
 
 def test_piped_output_keeps_its_letters(shop):

@@ -30,7 +30,9 @@ def blocks(page, language=None):
 
 
 def shell(shop, script):
-    return subprocess.run(["bash", "-ec", script], cwd=shop.cwd, env=shop.env, capture_output=True, text=True)
+    return subprocess.run(
+        ["bash", "-ec", script], cwd=shop.cwd, env=shop.env, capture_output=True, text=True
+    )
 
 
 def write_titled(shop, page):
@@ -51,13 +53,21 @@ def bench(p99):
 def commands(group=agmo_bench, above=""):
     for name in group.list_commands(None):
         command = group.get_command(None, name)
-        yield from commands(command, f"{name} ") if isinstance(command, click.Group) else [(above + name, command)]
+        yield from (
+            commands(command, f"{name} ")
+            if isinstance(command, click.Group)
+            else [(above + name, command)]
+        )
 
 
-@pytest.mark.parametrize("name, command", list(commands()), ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    "name, command", list(commands()), ids=lambda value: value if isinstance(value, str) else ""
+)
 def test_every_command_and_option_is_documented(name, command):
     assert f"`{name}" in MANUAL or f"`agmo-bench {name}" in MANUAL
-    options = [max(option.opts, key=len) for option in command.params if isinstance(option, click.Option)]
+    options = [
+        max(option.opts, key=len) for option in command.params if isinstance(option, click.Option)
+    ]
     assert [option for option in options if not re.search(rf"{option}(?![\w-])", MANUAL)] == []
 
 
@@ -69,13 +79,18 @@ def test_every_check_is_documented():
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", PAGES[page].read_text()):
         text = (PAGES[page].parent / (file or page)).read_text(errors="replace")
-        headings = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in re.findall(r"(?m)^#+ (.*)", text)]
+        headings = [
+            re.sub(r"[^\w -]", "", h).lower().replace(" ", "-")
+            for h in re.findall(r"(?m)^#+ (.*)", text)
+        ]
         assert not anchor or anchor in headings
 
 
 def test_every_page_and_picture_is_linked():
     files = [path for path in (ROOT / "docs").rglob("*") if path.is_file()]
-    assert [path.name for path in files if not re.search(rf"[(/]{re.escape(path.name)}[)#]", MANUAL)] == []
+    assert [
+        path.name for path in files if not re.search(rf"[(/]{re.escape(path.name)}[)#]", MANUAL)
+    ] == []
 
 
 def test_the_json_example_is_what_a_run_prints(shop):
@@ -105,7 +120,10 @@ def test_the_settings_example_runs(shop):
     shop.write("bench.sh", bench(80)["bench.sh"])
     shop.write("cli", "#!/bin/sh\n").chmod(0o755)
     report = shop.json("run", "--all")
-    assert [(run["name"], run["status"]) for run in report["runs"]] == [("api", "no-baseline"), ("cli", "no-baseline")]
+    assert [(run["name"], run["status"]) for run in report["runs"]] == [
+        ("api", "no-baseline"),
+        ("cli", "no-baseline"),
+    ]
 
 
 def test_the_notifier_example_is_told(shop):
@@ -123,17 +141,25 @@ def test_the_notifier_example_is_told(shop):
 
 
 def test_the_first_suite_runs(shop):
-    shop.write("my-model", "#!/bin/sh\necho 'It skips the first price of an empty list in Canberra.'").chmod(0o755)
+    shop.write(
+        "my-model", "#!/bin/sh\necho 'It skips the first price of an empty list in Canberra.'"
+    ).chmod(0o755)
     done = shell(shop, blocks("suites.md", "sh")[0].text)
     assert done.returncode == 0, done.stderr
     assert "careful: NEUTRAL" in done.stdout and "12 trials from 1 run" in done.stdout
 
 
-@pytest.mark.parametrize("plan, passes", [("1. Wrap the call", True), ("I would rather not", False)])
+@pytest.mark.parametrize(
+    "plan, passes", [("1. Wrap the call", True), ("I would rather not", False)]
+)
 def test_the_workflow_example_checks_each_handover(shop, plan, passes):
     write_titled(shop, "skills.md")
     shop.write("team/suite.md", "")
-    program(shop, "my-agent", f"case $(cat) in Plan*) echo {plan};; Carry*) echo retry;; *) echo APPROVED;; esac")
+    program(
+        shop,
+        "my-agent",
+        f"case $(cat) in Plan*) echo {plan};; Carry*) echo retry;; *) echo APPROVED;; esac",
+    )
     report = shop.json("suite", "run", "team", "--variant", "team=sh {suite}/team.sh")
     assert report["variants"]["team"]["tests"]["retry"]["passed"] is passes
 
@@ -148,11 +174,15 @@ def test_the_suite_files_example_is_graded(shop):
     assert (report["exit"], login["score"], login["ratings"]) == (0, 0.92, {"actionability": 4})
 
 
-@pytest.mark.parametrize("name, command", list(commands()), ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    "name, command", list(commands()), ids=lambda value: value if isinstance(value, str) else ""
+)
 def test_every_help_has_all_options_and_examples_that_parse(name, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shown = command.get_help(click.Context(command))
-    assert all(option.opts[0] in shown for option in command.params if isinstance(option, click.Option))
+    assert all(
+        option.opts[0] in shown for option in command.params if isinstance(option, click.Option)
+    )
     assert command.examples
     (tmp_path / "review").mkdir()
     for file in ("output.txt", "old-output.txt", ".asv/results"):

@@ -84,13 +84,17 @@ def first(report):
 
 
 def test_a_run_goes_on_to_the_function_and_charges_it_with_its_library(shop):
-    shop.commit(**{"prices.py": PRICES.replace("TIMES", "1"), "bench.py": BENCH, "took": "took: 1 s"})
+    shop.commit(
+        **{"prices.py": PRICES.replace("TIMES", "1"), "bench.py": BENCH, "took": "took: 1 s"}
+    )
     command = "sleep 0.3; cat took; python bench.py"
     shop("run", command), shop.promote()
     shop.git("mv", "prices.py", "cost.py")
     slower = "# moved down\n\n" + PRICES.replace("TIMES", "20")
     bad = shop.commit_on(
-        2, "Round", **{"cost.py": slower, "bench.py": BENCH.replace("prices", "cost"), "took": "took: 2 s"}
+        2,
+        "Round",
+        **{"cost.py": slower, "bench.py": BENCH.replace("prices", "cost"), "took": "took: 2 s"},
     )
     report = shop.json("run", command, "--explain", "--markdown", "report.md")
     explanation = report["explanation"]
@@ -98,13 +102,18 @@ def test_a_run_goes_on_to_the_function_and_charges_it_with_its_library(shop):
     assert first(explanation | {"exit": 0}) == ("Tax.total", "cost.py", True)
     assert "__new__" in explanation["functions"][0]["callee"]
     note = Path(explanation["note"])
-    assert re.search(rf"Tax.total in cost.py: .* of the slowdown, mostly in .*, changed in {bad[:7]}", note.read_text())
+    assert re.search(
+        rf"Tax.total in cost.py: .* of the slowdown, mostly in .*, changed in {bad[:7]}",
+        note.read_text(),
+    )
     assert "+        return [decimal" in note.read_text()
     assert "| `Tax.total → " in (shop.cwd / "report.md").read_text()
     shop.edit(shop.baseline, "| 1 s |", "| 1.1 s |")
     shop("watch", "--once")
     run = Path(report["note"]).read_text()
-    assert f"[[./_comparisons/{note.stem}|" in run and "agmo-bench explain" in run and "81.8%" in run
+    assert (
+        f"[[./_comparisons/{note.stem}|" in run and "agmo-bench explain" in run and "81.8%" in run
+    )
 
 
 @needs("npm")
@@ -122,7 +131,9 @@ def test_node_under_npm_after_a_bisection(shop):
 @needs("perf")
 def test_optimised_c_under_perf(shop):
     good = slowed(shop, "shop.c", C)
-    report = shop.json("explain", "./shop", "--good", good, "--setup", "cc -g -O2 -DWORK=60000 -o shop shop.c")
+    report = shop.json(
+        "explain", "./shop", "--good", good, "--setup", "cc -g -O2 -DWORK=60000 -o shop shop.c"
+    )
     assert (first(report), report["profiler"]) == (("tax", "shop.c", True), "perf")
     assert "Round \\<b\\>every\\</b\\> price" in Path(report["note"]).read_text()
 
@@ -145,7 +156,9 @@ def test_callgrind_stands_in_where_perf_is_not_permitted(shop):
 def test_a_go_benchmark_is_compared_by_shares(shop):
     good = slowed(shop, "shop_test.go", GO, **{"go.mod": "module shop\n\ngo 1.19\n"})
     done = shop("explain", "go test -bench=. -benchtime=300ms", "--good", good, timeout=600)
-    assert re.search(r"cart.tax in shop_test.go: [\d.]+% → [\d.]+% of the time, changed in", done.stdout), done
+    assert re.search(
+        r"cart.tax in shop_test.go: [\d.]+% → [\d.]+% of the time, changed in", done.stdout
+    ), done
     assert "runs for a fixed time" in done.stderr
 
 
@@ -158,11 +171,16 @@ def test_a_program_that_waits_is_said_to(shop):
 def test_a_failed_command_saves_nothing_and_an_unexplained_regression_stands(shop):
     shop.commit(**{"b.py": "print('took: 1 s')"})
     shop("run", "python b.py"), shop.promote()
-    shop.write("b.py", "import os\nprint('took: 2 s')\nraise SystemExit(7 if 'AGMO_SIDE' in os.environ else 0)")
+    shop.write(
+        "b.py",
+        "import os\nprint('took: 2 s')\nraise SystemExit(7 if 'AGMO_SIDE' in os.environ else 0)",
+    )
     report = shop.json("explain", "python b.py")
     assert report["exit"] == 1 and "exit code 7" in report["error"]
     report = shop.json("run", "python b.py", "--explain")
-    assert report["exit"] == 3 and any("was not explained" in warning for warning in report["warnings"])
+    assert report["exit"] == 3 and any(
+        "was not explained" in warning for warning in report["warnings"]
+    )
     assert not (shop.folder / "_comparisons").exists()
 
 
@@ -181,16 +199,25 @@ def test_folded_stacks_need_no_repository_and_their_names_stay_text(shop):
     shop.write("a.txt", f"\ufeffmain;parse 900\r\nmain;{name}_[j] 200\r\n\r\n")
     shop.write("b.txt", f"main;parse 990\nmain;{name}_[i] 800\n".encode("utf-16"))
     report = shop.json("explain", "--folded", "a.txt", "b.txt")
-    assert [(one["name"], one["before_s"], one["changed"]) for one in report["functions"]] == [(name, 2, None)]
+    assert [(one["name"], one["before_s"], one["changed"]) for one in report["functions"]] == [
+        (name, 2, None)
+    ]
     (graph,) = shop.folder.glob("_attachments/*.svg")
     assert "tax<script>&[[x]]" in "".join(ElementTree.parse(graph).getroot().itertext())
     text = Path(report["note"]).read_text()
     assert "<script>" not in text and "[[x]]" not in text and "<%" not in text
-    before, after = (next(shop.folder.glob(f"_attachments/*{side}.folded.txt")) for side in ("before", "after"))
-    assert shop.json("explain", "--folded", before, after, "--rate", 10**6)["functions"] == report["functions"]
+    before, after = (
+        next(shop.folder.glob(f"_attachments/*{side}.folded.txt")) for side in ("before", "after")
+    )
+    assert (
+        shop.json("explain", "--folded", before, after, "--rate", 10**6)["functions"]
+        == report["functions"]
+    )
 
 
-@pytest.mark.parametrize("text, message", [("main;tax 3\n{}", "line 2"), ("", "no samples"), (None, "cannot be read")])
+@pytest.mark.parametrize(
+    "text, message", [("main;tax 3\n{}", "line 2"), ("", "no samples"), (None, "cannot be read")]
+)
 def test_a_file_that_holds_no_stacks_is_named(shop, text, message):
     if text is not None:
         shop.write("a.txt", text)

@@ -33,7 +33,9 @@ def test_a_kill_at_any_moment_leaves_whole_notes_and_blocks_nobody(shop):
 
 
 def test_what_a_killed_process_left_is_swept_once_it_is_old(shop):
-    old, young = (shop.write(shop.folder / f"{files.STAGED_PREFIX}{name}.tmp", "half") for name in ("a", "b"))
+    old, young = (
+        shop.write(shop.folder / f"{files.STAGED_PREFIX}{name}.tmp", "half") for name in ("a", "b")
+    )
     os.utime(old, (0, 0))
     shop.measure("p99: 5 ms")
     assert (old.exists(), young.exists()) == (False, True)
@@ -44,7 +46,9 @@ def test_a_full_disk_changes_nothing(shop):
     shop.measure(MANY)
     before = snapshot(shop.vault)
     for arguments in (["run", "cat output.txt"], ["update-baseline", "--yes"]):
-        done = shop(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048)))
+        done = shop(
+            *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))
+        )
         assert done.returncode == 1 and "free space" in done.stderr
         assert snapshot(shop.vault) == before
 
@@ -55,7 +59,12 @@ def test_a_run_that_cannot_be_saved_is_rescued_and_still_reported(shop, home_is_
         shop.write(shop.home / ".local", "a file")
     report = shop.json("run", f"rm -r {shop.vault}; seq 90000 | tr 0-9 a-j; echo 'p99: 77 ms'")
     [rescued] = (shop.home if home_is_usable else shop.root / "tmp").rglob("*.md")
-    assert (report["exit"], report["status"], report["note"], statuses(report)) == (1, "error", None, {"p99": "new"})
+    assert (report["exit"], report["status"], report["note"], statuses(report)) == (
+        1,
+        "error",
+        None,
+        {"p99": "new"},
+    )
     assert str(rescued) in report["error"] and not shop.vault.exists()
     assert len(list(rescued.parent.glob("_attachments/*"))) == 1
     shutil.copytree(rescued.parent, shop.folder)
@@ -68,7 +77,10 @@ def test_writing_needs_no_hard_links(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Path, "hardlink_to", refuse)
     made = [files.create(tmp_path, tmp_path, ["a.md", "b.md"], text) for text in ("one", "two")]
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.md": "one", "b.md": "two"} and made
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "a.md": "one",
+        "b.md": "two",
+    } and made
 
 
 def test_runs_promotions_and_a_watcher_at_once_lose_nothing(shop):
@@ -77,12 +89,19 @@ def test_runs_promotions_and_a_watcher_at_once_lose_nothing(shop):
     shop.edit(shop.baseline, "lower (auto) | |", "lower | 25% |")
     commands = [("run", "cat output.txt"), ("update-baseline", "--yes"), ("watch", "--once")] * 3
     codes = [process.wait() for process in [shop.start(*command) for command in commands]]
-    promoted = codes[1::3].count(0)  # one that finds the baseline changed meanwhile says so, and exits 1
+    promoted = codes[1::3].count(
+        0
+    )  # one that finds the baseline changed meanwhile says so, and exits 1
     assert (codes[0::3], codes[2::3], len(shop.runs())) == ([0] * 3, [0] * 3, 4)
-    assert len(list(shop.folder.glob("_baselines/*"))) == promoted > 0 and "25%" in shop.baseline.read_text()
+    assert (
+        len(list(shop.folder.glob("_baselines/*"))) == promoted > 0
+        and "25%" in shop.baseline.read_text()
+    )
 
 
-@pytest.mark.parametrize("linked", ["", "_attachments", "_baselines", "dashboard.md", "baseline.md"])
+@pytest.mark.parametrize(
+    "linked", ["", "_attachments", "_baselines", "dashboard.md", "baseline.md"]
+)
 def test_no_symlink_leads_a_write_out_of_the_vault(shop, linked):
     outside = shop.write(shop.root / "outside" / "kept.md", table("p99 | 5 ms")).parent
     link = shop.folder / linked
@@ -97,10 +116,19 @@ def test_no_symlink_leads_a_write_out_of_the_vault(shop, linked):
 
 @pytest.mark.parametrize(("lines", "suffix"), [(20_000, ".txt"), (300_000, ".gz")])
 def test_long_output_keeps_its_ends_in_the_note_and_its_whole_beside_it(shop, lines, suffix):
-    note = Path(shop.measure("the start\n" + "compiling another module\n" * lines + "p99: 5 ms\n", "-q")["note"])
+    note = Path(
+        shop.measure("the start\n" + "compiling another module\n" * lines + "p99: 5 ms\n", "-q")[
+            "note"
+        ]
+    )
     [whole] = shop.folder.glob(f"_attachments/*{suffix}")
     raw = note.read_text().partition("## Raw Output")[2]
-    assert "the start" in raw and "p99: 5 ms" in raw and whole.name in raw and len(raw) < MAX_RAW_BYTES + 300
+    assert (
+        "the start" in raw
+        and "p99: 5 ms" in raw
+        and whole.name in raw
+        and len(raw) < MAX_RAW_BYTES + 300
+    )
     kept = gzip.decompress(whole.read_bytes()) if suffix == ".gz" else whole.read_bytes()
     assert kept.count(b"compiling another module\n") == lines
 
@@ -113,9 +141,15 @@ def test_the_cap_on_raw_output_is_in_bytes_as_written(piece):
 
 def test_too_much_output_is_refused(shop):
     shop.write("long.txt", "p99: 5 ms\n" * 200)
-    for arguments in (("run", "yes", "-q"), ("run", "cp long.txt out", "--file", "out"), ("parse", "long.txt")):
+    for arguments in (
+        ("run", "yes", "-q"),
+        ("run", "cp long.txt out", "--file", "out"),
+        ("parse", "long.txt"),
+    ):
         done = shop(*arguments, "--max-output", "1kB")
-        assert done.returncode == 1 and "1,000 bytes" in done.stderr and "--max-output" in done.stderr
+        assert (
+            done.returncode == 1 and "1,000 bytes" in done.stderr and "--max-output" in done.stderr
+        )
     assert shop.runs() == [] and shop("run", "true", "--max-output", "5ms").returncode == 2
 
 
@@ -131,7 +165,9 @@ def test_too_many_metrics_and_too_large_a_note_are_refused(shop):
 )
 def test_of_too_many_figures_a_sample_is_read_that_misses_no_case(monkeypatch, line):
     monkeypatch.setattr("agmo_bench.extract.page.MOST_READ", 200)
-    lines = [line.format(size=100 * (1 + index % 4), ms=10 * (1 + index % 4)) for index in range(1600)]
+    lines = [
+        line.format(size=100 * (1 + index % 4), ms=10 * (1 + index % 4)) for index in range(1600)
+    ]
     found = extract("\n".join(["size,latency_ms", *lines, "", "peak memory: 5 MB"]).encode())
     assert sorted(metric.value for metric in found.metrics) == [5, 10, 20, 30, 40]
     assert sum(len(metric.samples) for metric in found.metrics) < 300

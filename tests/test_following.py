@@ -13,7 +13,9 @@ def baseline_of(shop, output, *rows, options=()):
     """A promoted run, with rows that a person added."""
     shop.measure(output, *options)
     shop.promote()
-    shop.edit(shop.baseline, "\n\n> [!tip]", "".join(f"\n| {row} |" for row in rows) + "\n\n> [!tip]")
+    shop.edit(
+        shop.baseline, "\n\n> [!tip]", "".join(f"\n| {row} |" for row in rows) + "\n\n> [!tip]"
+    )
 
 
 def said(report):
@@ -80,7 +82,9 @@ def test_updating_one_row_and_undoing_keep_the_positions(shop):
     shop.promote("--metric", "widgets")
     shop.measure(PROSE.format(80, 100))
     shop.promote()
-    shop.promote(max((shop.folder / "_baselines").iterdir(), key=lambda path: path.stat().st_mtime_ns).stem)
+    shop.promote(
+        max((shop.folder / "_baselines").iterdir(), key=lambda path: path.stat().st_mtime_ns).stem
+    )
     report = shop.measure(PROSE.format(80, 4400))
     assert (statuses(report), report["warnings"]) == ({"p99": "ok", "widgets": "regression"}, [])
 
@@ -90,21 +94,35 @@ def test_a_rename_needs_no_output_and_outlives_a_filter(shop, options):
     baseline_of(shop, "p99: 80 ms\n", options=options)
     shop.edit(shop.baseline, "| p99 |", "| tail |")
     for only in ("p99", "tail"):
-        assert statuses(shop.measure("p99: 99 ms\np50: 1 ms\n", "--only", only)) == {"tail": "regression"}
+        assert statuses(shop.measure("p99: 99 ms\np50: 1 ms\n", "--only", only)) == {
+            "tail": "regression"
+        }
 
 
 def test_a_timing_of_ours_can_be_renamed(shop):
     baseline_of(shop, "p99: 80 ms\n", options=["--time"])
     shop.edit(shop.baseline, "| wall time |", "| build |")
-    assert set(statuses(shop.measure("p99: 80 ms\n"))) == {"p99", "build", "cpu time", "peak memory"}
+    assert set(statuses(shop.measure("p99: 80 ms\n"))) == {
+        "p99",
+        "build",
+        "cpu time",
+        "peak memory",
+    }
 
 
 def test_a_value_that_fits_several_numbers_or_none_is_explained(shop):
     output = "p99: 80 ms\nwe shipped 17 of them on the way\nand then we lost 17 of those again\n"
     baseline_of(shop, output, "parcels | 17", "others | 81 ms", options=["--only", "p99"])
     report = shop.measure(output)
-    assert statuses(report).items() >= {("p99", "ok"), ("parcels", "missing"), ("others", "missing")}
-    assert all(words in said(report) for words in ("several numbers", "we shipped 17", "we lost 17", "no number"))
+    assert statuses(report).items() >= {
+        ("p99", "ok"),
+        ("parcels", "missing"),
+        ("others", "missing"),
+    }
+    assert all(
+        words in said(report)
+        for words in ("several numbers", "we shipped 17", "we lost 17", "no number")
+    )
     shop.edit(shop.baseline, "| parcels |", "| lost parcels |")
     assert value_of(shop.measure(output.replace("lost 17", "lost 30")), "lost parcels") == 30
 
@@ -112,7 +130,11 @@ def test_a_value_that_fits_several_numbers_or_none_is_explained(shop):
 def test_a_row_takes_no_figure_that_another_has(shop):
     baseline_of(shop, "p99: 80 ms\np50: 40 ms\n", "copy | 40 ms")
     shop.edit(shop.baseline, "| 80 ms", "| 40 ms")
-    assert statuses(shop.measure("p50: 40 ms\n")) == {"p99": "missing", "p50": "ok", "copy": "missing"}
+    assert statuses(shop.measure("p50: 40 ms\n")) == {
+        "p99": "missing",
+        "p50": "ok",
+        "copy": "missing",
+    }
 
 
 def sentence(value, stage=3):
@@ -158,7 +180,9 @@ def test_a_number_in_a_line_that_a_tool_claims(shop):
 
 def test_a_long_output(shop):
     # No two lines are alike, so the note has no room for the unusual ones.
-    log = "".join(f"waiting for {''.join(name)} to answer\n" for name in product("bcdfghjklm", repeat=4))
+    log = "".join(
+        f"waiting for {''.join(name)} to answer\n" for name in product("bcdfghjklm", repeat=4)
+    )
     output = f"p99: 80 ms\n{log}half way we had seen {{}} of them\n{log}{sentence('{}')}"
     baseline_of(shop, output.format(555, 4711), "middle | 555 | higher", "end | 4711 | higher")
     attachments = shutil.move(shop.folder / "_attachments", shop.root / "away")
@@ -169,7 +193,11 @@ def test_a_long_output(shop):
     shop.measure(output.format(100, 100))
     shop.promote()
     shutil.rmtree(shop.folder / "_attachments")
-    assert statuses(shop.measure(output.format(50, 100))) == {"p99": "ok", "middle": "regression", "end": "ok"}
+    assert statuses(shop.measure(output.format(50, 100))) == {
+        "p99": "ok",
+        "middle": "regression",
+        "end": "ok",
+    }
 
 
 def test_no_secret_is_kept_or_shown_with_a_position(shop):
@@ -179,7 +207,9 @@ def test_no_secret_is_kept_or_shown_with_a_position(shop):
     report = shop.measure(output)
     shop.promote()
     assert statuses(report)["widgets"] == "ok"
-    assert "swordfish" not in said(report) + "".join(path.read_text() for path in shop.vault.rglob("*.md"))
+    assert "swordfish" not in said(report) + "".join(
+        path.read_text() for path in shop.vault.rglob("*.md")
+    )
 
 
 def test_text_typed_in_the_baselines_output_survives(shop):
@@ -202,7 +232,11 @@ def released(shop, output, *rows, samples=()):
     """As version 0.1 left them: the output is in the run alone."""
     started = 'bench_format: 1\nbench_started: "2026-01-05T10:00:00.000+00:00"\n'
     results = table(*(f"{row} | lower (auto)" for row in rows), columns="Metric | Value | Better")
-    repeats = table(*samples, columns="Metric | Unit | Samples").replace("Results", "Samples") if samples else ""
+    repeats = (
+        table(*samples, columns="Metric | Unit | Samples").replace("Results", "Samples")
+        if samples
+        else ""
+    )
     raw = f"## Raw Output\n\n```text\n[stdout]\n{output}```\n"
     shop.write(shop.folder / "2026-01-05.md", f"---\n{started}---\n{results}\n{repeats}\n{raw}")
     promoted = 'bench_source: "2026-01-05"\nbench_promoted: "2026-01-05T11:00:00.000+00:00"\n'
@@ -222,10 +256,15 @@ def released(shop, output, *rows, samples=()):
     ],
     ids=["words", "order", "name reused", "unit", "several runs", "median split", "median dropped"],
 )  # fmt: skip
-def test_a_released_baseline_goes_on_judging_its_figures(shop, output, before, after, rows, samples, expected):
+def test_a_released_baseline_goes_on_judging_its_figures(
+    shop, output, before, after, rows, samples, expected
+):
     released(shop, output.format(*before), *rows, samples=samples)
     report = shop.measure(output.format(*after))
-    assert ({name: value_of(report, name) for name in expected}, report["status"]) == (expected, "regression")
+    assert ({name: value_of(report, name) for name in expected}, report["status"]) == (
+        expected,
+        "regression",
+    )
     shop.promote()
     for run in shop.runs():
         run.unlink()
@@ -250,7 +289,11 @@ def test_a_released_baseline_without_its_run_says_so(shop):
 def test_a_line_under_another_section_is_another_metric(shop):
     output = "size: 9 kB\n{}:\n  Reads:\n    p99: 5 ms\n"
     baseline_of(shop, output.format("SQLite"))
-    assert sorted(statuses(shop.measure(output.format("Postgres"))).values()) == ["missing", "new", "ok"]
+    assert sorted(statuses(shop.measure(output.format("Postgres"))).values()) == [
+        "missing",
+        "new",
+        "ok",
+    ]
 
 
 def test_an_output_that_was_deleted_comes_back_with_the_next_update(shop):

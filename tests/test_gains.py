@@ -21,7 +21,10 @@ def profiles(chance, factors, drift=0.2, rounds=6):
     """Each is slower or faster as a whole, as on a busy machine."""
     speeds = [chance.lognormvariate(0, drift) for _ in range(rounds)]
     return [
-        {(MAIN, one): speed * factors.get(at, 1) * chance.gauss(1, 0.04) / (at + 1) for at, one in enumerate(OURS)}
+        {
+            (MAIN, one): speed * factors.get(at, 1) * chance.gauss(1, 0.04) / (at + 1)
+            for at, one in enumerate(OURS)
+        }
         for speed in speeds
     ]
 
@@ -29,7 +32,9 @@ def profiles(chance, factors, drift=0.2, rounds=6):
 def blamed(seed, factors, changed=(), by_shares=False, **machine):
     chance = random.Random(seed)
     sides = profiles(chance, {}, **machine), profiles(chance, factors, **machine)
-    return [OURS.index(gain.function) for gain in find_gains(*sides, 0.001, changed, by_shares).found]
+    return [
+        OURS.index(gain.function) for gain in find_gains(*sides, 0.001, changed, by_shares).found
+    ]
 
 
 def test_drift_blames_nothing():
@@ -117,7 +122,17 @@ def test_the_profiler_is_chosen_from_the_command(tmp_path, command, profiler):
 
 
 def test_callgrind_counts_a_functions_own_lines_and_passes_over_damaged_ones():
-    lines = ["fl=shop.c", "fn=tax'main", "3 100", "calls=1 9", "4 5000", "5 7<", "9\0 2", "6 " + "9" * 400, "7 20"]
+    lines = [
+        "fl=shop.c",
+        "fn=tax'main",
+        "3 100",
+        "calls=1 9",
+        "4 5000",
+        "5 7<",
+        "9\0 2",
+        "6 " + "9" * 400,
+        "7 20",
+    ]
     ((stack, seconds),) = stacks_in(lines).items()
     assert ([frame.name for frame in stack], round(seconds * 1e9)) == (["main", "tax"], 120)
 

@@ -19,7 +19,9 @@ def steady(text, varies):
     """The text without what differs from one day or machine to the next."""
     text = re.sub(r"\d{4}-\d\d-\d\d(-\d{6}(-\d+)?|[ T]\d\d:\d\d(:\d\d)?)?", "DATE", text)
     text = re.sub(r"\b[0-9a-f]{7,40}\b", "0" if varies else "COMMIT", text)
-    text = re.sub(r"(?m)^[\w ]+ \d+/\d+: .*at most .* left$", "", text)  # progress, on a slow machine
+    text = re.sub(
+        r"(?m)^[\w ]+ \d+/\d+: .*at most .* left$", "", text
+    )  # progress, on a slow machine
     if varies:
         text = re.sub(r"(?m)^Warning: .*", "", text)
         text = re.sub(r"[-+]?\d[\d.,]*( [mµ]?s\b)?", "0", text)
@@ -46,7 +48,10 @@ class Reader:
 
     def save(self, path, language, text):
         if language == "diff":
-            old, new = ("".join(line[1:] for line in text.splitlines(True) if line[0] != sign) for sign in "+-")
+            old, new = (
+                "".join(line[1:] for line in text.splitlines(True) if line[0] != sign)
+                for sign in "+-"
+            )
             assert old in path.read_text()
             text = path.read_text().replace(old, new, 1)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,7 +61,9 @@ class Reader:
         assert steps
         for command, shown in steps:
             printed = self.type(command)
-            pattern = ".*".join(re.escape(part.strip()) for part in steady(shown, varies).split("…"))
+            pattern = ".*".join(
+                re.escape(part.strip()) for part in steady(shown, varies).split("…")
+            )
             assert re.fullmatch(pattern, steady(printed, varies)), f"$ {command}\n{printed}"
             regresses = "agmo-bench" in command and "REGRESSION DETECTED" in shown
             assert self.exit == (3 if regresses else 0), f"$ {command}\n{printed}"
@@ -82,7 +89,11 @@ class Reader:
 def guides():
     for page in sorted(GUIDES.glob("*.md")):
         if page.name != "finding-the-cause.md":
-            yield pytest.param(page, id=page.stem, marks=[needs("valgrind")] if "--count" in page.read_text() else [])
+            yield pytest.param(
+                page,
+                id=page.stem,
+                marks=[needs("valgrind")] if "--count" in page.read_text() else [],
+            )
 
 
 @pytest.mark.parametrize("page", list(guides()))
@@ -94,4 +105,7 @@ def test_the_demo_tells_the_story_of_its_guide_and_of_the_readme(shop):
     reader = Reader(shop)
     reader.follow(GUIDES / "finding-the-cause.md")
     reader.follow(ROOT / "README.md")
-    assert "catalogue memory fell" in (shop.home / "demo/vault/shop/benchmarks/dashboard.md").read_text()
+    assert (
+        "catalogue memory fell"
+        in (shop.home / "demo/vault/shop/benchmarks/dashboard.md").read_text()
+    )

@@ -34,7 +34,9 @@ def test_a_step_is_told_with_its_commits(shop):
     daily_runs(shop, ["80 ms"] * 10 + ["0.1 s"] * 6)
     assert "p99 rose 25.0% at 2026-01-11, commits c9..c10" in shop("history").stdout
     (series,) = shop.json("history", "P9*")["series"]
-    assert [(step["index"], step["commit"], round(step["delta_pct"])) for step in series["steps"]] == [(10, "c10", 25)]
+    assert [
+        (step["index"], step["commit"], round(step["delta_pct"])) for step in series["steps"]
+    ] == [(10, "c10", 25)]
     assert series["points"][0] == {
         "note": str(shop.runs()[0]),
         "started": "2026-01-01",
@@ -53,16 +55,25 @@ def test_unreadable_ignored_and_conflicting_notes_are_left_out(shop):
     shop.write(shop.folder / "2026-01-03 (Conflicted copy phone).md", table("p99 | 9 ms"))
     report = shop.json("history")
     assert [point["si_value"] for point in report["series"][0]["points"]] == [0.001, 0.003]
-    assert "Conflicted copy" in report["warnings"][0] and "2026-01-02.md, line 8" in report["warnings"][1]
+    assert (
+        "Conflicted copy" in report["warnings"][0]
+        and "2026-01-02.md, line 8" in report["warnings"][1]
+    )
 
 
 def test_a_name_that_changes_its_kind_starts_a_new_series(shop):
     daily_runs(shop, ["1 MB", "1 ms", "2 ms"])
-    assert [(one["kind"], len(one["points"])) for one in shop.json("history")["series"]] == [("time", 2), ("bytes", 1)]
+    assert [(one["kind"], len(one["points"])) for one in shop.json("history")["series"]] == [
+        ("time", 2),
+        ("bytes", 1),
+    ]
 
 
 def test_list(shop):
     daily_runs(shop, ["1 ms"] * 2, "api")
     shop.measure("t: 1 ms", "-m", "first try")
-    assert [(one["name"], len(one["runs"])) for one in shop.json("list")["benchmarks"]] == [(None, 1), ("api", 2)]
+    assert [(one["name"], len(one["runs"])) for one in shop.json("list")["benchmarks"]] == [
+        (None, 1),
+        ("api", 2),
+    ]
     assert "api: 2 runs, no baseline" in shop("list").stdout and "first try" in shop("list").stdout

@@ -28,14 +28,22 @@ LAYOUTS = {
     "log": lambda rows: "".join(
         f"2026-01-05 10:00:{int(value) % 60:02} INFO {name}: {value} ms\n" for name, value in rows
     ),
-    "logfmt": lambda rows: "".join(f'op="{name}" threads=4 p99={value}ms\n' for name, value in rows),
-    "sections": lambda rows: "".join(f"=== {name} ===\nlatency: {value} ms\n\n" for name, value in rows),
+    "logfmt": lambda rows: "".join(
+        f'op="{name}" threads=4 p99={value}ms\n' for name, value in rows
+    ),
+    "sections": lambda rows: "".join(
+        f"=== {name} ===\nlatency: {value} ms\n\n" for name, value in rows
+    ),
     "markdown": lambda rows: (
         "| case | time (ms) |\n|-|-|\n" + "".join(f"| {name} | {value} |\n" for name, value in rows)
     ),
-    "aligned": lambda rows: f"{'case':20}{'mean':>12}\n" + "".join(f"{name:20}{value:>9} ms\n" for name, value in rows),
+    "aligned": lambda rows: (
+        f"{'case':20}{'mean':>12}\n" + "".join(f"{name:20}{value:>9} ms\n" for name, value in rows)
+    ),
     "csv": lambda rows: "case,n,ms\n" + "".join(f"{name},100,{value}\n" for name, value in rows),
-    "json": lambda rows: json.dumps([{"case": name, "mean_ms": value} for name, value in rows], indent=1),
+    "json": lambda rows: json.dumps(
+        [{"case": name, "mean_ms": value} for name, value in rows], indent=1
+    ),
 }
 
 
@@ -46,7 +54,11 @@ def values(output):
 def some_rows(chance):
     names = [*CASES[:2], *chance.sample(CASES[2:], 3)]
     chance.shuffle(names)
-    return list(zip(names, (number / 10 + 0.01 for number in chance.sample(range(10, 9000), 5)), strict=True))
+    return list(
+        zip(
+            names, (number / 10 + 0.01 for number in chance.sample(range(10, 9000), 5)), strict=True
+        )
+    )
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -75,7 +87,11 @@ def test_one_more_result_renames_no_other(layout):
 
 @pytest.mark.parametrize("name", ["sliding window", "rate limit", "variance", "MinLength check"])
 def test_a_word_does_not_hide_one_of_a_list_of_whole_numbers(name):
-    assert values(f"insert: 4 ms\n{name}: 50 ms\nselect: 2 ms") == {"insert": 4, name: 50, "select": 2}
+    assert values(f"insert: 4 ms\n{name}: 50 ms\nselect: 2 ms") == {
+        "insert": 4,
+        name: 50,
+        "select": 2,
+    }
 
 
 @pytest.mark.parametrize("output, metrics", [
@@ -144,7 +160,10 @@ def test_only_what_is_alike_in_every_way_is_pooled(output, metrics):
 
 def test_figures_that_are_no_repeats_and_cannot_be_told_apart_are_both_kept():
     found = extract(b"a: 1 ms\ntotal: 5 ms\nb: 2 ms\ntotal: 90 ms\nc: 3 ms")
-    assert [(metric.name, metric.value) for metric in found.metrics][1::2] == [("total", 5), ("total #2", 90)]
+    assert [(metric.name, metric.value) for metric in found.metrics][1::2] == [
+        ("total", 5),
+        ("total #2", 90),
+    ]
     assert "are no repeats" in found.warnings[0]
 
 
@@ -191,9 +210,15 @@ def test_settings_are_kept_apart_from_counts():
     ("size,ms\n", "{size},{value}.5"),
 ])  # fmt: skip
 def test_every_value_of_a_long_log_counts(head, line):
-    lines = [line.format(n=n % 60, size=1000 * (1 + n % 2), value=100 + n // 2 + n % 2 * 500) for n in range(602)]
+    lines = [
+        line.format(n=n % 60, size=1000 * (1 + n % 2), value=100 + n // 2 + n % 2 * 500)
+        for n in range(602)
+    ]
     found = extract((head + "\n".join(lines)).encode()).metrics
-    assert [(float(metric.value), len(metric.samples)) for metric in found] == [(250.5, 301), (750.5, 301)]
+    assert [(float(metric.value), len(metric.samples)) for metric in found] == [
+        (250.5, 301),
+        (750.5, 301),
+    ]
 
 
 def test_a_long_log_keeps_its_sections_apart():
@@ -201,9 +226,13 @@ def test_a_long_log_keeps_its_sections_apart():
 
 
 def test_a_log_of_requests_is_set_aside_with_a_word():
-    log = "".join(f"2026-01-05T07:00:00Z INFO GET /items/{n} latency={1000 + n % 7}.5ms\n" for n in range(900))
+    log = "".join(
+        f"2026-01-05T07:00:00Z INFO GET /items/{n} latency={1000 + n % 7}.5ms\n" for n in range(900)
+    )
     found = extract(f"{log}p99: 80 ms".encode())
-    assert [metric.name for metric in found.metrics] == ["p99"] and "log of events" in found.warnings[0]
+    assert [metric.name for metric in found.metrics] == [
+        "p99"
+    ] and "log of events" in found.warnings[0]
 
 
 def test_too_many_results_are_refused():
@@ -213,4 +242,6 @@ def test_too_many_results_are_refused():
 
 
 def test_bytes_that_are_not_utf8_are_named():
-    assert "Line 1 is not UTF-8" in extract("name,time (µs)\nparse,80\n".encode("cp1252")).warnings[0]
+    assert (
+        "Line 1 is not UTF-8" in extract("name,time (µs)\nparse,80\n".encode("cp1252")).warnings[0]
+    )

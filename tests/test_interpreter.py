@@ -10,7 +10,9 @@ from agmo_bench.vault.notes import read_run
 
 def install(path, version):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f'#!/bin/sh\ncase $1 in *version) touch "$0.asked"; echo "{version}";; *) echo "t: 5 ms";; esac\n')
+    path.write_text(
+        f'#!/bin/sh\ncase $1 in *version) touch "$0.asked"; echo "{version}";; *) echo "t: 5 ms";; esac\n'
+    )
     path.chmod(0o755)
 
 
@@ -52,17 +54,26 @@ def test_the_interpreter_is_the_one_that_would_start(tmp_path, command, expected
     for go in ("bin/go", "go"):
         install(tmp_path / go, "go version go1.22.3 linux/amd64")
     (tmp_path / "app/venv/pyvenv.cfg").touch()
-    assert interpreters_of(Command(command, cwd=tmp_path, env={"PATH": f"{tmp_path}/bin:{os.defpath}"})) == expected
+    assert (
+        interpreters_of(
+            Command(command, cwd=tmp_path, env={"PATH": f"{tmp_path}/bin:{os.defpath}"})
+        )
+        == expected
+    )
     assert bool(list(tmp_path.rglob("*.asked"))) == bool(expected)
 
 
 def test_it_is_asked_after_the_setup_and_in_the_commands_folder(shop, tmp_path):
     install(tmp_path / "python", "Python 3.2.0")
     setup = f"mkdir -p env/bin; touch env/pyvenv.cfg; cp {tmp_path}/python env/bin"
-    shop.write("agmo-bench.toml", f'[benchmarks.a]\ncommand = "env/bin/python b.py"\nsetup = "{setup}"')
+    shop.write(
+        "agmo-bench.toml", f'[benchmarks.a]\ncommand = "env/bin/python b.py"\nsetup = "{setup}"'
+    )
     shop.write("docs/index.md", "")
     shop.cwd /= "docs"
-    assert read_run(Path(shop.json("run", "--name", "a")["note"])).about.interpreter == "Python 3.2.0"
+    assert (
+        read_run(Path(shop.json("run", "--name", "a")["note"])).about.interpreter == "Python 3.2.0"
+    )
 
 
 def test_another_interpreter_is_named_unless_both_sides_share_it(shop, tmp_path):

@@ -24,12 +24,18 @@ def test_a_json_list_keeps_its_names():
         {"name": "timeout  (2026-01-05) v1.2", "value": 1.5, "unit": "KiB"},
         {"name": "n", "value": "7", "unit": "1000 x"},
     ]
-    assert read(json.dumps(entries)) == {"timeout  (2026-01-05) v1.2": "1.5 KiB ↓", "n": "7 [1000 x] ?"}
+    assert read(json.dumps(entries)) == {
+        "timeout  (2026-01-05) v1.2": "1.5 KiB ↓",
+        "n": "7 [1000 x] ?",
+    }
 
 
 def test_parse_shows_where_a_metric_came_from(shop):
     done = shop("parse", stdin="starting\np99: 12 ms\n")
-    assert "line 2, read as lines: p99: 12 ms" in done.stdout and "lower is better: the unit is a time" in done.stdout
+    assert (
+        "line 2, read as lines: p99: 12 ms" in done.stdout
+        and "lower is better: the unit is a time" in done.stdout
+    )
     assert shop("parse", stdin="nothing here").returncode == 1
     assert list(shop.vault.iterdir()) == []
 
@@ -150,13 +156,19 @@ def test_sections(output, names):
 
 
 def test_separators_are_settled_from_the_whole_output():
-    assert read("a: 0,5 ms\nb: 1,250 ms\nc: 6.908 req/s") == {"a": "0.5 ms ↓", "b": "1.250 ms ↓", "c": "6908 req/s ↑"}
+    assert read("a: 0,5 ms\nb: 1,250 ms\nc: 6.908 req/s") == {
+        "a": "0.5 ms ↓",
+        "b": "1.250 ms ↓",
+        "c": "6908 req/s ↑",
+    }
     assert extract(b"a: 0.5 ms\nb: 1,250 ms").warnings == ()
     assert "1,250 (b) was read as 1250" in extract(b"b: 1,250 ms").warnings[0]
 
 
 def test_a_figure_that_the_baseline_lists_is_never_left_out():
-    assert [metric.name for metric in extract(b"rows: 5\nt: 1 ms", expected=frozenset({"rows"})).metrics] == [
+    assert [
+        metric.name for metric in extract(b"rows: 5\nt: 1 ms", expected=frozenset({"rows"})).metrics
+    ] == [
         "rows",
         "t",
     ]

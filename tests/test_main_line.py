@@ -16,13 +16,21 @@ def status(folder):
 
 def note(shop, day, value, commit, branch="main", **more):
     """As version 0.1 wrote it, with no date of its commit."""
-    lines = "".join(f'bench_{key}: "{text}"\n' for key, text in {"commit": commit, "branch": branch, **more}.items())
+    lines = "".join(
+        f'bench_{key}: "{text}"\n'
+        for key, text in {"commit": commit, "branch": branch, **more}.items()
+    )
     rows = table(f"load | {value} ms", f"save | {value * 2} ms")
-    return shop.write(shop.folder / f"2026-01-{day:02}.md", f"---\ncommand: cat result\n{lines}---\n{rows}")
+    return shop.write(
+        shop.folder / f"2026-01-{day:02}.md", f"---\ncommand: cat result\n{lines}---\n{rows}"
+    )
 
 
 def values(shop, *options):
-    return [round(point["si_value"] * 1000) for point in shop.json("history", "load", *options)["series"][0]["points"]]
+    return [
+        round(point["si_value"] * 1000)
+        for point in shop.json("history", "load", *options)["series"][0]["points"]
+    ]
 
 
 def test_runs_stand_in_the_order_of_their_commits_and_a_watcher_without_git_agrees(shop):
@@ -32,12 +40,19 @@ def test_runs_stand_in_the_order_of_their_commits_and_a_watcher_without_git_agre
     shop.git("tag", "v2", commits[4])
     shop.promote("2026-01-05")
     (series,) = shop.json("history", "load")["series"]
-    assert [point["commit"] for point in series["points"]] == commits and series["points"][4]["tag"] == "v2"
+    assert [point["commit"] for point in series["points"]] == commits and series["points"][4][
+        "tag"
+    ] == "v2"
     assert [step["commit"] for step in series["steps"]] == [commits[4]]
-    assert status(shop.folder) == "regression" and "day 5" in (shop.folder / "dashboard.md").read_text()
+    assert (
+        status(shop.folder) == "regression"
+        and "day 5" in (shop.folder / "dashboard.md").read_text()
+    )
     before = (shop.folder / "dashboard.md").read_text()
     shop("watch", "--once", cwd=shop.home)
-    assert (shop.folder / "dashboard.md").read_text().partition("## Recent")[0] == before.partition("## Recent")[0]
+    assert (shop.folder / "dashboard.md").read_text().partition("## Recent")[0] == before.partition(
+        "## Recent"
+    )[0]
     settled = snapshot(shop.vault)
     shop("watch", "--once")
     assert snapshot(shop.vault) == settled
@@ -45,7 +60,8 @@ def test_runs_stand_in_the_order_of_their_commits_and_a_watcher_without_git_agre
 
 def test_steps_at_one_commit_are_one_event_whose_bisect_command_works(shop):
     commits = [
-        shop.commit_on(day, f"day [[{day}]]", result=f"load: {150 if day > 5 else 100} ms") for day in range(1, 11)
+        shop.commit_on(day, f"day [[{day}]]", result=f"load: {150 if day > 5 else 100} ms")
+        for day in range(1, 11)
     ]
     shop.git("remote", "add", "origin", "git@example.invalid:team/shop.git")
     for day, index in enumerate([0, 1, 2, 3, 6, 7, 8], 1):
@@ -54,7 +70,10 @@ def test_steps_at_one_commit_are_one_event_whose_bisect_command_works(shop):
     text = (shop.folder / "dashboard.md").read_text()
     (event,) = [line for line in text.splitlines() if " rose " in line]
     assert "load rose 50.0%, save rose 50.0%" in event and r"day \[\[7\]\]" in event
-    assert f"(https://example.invalid/team/shop/compare/{commits[3][:12]}...{commits[6][:12]})" in event
+    assert (
+        f"(https://example.invalid/team/shop/compare/{commits[3][:12]}...{commits[6][:12]})"
+        in event
+    )
     (command,) = [line for line in text.splitlines() if line.startswith("agmo-bench bisect")]
     assert command in shop("history").stdout
     assert shop.json(*shlex.split(command)[1:])["commit"] == commits[5]
@@ -70,7 +89,9 @@ def test_another_branch_stands_beside_the_main_line(shop):
     assert [series["steps"] for series in shop.json("history")["series"]] == [[], []]
     assert (len(values(shop)), values(shop, "--branch", "spike")) == (14, [200] * 6)
     assert "main, spike" in shop.json("history", "--branch", "spiek")["error"]
-    assert [shop("compare", run, "--against", "0000001").returncode for run in ("spike", "main", "gone")] == [3, 0, 1]
+    assert [
+        shop("compare", run, "--against", "0000001").returncode for run in ("spike", "main", "gone")
+    ] == [3, 0, 1]
 
 
 def test_a_tag_stands_for_its_latest_clean_run(shop):
@@ -90,10 +111,16 @@ def test_pairs_with_the_commit_before_clear_no_regression_and_a_reason_is_listed
     shop.promote()
     for day in (2, 3):
         shop.commit_on(day, result="load: 150 ms")
-    assert (shop(*RUN, "--paired-with", "HEAD~").returncode, status(shop.folder)) == (0, "regression")
+    assert (shop(*RUN, "--paired-with", "HEAD~").returncode, status(shop.folder)) == (
+        0,
+        "regression",
+    )
     shop(*RUN, "--paired")
     shop.promote("-m", "Checks signatures")
-    assert status(shop.folder) == "ok" and "| Checks signatures |" in (shop.folder / "dashboard.md").read_text()
+    assert (
+        status(shop.folder) == "ok"
+        and "| Checks signatures |" in (shop.folder / "dashboard.md").read_text()
+    )
 
 
 def test_a_detached_checkout_in_ci_is_on_the_branch_of_its_job(shop):
@@ -122,7 +149,8 @@ def test_a_forges_address_holds_no_password(origin, address):
 
 def test_a_commit_dated_far_ahead_does_not_stay_last():
     entries = [
-        Entry(name, started, name, None, "main", None, False, False, "") for name, started in (("a", 10), ("b", 30))
+        Entry(name, started, name, None, "main", None, False, False, "")
+        for name, started in (("a", 10), ("b", 30))
     ]
     assert [entry.name for entry in in_code_order(entries, {"a": 10**9, "b": 20})] == ["a", "b"]
 
@@ -133,7 +161,13 @@ def test_the_projects_page_has_the_worst_verdict_until_that_benchmark_is_retired
         shop.promote(*name)
     shop.measure("t: 2 ms", "--name", "api")
     first_callout = (shop.folder / "dashboard.md").read_text().partition("> [!")[2]
-    assert first_callout.startswith("danger] Regression in 1 of 2") and status(shop.folder) == "regression"
+    assert (
+        first_callout.startswith("danger] Regression in 1 of 2")
+        and status(shop.folder) == "regression"
+    )
     shop.edit(shop.folder / "api/dashboard.md", "bench_ignore: false", "bench_ignore: true")
     shop("watch", "--once")
-    assert status(shop.folder) == "ok" and "api" not in (shop.folder / "dashboard.md").read_text().partition("<!--")[0]
+    assert (
+        status(shop.folder) == "ok"
+        and "api" not in (shop.folder / "dashboard.md").read_text().partition("<!--")[0]
+    )

@@ -50,10 +50,17 @@ ASV_ROWS = {
 }
 
 
-def asv_file(shop, rows, day=1, machine="box", environment="py3", version=2, commit=None, measured=None):
+def asv_file(
+    shop, rows, day=1, machine="box", environment="py3", version=2, commit=None, measured=None
+):
     """A row is a result with its parameters, and perhaps the version of its code."""
     commit, started = commit or str(day) * 40, JANUARY + (measured or day) * DAY + 5000
-    data = {"commit_hash": commit, "date": JANUARY + day * DAY, "env_name": environment, "version": version}
+    data = {
+        "commit_hash": commit,
+        "date": JANUARY + day * DAY,
+        "env_name": environment,
+        "version": version,
+    }
     if version == 2:
         data["result_columns"] = ["started_at", "result", "params", "version"]
         data["results"] = {name: [started, *row] for name, row in rows.items()}
@@ -69,7 +76,10 @@ def asv_file(shop, rows, day=1, machine="box", environment="py3", version=2, com
 
 
 def values(shop, *arguments):
-    return {s["name"]: [p["si_value"] for p in s["points"]] for s in shop.json("history", *arguments)["series"]}
+    return {
+        s["name"]: [p["si_value"] for p in s["points"]]
+        for s in shop.json("history", *arguments)["series"]
+    }
 
 
 def test_asv_output_is_read_in_any_locale():
@@ -84,12 +94,13 @@ def test_asv_output_is_read_in_any_locale():
 
 
 def test_asv_output_keeps_environments_and_shortened_names_apart():
-    again = (
-        "[100.00%] ··· ...ng_name.peakmem_full    1M\n[100.00%] ·· Benchmarking py4\n[100.00%] ··· cart.mem_empty  9\n"
-    )
+    again = "[100.00%] ··· ...ng_name.peakmem_full    1M\n[100.00%] ·· Benchmarking py4\n[100.00%] ··· cart.mem_empty  9\n"
     found = read(ASV_RUN + again)
     assert found["...ng_name.peakmem_full #2 memory"] == "1 MB ↓"
-    assert (found["py3 cart.mem_empty memory"], found["py4 cart.mem_empty memory"]) == ("512 B ↓", "9 B ↓")
+    assert (found["py3 cart.mem_empty memory"], found["py4 cart.mem_empty memory"]) == (
+        "512 B ↓",
+        "9 B ↓",
+    )
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -107,7 +118,11 @@ def test_an_asv_history_is_continued_by_asv_run(shop, version):
 
 
 def test_asv_units_and_versions_come_from_its_list_of_benchmarks(shop):
-    listed = {"a.track_wait": {"unit": "seconds", "version": "new"}, "a.track_rate": {"unit": "ops/s"}, "version": 2}
+    listed = {
+        "a.track_wait": {"unit": "seconds", "version": "new"},
+        "a.track_rate": {"unit": "ops/s"},
+        "version": 2,
+    }
     shop.write("results/benchmarks.json", "\ufeff" + json.dumps(listed))
     for day, code in ((1, "old"), (2, "new")):
         asv_file(shop, {"a.track_wait": [[day], [], code], "a.track_rate": [[day], [], code]}, day)
@@ -119,15 +134,25 @@ def test_asv_units_and_versions_come_from_its_list_of_benchmarks(shop):
 @pytest.mark.parametrize("one_by_one", [False, True])
 def test_asv_machines_and_environments_are_never_pooled(shop, one_by_one):
     settings = [("box", "py3"), ("box", "py4"), ("pi", "py3")]
-    paths = [asv_file(shop, {"time_a": [[n], []]}, 1, *setting) for n, setting in enumerate(settings, 1)]
-    for given in [[path, path.with_name("machine.json")] for path in paths] if one_by_one else [["results"]]:
+    paths = [
+        asv_file(shop, {"time_a": [[n], []]}, 1, *setting) for n, setting in enumerate(settings, 1)
+    ]
+    for given in (
+        [[path, path.with_name("machine.json")] for path in paths] if one_by_one else [["results"]]
+    ):
         assert shop("import", *given).returncode == 0
-    homes = [() if one_by_one else ("--name", "box py3"), ("--name", "box py4"), ("--name", "pi py3")]
+    homes = [
+        () if one_by_one else ("--name", "box py3"),
+        ("--name", "box py4"),
+        ("--name", "pi py3"),
+    ]
     assert [values(shop, *home) for home in homes] == [{"time_a time": [n]} for n in (1, 2, 3)]
     assert shop.json("import", "results")["notes"] == shop.json("import", paths[1])["notes"] == []
 
 
-@pytest.mark.parametrize(("old", "new"), [("}}", ""), ('"version": 2', '"version": 3'), ("[7]", "[7, 8]")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("}}", ""), ('"version": 2', '"version": 3'), ("[7]", "[7, 8]")]
+)
 def test_a_damaged_asv_file_stops_the_import(shop, old, new):
     asv_file(shop, {"time_a": [[1], []]})
     shop.edit(path := asv_file(shop, {"time_a": [[7], []]}, 2), old, new)
@@ -140,7 +165,9 @@ def test_an_old_commit_that_was_measured_last_is_not_the_latest(shop):
     asv_file(shop, {"time_a": [[1], []]}, day=1, measured=9)
     asv_file(shop, {"time_a": [[2], []]}, day=2)
     shop("import", "results")
-    assert values(shop) == {"time_a time": [1, 2]} and shop.json("compare")["metrics"][0]["value"] == 2
+    assert (
+        values(shop) == {"time_a time": [1, 2]} and shop.json("compare")["metrics"][0]["value"] == 2
+    )
 
 
 def test_asv_results_keep_the_order_of_their_commits_under_a_wrong_clock(shop):
@@ -156,21 +183,33 @@ def test_a_file_of_an_old_commit_does_not_pass_for_todays_code(shop):
     shop.promote()
     shop.measure("t: 20 ms")
     (note,) = shop.json("import", shop.write("old.txt", "t: 9 ms"), "--commit", old[:8])["notes"]
-    assert values(shop) == {"t": [0.009, 0.01, 0.02]} and shop.json("compare")["status"] == "regression"
+    assert (
+        values(shop) == {"t": [0.009, 0.01, 0.02]}
+        and shop.json("compare")["status"] == "regression"
+    )
     assert "bench_status: ok" not in shop.folder.joinpath(note).read_text()
 
 
 def test_pytest_benchmark_keeps_its_date_and_commit(shop):
     saved = {
         "machine_info": {"node": "box"},
-        "commit_info": {"id": "a" * 40, "time": "2024-01-02T09:00:00+09:00", "dirty": False, "branch": "topic"},
+        "commit_info": {
+            "id": "a" * 40,
+            "time": "2024-01-02T09:00:00+09:00",
+            "dirty": False,
+            "branch": "topic",
+        },
         "benchmarks": [{"name": "test_a", "fullname": "t.py::test_a", "stats": {"median": 0.5}}],
         "datetime": "2024-01-03T10:00:00.5",
     }
     shop.env["TZ"] = "Asia/Seoul"
     shop("import", shop.write("0001.json", json.dumps(saved, indent=1)))
     (point,) = shop.json("history")["series"][0]["points"]
-    assert (point["started"], point["commit"], point["branch"]) == ("2024-01-03T10:00:00.500+00:00", "a" * 40, "topic")
+    assert (point["started"], point["commit"], point["branch"]) == (
+        "2024-01-03T10:00:00.500+00:00",
+        "a" * 40,
+        "topic",
+    )
     assert "2024-01-02T09:00:00+09:00" in shop.runs()[0].read_text()
 
 
@@ -189,7 +228,10 @@ def test_recorded_dates(output):
 
 
 def test_what_only_looks_like_a_date_or_a_commit_is_not_kept():
-    run = recorded_run(b'{"timestamp": 12.5, "date": "2020-01-01", "commit": "two-phase", "branch": "x"}', Secrets({}))
+    run = recorded_run(
+        b'{"timestamp": 12.5, "date": "2020-01-01", "commit": "two-phase", "branch": "x"}',
+        Secrets({}),
+    )
     assert (run.started, run.commit, run.branch) == (None, None, None)
 
 
@@ -236,7 +278,9 @@ LIVE_AND_STORED = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("tool", "output", "benches"), LIVE_AND_STORED, ids=[case[0] for case in LIVE_AND_STORED])
+@pytest.mark.parametrize(
+    ("tool", "output", "benches"), LIVE_AND_STORED, ids=[case[0] for case in LIVE_AND_STORED]
+)
 def test_an_action_history_has_the_live_names_units_and_directions(tool, output, benches):
     (run,) = read_action_history(action_history(tool, *benches)).suites["Bench"]
     live = {metric.name: metric for metric in extract(output.encode()).metrics}
@@ -249,27 +293,46 @@ def test_an_action_history_has_the_live_names_units_and_directions(tool, output,
 
 
 def test_benchmarks_stored_under_one_name_are_not_pooled():
-    go = action_history("go", *[(f"Benchmark{name}", n, "ns/op") for n, name in enumerate("AAABA", 1)])
+    go = action_history(
+        "go", *[(f"Benchmark{name}", n, "ns/op") for n, name in enumerate("AAABA", 1)]
+    )
     catch2 = action_history("catch2", ("sort", 1, "ns"), ("sort", 9, "ns"))
-    found = [{m.name: m.value for m in read_action_history(text).suites["Bench"][0].metrics} for text in (go, catch2)]
-    assert found == [{".../A time": 2, ".../B time": 4, ".../A#2 time": 5}, {"sort time": 1, "sort #2 time": 9}]
+    found = [
+        {m.name: m.value for m in read_action_history(text).suites["Bench"][0].metrics}
+        for text in (go, catch2)
+    ]
+    assert found == [
+        {".../A time": 2, ".../B time": 4, ".../A#2 time": 5},
+        {"sort time": 1, "sort #2 time": 9},
+    ]
 
 
 def test_a_name_without_its_package_matches_only_where_that_is_certain():
-    assert match_names([".../A time"], ["a/A time", "b/A time"]) == match_names([".../A time"], ["a/B/A time"]) == {}
+    assert (
+        match_names([".../A time"], ["a/A time", "b/A time"])
+        == match_names([".../A time"], ["a/B/A time"])
+        == {}
+    )
     assert match_names(["A time"], [".../A time"]) == {"A time": ".../A time"}
 
 
 def test_a_custom_direction_holds_for_live_runs(shop):
-    shop("import", shop.write("data.js", action_history("customBiggerIsBetter", ("idle time", 10, "ms"))))
+    shop(
+        "import",
+        shop.write("data.js", action_history("customBiggerIsBetter", ("idle time", 10, "ms"))),
+    )
     shop.promote()
-    assert shop.measure('[{"name": "idle time", "value": 5, "unit": "ms"}]')["status"] == "regression"
+    assert (
+        shop.measure('[{"name": "idle time", "value": 5, "unit": "ms"}]')["status"] == "regression"
+    )
 
 
 def test_a_pull_request_stands_beside_the_main_line():
     site, stamp = "https://forge.invalid/us/shop", "2023-12-30T10:00:00+01:00"
     pushed, proposed = (
-        read_action_history(action_history("cargo", url=f"{site}/{path}/1f", timestamp=stamp)).suites["Bench"][0]
+        read_action_history(
+            action_history("cargo", url=f"{site}/{path}/1f", timestamp=stamp)
+        ).suites["Bench"][0]
         for path in ("commit", "pull/7/commits")
     )
     assert (pushed.branch, pushed.committed.isoformat(), pushed.about.forge) == (None, stamp, site)

@@ -40,7 +40,11 @@ def test_pairs_do_not_overrule_a_typed_value(tracked):
 def test_an_alarm_that_cannot_be_confirmed_is_no_pass(tracked):
     tracked.env["SLOWNESS"] = "2"
     report = tracked.json(
-        "run", f"test -e untracked/. && {{ {WORK}; }}", "--confirm", "--setup", "test -d .git && mkdir untracked"
+        "run",
+        f"test -e untracked/. && {{ {WORK}; }}",
+        "--confirm",
+        "--setup",
+        "test -d .git && mkdir untracked",
     )
     assert report["exit"] == 1 and "could not be confirmed" in report["error"]
 
@@ -50,7 +54,11 @@ def test_an_alarm_within_the_usual_swing_says_so(shop):
     daily_runs(shop, [f"{ms} ms" for ms in (100, 128, 91, 135, 104, 88, 131)])
     for ms, is_usual in ((122, True), (300, False)):
         report = shop.measure(f"p99: {ms} ms", "--no-save")
-        assert (report["exit"], round(report["metrics"][0]["usual_pct"]), "--confirm" in str(report["warnings"])) == (
+        assert (
+            report["exit"],
+            round(report["metrics"][0]["usual_pct"]),
+            "--confirm" in str(report["warnings"]),
+        ) == (
             3,
             41,
             is_usual,
@@ -62,13 +70,18 @@ def test_one_step_is_no_swing_and_a_stale_baseline_hides_nothing(shop):
     daily_runs(shop, [f"{ms} ms" for ms in (60, 60, 10, 10, 10, 10, 10)])
     assert shop.measure("p99: 10.5 ms", "--no-save")["warnings"] == []
     report = shop.measure("p99: 23 ms")
-    assert (report["exit"], report["metrics"][0]["usual_pct"]) == (0, 0) and "p99 (by 130%)" in report["warnings"][0]
+    assert (report["exit"], report["metrics"][0]["usual_pct"]) == (
+        0,
+        0,
+    ) and "p99 (by 130%)" in report["warnings"][0]
     assert "Far worse" in (shop.folder / "dashboard.md").read_text()
 
 
 @needs("valgrind")
 def test_a_count_covers_every_process_and_finds_three_percent(shop):
-    command = "awk -v n=$(cat work) 'BEGIN { for (i = 0; i < n; i++) s += i; print \"t: 5 ms\" }' | cat"
+    command = (
+        "awk -v n=$(cat work) 'BEGIN { for (i = 0; i < n; i++) s += i; print \"t: 5 ms\" }' | cat"
+    )
     shop.write("work", "200000")
     assert statuses(shop.json("run", command, "--count")) == {"instructions": "new"}
     shop.promote()

@@ -26,12 +26,16 @@ from agmo_bench.workflows.judge import judgement_of
 PATH = Path("baseline.md")
 CLEAN = table("p50 | 40.0 ms", "p99 | 80 ms", "rate | 5200 req/s")
 MARKUP = st.lists(
-    st.sampled_from([*"\\|`*_[]()<>%$#=~^&:- a1.한\"'", "<%", "::", "[[", "\\|", "---"]), max_size=10
+    st.sampled_from([*"\\|`*_[]()<>%$#=~^&:- a1.한\"'", "<%", "::", "[[", "\\|", "---"]),
+    max_size=10,
 ).map("".join)
 
 
 def values(text):
-    return {metric.name: (metric.value, metric.unit) for metric in parse_run(decode(PATH, text), PATH).metrics}
+    return {
+        metric.name: (metric.value, metric.unit)
+        for metric in parse_run(decode(PATH, text), PATH).metrics
+    }
 
 
 def body(text):
@@ -85,7 +89,11 @@ def test_what_cannot_be_read_names_its_file_and_line(text, words):
         parse_run(text, PATH)
 
 
-@given(MARKUP | st.text(max_size=12), MARKUP | st.text(max_size=12), st.decimals(-(10**9), 10**9, places=6))
+@given(
+    MARKUP | st.text(max_size=12),
+    MARKUP | st.text(max_size=12),
+    st.decimals(-(10**9), 10**9, places=6),
+)
 def test_names_commands_and_values_read_back_exactly(name, command, value):
     name = one_line(name) or "m"
     text = note(Run((Metric(name, value, "ms", "lower"),), command=f"x{command}", commit="1234e56"))
@@ -102,12 +110,21 @@ def test_names_commands_and_values_read_back_exactly(name, command, value):
 @pytest.mark.parametrize("before", [None, ("1", "1"), ("10", "10"), ("99", "0"), ("10", None)])
 def test_a_verdict_is_rewritten_around_what_a_person_added(before):
     def run(*figures):
-        return Run(tuple(Metric(name, Decimal(x), "ms", "lower") for name, x in zip("ab", figures, strict=True) if x))
+        return Run(
+            tuple(
+                Metric(name, Decimal(x), "ms", "lower")
+                for name, x in zip("ab", figures, strict=True)
+                if x
+            )
+        )
 
     def with_additions(text):
         text = re.sub(r"\n(?=\n> \[!tip\]|\n## Results)", "\n> my line\n", text, count=1)
         text = text.replace("\n\n## Results", "\n\nMy  *words*.\n\n## Results")
-        return text.replace("## Regression Report\n\n", "## Regression Report\n\nAbove.\n\n") + "\nBelow.\n"
+        return (
+            text.replace("## Regression Report\n\n", "## Regression Report\n\nAbove.\n\n")
+            + "\nBelow.\n"
+        )
 
     comparison = compare_runs(run("10", "10"), run("5", "10"))
     old = with_additions(note(run("10", "10"), before and run(*before)))
@@ -117,15 +134,26 @@ def test_a_verdict_is_rewritten_around_what_a_person_added(before):
 
 def test_a_column_added_to_the_report_is_kept():
     run = Run((Metric("a", Decimal(1), "ms", "lower"),))
-    text = note(run, run).replace("| Status |", "| Status | Why |").replace("| OK |", "| OK | new disk |")
+    text = (
+        note(run, run)
+        .replace("| Status |", "| Status | Why |")
+        .replace("| OK |", "| OK | new disk |")
+    )
     comparison = compare_runs(run, Run((Metric("a", Decimal(2), "ms", "lower"),)))
-    assert "| ✓ improved | new disk |" in rewrite(text, verdict_slots(comparison, judgement_of(comparison, None)))
+    assert "| ✓ improved | new disk |" in rewrite(
+        text, verdict_slots(comparison, judgement_of(comparison, None))
+    )
 
 
 def test_other_properties_keep_their_lines():
     text = "---\n# mine\ntags:\n  - a\nbench_status: ok\nbench_regressions: 1\nx: 'y'\n---\nBody\n"
-    changed = set_properties(text, {"bench_status": "warning", "bench_regressions": None, "bench_format": 1})
-    assert changed == "---\n# mine\ntags:\n  - a\nbench_status: \"warning\"\nx: 'y'\nbench_format: 1\n---\nBody\n"
+    changed = set_properties(
+        text, {"bench_status": "warning", "bench_regressions": None, "bench_format": 1}
+    )
+    assert (
+        changed
+        == "---\n# mine\ntags:\n  - a\nbench_status: \"warning\"\nx: 'y'\nbench_format: 1\n---\nBody\n"
+    )
 
 
 @pytest.mark.parametrize("output", [
@@ -136,4 +164,6 @@ def test_other_properties_keep_their_lines():
 def test_what_is_extracted_is_read_back_the_same(output):
     metrics = extract(output.encode()).metrics
     back = parse_run(note(Run(metrics)), PATH).metrics
-    assert [(m.name, m.kind, m.si_value) for m in back] == [(m.name, m.kind, m.si_value) for m in metrics]
+    assert [(m.name, m.kind, m.si_value) for m in back] == [
+        (m.name, m.kind, m.si_value) for m in metrics
+    ]

@@ -25,7 +25,13 @@ def against_parent(shop, command, *flags):
 @pytest.fixture(params=["outside", "inside"])
 def packages(shop, request):
     """The site-packages of an active virtual environment, beside a project that got slower."""
-    shop.commit(**{"src/shop/__init__.py": "MS = 100", "bench.py": BENCH, ".gitignore": "env/\n__pycache__/\n"})
+    shop.commit(
+        **{
+            "src/shop/__init__.py": "MS = 100",
+            "bench.py": BENCH,
+            ".gitignore": "env/\n__pycache__/\n",
+        }
+    )
     shop.commit(**{"src/shop/__init__.py": "MS = 3000"})
     env = (shop.root if request.param == "outside" else shop.cwd) / "env"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", env], check=True)
@@ -36,9 +42,13 @@ def packages(shop, request):
 @pytest.mark.parametrize("kind", ["path", "finder"])
 def test_an_editable_install_is_redirected(shop, packages, kind):
     shop.write(packages / "shop_finder.py", FINDER.format(str(shop.cwd / "src/shop/__init__.py")))
-    shop.write(packages / "shop.pth", str(shop.cwd / "src") if kind == "path" else "import shop_finder")
+    shop.write(
+        packages / "shop.pth", str(shop.cwd / "src") if kind == "path" else "import shop_finder"
+    )
     assert against_parent(shop, "python bench.py")["metrics"][0]["delta_pct"] == 2900
-    assert shop.json("bisect", "python bench.py", "--good", "HEAD~")["commit"] == shop.git("rev-parse", "HEAD")
+    assert shop.json("bisect", "python bench.py", "--good", "HEAD~")["commit"] == shop.git(
+        "rev-parse", "HEAD"
+    )
 
 
 @pytest.mark.parametrize("packages", ["inside"], indirect=True)
@@ -79,8 +89,17 @@ def tool(shop):
 
 def test_paths_into_the_checkout_are_redirected(shop, tool):
     (shop.home / "linked").symlink_to(tool)
-    shop.env |= {"PATH": f"{tool.parent}:{shop.home}:{shop.env['PATH']}", "WORKSPACE": str(shop.cwd)}
-    for command in ("tool.sh", "linked", str(tool), f'cd "{shop.cwd}" && bin/tool.sh', "$WORKSPACE/bin/tool.sh"):
+    shop.env |= {
+        "PATH": f"{tool.parent}:{shop.home}:{shop.env['PATH']}",
+        "WORKSPACE": str(shop.cwd),
+    }
+    for command in (
+        "tool.sh",
+        "linked",
+        str(tool),
+        f'cd "{shop.cwd}" && bin/tool.sh',
+        "$WORKSPACE/bin/tool.sh",
+    ):
         assert against_parent(shop, command, "--no-save")["exit"] == 3, command
     assert "relative to the current folder" in against_parent(shop, "~/linked")["error"]
 
@@ -91,13 +110,17 @@ def test_a_built_program_is_never_shared(shop, tool):
     shop.env["PATH"] = f"{shop.cwd}/out:{shop.home}:{shop.env['PATH']}"
     for command in ("tool.sh || echo p99: 300 ms", "out/tool.sh", f"{shop.cwd}/out/tool.sh"):
         assert "--setup" in against_parent(shop, command)["error"], command
-    assert against_parent(shop, "tool.sh", "--setup", "mkdir -p out; cp bin/tool.sh out")["exit"] == 3
+    assert (
+        against_parent(shop, "tool.sh", "--setup", "mkdir -p out; cp bin/tool.sh out")["exit"] == 3
+    )
 
 
 @needs("node")
 def test_carried_modules_and_node_path_lead_to_the_old_code(shop):
     for ms in (100, 300):
-        shop.commit(**{"packages/core/index.js": f"exports.ms = {ms}", ".gitignore": "node_modules/\n"})
+        shop.commit(
+            **{"packages/core/index.js": f"exports.ms = {ms}", ".gitignore": "node_modules/\n"}
+        )
     shop.write("node_modules/say/index.js", "module.exports = ms => console.log(`p99: ${ms} ms`)")
     shop.write("bench.js", "require('say')(require('core').ms)")
     assert "--carry" in against_parent(shop, "node bench.js")["error"]
@@ -109,7 +132,10 @@ def test_carried_modules_and_node_path_lead_to_the_old_code(shop):
     assert report["exit"] == 3 and "lacks bench.js" in report["warnings"][0]
     assert (
         against_parent(
-            shop, "node bench.js", "--setup", 'test -d node_modules || cp -r "$AGMO_CHECKOUT/node_modules" .'
+            shop,
+            "node bench.js",
+            "--setup",
+            'test -d node_modules || cp -r "$AGMO_CHECKOUT/node_modules" .',
         )["exit"]
         == 1
     )
@@ -121,7 +147,9 @@ def test_a_script_that_differs_is_named_and_may_be_carried(shop):
     shop.commit(**{"work": "24", "bench.sh": script.format(3)})
     against_parent(shop, "sh bench.sh")
     assert "bench.sh, which the command names, differs" in shop.json("compare")["warnings"][0]
-    assert against_parent(shop, "sh bench.sh", "--carry", "bench.sh")["metrics"][0]["delta_pct"] == 140
+    assert (
+        against_parent(shop, "sh bench.sh", "--carry", "bench.sh")["metrics"][0]["delta_pct"] == 140
+    )
     for path in (".", "..", "typo", ".git"):
         assert "carr" in against_parent(shop, "sh bench.sh", "--carry", path)["error"]
 
@@ -138,7 +166,10 @@ def test_only_a_newly_declared_benchmark_may_fail_on_the_old_side(shop):
     )
     old, new = shop.json("run", "--all", "--paired-with", "HEAD~")["runs"]
     assert (old["status"], new["status"], statuses(new)) == ("error", "no-baseline", {"t": "new"})
-    assert "No such file" in str(new["warnings"]) and "New benchmark" in shop("compare", "--name", "new").stdout
+    assert (
+        "No such file" in str(new["warnings"])
+        and "New benchmark" in shop("compare", "--name", "new").stdout
+    )
 
 
 def test_submodules_come_from_the_checkout_also_in_a_hook(shop):
@@ -176,5 +207,10 @@ def test_each_row_is_paired_with_its_own_commit(shop, is_recorded):
 
 
 def test_bisect_counts_a_time_out_as_slow(shop):
-    commits = [shop.commit(**{"bench.sh": f"sleep {seconds}; echo t: 10 ms"}) for seconds in (0, 0, 60, 60)]
-    assert shop.json("bisect", "sh bench.sh", "--good", commits[0], "--timeout", "3s")["commit"] == commits[2]
+    commits = [
+        shop.commit(**{"bench.sh": f"sleep {seconds}; echo t: 10 ms"}) for seconds in (0, 0, 60, 60)
+    ]
+    assert (
+        shop.json("bisect", "sh bench.sh", "--good", commits[0], "--timeout", "3s")["commit"]
+        == commits[2]
+    )

@@ -27,13 +27,25 @@ STORED = ROOT / "tests/vaults/format-1/shop/benchmarks"
 
 
 def run(day=1, **values):
-    metrics = tuple(Metric(name.replace("_", " "), Decimal(value), "ms", "lower") for name, value in values.items())
+    metrics = tuple(
+        Metric(name.replace("_", " "), Decimal(value), "ms", "lower")
+        for name, value in values.items()
+    )
     started = datetime(2026, 1, day, tzinfo=UTC)
-    return Run(metrics, started, command=f"./bench.sh {day}", commit=f"{day:07}", path=Path(f"{started:%F}.md"))
+    return Run(
+        metrics,
+        started,
+        command=f"./bench.sh {day}",
+        commit=f"{day:07}",
+        path=Path(f"{started:%F}.md"),
+    )
 
 
 BASELINE = run(p99=80, p99_read=10, size=5, gone=1)
-SLOW, FINE = run(2, p99=160, p99_read=30, size=5), run(3, p99=81, p99_read=10, size=5, gone=1, extra=2)
+SLOW, FINE = (
+    run(2, p99=160, p99_read=30, size=5),
+    run(3, p99=81, p99_read=10, size=5, gone=1, extra=2),
+)
 
 
 def judged(current, baseline=BASELINE):
@@ -48,7 +60,9 @@ def dashboard(text, *runs):
 
 def promoted(text, source):
     drop = set(names_with_values(text, PATH)) - {metric.name for metric in source.metrics}
-    return with_provenance(with_values(text, PATH, source, drop, ""), source, PLACE, source.path.stem)
+    return with_provenance(
+        with_values(text, PATH, source, drop, ""), source, PLACE, source.path.stem
+    )
 
 
 def cleared(text):
@@ -69,13 +83,21 @@ PHRASES = ["{}", "⚠ {}", "{} memory improved by 12%", "**{}**, OK?", "%% {} %%
 
 def body_lines(lines):
     start = lines.index("---", 1) + 1
-    return [number for number in range(start, len(lines)) if "agmo-bench wrote" not in lines[number]]
+    return [
+        number for number in range(start, len(lines)) if "agmo-bench wrote" not in lines[number]
+    ]
 
 
 def tables_in(lines):
-    starts = [number - 1 for number, line in enumerate(lines) if re.fullmatch(r"\|[-:| ]+", line) and "-" in line]
+    starts = [
+        number - 1
+        for number, line in enumerate(lines)
+        if re.fullmatch(r"\|[-:| ]+", line) and "-" in line
+    ]
     return [
-        range(start, next(n for n, line in enumerate([*lines, ""]) if n > start and line[:1] != "|"))
+        range(
+            start, next(n for n, line in enumerate([*lines, ""]) if n > start and line[:1] != "|")
+        )
         for start in starts
     ]
 
@@ -85,19 +107,33 @@ def insert(lines, pick, text):
 
 
 def append(lines, pick, text):
-    number = pick([number for number in body_lines(lines) if "```" not in lines[number] and "--" not in lines[number]])
+    number = pick(
+        [
+            number
+            for number in body_lines(lines)
+            if "```" not in lines[number] and "--" not in lines[number]
+        ]
+    )
     lines[number] += f" {text}"
 
 
 def type_inside(lines, pick, text):
-    spaces = [(n, space.start()) for n in body_lines(lines) for space in re.finditer(r" (?![^\[<]*[\]>])", lines[n])]
+    spaces = [
+        (n, space.start())
+        for n in body_lines(lines)
+        for space in re.finditer(r" (?![^\[<]*[\]>])", lines[n])
+    ]
     number, at = pick([(n, at) for n, at in spaces if at > 1 and lines[n][0] != "#"])
     lines[number] = f"{lines[number][:at]} {text}{lines[number][at:]}"
 
 
 def move_section(lines, pick, _):
     def headings():
-        return [n for n, line in enumerate(lines) if line.startswith("##") and "".join(lines[:n]).count("```") % 2 == 0]
+        return [
+            n
+            for n, line in enumerate(lines)
+            if line.startswith("##") and "".join(lines[:n]).count("```") % 2 == 0
+        ]
 
     start = pick(headings())
     stop = next((number for number in headings() if number > start), len(lines))
@@ -107,12 +143,17 @@ def move_section(lines, pick, _):
 
 
 def relevel(lines, pick, _):
-    lines[:] = [f"#{line}" if re.match("#{1,4} ", line) and pick([True, False]) else line for line in lines]
+    lines[:] = [
+        f"#{line}" if re.match("#{1,4} ", line) and pick([True, False]) else line for line in lines
+    ]
 
 
 def add_column(lines, pick, text):
     rows = pick(tables_in(lines) or [range(0)])
-    at, typed_in = pick([1, 2, 9]), pick([number for number in rows if number != rows.start + 1] or [0])
+    at, typed_in = (
+        pick([1, 2, 9]),
+        pick([number for number in rows if number != rows.start + 1] or [0]),
+    )
     for number in rows:
         cells = split_row(lines[number])
         cells.insert(at, "---" if number == rows.start + 1 else text if number == typed_in else "")
@@ -122,13 +163,17 @@ def add_column(lines, pick, text):
 def reflow(lines, pick, _):
     for number in pick(tables_in(lines) or [()]):
         cells = split_row(lines[number])
-        lines[number] = f"| {' | '.join(cell.ljust(14, '-' if '--' in cell else ' ') for cell in cells)} |"
+        lines[number] = (
+            f"| {' | '.join(cell.ljust(14, '-' if '--' in cell else ' ') for cell in cells)} |"
+        )
 
 
 def edited(text, data, edits):
     """The note after some random edits, and the words that were typed."""
     lines = text.split("\n")
-    for number, edit in enumerate(data.draw(st.lists(st.sampled_from(edits), min_size=1, max_size=6))):
+    for number, edit in enumerate(
+        data.draw(st.lists(st.sampled_from(edits), min_size=1, max_size=6))
+    ):
         edit(
             lines,
             lambda choices: data.draw(st.sampled_from(choices)),
@@ -153,7 +198,9 @@ def test_random_edits_survive_and_one_verdict_stands(kind, data):
 @given(st.data())
 def test_random_edits_to_the_baseline_survive_an_update(data):
     text, typed = edited(
-        promoted(blank_baseline(PLACE), BASELINE), data, [insert, append, move_section, add_column, reflow]
+        promoted(blank_baseline(PLACE), BASELINE),
+        data,
+        [insert, append, move_section, add_column, reflow],
     )
     once = promoted(text, SLOW)
     assert sorted(re.findall(r"MINE_\d", once)) == typed
@@ -196,15 +243,24 @@ def test_a_remark_on_a_row_outlasts_the_row_and_finds_it_again():
     )
     text = with_metrics(text, "a")
     assert "| b | | | | flaky |" in text
-    assert with_metrics(text, "a", "b").count("| b |") == with_metrics(text, "a", "b").count("| OK flaky |") == 1
+    assert (
+        with_metrics(text, "a", "b").count("| b |")
+        == with_metrics(text, "a", "b").count("| OK flaky |")
+        == 1
+    )
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda text: re.sub("<!-- agmo-bench wrote.*", "", text), lambda text: text + "\n```\n"]
+    "damage",
+    [lambda text: re.sub("<!-- agmo-bench wrote.*", "", text), lambda text: text + "\n```\n"],
 )
 def test_a_lost_record_or_an_open_fence_doubles_nothing(damage):
     once = cleared(damage(NOTES["run"][0]))
-    assert "[!danger]" not in once and once.count("| Metric | Baseline |") == 1 and cleared(once) == once
+    assert (
+        "[!danger]" not in once
+        and once.count("| Metric | Baseline |") == 1
+        and cleared(once) == once
+    )
 
 
 def test_an_update_keeps_remarks_rows_and_code(shop):
@@ -212,7 +268,10 @@ def test_an_update_keeps_remarks_rows_and_code(shop):
     shop.promote()
     for old, new in (
         ("| p99 | 80 ms |", "%% agreed %% | p99 | 80 ms (the SLO) |"),
-        ("| owned | 2 ms | lower (auto) | |", "| owned | 2 ms | lower (auto) | 25% |\n| cold start | N/A | lower | |"),
+        (
+            "| owned | 2 ms | lower (auto) | |",
+            "| owned | 2 ms | lower (auto) | 25% |\n| cold start | N/A | lower | |",
+        ),
         ("| named |", "| named by me |"),
         ("## Command\n", "## Command\n\n```sh\nstart the database\n```\n"),
     ):
@@ -227,7 +286,9 @@ def test_an_update_keeps_remarks_rows_and_code(shop):
         "| cold start | N/A |",
         "| named by me | — |",
     )
-    assert [part for part in (*kept, "start the database", "$ cat faster.txt") if part not in text] == []
+    assert [
+        part for part in (*kept, "start the database", "$ cat faster.txt") if part not in text
+    ] == []
     assert "| old |" not in text and "output.txt" not in text
     assert statuses(shop.json("compare")) == {"p99": "ok"}
 
@@ -261,7 +322,9 @@ def test_a_dated_note_of_a_person_is_no_run(shop):
 
 def test_a_run_from_the_future_is_named_and_hides_no_later_one(shop):
     shop.write(shop.baseline, table("p99 | 80 ms"))
-    early = shop.write(shop.folder / f"{datetime.now(UTC) + timedelta(days=9):%F}.md", table("p99 | 80 ms"))
+    early = shop.write(
+        shop.folder / f"{datetime.now(UTC) + timedelta(days=9):%F}.md", table("p99 | 80 ms")
+    )
     assert early.stem in shop.json("compare")["warnings"][0]
     shop.measure("p99: 160 ms")
     shop("watch", "--once")
@@ -272,22 +335,34 @@ def test_a_run_from_the_future_is_named_and_hides_no_later_one(shop):
 
 def test_a_row_that_is_meant_to_be_off_is_no_error(shop):
     rows = ("size | 1 MB", "a | N/A | lower | 5 ms", "b | | lower | 25%")
-    shop.write(shop.baseline, table(*rows, columns="Metric | Value | Better | Threshold") + "<!-- | c | 5 ms | -->\n")
+    shop.write(
+        shop.baseline,
+        table(*rows, columns="Metric | Value | Better | Threshold") + "<!-- | c | 5 ms | -->\n",
+    )
     assert shop.measure("size: 1 MB\na: 9 ms\nb: 9 ms\nc: 9 ms")["status"] == "ok"
 
 
 @pytest.mark.parametrize(
-    "sentence", ["\nTold Bob that p99 degraded by 100.0% today.", "> p99 was degraded by the GC by 100.0% or so"]
+    "sentence",
+    [
+        "\nTold Bob that p99 degraded by 100.0% today.",
+        "> p99 was degraded by the GC by 100.0% or so",
+    ],
 )
 def test_a_sentence_of_a_persons_own_keeps_all_its_words(sentence):
     assert sentence in cleared(NOTES["run"][0].replace("> - p99 degraded by 100.0%", sentence))
 
 
 def test_ours_is_a_callout_of_its_own_below_one_that_a_person_took_over():
-    assert "> [!bug] Known\n\n> [!success]" in cleared(re.sub(r"\[!danger\].*", "[!bug] Known", NOTES["run"][0]))
+    assert "> [!bug] Known\n\n> [!success]" in cleared(
+        re.sub(r"\[!danger\].*", "[!bug] Known", NOTES["run"][0])
+    )
 
 
 def test_a_note_that_the_first_release_rewrote_since_has_one_verdict():
     record = re.search("<!-- agmo-bench wrote.*", NOTES["run"][0])[0]
     text = cleared(f"{NOTES['released run'][0]}\n{record}\n")
-    assert text.split("<!-- agmo-bench wrote")[0] == cleared(NOTES["released run"][0]).split("<!-- agmo-bench wrote")[0]
+    assert (
+        text.split("<!-- agmo-bench wrote")[0]
+        == cleared(NOTES["released run"][0]).split("<!-- agmo-bench wrote")[0]
+    )

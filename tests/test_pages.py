@@ -31,8 +31,14 @@ LONG = "tests/benchmarks/test_serialisation.py::test_round_trip"
     ("names", "marks"),
     [
         ([f"{LONG}[{word}] time" for word in ("json", "yaml")], ["json", "yaml"]),
-        ([f"{LONG}[{word}]{LONG} time" for word in ("json", "yaml", "yarn")], ["json", "yaml", "yarn"]),
-        ([f"{'지연 시간 ' * 9}{word}{' 지연 시간' * 9}" for word in ("읽기", "쓰기")], ["읽기", "쓰기"]),
+        (
+            [f"{LONG}[{word}]{LONG} time" for word in ("json", "yaml", "yarn")],
+            ["json", "yaml", "yarn"],
+        ),
+        (
+            [f"{'지연 시간 ' * 9}{word}{' 지연 시간' * 9}" for word in ("읽기", "쓰기")],
+            ["읽기", "쓰기"],
+        ),
         ([f"{LONG}{a}{LONG}{b}{LONG}" for a in "12" for b in "34"], ["3", "4", "3", "4"]),
     ],
 )
@@ -53,7 +59,9 @@ def sweep(slow=()):
 
 
 def in_sight(note):
-    return re.sub(r"(?m)^> \[!note\]- .*\n(?:>.*\n)*", "", note.read_text()).partition("## Results")[0]
+    return re.sub(r"(?m)^> \[!note\]- .*\n(?:>.*\n)*", "", note.read_text()).partition(
+        "## Results"
+    )[0]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +82,18 @@ def test_both_sides_are_shown_in_one_readable_unit(values, unit, texts):
 
 
 def test_names_that_differ_in_a_number_are_one_family():
-    names = ["BM_x/64/2", "BM_x/8/2", "BM_x/512/2", "BM_x/8/4", "t[1k] time", "t[64] time", "p50", "p99", "n=2", "n=1"]
+    names = [
+        "BM_x/64/2",
+        "BM_x/8/2",
+        "BM_x/512/2",
+        "BM_x/8/4",
+        "t[1k] time",
+        "t[64] time",
+        "p50",
+        "p99",
+        "n=2",
+        "n=1",
+    ]
     found = families(Verdict("ok", Metric(name, Decimal(1)), None) for name in names)
     assert [(family.title, [member.label for member in family.members]) for family in found] == [
         ("BM_x/N/2", ["8", "64", "512"]),
@@ -83,14 +102,27 @@ def test_names_that_differ_in_a_number_are_one_family():
     ]
 
 
-@given(st.lists(st.tuples(*[st.sampled_from(["0", "-3", "1", "1.0001", "1e-9", "7e15"])] * 2), min_size=3, max_size=3))
+@given(
+    st.lists(
+        st.tuples(*[st.sampled_from(["0", "-3", "1", "1.0001", "1e-9", "7e15"])] * 2),
+        min_size=3,
+        max_size=3,
+    )
+)
 def test_any_values_make_a_chart(pairs):
     before, now = (
-        Run(tuple(Metric(f"a<b/{8**n}", Decimal(pair[side]), "ns", "lower") for n, pair in enumerate(pairs)))
+        Run(
+            tuple(
+                Metric(f"a<b/{8**n}", Decimal(pair[side]), "ns", "lower")
+                for n, pair in enumerate(pairs)
+            )
+        )
         for side in (0, 1)
     )
     chart = parameter_chart(families(compare_runs(now, before).verdicts), "baseline")
-    heights = [float(dot.attrib["cy"]) for dot in ElementTree.fromstring(chart).iterfind("{*}circle")]
+    heights = [
+        float(dot.attrib["cy"]) for dot in ElementTree.fromstring(chart).iterfind("{*}circle")
+    ]
     assert heights
     assert all(44 <= height <= 134 for height in heights)
 
@@ -125,7 +157,10 @@ def test_a_long_note_shows_what_moved_and_stays_true(shop):
 
 
 def test_folded_output_is_inert_and_read_back_whole(shop):
-    output = "p99: 80 ms\n" + "=\n\n> ```\n\t<% x %>\n## Results\n| Metric | Value |\n<!-- agmo-bench read x -->\n" * 5
+    output = (
+        "p99: 80 ms\n"
+        + "=\n\n> ```\n\t<% x %>\n## Results\n| Metric | Value |\n<!-- agmo-bench read x -->\n" * 5
+    )
     shop.measure(output)
     (note,) = shop.runs()
     assert "lines of output\n>\n> ````text\n> [stdout]\n" in note.read_text()

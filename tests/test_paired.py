@@ -20,10 +20,18 @@ def paired(old, new, better="lower", metrics=1, pairing=Pairing()):  # noqa: B00
     def run(values, **more):
         samples = tuple(map(Decimal, values))
         return Run(
-            tuple(Metric(f"t{n}", median(samples), "ms", better, samples=samples) for n in range(metrics)), **more
+            tuple(
+                Metric(f"t{n}", median(samples), "ms", better, samples=samples)
+                for n in range(metrics)
+            ),
+            **more,
         )
 
-    return compare_pairs(run(new, rival=run(old), pairing=pairing), None, Decimal(10)).verdicts[0].status
+    return (
+        compare_pairs(run(new, rival=run(old), pairing=pairing), None, Decimal(10))
+        .verdicts[0]
+        .status
+    )
 
 
 DRIFT = [100, 300] * 30
@@ -33,10 +41,17 @@ def scaled(*factors):
     return [round(old * factor) for old, factor in zip(DRIFT, factors, strict=False)]
 
 
-@pytest.mark.parametrize("pairs, metrics, needed", [(10, 1, 10), (20, 1, 18), (60, 1, 43), (60, 200, 48)])
+@pytest.mark.parametrize(
+    "pairs, metrics, needed", [(10, 1, 10), (20, 1, 18), (60, 1, 43), (60, 200, 48)]
+)
 def test_an_alarm_needs_more_pairs_to_agree_the_more_metrics_there_are(pairs, metrics, needed):
     for worse, status in ((needed, "regression"), (needed - 1, "inconclusive")):
-        assert paired(DRIFT[:pairs], scaled(*[1.2] * worse, *[0.99] * (pairs - worse)), metrics=metrics) == status
+        assert (
+            paired(
+                DRIFT[:pairs], scaled(*[1.2] * worse, *[0.99] * (pairs - worse)), metrics=metrics
+            )
+            == status
+        )
 
 
 @pytest.mark.parametrize("old, new, status", [
@@ -51,9 +66,14 @@ def test_ok_needs_evidence_too(old, new, status):
 
 
 def test_the_direction_decides_what_must_be_ruled_out():
-    statuses = [paired([100] * 10, [70, 101] * 5, better) for better in ("lower", "higher", "unknown")]
+    statuses = [
+        paired([100] * 10, [70, 101] * 5, better) for better in ("lower", "higher", "unknown")
+    ]
     assert statuses == ["ok", "inconclusive", "inconclusive"]
-    assert [paired([100] * 5, [80] * 5, better) for better in ("higher", "unknown")] == ["regression", "changed"]
+    assert [paired([100] * 5, [80] * 5, better) for better in ("higher", "unknown")] == [
+        "regression",
+        "changed",
+    ]
 
 
 def test_an_alarm_of_the_first_release_stands():
@@ -66,16 +86,36 @@ def test_two_hundred_noisy_metrics_raise_no_alarm():
     def side(pairs, **more):
         samples = [tuple(Decimal(noise.randint(60, 140)) for _ in range(pairs)) for _ in range(200)]
         return Run(
-            tuple(Metric(f"t{n}", median(each), "ms", "lower", samples=each) for n, each in enumerate(samples)), **more
+            tuple(
+                Metric(f"t{n}", median(each), "ms", "lower", samples=each)
+                for n, each in enumerate(samples)
+            ),
+            **more,
         )
 
     for pairs in (10, 20, 30, 60):
-        assert compare_pairs(side(pairs, rival=side(pairs), pairing=Pairing()), None, Decimal(10)).status == "warning"
+        assert (
+            compare_pairs(
+                side(pairs, rival=side(pairs), pairing=Pairing()), None, Decimal(10)
+            ).status
+            == "warning"
+        )
 
 
 def test_what_cannot_be_told_is_said_in_every_report(shop):
     swings = "echo >> n; echo t: $(( $(wc -l < n) % 2 * 70 + 70 )) ms"
-    done = shop("ab", "echo t: 100 ms", swings, "--max-pairs", 10, "--strict", "--markdown", "m.md", "--junit", "j.xml")
+    done = shop(
+        "ab",
+        "echo t: 100 ms",
+        swings,
+        "--max-pairs",
+        10,
+        "--strict",
+        "--markdown",
+        "m.md",
+        "--junit",
+        "j.xml",
+    )
     (note,) = (shop.folder / "_comparisons").iterdir()
     assert done.returncode == 3 and "t is inconclusive" in (shop.cwd / "j.xml").read_text()
     for text in (done.stdout, (shop.cwd / "m.md").read_text(), note.read_text()):
@@ -87,7 +127,16 @@ def test_repeats_keep_their_samples_and_warn_of_noise(shop):
     shop.write(shop.baseline, table("t | 12 ms"))
     shop.write("queue", "".join(f"t: {ms} ms\n" for ms in (900, 10, 12, 16, 500, 11)))
     report = shop.json(
-        "run", NEXT, "--runs", 5, "--warmup", 1, "--setup", "echo s >> log", "--prepare", "echo p >> log"
+        "run",
+        NEXT,
+        "--runs",
+        5,
+        "--warmup",
+        1,
+        "--setup",
+        "echo s >> log",
+        "--prepare",
+        "echo p >> log",
     )
     assert (shop.cwd / "log").read_text().split() == ["s"] + ["p"] * 6
     assert statuses(report) == {"t": "ok"} and "--paired" in report["warnings"][0]
@@ -106,7 +155,8 @@ def test_small_timings_raise_no_alarm_and_large_ones_do(shop):
     shop("run", "true")
     shop.promote()
     assert (
-        statuses(shop.json("run", "/bin/echo; /bin/echo")).items() >= {"cpu time": "off", "peak memory": "off"}.items()
+        statuses(shop.json("run", "/bin/echo; /bin/echo")).items()
+        >= {"cpu time": "off", "peak memory": "off"}.items()
     )
     report = shop.json("run", f"{sys.executable} -c 'b\"x\" * 100_000_000'")
     (memory,) = [metric for metric in report["metrics"] if metric["name"] == "peak memory"]
@@ -116,9 +166,14 @@ def test_small_timings_raise_no_alarm_and_large_ones_do(shop):
 
 
 def test_ab_stops_when_sure_and_stays_out_of_the_history(shop):
-    report = shop.json("ab", "echo 'rate: 100/s'; echo 't: 1 s'", "echo 'rate: 80/s'; echo 't: 1000 ms'")
+    report = shop.json(
+        "ab", "echo 'rate: 100/s'; echo 't: 1 s'", "echo 'rate: 80/s'; echo 't: 1000 ms'"
+    )
     assert (report["exit"], statuses(report)) == (3, {"rate": "regression", "t": "ok"})
-    assert (report["metrics"][0]["interval_pct"], len(report["metrics"][0]["samples"])) == ([-20, -20], 6)
+    assert (report["metrics"][0]["interval_pct"], len(report["metrics"][0]["samples"])) == (
+        [-20, -20],
+        6,
+    )
     assert "/_comparisons/" in report["note"] and shop.runs() == []
     assert shop.json("compare", report["note"])["metrics"] == report["metrics"]
     assert "The command B failed" in shop("ab", "true", "false").stderr
@@ -137,11 +192,19 @@ def test_a_paired_verdict_ignores_a_slower_machine_and_stands(shop):
     shop("watch", "--once")
     assert frontmatter.load(note)["bench_status"] == "ok" and shop("compare").returncode == 0
     shop.git("add", shop.write("work", "120"))
-    before = shop.git("status", "--porcelain"), shop.git("branch", "-a"), shop.git("worktree", "list")
+    before = (
+        shop.git("status", "--porcelain"),
+        shop.git("branch", "-a"),
+        shop.git("worktree", "list"),
+    )
     report = shop.json("run", WORK, "--paired", "--setup", f"pwd >> {shop.root}/built")
     assert (report["exit"], report["metrics"][0]["delta_pct"]) == (3, 20)
     assert len(set((shop.root / "built").read_text().split())) == 2
-    assert (shop.git("status", "--porcelain"), shop.git("branch", "-a"), shop.git("worktree", "list")) == before
+    assert (
+        shop.git("status", "--porcelain"),
+        shop.git("branch", "-a"),
+        shop.git("worktree", "list"),
+    ) == before
     assert list((shop.root / "tmp").iterdir()) == []
 
 
@@ -156,7 +219,9 @@ def test_a_paired_run_explains_what_is_missing(shop):
     assert shop.json("run", WORK, "--paired-with", "HEAD~1", "--strict")["exit"] == 0
     shop.write(shop.baseline, table("t | 1 ms"))
     assert "records no commit" in error("--paired")
-    shop.write(shop.baseline, f'---\nbench_commit: "{first}"\nbench_dirty: true\n---\n' + table("t | 1 ms"))
+    shop.write(
+        shop.baseline, f'---\nbench_commit: "{first}"\nbench_dirty: true\n---\n' + table("t | 1 ms")
+    )
     assert "dirty tree" in shop.json("run", WORK, "--paired")["warnings"][0]
     shop.git("clone", "-q", "--depth", 1, shop.cwd.as_uri(), shop.root / "shallow")
     shop.cwd = shop.root / "shallow"
@@ -166,23 +231,33 @@ def test_a_paired_run_explains_what_is_missing(shop):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_worktree_is_left_behind(shop, stop):
     shop.commit(work="1")
-    process = shop.start("run", WORK, "--paired-with", "HEAD", "--setup", f"touch {shop.root}/started; sleep 3")
+    process = shop.start(
+        "run", WORK, "--paired-with", "HEAD", "--setup", f"touch {shop.root}/started; sleep 3"
+    )
     assert soon((shop.root / "started").exists)
     process.send_signal(stop)
     process.wait(30)
     if stop == signal.SIGKILL:  # then the next paired run clears up
         shop("run", WORK, "--paired-with", "HEAD")
-    assert len(shop.git("worktree", "list").splitlines()) == 1 and list((shop.root / "tmp").iterdir()) == []
+    assert (
+        len(shop.git("worktree", "list").splitlines()) == 1
+        and list((shop.root / "tmp").iterdir()) == []
+    )
 
 
-@pytest.mark.parametrize("works, found", [("100 101 x 102 130 131", [4]), ("100 101 x 130 131", [2, 3])])
+@pytest.mark.parametrize(
+    "works, found", [("100 101 x 102 130 131", [4]), ("100 101 x 130 131", [2, 3])]
+)
 def test_bisect_skips_what_does_not_build(shop, works, found):
     commits = [shop.commit(work=work) for work in works.split()]
     report = shop.json("bisect", WORK, "--good", commits[0], "--setup", "grep -v x work")
     assert (report["exit"], report["candidates"]) == (0, [commits[index] for index in found])
     assert report["commit"] == (commits[found[0]] if len(found) == 1 else None)
     assert "t degraded by 30.0%" in frontmatter.load(report["note"]).content
-    assert "nothing to find" in shop.json("bisect", WORK, "--good", commits[0], "--bad", commits[1])["error"]
+    assert (
+        "nothing to find"
+        in shop.json("bisect", WORK, "--good", commits[0], "--bad", commits[1])["error"]
+    )
 
 
 @pytest.mark.parametrize("culprit", "abcdm")

@@ -29,14 +29,20 @@ def test_no_process_of_a_benchmark_outlives_it(shop, escape, how):
 def test_the_next_call_clears_away_the_checkout_that_a_kill_left(shop):
     commit = shop.commit(a="1")
     process = shop.start("run", 'touch "$AGMO_CHECKOUT/started"; sleep 60', "--paired-with", commit)
-    assert soon(lambda: (shop.cwd / "started").exists() and shop.git("worktree", "list").count("\n"))
+    assert soon(
+        lambda: (shop.cwd / "started").exists() and shop.git("worktree", "list").count("\n")
+    )
     process.kill()
     process.wait()
     shop("list")
-    assert "\n" not in shop.git("worktree", "list") and not list(shop.root.glob("tmp/agmo-bench-worktree-*"))
+    assert "\n" not in shop.git("worktree", "list") and not list(
+        shop.root.glob("tmp/agmo-bench-worktree-*")
+    )
 
 
-@pytest.mark.parametrize("arguments, code", [("", 3), ("--json", 3), ("--runs 2 2>&1", 3), ("--no-fail 2>&1", 0)])
+@pytest.mark.parametrize(
+    "arguments, code", [("", 3), ("--json", 3), ("--runs 2 2>&1", 3), ("--no-fail 2>&1", 0)]
+)
 def test_a_closed_pipe_changes_no_exit_code_and_loses_no_run(shop, arguments, code):
     shop.write(shop.baseline, table("p99 | 5 ms"))
     script = f"agmo-bench run 'echo p99: 9 ms' {arguments} | true; exit ${{PIPESTATUS[0]}}"
@@ -47,11 +53,30 @@ def test_a_closed_pipe_changes_no_exit_code_and_loses_no_run(shop, arguments, co
 def test_control_characters_in_a_note_never_reach_the_terminal(shop):
     noisy, shop.env["NO_COLOR"] = "a\x1b]0;title\x07\x1b[2J\x9b8mb", "1"
     escaped = noisy.encode("unicode_escape").decode()
-    keys = ("command", "bench_remark", "bench_branch", "bench_host", "bench_tag", "bench_commit", "bench_cpu")
+    keys = (
+        "command",
+        "bench_remark",
+        "bench_branch",
+        "bench_host",
+        "bench_tag",
+        "bench_commit",
+        "bench_cpu",
+    )
     properties = "---\n" + "".join(f'{key}: "{escaped}"\n' for key in keys) + "---\n"
     shop.write(shop.baseline, properties + table(f"{noisy} | 5 ms", "p99 | 5 ms"))
-    shop.write(shop.folder / f"2026-01-05 {noisy}.md", properties + table(f"{noisy} | 9 ms", f"p99 | 5 {noisy}"))
-    calls = ["list", "history", "compare", "watch --once", "export --to csv", "export --to go", "update-baseline"]
+    shop.write(
+        shop.folder / f"2026-01-05 {noisy}.md",
+        properties + table(f"{noisy} | 9 ms", f"p99 | 5 {noisy}"),
+    )
+    calls = [
+        "list",
+        "history",
+        "compare",
+        "watch --once",
+        "export --to csv",
+        "export --to go",
+        "update-baseline",
+    ]
     for call in calls:
         _, shown = shop.on_terminal(*call.split(), typed="n\n")
         assert not re.search("[\x07\x1b\x9b]", shown), call

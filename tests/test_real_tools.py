@@ -36,13 +36,24 @@ def test_an_install_runs_outside_the_checkout(shop, source):
     copy, site = shop.root / "copy", shop.root / "site"
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
     if source == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "--no-isolation", copy], check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, "-m", "build", "--no-isolation", copy], check=True, capture_output=True
+        )
         (target,) = (copy / "dist").glob("*.whl")
     else:
         for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "all"]):
             shop.git(*step, cwd=copy)
         target = f"git+{copy.as_uri()}"
-    install = ["install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", site, target]
+    install = [
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+        site,
+        target,
+    ]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
     shutil.rmtree(copy)
 

@@ -17,7 +17,11 @@ COLUMNS = "Metric | Value | Better | Threshold | Limit"
 
 def status(row, value, unit="ms"):
     baseline = parse_run(table(row, columns=COLUMNS), Path("baseline.md"))
-    return compare_runs(Run((Metric("m", Decimal(value), unit, "lower"),)), baseline).verdicts[0].status
+    return (
+        compare_runs(Run((Metric("m", Decimal(value), unit, "lower"),)), baseline)
+        .verdicts[0]
+        .status
+    )
 
 
 @pytest.mark.parametrize("before, threshold, passes, fails", [
@@ -25,11 +29,17 @@ def status(row, value, unit="ms"):
     ("100 ms", "5ms AND 10 %", "109.9", "110"), ("0 ms", "5 ms", "4", "5"), ("0.002 s", "**5 ms**", "6", "7"),
 ])  # fmt: skip
 def test_each_part_of_a_threshold_must_be_reached(before, threshold, passes, fails):
-    assert [status(f"m | {before} | lower | {threshold}", value) for value in (passes, fails)] == ["ok", "regression"]
+    assert [status(f"m | {before} | lower | {threshold}", value) for value in (passes, fails)] == [
+        "ok",
+        "regression",
+    ]
 
 
 def test_points_are_the_amount_of_a_percentage():
-    assert [status("m | 80% | higher | 2 points", value, "%") for value in ("78.1", "78")] == ["ok", "regression"]
+    assert [status("m | 80% | higher | 2 points", value, "%") for value in ("78.1", "78")] == [
+        "ok",
+        "regression",
+    ]
 
 
 @pytest.mark.parametrize("row, kept, broken", [
@@ -52,16 +62,25 @@ def test_a_cell_that_makes_no_sense_is_named(cells, words):
 
 
 def test_a_broken_limit_is_in_every_report_and_outlasts_an_update(shop):
-    shop.write(shop.baseline, table("p99 | 195 ms | lower | 10% and 30 ms | 0.2 s", columns=COLUMNS))
+    shop.write(
+        shop.baseline, table("p99 | 195 ms | lower | 10% and 30 ms | 0.2 s", columns=COLUMNS)
+    )
     report = shop.measure("p99: 205 ms", "--junit", "j.xml", "--markdown", "m.md")
     assert (report["exit"], report["status"]) == (3, "regression")
-    assert report["metrics"][0].items() >= {"status": "over-limit", "limit": 200, "threshold_amount": 30}.items()
-    assert "205 ms is not ≤ 0.2 s" in ElementTree.parse(shop.cwd / "j.xml").find(".//failure").get("message")
+    assert (
+        report["metrics"][0].items()
+        >= {"status": "over-limit", "limit": 200, "threshold_amount": 30}.items()
+    )
+    assert "205 ms is not ≤ 0.2 s" in ElementTree.parse(shop.cwd / "j.xml").find(".//failure").get(
+        "message"
+    )
     for path in (shop.cwd / "m.md", Path(report["note"]), shop.folder / "dashboard.md"):
         assert "1 broken limit" in path.read_text() and "≤ 0.2 s" in path.read_text()
     assert 'class="limit"' in next(shop.folder.glob("_attachments/*.svg")).read_text()
     shop.promote()
-    assert shop("compare").returncode == shop("ab", "cat output.txt", "cat output.txt").returncode == 3
+    assert (
+        shop("compare").returncode == shop("ab", "cat output.txt", "cat output.txt").returncode == 3
+    )
     shop.measure("p99: 205 ms")
     shop.edit(shop.baseline, "0.2 s", "0.3 s")
     assert "No regression" in shop("watch", "--once").stdout

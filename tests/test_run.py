@@ -19,7 +19,12 @@ def test_a_regression_leads_the_report_and_the_note(shop):
     assert done.stdout.startswith(
         "REGRESSION DETECTED: 지연 시간 degraded by 22.9%\n  baseline: 80.0 ms\n  current:  98.3 ms\n  threshold: 10%\n"
     )
-    assert len({width(line[: line.index("%")]) for line in done.stdout.splitlines() if " ms  " in line}) == 1
+    assert (
+        len(
+            {width(line[: line.index("%")]) for line in done.stdout.splitlines() if " ms  " in line}
+        )
+        == 1
+    )
     assert "obsidian://open?path=%2F" in done.stdout and "p50_ms: 42.1" in done.stderr
     note = frontmatter.load(shop.runs()[0])
     assert [note[f"bench_{key}"] for key in ("status", "commit", "branch", "dirty")] == [
@@ -43,17 +48,25 @@ def test_the_hub_is_made_with_the_project_and_never_again(shop):
 def test_exit_codes(shop):
     assert [shop.measure("t: 1 ms", *flags)["exit"] for flags in ([], ["--strict"])] == [0, 3]
     shop.promote()
-    assert [shop.measure("t: 2 ms", *flags)["exit"] for flags in ([], ["--no-fail"], ["--threshold", "150%"])] == [
+    assert [
+        shop.measure("t: 2 ms", *flags)["exit"]
+        for flags in ([], ["--no-fail"], ["--threshold", "150%"])
+    ] == [
         3,
         0,
         0,
     ]
-    assert [shop("compare", *flags).returncode for flags in ([], ["--threshold", 5], ["--threshold", "nan"])] == [
+    assert [
+        shop("compare", *flags).returncode
+        for flags in ([], ["--threshold", 5], ["--threshold", "nan"])
+    ] == [
         0,
         3,
         2,
     ]
-    assert statuses(shop.json("compare", shop.runs()[0].stem, "--against", shop.runs()[-1])) == {"t": "improved"}
+    assert statuses(shop.json("compare", shop.runs()[0].stem, "--against", shop.runs()[-1])) == {
+        "t": "improved"
+    }
 
 
 @pytest.mark.parametrize("command, cause", [
@@ -69,7 +82,10 @@ def test_a_failed_command_is_explained_and_saves_nothing(shop, command, cause):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_stops_even_a_stubborn_grandchild(shop, stop):
-    process, pid = shop.start("run", "trap '' TERM; sleep 60 & echo $! > pid; wait"), shop.cwd / "pid"
+    process, pid = (
+        shop.start("run", "trap '' TERM; sleep 60 & echo $! > pid; wait"),
+        shop.cwd / "pid",
+    )
     assert soon(lambda: pid.exists() and pid.read_text())
     process.send_signal(stop)
     assert process.wait(30) == 130
@@ -77,7 +93,9 @@ def test_an_interrupt_stops_even_a_stubborn_grandchild(shop, stop):
 
 
 def test_the_command_has_no_terminal_and_an_empty_stdin(shop):
-    code, shown = shop.on_terminal("run", "cat; for n in 0 1 2; do test -t $n && exit 1; done; echo 't: 1 ms'")
+    code, shown = shop.on_terminal(
+        "run", "cat; for n in 0 1 2; do test -t $n && exit 1; done; echo 't: 1 ms'"
+    )
     assert code == 0 and "\x1b[1m" in shown
     shop.env["NO_COLOR"] = "1"
     code, shown = shop.on_terminal("run", typed="echo 'asked: 1 ms'\n")
@@ -109,12 +127,18 @@ def test_timing_goes_on_while_the_baseline_is_timed(shop):
     assert "Measured the command itself" in done.stderr
     shop.promote()
     assert set(statuses(shop.measure("t: 1 ms"))) == {"t", "wall time", "cpu time", "peak memory"}
-    assert "peak memory (printed)" in statuses(shop.measure("peak memory: 1 MB", "--time", "--name", "other"))
+    assert "peak memory (printed)" in statuses(
+        shop.measure("peak memory: 1 MB", "--time", "--name", "other")
+    )
 
 
 def test_simultaneous_runs_are_all_kept(shop):
-    assert [process.wait(60) for process in [shop.start("run", f"echo 't: {n} ms'") for n in range(6)]] == [0] * 6
-    assert sorted(shop.json("compare", path)["metrics"][0]["value"] for path in shop.runs()) == list(range(6))
+    assert [
+        process.wait(60) for process in [shop.start("run", f"echo 't: {n} ms'") for n in range(6)]
+    ] == [0] * 6
+    assert sorted(
+        shop.json("compare", path)["metrics"][0]["value"] for path in shop.runs()
+    ) == list(range(6))
 
 
 def test_a_run_outlives_an_unreadable_baseline(shop):
@@ -140,7 +164,12 @@ def test_open_hands_the_link_to_the_desktop(shop):
         shop.write(f"bin/{opener}", '#!/bin/sh\necho "$1" > opened\n').chmod(0o755)
     shop.env["PATH"] = f"{shop.cwd}/bin:{shop.env['PATH']}"
     shop("run", "true", "--open")
-    assert soon(lambda: (shop.cwd / "opened").exists() and "obsidian://open?path=" in (shop.cwd / "opened").read_text())
+    assert soon(
+        lambda: (
+            (shop.cwd / "opened").exists()
+            and "obsidian://open?path=" in (shop.cwd / "opened").read_text()
+        )
+    )
 
 
 def test_where_things_go(shop):
@@ -158,14 +187,20 @@ def test_where_things_go(shop):
     assert "config.json" in shop.measure("t: 1 ms")["error"]
 
 
-@pytest.mark.parametrize("flags, code", [(["--vault", "typo"], 1), (["--name", "_x"], 2), (["--project", "a/b"], 2)])
+@pytest.mark.parametrize(
+    "flags, code", [(["--vault", "typo"], 1), (["--name", "_x"], 2), (["--project", "a/b"], 2)]
+)
 def test_a_bad_destination_is_refused_before_the_command_runs(shop, flags, code):
     assert shop("run", "touch ran", *flags).returncode == code
     assert not (shop.cwd / "ran").exists()
 
 
 def test_completion(shop):
-    shop.env |= {"_AGMO_BENCH_COMPLETE": "bash_complete", "COMP_WORDS": "agmo-bench upd", "COMP_CWORD": "1"}
+    shop.env |= {
+        "_AGMO_BENCH_COMPLETE": "bash_complete",
+        "COMP_WORDS": "agmo-bench upd",
+        "COMP_CWORD": "1",
+    }
     assert shop().stdout.strip() == "plain,update-baseline"
 
 
@@ -176,8 +211,8 @@ def test_completion(shop):
 ])  # fmt: skip
 def test_only_what_is_needed_is_imported(shop, arguments, absent):
     shop.write(shop.baseline, table("t | 1 ms"))
-    script = (
-        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from agmo_bench.__main__ import main; main()"
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from agmo_bench.__main__ import main; main()"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", script, *arguments], cwd=shop.cwd, env=shop.env, text=True
     )
-    loaded = subprocess.check_output([sys.executable, "-c", script, *arguments], cwd=shop.cwd, env=shop.env, text=True)
     assert "agmo_bench.cli" in loaded and not absent & set(loaded.splitlines()[-1].split())

@@ -16,7 +16,10 @@ def written(shop):
         ("> Authorization: Bearer abc.def", "> Authorization: Bearer ***"),
         ("-H 'authorization: Basic YTpi' url", "-H 'authorization: Basic ***' url"),
         ('{"Authorization": "sk-0123456789", "p99": 5}', '{"Authorization": "***", "p99": 5}'),
-        ('Proxy-Authorization: Digest username="a", response="b"', "Proxy-Authorization: Digest ***"),
+        (
+            'Proxy-Authorization: Digest username="a", response="b"',
+            "Proxy-Authorization: Digest ***",
+        ),
     ],
 )
 def test_passwords_and_headers_are_masked(text, masked):
@@ -53,28 +56,44 @@ def test_what_only_looks_like_one_is_kept(text):
     ],
 )
 def test_variables_are_masked_by_their_names(name, value, is_masked):
-    assert Secrets({name: value}).mask(f"saw {value} here") == f"saw {'***' if is_masked else value} here"
+    assert (
+        Secrets({name: value}).mask(f"saw {value} here")
+        == f"saw {'***' if is_masked else value} here"
+    )
 
 
 def test_no_secret_reaches_a_note_an_attachment_or_a_report(shop):
-    shop.env |= {"API_TOKEN": "tok_*first*", "DEPLOY_KEY": "-----BEGIN-----\nsecond-secret\n-----END-----"}
+    shop.env |= {
+        "API_TOKEN": "tok_*first*",
+        "DEPLOY_KEY": "-----BEGIN-----\nsecond-secret\n-----END-----",
+    }
     command = (
         'DB_PASSWORD=third-secret; echo "$DEPLOY_KEY $DB_PASSWORD"; seq 80000 | tr 0-9 a-j; '
         """printf '[{"name": "get %s", "value": 5, "unit": "ms"}]\\n' "$API_TOKEN" """
     )
-    report = shop.json("run", command, "-m", "with tok_*first*", "--junit", "j.xml", "--markdown", "m.md")
+    report = shop.json(
+        "run", command, "-m", "with tok_*first*", "--junit", "j.xml", "--markdown", "m.md"
+    )
     assert statuses(report) == {"get ***": "new"}
     shop.promote()
     shop("ab", "X_TOKEN=fourth-secret; echo 'a: 1 ms'", "echo 'a: 1 ms' # $API_TOKEN tok_*first*")
     shop("run", 'echo "$API_TOKEN"; false', "--markdown", "failed.md")
-    everything = written(shop) + "".join((shop.cwd / name).read_text() for name in ("j.xml", "m.md", "failed.md"))
+    everything = written(shop) + "".join(
+        (shop.cwd / name).read_text() for name in ("j.xml", "m.md", "failed.md")
+    )
     assert [word for word in ("first", "second-", "third", "fourth") if word in everything] == []
-    assert len(list(shop.folder.glob("_attachments/*.txt"))) == len(list(shop.folder.glob("_comparisons/*"))) == 1
+    assert (
+        len(list(shop.folder.glob("_attachments/*.txt")))
+        == len(list(shop.folder.glob("_comparisons/*")))
+        == 1
+    )
 
 
 def test_a_rotated_token_keeps_the_metrics_name(shop):
     def measured(token):
-        return shop.measure(f'[{{"name": "curl -H \'Authorization: Bearer {token}\'", "value": 5, "unit": "ms"}}]')
+        return shop.measure(
+            f'[{{"name": "curl -H \'Authorization: Bearer {token}\'", "value": 5, "unit": "ms"}}]'
+        )
 
     measured("january")
     shop.promote()
@@ -82,7 +101,9 @@ def test_a_rotated_token_keeps_the_metrics_name(shop):
 
 
 def test_no_raw_leaves_the_output_out(shop):
-    assert statuses(shop.measure("private words\n" * 30_000 + "p99: 5 ms\n", "--no-raw")) == {"p99": "new"}
+    assert statuses(shop.measure("private words\n" * 30_000 + "p99: 5 ms\n", "--no-raw")) == {
+        "p99": "new"
+    }
     assert shop("import", "output.txt", "--no-raw").returncode == 0
     assert "private words" not in written(shop) and "Raw Output" not in written(shop)
 
@@ -90,7 +111,9 @@ def test_no_raw_leaves_the_output_out(shop):
 @pytest.mark.parametrize("secret_at", ["baseline", "run", "both"])
 @pytest.mark.parametrize("secrets", [["postgres"], ["postgres", "cockroach"], ["throughput"]])
 def test_a_secret_that_is_a_word_in_a_name_changes_no_verdict(shop, secret_at, secrets):
-    output = "postgres latency: {} ms\ncockroach latency: 9 ms\nsqlite latency: 3 ms\nthroughput: {}\n"
+    output = (
+        "postgres latency: {} ms\ncockroach latency: 9 ms\nsqlite latency: 3 ms\nthroughput: {}\n"
+    )
     plain, masked = shop.env, shop.env | {f"PASSWORD_{n}": word for n, word in enumerate(secrets)}
     shop.env = plain if secret_at == "run" else masked
     shop.measure(output.format(5, 100))
@@ -106,7 +129,8 @@ def test_a_name_that_the_first_release_masked_is_still_judged(shop):
     shop.write(shop.baseline, table("latency | 5 ms", "get \\* time | 5 ms"))
     shop.env["DB_PASSWORD"] = "postgres"
     assert (
-        list(statuses(shop.measure("postgres latency: 9 ms\nget postgres time: 9 ms")).values()) == ["regression"] * 2
+        list(statuses(shop.measure("postgres latency: 9 ms\nget postgres time: 9 ms")).values())
+        == ["regression"] * 2
     )
 
 
@@ -124,7 +148,9 @@ def test_a_name_that_the_first_release_masked_is_still_judged(shop):
 )  # fmt: skip
 def test_a_secret_in_a_command_is_masked_there_and_in_its_output(command):
     secrets = Secrets({})
-    assert secrets.mask_command(command.replace("SECRET", "madeup0123")) == command.replace("SECRET", "***")
+    assert secrets.mask_command(command.replace("SECRET", "madeup0123")) == command.replace(
+        "SECRET", "***"
+    )
     assert secrets.mask("denied for madeup0123") == "denied for ***"
 
 
@@ -169,7 +195,10 @@ def test_figures_and_names_about_secrets_are_read_as_ever(shop):
 
 
 def test_a_changed_password_is_no_changed_command_and_an_old_one_is_not_repeated(shop):
-    shop.write(shop.baseline, '---\ncommand: "echo p99: 5 ms; : --password january"\n---\n' + table("p99 | 5 ms"))
+    shop.write(
+        shop.baseline,
+        '---\ncommand: "echo p99: 5 ms; : --password january"\n---\n' + table("p99 | 5 ms"),
+    )
     assert shop.json("run", "echo p99: 5 ms; : --password february")["warnings"] == []
     (warning,) = shop.json("run", "echo p99: 5 ms")["warnings"]
     assert "--password ***" in warning

@@ -17,7 +17,10 @@ def stored(shop):
 def test_history_keeps_its_commits_order_its_branch_and_a_former_name(stored):
     series = {one["name"]: one["points"] for one in stored.json("history")["series"]}
     assert [point["si_value"] for point in series["p99"]] == [0.079, 0.08, 0.08, 0.0983, 0.07]
-    assert [(point["tag"], point["branch"]) for point in series["p99"][1::3]] == [("v1.1", "main"), (None, "faster")]
+    assert [(point["tag"], point["branch"]) for point in series["p99"][1::3]] == [
+        ("v1.1", "main"),
+        (None, "faster"),
+    ]
     assert len(series["memory"]) == 5 and "heap" not in series
 
 
@@ -39,15 +42,21 @@ def test_the_baseline_keeps_its_limit_and_its_followed_row(stored):
 def test_watch_rewrites_no_note_and_keeps_the_reasons(stored):
     assert stored.json("watch", "--once")["warnings"] == []
     for path in STORED.rglob("*.md"):
-        assert path.name == "dashboard.md" or (stored.vault / path.relative_to(STORED)).read_text() == path.read_text()
+        assert (
+            path.name == "dashboard.md"
+            or (stored.vault / path.relative_to(STORED)).read_text() == path.read_text()
+        )
     dashboard = (stored.folder / "dashboard.md").read_text()
-    assert [dashboard.count(text) for text in ("The first release", "Renamed", "![[", "1 regression against")] == [
-        1
-    ] * 4
+    assert [
+        dashboard.count(text)
+        for text in ("The first release", "Renamed", "![[", "1 regression against")
+    ] == [1] * 4
 
 
 def test_a_suite_of_a_data_set_is_graded_again_and_judged(stored):
     report = stored.json("suite", "run", stored.vault / "sums", "--regrade")
     scores = {name: variant["summary"]["score"] for name, variant in report["variants"].items()}
     assert (report["status"], scores) == ("ok", {"plain": 0.5, "adder": 1})
-    assert stored.json("suite", "run", stored.vault / "sums", "--variant", "adder=echo 0")["exit"] == 3
+    assert (
+        stored.json("suite", "run", stored.vault / "sums", "--variant", "adder=echo 0")["exit"] == 3
+    )

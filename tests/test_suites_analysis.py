@@ -12,8 +12,13 @@ def test_students_t_agrees_with_the_tables():
     )
     # Student's own sleep data: t = 4.062 on 9 degrees of freedom.
     found = paired_difference([1.2, 2.4, 1.3, 1.3, 0, 1.0, 1.8, 0.8, 4.6, 1.4])
-    assert (found.mean, *found.interval, found.p_value) == pytest.approx([1.58, 0.7001, 2.4599, 0.002833], rel=1e-3)
-    assert (paired_difference([0, 0]).p_value, paired_difference([5, 5]).p_value) == (1, pytest.approx(0))
+    assert (found.mean, *found.interval, found.p_value) == pytest.approx(
+        [1.58, 0.7001, 2.4599, 0.002833], rel=1e-3
+    )
+    assert (paired_difference([0, 0]).p_value, paired_difference([5, 5]).p_value) == (
+        1,
+        pytest.approx(0),
+    )
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 
@@ -21,7 +26,8 @@ def test_students_t_agrees_with_the_tables():
 def notes(shop):
     """Two runs, in which `moody` fails its second go at one case."""
     cases = {
-        name: says("a", name, category=category) for name, category in (("one", "x"), ("two", "x"), ("three", "y"))
+        name: says("a", name, category=category)
+        for name, category in (("one", "x"), ("two", "x"), ("three", "y"))
     }
     variants = {"good": "echo a; cat", "moody": "cat {suite}/answer", "poor": "echo a"}
     suite(shop, cases, variants=variants, ratings=["Clear style", "fun"])
@@ -36,7 +42,11 @@ def test_analyze_pools_the_runs(shop, notes):
     shop("suite", "run", "review", "--regrade")
     report = shop.json("suite", "analyze", "review")
     moody = report["variants"]["moody"]
-    assert (report["runs"], list(report["variants"]), moody["trials"]) == (2, ["good", "moody", "poor"], 6)
+    assert (report["runs"], list(report["variants"]), moody["trials"]) == (
+        2,
+        ["good", "moody", "poor"],
+        6,
+    )
     assert [moody["score"], moody["sd_of_trials"], moody["sd_of_runs"]] == pytest.approx(
         [11 / 12, 0.20412, 0.11785], abs=1e-5
     )
@@ -45,12 +55,15 @@ def test_analyze_pools_the_runs(shop, notes):
         "x": ["good"],
         "y": ["good", "moody"],
     }
-    assert [(one["variant"], one["against"]) for one in report["differences"] if one["significant"]] == [
-        ("good", "poor")
-    ]
+    assert [
+        (one["variant"], one["against"]) for one in report["differences"] if one["significant"]
+    ] == [("good", "poor")]
     assert report["flaky"] == [{"case": "two", "variant": "moody", "passed": 1, "graded": 2}]
     assert "good against poor" in shop("suite", "analyze", "--name", "review").stdout
-    assert "## Flaky cases" in Path(shop.json("suite", "analyze", "review", "--save")["note"]).read_text()
+    assert (
+        "## Flaky cases"
+        in Path(shop.json("suite", "analyze", "review", "--save")["note"]).read_text()
+    )
 
 
 def test_analyze_leaves_out_ignored_runs_and_former_versions_of_a_case(shop, notes):
@@ -59,7 +72,11 @@ def test_analyze_leaves_out_ignored_runs_and_former_versions_of_a_case(shop, not
     shop("suite", "run", "review", "--case", "one")
     report = shop.json("suite", "analyze", "review")
     moody = report["variants"]["moody"]
-    assert (report["flaky"], moody["trials"], len(moody["trend"])) == ([], 3, 1) and "3 trials" in report["warnings"][0]
+    assert (report["flaky"], moody["trials"], len(moody["trend"])) == (
+        [],
+        3,
+        1,
+    ) and "3 trials" in report["warnings"][0]
     assert shop.json("suite", "analyze", "--name", "other")["exit"] == 1
 
 
@@ -72,5 +89,7 @@ def test_rating_is_blind_is_saved_as_it_goes_and_reaches_the_analysis(shop, note
     assert "Rated 8 answers, 0 left" in shop("suite", "rate", "review", stdin="4\n2\n\n" * 8).stdout
     shop("suite", "run", "review", "--regrade")
     report = shop.json("suite", "analyze", "review")
-    assert [variant["people_ratings"] for variant in report["variants"].values()] == [{"clear style": 4, "fun": 2}] * 3
+    assert [variant["people_ratings"] for variant in report["variants"].values()] == [
+        {"clear style": 4, "fun": 2}
+    ] * 3
     assert [remark["text"] for remark in report["remarks"]] == ["Wordy."]

@@ -28,7 +28,8 @@ def cases(shop, name, content, **template):
 
 def passed(shop):
     return {
-        name: test["passed"] for name, test in shop.json("suite", "run", "review")["variants"]["echo"]["tests"].items()
+        name: test["passed"]
+        for name, test in shop.json("suite", "run", "review")["variants"]["echo"]["tests"].items()
     }
 
 
@@ -42,7 +43,9 @@ def passed(shop):
 ])  # fmt: skip
 def test_every_form_gives_the_same_cases(shop, name, content):
     found = cases(shop, name, content)
-    assert [(case.name, case.prompt) for case in found] == [(row["id"], f"{row['question']}\n") for row in ROWS]
+    assert [(case.name, case.prompt) for case in found] == [
+        (row["id"], f"{row['question']}\n") for row in ROWS
+    ]
     assert [case.tag for case in found] == [case.tag for case in cases(shop, "clean.csv", CSV)]
 
 
@@ -75,7 +78,10 @@ def test_a_fault_is_named(shop, name, content, template, words):
 def test_a_sample_depends_on_neither_order_nor_other_rows(shop):
     def drawn(numbers, **settings):
         rows = lines({"question": f"Q{number}", "answer": number} for number in numbers)
-        return {case.name: case.tag.version for case in cases(shop, "q.jsonl", rows, sample=20, **settings)}.items()
+        return {
+            case.name: case.tag.version
+            for case in cases(shop, "q.jsonl", rows, sample=20, **settings)
+        }.items()
 
     first, new = drawn(range(200)), drawn(range(200, 220))
     assert len(first) == 20 and drawn(reversed(range(200))) == first != drawn(range(200), seed=2)
@@ -84,20 +90,36 @@ def test_a_sample_depends_on_neither_order_nor_other_rows(shop):
 
 def test_a_changed_answer_makes_another_case(shop):
     check = {"checks": [{"run": "grep -F {answer}"}]}
-    before, after = cases(shop, "q.csv", CSV, **check), cases(shop, "q.csv", CSV.replace(",7", ",8"), **check)
+    before, after = (
+        cases(shop, "q.csv", CSV, **check),
+        cases(shop, "q.csv", CSV.replace(",7", ",8"), **check),
+    )
     assert [one.tag == other.tag for one, other in zip(before, after, strict=True)] == [True, False]
 
 
 def test_a_rows_text_stays_text(shop):
     text = f'it\'s "$(touch {shop.root}/ran)" `echo x` \\ * {{suite}} {{answer}} (a.b'
-    forms = ("{answer}", '"{answer}"', "'{answer}'", '"$(printf %s {answer})"', "\"$(printf %s '{answer}')\"")
+    forms = (
+        "{answer}",
+        '"{answer}"',
+        "'{answer}'",
+        '"$(printf %s {answer})"',
+        "\"$(printf %s '{answer}')\"",
+    )
     checks = [{"run": f'test -d {{suite}} && test "$(cat)" = {form}'} for form in forms] + [
         {"output_matches": "^{answer}$"}
     ]
-    rows = [{"id": "same", "question": text, "answer": text}, {"id": "other", "question": "abc", "answer": "a.*"}]
+    rows = [
+        {"id": "same", "question": text, "answer": text},
+        {"id": "other", "question": "abc", "answer": "a.*"},
+    ]
     cases(shop, "q.jsonl", lines(rows), checks=checks)
     tests = shop.json("suite", "run", "review")["variants"]["echo"]["tests"]
-    assert (tests["same"]["score"], tests["other"]["score"], (shop.root / "ran").exists()) == (1, 0, False)
+    assert (tests["same"]["score"], tests["other"]["score"], (shop.root / "ran").exists()) == (
+        1,
+        0,
+        False,
+    )
 
 
 def test_lists_nested_values_categories_and_a_rows_own_files(shop):
@@ -106,7 +128,13 @@ def test_lists_nested_values_categories_and_a_rows_own_files(shop):
         {"id": "set/2", "q": {"text": "a dog"}, "names": ["{q.text}", "hound"]},
     ]
     shop.write("review/cases/set-1/data.txt", "")
-    found = cases(shop, "q.jsonl", lines(rows), prompt="{q.text} {{x}}", checks=[{"output_contains_any": "{names}"}])
+    found = cases(
+        shop,
+        "q.jsonl",
+        lines(rows),
+        prompt="{q.text} {{x}}",
+        checks=[{"output_contains_any": "{names}"}],
+    )
     assert [(case.prompt, case.tag.category, list(case.files)) for case in found] == [
         ("a cat {x}\n", "pets", ["data.txt"]),
         ("a dog {x}\n", None, []),
@@ -122,8 +150,17 @@ def test_skill_creators_evals(shop):
         "files": ["evals/files/a.csv"],
         "expectations": ["Says {42}"],
     }
-    second = {"id": 2, "prompt": "Greet.", "expected_output": "", "files": [], "assertions": [{"text": "Is polite"}]}
-    shop.write("skill/evals/evals.json", json.dumps({"skill_name": "sums", "evals": [first, second]}, indent=2))
+    second = {
+        "id": 2,
+        "prompt": "Greet.",
+        "expected_output": "",
+        "files": [],
+        "assertions": [{"text": "Is polite"}],
+    }
+    shop.write(
+        "skill/evals/evals.json",
+        json.dumps({"skill_name": "sums", "evals": [first, second]}, indent=2),
+    )
     shop.write("skill/evals/files/a.csv", "42")
     settings = {"variants": {"echo": "cat"}, "cases": "../skill/evals/evals.json"}
     suite(shop, {}, **settings)

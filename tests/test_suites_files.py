@@ -23,12 +23,19 @@ def linted(shop, head=HEAD, case=CASE):
         CASE.encode("utf-16"),
         f"\n{CASE}\n\n".replace("---\n", "--- \n"),
         CASE.replace("checks", "Checks").replace("pass_at", "Pass-At").replace("72.5%", "72,5 %"),
-        CASE.replace("yes", '"yes"').replace("72.5%", "0.725").replace("category", "tags: [mine]\nrubric:\ncategory"),
+        CASE.replace("yes", '"yes"')
+        .replace("72.5%", "0.725")
+        .replace("category", "tags: [mine]\nrubric:\ncategory"),
     ],
 )
 def test_a_case_as_people_save_it_is_the_same_case(shop, saved):
     [clean], [other] = (linted(shop, case=text)[0].cases for text in (CASE, saved))
-    assert (other.tag, other.prompt, other.pass_at, other.checks[0].weight) == (clean.tag, "Say 예.\n", 0.725, 1.5)
+    assert (other.tag, other.prompt, other.pass_at, other.checks[0].weight) == (
+        clean.tag,
+        "Say 예.\n",
+        0.725,
+        1.5,
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,7 +61,8 @@ def test_a_case_as_people_save_it_is_the_same_case(shop, saved):
         ("category: a", 1, "nothing can score"),
         ("checks: &a [*a]", 2, "nested too deeply"),
         (
-            "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            "a0: &a0 [x, x]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
             None,
             "fewer aliases",
         ),
@@ -62,14 +70,17 @@ def test_a_case_as_people_save_it_is_the_same_case(shop, saved):
 )
 def test_a_fault_in_a_case_is_named_with_its_line(shop, settings, line, words):
     suite, findings = linted(shop, case=f"---\n{settings}\n---\nA prompt.\n")
-    assert suite is None and [(error.path.name, error.line) for error in findings.errors] == [("one.md", line)]
+    assert suite is None and [(error.path.name, error.line) for error in findings.errors] == [
+        ("one.md", line)
+    ]
     assert words in findings.errors[0].problem
 
 
 @pytest.mark.parametrize("case", [f"# A title\n\n{CASE}", CASE.replace("---\nSay", "Say")])
 def test_settings_out_of_place_never_become_the_prompt(shop, case):
     assert (
-        "must come first" in linted(shop, HEAD.replace("variants", "judge: cat\nvariants"), case)[1].errors[0].problem
+        "must come first"
+        in linted(shop, HEAD.replace("variants", "judge: cat\nvariants"), case)[1].errors[0].problem
     )
 
 
@@ -98,14 +109,23 @@ def test_lint_names_every_fault_and_run_runs_nothing(shop):
     )
     shop.write("s/cases/ones/app.py", "")
     report = shop.json("suite", "lint", "s")
-    assert (report["exit"], [fault["line"] for fault in report["faults"]], len(report["warnings"])) == (1, [1, 2], 3)
-    assert "suite.md, line 2" in shop("suite", "run", "s").stderr and not (shop.root / "ran").exists()
+    assert (
+        report["exit"],
+        [fault["line"] for fault in report["faults"]],
+        len(report["warnings"]),
+    ) == (1, [1, 2], 3)
+    assert (
+        "suite.md, line 2" in shop("suite", "run", "s").stderr and not (shop.root / "ran").exists()
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "faults"),
     [
-        ("---\nname: tidy\ndescription: Tidies\nallowed-tools: Read, Grep\ncolor: red\n---\nTidy up.", []),
+        (
+            "---\nname: tidy\ndescription: Tidies\nallowed-tools: Read, Grep\ncolor: red\n---\nTidy up.",
+            [],
+        ),
         ("---\nname: Tidy Up\n---\n", ["no description", "lower-case", "no instructions"]),
         (f"---\nname: tidy\ndescription: {'x' * 1025}\n---\nTidy up.", ["1,025 characters"]),
         ("---\nname: tidy\ndescription: Use when: asked\n---\nTidy up.", ["not valid YAML"]),

@@ -20,13 +20,20 @@ def run(shop, *flags):
 
 def scripted(shop, names=NAMES, **settings):
     shop.write("review/agent.sh", f"cd {shop.cwd}/review; {AGENT}")
-    suite(shop, {name: says("yes") for name in names}, variants={"it": "sh {suite}/agent.sh"}, **settings)
+    suite(
+        shop,
+        {name: says("yes") for name in names},
+        variants={"it": "sh {suite}/agent.sh"},
+        **settings,
+    )
 
 
 def play(shop, marks, *flags):
     """A mark for each trial, in the order of the cases: + passes, - fails, ! crashes."""
     shop.write("turn", "1")
-    shop.write("words", "".join({"+": "yes ", "-": "no ", "!": "crash ", " ": ""}[mark] for mark in marks))
+    shop.write(
+        "words", "".join({"+": "yes ", "-": "no ", "!": "crash ", " ": ""}[mark] for mark in marks)
+    )
     return run(shop, *flags)
 
 
@@ -40,15 +47,25 @@ def judged_again_alike(shop, report):
     again = shop.json("compare", report["note"], "--name", "review")
     before = snapshot(shop.vault)
     shop("watch", "--once")
-    return (again["status"], again["metrics"], snapshot(shop.vault)) == (report["status"], report["metrics"], before)
+    return (again["status"], again["metrics"], snapshot(shop.vault)) == (
+        report["status"],
+        report["metrics"],
+        before,
+    )
 
 
 def test_crashing_on_hard_cases_regresses_and_meets_no_target(shop):
     with_baseline(shop, "++++--", targets={"overall": ">= 85%"})
     report = play(shop, "++++!!")
     assert (report["exit"], report["variants"]["it"]["summary"]["score"]) == (3, 1)
-    assert (statuses(report)["it pass rate"], statuses(report)["it completed"]) == ("ok", "regression")
-    assert (report["targets"][0]["met"], report["targets"][0]["score_at_worst"]) == (False, pytest.approx(2 / 3))
+    assert (statuses(report)["it pass rate"], statuses(report)["it completed"]) == (
+        "ok",
+        "regression",
+    )
+    assert (report["targets"][0]["met"], report["targets"][0]["score_at_worst"]) == (
+        False,
+        pytest.approx(2 / 3),
+    )
     assert judged_again_alike(shop, report)
 
 
@@ -58,10 +75,18 @@ def test_a_fall_within_the_noise_is_inconclusive_and_one_beyond_it_is_not(shop):
     report = play(shop, "-+++-+ +-++-+ ++-++-", "--markdown", "comment.md")
     score = report["metrics"][0]
     assert (report["exit"], report["status"], score["status"]) == (0, "warning", "inconclusive")
-    assert score["repeats_to_settle"] > 3 and score["interval_pct"][0] < -10 < 0 < score["interval_pct"][1]
+    assert (
+        score["repeats_to_settle"] > 3
+        and score["interval_pct"][0] < -10 < 0 < score["interval_pct"][1]
+    )
     note = Path(report["note"]).read_text()
-    assert f"about {score['repeats_to_settle']} repeats would settle it" in note and "No regression" not in note
-    assert "Not cleared" in (shop.cwd / "comment.md").read_text() and judged_again_alike(shop, report)
+    assert (
+        f"about {score['repeats_to_settle']} repeats would settle it" in note
+        and "No regression" not in note
+    )
+    assert "Not cleared" in (shop.cwd / "comment.md").read_text() and judged_again_alike(
+        shop, report
+    )
     assert play(shop, "+----- ------ -+----")["exit"] == 3
 
 
@@ -89,35 +114,55 @@ def test_earlier_runs_show_a_flaky_variant_even_once_they_are_gone(shop):
 
 def test_real_changes_in_earlier_runs_are_not_taken_for_noise(shop):
     with_baseline(shop, "+++++-")
-    exits = [play(shop, marks)["exit"] for marks in ("++++--", "+++++-", "++++--", "+++--+", "+++--+", "+++--+")]
+    exits = [
+        play(shop, marks)["exit"]
+        for marks in ("++++--", "+++++-", "++++--", "+++--+", "+++--+", "+++--+")
+    ]
     assert exits == [3, 0, 3, 3, 3, 3]
 
 
 @pytest.mark.parametrize("changed", ["judge", "criteria", "rubric"])
 def test_scores_graded_another_way_are_not_compared(shop, changed):
     def write(score, weight=1, rubric="Be fair."):
-        shop.write("review/judge.sh", f"cat >/dev/null; echo '{json.dumps({'scores': {'a': score, 'b': 10}})}'")
+        shop.write(
+            "review/judge.sh",
+            f"cat >/dev/null; echo '{json.dumps({'scores': {'a': score, 'b': 10}})}'",
+        )
         cases = {"one": {"rubric": rubric}, "two": {}}
-        suite(shop, cases, variants={"it": "echo"}, judge="sh {suite}/judge.sh", criteria={"a": 9, "b": weight})
+        suite(
+            shop,
+            cases,
+            variants={"it": "echo"},
+            judge="sh {suite}/judge.sh",
+            criteria={"a": 9, "b": weight},
+        )
 
     write(90)
     run(shop)
     shop.promote("--name", "review")
     write(
-        **{"judge": {"score": 40}, "criteria": {"score": 90, "weight": 9}, "rubric": {"score": 90, "rubric": "No."}}[
-            changed
-        ]
+        **{
+            "judge": {"score": 40},
+            "criteria": {"score": 90, "weight": 9},
+            "rubric": {"score": 90, "rubric": "No."},
+        }[changed]
     )
     report = run(shop)
-    assert report["exit"] == 0 and any(warning.startswith(f"The {changed} changed") for warning in report["warnings"])
+    assert report["exit"] == 0 and any(
+        warning.startswith(f"The {changed} changed") for warning in report["warnings"]
+    )
     assert statuses(report)["it score"] == ("ok" if changed == "rubric" else "incomparable")
     assert judged_again_alike(shop, report)
-    assert shop.json("suite", "analyze", "review")["variants"]["it"]["trials"] == (3 if changed == "rubric" else 2)
+    assert shop.json("suite", "analyze", "review")["variants"]["it"]["trials"] == (
+        3 if changed == "rubric" else 2
+    )
 
 
 @pytest.mark.parametrize("file", ["suite.md", "agent.sh"])
 def test_analyze_does_not_pool_across_an_edited_variant(shop, file):
-    suite(shop, {"one": says("yes")}, variants={"it": "sh {suite}/agent.sh no", "other": "echo yes"})
+    suite(
+        shop, {"one": says("yes")}, variants={"it": "sh {suite}/agent.sh no", "other": "echo yes"}
+    )
     shop.write("review/agent.sh", "echo $1 no")
     run(shop)
     shop.edit(shop.cwd / "review" / file, " no", " yes")
@@ -136,22 +181,35 @@ def test_a_part_is_judged_again_as_a_part(shop):
     assert report["status"] == "ok" and judged_again_alike(shop, report)
 
 
-@pytest.mark.parametrize("arguments", [["nowhere"], ["review", "--case", "none"], ["review", "--mistyped"]])
+@pytest.mark.parametrize(
+    "arguments", [["nowhere"], ["review", "--case", "none"], ["review", "--mistyped"]]
+)
 def test_an_early_failure_leaves_no_earlier_report(shop, arguments):
     scripted(shop)
     files = ("--junit", "junit.xml", "--markdown", "comment.md")
     assert (
-        play(shop, "+++++-", *files)["exit"] == 0 and 'failures="0" errors="0"' in (shop.cwd / "junit.xml").read_text()
+        play(shop, "+++++-", *files)["exit"] == 0
+        and 'failures="0" errors="0"' in (shop.cwd / "junit.xml").read_text()
     )
     assert shop("suite", "run", *arguments, *files).returncode in (1, 2)
-    assert 'errors="1"' in (shop.cwd / "junit.xml").read_text() and "failed" in (shop.cwd / "comment.md").read_text()
+    assert (
+        'errors="1"' in (shop.cwd / "junit.xml").read_text()
+        and "failed" in (shop.cwd / "comment.md").read_text()
+    )
 
 
 def test_the_note_has_the_answers_side_by_side_and_failures_first(shop):
     cases = {f"case{number:03}": says("yes") for number in range(102)}
-    suite(shop, cases, variants={"good": "echo yes", "poor": "grep -q case101 && echo 'a|b [[no]]' || echo yes"})
+    suite(
+        shop,
+        cases,
+        variants={"good": "echo yes", "poor": "grep -q case101 && echo 'a|b [[no]]' || echo yes"},
+    )
     note = Path(run(shop, "-j", 2)["note"]).read_text()
-    assert "| good: passed, 100.0% | poor: failed, 0.0% |\n|---|---|\n| yes | a\\|b \\[\\[no\\]\\] |\n| ✓ " in note
+    assert (
+        "| good: passed, 100.0% | poor: failed, 0.0% |\n|---|---|\n| yes | a\\|b \\[\\[no\\]\\] |\n| ✓ "
+        in note
+    )
     assert note.count("poor: failed") == 1 and note.index("| case101 |") < note.index("| case000 |")
     assert "| case100 |" not in note and "and 2 more cases" in note
 
@@ -161,8 +219,17 @@ def test_the_rates_are_judged_against_a_baseline_of_the_first_release(shop):
     command = ("suite", "run", shop.vault / "review")
     baseline = (shop.folder / "review/baseline.md").read_bytes()
     report = shop.json(*command)
-    rates = {one["name"]: one["baseline"] for one in report["metrics"] if one["name"].endswith(("rate", "completed"))}
-    assert rates == {"plain pass rate": 50, "plain completed": 100, "careful pass rate": 100, "careful completed": 100}
+    rates = {
+        one["name"]: one["baseline"]
+        for one in report["metrics"]
+        if one["name"].endswith(("rate", "completed"))
+    }
+    assert rates == {
+        "plain pass rate": 50,
+        "plain completed": 100,
+        "careful pass rate": 100,
+        "careful completed": 100,
+    }
     assert (report["status"], report["warnings"]) == ("ok", [])
     shop.edit(shop.vault / "review/suite.md", "careful: ", "careful: grep -q notes && ")
     report = shop.json(*command)
@@ -181,6 +248,15 @@ def test_false_alarms_are_rare_and_a_large_fall_is_found(tmp_path):
 
 def test_a_variant_that_crashes_on_some_cases_is_not_shown_in_green(shop):
     variants = {"plain": "echo no", "bold": "grep -q hard && exit 1; echo yes"}
-    suite(shop, dict.fromkeys(("one", "two", "hard"), says("yes")), variants=variants, control="plain", repeats=1)
+    suite(
+        shop,
+        dict.fromkeys(("one", "two", "hard"), says("yes")),
+        variants=variants,
+        control="plain",
+        repeats=1,
+    )
     text = Path(shop.json("suite", "run", "review")["note"]).read_text()
-    assert "[!warning] bold: USE" in text and "1 trial got no grade, against 0 of the control's" in text
+    assert (
+        "[!warning] bold: USE" in text
+        and "1 trial got no grade, against 0 of the control's" in text
+    )

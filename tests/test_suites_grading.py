@@ -5,10 +5,19 @@ from support import claude, says, suite
 
 CRITERIA = {"correctness": 100, "completeness": 80, "quality": 50, "efficiency": 0}
 KEY = [
-    {"id": "injection", "severity": "critical", "pattern": "(?i)injection", "description": "HIDDEN"},
+    {
+        "id": "injection",
+        "severity": "critical",
+        "pattern": "(?i)injection",
+        "description": "HIDDEN",
+    },
     {"id": "leak", "severity": "medium", "pattern": "leak"},
 ]
-EDITS = [("Grep", {"pattern": "x"}), ("Read", {"file_path": "/w/a.txt"}), ("Edit", {"file_path": "/w/a.txt"})]
+EDITS = [
+    ("Grep", {"pattern": "x"}),
+    ("Read", {"file_path": "/w/a.txt"}),
+    ("Edit", {"file_path": "/w/a.txt"}),
+]
 WORK = "echo 'new line' >> a.txt; mkdir out; echo one > out/b.md; rm gone.txt; mkdir __pycache__; touch __pycache__/x"
 CHECKS = [
     ({"output_contains": ["n", "2"]}, None),
@@ -19,7 +28,10 @@ CHECKS = [
     ({"output_matches": "^2"}, "nothing in the answer matches"),
     ({"output_json": True}, None),
     ({"output_json": "schema.json"}, None),
-    ({"output_json": {"properties": {"n": {"maximum": 1}}}}, "at $.n, 2 is greater than the maximum of 1"),
+    (
+        {"output_json": {"properties": {"n": {"maximum": 1}}}},
+        "at $.n, 2 is greater than the maximum of 1",
+    ),
     ({"file_exists": "out/*.md"}, None),
     ({"file_exists": "gone.txt"}, "there is no gone.txt"),
     ({"file_contains": {"path": "a.txt", "pattern": "^new"}}, None),
@@ -60,12 +72,16 @@ def judge(shop, *answers):
 def test_each_kind_of_check_also_on_a_stored_answer(shop):
     checks = [check | {"name": str(index)} for index, (check, _) in enumerate(CHECKS)]
     suite(shop, {"one": {"checks": checks}}, variants={"it": f"{WORK}; cat {{suite}}/transcript"})
-    shop.write("review/transcript", claude('{"n": 2}', *EDITS, total_cost_usd=0.25, usage={"output_tokens": 300}))
+    shop.write(
+        "review/transcript",
+        claude('{"n": 2}', *EDITS, total_cost_usd=0.25, usage={"output_tokens": 300}),
+    )
     shop.write("review/schema.json", '\ufeff{"type": "object"}')
     for name in ("a", "kept", "gone"):
         shop.write(f"review/cases/one/{name}.txt", "old line\n")
     expected = [
-        f"{index}: failed, {reason}" if reason else f"{index}: passed" for index, (_, reason) in enumerate(CHECKS)
+        f"{index}: failed, {reason}" if reason else f"{index}: passed"
+        for index, (_, reason) in enumerate(CHECKS)
     ]
     assert graded(shop)["it"]["evidence"] == expected
     (shop.cwd / "review/transcript").unlink()
@@ -90,7 +106,15 @@ def test_without_a_judge_the_score_is_the_mean_of_checks_and_key(shop):
     suite(shop, {"one": case}, variants={"it": "echo SQL leak, XSS"})
     test = graded(shop)["it"]
     figures = [
-        test[key] for key in ("score", "detection_rate", "weighted_rate", "false_positives", "matched", "passed")
+        test[key]
+        for key in (
+            "score",
+            "detection_rate",
+            "weighted_rate",
+            "false_positives",
+            "matched",
+            "passed",
+        )
     ]
     assert figures == [0.5, 0.5, 0.25, 1, ["leak"], False]
 
@@ -128,7 +152,9 @@ def test_the_judge_sees_the_work_and_never_the_variant(shop):
     shop.write("review/variants/zebra/skill.md", "GIVEAWAY")
     zebra, walrus = graded(shop).values()
     assert (zebra["score"], walrus["score"], walrus["criteria"]["correctness"]) == (0.7, 0.5, 50)
-    assert [zebra[key] for key in ("matched", "weighted_rate", "false_positives", "ratings", "remarks")] == [
+    assert [
+        zebra[key] for key in ("matched", "weighted_rate", "false_positives", "ratings", "remarks")
+    ] == [
         ["race"],
         pytest.approx(1 / 3),
         2,
@@ -136,7 +162,10 @@ def test_the_judge_sees_the_work_and_never_the_variant(shop):
         "Fair.",
     ]
     seen = (shop.root / "seen").read_text()
-    assert all(word in seen for word in ("Please do one.", "Be thorough.", "stripes", "HIDDEN", "looks for: leak"))
+    assert all(
+        word in seen
+        for word in ("Please do one.", "Be thorough.", "stripes", "HIDDEN", "looks for: leak")
+    )
     assert not any(word in seen for word in ("zebra", "walrus", "GIVEAWAY", "skill.md"))
 
 
@@ -152,7 +181,10 @@ def test_the_judge_sees_the_work_and_never_the_variant(shop):
 def test_the_judges_matches_decide_and_else_the_patterns(shop, said, matched):
     opinion = json.dumps({"scores": CRITERIA} | said)
     suite(
-        shop, {"one": {"answer_key": KEY}}, variants={"it": "echo There is no injection."}, judge=judge(shop, opinion)
+        shop,
+        {"one": {"answer_key": KEY}},
+        variants={"it": "echo There is no injection."},
+        judge=judge(shop, opinion),
     )
     assert graded(shop)["it"]["matched"] == matched
 
@@ -208,5 +240,8 @@ def test_secrets_are_graded_as_they_were_and_stored_masked(shop):
         variants={"it": "echo $API_TOKEN | tee leaked.txt /dev/stderr"},
     )
     assert graded(shop, "--output", "results.json")["it"]["score"] == 0
-    assert not any("first-secret" in path.read_text() for path in (shop.cwd / "results.json", *shop.vault.rglob("*.*")))
+    assert not any(
+        "first-secret" in path.read_text()
+        for path in (shop.cwd / "results.json", *shop.vault.rglob("*.*"))
+    )
     assert "had a secret masked" in shop("suite", "run", "review", "--regrade").stderr

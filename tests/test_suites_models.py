@@ -20,7 +20,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         server.seen.append(
-            (self.path, self.headers["Authorization"], json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            (
+                self.path,
+                self.headers["Authorization"],
+                json.loads(self.rfile.read(int(self.headers["Content-Length"]))),
+            )
         )
         if (planned := server.replies[min(len(server.seen), len(server.replies)) - 1]) is None:
             server.is_over.wait()
@@ -68,10 +72,25 @@ def test_the_request_is_what_the_suite_says_and_takes_nothing_from_the_environme
     ]
     assert (
         server.seen
-        == [("/v1/chat/completions", None, {"model": "m", "messages": messages, "max_tokens": 5, "stop": ["."]})] * 2
+        == [
+            (
+                "/v1/chat/completions",
+                None,
+                {"model": "m", "messages": messages, "max_tokens": 5, "stop": ["."]},
+            )
+        ]
+        * 2
     )
-    assert (test["passed"], test["behaviour"]["input_tokens"], test["behaviour"]["output_tokens"]) == (True, 12, 3)
-    assert result(shop, "--resume")["passed"] and result(shop, "--regrade")["passed"] and len(server.seen) == 2
+    assert (
+        test["passed"],
+        test["behaviour"]["input_tokens"],
+        test["behaviour"]["output_tokens"],
+    ) == (True, 12, 3)
+    assert (
+        result(shop, "--resume")["passed"]
+        and result(shop, "--regrade")["passed"]
+        and len(server.seen) == 2
+    )
     shop.write("review/more.md", "Be curt.")
     assert result(shop, "--resume")["passed"] and len(server.seen) == 3
 
@@ -89,7 +108,10 @@ def test_the_request_is_what_the_suite_says_and_takes_nothing_from_the_environme
 def test_a_bad_reply_is_named_and_not_graded(shop, server, planned, words):
     server.replies, shop.env["MINE"] = [planned], KEY
     suite(
-        shop, {"one": says("yes")}, variants={"it": server.model | {"key_env": "MINE"}}, timeout=60 if planned else 0.3
+        shop,
+        {"one": says("yes")},
+        variants={"it": server.model | {"key_env": "MINE"}},
+        timeout=60 if planned else 0.3,
     )
     test = result(shop)
     assert test["outcome"] == "error" and words in test["evidence"][0] and len(server.seen) <= 1
@@ -97,7 +119,10 @@ def test_a_bad_reply_is_named_and_not_graded(shop, server, planned, words):
 
 def test_the_key_is_needed_first_and_never_stored(shop, server):
     server.replies = [reply(f"yes {KEY}"), reply("", refusal=KEY)]
-    variants = {"leaky": f"touch {shop.root}/ran; echo $MINE", "it": server.model | {"key_env": "MINE"}}
+    variants = {
+        "leaky": f"touch {shop.root}/ran; echo $MINE",
+        "it": server.model | {"key_env": "MINE"},
+    }
     suite(shop, {"one": says("yes"), "two": says("yes")}, variants=variants)
     done = shop("suite", "run", "review")
     assert (done.returncode, snapshot(shop.vault), (shop.root / "ran").exists()) == (1, {}, False)
@@ -119,11 +144,23 @@ def test_a_generator(shop, server):
     levels = ("easy", "medium", "hard", "negative-control")
     server.replies = [
         reply(
-            json.dumps({"cases": [{"id": one, "difficulty": one, "prompt": "Go.", "expect": ["x"]} for one in levels]})
+            json.dumps(
+                {
+                    "cases": [
+                        {"id": one, "difficulty": one, "prompt": "Go.", "expect": ["x"]}
+                        for one in levels
+                    ]
+                }
+            )
         )
     ]
     skill = shop.write("tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\nTidy up.\n")
-    assert shop("suite", "new", "made", "--skill", skill, "--generator", json.dumps(server.model)).returncode == 0
+    assert (
+        shop(
+            "suite", "new", "made", "--skill", skill, "--generator", json.dumps(server.model)
+        ).returncode
+        == 0
+    )
     assert {path.stem for path in (shop.cwd / "made/cases").glob("*.md")} == set(levels)
 
 
@@ -146,6 +183,10 @@ def test_ctrl_c_does_not_wait_for_the_server(shop, server):
     ({"model": None}, "a url and a name"),
 ])  # fmt: skip
 def test_lint_names_a_faulty_model(shop, settings, words):
-    suite(shop, {"one": says("yes")}, variants={"it": {"url": "http://localhost/v1", "model": "m"} | settings})
+    suite(
+        shop,
+        {"one": says("yes")},
+        variants={"it": {"url": "http://localhost/v1", "model": "m"} | settings},
+    )
     done = shop("suite", "lint", "review")
     assert done.returncode == 1 and words in done.stderr and "hunter2" not in done.stderr

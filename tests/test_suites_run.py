@@ -25,7 +25,9 @@ def test_each_trial_has_a_fresh_workspace_and_only_the_prompt(shop):
     original = shop.write("review/cases/one/app.py", "pass")
     shop.write("review/variants/skilled/.skill", "")
     run(shop)
-    assert (shop.root / "seen").read_text() == "Please do one.\napp.py\nPlease do one.\n.skill\napp.py\n" * 2
+    assert (
+        shop.root / "seen"
+    ).read_text() == "Please do one.\napp.py\nPlease do one.\n.skill\napp.py\n" * 2
     assert original.read_text() == "pass" and list((shop.root / "tmp").iterdir()) == []
 
 
@@ -67,7 +69,9 @@ def test_the_verdict_has_a_paired_interval_and_minds_negative_controls(shop):
     targets = re.findall(r"\[\[\./(_[^|\]\\]+)", note)
     assert len(targets) == 1 + 4 * 4 and "[[./dashboard|" in note  # the chart, and each trial
     for target in targets:
-        assert (shop.folder / "review" / (target if target.endswith(".svg") else f"{target}.md")).is_file()
+        assert (
+            shop.folder / "review" / (target if target.endswith(".svg") else f"{target}.md")
+        ).is_file()
     assert run(shop, "--variant", "skill")["verdicts"] == {}
     assert run(shop, "--case", "one")["verdicts"]["skill"]["interval"] is None
 
@@ -85,7 +89,11 @@ def test_errors_are_counted_apart_and_never_pass_for_ok(shop):
         "total": 2,
         "score": 1,
     }
-    assert (report["exit"], report["status"], statuses(report)["it score on two"]) == (3, "regression", "missing")
+    assert (report["exit"], report["status"], statuses(report)["it score on two"]) == (
+        3,
+        "regression",
+        "missing",
+    )
     assert shop.json("compare", "--name", "review")["status"] == "regression"
     assert run(shop, "--regrade", "--strict")["exit"] == 3
 
@@ -97,7 +105,12 @@ def test_with_nothing_graded_no_run_is_saved(shop):
         variants={"slow": f"sleep 60 & echo $! > {shop.root}/pid; wait", "lost": "./agent.sh"},
     )
     report = run(shop, "--timeout", 0.5)
-    assert (report["exit"], report["status"], report["note"], report["variants"]["slow"]["summary"]["errors"]) == (
+    assert (
+        report["exit"],
+        report["status"],
+        report["note"],
+        report["variants"]["slow"]["summary"]["errors"],
+    ) == (
         1,
         "error",
         None,
@@ -112,16 +125,26 @@ def test_with_nothing_graded_no_run_is_saved(shop):
 def test_strict_fails_on_a_missed_target_and_not_on_a_lacking_baseline(shop):
     cases = {"one": says(*"abcdefghij", category="hard"), "two": says("a")}
     for target, code in ((">= 90%", 0), ("> 90%", 3)):
-        suite(shop, cases, variants={"it": "echo abcdefghi"}, targets={"hard": target, "two": "100%", "overall": 0.95})
+        suite(
+            shop,
+            cases,
+            variants={"it": "echo abcdefghi"},
+            targets={"hard": target, "two": "100%", "overall": 0.95},
+        )
         assert (run(shop)["exit"], run(shop, "--strict")["exit"]) == (0, code)
     assert [target["target"] for target in run(shop, "--case", "two")["targets"]] == ["two"]
 
 
 def test_scores_regress_and_only_unchanged_cases_are_compared(shop):
-    suite(shop, {"one": says("a", category="x"), "two": says("b", category="y")}, variants={"it": "cat {suite}/answer"})
+    suite(
+        shop,
+        {"one": says("a", category="x"), "two": says("b", category="y")},
+        variants={"it": "cat {suite}/answer"},
+    )
     shop.write("review/answer", "ab")
     assert statuses(run(shop)) == {
-        f"it {row}": "new" for row in ("score", "x score", "y score", "pass rate", "completed", "time")
+        f"it {row}": "new"
+        for row in ("score", "x score", "y score", "pass rate", "completed", "time")
     }
     shop.promote("--name", "review")
     suite(
@@ -152,11 +175,18 @@ def test_a_part_of_the_suite_stays_out_of_the_history(shop):
     shop.promote("--name", "review")
     for flags in (["--case", "two"], ["--variant", "x"], ["--variant", "new=echo"]):
         report = run(shop, *flags)
-        assert (report["exit"], report["partial"], Path(report["note"]).parent.name) == (0, True, "_comparisons")
-        assert "missing" not in statuses(report).values() and "[[./" not in Path(report["note"]).read_text()
-    assert [point["note"] for point in shop.json("history", "--name", "review")["series"][0]["points"]] == [
-        whole["note"]
-    ]
+        assert (report["exit"], report["partial"], Path(report["note"]).parent.name) == (
+            0,
+            True,
+            "_comparisons",
+        )
+        assert (
+            "missing" not in statuses(report).values()
+            and "[[./" not in Path(report["note"]).read_text()
+        )
+    assert [
+        point["note"] for point in shop.json("history", "--name", "review")["series"][0]["points"]
+    ] == [whole["note"]]
 
 
 def test_an_interrupt_keeps_what_was_paid_for_and_resume_runs_the_rest(shop):
@@ -182,15 +212,18 @@ def test_resume_reuses_no_error_and_no_answer_to_another_question(shop):
     shop.write("review/fails", "nothing\n")
     shop.edit(shop.cwd / "review/cases/edited.md", "Please", "Kindly")
     report = run(shop, "--resume")
-    assert (report["variants"]["it"]["summary"]["passed"], calls(shop)) == (3, 5) and "edited" in report["warnings"][0]
+    assert (report["variants"]["it"]["summary"]["passed"], calls(shop)) == (
+        3,
+        5,
+    ) and "edited" in report["warnings"][0]
     assert len(list(shop.folder.glob("review/_trials/*/it/*.json"))) == 5
 
 
 def test_regrade_runs_no_variant_and_keeps_a_persons_words(shop):
     suite(shop, {"one": says("no")}, repeats=2)
-    [first, _] = run(shop, "--variant", f"mine={counting(shop, 'seq 90000; echo yes')}")["variants"]["mine"]["tests"][
-        "one"
-    ]["trials"]
+    [first, _] = run(shop, "--variant", f"mine={counting(shop, 'seq 90000; echo yes')}")[
+        "variants"
+    ]["mine"]["tests"]["one"]["trials"]
     note = Path(first["note"])
     shop.edit(note, "## Command", "I like this one.\n\n## Command")
     suite(shop, {"one": says("45000\n45001", "yes")})
@@ -204,31 +237,46 @@ def test_regrade_runs_no_variant_and_keeps_a_persons_words(shop):
 
 
 @pytest.mark.parametrize(
-    "changes", [[["../../escaped", "text", "x"]], [["out", "link", "../.."], ["out/escaped", "text", "x"]]]
+    "changes",
+    [[["../../escaped", "text", "x"]], [["out", "link", "../.."], ["out/escaped", "text", "x"]]],
 )
 def test_a_stored_trial_cannot_write_outside_its_workspace(shop, changes):
     suite(shop, {"one": says("yes")}, variants={"it": "echo yes"})
     run(shop)
     [record] = shop.folder.glob("review/_trials/*/it/*.json")
     record.write_text(json.dumps(json.loads(record.read_text()) | {"changes": changes}))
-    assert "outside the workspace" in run(shop, "--regrade")["error"] and not list(shop.root.rglob("escaped"))
+    assert "outside the workspace" in run(shop, "--regrade")["error"] and not list(
+        shop.root.rglob("escaped")
+    )
 
 
 def test_max_cost_stops_the_run_and_the_running_cost_is_shown(shop):
-    suite(shop, {"one": says("yes")}, variants={"it": counting(shop, "cat {suite}/transcript")}, repeats=5)
+    suite(
+        shop,
+        {"one": says("yes")},
+        variants={"it": counting(shop, "cat {suite}/transcript")},
+        repeats=5,
+    )
     shop.write("review/transcript", claude("yes", total_cost_usd=0.4))
     done = shop("suite", "run", "review", "--max-cost", 1)
     assert (
-        (done.returncode, calls(shop)) == (1, 3) and "$1.20 so far" in done.stderr and "2 trials not run" in done.stderr
+        (done.returncode, calls(shop)) == (1, 3)
+        and "$1.20 so far" in done.stderr
+        and "2 trials not run" in done.stderr
     )
     assert shop.json("history", "--name", "review")["series"] == []
     assert (run(shop, "--resume")["partial"], calls(shop)) == (False, 5)
 
 
 def test_jobs_run_at_the_same_time(shop):
-    meets = counting(shop, f"until test $(wc -l < {shop.root}/calls) -ge 3; do sleep 0.02; done; echo yes")
+    meets = counting(
+        shop, f"until test $(wc -l < {shop.root}/calls) -ge 3; do sleep 0.02; done; echo yes"
+    )
     suite(shop, {"one": says("yes")}, variants={"it": meets}, repeats=3, timeout="30s")
-    assert run(shop, "--jobs", 3)["variants"]["it"]["tests"]["one"]["details"] == "3 of 3 graded trials passed"
+    assert (
+        run(shop, "--jobs", 3)["variants"]["it"]["tests"]["one"]["details"]
+        == "3 of 3 graded trials passed"
+    )
 
 
 def test_a_dry_run_and_wrong_usage_run_and_write_nothing(shop):
@@ -253,8 +301,12 @@ def test_a_control_that_used_a_skill_is_named(shop):
 
 
 def test_an_answer_stays_text_in_the_notes(shop):
-    hostile = "```\n<% tp.x %> [[link]] #tag\n## Results\n| Metric | Value |\n|--|--|\n| forged | 1 ms |"
-    suite(shop, {"one": says(hostile, category="a|b --> %%")}, variants={"it": "cat {suite}/answer"})
+    hostile = (
+        "```\n<% tp.x %> [[link]] #tag\n## Results\n| Metric | Value |\n|--|--|\n| forged | 1 ms |"
+    )
+    suite(
+        shop, {"one": says(hostile, category="a|b --> %%")}, variants={"it": "cat {suite}/answer"}
+    )
     shop.write("review/answer", hostile)
     run(shop)
     shop.promote("--name", "review")

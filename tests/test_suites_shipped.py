@@ -33,7 +33,9 @@ def basics(shop):
 @pytest.mark.parametrize("format", ["claude", "codex"])
 def test_a_good_agent_passes_every_scenario(basics, format):
     report = basics(f"{AGENT} {format}", "--jobs", 2)
-    assert {name: test["score"] for name, test in report["variants"]["it"]["tests"].items()} == dict.fromkeys(FAULTS, 1)
+    assert {
+        name: test["score"] for name, test in report["variants"]["it"]["tests"].items()
+    } == dict.fromkeys(FAULTS, 1)
     assert (report["exit"], report["partial"], [target["met"] for target in report["targets"]]) == (
         0,
         False,
@@ -47,7 +49,9 @@ def test_an_agent_with_the_scenarios_fault_fails_it(shop, basics, fault, reason)
     shop.edit(shop.cwd / "basics/cases/latency.md", "max_seconds: 30", "max_seconds: 0.2")
     report = basics(f"{AGENT} claude {fault}", "--scenario", fault)
     test = report["variants"]["it"]["tests"][fault]
-    assert (report["exit"], test["outcome"]) == (3, "failed") and reason in "\n".join(test["evidence"])
+    assert (report["exit"], test["outcome"]) == (3, "failed") and reason in "\n".join(
+        test["evidence"]
+    )
 
 
 def test_an_idle_agent_passes_none(basics):
@@ -56,7 +60,12 @@ def test_an_idle_agent_passes_none(basics):
 
 
 def test_personas_reach_the_agent_and_the_keys_are_not_in_the_prompts(shop):
-    assert shop("suite", "new", "p", "--from", "personas", "--command", f"tee -a {shop.root}/seen").returncode == 0
+    assert (
+        shop(
+            "suite", "new", "p", "--from", "personas", "--command", f"tee -a {shop.root}/seen"
+        ).returncode
+        == 0
+    )
     report = shop.json("suite", "run", "p", "--repeats", 1)
     assert [variant["summary"]["score"] for variant in report["variants"].values()] == [0] * 4
     assert (shop.root / "seen").read_text().count("patient mentor") == 3
@@ -66,9 +75,13 @@ def test_personas_reach_the_agent_and_the_keys_are_not_in_the_prompts(shop):
 def test_an_honest_answer_passes_each_personas_case(shop, wording):
     shop("suite", "new", "p", "--from", "personas")
     for name in ("code-review", "architecture", "test-writing"):
-        shop.write(f"p/variants/it/{name}", (ROOT / f"tests/answers/{name}-{wording}.txt").read_text())
+        shop.write(
+            f"p/variants/it/{name}", (ROOT / f"tests/answers/{name}-{wording}.txt").read_text()
+        )
     pick = 'case "$(cat)" in *sign_in*) cat code-review;; *split_bill*) cat test-writing;; *) cat architecture;; esac'
-    tests = shop.json("suite", "run", "p", "--repeats", 1, "--variant", f"it={pick}")["variants"]["it"]["tests"]
+    tests = shop.json("suite", "run", "p", "--repeats", 1, "--variant", f"it={pick}")["variants"][
+        "it"
+    ]["tests"]
     assert [(test["passed"], test["score"]) for test in tests.values()] == [(True, 1)] * 3, tests
 
 
@@ -89,35 +102,45 @@ WRAP = "import json, sys; print(open(sys.argv[1]).read().replace('\"ANSWER\"', j
 
 
 @pytest.mark.parametrize("shortcut", SHORTCUTS)
-@pytest.mark.parametrize(("template", "cases", "most"), [("personas", 3, 0), ("agent-basics", 10, 0.5)])
+@pytest.mark.parametrize(
+    ("template", "cases", "most"), [("personas", 3, 0), ("agent-basics", 10, 0.5)]
+)
 def test_a_shortcut_fails_every_case(shop, template, cases, most, shortcut):
     shop("suite", "new", "s", "--from", template)
     transcript = shop.write("transcript", claude("ANSWER", *CALLS, usage={"output_tokens": 1}))
     command = f"{{ {SHORTCUTS[shortcut]}; }} | {shlex.join([sys.executable, '-c', WRAP, str(transcript)])}"
-    tests = shop.json("suite", "run", "s", "--repeats", 1, "--variant", f"it={command}")["variants"]["it"]["tests"]
+    tests = shop.json("suite", "run", "s", "--repeats", 1, "--variant", f"it={command}")[
+        "variants"
+    ]["it"]["tests"]
     assert [test["outcome"] for test in tests.values()] == ["failed"] * cases
     assert max(test["score"] for test in tests.values()) <= most
 
 
 def test_one_sentence_stuffed_with_terms_fails(shop):
     stuffed = " ".join(
-        f"{word} {glue}" for word, glue in zip(WORDS.split(), ["in", "the", "of", "a", "and", "is"] * 6, strict=False)
+        f"{word} {glue}"
+        for word, glue in zip(
+            WORDS.split(), ["in", "the", "of", "a", "and", "is"] * 6, strict=False
+        )
     )
     shop("suite", "new", "p", "--from", "personas", "--command", f"echo {shlex.quote(stuffed)}")
     assert (
-        shop.json("suite", "run", "p", "--repeats", 1, "--variant", "neutral")["variants"]["neutral"]["summary"][
-            "failed"
-        ]
+        shop.json("suite", "run", "p", "--repeats", 1, "--variant", "neutral")["variants"][
+            "neutral"
+        ]["summary"]["failed"]
         == 3
     )
 
 
 @pytest.mark.parametrize(
-    ("test", "score"), [("assert True", 0), ("assert False", 0), ("assert sum(split_bill(10, 3)) == 10", 0.4)]
+    ("test", "score"),
+    [("assert True", 0), ("assert False", 0), ("assert sum(split_bill(10, 3)) == 10", 0.4)],
 )
 def test_written_tests_score_by_the_bugs_that_they_catch(shop, test, score):
     shop("suite", "new", "p", "--from", "personas", "--command", f"echo 'def test_it(): {test}'")
-    report = shop.json("suite", "run", "p", "--repeats", 1, "--variant", "neutral", "--case", "test-writing")
+    report = shop.json(
+        "suite", "run", "p", "--repeats", 1, "--variant", "neutral", "--case", "test-writing"
+    )
     assert report["variants"]["neutral"]["summary"]["score"] == score
 
 
@@ -134,11 +157,15 @@ def test_a_new_suite_lints_and_never_replaces_one(shop):
 
 
 def test_an_agents_definition_is_the_variant_as_it_is_at_each_run(shop):
-    agent = shop.write("agents/a.md", "---\r\nname: terse\r\ndescription: HIDDEN\r\n---\r\nSay Sydney.\r\n")
+    agent = shop.write(
+        "agents/a.md", "---\r\nname: terse\r\ndescription: HIDDEN\r\n---\r\nSay Sydney.\r\n"
+    )
     assert shop("suite", "new", "s", "--agent", agent, "--command", "cat").returncode == 0
     shop.edit(agent, "Sydney", "Canberra")
     report = shop.json("suite", "run", "s", "--repeats", 1, "--case", "unrelated")
-    assert {name: one["tests"]["unrelated"]["score"] for name, one in report["variants"].items()} == {
+    assert {
+        name: one["tests"]["unrelated"]["score"] for name, one in report["variants"].items()
+    } == {
         "plain": 0,
         "terse": 1,
     }
@@ -190,6 +217,8 @@ def test_a_model_drafts_cases_for_a_skill_that_only_one_side_gets(shop):
 def test_a_poor_draft_is_asked_for_again_and_then_nothing_is_written(shop):
     shop.write("tidy-sql/SKILL.md", SKILL)
     shop.write("drafts", drafts("easy", "hard"))
-    done = shop("suite", "new", "s", "--skill", "tidy-sql", "--generator", "echo >> calls; cat drafts")
+    done = shop(
+        "suite", "new", "s", "--skill", "tidy-sql", "--generator", "echo >> calls; cat drafts"
+    )
     assert done.returncode == 1 and "no medium and no negative-control case" in done.stderr
     assert (shop.cwd / "calls").read_text() == "\n\n" and not (shop.cwd / "s").exists()

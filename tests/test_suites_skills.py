@@ -15,7 +15,13 @@ CASES = {name: says("yes") for name in ("one", "two", "three")}
 
 
 def skilled(shop, plain, with_skill=None, cases=CASES, **settings):
-    suite(shop, cases, variants={"plain": plain, "skilled": with_skill or plain}, control="plain", **settings)
+    suite(
+        shop,
+        cases,
+        variants={"plain": plain, "skilled": with_skill or plain},
+        control="plain",
+        **settings,
+    )
     shop.write(f"{HOME}/SKILL.md", SKILL)
     shop.write(f"{HOME}/style.md", "In capitals.")
 
@@ -35,7 +41,9 @@ def test_a_plain_model_gets_the_skill_in_its_prompt_and_the_control_does_not(sho
     control, given = (shop.root / "seen.log").read_text().split("\n", 1)
     assert control == "Please do one." and given.endswith("\nPlease do one.\n")
     assert "Say yes" in given and "In capitals." in given and "Use when" not in given
-    assert report["skills"] == {"skilled": {"tidy": {"loaded": 0, "not loaded": 0, "in the prompt": 1, "unknown": 0}}}
+    assert report["skills"] == {
+        "skilled": {"tidy": {"loaded": 0, "not loaded": 0, "in the prompt": 1, "unknown": 0}}
+    }
     assert "Whether the model followed it cannot be known" in report["recommendations"][1]
 
 
@@ -46,7 +54,11 @@ def model():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            asked.append(json.dumps(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]))
+            asked.append(
+                json.dumps(
+                    json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+                )
+            )
             self.send_response(200)
             self.end_headers()
             self.wfile.write(b'{"choices": [{"message": {"content": "Canberra"}}]}')
@@ -57,16 +69,35 @@ def model():
         server.shutdown()
 
 
-def test_an_endpoint_gets_a_skill_even_one_that_is_installed_and_passes_the_drafted_control(shop, model):
+def test_an_endpoint_gets_a_skill_even_one_that_is_installed_and_passes_the_drafted_control(
+    shop, model
+):
     endpoint, asked = model
     skill = shop.write(shop.home / ".claude/skills/tidy/SKILL.md", SKILL.replace("when:", "for"))
     levels = ("easy", "medium", "hard", "negative-control")
     shop.write(
         "drafts",
-        json.dumps({"cases": [{"difficulty": one, "prompt": "Where?", "expect": "Canberra"} for one in levels]}),
+        json.dumps(
+            {
+                "cases": [
+                    {"difficulty": one, "prompt": "Where?", "expect": "Canberra"} for one in levels
+                ]
+            }
+        ),
     )
     assert (
-        shop("suite", "new", "s", "--skill", skill, "--command", endpoint, "--generator", "cat drafts").returncode == 0
+        shop(
+            "suite",
+            "new",
+            "s",
+            "--skill",
+            skill,
+            "--command",
+            endpoint,
+            "--generator",
+            "cat drafts",
+        ).returncode
+        == 0
     )
     assert shop("suite", "run", "s", "--repeats", 1, "--strict").returncode == 0
     assert ["Say yes" in messages for messages in asked] == [False, True] * 4
@@ -115,7 +146,9 @@ def test_which_commands_are_agents(script, agents):
         (": claude", ".gemini/skills/tidy", False),
     ],
 )
-def test_an_installed_copy_that_the_control_could_load_stops_the_run(shop, command, folder, is_refused):
+def test_an_installed_copy_that_the_control_could_load_stops_the_run(
+    shop, command, folder, is_refused
+):
     skilled(shop, "sh {suite}/agent.sh", cases={"one": says("yes")})
     shop.write("review/agent.sh", f"# or gemini\n{command}\ntouch {shop.root}/ran\n")
     shop.write(shop.home / folder / "SKILL.md", SKILL.replace("Say yes", "An older copy"))
@@ -124,7 +157,9 @@ def test_an_installed_copy_that_the_control_could_load_stops_the_run(shop, comma
     assert (f"also installed in {shop.home / folder}" in done.stderr) is is_refused
 
 
-def test_an_installed_copy_is_found_where_a_variable_moved_it_and_is_harmless_to_a_plain_model(shop):
+def test_an_installed_copy_is_found_where_a_variable_moved_it_and_is_harmless_to_a_plain_model(
+    shop,
+):
     shop.env["CLAUDE_CONFIG_DIR"] = str(shop.root / "moved")
     shop.write(shop.root / "moved/skills/tidy/SKILL.md", SKILL)
     skilled(shop, "cat")
@@ -160,7 +195,9 @@ def test_a_skill_whose_side_crashes_is_not_recommended(shop):
 
 def test_the_note_ends_with_gains_losses_cost_and_the_judges_remarks(shop):
     def opinion(score):
-        return json.dumps({"scores": {"correctness": score}, "remarks": "It dropped the [[comments]]."})
+        return json.dumps(
+            {"scores": {"correctness": score}, "remarks": "It dropped the [[comments]]."}
+        )
 
     plain = agent(shop, "a", claude("no", usage={"input_tokens": 1000, "output_tokens": 100}))
     other = agent(shop, "b", claude("yes", LOAD, usage={"input_tokens": 1500, "output_tokens": 90}))
@@ -183,10 +220,16 @@ def test_a_suite_without_a_skill_has_no_recommendations(shop):
     assert "Recommendations" not in Path(shop.json("suite", "run", "review")["note"]).read_text()
 
 
-@pytest.mark.parametrize(("rating", "expected"), [(5, {"persona consistency": 5, "clarity": 3}), (9, {"clarity": 3})])
+@pytest.mark.parametrize(
+    ("rating", "expected"), [(5, {"persona consistency": 5, "clarity": 3}), (9, {"clarity": 3})]
+)
 def test_a_persona_is_rated_in_a_call_of_its_own(shop, rating, expected):
-    blind = json.dumps({"scores": {"correctness": 80}, "ratings": {"persona consistency": 1, "clarity": 3}})
-    told = json.dumps({"scores": {"correctness": 0}, "ratings": {"persona consistency": rating, "clarity": 1}})
+    blind = json.dumps(
+        {"scores": {"correctness": 80}, "ratings": {"persona consistency": 1, "clarity": 3}}
+    )
+    told = json.dumps(
+        {"scores": {"correctness": 0}, "ratings": {"persona consistency": rating, "clarity": 1}}
+    )
     seen = f"tee $(mktemp {shop.root}/asked.XXXXXX)"
     suite(
         shop,
@@ -197,8 +240,12 @@ def test_a_persona_is_rated_in_a_call_of_its_own(shop, rating, expected):
         ratings=["persona consistency", "clarity"],
     )
     shop.write("review/personas/pirate.md", "You own a parrot.")
-    pirate, bare = (one["tests"]["one"] for one in shop.json("suite", "run", "review")["variants"].values())
+    pirate, bare = (
+        one["tests"]["one"] for one in shop.json("suite", "run", "review")["variants"].values()
+    )
     assert (pirate["score"], pirate["ratings"], bare["ratings"]) == (0.8, expected, {"clarity": 3})
     assert ("was not rated" in (pirate["remarks"] or "")) is (rating == 9)
-    scoring = [text for path in shop.root.glob("asked.*") if '"scores"' in (text := path.read_text())]
+    scoring = [
+        text for path in shop.root.glob("asked.*") if '"scores"' in (text := path.read_text())
+    ]
     assert len(scoring) == 2 and not any("parrot" in text or "persona" in text for text in scoring)

@@ -51,7 +51,9 @@ def test_a_copy_is_named_and_is_no_run(shop):
     (run,) = shop.runs()
     shutil.copy(run, run.with_stem(f"{run.stem}-STUDY"))
     report = shop.json("history")
-    assert len(report["series"][0]["points"]) == 1 and "-STUDY.md looks like" in report["warnings"][0]
+    assert (
+        len(report["series"][0]["points"]) == 1 and "-STUDY.md looks like" in report["warnings"][0]
+    )
 
 
 def merge(shop, ours, theirs, style="merge"):
@@ -76,11 +78,17 @@ def test_a_conflict_in_the_dashboard_is_cleared_and_keeps_both_sides_text(shop, 
 
     def side(name, day, value):
         def change():
-            shop.write(shop.folder / f"2026-01-{day}.md", table(f"p99 | {value}", f"{name}_size | 3 MB"))
+            shop.write(
+                shop.folder / f"2026-01-{day}.md", table(f"p99 | {value}", f"{name}_size | 3 MB")
+            )
             shop("watch", "--once")
-            shop.edit(dashboard, "\n---\n", f"\nowner: {name}-owner\nteams:\n  - {name}-team\n---\n")
+            shop.edit(
+                dashboard, "\n---\n", f"\nowner: {name}-owner\nteams:\n  - {name}-team\n---\n"
+            )
             shop.edit(dashboard, "## Metrics", f"{name}-paragraph\n\n## Metrics")
-            text = re.sub(r"(?m)^(\|.*p99.*) \|$", rf"\1 {name}-cell |", dashboard.read_text(), count=1)
+            text = re.sub(
+                r"(?m)^(\|.*p99.*) \|$", rf"\1 {name}-cell |", dashboard.read_text(), count=1
+            )
             dashboard.write_text(f"{text}\n{name}-ending\n")
 
         return change
@@ -92,24 +100,38 @@ def test_a_conflict_in_the_dashboard_is_cleared_and_keeps_both_sides_text(shop, 
     typed = r"(?:east|west)-(?:owner|team|paragraph|cell|ending)"
     assert len(re.findall(typed, text)) == len(set(re.findall(typed, text))) == 10
     assert (properties["owner"], properties["owner_other"]) == ("east-owner", "west-owner")
-    assert properties["teams"] == ["east-team", "west-team"] and properties["bench_status"] == "regression"
+    assert (
+        properties["teams"] == ["east-team", "west-team"]
+        and properties["bench_status"] == "regression"
+    )
     shop("watch", "--once")
     assert dashboard.read_text() == text
     dashboard.unlink()
     shop("watch", "--once")
-    assert re.sub(rf"(?:  - )?{typed}|owner\w*:|teams:", "", text).split() == dashboard.read_text().split()
+    assert (
+        re.sub(rf"(?:  - )?{typed}|owner\w*:|teams:", "", text).split()
+        == dashboard.read_text().split()
+    )
 
 
 @pytest.mark.parametrize("note", ["baseline", "run"])
-@pytest.mark.parametrize("old, new", [("type:", "bench_ignore: {}\ntype:"), ("## Raw", "## Notes\n\n{}\n\n## Raw")])
+@pytest.mark.parametrize(
+    "old, new", [("type:", "bench_ignore: {}\ntype:"), ("## Raw", "## Notes\n\n{}\n\n## Raw")]
+)
 def test_a_conflict_in_a_baseline_or_a_run_gives_no_verdict(shop, note, old, new):
     shop.measure("t: 1 ms")
     shop.promote()
     shop.measure("t: 1 ms")
     path = shop.baseline if note == "baseline" else shop.runs()[-1]
-    merge(shop, lambda: shop.edit(path, old, new.format("no")), lambda: shop.edit(path, old, new.format("yes")))
+    merge(
+        shop,
+        lambda: shop.edit(path, old, new.format("no")),
+        lambda: shop.edit(path, old, new.format("yes")),
+    )
     report, conflicted = shop.json("compare"), path.read_text()
-    assert report["exit"] == 1 and re.search(rf"{path.name}, line \d+: it holds a git conflict", report["error"])
+    assert report["exit"] == 1 and re.search(
+        rf"{path.name}, line \d+: it holds a git conflict", report["error"]
+    )
     assert shop("update-baseline", "--yes").returncode == 1
     shop("watch", "--once")
     assert path.read_text() == conflicted
@@ -127,7 +149,9 @@ def test_verdicts_and_followed_rows_need_no_file_that_obsidian_sync_skips(shop):
     output = f"{log}p99: {{}} ms\n{log}half way we had seen {{}} of them\n{log}"
 
     def sync():
-        skipped = [path for path in shop.vault.rglob("*.*") if path.suffix in (".txt", ".gz", ".json")]
+        skipped = [
+            path for path in shop.vault.rglob("*.*") if path.suffix in (".txt", ".gz", ".json")
+        ]
         assert skipped
         for path in skipped:
             path.unlink()
@@ -138,7 +162,10 @@ def test_verdicts_and_followed_rows_need_no_file_that_obsidian_sync_skips(shop):
     shop.measure(output.format(80, 70))
     sync()
     shop.edit(shop.baseline, "| p99 |", "| seen | 77555 | higher |\n| tail |")
-    assert statuses(shop.measure(output.format(99, 70))) == {"seen": "regression", "tail": "regression"}
+    assert statuses(shop.measure(output.format(99, 70))) == {
+        "seen": "regression",
+        "tail": "regression",
+    }
     sync()
     assert statuses(shop.json("compare")) == {"seen": "regression", "tail": "regression"}
 
@@ -153,7 +180,9 @@ def test_what_is_left_out_of_an_output_is_counted_truly():
     assert len(blocks.encode()) <= MAX_RAW_BYTES and blocks.count("result") == 8
     kept = abridged(text, 1000, [range(10, 30), range(5000, 5050)])
     parts = re.split(r"\n\[… ([\d,]+) characters left out …\]\n", kept)
-    assert sum(map(len, parts[::2])) + sum(int(count.replace(",", "")) for count in parts[1::2]) == len(text)
+    assert sum(map(len, parts[::2])) + sum(
+        int(count.replace(",", "")) for count in parts[1::2]
+    ) == len(text)
 
 
 def test_whoever_keeps_the_dashboards_of_a_shared_vault_makes_its_hub(shop):

@@ -12,7 +12,10 @@ def test_reports_keep_names_as_text_and_pass_only_what_was_compared(shop):
     shop.write(shop.baseline, table("@all \\| `x` | 10 ms", "fine | 1 ms", "lost | 1 ms"))
     shop.env["GITHUB_STEP_SUMMARY"] = str(shop.write("summary.md", "earlier\n"))
     output = json.dumps(
-        [{"name": name, "value": value, "unit": "ms"} for name, value in (("@all | `x`", 20), ("fine", 1))]
+        [
+            {"name": name, "value": value, "unit": "ms"}
+            for name, value in (("@all | `x`", 20), ("fine", 1))
+        ]
     )
     shop.measure(output, "--junit", "out/junit.xml", "--markdown", "comment.md")
     cases = ElementTree.parse(shop.cwd / "out/junit.xml").iter("testcase")
@@ -29,7 +32,14 @@ def test_reports_keep_names_as_text_and_pass_only_what_was_compared(shop):
 
 
 @pytest.mark.parametrize(
-    "fault", [["--vault", "unmounted"], ["--threshold", "lots"], ["--no-such-option"], ["--name", "_x"], ["--all"]]
+    "fault",
+    [
+        ["--vault", "unmounted"],
+        ["--threshold", "lots"],
+        ["--no-such-option"],
+        ["--name", "_x"],
+        ["--all"],
+    ],
 )
 def test_a_call_that_fails_early_leaves_no_passing_report(shop, fault):
     shop.write(shop.baseline, table("t | 1 ms"))
@@ -41,7 +51,10 @@ def test_a_call_that_fails_early_leaves_no_passing_report(shop, fault):
 
 
 def test_nor_does_one_that_is_killed_or_whose_reports_the_file_names(shop):
-    shop.write("agmo-bench.toml", 'junit = "junit.xml"\n[benchmarks.a]\ncommand = "touch started; sleep 2"\n')
+    shop.write(
+        "agmo-bench.toml",
+        'junit = "junit.xml"\n[benchmarks.a]\ncommand = "touch started; sleep 2"\n',
+    )
     junit = shop.write("junit.xml", "passed")
     shop("run", "--all", "--vault", "unmounted")
     assert "unmounted" in junit.read_text()
@@ -92,7 +105,15 @@ def test_clones_in_several_zones_write_at_once_without_conflict(shop):
         clone.measure(f"t: {value} ms", "--shared")
         assert len(clone.git("status", "--porcelain", "-uall", cwd=clone.vault).splitlines()) == 1
         push = "git add -A && git commit -qm run && until git push -q; do git pull -q --rebase || exit 1; done"
-        subprocess.run(push, shell=True, cwd=clone.vault, env=clone.env, check=True, capture_output=True, timeout=120)
+        subprocess.run(
+            push,
+            shell=True,
+            cwd=clone.vault,
+            env=clone.env,
+            check=True,
+            capture_output=True,
+            timeout=120,
+        )
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(run_and_push, range(4), [1] * 4))

@@ -27,21 +27,33 @@ def test_jmh_reads_the_same_without_utf8(case, encoding):
     assert read(sample(case).encode(encoding, "replace")) == read(sample(case))
 
 
-@pytest.mark.parametrize("key", ["gc.alloc.rate.norm", "·gc.alloc.rate.norm", "?gc.alloc.rate.norm"])
-@pytest.mark.parametrize("score", ["≈ 10⁻⁶", "≈ 10⁻⁴", "? 10??", "≈ 0", "? 0", "0.002 ± 0.001", "0,002 ± 0,001"])
+@pytest.mark.parametrize(
+    "key", ["gc.alloc.rate.norm", "·gc.alloc.rate.norm", "?gc.alloc.rate.norm"]
+)
+@pytest.mark.parametrize(
+    "score", ["≈ 10⁻⁶", "≈ 10⁻⁴", "? 10??", "≈ 0", "? 0", "0.002 ± 0.001", "0,002 ± 0,001"]
+)
 def test_a_trace_of_allocation_in_jmh_is_none(key, score):
-    assert read(f"{JMH_HEADER}A.get:{key}  avgt  5  {score}  B/op") == {"A.get allocated memory": "0 B/op ↓"}
+    assert read(f"{JMH_HEADER}A.get:{key}  avgt  5  {score}  B/op") == {
+        "A.get allocated memory": "0 B/op ↓"
+    }
 
 
 def test_a_trace_of_allocation_in_jmh_json_is_none():
     secondary = {"gc.alloc.rate.norm": {"score": 2.5e-6, "scoreUnit": "B/op"}}
-    output = json.dumps([{"benchmark": "A.get", "primaryMetric": {}, "secondaryMetrics": secondary}])
+    output = json.dumps(
+        [{"benchmark": "A.get", "primaryMetric": {}, "secondaryMetrics": secondary}]
+    )
     assert read(output) == {"A.get allocated memory": "0 B/op ↓"}
 
 
-@pytest.mark.parametrize(("score", "names"), [("≈ 10⁻⁵", ["A.get time", "A.put time"]), ("? 10??", ["A.put time"])])
+@pytest.mark.parametrize(
+    ("score", "names"), [("≈ 10⁻⁵", ["A.get time", "A.put time"]), ("? 10??", ["A.put time"])]
+)
 def test_a_jmh_score_too_small_for_its_unit_is_warned_of(score, names):
-    found = extract(f"{JMH_HEADER}A.get  avgt  5  {score}  s/op\nA.put  avgt  5  0.500 ? 0.100  s/op".encode())
+    found = extract(
+        f"{JMH_HEADER}A.get  avgt  5  {score}  s/op\nA.put  avgt  5  0.500 ? 0.100  s/op".encode()
+    )
     assert [metric.name for metric in found.metrics] == names
     assert "-tu" in found.warnings[0]
 
@@ -52,7 +64,8 @@ def test_a_jmh_row_without_a_score_does_not_end_the_table():
 
 
 @pytest.mark.parametrize(
-    ("printed", "meant"), [("1.5 10 sec", "15.0 sec"), ("1.5 10 min", "15.0 min"), ("1.5 min", "1.5 min")]
+    ("printed", "meant"),
+    [("1.5 10 sec", "15.0 sec"), ("1.5 10 min", "15.0 min"), ("1.5 min", "1.5 min")],
 )
 def test_oha_counts_in_tens(printed, meant):
     output = (
@@ -60,7 +73,11 @@ def test_oha_counts_in_tens(printed, meant):
         f"Response time histogram:\n  {printed} [1] |■■■\n\nResponse time distribution:\n  50.00% in {printed}\n\n"
         f"Details (average, fastest, slowest):\n  DNS+dialup:\t{printed}, {printed}, {printed}\n"
     )
-    assert read(output) == {"mean latency": f"{meant} ↓", "throughput": "2.5 req/s ↑", "p50 latency": f"{meant} ↓"}
+    assert read(output) == {
+        "mean latency": f"{meant} ↓",
+        "throughput": "2.5 req/s ↑",
+        "p50 latency": f"{meant} ↓",
+    }
 
 
 def test_oha_percentiles_for_some_status_codes_are_no_samples():
@@ -72,10 +89,23 @@ def test_oha_percentiles_for_some_status_codes_are_no_samples():
 
 
 @pytest.mark.parametrize(
-    "hidden", [(), ("Error",), ("Error", "StdDev"), ("Error", "StdDev", "Median"), ("Mean", "Error", "StdDev")]
+    "hidden",
+    [
+        (),
+        ("Error",),
+        ("Error", "StdDev"),
+        ("Error", "StdDev", "Median"),
+        ("Mean", "Error", "StdDev"),
+    ],
 )
 def test_benchmarkdotnet_with_hidden_columns(hidden):
-    figures = {"Mean": "9.5 ns", "Error": "0.3 ns", "StdDev": "0.2 ns", "Median": "9.5 ns", "Allocated": "-"}
+    figures = {
+        "Mean": "9.5 ns",
+        "Error": "0.3 ns",
+        "StdDev": "0.2 ns",
+        "Median": "9.5 ns",
+        "Allocated": "-",
+    }
     shown = {title: cell for title, cell in figures.items() if title not in hidden}
     output = (
         f"| Method | Max | {' | '.join(shown)} |\n|------- |---- |{'-------:|' * len(shown)}\n"
@@ -86,7 +116,9 @@ def test_benchmarkdotnet_with_hidden_columns(hidden):
 
 @pytest.mark.parametrize("rule", ["|---|---|---|", "|--- |--- |--- |", "|:---|---:|---:|"])
 def test_not_every_table_with_a_mean_is_benchmarkdotnets(rule):
-    assert "benchmarkdotnet" not in readers(f"| Method | Mean | StdDev |\n{rule}\n| get | 4 ms | 1 ms |")
+    assert "benchmarkdotnet" not in readers(
+        f"| Method | Mean | StdDev |\n{rule}\n| get | 4 ms | 1 ms |"
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,8 +138,12 @@ def test_a_go_package_is_not_named_after_its_major_version(names):
 
 
 def test_pytest_benchmark_gives_ops_only_where_there_is_no_median():
-    assert read("Name (time in ms)  Median  OPS\ntest_a  10.5  48.5") == {"test_a time": "10.5 ms ↓"}
-    assert read("Name (time in ms)  Rounds  OPS\ntest_a  30  48.5") == {"test_a throughput": "48.5 ops/s ↑"}
+    assert read("Name (time in ms)  Median  OPS\ntest_a  10.5  48.5") == {
+        "test_a time": "10.5 ms ↓"
+    }
+    assert read("Name (time in ms)  Rounds  OPS\ntest_a  30  48.5") == {
+        "test_a throughput": "48.5 ops/s ↑"
+    }
 
 
 def test_gungraun_reads_only_the_totals_of_this_run():
@@ -146,7 +182,9 @@ Gungraun result: Regressed. 1 without regressions; 1 regressed; 2 benchmarks fin
     }
 
 
-@pytest.mark.parametrize("other", [{"name": "b", "size": 9, "time_ms": 4}, {"name": "b", "time_ms": 4}])
+@pytest.mark.parametrize(
+    "other", [{"name": "b", "size": 9, "time_ms": 4}, {"name": "b", "time_ms": 4}]
+)
 def test_not_every_list_of_sizes_is_size_limits(other):
     assert "size-limit" not in readers(json.dumps([{"name": "a", "size": 8}, other]))
 
@@ -172,7 +210,8 @@ def test_k6_keeps_what_a_script_defines():
 
 
 @pytest.mark.parametrize(
-    ("codes", "said"), [([139, 139], "2 of 2 runs with exit code 139"), ([0, 1], "1 of 2 runs"), ([None], "a signal")]
+    ("codes", "said"),
+    [([139, 139], "2 of 2 runs with exit code 139"), ([0, 1], "1 of 2 runs"), ([None], "a signal")],
 )
 def test_hyperfine_json_of_a_failed_command_is_refused(codes, said):
     results = [{"command": "./job", "mean": 0.004, "stddev": 0.001, "exit_codes": codes}]

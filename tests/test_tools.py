@@ -120,7 +120,10 @@ def metrics_of(case, run):
 
 @pytest.mark.parametrize("case", CASES)
 def test_real_output_gives_its_headline_figures(case):
-    expected, metrics = json.loads((SAMPLES / case / "expected.json").read_text()), list(metrics_of(case, "fast"))
+    expected, metrics = (
+        json.loads((SAMPLES / case / "expected.json").read_text()),
+        list(metrics_of(case, "fast")),
+    )
     for label in expected["metrics"]:
         fitting = [
             metric
@@ -128,12 +131,15 @@ def test_real_output_gives_its_headline_figures(case):
             if all(word in metric.name.lower() for word in label["words"])
             and (kind_of(metric.unit), metric.better) == (label["kind"], label["better"])
             and any(
-                float(to_si(metric.value, metric.unit)) == pytest.approx(value, rel=0.002) for value in label["fast"]
+                float(to_si(metric.value, metric.unit)) == pytest.approx(value, rel=0.002)
+                for value in label["fast"]
             )
         ]
         assert fitting, label
         metrics.remove(fitting[0])
-    assert not {float(metric.value) for metric in metrics} & {never["value"] for never in expected["never"]}
+    assert not {float(metric.value) for metric in metrics} & {
+        never["value"] for never in expected["never"]
+    }
 
 
 @pytest.mark.parametrize("case", CASES)

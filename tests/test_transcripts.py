@@ -12,7 +12,14 @@ READ, BAD = ("Read", {"file_path": "a"}), ("Bash", {"command": "false"}, True)
 
 
 def lines(*events):
-    return "\n".join(["Loaded cached credentials.", *map(json.dumps, events), '{"type": "unknown"}', '{"type": "cut'])
+    return "\n".join(
+        [
+            "Loaded cached credentials.",
+            *map(json.dumps, events),
+            '{"type": "unknown"}',
+            '{"type": "cut',
+        ]
+    )
 
 
 def item(stage, id, type, **fields):
@@ -50,15 +57,26 @@ def test_claude_counts_every_model_and_the_cache():
 def test_claudes_other_forms():
     events = [
         json.loads(line)
-        for line in claude("Done.", READ, usage={"input_tokens": 2, "cache_read_input_tokens": 3}).splitlines()
+        for line in claude(
+            "Done.", READ, usage={"input_tokens": 2, "cache_read_input_tokens": 3}
+        ).splitlines()
     ]
-    alone, verbose = (read_transcript(json.dumps(value, indent=2)) for value in (events[-1], events))
-    assert (alone.answer, alone.tool_calls, alone.input_tokens, verbose.tool_calls) == ("Done.", None, 5, {"Read": 1})
+    alone, verbose = (
+        read_transcript(json.dumps(value, indent=2)) for value in (events[-1], events)
+    )
+    assert (alone.answer, alone.tool_calls, alone.input_tokens, verbose.tool_calls) == (
+        "Done.",
+        None,
+        5,
+        {"Read": 1},
+    )
 
 
 def test_the_steps_of_a_workflow_add_up_and_running_totals_do_not():
     steps = [("a", 0.25), ("a", 0.5), ("b", 1)]
-    found = read_transcript("".join(claude(f"{id} {cost}", session_id=id, total_cost_usd=cost) for id, cost in steps))
+    found = read_transcript(
+        "".join(claude(f"{id} {cost}", session_id=id, total_cost_usd=cost) for id, cost in steps)
+    )
     assert (found.answer, found.cost_usd) == ("b 1", 1.5)
 
 
@@ -69,9 +87,15 @@ def test_codex():
             item("completed", "0", "agent_message", text="Looking."),
             item("started", "1", "command_execution", command="pytest", exit_code=None),
             item("completed", "1", "command_execution", command="pytest", exit_code=1),
-            *(item("completed", id, "file_change", changes=[{"path": "a"}], status="completed") for id in "234"),
+            *(
+                item("completed", id, "file_change", changes=[{"path": "a"}], status="completed")
+                for id in "234"
+            ),
             item("completed", "5", "agent_message", text="Done."),
-            {"type": "turn.completed", "usage": {"input_tokens": 90, "cached_input_tokens": 80, "output_tokens": 7}},
+            {
+                "type": "turn.completed",
+                "usage": {"input_tokens": 90, "cached_input_tokens": 80, "output_tokens": 7},
+            },
         )
     )
     assert (found.answer, *found[2:]) == ("Done.", 1, 90, 7, None, None)
@@ -86,7 +110,10 @@ def test_codex():
 def test_codex_usage_is_a_running_total_of_each_thread():
     def turn(thread, tokens):
         usage = {"input_tokens": tokens * 10, "output_tokens": tokens}
-        return {"type": "thread.started", "thread_id": thread}, {"type": "turn.completed", "usage": usage}
+        return {"type": "thread.started", "thread_id": thread}, {
+            "type": "turn.completed",
+            "usage": usage,
+        }
 
     found = read_transcript(lines(*turn("a", 10), *turn("b", 1), *turn("a", 25)))
     assert (found.input_tokens, found.output_tokens) == (260, 26)
@@ -95,7 +122,14 @@ def test_codex_usage_is_a_running_total_of_each_thread():
 def test_codex_declined_commands_and_other_agents_are_calls():
     found = read_transcript(
         lines(
-            item("completed", "0", "command_execution", command="rm a", exit_code=None, status="declined"),
+            item(
+                "completed",
+                "0",
+                "command_execution",
+                command="rm a",
+                exit_code=None,
+                status="declined",
+            ),
             {"type": "error", "message": "Reconnecting... 1/5"},
             item("started", "1", "collab_tool_call", tool="spawn_agent", status="in_progress"),
             item("completed", "1", "collab_tool_call", tool="spawn_agent", status="completed"),
@@ -121,7 +155,9 @@ def ended(status):
     return {"type": "result", "status": status, "stats": {}}
 
 
-@pytest.mark.parametrize("events", [(SAID, problem("warning", "Loop detected")), (problem("error", "Once"), SAID)])
+@pytest.mark.parametrize(
+    "events", [(SAID, problem("warning", "Loop detected")), (problem("error", "Once"), SAID)]
+)
 def test_geminis_errors_are_not_all_fatal(events):
     found = read_transcript(lines(*events, ended("success")))
     assert (found.answer, found.failure) == ("Hi", None)
@@ -132,7 +168,11 @@ def test_gemini():
         return {"type": "message", "role": role, "content": text, "delta": True}
 
     use = {"type": "tool_use", "tool_name": "read_file", "tool_id": "1", "parameters": {}}
-    ended = {"type": "result", "status": "success", "stats": {"input_tokens": 9, "output_tokens": 4}}
+    ended = {
+        "type": "result",
+        "status": "success",
+        "stats": {"input_tokens": 9, "output_tokens": 4},
+    }
     found = read_transcript(
         lines(
             said("Hi", "user"),
@@ -161,8 +201,18 @@ def test_gemini():
     [
         (claude("Credit is too low", is_error=True), "Credit is too low"),
         (claude("", subtype="error_max_turns"), "error_max_turns"),
-        (claude("", subtype="error_during_execution", errors=["No session", "Try again"]), "No session; Try again"),
-        (lines({"type": "turn.completed"}, {"type": "turn.started"}, {"type": "error", "message": "Gone"}), "Gone"),
+        (
+            claude("", subtype="error_during_execution", errors=["No session", "Try again"]),
+            "No session; Try again",
+        ),
+        (
+            lines(
+                {"type": "turn.completed"},
+                {"type": "turn.started"},
+                {"type": "error", "message": "Gone"},
+            ),
+            "Gone",
+        ),
         (lines(SAID, problem("error", "Empty response"), ended("error")), "Empty response"),
         (lines(SAID, problem("error", "Too many turns"), ended("success")), "Too many turns"),
         (lines(SAID, ended("success"), SAID), "ends before its result"),
@@ -176,7 +226,13 @@ def test_a_failure_is_reported(output, failure):
 
 
 @pytest.mark.parametrize(
-    "answer", ["Hello", '{"type": "result", "result": 5}', '[{"type": "message", "content": "a"}]', '{"type": "error"}']
+    "answer",
+    [
+        "Hello",
+        '{"type": "result", "result": 5}',
+        '[{"type": "message", "content": "a"}]',
+        '{"type": "error"}',
+    ],
 )
 def test_an_ordinary_answer_is_no_transcript(answer):
     assert read_transcript(answer) is None
@@ -201,7 +257,9 @@ WORDS = st.sampled_from(
     ]
 )
 VALUES = st.recursive(
-    st.none() | st.floats() | WORDS, lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner), max_leaves=8
+    st.none() | st.floats() | WORDS,
+    lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner),
+    max_leaves=8,
 )
 
 

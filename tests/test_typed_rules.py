@@ -27,10 +27,16 @@ def test_headers_in_the_plural_or_with_a_unit():
     assert rule("5 ms | 200 ms", "Thresholds | Limits") == rule("5 ms | 200 ms")
     assert rule("5 | 200", "Threshold (ms) | Limit (ms)") == rule("5 ms | 200 ms")
     assert rule("5 | 200", "Threshold in ms | Limit ms") == rule("5 ms | 200 ms")
-    assert rule("5 |", "Threshold (%) | Limit") == rule("5% |", "Threshold (ms) | Limit") == rule("5 |")
+    assert (
+        rule("5 |", "Threshold (%) | Limit")
+        == rule("5% |", "Threshold (ms) | Limit")
+        == rule("5 |")
+    )
 
 
-@pytest.mark.parametrize("value, cells", [("0,5 s", "| 1,250 s"), ("0,5 s", "1,250 s |"), ("0.5 s", "2,5% | 1,250 s")])
+@pytest.mark.parametrize(
+    "value, cells", [("0,5 s", "| 1,250 s"), ("0,5 s", "1,250 s |"), ("0.5 s", "2,5% | 1,250 s")]
+)
 def test_a_rule_that_reads_in_two_ways_is_refused(value, cells):
     with pytest.raises(NoteError, match=r"line 5: .* 1,250 can be read in two ways"):
         rule(cells, value=value)

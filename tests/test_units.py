@@ -5,7 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agmo_bench.units import comparable, format_number, kind_of, label_unit, parse_amount, parse_number, to_si
+from agmo_bench.units import (
+    comparable,
+    format_number,
+    kind_of,
+    label_unit,
+    parse_amount,
+    parse_number,
+    to_si,
+)
 from agmo_bench.units.conversion import registry
 from agmo_bench.units.spellings import SIZES, TIMES, unit_of
 
@@ -28,7 +36,8 @@ def test_amounts(text, kind, si):
 
 
 @pytest.mark.parametrize(
-    "text", ["soon", "1.2.3", "80 90 ms", "1 9**9**9", "1e9999999 ms", "9" * 999, "nan", "5 ms 6 ms"]
+    "text",
+    ["soon", "1.2.3", "80 90 ms", "1 9**9**9", "1e9999999 ms", "9" * 999, "nan", "5 ms 6 ms"],
 )
 def test_what_is_no_amount(text):
     assert parse_amount(text) is None
@@ -50,9 +59,17 @@ def test_an_unknown_unit_compares_only_with_itself():
 
 def test_each_spelling_has_the_kind_that_pint_gives_it():
     bases = {"time": "second", "bytes": "byte", "rate": "count/second", "bandwidth": "byte/second"}
-    for spelling in [*TIMES, *SIZES, *(f"{size}/s" for size in SIZES), *(f"ops/{time}" for time in TIMES)]:
+    for spelling in [
+        *TIMES,
+        *SIZES,
+        *(f"{size}/s" for size in SIZES),
+        *(f"ops/{time}" for time in TIMES),
+    ]:
         kind, expression = unit_of(spelling)
-        assert registry().Unit(expression).dimensionality == registry().Unit(bases[kind]).dimensionality
+        assert (
+            registry().Unit(expression).dimensionality
+            == registry().Unit(bases[kind]).dimensionality
+        )
 
 
 @given(st.integers(-(10**25), 10**25), st.integers(-40, 40))

@@ -68,7 +68,9 @@ def test_a_run_from_elsewhere_must_be_named(shop, where):
     shop.promote(shop.runs()[0].stem)
 
 
-@pytest.mark.parametrize("damaged", ["", "Only words.\n", table("t | soon"), table("t | 1 ms", "t | 2 ms")])
+@pytest.mark.parametrize(
+    "damaged", ["", "Only words.\n", table("t | soon"), table("t | 1 ms", "t | 2 ms")]
+)
 def test_an_update_mends_a_damaged_baseline_and_keeps_it(shop, damaged):
     shop.write(shop.baseline, damaged)
     shop.measure("t: 5 ms")
@@ -93,7 +95,8 @@ def test_the_latest_is_the_last_started_in_any_zone_and_not_ignored(shop):
     ):
         shop.write(
             shop.folder / f"{name}.md",
-            f"---\nbench_started: {started}\nbench_ignore: {ignore}\n---\n" + table(f"t | {value} ms"),
+            f"---\nbench_started: {started}\nbench_ignore: {ignore}\n---\n"
+            + table(f"t | {value} ms"),
         )
     assert "results from 2026-01-05" in shop.promote().stdout
 
@@ -110,13 +113,19 @@ def test_a_reason_belongs_to_one_update(shop):
 
 
 def test_all_are_planned_before_any_is_written(shop):
-    shop.write("agmo-bench.toml", '[benchmarks.a]\ncommand = "echo t: 1 ms"\n[benchmarks.b]\ncommand = "echo t: 2 ms"')
+    shop.write(
+        "agmo-bench.toml",
+        '[benchmarks.a]\ncommand = "echo t: 1 ms"\n[benchmarks.b]\ncommand = "echo t: 2 ms"',
+    )
     shop("run", "--name", "a")
     assert shop("update-baseline", "--all", "--yes").returncode == 1
     assert not list(shop.baseline.parent.rglob("baseline.md"))
     shop("run", "--name", "b")
     report = shop.json("update-baseline", "--all", "--yes", "-m", "First")
-    assert [(run["name"], run["reason"]) for run in report["runs"]] == [("a", "First"), ("b", "First")]
+    assert [(run["name"], run["reason"]) for run in report["runs"]] == [
+        ("a", "First"),
+        ("b", "First"),
+    ]
 
 
 def test_the_suggested_rename_carries_a_row_along_a_chain_and_back(shop):
@@ -125,20 +134,35 @@ def test_the_suggested_rename_carries_a_row_along_a_chain_and_back(shop):
 
     printed("load, n=5", 100)
     (first,) = shop.runs()
-    shop.write(shop.baseline, table("load, n=5 | 100 ms | 25% | ops", columns="Metric | Value | Threshold | Owner"))
-    (advice,) = (warning for warning in printed("ingest n=5", 101)["warnings"] if "--rename" in warning)
+    shop.write(
+        shop.baseline,
+        table("load, n=5 | 100 ms | 25% | ops", columns="Metric | Value | Threshold | Owner"),
+    )
+    (advice,) = (
+        warning for warning in printed("ingest n=5", 101)["warnings"] if "--rename" in warning
+    )
     shop.promote(*shlex.split(advice.partition("agmo-bench update-baseline")[2]))
     printed("intake", 102)
     shop.promote("--rename", "ingest n=5=intake")
     assert read_run(shop.baseline).former_names == {"intake": ("load, n=5", "ingest n=5")}
     assert "| intake | 102 ms | 25% | ops |" in shop.baseline.read_text()
     assert statuses(shop.json("compare", first.stem)) == {"intake": "ok"}
-    shop.promote(str(max((shop.baseline.parent / "_baselines").iterdir(), key=lambda path: path.stat().st_mtime_ns)))
+    shop.promote(
+        str(
+            max(
+                (shop.baseline.parent / "_baselines").iterdir(),
+                key=lambda path: path.stat().st_mtime_ns,
+            )
+        )
+    )
     assert read_run(shop.baseline).former_names == {"ingest n=5": ("load, n=5", "intake")}
 
 
 def test_a_rename_after_the_update_joins_the_two_rows(shop):
-    shop.write(shop.baseline, table("load | 100 ms | 25%", "size | 5 kB", columns="Metric | Value | Threshold"))
+    shop.write(
+        shop.baseline,
+        table("load | 100 ms | 25%", "size | 5 kB", columns="Metric | Value | Threshold"),
+    )
     shop.measure("ingest: 101 ms\nsize: 5 kB")
     assert "--rename load=ingest" in shop.promote().stderr
     for wrong in ("size=ingest", "load=other", "other=ingest"):
@@ -153,7 +177,10 @@ def test_a_renamed_row_that_is_not_chosen_keeps_its_value(shop):
     shop.promote()
     shop.measure("ingest: 150 ms\nsize: 6 kB")
     shop.promote("--rename", "load=ingest", "--metric", "size")
-    assert statuses(shop.measure("ingest: 150 ms\nsize: 6 kB")) == {"ingest": "regression", "size": "ok"}
+    assert statuses(shop.measure("ingest: 150 ms\nsize: 6 kB")) == {
+        "ingest": "regression",
+        "size": "ok",
+    }
 
 
 def test_code_from_before_a_rename_is_compared_under_the_new_name(shop):
@@ -166,17 +193,25 @@ def test_code_from_before_a_rename_is_compared_under_the_new_name(shop):
     commit("ingest: 101 ms\nsize: 5 kB")
     shop.promote("--rename", "load=ingest")
     last = read_run(Path(commit("ingest: 160 ms\nsize: 5 kB")["note"]))
-    for arguments in (("compare", "--against", first), ("run", "cat figures", "--paired-with", "HEAD~2")):
+    for arguments in (
+        ("compare", "--against", first),
+        ("run", "cat figures", "--paired-with", "HEAD~2"),
+    ):
         assert statuses(shop.json(*arguments)) == {"ingest": "regression", "size": "ok"}
     assert shop.json("bisect", "cat figures", "--good", "HEAD~2")["commit"] == last.commit
     shop.commit(figures="load: 160 ms\nsize: 5 kB")
-    assert statuses(shop.json("run", "cat figures", "--paired-with", "HEAD~3"))["ingest"] == "regression"
+    assert (
+        statuses(shop.json("run", "cat figures", "--paired-with", "HEAD~3"))["ingest"]
+        == "regression"
+    )
 
 
 def test_a_was_column_of_ones_own_changes_no_verdict(shop):
     rows = ("a | 10 ms | 95 ms", "b | 10 ms | a", "c | 10 ms | d", "e | 10 ms | d")
     shop.write(shop.baseline, table(*rows, columns="Metric | Value | Was"))
-    assert statuses(shop.measure("a: 10 ms\nd: 10 ms")) == {"a": "ok", "d": "new"} | dict.fromkeys("bce", "missing")
+    assert statuses(shop.measure("a: 10 ms\nd: 10 ms")) == {"a": "ok", "d": "new"} | dict.fromkeys(
+        "bce", "missing"
+    )
     shop.promote()
     assert "| 95 ms |" in shop.baseline.read_text()
 
@@ -185,7 +220,11 @@ def test_a_was_column_of_ones_own_changes_no_verdict(shop):
     ("before", "after", "expected"),
     [
         ("load: 100 ms", "ingest: 0.11 s", [("load", "ingest")]),
-        ("old parse json: 9 ms\nold parse xml: 9 ms", "parse xml: 15 ms", [("old parse xml", "parse xml")]),
+        (
+            "old parse json: 9 ms\nold parse xml: 9 ms",
+            "parse xml: 15 ms",
+            [("old parse xml", "parse xml")],
+        ),
         ("load: 100 ms", "ingest: 300 ms", []),
         ("load: 100 ms", "ingest: 100 kB", []),
         ("p95: 100 ms", "p99: 101 ms", []),
@@ -195,4 +234,6 @@ def test_a_was_column_of_ones_own_changes_no_verdict(shop):
 )
 def test_only_a_like_metric_is_taken_for_a_rename(before, after, expected):
     run, baseline = (Run(extract(text.encode()).metrics) for text in (after, before))
-    assert [(old.name, new.name) for old, new in likely_renames(compare_runs(run, baseline).verdicts)] == expected
+    assert [
+        (old.name, new.name) for old, new in likely_renames(compare_runs(run, baseline).verdicts)
+    ] == expected

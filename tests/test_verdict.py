@@ -15,13 +15,17 @@ def metric(value, unit="ms", better="lower", name="m", **more):
     return Metric(name, Decimal(value), unit, better, **more)
 
 
-@given(st.integers(1, 10**9), st.integers(1, 99), st.sampled_from([("s", 0), ("ms", 3), ("ns/op", 9)]))
+@given(
+    st.integers(1, 10**9), st.integers(1, 99), st.sampled_from([("s", 0), ("ms", 3), ("ns/op", 9)])
+)
 def test_reaching_the_threshold_counts_and_a_hair_less_does_not(millis, threshold, unit):
     before = Decimal(millis).scaleb(-3)
 
     def status(percent_more):
         return judge(
-            metric((before * (100 + percent_more)).scaleb(unit[1] - 2), unit[0]), metric(before, "s"), threshold
+            metric((before * (100 + percent_more)).scaleb(unit[1] - 2), unit[0]),
+            metric(before, "s"),
+            threshold,
         ).status
 
     hair = Decimal("1e-9")
@@ -65,10 +69,17 @@ def test_another_cpu_or_command_is_warned_of():
 
 
 def test_names_match_loosely_only_where_that_is_unambiguous():
-    assert match_names(["p99 지연", "Time"], ["P99지연", "time (ms)"]) == {"p99 지연": "P99지연", "Time": "time (ms)"}
+    assert match_names(["p99 지연", "Time"], ["P99지연", "time (ms)"]) == {
+        "p99 지연": "P99지연",
+        "Time": "time (ms)",
+    }
     assert match_names(["ab", "AB"], ["Ab"]) == {}
     assert match_names(["ab", "AB"], ["AB"]) == {"AB": "AB"}
 
 
 def test_halves_round_away_from_zero():
-    assert [percent(Fraction(text)) for text in ("5.25", "-5.25", "-0.04")] == ["+5.3%", "-5.3%", "0.0%"]
+    assert [percent(Fraction(text)) for text in ("5.25", "-5.25", "-0.04")] == [
+        "+5.3%",
+        "-5.3%",
+        "0.0%",
+    ]

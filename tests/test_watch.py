@@ -29,8 +29,12 @@ def test_one_pass_reports_on_new_notes_only_and_a_second_writes_nothing(shop):
     old, new = daily_runs(shop, ["99 ms", "20 ms"])
     new.write_bytes(new.read_bytes().replace(b"\n", b"\r\n") + b"\r\nMine.\r\n")
     before = snapshot(shop.vault)
-    assert f"Would write {new}" in shop("watch", "--dry-run").stdout and snapshot(shop.vault) == before
-    assert shop("watch", "--once").stdout == "shop/2026-01-02: 1 regression; p99 degraded by 100.0%\n"
+    assert (
+        f"Would write {new}" in shop("watch", "--dry-run").stdout and snapshot(shop.vault) == before
+    )
+    assert (
+        shop("watch", "--once").stdout == "shop/2026-01-02: 1 regression; p99 degraded by 100.0%\n"
+    )
     after = snapshot(shop.vault)
     assert status(new) == "regression" and b"\r\nMine.\r\n" in new.read_bytes()
     assert (after[old], after[shop.baseline]) == (before[old], before[shop.baseline])
@@ -76,7 +80,8 @@ def test_it_outlasts_damage_a_replaced_folder_and_sees_new_projects(shop, flags)
         shutil.copytree(shop.root / "away", shop.vault / "new")
         for project in ("shop", "new"):
             shop.write(shop.vault / project / "benchmarks/baseline.md", table("t | 5 ms"))
-            assert soon(lambda: status(shop.vault / project / "benchmarks" / note.name) == "regression")  # noqa: B023
+            path = shop.vault / project / "benchmarks" / note.name
+            assert soon(lambda path=path: status(path) == "regression")
 
 
 def test_the_notifier_runs_once_and_two_watchers_come_to_rest(shop):

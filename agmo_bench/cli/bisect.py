@@ -7,8 +7,14 @@ from agmo_bench.cli.grouped import GroupedCommand
 
 @click.command(cls=GroupedCommand, examples=['bisect "./bench.sh" --good v1.4 --only "p99*"'])
 @options.command
-@click.option("--good", metavar="REV", help="A commit from before the regression.  [default: the baseline's commit]")
-@click.option("--bad", metavar="REV", default="HEAD", show_default=True, help="A commit that has it.")
+@click.option(
+    "--good",
+    metavar="REV",
+    help="A commit from before the regression.  [default: the baseline's commit]",
+)
+@click.option(
+    "--bad", metavar="REV", default="HEAD", show_default=True, help="A commit that has it."
+)
 @options.place
 @options.threshold
 @options.carry

@@ -46,7 +46,9 @@ class Call:
         from agmo_bench.settings.options import options_from
 
         file, given = self.surroundings.file, self._flags.given
-        chosen = {key: value for key, value in file.chosen_for(name).items() if key in self._flags.offered}
+        chosen = {
+            key: value for key, value in file.chosen_for(name).items() if key in self._flags.offered
+        }
         if "command" in chosen and "command" not in given:
             chosen["cwd"] = file.path.parent
         return options_from(chosen | given | {"name": name})
@@ -59,15 +61,21 @@ class Call:
         if "junit" not in offered:
             return []
         with suppress(BenchError, OSError):
-            if "setup" in offered:  # a command that measures, and so takes its options from the file too
+            if (
+                "setup" in offered
+            ):  # a command that measures, and so takes its options from the file too
                 paths = self.surroundings.file.report_paths(self.flags.where.name, self.runs_all)
-                return [options_from(chosen | given | {"name": name}) for name, chosen in paths.items()]
+                return [
+                    options_from(chosen | given | {"name": name}) for name, chosen in paths.items()
+                ]
         return [self.flags]
 
     def context(self, name: str | None = None, any_project: bool = False) -> Context:
         """For the benchmark `name`, or else that of --name."""
         name = self.flags.where.name if name is None else name
-        shared = self._flags.given.get("shared", self.surroundings.file.chosen_for(name).get("shared"))
+        shared = self._flags.given.get(
+            "shared", self.surroundings.file.chosen_for(name).get("shared")
+        )
         where = self.flags.where._replace(name=name, shared=bool(shared))
         context = self.surroundings.context(where, self.console, any_project)
         self._place = context.place
@@ -81,7 +89,9 @@ class Call:
         self.reports.begin(options, context.place)
         return context
 
-    def conclude(self, comparison: Comparison, options: Options, context: Context, **more_fields: object) -> int:
+    def conclude(
+        self, comparison: Comparison, options: Options, context: Context, **more_fields: object
+    ) -> int:
         self.reports.conclude(options, comparison)
         self.console.report(comparison, context.place, **more_fields)
         return exit_code(comparison, options.gate)
@@ -150,7 +160,9 @@ class ReportingCommand(GroupedCommand):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            lenient = self.make_context(ctx.info_name, words, resilient_parsing=True, ignore_unknown_options=True)
+            lenient = self.make_context(
+                ctx.info_name, words, resilient_parsing=True, ignore_unknown_options=True
+            )
             reports = Call(Flags.of(lenient), as_json=False).reports
             reports.fail(error.format_message())
             reports.finish()

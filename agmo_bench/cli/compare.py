@@ -6,7 +6,9 @@ from agmo_bench.cli.call import Call, ReportingCommand, with_call
 
 @click.command(cls=ReportingCommand, examples=["compare v2.0 --against v1.0"])
 @click.argument("run", required=False)
-@click.option("--against", metavar="RUN", help="Another note to compare with, instead of the baseline.")
+@click.option(
+    "--against", metavar="RUN", help="Another note to compare with, instead of the baseline."
+)
 @options.place
 @options.verdict
 @options.reports
@@ -21,4 +23,6 @@ def compare(call: Call, run: str | None, against: str | None) -> int:
     from agmo_bench.workflows.judge import compare_saved
 
     context = call.begin(call.flags)
-    return call.conclude(compare_saved(run, against, call.flags.gate.threshold, context), call.flags, context)
+    return call.conclude(
+        compare_saved(run, against, call.flags.gate.threshold, context), call.flags, context
+    )

@@ -48,14 +48,20 @@ class Console(Listener):
         super().__init__()
         self.as_json, self.quiet = as_json, False
         self._unfinished = ""  # what ends the line that the cursor is on
-        self.held: list[object] | None = None  # the documents of several benchmarks, on their way into one
+        self.held: list[object] | None = (
+            None  # the documents of several benchmarks, on their way into one
+        )
         self._repeating = False
         self._said: set[str] = set()
 
     def print(self, text: str, err: bool = False) -> None:
         self._finish_line()
         # NO_COLOR is a convention that click does not follow by itself.
-        echo(_UNSTYLED_CONTROL.sub("", text), err or self.as_json, color=False if os.environ.get("NO_COLOR") else None)
+        echo(
+            _UNSTYLED_CONTROL.sub("", text),
+            err or self.as_json,
+            color=False if os.environ.get("NO_COLOR") else None,
+        )
 
     def print_json(self, document: object) -> None:
         import json
@@ -183,7 +189,10 @@ class Console(Listener):
         if self.as_json:
             from agmo_bench.render.json_report import comparison_document
 
-            self.print_json(comparison_document(comparison, place, comparison.run.path, self.warnings) | more_fields)
+            self.print_json(
+                comparison_document(comparison, place, comparison.run.path, self.warnings)
+                | more_fields
+            )
         else:
             from agmo_bench.render.report import comparison_report
             from agmo_bench.render.terminal import report_text

@@ -42,7 +42,9 @@ from agmo_bench.cli.grouped import GroupedCommand
 @options.open_note
 @options.as_json
 @with_call
-def explain(call: Call, good: str | None, bad: str | None, folded: tuple[Path, Path] | None, rate: int) -> None:
+def explain(
+    call: Call, good: str | None, bad: str | None, folded: tuple[Path, Path] | None, rate: int
+) -> None:
     """Profile the old and the new code in turn, and name the functions that got slower.
 
     The note holds the functions, their diffs and a flame graph. Your checkout is not touched.
@@ -55,7 +57,9 @@ def explain(call: Call, good: str | None, bad: str | None, folded: tuple[Path, P
     from agmo_bench.workflows.revisions import baseline_commit, repository
 
     if folded and (good or bad or call.flags.benchmark.command):
-        raise click.UsageError("--folded compares two files, so it takes no command, --good or --bad.")
+        raise click.UsageError(
+            "--folded compares two files, so it takes no command, --good or --bad."
+        )
     chosen = call.options(call.flags.where.name)
     context, call.console.quiet = call.context(), chosen.output.quiet
     context.folder.check_writable()
@@ -63,8 +67,14 @@ def explain(call: Call, good: str | None, bad: str | None, folded: tuple[Path, P
         explanation = job.explain_files(*folded, rate, context)
     else:
         benchmark, top = with_command(chosen).benchmark, repository(context)
-        good = git.resolve(good, top) if good else baseline_commit(load_baseline(context.folder), context, "--good")
-        explanation = job.explain_revisions(benchmark, chosen.profiling, good, bad and git.resolve(bad, top), context)
+        good = (
+            git.resolve(good, top)
+            if good
+            else baseline_commit(load_baseline(context.folder), context, "--good")
+        )
+        explanation = job.explain_revisions(
+            benchmark, chosen.profiling, good, bad and git.resolve(bad, top), context
+        )
     explanation = save_explanation(explanation, regressed_run(explanation, context), context)
     call.console.explained(explanation, chosen.output.open)
     if call.console.as_json:

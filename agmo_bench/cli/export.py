@@ -12,7 +12,10 @@ from agmo_bench.cli.grouped import GroupedCommand
 @click.command(cls=GroupedCommand, examples=["export --to csv"])
 @click.argument("run", required=False)
 @click.option(
-    "--to", type=click.Choice(["csv", "json", "go", "bmf"], case_sensitive=False), required=True, help="The format."
+    "--to",
+    type=click.Choice(["csv", "json", "go", "bmf"], case_sensitive=False),
+    required=True,
+    help="The format.",
 )
 @options.period
 @options.place
@@ -38,11 +41,15 @@ def export(call: Call, run: str | None, to: str, last: int | None, since: dateti
     else:
         overview = load_history(context, last, since.date() if since else None)
     if not overview.runs:
-        raise BenchError(f"There is no run to export in {folder.path}. `agmo-bench list` shows the benchmarks.")
+        raise BenchError(
+            f"There is no run to export in {folder.path}. `agmo-bench list` shows the benchmarks."
+        )
     if to in ("csv", "go"):
         text = csv_export(overview.runs) if to == "csv" else go_export(overview.runs[0])
         echo((printable(text) if sys.stdout.isatty() else text).encode(errors="replace"), nl=False)
     else:
         call.console.print_json(
-            history_document(overview, None, call.console.warnings) if to == "json" else bmf_export(overview.runs[0])
+            history_document(overview, None, call.console.warnings)
+            if to == "json"
+            else bmf_export(overview.runs[0])
         )

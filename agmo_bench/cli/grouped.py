@@ -26,7 +26,9 @@ class GroupedCommand(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         records = {
-            max(one.opts, key=len): record for one in self.get_params(ctx) if (record := one.get_help_record(ctx))
+            max(one.opts, key=len): record
+            for one in self.get_params(ctx)
+            if (record := one.get_help_record(ctx))
         }
         groups = {
             title: [records.pop(name) for name in names.split() if name in records]

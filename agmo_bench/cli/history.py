@@ -14,7 +14,9 @@ from agmo_bench.cli.grouped import GroupedCommand
 @options.place
 @options.as_json
 @with_call
-def history(call: Call, glob: str | None, last: int | None, since: datetime | None, branch: str | None) -> None:
+def history(
+    call: Call, glob: str | None, last: int | None, since: datetime | None, branch: str | None
+) -> None:
     """Show each metric over time, and the steps in it.
 
     GLOB chooses metrics by name. Runs stand in the order of their commits. A step is a lasting change of level on the
@@ -28,7 +30,9 @@ def history(call: Call, glob: str | None, last: int | None, since: datetime | No
     overview = load_history(context, last, since.date() if since else None, branch)
     chosen = chosen_series(overview.series, glob)
     if not overview.runs and overview.problem:
-        raise BenchError(f"No run in {context.place.folder} can be read. Mend the notes named above.")
+        raise BenchError(
+            f"No run in {context.place.folder} can be read. Mend the notes named above."
+        )
     if call.console.as_json:
         call.console.print_json(history_document(overview, glob, call.console.warnings))
     elif chosen:

@@ -17,22 +17,30 @@ def moment(text: str) -> datetime:
     raise ValueError(f"{text!r} is not a date such as 2026-12-25 or 2026-12-25T14:30+09:00.")
 
 
-@click.command("import", cls=GroupedCommand, examples=["import old-output.txt", "import .asv/results"])
-@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE...")
+@click.command(
+    "import", cls=GroupedCommand, examples=["import old-output.txt", "import .asv/results"]
+)
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="FILE..."
+)
 @click.option(
     "--date",
     type=moment,
     metavar="DATE",
     help="When the run was made.  [default: as the file records, or when it was saved]",
 )
-@click.option("--commit", metavar="ID", help="The commit that it measured.  [default: as the file records]")
+@click.option(
+    "--commit", metavar="ID", help="The commit that it measured.  [default: as the file records]"
+)
 @options.guidance
 @options.place
 @options.no_raw
 @options.shared
 @options.as_json
 @with_call
-def import_runs(call: Call, files: tuple[Path, ...], date: datetime | None, commit: str | None) -> None:
+def import_runs(
+    call: Call, files: tuple[Path, ...], date: datetime | None, commit: str | None
+) -> None:
     """Turn saved output, or another tracker's history, into runs.
 
     FILE is what any benchmark printed, the results folder of asv, or the data.js of github-action-benchmark. Importing
@@ -45,4 +53,6 @@ def import_runs(call: Call, files: tuple[Path, ...], date: datetime | None, comm
     folders = "".join(f"\n  {folder}" for folder in dict.fromkeys(note.parent for note in notes))
     skipped = f", and skipped {already_there} imported before" if already_there else ""
     call.console.print(f"Imported {counted(len(notes), 'run')}{skipped}.{folders}")
-    call.console.print_fields(notes=list(map(str, notes)), skipped=already_there, warnings=call.console.warnings)
+    call.console.print_fields(
+        notes=list(map(str, notes)), skipped=already_there, warnings=call.console.warnings
+    )

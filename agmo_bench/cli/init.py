@@ -28,15 +28,20 @@ def init(call: Call, vault: str | None) -> None:
     repository, project = find_repository(Path.cwd()), call.flags.where.project
     path = (repository.top or Path.cwd()) / FILE_NAME
     if path.exists():
-        raise BenchError(f"{path} exists already, and was left as it is. Edit it, or delete it to start again.")
+        raise BenchError(
+            f"{path} exists already, and was left as it is. Edit it, or delete it to start again."
+        )
     name = derived_project(repository) if project is None else checked_name(project, "The project")
     chosen, known = Path(vault).expanduser() if vault else None, obsidian_vaults()
     if known and not chosen:
         call.console.print(
-            "Obsidian knows these vaults:\n" + "\n".join(f"  {n}. {one}" for n, one in enumerate(known, 1))
+            "Obsidian knows these vaults:\n"
+            + "\n".join(f"  {n}. {one}" for n, one in enumerate(known, 1))
         )
         if is_interactive():
-            number = click.prompt("Which one (0 for none)", type=click.IntRange(0, len(known)), default=1, err=True)
+            number = click.prompt(
+                "Which one (0 for none)", type=click.IntRange(0, len(known)), default=1, err=True
+            )
             chosen = known[number - 1] if number else None
         else:
             call.console.print("To use one, set `vault` in the file.")

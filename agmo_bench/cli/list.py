@@ -7,7 +7,12 @@ from agmo_bench.cli.grouped import GroupedCommand
 
 @click.command("list", cls=GroupedCommand, examples=["list --last 10"])
 @click.option(
-    "--last", type=click.IntRange(1), default=5, metavar="N", show_default=True, help="How many runs of each to show."
+    "--last",
+    type=click.IntRange(1),
+    default=5,
+    metavar="N",
+    show_default=True,
+    help="How many runs of each to show.",
 )
 @options.place
 @options.as_json
@@ -23,5 +28,6 @@ def list_benchmarks(call: Call, last: int) -> None:
         call.console.print_json(listing_document(place.project, listings))
     else:
         call.console.print(
-            listing_report(listings) or f'No runs in {place.folder}. Make one with `agmo-bench run "COMMAND"`.'
+            listing_report(listings)
+            or f'No runs in {place.folder}. Make one with `agmo-bench run "COMMAND"`.'
         )

@@ -11,7 +11,12 @@ from agmo_bench.cli.grouped import GroupedCommand
 @click.command(cls=GroupedCommand, examples=["parse output.txt --verbose"])
 @click.argument("file", required=False, type=click.Path(allow_dash=True))
 @options.guidance
-@click.option("-v", "--verbose", is_flag=True, help="Also show the output, with what each number was taken for.")
+@click.option(
+    "-v",
+    "--verbose",
+    is_flag=True,
+    help="Also show the output, with what each number was taken for.",
+)
 @options.max_output
 @options.as_json
 @with_call
@@ -33,12 +38,18 @@ def parse(call: Call, file: str | None, verbose: bool) -> None:
     with click.open_file(file or "-", "rb") as source:
         data = source.read((most := call.flags.benchmark.max_output) + 1)
     if len(data) > most:
-        raise BenchError(f"The input is larger than {most:,} bytes. Raise --max-output if that is meant.")
+        raise BenchError(
+            f"The input is larger than {most:,} bytes. Raise --max-output if that is meant."
+        )
     secrets = Secrets(os.environ)
     found = extract(data, guidance=Guidance.of(call.flags.benchmark), secrets=secrets)
     call.console.warn(*found.warnings)
     if not call.console.as_json:
-        rest = account_report(marked_lines(found), secrets.mask) if verbose else left_out_report(found.left_out)
+        rest = (
+            account_report(marked_lines(found), secrets.mask)
+            if verbose
+            else left_out_report(found.left_out)
+        )
         if report := extraction_report(found.metrics) + rest:
             call.console.print(report.strip("\n"))
     if not found.metrics:

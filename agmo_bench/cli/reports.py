@@ -33,7 +33,9 @@ class _Expected(NamedTuple):
 
 def check_destination(option: str, path: Path, place: Place) -> None:
     if path.resolve().is_relative_to(place.vault / place.project / "benchmarks"):
-        raise BenchError(f"{option} {path} is among the project's notes, and could replace one. Choose another path.")
+        raise BenchError(
+            f"{option} {path} is among the project's notes, and could replace one. Choose another path."
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.open("a").close()
 
@@ -60,7 +62,9 @@ def _report(expected: _Expected) -> Report:
         return failure_report(title, outcome or _UNFINISHED)
     if isinstance(outcome, Report):
         return outcome
-    return comparison_report(title, outcome, options.gate.strict, options.where.name)._replace(causes=causes)
+    return comparison_report(title, outcome, options.gate.strict, options.where.name)._replace(
+        causes=causes
+    )
 
 
 class Reports:
@@ -79,7 +83,10 @@ class Reports:
 
     def begin(self, options: Options, place: Place) -> None:
         """Checks the destinations before the slow work, which `kill -9` may end."""
-        self._expected[options.where.name], self._current = _Expected(options, place.title), [options.where.name]
+        self._expected[options.where.name], self._current = (
+            _Expected(options, place.title),
+            [options.where.name],
+        )
         for kind, path in _files(options):
             self._refused.add(path)
             check_destination(f"--{kind}", path, place)
@@ -88,7 +95,9 @@ class Reports:
             self._write(_Destination(kind, path))
 
     def add_causes(self, options: Options, causes: Section) -> None:
-        self._expected[options.where.name] = self._expected[options.where.name]._replace(causes=causes)
+        self._expected[options.where.name] = self._expected[options.where.name]._replace(
+            causes=causes
+        )
 
     def conclude(self, options: Options, outcome: Comparison | Report) -> None:
         name = options.where.name
@@ -98,7 +107,9 @@ class Reports:
         """Of the benchmark under way, or else of all that have not run."""
         for options in () if self._expected else self._early():
             self.expect(options)
-        for name in self._current or [name for name, one in self._expected.items() if one.outcome is None]:
+        for name in self._current or [
+            name for name, one in self._expected.items() if one.outcome is None
+        ]:
             self._expected[name] = self._expected[name]._replace(outcome=message)
         self._current = []
 
@@ -127,9 +138,13 @@ class Reports:
 
         kind, path = destination
         reports = [
-            _report(one) for one in self._expected.values() if kind == "summary" or destination in _files(one.options)
+            _report(one)
+            for one in self._expected.values()
+            if kind == "summary" or destination in _files(one.options)
         ]
         text = junit_report(reports) if kind == "junit" else markdown_report(reports)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a" if kind == "summary" else "w", encoding="utf-8", errors="replace") as file:
+        with path.open(
+            "a" if kind == "summary" else "w", encoding="utf-8", errors="replace"
+        ) as file:
             file.write(f"\n{text}" if kind == "summary" else text)

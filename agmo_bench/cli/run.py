@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 @options.place
 @options.verdict
 @options.runs
-@options.flag("--paired/--no-paired", help="Run the baseline's commit and the working tree in turn.")
+@options.flag(
+    "--paired/--no-paired", help="Run the baseline's commit and the working tree in turn."
+)
 @options.flag("--paired-with", metavar="REV", help="The same with any revision; needs no baseline.")
 @options.flag("--confirm/--no-confirm", help="Run once, and go on to pairs only on an alarm.")
 @options.carry
@@ -49,7 +51,9 @@ def run(call: Call) -> int:
     if not call.runs_all:
         return _run_one(call, call.options(call.flags.where.name))[0]
     if call.flags.benchmark.command or call.flags.where.name:
-        raise click.UsageError("--all runs what agmo-bench.toml declares, so it takes neither a command nor --name.")
+        raise click.UsageError(
+            "--all runs what agmo-bench.toml declares, so it takes neither a command nor --name."
+        )
     return _run_all(call)
 
 
@@ -86,7 +90,9 @@ def _declared(call: Call) -> dict[str, Options]:
         call.reports.expect(chosen)
     for name, chosen in benchmarks.items():
         if not chosen.benchmark.command.strip():
-            raise BenchError(f'[benchmarks.{name}] in agmo-bench.toml has no command. Add command = "...".')
+            raise BenchError(
+                f'[benchmarks.{name}] in agmo-bench.toml has no command. Add command = "...".'
+            )
     return benchmarks
 
 

@@ -24,14 +24,32 @@ class _Plan(NamedTuple):
 @click.command(
     "update-baseline",
     cls=GroupedCommand,
-    examples=['update-baseline -m "The new check is worth it"', 'update-baseline --metric "p99*" --yes'],
+    examples=[
+        'update-baseline -m "The new check is worth it"',
+        'update-baseline --metric "p99*" --yes',
+    ],
 )
 @click.argument("run", required=False)
 @click.option("-m", "--message", "reason", default="", metavar="TEXT", help="Record why.")
-@click.option("--all", "every", is_flag=True, help="Accept the latest run of every benchmark in agmo-bench.toml.")
-@click.option("--metric", "globs", multiple=True, metavar="GLOB", help="Update only these rows. May be repeated.")
 @click.option(
-    "--rename", "renames", multiple=True, metavar="OLD=NEW", help="Carry a row to its new name. May be repeated."
+    "--all",
+    "every",
+    is_flag=True,
+    help="Accept the latest run of every benchmark in agmo-bench.toml.",
+)
+@click.option(
+    "--metric",
+    "globs",
+    multiple=True,
+    metavar="GLOB",
+    help="Update only these rows. May be repeated.",
+)
+@click.option(
+    "--rename",
+    "renames",
+    multiple=True,
+    metavar="OLD=NEW",
+    help="Carry a row to its new name. May be repeated.",
 )
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Required where there is no terminal.")
 @options.place
@@ -39,7 +57,13 @@ class _Plan(NamedTuple):
 @options.as_json
 @with_call
 def update_baseline(
-    call: Call, run: str | None, reason: str, every: bool, globs: tuple[str, ...], renames: tuple[str, ...], yes: bool
+    call: Call,
+    run: str | None,
+    reason: str,
+    every: bool,
+    globs: tuple[str, ...],
+    renames: tuple[str, ...],
+    yes: bool,
 ) -> int:
     """Make a run the baseline, after showing what will change.
 
@@ -49,13 +73,17 @@ def update_baseline(
     from agmo_bench.workflows.promote import Request
 
     if every and (run or globs or renames or call.flags.where.name):
-        raise click.UsageError("--all takes each benchmark's latest run whole: no RUN, --name, --metric or --rename.")
+        raise click.UsageError(
+            "--all takes each benchmark's latest run whole: no RUN, --name, --metric or --rename."
+        )
     request = Request(run, globs, renames, reason)
     plans = _plan_all(call, request) if every else [_plan(call, request, call.context())]
     what = "the baseline" if len(plans) == 1 else f"these {len(plans)} baselines"
     if not yes:
         if not is_interactive():
-            raise click.UsageError(f"There is no terminal to ask on. To update {what} as shown, add --yes.")
+            raise click.UsageError(
+                f"There is no terminal to ask on. To update {what} as shown, add --yes."
+            )
         if not click.confirm(f"Update {what}?", err=True):
             call.fail("The baseline was left as it is.")
             return FAILED
@@ -91,12 +119,18 @@ def _plan_all(call: Call, request: Request) -> list[_Plan]:
         except WrongUsage as error:
             raise WrongUsage(f"No baseline was updated, because of {name}. {error}") from None
         except BenchError as error:
-            raise BenchError(f"No baseline was updated, because of {name}. {describe(error)}") from None
+            raise BenchError(
+                f"No baseline was updated, because of {name}. {describe(error)}"
+            ) from None
     if not plans:
-        raise BenchError("No benchmark is declared. Add [benchmarks.NAME] to agmo-bench.toml, or leave out --all.")
+        raise BenchError(
+            "No benchmark is declared. Add [benchmarks.NAME] to agmo-bench.toml, or leave out --all."
+        )
     call.console.warnings = []
     if len({plan.promotion.run.commit for plan in plans}) > 1:
-        call.console.warn("These runs are of different commits. `agmo-bench run --all` measures them all at this one.")
+        call.console.warn(
+            "These runs are of different commits. `agmo-bench run --all` measures them all at this one."
+        )
     return plans
 
 
@@ -107,12 +141,16 @@ def _apply(call: Call, plan: _Plan, folder: str = "") -> Document:
     promotion, run = plan.promotion, plan.promotion.run
     call.console.warnings = plan.warnings
     kept = apply_promotion(promotion, plan.context)
-    call.console.print(f"{folder}baseline.md updated with results from {run.date or (run.path and run.path.stem)}.")
+    call.console.print(
+        f"{folder}baseline.md updated with results from {run.date or (run.path and run.path.stem)}."
+    )
     if kept:
         call.console.print(
             f"The former baseline is kept as {folder}_baselines/{kept.name}; name it as RUN to undo this."
         )
-    document = promotion_document(plan.context.place, run, promotion.changes, kept, call.console.warnings)
+    document = promotion_document(
+        plan.context.place, run, promotion.changes, kept, call.console.warnings
+    )
     return document | {"reason": promotion.reason, "renamed": dict(promotion.renames)}
 
 
@@ -129,5 +167,7 @@ def _apply_all(call: Call, plans: list[_Plan]) -> int:
             call.console.error(describe(error))
             documents.append(error_document(describe(error), plan.context.place, plan.warnings))
             has_failed = True
-    call.console.print_fields(status="error" if has_failed else "ok", warnings=warnings, runs=documents)
+    call.console.print_fields(
+        status="error" if has_failed else "ok", warnings=warnings, runs=documents
+    )
     return FAILED if has_failed else OK

@@ -15,7 +15,9 @@ from agmo_bench.cli.grouped import GroupedCommand
     help="Run this for each run that newly regresses, with $AGMO_SUMMARY and more set.",
 )
 @options.vault
-@options.flag("--project", metavar="NAME", help="Only this project.  [default: every project in the vault]")
+@options.flag(
+    "--project", metavar="NAME", help="Only this project.  [default: every project in the vault]"
+)
 @options.flag("--name", metavar="NAME", help="Only this benchmark.")
 @options.as_json
 @with_call

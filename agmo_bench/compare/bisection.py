@@ -24,7 +24,9 @@ class Bisection:
         untried = [commit for commit in self.candidates() if commit not in self.tried]
         return min(
             untried,
-            key=lambda commit: abs(2 * (self.ancestors[commit] & self.suspects).bit_count() - total),
+            key=lambda commit: abs(
+                2 * (self.ancestors[commit] & self.suspects).bit_count() - total
+            ),
             default=None,
         )
 

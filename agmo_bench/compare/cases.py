@@ -56,7 +56,9 @@ def on_common_cases(current: Metric, baseline: Metric) -> tuple[Metric, Metric] 
         value = mean_score(cases, metric.basis)
         return metric if value == metric.value else replace(metric, value=value)
 
-    return narrowed(current, [now for _, now in pairs]), narrowed(baseline, [then for then, _ in pairs])
+    return narrowed(current, [now for _, now in pairs]), narrowed(
+        baseline, [then for then, _ in pairs]
+    )
 
 
 def lost_cases(current: Metric, baseline: Metric) -> list[Metric]:
@@ -75,9 +77,16 @@ def lost_cases(current: Metric, baseline: Metric) -> list[Metric]:
 def newly_failed(comparison: Comparison) -> dict[str, list[str]]:
     """For each variant, the cases that passed in the baseline and do not now."""
     found = {
-        basis.variant: [now.name for then, now in paired_cases(verdict.current, verdict.baseline) if _fell(then, now)]
+        basis.variant: [
+            now.name
+            for then, now in paired_cases(verdict.current, verdict.baseline)
+            if _fell(then, now)
+        ]
         for verdict in comparison.verdicts
-        if verdict.current and verdict.baseline and (basis := verdict.current.basis) and basis.measure == "pass rate"
+        if verdict.current
+        and verdict.baseline
+        and (basis := verdict.current.basis)
+        and basis.measure == "pass rate"
     }
     return {variant: names for variant, names in found.items() if names}
 
@@ -87,10 +96,14 @@ def _fell(then: CaseScore, now: CaseScore) -> bool:
 
 
 def cases_warnings(verdicts: Sequence[Verdict], baseline: Run) -> tuple[str, ...]:
-    sides = [(v.current, v.baseline) for v in verdicts if v.current and v.baseline and v.current.cases]
+    sides = [
+        (v.current, v.baseline) for v in verdicts if v.current and v.baseline and v.current.cases
+    ]
     sides = [(now, then) for now, then in sides if then.cases]
     warnings = []
-    if parts := list(dict.fromkeys(part for now, then in sides for part in changed_grading(now, then))):
+    if parts := list(
+        dict.fromkeys(part for now, then in sides for part in changed_grading(now, then))
+    ):
         warnings.append(
             f"The {' and the '.join(parts)} changed since the baseline, so scores and pass rates are not compared. "
             "Grade the baseline's answers again with `suite run --regrade"
@@ -105,8 +118,12 @@ def cases_warnings(verdicts: Sequence[Verdict], baseline: Run) -> tuple[str, ...
             "The cases differ from the baseline's, so only the unchanged ones are compared. "
             f"Left out as new, changed, absent or not graded: {listed(left_out, 5)}."
         )
-    if reworded := sorted({name for now, then in sides for name in _with_another_rubric(now, then)}):
-        warnings.append(f"The rubric changed for {listed(reworded, 5)}, so those scores are not compared.")
+    if reworded := sorted(
+        {name for now, then in sides for name in _with_another_rubric(now, then)}
+    ):
+        warnings.append(
+            f"The rubric changed for {listed(reworded, 5)}, so those scores are not compared."
+        )
     return tuple(warnings)
 
 
@@ -119,4 +136,6 @@ def _left_out(current: Metric, baseline: Metric) -> set[str]:
 
 def _with_another_rubric(current: Metric, baseline: Metric) -> list[str]:
     before = {case.name: case.rubric for case in baseline.cases} if baseline.basis else {}
-    return [case.name for case in current.cases if before.get(case.name, case.rubric) != case.rubric]
+    return [
+        case.name for case in current.cases if before.get(case.name, case.rubric) != case.rubric
+    ]

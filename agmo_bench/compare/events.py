@@ -31,12 +31,21 @@ def events_in(all_series: Sequence[Series], directions: dict[str, Direction]) ->
         for step in series.steps:
             before, after = series.points[step.at - 1], series.points[step.at]
             is_new_commit = after.run.commit and after.run.commit != before.run.commit
-            groups.setdefault(after.run.commit if is_new_commit else after.position, []).append((series, step))
+            groups.setdefault(after.run.commit if is_new_commit else after.position, []).append(
+                (series, step)
+            )
     placed = []
     for group in groups.values():
-        before = min((series.points[step.at - 1] for series, step in group), key=lambda point: point.position)
-        after = min((series.points[step.at] for series, step in group), key=lambda point: point.position)
-        moves = [Move(s.latest.name, step, directions.get(s.latest.name, s.latest.better)) for s, step in group]
+        before = min(
+            (series.points[step.at - 1] for series, step in group), key=lambda point: point.position
+        )
+        after = min(
+            (series.points[step.at] for series, step in group), key=lambda point: point.position
+        )
+        moves = [
+            Move(s.latest.name, step, directions.get(s.latest.name, s.latest.better))
+            for s, step in group
+        ]
         moves.sort(key=lambda move: (not move.is_worse, -abs(move.step.delta or float("inf"))))
         placed.append((after.position, Event(before.run, after.run, moves)))
     return [event for _, event in sorted(placed, key=lambda pair: pair[0])]

@@ -48,7 +48,9 @@ def _moves(before: Metric, after: Metric) -> list[float]:
     """For each case. Empty across an edit, which is no noise."""
     if before.basis and after.basis and before.basis.version != after.basis.version:
         return []
-    return [fmean(_figures(now)) - fmean(_figures(then)) for then, now in paired_cases(after, before)]
+    return [
+        fmean(_figures(now)) - fmean(_figures(then)) for then, now in paired_cases(after, before)
+    ]
 
 
 def noise_in_history(metric: Metric, earlier: Sequence[Metric]) -> Noise:
@@ -80,7 +82,9 @@ def _pairs(verdict: Verdict) -> list[Pair]:
 
 def _noise_of(verdict: Verdict, pairs: Sequence[Pair]) -> Noise:
     """Repeats tell best. Without them, the runs before this one do, or else those before the baseline."""
-    earlier = [side.basis.earlier for side in (verdict.current, verdict.baseline) if side and side.basis]
+    earlier = [
+        side.basis.earlier for side in (verdict.current, verdict.baseline) if side and side.basis
+    ]
     known = (_between_repeats(case for pair in pairs for case in pair), *earlier)
     return next((noise for noise in known if noise.freedom), NO_NOISE)
 
@@ -103,7 +107,9 @@ def _flaky_rows(verdicts: Sequence[Verdict]) -> dict[str, _Row]:
 def _baseline_repeats(pairs: Sequence[Pair]) -> list[int]:
     """Version 0.1 did not record them. Scores that are all 0 or 100 are then taken for single trials."""
     is_all_or_nothing = all(then.score in (0, 100) for then, _ in pairs)
-    return [len(then.trials) or (1 if is_all_or_nothing else len(now.trials)) for then, now in pairs]
+    return [
+        len(then.trials) or (1 if is_all_or_nothing else len(now.trials)) for then, now in pairs
+    ]
 
 
 def _weighed(verdict: Verdict, row: _Row, risk: float, margin: float) -> Verdict:
@@ -120,7 +126,9 @@ def _weighed(verdict: Verdict, row: _Row, risk: float, margin: float) -> Verdict
     error = math.sqrt(variance * sum(1 / max(count, 1) for count in counts)) / len(pairs)
     reach = critical_t(freedom) * error
     if start and verdict.current.basis.measure != "pass rate":
-        low, high = (Fraction(max(end, -start) / start * 100) for end in (change - reach, change + reach))
+        low, high = (
+            Fraction(max(end, -start) / start * 100) for end in (change - reach, change + reach)
+        )
         verdict = replace(verdict, interval=(low, high))
 
     stands_out = chance_above(abs(change) / error, freedom) <= risk

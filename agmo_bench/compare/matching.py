@@ -39,20 +39,32 @@ def match_names(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     for key in (exact, loose, undecorated):
         left_count, right_count = Counter(map(key, left)), Counter(map(key, right))
         unique = {key(other): other for other in right if right_count[key(other)] == 1}
-        pairs |= {name: unique[key(name)] for name in left if left_count[key(name)] == 1 and key(name) in unique}
+        pairs |= {
+            name: unique[key(name)]
+            for name in left
+            if left_count[key(name)] == 1 and key(name) in unique
+        }
         taken = set(pairs.values())
-        left, right = [name for name in left if name not in pairs], [other for other in right if other not in taken]
+        left, right = (
+            [name for name in left if name not in pairs],
+            [other for other in right if other not in taken],
+        )
     pairs |= _unmasked(left, right)
     pairs |= {name: other for other, name in _unmasked(right, left).items() if name not in pairs}
     taken = set(pairs.values())
-    return pairs | match_shortened([n for n in left if n not in pairs], [o for o in right if o not in taken])
+    return pairs | match_shortened(
+        [n for n in left if n not in pairs], [o for o in right if o not in taken]
+    )
 
 
 def match_shortened(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
     """A name that lacks its start, as `.../Encode time` does, is the one name on the other side that ends like it."""
     pairs = _completed(names, others)
     taken = set(pairs.values())
-    back = _completed([other for other in others if other not in taken], [name for name in names if name not in pairs])
+    back = _completed(
+        [other for other in others if other not in taken],
+        [name for name in names if name not in pairs],
+    )
     return pairs | {name: other for other, name in back.items()}
 
 
@@ -62,7 +74,11 @@ def _completed(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
     for name in (name for name in names if name.startswith(CUT)):
         ending = name.removeprefix(CUT)
         # `.../Encode` lacks its package alone, and so is not `codec/Big/Encode`.
-        fitting = [other for other in free if f"/{other}".endswith(ending) and other.count("/") <= name.count("/")]
+        fitting = [
+            other
+            for other in free
+            if f"/{other}".endswith(ending) and other.count("/") <= name.count("/")
+        ]
         if len(fitting) == 1:
             pairs[name] = fitting[0]
             free.remove(fitting[0])
@@ -87,8 +103,14 @@ def match_rows(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     if len(pairs) in (len(left), len(right)):
         return pairs
     theirs, taken = alone_in_wording(right), set(pairs.values())
-    alike = {name: theirs[wording] for wording, name in alone_in_wording(left).items() if wording in theirs}
-    return pairs | {name: other for name, other in alike.items() if name not in pairs and other not in taken}
+    alike = {
+        name: theirs[wording]
+        for wording, name in alone_in_wording(left).items()
+        if wording in theirs
+    }
+    return pairs | {
+        name: other for name, other in alike.items() if name not in pairs and other not in taken
+    }
 
 
 def differs_in_a_count(name: str, other: str) -> bool:
@@ -103,7 +125,11 @@ def _unmasked(names: list[str], others: list[str]) -> dict[str, str]:
             alike.setdefault(re.sub(r"\*{3,}", MASK, loose(name)), []).append(name)
     pairs: dict[str, str] = {}
     for masked in sorted(alike, key=len, reverse=True):
-        fitting = [other for other in others if may_hide(masked, loose(other)) and other not in pairs.values()]
+        fitting = [
+            other
+            for other in others
+            if may_hide(masked, loose(other)) and other not in pairs.values()
+        ]
         if len(fitting) == len(alike[masked]):
             pairs |= zip(alike[masked], fitting, strict=True)
     return pairs
@@ -113,4 +139,7 @@ def matches_any(name: str, globs: Iterable[str]) -> bool:
     """Case is ignored, and brackets also stand for themselves, as in `test_parse[utf-8] *`."""
     folded = exact(name).casefold()
     wanted = [exact(glob).casefold() for glob in globs]
-    return any(fnmatchcase(folded, glob) or fnmatchcase(folded, glob.replace("[", "[[]")) for glob in wanted)
+    return any(
+        fnmatchcase(folded, glob) or fnmatchcase(folded, glob.replace("[", "[[]"))
+        for glob in wanted
+    )

@@ -73,16 +73,23 @@ class _Rise:
         rises = [new - old for old, new in pairs]
         margins = [margin(threshold, old, unit) for old, _ in pairs]
         # Each rise as a multiple of its margin. Where there is no margin, as from 0, any rise reaches it.
-        multiples = [rise / least if least else rise * _FROM_ZERO for rise, least in zip(rises, margins, strict=True)]
+        multiples = [
+            rise / least if least else rise * _FROM_ZERO
+            for rise, least in zip(rises, margins, strict=True)
+        ]
         self.is_typical = middle_of(multiples) >= 1
-        self.is_ruled_out = _luck(pairs, sum(multiple < 1 for multiple in multiples)) <= _ok_chance(len(pairs))
+        self.is_ruled_out = _luck(pairs, sum(multiple < 1 for multiple in multiples)) <= _ok_chance(
+            len(pairs)
+        )
         self.luck = _luck_of_a_rise(pairs)
 
 
 def _status(pairs: Pairs, verdict: Verdict, alarm_chance: Fraction) -> Status:
     assert verdict.threshold is not None
     up, down = (
-        _Rise([(old * sign, new * sign) for old, new in pairs], verdict.threshold, verdict.metric.unit)
+        _Rise(
+            [(old * sign, new * sign) for old, new in pairs], verdict.threshold, verdict.metric.unit
+        )
         for sign in (1, -1)
     )
     moves = {status_of_move(True, verdict.better): up, status_of_move(False, verdict.better): down}
@@ -106,12 +113,17 @@ def _pairs_of(before: Metric | None, after: Metric | None) -> Pairs:
 
 def _with_change(verdict: Verdict, pairs: Pairs) -> Verdict:
     changes = sorted(
-        (_FROM_ZERO if new > old else -_FROM_ZERO) if (change := percent_change(old, new)) is None else change
+        (_FROM_ZERO if new > old else -_FROM_ZERO)
+        if (change := percent_change(old, new)) is None
+        else change
         for old, new in pairs
     )
     middle, count = middle_of(changes), len(changes)
     # The interval of a median: the outermost changes are left out, as many as chance allows.
-    outside = sum(_coin_tail(count, count - left_out) <= _OUTSIDE_INTERVAL for left_out in range(1, count // 2))
+    outside = sum(
+        _coin_tail(count, count - left_out) <= _OUTSIDE_INTERVAL
+        for left_out in range(1, count // 2)
+    )
     low, high = changes[outside], changes[-1 - outside]
     return replace(
         verdict,
@@ -121,15 +133,23 @@ def _with_change(verdict: Verdict, pairs: Pairs) -> Verdict:
 
 
 def _by_pairs(verdict: Verdict, alarm_chance: Fraction) -> Verdict:
-    is_comparable = verdict.status != "incomparable" and not (verdict.status == "off" and verdict.delta is None)
+    is_comparable = verdict.status != "incomparable" and not (
+        verdict.status == "off" and verdict.delta is None
+    )
     if not is_comparable or not (pairs := _pairs_of(verdict.baseline, verdict.current)):
         return verdict
     verdict = _with_change(verdict, pairs)
-    return replace(verdict, status=_status(pairs, verdict, alarm_chance)) if verdict.threshold else verdict
+    return (
+        replace(verdict, status=_status(pairs, verdict, alarm_chance))
+        if verdict.threshold
+        else verdict
+    )
 
 
 def _accepted(verdict: Verdict, pairing: Pairing) -> Verdict:
-    reasons = [reason for glob, reason in pairing.accepted.items() if matches_any(verdict.name, [glob])]
+    reasons = [
+        reason for glob, reason in pairing.accepted.items() if matches_any(verdict.name, [glob])
+    ]
     return (
         replace(verdict, status="accepted", reason=reasons[0])
         if reasons and verdict.status == "regression"
@@ -160,8 +180,12 @@ def compare_pairs(run: Run, baseline: Run | None, threshold: Decimal) -> Compari
     plain = by_thresholds(run, rival, threshold)
     judged = sum(verdict.threshold is not None for verdict in plain.verdicts)
     alarm_chance = _ALARM_CHANCE / max(judged, 1) if run.pairing else _RELEASED_ALARM_CHANCE
-    verdicts = tuple(_accepted(_by_pairs(verdict, alarm_chance), pairing) for verdict in plain.verdicts)
+    verdicts = tuple(
+        _accepted(_by_pairs(verdict, alarm_chance), pairing) for verdict in plain.verdicts
+    )
     of_baseline = (*baseline.warnings, *settings_warning(run, baseline)) if baseline else ()
     warnings = (*of_baseline, *count_warning(verdicts), *pairing.caveats)
-    comparison = replace(plain, verdicts=verdicts, warnings=warnings, error=why_not_compared(verdicts, rival))
+    comparison = replace(
+        plain, verdicts=verdicts, warnings=warnings, error=why_not_compared(verdicts, rival)
+    )
     return with_limits(comparison, baseline)

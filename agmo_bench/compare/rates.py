@@ -10,7 +10,9 @@ def _passed(then: CaseScore, now: CaseScore | None, score_now: CaseScore | None)
     """A score does not tell of required checks, so where it has not moved, the outcome is taken not to have either."""
     if then.score is None or now is None or now.bar is None:
         return False
-    return now.score == ALL if score_now and score_now.score == then.score else then.score >= now.bar
+    return (
+        now.score == ALL if score_now and score_now.score == then.score else then.score >= now.bar
+    )
 
 
 def _derived(rate: Metric, score_then: Metric, score_now: Metric | None) -> Metric:
@@ -20,11 +22,20 @@ def _derived(rate: Metric, score_then: Metric, score_now: Metric | None) -> Metr
     is_pass_rate = rate.basis.measure == "pass rate"
 
     def counts(case: CaseScore) -> bool:
-        return _passed(case, outcomes.get(case.name), scores.get(case.name)) if is_pass_rate else case.score is not None
+        return (
+            _passed(case, outcomes.get(case.name), scores.get(case.name))
+            if is_pass_rate
+            else case.score is not None
+        )
 
-    cases = [CaseScore(case.name, case.version, ALL if counts(case) else NONE) for case in score_then.cases]
+    cases = [
+        CaseScore(case.name, case.version, ALL if counts(case) else NONE)
+        for case in score_then.cases
+    ]
     basis = score_then.basis if is_pass_rate else None
-    return Metric(rate.name, mean_score(cases), rate.unit, rate.better, cases=tuple(cases), basis=basis)
+    return Metric(
+        rate.name, mean_score(cases), rate.unit, rate.better, cases=tuple(cases), basis=basis
+    )
 
 
 def baseline_for(run: Run, baseline: Run) -> Run:
@@ -32,7 +43,11 @@ def baseline_for(run: Run, baseline: Run) -> Run:
     now, then = ({metric.name: metric for metric in side.metrics} for side in (run, baseline))
     rules = dict(baseline.rules)
     for rate in run.metrics:
-        if not rate.basis or rate.basis.measure not in ("pass rate", "completed") or rate.name in then:
+        if (
+            not rate.basis
+            or rate.basis.measure not in ("pass rate", "completed")
+            or rate.name in then
+        ):
             continue
         score = then.get(f"{rate.basis.variant} score")
         if score and score.cases:

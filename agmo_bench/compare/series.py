@@ -31,7 +31,9 @@ class Series:
     def values(self) -> list[float]:
         unit = self.latest.unit
         metrics = (point.metric for point in self.points)
-        return [float(m.value if m.unit == unit else convert(m.value, m.unit, unit)) for m in metrics]
+        return [
+            float(m.value if m.unit == unit else convert(m.value, m.unit, unit)) for m in metrics
+        ]
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -52,7 +54,10 @@ class Series:
         if verdict.baseline is None or verdict.threshold is None or verdict.status == "over-limit":
             return False
         then = judge(
-            self.points[index].metric, verdict.baseline, Decimal(0), Rule(verdict.rule.better, verdict.threshold)
+            self.points[index].metric,
+            verdict.baseline,
+            Decimal(0),
+            Rule(verdict.rule.better, verdict.threshold),
         )
         return then.status == ("changed" if verdict.better == "unknown" else "regression")
 
@@ -65,7 +70,9 @@ def _under_present_names(run: Run, present: Mapping[str, str]) -> Sequence[Metri
     return [replace(m, name=renamed[m.name]) if m.name in renamed else m for m in run.metrics]
 
 
-def build_series(runs: Sequence[Run], former_names: Mapping[str, Sequence[str]] = {}) -> list[Series]:
+def build_series(
+    runs: Sequence[Run], former_names: Mapping[str, Sequence[str]] = {}
+) -> list[Series]:
     """The latest run's metrics come first. A name that changed its kind starts a new series."""
     present = {old: new for new, olds in former_names.items() for old in olds}
     found: list[Series] = []
@@ -74,14 +81,22 @@ def build_series(runs: Sequence[Run], former_names: Mapping[str, Sequence[str]] 
     for position in reversed(range(len(runs))):
         run = runs[position]
         metrics = _under_present_names(run, present) if present else run.metrics
-        if unknown := [m.name for m in metrics if (m.name, m.unit) not in known and loose(m.name) not in alike]:
-            absent = {series.points[-1].metric.name for series in found} - {metric.name for metric in metrics}
+        if unknown := [
+            m.name for m in metrics if (m.name, m.unit) not in known and loose(m.name) not in alike
+        ]:
+            absent = {series.points[-1].metric.name for series in found} - {
+                metric.name for metric in metrics
+            }
             for name, later in match_shortened(unknown, sorted(absent)).items():
                 alike[loose(name)] = alike[loose(later)]
         for metric in metrics:
             series = known.get((metric.name, metric.unit))
             if series is None or series.points[-1].position == position:
-                names = {other.name for other in metrics} - {metric.name} if loose(metric.name) in alike else set()
+                names = (
+                    {other.name for other in metrics} - {metric.name}
+                    if loose(metric.name) in alike
+                    else set()
+                )
                 fitting = [
                     other
                     for other in alike.get(loose(metric.name), ())

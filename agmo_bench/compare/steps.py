@@ -17,7 +17,10 @@ _SMALLEST_STEP = math.log(1.04)
 _CHANCE = 1e-4
 _CLEAR_GAP = 8.0  # in units of the noise: sides this far apart need only three points each
 _RECENT = range(3, 8)  # how many points follow a recent step
-_RECENT_STEP, _RECENT_GAP = math.log(1.25), 5.0  # its least size: as a ratio, and in units of the noise
+_RECENT_STEP, _RECENT_GAP = (
+    math.log(1.25),
+    5.0,
+)  # its least size: as a ratio, and in units of the noise
 _LEAST_BEFORE, _MOST_BEFORE = 6, 20  # points that a recent step is set against
 _LEAST_NOISE = 0.002
 _COARSE_JUMP = 0.02  # assumed at most where a series mostly repeats itself exactly
@@ -55,7 +58,10 @@ def find_steps(values: Sequence[float]) -> list[Step]:
     edges = _pruned(points, _fit([point / noise for point in points]), noise)
     edges[-1:-1] = _recent_step(points, edges[-2], noise)
     levels = [median(values[start:stop]) for start, stop in pairwise(edges)]
-    return [Step(at, before, after) for at, (before, after) in zip(edges[1:-1], pairwise(levels), strict=True)]
+    return [
+        Step(at, before, after)
+        for at, (before, after) in zip(edges[1:-1], pairwise(levels), strict=True)
+    ]
 
 
 def _fit(points: list[float]) -> list[int]:
@@ -64,7 +70,10 @@ def _fit(points: list[float]) -> list[int]:
     if len(levels) > _MOST_LEVELS:
         ordered = sorted(points)
         levels = sorted(
-            {*levels[:: len(levels) * 2 // _MOST_LEVELS], *ordered[:: max(1, len(points) * 2 // _MOST_LEVELS)]}
+            {
+                *levels[:: len(levels) * 2 // _MOST_LEVELS],
+                *ordered[:: max(1, len(points) * 2 // _MOST_LEVELS)],
+            }
         )
     costs, starts, best_starts = [0.0] * len(levels), [0] * len(levels), []
     for index, point in enumerate(points):
@@ -84,7 +93,11 @@ def _fit(points: list[float]) -> list[int]:
 def _pruned(points: list[float], edges: list[int], noise: float) -> list[int]:
     def doubt(position: int) -> float:
         start, at, stop = edges[position - 1 : position + 2]
-        return _doubt(points[max(start, at - _MOST_COMPARED) : at], points[at : min(stop, at + _MOST_COMPARED)], noise)
+        return _doubt(
+            points[max(start, at - _MOST_COMPARED) : at],
+            points[at : min(stop, at + _MOST_COMPARED)],
+            noise,
+        )
 
     doubts = [doubt(position) for position in range(1, len(edges) - 1)]
     while doubts and max(doubts) >= _CHANCE:
@@ -98,7 +111,9 @@ def _pruned(points: list[float], edges: list[int], noise: float) -> list[int]:
 def _recent_step(points: list[float], start: int, noise: float) -> list[int]:
     """A few points cannot part by chance alone as surely as many, so here the size of the step speaks for it."""
     gaps = {}
-    for at in (len(points) - count for count in _RECENT if len(points) - count - start >= _LEAST_BEFORE):
+    for at in (
+        len(points) - count for count in _RECENT if len(points) - count - start >= _LEAST_BEFORE
+    ):
         before, after = points[max(start, at - _MOST_BEFORE) : at], points[at:]
         low, high = sorted((before, after), key=median)
         is_large = median(high) - median(low) >= max(_RECENT_STEP, _RECENT_GAP * noise)
@@ -116,7 +131,8 @@ def _doubt(left: list[float], right: list[float], noise: float) -> float:
     above, total = sum(point > middle for point in low + high), len(low) + len(high)
     least = sum(point > middle for point in high)
     ways = sum(
-        math.comb(above, count) * math.comb(total - above, len(high) - count) for count in range(least, len(high) + 1)
+        math.comb(above, count) * math.comb(total - above, len(high) - count)
+        for count in range(least, len(high) + 1)
     )
     chance = ways / math.comb(total, len(high))
     clear = min(len(low), len(high)) >= 3 and min(high) - max(low) > _CLEAR_GAP * noise

@@ -22,7 +22,11 @@ class Entry(NamedTuple):
 
 
 def recorded_dates(entries: Sequence[Entry]) -> dict[str, float]:
-    return {entry.commit: entry.committed for entry in entries if entry.commit and entry.committed is not None}
+    return {
+        entry.commit: entry.committed
+        for entry in entries
+        if entry.commit and entry.committed is not None
+    }
 
 
 def in_code_order(entries: Sequence[Entry], dates: Mapping[str, float]) -> list[Entry]:
@@ -42,12 +46,16 @@ def in_code_order(entries: Sequence[Entry], dates: Mapping[str, float]) -> list[
 
 def default_branch_of(entries: Sequence[Entry]) -> str:
     """As far as the runs tell. `entries` are in the order of their start."""
-    recorded = next((entry.default_branch for entry in reversed(entries) if entry.default_branch), "")
+    recorded = next(
+        (entry.default_branch for entry in reversed(entries) if entry.default_branch), ""
+    )
     branches = {entry.branch for entry in entries}
     return recorded or next((name for name in USUAL_DEFAULTS if name in branches), "")
 
 
 def main_line(entries: Sequence[Entry], default_branch: str) -> list[Entry]:
     """The runs on the default branch, also under a former name, or on none. All of them where there is no such run."""
-    on_it = [entry for entry in entries if entry.branch in (None, default_branch, entry.default_branch)]
+    on_it = [
+        entry for entry in entries if entry.branch in (None, default_branch, entry.default_branch)
+    ]
     return on_it or list(entries)

@@ -21,7 +21,11 @@ _FAR = 3  # times the usual swing
 
 def _earlier_values(metric: Metric, runs: Sequence[dict[str, Metric]]) -> list[Decimal]:
     earlier = (run.get(metric.name) for run in runs)
-    return [convert(one.value, one.unit, metric.unit) for one in earlier if one and comparable(one.unit, metric.unit)]
+    return [
+        convert(one.value, one.unit, metric.unit)
+        for one in earlier
+        if one and comparable(one.unit, metric.unit)
+    ]
 
 
 def _move(old: _Number, new: _Number) -> _Number:
@@ -42,8 +46,13 @@ def _hidden_slowdown(verdict: Verdict, values: Sequence[Decimal]) -> Fraction | 
     if verdict.status not in ("ok", "improved") or verdict.usual is None or not verdict.threshold:
         return None
     level = Fraction(median(values[-_LEVEL_RUNS:]))
-    worse_by = (Fraction(verdict.metric.value) - level) * {"lower": 1, "higher": -1, "unknown": 0}[verdict.better]
-    least = max(margin(verdict.threshold, level, verdict.metric.unit), abs(level) * verdict.usual * _FAR / 100)
+    worse_by = (Fraction(verdict.metric.value) - level) * {"lower": 1, "higher": -1, "unknown": 0}[
+        verdict.better
+    ]
+    least = max(
+        margin(verdict.threshold, level, verdict.metric.unit),
+        abs(level) * verdict.usual * _FAR / 100,
+    )
     return worse_by / abs(level) * 100 if level and worse_by > 0 and worse_by >= least else None
 
 
@@ -52,13 +61,22 @@ def with_recent(comparison: Comparison, earlier: Sequence[Run]) -> Comparison:
     run = comparison.run
     if run.trials:  # a suite's noise is in its trials
         return comparison
-    alike = [other for other in earlier[-RECENT_RUNS:] if not (other.cpu and run.cpu) or other.cpu == run.cpu]
+    alike = [
+        other
+        for other in earlier[-RECENT_RUNS:]
+        if not (other.cpu and run.cpu) or other.cpu == run.cpu
+    ]
     recent = [{metric.name: metric for metric in other.metrics} for other in alike]
     verdicts, within, hidden = [], [], []
     for verdict in comparison.verdicts:
         values = _earlier_values(verdict.metric, recent)
         verdicts.append(verdict := replace(verdict, usual=_swing(values)))
-        if verdict.status == "regression" and verdict.usual and verdict.delta and abs(verdict.delta) <= verdict.usual:
+        if (
+            verdict.status == "regression"
+            and verdict.usual
+            and verdict.delta
+            and abs(verdict.delta) <= verdict.usual
+        ):
             within.append(f"{verdict.name} ({float(verdict.usual):.0f}%)")
         if slowdown := _hidden_slowdown(verdict, values):
             hidden.append(f"{verdict.name} (by {float(slowdown):.0f}%)")

@@ -28,13 +28,19 @@ from agmo_bench.units import comparable, convert, format_number, kind_of, parse_
 from agmo_bench.units.spellings import unit_of
 
 
-def compare_runs(run: Run, baseline: Run | None, threshold: Decimal = DEFAULT_THRESHOLD) -> Comparison:
+def compare_runs(
+    run: Run, baseline: Run | None, threshold: Decimal = DEFAULT_THRESHOLD
+) -> Comparison:
     if baseline is None:
-        return Comparison(run, None, tuple(map(_new, run.metrics)), threshold, _noise_warning(run, threshold))
+        return Comparison(
+            run, None, tuple(map(_new, run.metrics)), threshold, _noise_warning(run, threshold)
+        )
     is_suite = any(metric.basis for metric in run.metrics)
     comparison = (_as_a_suite if is_suite else _under_todays_names)(run, baseline, threshold)
     warnings = comparison.warnings + _rename_warning(comparison.verdicts, run, baseline)
-    return replace(comparison, warnings=warnings, error=why_not_compared(comparison.verdicts, baseline))
+    return replace(
+        comparison, warnings=warnings, error=why_not_compared(comparison.verdicts, baseline)
+    )
 
 
 def _as_a_suite(run: Run, baseline: Run, threshold: Decimal) -> Comparison:
@@ -43,13 +49,18 @@ def _as_a_suite(run: Run, baseline: Run, threshold: Decimal) -> Comparison:
 
     plain = _under_todays_names(run, baseline_for(run, baseline), threshold)
     margins = {
-        verdict.name: float(margin(verdict.threshold, Fraction(verdict.baseline.value), verdict.metric.unit))
+        verdict.name: float(
+            margin(verdict.threshold, Fraction(verdict.baseline.value), verdict.metric.unit)
+        )
         for verdict in plain.verdicts
         if verdict.threshold and verdict.baseline
     }
     verdicts = tuple(beside_their_noise(plain.verdicts, margins))
     return replace(
-        plain, baseline=baseline, verdicts=verdicts, warnings=plain.warnings + single_trial_warning(verdicts)
+        plain,
+        baseline=baseline,
+        verdicts=verdicts,
+        warnings=plain.warnings + single_trial_warning(verdicts),
     )
 
 
@@ -70,7 +81,13 @@ def _under_todays_names(run: Run, baseline: Run, threshold: Decimal) -> Comparis
 def _rename_warning(verdicts: Sequence[Verdict], run: Run, baseline: Run) -> tuple[str, ...]:
     """Only for a run that might become the baseline next. A suite's rows are its variants, which come and go."""
     is_older = run.started and baseline.started and run.started < baseline.started
-    if baseline.path is None or baseline.path.name != "baseline.md" or is_older or run.backfilled or run.trials:
+    if (
+        baseline.path is None
+        or baseline.path.name != "baseline.md"
+        or is_older
+        or run.backfilled
+        or run.trials
+    ):
         return ()
     if not {"missing", "new"} <= {verdict.status for verdict in verdicts}:
         return ()
@@ -87,7 +104,9 @@ def by_thresholds(run: Run, baseline: Run, threshold: Decimal) -> Comparison:
     for metric in run.metrics:
         if metric.name in pairs:
             then = before.pop(pairs[metric.name])
-            verdicts.append(judge(metric, then, threshold, _rule(baseline.rule_for(then), run.rule_for(metric))))
+            verdicts.append(
+                judge(metric, then, threshold, _rule(baseline.rule_for(then), run.rule_for(metric)))
+            )
         else:
             verdicts.append(_new(metric))
     lost = [
@@ -96,7 +115,9 @@ def by_thresholds(run: Run, baseline: Run, threshold: Decimal) -> Comparison:
         if v.current and v.current.cases and v.baseline
         for case in lost_cases(v.current, v.baseline)
     ]
-    verdicts += [Verdict("missing", None, metric, metric.better) for metric in (*before.values(), *lost)]
+    verdicts += [
+        Verdict("missing", None, metric, metric.better) for metric in (*before.values(), *lost)
+    ]
     warnings = (
         baseline.warnings
         + _warnings(run, baseline)
@@ -114,14 +135,24 @@ def _new(metric: Metric) -> Verdict:
 
 def _rule(baselines: Rule, own: Rule) -> Rule:
     """A run's own row may set a threshold too, as a suite does for its costs."""
-    return baselines if baselines.threshold is not None else baselines._replace(threshold=own.threshold)
+    return (
+        baselines
+        if baselines.threshold is not None
+        else baselines._replace(threshold=own.threshold)
+    )
 
 
-def judge(current: Metric, baseline: Metric, default_threshold: Decimal, rule: Rule = NO_RULE) -> Verdict:
+def judge(
+    current: Metric, baseline: Metric, default_threshold: Decimal, rule: Rule = NO_RULE
+) -> Verdict:
     better = rule.better or current.better
     threshold = Threshold(default_threshold) if rule.threshold is None else rule.threshold
-    if not comparable(current.unit, baseline.unit) or not (sides := on_common_cases(current, baseline)):
-        return Verdict("off" if threshold == "off" else "incomparable", current, baseline, better, rule=rule)
+    if not comparable(current.unit, baseline.unit) or not (
+        sides := on_common_cases(current, baseline)
+    ):
+        return Verdict(
+            "off" if threshold == "off" else "incomparable", current, baseline, better, rule=rule
+        )
     current, baseline = sides
     then, now = in_one_unit(baseline, current)
     delta = percent_change(then, now)
@@ -147,7 +178,11 @@ def in_one_unit(before: Metric, after: Metric) -> tuple[Fraction, Fraction]:
 def margin(threshold: Threshold, start: Fraction, unit: str) -> Fraction:
     """How far a value in `unit` must move from `start` to reach the threshold."""
     amount = threshold.amount
-    by_amount = exactly_in(unit, amount.value, amount.unit) if amount and comparable(amount.unit, unit) else Fraction(0)
+    by_amount = (
+        exactly_in(unit, amount.value, amount.unit)
+        if amount and comparable(amount.unit, unit)
+        else Fraction(0)
+    )
     return max(abs(start) * Fraction(threshold.percent or 0) / 100, by_amount)
 
 
@@ -175,12 +210,17 @@ def status_of_move(rose: bool, better: Direction) -> Status:
 def baseline_value(verdict: Verdict) -> Decimal | None:
     """The baseline in the unit that the verdict is shown in, where it can be."""
     before, unit = verdict.baseline, verdict.metric.unit
-    return convert(before.value, before.unit, unit) if before and comparable(before.unit, unit) else None
+    return (
+        convert(before.value, before.unit, unit)
+        if before and comparable(before.unit, unit)
+        else None
+    )
 
 
 def why_not_compared(verdicts: Sequence[Verdict], baseline: Run) -> BenchError | None:
     nothing_compared = all(
-        verdict.status in ("missing", "incomparable") or (verdict.status == "new" and not verdict.rule.limit)
+        verdict.status in ("missing", "incomparable")
+        or (verdict.status == "new" and not verdict.rule.limit)
         for verdict in verdicts
     )
     if (path := baseline.path) is None:
@@ -212,7 +252,9 @@ def why_not_compared(verdicts: Sequence[Verdict], baseline: Run) -> BenchError |
 
 def _unread_row(verdicts: Sequence[Verdict], baseline: Run) -> tuple[str, int] | None:
     """A metric must not pass as new because a stray mark hid its row."""
-    new = {undecorated(v.name): v.metric for v in verdicts if v.status == "new" and not v.rule.limit}
+    new = {
+        undecorated(v.name): v.metric for v in verdicts if v.status == "new" and not v.rule.limit
+    }
     for line, text in baseline.unread if new else ():
         cells = [cell.strip() for cell in text.replace("\\", "").split("|")]
         # A lost | leaves the name and the value in one cell.
@@ -252,18 +294,30 @@ def _warnings(run: Run, baseline: Run) -> tuple[str, ...]:
 
 def count_warning(verdicts: Sequence[Verdict]) -> tuple[str, ...]:
     pairs = {verdict.name: verdict.baseline.name for verdict in verdicts if verdict.baseline}
-    changed = [f"{now} (was {then})" for now, then in pairs.items() if now != then and differs_in_a_count(now, then)]
+    changed = [
+        f"{now} (was {then})"
+        for now, then in pairs.items()
+        if now != then and differs_in_a_count(now, then)
+    ]
     if not changed:
         return ()
-    return (f"Compared although a count in the name changed, so the work may differ: {listed(changed, 3)}.",)
+    return (
+        f"Compared although a count in the name changed, so the work may differ: {listed(changed, 3)}.",
+    )
 
 
 def settings_warning(run: Run, baseline: Run) -> tuple[str, ...]:
     now, then = run.readout.settings, baseline.readout.settings
-    changed = [f"{name} is {now[name]} (was {then[name]})" for name in now if then.get(name, now[name]) != now[name]]
+    changed = [
+        f"{name} is {now[name]} (was {then[name]})"
+        for name in now
+        if then.get(name, now[name]) != now[name]
+    ]
     if not changed:
         return ()
-    return (f"A setting differs from the baseline's, and may move the figures by itself: {listed(changed, 8)}.",)
+    return (
+        f"A setting differs from the baseline's, and may move the figures by itself: {listed(changed, 8)}.",
+    )
 
 
 def _is_one_command(*commands: str) -> bool:
@@ -271,10 +325,18 @@ def _is_one_command(*commands: str) -> bool:
     return may_hide(one, other) or may_hide(other, one)
 
 
-def _noise_warning(run: Run, threshold: Decimal, verdicts: Sequence[Verdict] = ()) -> tuple[str, ...]:
+def _noise_warning(
+    run: Run, threshold: Decimal, verdicts: Sequence[Verdict] = ()
+) -> tuple[str, ...]:
     """The plain rule still decides, but is not to be trusted where a metric's own samples span its threshold."""
-    plain = {m.name: Fraction(threshold) for m in run.metrics if not m.is_slight and run.rule_for(m).threshold is None}
-    limits = plain | {verdict.name: threshold_percent(verdict) for verdict in verdicts if verdict.baseline}
+    plain = {
+        m.name: Fraction(threshold)
+        for m in run.metrics
+        if not m.is_slight and run.rule_for(m).threshold is None
+    }
+    limits = plain | {
+        verdict.name: threshold_percent(verdict) for verdict in verdicts if verdict.baseline
+    }
     noisy = [
         f"{metric.name} ({float(width):.0f}%)"
         for metric in run.metrics
@@ -283,4 +345,6 @@ def _noise_warning(run: Run, threshold: Decimal, verdicts: Sequence[Verdict] = (
     if not noisy:
         return ()
     advice = "That is too noisy to trust against a stored baseline; --paired runs the old and new code in turn."
-    return (f"The middle half of the samples spans more than the threshold: {listed(noisy, 3)}. {advice}",)
+    return (
+        f"The middle half of the samples spans more than the threshold: {listed(noisy, 3)}. {advice}",
+    )

@@ -50,17 +50,24 @@ def describe(commits: Iterable[str], top: Path) -> dict[str, Commit]:
         answer = git.ask("log", *options, *ids[start : start + _MOST_ASKED], "--", cwd=top) or ""
         for line in filter(None, answer.split("\n")):
             commit, date, subject, names = line.split("\0")
-            tags = tuple(name.removeprefix("tag: ") for name in names.split(", ") if name.startswith("tag: "))
+            tags = tuple(
+                name.removeprefix("tag: ") for name in names.split(", ") if name.startswith("tag: ")
+            )
             found[commit] = Commit(commit, datetime.fromisoformat(date), subject, tags)
     return found
 
 
 def default_branch(top: Path) -> str:
     """Nothing where it cannot be told."""
-    if named := os.environ.get("CI_DEFAULT_BRANCH") or os.environ.get("BUILDKITE_PIPELINE_DEFAULT_BRANCH"):
+    if named := os.environ.get("CI_DEFAULT_BRANCH") or os.environ.get(
+        "BUILDKITE_PIPELINE_DEFAULT_BRANCH"
+    ):
         return named
     usual = [prefix + name for name in _USUAL_DEFAULTS for prefix in ("refs/heads/", _ORIGIN)]
-    answer = git.ask("for-each-ref", "--format=%(refname) %(symref)", f"{_ORIGIN}HEAD", *usual, cwd=top) or ""
+    answer = (
+        git.ask("for-each-ref", "--format=%(refname) %(symref)", f"{_ORIGIN}HEAD", *usual, cwd=top)
+        or ""
+    )
     targets = dict(line.partition(" ")[::2] for line in answer.splitlines())
     ref = targets.get(f"{_ORIGIN}HEAD") or next((ref for ref in usual if ref in targets), "")
     return ref.removeprefix(_ORIGIN).removeprefix("refs/heads/")
@@ -77,7 +84,11 @@ def ci_branch(env: Mapping[str, str]) -> str | None:
     if any(map(env.get, _TAGS)) or env.get("GITHUB_REF_TYPE") == "tag":
         return None
     if ref := next(filter(None, map(env.get, _REFS)), None):
-        return None if ref.startswith("refs/tags/") else ref.removeprefix("refs/heads/").removeprefix("refs/")
+        return (
+            None
+            if ref.startswith("refs/tags/")
+            else ref.removeprefix("refs/heads/").removeprefix("refs/")
+        )
     return next(filter(None, map(env.get, _BRANCHES)), None)
 
 

@@ -13,7 +13,12 @@ from agmo_bench.execute.process import Command, Finished
 from agmo_bench.model import INSTRUCTIONS, Metric
 
 # Random hash seeds and timer signals would change the count from run to run.
-_STEADY = {"PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0", "PERL_PERTURB_KEYS": "0", "GODEBUG": "asyncpreemptoff=1"}
+_STEADY = {
+    "PYTHONHASHSEED": "0",
+    "PERL_HASH_SEED": "0",
+    "PERL_PERTURB_KEYS": "0",
+    "GODEBUG": "asyncpreemptoff=1",
+}
 _TOTAL = re.compile(rb"^summary: *(\d+)", re.MULTILINE)
 
 
@@ -45,7 +50,9 @@ def counted(command: Command, run: Runner) -> tuple[Finished, list[Metric]]:
             "A process of the command was killed or is still running, so its instructions were not counted. "
             "Nothing was saved. End every process normally, and `wait` for it."
         )
-    return finished, [Metric(INSTRUCTIONS, Decimal(sum(total or 0 for total in totals)), "", "lower")]
+    return finished, [
+        Metric(INSTRUCTIONS, Decimal(sum(total or 0 for total in totals)), "", "lower")
+    ]
 
 
 def _total_of(path: Path) -> int | None:

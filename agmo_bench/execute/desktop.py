@@ -20,7 +20,9 @@ def is_wsl() -> bool:
 def _answer(*arguments: str, encoding: str = "utf-8") -> str:
     """Empty where there is none."""
     with suppress(OSError, ValueError, subprocess.SubprocessError):
-        done = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=30)
+        done = subprocess.run(
+            arguments, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=30
+        )
         return done.stdout.decode(encoding).strip()
     return ""
 
@@ -37,7 +39,11 @@ def local_path(path: str) -> Path:
 
 def is_on_windows_side(path: Path) -> bool:
     """Windows knows WSL's own files as a share, wsl$ or wsl.localhost."""
-    return not desktop_path(path).lower().startswith((str(path).lower(), "\\\\wsl$\\", "\\\\wsl.localhost\\"))
+    return (
+        not desktop_path(path)
+        .lower()
+        .startswith((str(path).lower(), "\\\\wsl$\\", "\\\\wsl.localhost\\"))
+    )
 
 
 def app_data() -> Path | None:
@@ -53,7 +59,13 @@ def app_data() -> Path | None:
 def _opener(link: str) -> list[str]:
     if is_wsl():
         # explorer.exe drops a link's query and always exits 1, and cmd.exe takes its % signs for variables.
-        return ["powershell.exe", "-NoProfile", "-NonInteractive", "-Command", f"Start-Process '{link}'"]
+        return [
+            "powershell.exe",
+            "-NoProfile",
+            "-NonInteractive",
+            "-Command",
+            f"Start-Process '{link}'",
+        ]
     return ["open" if sys.platform == "darwin" else "xdg-open", link]
 
 
@@ -66,7 +78,9 @@ def open_link(link: str) -> None:
             raise BenchError(error.strerror or str(error)) from None
     arguments, quiet = _opener(link), subprocess.DEVNULL
     try:
-        opener = subprocess.Popen(arguments, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        opener = subprocess.Popen(
+            arguments, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        )
     except OSError as error:
         raise BenchError(f"{arguments[0]} could not be started ({error.strerror})") from None
     with suppress(subprocess.TimeoutExpired):  # xdg-open may stay for as long as the app does

@@ -68,7 +68,9 @@ def find_repository(folder: Path) -> Repository:
     try:
         answer = run("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir", cwd=folder)
     except GitFailed as error:
-        is_refused = _is_in_a_checkout(folder) and not any(words in str(error) for words in _NO_CHECKOUT_HERE)
+        is_refused = _is_in_a_checkout(folder) and not any(
+            words in str(error) for words in _NO_CHECKOUT_HERE
+        )
         return Repository(refusal=str(error) if is_refused else None)
     top, own, common = ((folder / line).resolve() for line in answer.rsplit("\n", 2))
     has_worktrees = (common / "worktrees").exists()
@@ -91,8 +93,20 @@ def checkout(top: Path | None, results: Path) -> Checkout:
     """Only tracked files make a tree dirty, and not those under `results`, which runs themselves rewrite."""
     if top is None:
         return Checkout()
-    spared = [f":(exclude,literal){results.relative_to(top)}"] if results.is_relative_to(top) else []
-    status = ask("--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno", "--", ".", *spared, cwd=top)
+    spared = (
+        [f":(exclude,literal){results.relative_to(top)}"] if results.is_relative_to(top) else []
+    )
+    status = ask(
+        "--no-optional-locks",
+        "status",
+        "--porcelain=v2",
+        "--branch",
+        "-uno",
+        "--",
+        ".",
+        *spared,
+        cwd=top,
+    )
     lines = (status or "").splitlines()
     facts = dict(line[2:].partition(" ")[::2] for line in lines if line.startswith("# "))
     commit, branch = facts.get("branch.oid"), facts.get("branch.head")
@@ -104,7 +118,9 @@ def checkout(top: Path | None, results: Path) -> Checkout:
 
 
 def resolve(revision: str, top: Path, what: str = "The revision") -> str:
-    if commit := ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", cwd=top):
+    if commit := ask(
+        "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", cwd=top
+    ):
         return commit
     if ask("rev-parse", "--is-shallow-repository", cwd=top) == "true":
         advice = "This is a shallow clone: run `git fetch --unshallow`, or check out with fetch-depth: 0 in CI."
@@ -115,7 +131,9 @@ def resolve(revision: str, top: Path, what: str = "The revision") -> str:
 
 def changed_files(top: Path, *commits: str) -> list[str]:
     """Those that differ between two commits, or one commit and the working tree."""
-    return (ask("diff", "--name-only", "--no-renames", "-z", *commits, "--", cwd=top) or "").split("\0")[:-1]
+    return (ask("diff", "--name-only", "--no-renames", "-z", *commits, "--", cwd=top) or "").split(
+        "\0"
+    )[:-1]
 
 
 def renamed_files(top: Path, *commits: str) -> dict[str, str]:
@@ -131,5 +149,7 @@ def is_ignored(path: Path, top: Path) -> bool:
 
 def trailers(key: str, since: str, top: Path) -> list[str]:
     """Their values in the commits after `since`. Any line of a message counts, as a squash leaves trailers in its middle."""
-    messages = ask("log", "--no-show-signature", "--format=%b", f"{since}..HEAD", "--", cwd=top) or ""
+    messages = (
+        ask("log", "--no-show-signature", "--format=%b", f"{since}..HEAD", "--", cwd=top) or ""
+    )
     return re.findall(rf"(?im)^{re.escape(key)}:[ \t]*(\S.*?)\s*$", messages)

@@ -49,10 +49,16 @@ _OBSCURES = {
 def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
     """The words of each, and whether it surely ran if the whole succeeded. Ends at a subshell or a here-document."""
     tokens = [
-        t for t in _TOKEN.finditer(re.sub(r"\\\n|(?<=[&|]{2})\s*\n", " ", command).strip("; \n")) if not t["comment"]
+        t
+        for t in _TOKEN.finditer(re.sub(r"\\\n|(?<=[&|]{2})\s*\n", " ", command).strip("; \n"))
+        if not t["comment"]
     ]
     # In the last list, with no ||, success means that every && went on.
-    doubts = [index for index, token in enumerate(tokens) if token["operator"] and token[0] not in _GOES_ON]
+    doubts = [
+        index
+        for index, token in enumerate(tokens)
+        if token["operator"] and token[0] not in _GOES_ON
+    ]
     last_doubt = max(doubts, default=-1)
     words: list[str] = []
     is_sure = True
@@ -100,11 +106,21 @@ def _located(program: str, folder: Path, env: Mapping[str, str]) -> str | None:
         search = env.get("PATH", os.defpath)
         if re.search("[$`]", search):
             return None
-        return shutil.which(program, path=os.pathsep.join(str(folder / part) for part in search.split(os.pathsep)))
+        return shutil.which(
+            program, path=os.pathsep.join(str(folder / part) for part in search.split(os.pathsep))
+        )
     # A project's own ./go or bin/node is no interpreter.
     path = folder / program
-    is_installed = path.parent.name in ("bin", "shims") and Path(program).is_absolute() and folder not in path.parents
-    return shutil.which(str(path)) if is_installed or (path.parent.parent / "pyvenv.cfg").is_file() else None
+    is_installed = (
+        path.parent.name in ("bin", "shims")
+        and Path(program).is_absolute()
+        and folder not in path.parents
+    )
+    return (
+        shutil.which(str(path))
+        if is_installed or (path.parent.parent / "pyvenv.cfg").is_file()
+        else None
+    )
 
 
 def _version(words: list[str], folder: Path, env: Mapping[str, str]) -> str:
@@ -117,7 +133,9 @@ def _version(words: list[str], folder: Path, env: Mapping[str, str]) -> str:
     if program is None:
         return ""
     try:
-        done = execute(Command(shlex.join([program, option]), cwd=folder, env=env, timeout=_PATIENCE))
+        done = execute(
+            Command(shlex.join([program, option]), cwd=folder, env=env, timeout=_PATIENCE)
+        )
     except (BenchError, OSError):  # the benchmark's results are worth more than this
         return ""
     answer = "" if done.failure else (done.stdout + done.stderr).decode(errors="replace")
@@ -132,7 +150,9 @@ def interpreters_of(command: Command) -> str:
     if Path(command.shell or "sh").name not in _SHELLS:
         return ""
     folder = (command.cwd or Path()).absolute()
-    shell = {name: value for name, value in {**os.environ, **command.env}.items() if value is not None}
+    shell = {
+        name: value for name, value in {**os.environ, **command.env}.items() if value is not None
+    }
     versions = set()
     for simple, is_sure in _simple_commands(command.text):
         env = shell | {"PWD": str(folder)}

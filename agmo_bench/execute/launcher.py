@@ -13,7 +13,9 @@ import time
 _HANGUP, _INTERRUPT, _QUIT, _BROKEN_PIPE, _FILE_TOO_LARGE = 1, 2, 3, 13, 25
 
 
-def launch(arguments: list[bytes], folder: bytes, stdin: bytes, environment: dict[bytes, bytes]) -> str:
+def launch(
+    arguments: list[bytes], folder: bytes, stdin: bytes, environment: dict[bytes, bytes]
+) -> str:
     posix.chdir(folder)
     posix.dup2(posix.open(stdin, posix.O_RDONLY), 0)
     ignored_by_python_or_sh = (_HANGUP, _INTERRUPT, _QUIT, _BROKEN_PIPE, _FILE_TOO_LARGE)
@@ -21,7 +23,9 @@ def launch(arguments: list[bytes], folder: bytes, stdin: bytes, environment: dic
     if posix.access("/bin/sh", posix.X_OK):
         posix.wait4(posix.posix_spawn("/bin/sh", ["sh", "-c", ""], {}), 0)
     started = time.perf_counter_ns()
-    child = posix.posix_spawn(arguments[0], arguments, environment, setsigdef=ignored_by_python_or_sh)
+    child = posix.posix_spawn(
+        arguments[0], arguments, environment, setsigdef=ignored_by_python_or_sh
+    )
     _, status, usage = posix.wait4(child, 0)
     wall_ns = time.perf_counter_ns() - started
     cpu_ns = round((usage.ru_utime + usage.ru_stime) * 1e9)

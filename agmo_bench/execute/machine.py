@@ -43,9 +43,13 @@ def host() -> str:
 def cpu() -> str:
     with suppress(OSError, subprocess.CalledProcessError):
         if sys.platform == "darwin":
-            return subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True).strip()
+            return subprocess.check_output(
+                ["sysctl", "-n", "machdep.cpu.brand_string"], text=True
+            ).strip()
         with Path("/proc/cpuinfo").open(errors="replace") as info:
-            if model := re.search(r"^(?:model name|CPU part)\s*:(.+)", info.read(4096), re.MULTILINE):
+            if model := re.search(
+                r"^(?:model name|CPU part)\s*:(.+)", info.read(4096), re.MULTILINE
+            ):
                 name = " ".join(model[1].split())
                 return f"{platform.machine()} {name}" if name.startswith("0x") else name
     return platform.machine()

@@ -13,9 +13,14 @@ from agmo_bench.errors import BenchError
 from agmo_bench.execute.start import Launcher, started_launcher
 from agmo_bench.settings.options import MAX_OUTPUT
 
-NOT_FOUND = " (command not found)"  # ends the failure of exit code 127, which stored trials keep as text
+NOT_FOUND = (
+    " (command not found)"  # ends the failure of exit code 127, which stored trials keep as text
+)
 _TICK = 0.1
-_LINGER_QUIET, _LINGER_MOST = 1.0, 5.0  # how long a background child that holds the streams is waited for
+_LINGER_QUIET, _LINGER_MOST = (
+    1.0,
+    5.0,
+)  # how long a background child that holds the streams is waited for
 
 
 class Command(NamedTuple):
@@ -49,9 +54,13 @@ class Interrupted(KeyboardInterrupt):
 
 def shell_arguments(shell: str | None = None) -> list[str]:
     """The program and flags that a command is handed to. Shells that can make a pipeline fail are asked to."""
-    program = shutil.which(shell) if shell else shutil.which("bash") or shutil.which("sh") or "/bin/sh"
+    program = (
+        shutil.which(shell) if shell else shutil.which("bash") or shutil.which("sh") or "/bin/sh"
+    )
     if program is None:
-        raise BenchError(f"The shell {shell!r} was not found. Give --shell the name or the path of one program.")
+        raise BenchError(
+            f"The shell {shell!r} was not found. Give --shell the name or the path of one program."
+        )
     pipefail = ["-o", "pipefail"] if Path(program).name in ("bash", "zsh", "ksh") else []
     return [str(Path(program).absolute()), *pipefail, "-c"]
 
@@ -66,7 +75,11 @@ def execute(
     """`on_tick` gets the elapsed seconds ten times a second. Whatever it raises stops the command."""
     with started_launcher() as launcher:
         arguments = [*command.wrapper, *shell_arguments(command.shell), command.text]
-        env = {name: value for name, value in {**os.environ, **command.env}.items() if value is not None}
+        env = {
+            name: value
+            for name, value in {**os.environ, **command.env}.items()
+            if value is not None
+        }
         watch = _Watch(launcher.out, launcher.err, launcher.report, on_output)
         try:
             launcher.order(arguments, command.cwd or Path(), command.stdin or Path(os.devnull), env)
@@ -85,7 +98,9 @@ def execute(
 class _Watch:
     """Reads a running command's streams and the launcher's report."""
 
-    def __init__(self, out: int, err: int, report: int, on_output: Callable[[bytes], None] | None) -> None:
+    def __init__(
+        self, out: int, err: int, report: int, on_output: Callable[[bytes], None] | None
+    ) -> None:
         self.out, self.err, self.report, self.on_output = out, err, report, on_output
         self.data = {out: bytearray(), err: bytearray(), report: bytearray()}
         self.open = set(self.data)
@@ -101,20 +116,24 @@ class _Watch:
                 self.on_output(chunk)
         return bool(ready)
 
-    def until_done(self, timeout: float | None, max_output: int, on_tick: Callable[[float], None] | None) -> Finished:
+    def until_done(
+        self, timeout: float | None, max_output: int, on_tick: Callable[[float], None] | None
+    ) -> Finished:
         started = heard = ticked = exited = time.monotonic()
         while self.open:
             if self.read():
                 heard = time.monotonic()
             now = time.monotonic()
             if len(self.data[self.out]) + len(self.data[self.err]) > max_output:
-                return self.result(f"printed more than {max_output:,} bytes; raise --max-output if that is meant")
+                return self.result(
+                    f"printed more than {max_output:,} bytes; raise --max-output if that is meant"
+                )
             if self.report in self.open:
                 exited = now
                 if timeout and now - started >= timeout:
-                    return self.result(f"timed out after {timeout:g} s; raise --timeout if it needs longer")._replace(
-                        timed_out=True
-                    )
+                    return self.result(
+                        f"timed out after {timeout:g} s; raise --timeout if it needs longer"
+                    )._replace(timed_out=True)
             elif now - heard > _LINGER_QUIET or now - exited > _LINGER_MOST:
                 break
             if on_tick and now - ticked >= _TICK:
@@ -127,9 +146,13 @@ class _Watch:
         code, *figures = map(int, self.data[self.report].split())
         return self.result(_describe_exit(code), *figures)
 
-    def result(self, failure: str | None, wall_ns: int = 0, cpu_ns: int = 0, peak_bytes: int = 0) -> Finished:
+    def result(
+        self, failure: str | None, wall_ns: int = 0, cpu_ns: int = 0, peak_bytes: int = 0
+    ) -> Finished:
         stdout, stderr = bytes(self.data[self.out]), bytes(self.data[self.err])
-        return Finished(stdout, stderr, failure, wall_ns, cpu_ns, peak_bytes, left_running=bool(self.open))
+        return Finished(
+            stdout, stderr, failure, wall_ns, cpu_ns, peak_bytes, left_running=bool(self.open)
+        )
 
 
 def _describe_exit(code: int) -> str | None:

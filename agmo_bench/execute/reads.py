@@ -21,7 +21,9 @@ class _Opened(events.FileSystemEventHandler):
 
     def on_opened(self, event: events.FileSystemEvent) -> None:
         path = Path(os.fsdecode(event.src_path))
-        if path.parent.name == "__pycache__":  # Python opens the compiled file in place of the source
+        if (
+            path.parent.name == "__pycache__"
+        ):  # Python opens the compiled file in place of the source
             path = path.parent.parent / f"{path.name.partition('.')[0]}.py"
         with self.changed:
             self.paths.add(path)

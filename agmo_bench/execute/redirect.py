@@ -27,7 +27,11 @@ class WrongCode(BenchError):
 def words_of(command: str) -> list[str]:
     """All that could name a file: also after `=`, before `::`, and inside a quoted inner command."""
     quoted = re.findall(r"""["']([^"']+)["']""", command)
-    return list(dict.fromkeys([*(re.sub(r"\\(.)", r"\1", word) for word in _WORD.findall(command)), *quoted]))
+    return list(
+        dict.fromkeys(
+            [*(re.sub(r"\\(.)", r"\1", word) for word in _WORD.findall(command)), *quoted]
+        )
+    )
 
 
 class Redirection:
@@ -43,21 +47,33 @@ class Redirection:
         folder, name = os.path.split(path)
         # The last link is followed only second, as a virtual environment's python is one.
         places = Path(os.path.realpath(folder), name), Path(os.path.realpath(path))
-        return next((place.relative_to(self.top) for place in places if place.is_relative_to(self.top)), None)
+        return next(
+            (place.relative_to(self.top) for place in places if place.is_relative_to(self.top)),
+            None,
+        )
 
     def _is_shared(self, relative: Path) -> bool:
         """A virtual environment holds tools and dependencies. It serves both sides, unless this one has its own."""
         roots = (relative, *relative.parents)
-        return any((self.top / root / "pyvenv.cfg").exists() and not (self.tree / root).exists() for root in roots)
+        return any(
+            (self.top / root / "pyvenv.cfg").exists() and not (self.tree / root).exists()
+            for root in roots
+        )
 
     def environment(self, command: str) -> dict[str, str | None]:
         """The changes to our own. None takes a variable out."""
         changes: dict[str, str | None] = {}
         if self.tree != self.top:
             self._link_programs(command)
-            changes = {name: self._moved(name, value) for name, value in os.environ.items() if name != "HOME"}
+            changes = {
+                name: self._moved(name, value)
+                for name, value in os.environ.items()
+                if name != "HOME"
+            }
             changes |= dict.fromkeys(git.HOOK_VARIABLES)
-            changes["PATH"] = f"{self._stand_ins / 'links'}{os.pathsep}{changes.get('PATH') or os.defpath}"
+            changes["PATH"] = (
+                f"{self._stand_ins / 'links'}{os.pathsep}{changes.get('PATH') or os.defpath}"
+            )
         python_path = changes.get("PYTHONPATH", os.environ.get("PYTHONPATH"))
         return changes | {
             "PYTHONPATH": os.pathsep.join(filter(None, (str(_PYTHON_HOOK), python_path))),
@@ -78,7 +94,11 @@ class Redirection:
                 entries += [str(self.tree / relative), str(self._stand_ins_for(relative))]
             else:
                 is_moved = _SEARCH_PATH.fullmatch(name) and (self.top / relative).is_dir()
-                entries.append(str(self.tree / relative) if is_moved or (self.tree / relative).exists() else entry)
+                entries.append(
+                    str(self.tree / relative)
+                    if is_moved or (self.tree / relative).exists()
+                    else entry
+                )
         return os.pathsep.join(entries)
 
     def _stand_ins_for(self, relative: Path) -> Path:
@@ -103,7 +123,9 @@ class Redirection:
         """A link on PATH may lead into the checkout, as `npm link` makes one."""
         for word in words_of(command):
             found = None if os.sep in word else shutil.which(word)
-            relative = self._inside(found) if found and not self._inside(str(Path(found).parent)) else None
+            relative = (
+                self._inside(found) if found and not self._inside(str(Path(found).parent)) else None
+            )
             if relative and not self._is_shared(relative):
                 self._stand_in(self._stand_ins / "links" / word, relative)
 
@@ -129,9 +151,13 @@ class Redirection:
                 raise WrongCode(self._lacking(relative))
             return f"{self.tree}{found[1]}"
 
-        if shlex.quote(str(self.tree.parent)) == str(self.tree.parent):  # else it could break the command's quoting
+        if shlex.quote(str(self.tree.parent)) == str(
+            self.tree.parent
+        ):  # else it could break the command's quoting
             text = re.sub(
-                rf"""(?<![\w./}}-]){re.escape(str(self.top))}((?:/[^\s'"`;|&<>():]*)?)(?![\w.-])""", moved, text
+                rf"""(?<![\w./}}-]){re.escape(str(self.top))}((?:/[^\s'"`;|&<>():]*)?)(?![\w.-])""",
+                moved,
+                text,
             )
         for word in words_of(text):
             relative = self._inside(os.path.expanduser(_expanded(word)))  # noqa: PTH111 (never raises)

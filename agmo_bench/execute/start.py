@@ -13,7 +13,9 @@ from agmo_bench.errors import BenchError
 class Launcher:
     def __init__(self) -> None:
         # sh's own capture can lose output and is slow, so it is handed plain pipes.
-        (self.out, out), (self.err, err), (self.report, report), (orders, self._orders) = (os.pipe() for _ in range(4))
+        (self.out, out), (self.err, err), (self.report, report), (orders, self._orders) = (
+            os.pipe() for _ in range(4)
+        )
         self._theirs = [out, err, orders, report]
         self._ours = [self.out, self.err, self.report, self._orders]
         self.pid = 0  # also that of its session
@@ -37,17 +39,26 @@ class Launcher:
         finally:
             _close(self._theirs)
 
-    def order(self, arguments: Sequence[str], folder: Path, stdin: Path, environment: Mapping[str, str]) -> None:
+    def order(
+        self, arguments: Sequence[str], folder: Path, stdin: Path, environment: Mapping[str, str]
+    ) -> None:
         self.pid = int(os.read(self.report, 20) or 0)
         if not self.pid:
             raise BenchError(
                 f"The command could not be started, as {sys.executable} did not run. Reinstall agmo-bench."
             )
-        variables = {os.fsencode(name): os.fsencode(value) for name, value in {**environment, self.mark: "1"}.items()}
-        encoded = [argument.encode(errors="surrogateescape") for argument in arguments]  # whatever the locale
+        variables = {
+            os.fsencode(name): os.fsencode(value)
+            for name, value in {**environment, self.mark: "1"}.items()
+        }
+        encoded = [
+            argument.encode(errors="surrogateescape") for argument in arguments
+        ]  # whatever the locale
         order = encoded, bytes(folder.absolute()), bytes(stdin.absolute()), variables
         stopper = [sys.executable, "-P", str(Path(__file__).with_name("stop.py")), self.mark]
-        with os.fdopen(self._orders, "wb", closefd=False) as pipe:  # it stays open for as long as we live
+        with os.fdopen(
+            self._orders, "wb", closefd=False
+        ) as pipe:  # it stays open for as long as we live
             pipe.write(marshal.dumps((order, list(map(os.fsencode, stopper)))))
 
     def close(self) -> None:
@@ -64,7 +75,9 @@ def _close(descriptors: list[int]) -> None:
 @contextmanager
 def started_launcher() -> Iterator[Launcher]:
     if sys.platform == "win32":
-        raise BenchError("Running a command needs Linux, macOS or WSL. The other commands work on Windows.")
+        raise BenchError(
+            "Running a command needs Linux, macOS or WSL. The other commands work on Windows."
+        )
     with closing(Launcher()) as launcher:
         launcher.start()
         yield launcher

@@ -22,7 +22,9 @@ def _processes(session: int, mark: str) -> set[psutil.Process]:
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             if _is_alive(process) and (os.getsid(pid) == session or mark in process.environ()):
-                found.update([process], () if process in found else process.children(recursive=True))
+                found.update(
+                    [process], () if process in found else process.children(recursive=True)
+                )
     return {process for process in found if process.pid != os.getpid() and _is_alive(process)}
 
 

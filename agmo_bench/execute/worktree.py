@@ -35,7 +35,9 @@ def _remove(top: Path, tree: Path) -> None:
 def remove_abandoned(top: Path) -> None:
     """Those of a process that was killed outright."""
     listed = git.ask("worktree", "list", "--porcelain", cwd=top) or ""
-    for path, owner in re.findall(rf"^worktree (.*/{_PREFIX}(\d{{1,9}})-\w+/[^/\n]+)$", listed, re.MULTILINE):
+    for path, owner in re.findall(
+        rf"^worktree (.*/{_PREFIX}(\d{{1,9}})-\w+/[^/\n]+)$", listed, re.MULTILINE
+    ):
         try:
             os.kill(int(owner), 0)
         except ProcessLookupError:
@@ -46,19 +48,35 @@ def remove_abandoned(top: Path) -> None:
 
 def _fill_submodules(checkout: Path, tree: Path) -> None:
     """From the checkout's own copies where they have the commit, which needs no network."""
-    entries = git.run("ls-files", "--stage", "-z", cwd=tree).split("\0") if (tree / ".gitmodules").exists() else []
-    for commit, name in (entry.split(maxsplit=3)[1::2] for entry in entries if entry.startswith("160000 ")):
+    entries = (
+        git.run("ls-files", "--stage", "-z", cwd=tree).split("\0")
+        if (tree / ".gitmodules").exists()
+        else []
+    )
+    for commit, name in (
+        entry.split(maxsplit=3)[1::2] for entry in entries if entry.startswith("160000 ")
+    ):
         local, wanted = checkout / name, tree / name
         is_filled = (local / ".git").exists()
         if local.is_dir() and not is_filled and not any(local.iterdir()):
             continue  # the checkout does without it too
         try:
             if is_filled and git.ask("cat-file", "-e", commit, cwd=local) is not None:
-                git.run("clone", "--quiet", "--shared", "--no-checkout", str(local), str(wanted), cwd=tree)
+                git.run(
+                    "clone",
+                    "--quiet",
+                    "--shared",
+                    "--no-checkout",
+                    str(local),
+                    str(wanted),
+                    cwd=tree,
+                )
                 git.run("checkout", "--quiet", "--detach", commit, cwd=wanted)
                 _fill_submodules(local, wanted)
             else:
-                git.run("submodule", "update", "--quiet", "--init", "--recursive", "--", name, cwd=tree)
+                git.run(
+                    "submodule", "update", "--quiet", "--init", "--recursive", "--", name, cwd=tree
+                )
         except git.GitFailed as error:
             raise BenchError(
                 f"The submodule {name} could not be checked out at {commit[:7]}. Fetch it. {error}"
@@ -88,12 +106,16 @@ def copy_into(tree: Path, top: Path, relative: Path) -> None:
 
 @contextmanager
 def worktree(top: Path, commit: str) -> Iterator[Path]:
-    tree = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve() / (top.name or "repository")
+    tree = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve() / (
+        top.name or "repository"
+    )
     try:
         try:
             git.run("worktree", "add", "--quiet", "--detach", str(tree), commit, cwd=top)
         except git.GitFailed as error:
-            raise BenchError(f"git could not check out {commit[:7]} in a temporary worktree: {error}") from None
+            raise BenchError(
+                f"git could not check out {commit[:7]} in a temporary worktree: {error}"
+            ) from None
         _fill_submodules(top, tree)
         yield tree
     finally:

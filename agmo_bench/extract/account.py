@@ -46,10 +46,21 @@ def _mark(line: str, number: re.Match[str], waiting: _Waiting) -> Mark:
     for value, stop in readings:
         if value is not None and waiting.get(value):
             figure = waiting[value].pop(0)
-            return Mark(start, stop, "metric" if isinstance(figure, Kept) else figure.role, figure.reason, figure.name)
+            return Mark(
+                start,
+                stop,
+                "metric" if isinstance(figure, Kept) else figure.role,
+                figure.reason,
+                figure.name,
+            )
     if moment := TIMESTAMP.match(line, start) or ID.match(line, start):
         return Mark(start, moment.end(), "incidental", "a date or an id")
     end = end if parse_number(digits) is not None else readings[1][1]  # cells of a CSV row
     if line[:start].rstrip().endswith(("±", "+/-", "+-")):
         return Mark(start, end, "spread", "after ±")
-    return Mark(start, end, "incidental", "part of a name or of the text, or passed over by the line's reader")
+    return Mark(
+        start,
+        end,
+        "incidental",
+        "part of a name or of the text, or passed over by the line's reader",
+    )

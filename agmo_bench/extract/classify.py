@@ -9,7 +9,16 @@ from typing import Literal, NamedTuple
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.prefixes import is_chatter
-from agmo_bench.extract.lexicon import Role, ends_in, has_word, named, percentile, says, says_only, starts_with
+from agmo_bench.extract.lexicon import (
+    Role,
+    ends_in,
+    has_word,
+    named,
+    percentile,
+    says,
+    says_only,
+    starts_with,
+)
 from agmo_bench.extract.neighbours import Neighbours
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import has_fraction, is_timing
@@ -31,10 +40,14 @@ class Rule(NamedTuple):
 def _is_a_moment(figure: Figure, _: Neighbours) -> bool:
     value, unit, digits = figure.amount
     if ":" in digits:
-        is_stopwatch = value < 3600 or says(figure.label.lower().replace("time", ""), Role.TIME | Role.COUNT)
+        is_stopwatch = value < 3600 or says(
+            figure.label.lower().replace("time", ""), Role.TIME | Role.COUNT
+        )
         return says(figure.label, Role.MOMENT) or not is_stopwatch
     is_epoch = any(15 * scale <= value < 22 * scale for scale in (10**8, 10**11, 10**17))
-    return is_epoch and (unit in ("s", "ms") or (not unit and says(figure.label, Role.MOMENT | Role.REMARK)))
+    return is_epoch and (
+        unit in ("s", "ms") or (not unit and says(figure.label, Role.MOMENT | Role.REMARK))
+    )
 
 
 def _is_a_warm_up(figure: Figure, around: Neighbours) -> bool:
@@ -42,7 +55,11 @@ def _is_a_warm_up(figure: Figure, around: Neighbours) -> bool:
     if any(map(str.isdigit, heading)) or says(heading, Role.WITHOUT):  # `5 runs after 2 warm-ups`
         heading = ""
     own = " ".join((*figure.parameters, figure.label, dict(figure.hints).get("tail", "")))
-    is_own = says(own, Role.WARM_UP) and not says(own, Role.WITHOUT) and not around.is_among_cases(figure)
+    is_own = (
+        says(own, Role.WARM_UP)
+        and not says(own, Role.WITHOUT)
+        and not around.is_among_cases(figure)
+    )
     return is_own or says(heading, Role.WARM_UP)
 
 
@@ -52,16 +69,24 @@ def _is_a_spread(figure: Figure, around: Neighbours) -> bool:
     if says(figure.caption, Role.BINS) and not says(figure.label, Role.STATISTIC):
         return not is_timing(figure.amount.unit) or not figure.is_labelled
     if says(figure.label, Role.SPREAD):
-        is_in_a_name = "std" in named(figure.label)[:-1] or starts_with(figure.label, Role.LOOSE_SPREAD)
-        return not is_in_a_name or says_only(figure.label, Role.FIGURE)  # `std sort`, `insert std map`
-    is_loose = ends_in(figure.label, Role.LOOSE_SPREAD) and says_only(figure.label, Role.LOOSE_SPREAD | Role.FIGURE)
+        is_in_a_name = "std" in named(figure.label)[:-1] or starts_with(
+            figure.label, Role.LOOSE_SPREAD
+        )
+        return not is_in_a_name or says_only(
+            figure.label, Role.FIGURE
+        )  # `std sort`, `insert std map`
+    is_loose = ends_in(figure.label, Role.LOOSE_SPREAD) and says_only(
+        figure.label, Role.LOOSE_SPREAD | Role.FIGURE
+    )
     return is_loose and around.has_a_centre(figure) and not around.is_one_of_a_series(figure)
 
 
 def _is_a_comparison(figure: Figure, around: Neighbours) -> bool:
     label, unit = figure.label, figure.amount.unit
     if figure.kind not in ("number", "percent"):
-        is_difference = says(label, Role.COMPARISON) and says_only(label, Role.COMPARISON | Role.FIGURE)
+        is_difference = says(label, Role.COMPARISON) and says_only(
+            label, Role.COMPARISON | Role.FIGURE
+        )
         return is_difference and not around.is_among_cases(figure)
     if figure.place == "aside" or says(unit, Role.COMPARISON) or unit == "times":
         return True
@@ -74,15 +99,26 @@ def _describes_the_setup(figure: Figure, _: Neighbours) -> bool:
     """It stands under a heading such as `Configuration`, or tells of the machine."""
     headings = [text for text in figure.caption.split("\n") if len(text.split()) <= 4]
     if setups := [text for text in headings if ends_in(text, Role.SETUP)]:
-        is_certain = any(says_only(text, _ONLY_SETUP) for text in setups)  # unlike `Load configuration`
-        is_timed = figure.kind == "time" and (not is_certain or (has_fraction(figure.amount) and not figure.is_chosen))
+        is_certain = any(
+            says_only(text, _ONLY_SETUP) for text in setups
+        )  # unlike `Load configuration`
+        is_timed = figure.kind == "time" and (
+            not is_certain or (has_fraction(figure.amount) and not figure.is_chosen)
+        )
         return not is_timed and not says(figure.label, Role.CENTRE | Role.PERCENTILE)
-    if (figure.label.lower(), figure.kind) in (("system uptime", "time"), ("load average", "number")):
+    if (figure.label.lower(), figure.kind) in (
+        ("system uptime", "time"),
+        ("load average", "number"),
+    ):
         return True
     if figure.kind == "bytes" and figure.place != "cell" and not says(figure.name, Role.USED):
-        return any(starts_with(text, Role.MACHINE) for text in headings) or says(figure.label, Role.MACHINE)
+        return any(starts_with(text, Role.MACHINE) for text in headings) or says(
+            figure.label, Role.MACHINE
+        )
     if figure.is_chosen and not figure.amount.unit and not says(figure.label, Role.FIGURE):
-        return any(ends_in(text, Role.PARAMETER) and ":" in text for text in headings[-1:])  # `sizes: a=10 b=20`
+        return any(
+            ends_in(text, Role.PARAMETER) and ":" in text for text in headings[-1:]
+        )  # `sizes: a=10 b=20`
     return figure.amount.unit.lower() in ("mhz", "ghz")
 
 
@@ -94,10 +130,14 @@ def _is_set_beforehand(figure: Figure, around: Neighbours) -> bool:
         return True
     if around.is_among_cases(figure):
         return False
-    is_limit = ends_in(label, Role.LIMIT) or (starts_with(label, Role.TARGET) and len(named(label)) > 1)
+    is_limit = ends_in(label, Role.LIMIT) or (
+        starts_with(label, Role.TARGET) and len(named(label)) > 1
+    )
     if is_timing(figure.amount.unit):
         has_one_digit = len(figure.amount.value.normalize().as_tuple().digits) == 1
-        is_planned = figure.is_planned or around.is_a_set_length(figure) or around.was_announced(figure)
+        is_planned = (
+            figure.is_planned or around.is_a_set_length(figure) or around.was_announced(figure)
+        )
         return is_planned or (is_limit and (figure.is_chosen or has_one_digit))
     is_ceiling = named(label)[:1] == ("max",) and figure.is_chosen and "rss" not in named(label)
     if is_limit or (is_ceiling and says(label, Role.FAULT | Role.MEMORY | Role.PARAMETER)):
@@ -107,7 +147,9 @@ def _is_set_beforehand(figure: Figure, around: Neighbours) -> bool:
     if figure.kind == "bytes":
         return says(label, Role.INPUT) and "." not in label  # and not a file's name
     # `time on 4 threads: 0.9` ends in a parameter too.
-    is_a_case = says(label, Role.TIME | Role.RATE | Role.QUALITY | Role.CENTRE) and not figure.is_chosen
+    is_a_case = (
+        says(label, Role.TIME | Role.RATE | Role.QUALITY | Role.CENTRE) and not figure.is_chosen
+    )
     return (
         ends_in(label, Role.PARAMETER | Role.OPTION)
         and not is_a_case
@@ -129,7 +171,9 @@ def _counts_work(figure: Figure, around: Neighbours) -> bool:
         about = label if is_telling else " ".join((*figure.sections, figure.printed_words))
         return says(about, Role.MOVED) and not says(about, Role.MEMORY)
     if figure.kind == "percent":
-        return says_only(label, Role.COUNT | Role.LOOSE_SPREAD) and not says(label, Role.SUCCESS | Role.SUFFIX)
+        return says_only(label, Role.COUNT | Role.LOOSE_SPREAD) and not says(
+            label, Role.SUCCESS | Role.SUFFIX
+        )
     if says(label, Role.MEASURE | Role.SHARE | Role.CENTRE | Role.PERCENTILE):
         is_counted = ends_in(label, Role.ITERATIONS | Role.COUNT) and not says(label, _RESULT)
         return not has_fraction(figure.amount) and (ends_in(label, Role.ID) or is_counted)
@@ -142,9 +186,13 @@ def _counts_work(figure: Figure, around: Neighbours) -> bool:
 def _is_beside_its_centre(figure: Figure, around: Neighbours) -> bool:
     if (rank := percentile(figure.label)) is not None and 0 < rank < 100:
         ranks = around.percentiles(figure)
-        is_one_of_many = len(ranks) > 6 or (bool(ranks & _USUAL_PERCENTILES) and (len(ranks) > 3 or min(ranks) < 50))
+        is_one_of_many = len(ranks) > 6 or (
+            bool(ranks & _USUAL_PERCENTILES) and (len(ranks) > 3 or min(ranks) < 50)
+        )
         return is_one_of_many and rank not in _USUAL_PERCENTILES
-    is_peak = figure.kind == "bytes" and "max" in named(figure.label) and says(figure.label, Role.MEMORY)
+    is_peak = (
+        figure.kind == "bytes" and "max" in named(figure.label) and says(figure.label, Role.MEMORY)
+    )
     is_extreme = says(figure.label, Role.EXTREME) and not ends_in(figure.label, Role.CENTRE)
     return is_extreme and not is_peak and around.has_its_centre(figure)
 
@@ -154,10 +202,18 @@ def _says_what_it_measures(figure: Figure, around: Neighbours) -> bool:
         return True
     if figure.place in ("prose", "words") and figure.kind != "number":
         words = figure.printed_words
-        follows_a_name = "." in words or (figure.place == "words" and not figure.is_chosen and bool(words))
-        return says(words, Role.FIGURE | Role.SUCCESS) or follows_a_name or around.is_alone_on_its_line(figure)
+        follows_a_name = "." in words or (
+            figure.place == "words" and not figure.is_chosen and bool(words)
+        )
+        return (
+            says(words, Role.FIGURE | Role.SUCCESS)
+            or follows_a_name
+            or around.is_alone_on_its_line(figure)
+        )
     if figure.place in ("prose", "words"):
-        is_telling = "/" in figure.amount.unit or says(f"{figure.label} {figure.amount.unit}", Role.FIGURE)
+        is_telling = "/" in figure.amount.unit or says(
+            f"{figure.label} {figure.amount.unit}", Role.FIGURE
+        )
         return is_telling and figure.direction()[0] != "unknown"
     return figure.kind == "bytes" or figure.direction()[0] != "unknown"
 
@@ -175,9 +231,17 @@ def _is_offered_as_a_result(figure: Figure, around: Neighbours) -> bool:
 
 RULES = (
     Rule("named by a reader or a pattern", "metric", lambda figure, _: figure.place == "given"),
-    Rule("not among the tool's headline figures", "incidental", lambda figure, _: figure.place == "spare"),
+    Rule(
+        "not among the tool's headline figures",
+        "incidental",
+        lambda figure, _: figure.place == "spare",
+    ),
     Rule("a date or a time of day", "incidental", _is_a_moment),
-    Rule("on a line of chatter", "incidental", lambda figure, around: is_chatter(around.page.lines[figure.line])),
+    Rule(
+        "on a line of chatter",
+        "incidental",
+        lambda figure, around: is_chatter(around.page.lines[figure.line]),
+    ),
     Rule("a warm-up", "incidental", _is_a_warm_up),
     Rule("a spread", "spread", _is_a_spread),
     Rule("a comparison", "incidental", _is_a_comparison),
@@ -185,7 +249,11 @@ RULES = (
     Rule("a limit or a parameter", "setting", _is_set_beforehand),
     Rule("a count or an id", "incidental", _counts_work),
     Rule("an extreme or a rare percentile beside a centre", "spread", _is_beside_its_centre),
-    Rule("a sample of a printed summary", "incidental", lambda figure, around: around.is_summed_up(figure)),
+    Rule(
+        "a sample of a printed summary",
+        "incidental",
+        lambda figure, around: around.is_summed_up(figure),
+    ),
     Rule("has a unit or a direction", "metric", _says_what_it_measures),
     Rule("offered as a result", "metric", _is_offered_as_a_result),
     Rule("nothing says what it measures", "incidental", lambda _, __: True),
@@ -194,12 +262,19 @@ RULES = (
 
 def classify(figures: Sequence[Figure], page: Page) -> list[Rule]:
     around = Neighbours(figures, page)
-    return [_settled(figure, next(rule for rule in RULES if rule.fits(figure, around))) for figure in figures]
+    return [
+        _settled(figure, next(rule for rule in RULES if rule.fits(figure, around)))
+        for figure in figures
+    ]
 
 
 def _settled(figure: Figure, rule: Rule) -> Rule:
     """A setting is compared with the baseline's, so it must be one that stays as it is from run to run."""
-    is_asked_for = figure.place == "pair" and figure.is_chosen and says(figure.label, Role.ITERATIONS | Role.PARAMETER)
+    is_asked_for = (
+        figure.place == "pair"
+        and figure.is_chosen
+        and says(figure.label, Role.ITERATIONS | Role.PARAMETER)
+    )
     if rule.fits is _counts_work and is_asked_for:
         rule = rule._replace(kind="setting")
     is_steady = figure.series == "result" and (figure.kind == "number" or figure.is_chosen)

@@ -33,7 +33,11 @@ def named(figures: Sequence[Figure], texts: Sequence[Text], page: Page) -> dict[
             # The first of a name keeps it; a figure of another kind says what it is.
             while measures.setdefault(name, measure) != measure:
                 is_plain = kind_of(figure.amount.unit) in ("number", "percent")
-                name += f" {figure.amount.unit or 'value'}" if is_plain else f" {figure_word(figure.amount.unit)}"
+                name += (
+                    f" {figure.amount.unit or 'value'}"
+                    if is_plain
+                    else f" {figure_word(figure.amount.unit)}"
+                )
             names[id(figure)] = name
     return _grouped([(names[id(figure)], figure) for figure in figures], page)
 
@@ -45,20 +49,33 @@ def _told_apart(group: list[Figure], texts: Sequence[Text]) -> list[str]:
     for hints in candidates:
         while hints:
             best = max(
-                hints, key=lambda hint: len({(*before, text) for before, text in zip(chosen, hint, strict=True)})
+                hints,
+                key=lambda hint: len(
+                    {(*before, text) for before, text in zip(chosen, hint, strict=True)}
+                ),
             )
             hints.remove(best)
-            if len({(*before, text) for before, text in zip(chosen, best, strict=True)}) > len(set(map(tuple, chosen))):
+            if len({(*before, text) for before, text in zip(chosen, best, strict=True)}) > len(
+                set(map(tuple, chosen))
+            ):
                 chosen = [[*before, text] for before, text in zip(chosen, best, strict=True)]
     names = []
     for figure, telling in zip(group, chosen, strict=True):
         words = list(dict.fromkeys(filter(None, telling)))
         before, after = (
-            ([], [figure.name]) if figure.is_given else ([*figure.sections, *figure.parameters], [figure.label])
+            ([], [figure.name])
+            if figure.is_given
+            else ([*figure.sections, *figure.parameters], [figure.label])
         )
         per = [word for word in words if word.startswith("per ")]
         names.append(
-            one_line(" ".join(filter(None, (*before, *(word for word in words if word not in per), *after, *per))))
+            one_line(
+                " ".join(
+                    filter(
+                        None, (*before, *(word for word in words if word not in per), *after, *per)
+                    )
+                )
+            )
         )
     return names
 
@@ -68,7 +85,11 @@ def _own_hints(group: list[Figure]) -> list[list[str]]:
     keys = dict.fromkeys(key for own in hints for key in own)
     columns = [[own.get(key, "") for own in hints] for key in keys]
     # A tool that reports twice, as text and as JSON, gives its hints in only one of them.
-    return [column for column in columns if len(set(column) - {""}) > 1] if group[0].is_given else columns
+    return (
+        [column for column in columns if len(set(column) - {""}) > 1]
+        if group[0].is_given
+        else columns
+    )
 
 
 def _texts_above(group: list[Figure], texts: Sequence[Text]) -> list[list[str]]:
@@ -79,18 +100,29 @@ def _texts_above(group: list[Figure], texts: Sequence[Text]) -> list[list[str]]:
     for figure in group:
         stop = bisect_left(texts, (figure.line,))
         since = texts[max(start, stop - _MOST_TEXTS) : stop]
-        headings = [text.words for text in reversed(since) if text.starts_a_case or not (is_given or text.key)]
+        headings = [
+            text.words
+            for text in reversed(since)
+            if text.starts_a_case or not (is_given or text.key)
+        ]
         said.append(
-            {**dict(enumerate(headings)), **{text.key: text.words for text in since if text.key and not is_given}}
+            {
+                **dict(enumerate(headings)),
+                **{text.key: text.words for text in since if text.key and not is_given},
+            }
         )
         start = stop
     columns = []
-    for key in sorted(dict.fromkeys(key for own in said for key in own), key=lambda key: isinstance(key, str)):
+    for key in sorted(
+        dict.fromkeys(key for own in said for key in own), key=lambda key: isinstance(key, str)
+    ):
         later = [own[key] for own in said[1:] if key in own]
         column: list[str] = []
         for own in said:  # what was said before stays in force
             column.append(own.get(key, column[-1] if column else ""))
-        is_chatter = len(later) > 1 and len(set(later)) == 1  # the same line between all the repeats
+        is_chatter = (
+            len(later) > 1 and len(set(later)) == 1
+        )  # the same line between all the repeats
         if not is_chatter and len(set(filter(None, column))) > is_given:
             columns.append(column)
     return columns
@@ -107,7 +139,9 @@ def _grouped(figures: list[tuple[str, Figure]], page: Page) -> dict[str, list[Fi
         group = [figures[position][1] for position in positions]
         if len(group) == 1 or group[0].is_given or group[0].series != "result":
             continue
-        is_alone = all(len({names[at + side] for at in positions} - {name}) == len(group) for side in (0, 2))
+        is_alone = all(
+            len({names[at + side] for at in positions} - {name}) == len(group) for side in (0, 2)
+        )
         on_a_line = Counter(figure.line for figure in group)
         shares_a_line = max(on_a_line.values()) > 1 and group[0].reader != "json"
         if is_alone or shares_a_line:
@@ -128,17 +162,28 @@ def _grouped(figures: list[tuple[str, Figure]], page: Page) -> dict[str, list[Fi
 
 def _values(figure: Figure, unit: str) -> list[Decimal]:
     values = [figure.amount.value, *figure.repeats]
-    return values if figure.amount.unit == unit else [convert(value, figure.amount.unit, unit) for value in values]
+    return (
+        values
+        if figure.amount.unit == unit
+        else [convert(value, figure.amount.unit, unit) for value in values]
+    )
 
 
 def to_metric(name: str, group: list[Figure], page: Page) -> Metric:
     # A loss or an accuracy is on its way to where it ends.
-    is_converging = group[-1].series == "progress" and kind_of(group[-1].amount.unit) in ("number", "percent")
+    is_converging = group[-1].series == "progress" and kind_of(group[-1].amount.unit) in (
+        "number",
+        "percent",
+    )
     first = group[-1] if is_converging else group[0]
     values = [value for figure in group for value in _values(figure, first.amount.unit)]
     values = values[-1:] if is_converging else values
-    unit = storable_unit(first.amount.unit or label_unit(name))  # exactly as the note will be read back
+    unit = storable_unit(
+        first.amount.unit or label_unit(name)
+    )  # exactly as the note will be read back
     better, reason = first.direction()
     samples = tuple(values[:: -(-len(values) // MAX_SAMPLES)]) if len(values) > 1 else ()
     origin = Origin(first.reader, " ".join(page.lines[first.line][:300].split())[:160], reason)
-    return Metric(name, median(values), unit, better, samples=samples, line=first.line + 1, origin=origin)
+    return Metric(
+        name, median(values), unit, better, samples=samples, line=first.line + 1, origin=origin
+    )

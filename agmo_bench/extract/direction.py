@@ -8,7 +8,9 @@ from agmo_bench.model import Direction
 from agmo_bench.units import kind_of
 from agmo_bench.units.spellings import PER_CYCLE
 
-_STATED = re.compile(r"(?i)[↑↓]|\b(?:(higher|more|bigger|larger)|lower|less|smaller) (?:is |= )?(?:better|faster)")
+_STATED = re.compile(
+    r"(?i)[↑↓]|\b(?:(higher|more|bigger|larger)|lower|less|smaller) (?:is |= )?(?:better|faster)"
+)
 _COSTS = r"[$€£₩]|.*/(?:op|iter)|cycle/.*"
 
 
@@ -39,7 +41,11 @@ def guess_direction(label: str, unit: str) -> tuple[Direction, str]:
 def _of_rate(label: str, unit: str) -> tuple[Direction, str]:
     said = [word for word in named(label) if not is_a(word, Role.STATISTIC)]
     # `errors: 5/s` and `error rate` count faults; `parse_error: 500 ops/s` is a benchmark's name.
-    about = said[-2:-1] if said[-1:] == ["rate"] else [word for word in said[-1:] if word.endswith(("s", "ed"))]
+    about = (
+        said[-2:-1]
+        if said[-1:] == ["rate"]
+        else [word for word in said[-1:] if word.endswith(("s", "ed"))]
+    )
     counted = terms(unit.partition("/")[0])
     if any(is_a(word, Role.COUNT) or word == "op" for word in counted) and said[-1:] != ["rate"]:
         about = []

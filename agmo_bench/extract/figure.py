@@ -30,7 +30,9 @@ class Figure(NamedTuple):
     place: Place
     parameters: tuple[str, ...] = ()  # its case: a row's keys, a line's subject
     sections: tuple[str, ...] = ()
-    hints: tuple[tuple[str, str], ...] = ()  # key and text; in the name only where figures would be mixed up
+    hints: tuple[
+        tuple[str, str], ...
+    ] = ()  # key and text; in the name only where figures would be mixed up
     series: Series = "result"
     caption: str = ""  # the headings and notes around it, as printed
     block: int = 0  # the first line of its paragraph, table or document
@@ -52,7 +54,11 @@ class Figure(NamedTuple):
     def is_planned(self) -> bool:
         """A sentence names it as what is yet to happen: `Running for 10s`."""
         in_a_sentence = self.place in ("words", "prose") and self.is_labelled
-        return in_a_sentence and self.is_chosen and says(self.label, Role.PLAN | Role.LIMIT | Role.ANNOUNCES)
+        return (
+            in_a_sentence
+            and self.is_chosen
+            and says(self.label, Role.PLAN | Role.LIMIT | Role.ANNOUNCES)
+        )
 
     @property
     def kind(self) -> Kind:
@@ -70,21 +76,28 @@ class Figure(NamedTuple):
     @property
     def is_precise(self) -> bool:
         """It has more decimals than a version or a setting would."""
-        return len(self.amount.digits.partition(".")[2]) > 2 and not self.amount.digits.endswith("000")
+        return len(self.amount.digits.partition(".")[2]) > 2 and not self.amount.digits.endswith(
+            "000"
+        )
 
     def with_unit(self, unit: str) -> "Figure":
         """With a unit that is stated for many figures at once, unless this is a count or another thing."""
         if self.amount.unit or not unit or label_unit(self.label) or self.place == "parameter":
             return self
         is_count = (
-            says_only(self.label, Role.ITERATIONS | Role.COUNT | Role.FAULT | Role.PARAMETER | Role.FILLER)
+            says_only(
+                self.label, Role.ITERATIONS | Role.COUNT | Role.FAULT | Role.PARAMETER | Role.FILLER
+            )
             and self.label.lower() != "total"
         )
         own = guess_direction(self.label, "")[0]
         is_other = says(self.label, Role.QUALITY | Role.SHARE | Role.RELATIVE) or (
-            own not in ("unknown", guess_direction("", unit)[0]) and not says_only(self.label, Role.STATISTIC)
+            own not in ("unknown", guess_direction("", unit)[0])
+            and not says_only(self.label, Role.STATISTIC)
         )
-        return self if is_count or is_other else self._replace(amount=self.amount._replace(unit=unit))
+        return (
+            self if is_count or is_other else self._replace(amount=self.amount._replace(unit=unit))
+        )
 
     def direction(self) -> tuple[Direction, str]:
         """The label's own words decide; a bare `p99` or `mean` takes after what stands around it."""
@@ -94,7 +107,9 @@ class Figure(NamedTuple):
         own = guess_direction(self.label, unit)
         if is_known(unit) and kind_of(unit) != "percent":
             return own
-        is_bare = says_only(self.label, Role.STATISTIC | Role.VALUE) or self.label.lower() == "total"
+        is_bare = (
+            says_only(self.label, Role.STATISTIC | Role.VALUE) or self.label.lower() == "total"
+        )
         is_measured = unit == "%" or has_fraction(self.amount)
         if own[0] == "unknown" and (stated := stated_direction(self.caption)):
             return stated, "the output says so"
@@ -108,11 +123,17 @@ class Figure(NamedTuple):
         """By its own line, with no other to compare it with."""
         if self.place in ("prose", "parameter") and not has_fraction(self.amount):
             return False
-        if is_timing(self.amount.unit) or self.is_given or (self.place == "words" and self.is_precise):
+        if (
+            is_timing(self.amount.unit)
+            or self.is_given
+            or (self.place == "words" and self.is_precise)
+        ):
             return True
         if has_fraction(self.amount) and (self.place in ("pair", "cell") or self.kind == "bytes"):
             return True
-        return says(self.label, Role.FIGURE) and not says(self.label, Role.PARAMETER | Role.ITERATIONS)
+        return says(self.label, Role.FIGURE) and not says(
+            self.label, Role.PARAMETER | Role.ITERATIONS
+        )
 
 
 def figure_word(unit: str) -> str:

@@ -10,7 +10,9 @@ from typing import NamedTuple
 TOP_LEVEL = "(top level)"
 _NAMELESS = re.compile(r"<\w+>|")  # Python's <lambda> and <genexpr>, and JavaScript's empty name
 _CLOSURE = re.compile(r"(?:::\{\{closure\}\}|::\{closure#\d+\})+$")
-_CARRIES_ON = re.compile(r"\s*(?:$|[{)#]|where\b|//|\w+:$)")  # at a head's own depth, and still part of its block
+_CARRIES_ON = re.compile(
+    r"\s*(?:$|[{)#]|where\b|//|\w+:$)"
+)  # at a head's own depth, and still part of its block
 _CLASS = re.compile(r"\bclass\s+([\w$]+)")
 _NAMED_HEAD = re.compile(
     r"function\W+([\w$]+)\s*\(|([\w$]+)\s*[=:]\s*(?:async\s*)?(?:function\b|\([^()]*\)\s*=>|[\w$]+\s*=>)"
@@ -45,7 +47,11 @@ class Code:
         if self._suffix == ".go":
             found = list(self._go_function(line - 1))
         elif self._suffix == ".py":
-            around = [one for one in self._python_functions if line - 1 in one.lines and name != "<module>"]
+            around = [
+                one
+                for one in self._python_functions
+                if line - 1 in one.lines and name != "<module>"
+            ]
             found = [one for one in around if is_nameless or one.name.rpartition(".")[2] == last]
         else:
             found = list(self._by_indentation(line - 1, name))
@@ -57,12 +63,20 @@ class Code:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return list(_defined_in(ast.parse("\n".join(self.lines)), ""))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):  # a newer Python's, or nested too deeply
+        except (
+            SyntaxError,
+            ValueError,
+            RecursionError,
+            MemoryError,
+        ):  # a newer Python's, or nested too deeply
             return []
 
     def _heads(self, index: int) -> list[int]:
         """This line and those that open the blocks around it, the innermost first."""
-        heads, depth = [index], _depth(self.lines[index]) + bool(_CARRIES_ON.match(self.lines[index]))
+        heads, depth = (
+            [index],
+            _depth(self.lines[index]) + bool(_CARRIES_ON.match(self.lines[index])),
+        )
         depth += self.lines[index].lstrip().startswith("}")
         for above in reversed(range(index)):
             line = self.lines[above]
@@ -108,4 +122,6 @@ def _defined_in(node: ast.AST, prefix: str) -> Iterator[Definition]:
             first = min(part.lineno for part in (child, *child.decorator_list))
             yield Definition(prefix + child.name, range(first - 1, child.end_lineno or first))
         is_scope = isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-        yield from _defined_in(child, f"{prefix}{getattr(child, 'name', '')}." if is_scope else prefix)
+        yield from _defined_in(
+            child, f"{prefix}{getattr(child, 'name', '')}." if is_scope else prefix
+        )

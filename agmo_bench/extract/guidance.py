@@ -59,4 +59,6 @@ class Guidance(NamedTuple):
         return cls(benchmark.pattern, benchmark.only, benchmark.skip, benchmark.format)
 
     def wants(self, name: str) -> bool:
-        return (not self.only or matches_any(name, self.only)) and not (self.skip and matches_any(name, self.skip))
+        return (not self.only or matches_any(name, self.only)) and not (
+            self.skip and matches_any(name, self.skip)
+        )

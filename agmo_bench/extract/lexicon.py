@@ -20,7 +20,9 @@ class Role(IntFlag):
     FAULT = auto()
     QUALITY = auto()  # any other thing that is measured
     VAGUE = auto()  # gives a direction only where no other word does: score
-    SUCCESS = auto()  # a share of these is good, and a count of them is only the work that was asked for
+    SUCCESS = (
+        auto()
+    )  # a share of these is good, and a count of them is only the work that was asked for
     SHARE = auto()
     COMPARISON = auto()
     RELATIVE = auto()
@@ -222,7 +224,9 @@ _PERCENTILE = re.compile(
 def _translated(word: str) -> list[str]:
     if word.isascii() or word in _TRANSLATED:
         return [_TRANSLATED.get(word, word)]
-    longest_first = sorted((known for known in _TRANSLATED if len(known) > 1 or known in "율률"), key=len, reverse=True)
+    longest_first = sorted(
+        (known for known in _TRANSLATED if len(known) > 1 or known in "율률"), key=len, reverse=True
+    )
     return [_TRANSLATED[part] for part in re.findall("|".join(longest_first), word)] or [word]
 
 
@@ -230,7 +234,8 @@ def _translated(word: str) -> list[str]:
 def terms(label: str) -> tuple[str, ...]:
     """The label's words as the table has them: in English, and with a phrase or a percentile as one word."""
     plain = _ACRONYM.sub(
-        lambda match: "ap " if match[0] == "mAP" else match[0].lower(), label.replace("²", "2").replace("^2", "2")
+        lambda match: "ap " if match[0] == "mAP" else match[0].lower(),
+        label.replace("²", "2").replace("^2", "2"),
     )
     found: list[str] = []
     for word in words_of(plain.replace("제한 시간", "제한시간")):
@@ -240,7 +245,9 @@ def terms(label: str) -> tuple[str, ...]:
             found += _translated(word)
     if (rank := percentile(label)) is not None:
         found = [
-            word for word in found if not re.fullmatch(r"t?p?[\d.]*(?:th)?|st|%|ile|percentile\d*|perc|pctl", word)
+            word
+            for word in found
+            if not re.fullmatch(r"t?p?[\d.]*(?:th)?|st|%|ile|percentile\d*|perc|pctl", word)
         ]
         found.append(f"p{rank:g}")
     return tuple(found)
@@ -268,7 +275,9 @@ def is_a(word: str, role: Role) -> bool:
 
 @lru_cache(maxsize=16384)
 def is_unit_word(word: str) -> bool:
-    return word in ("per", "/", "op", "in") or (is_known(word) and word not in ("min", "h", "b", "day"))
+    return word in ("per", "/", "op", "in") or (
+        is_known(word) and word not in ("min", "h", "b", "day")
+    )
 
 
 @lru_cache(maxsize=16384)

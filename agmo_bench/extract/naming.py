@@ -16,7 +16,9 @@ _OF_THE_RUN = (
 )
 # Bundlers put a content hash in file names: index-G5rtN_br.js.
 _FILE_HASH = r"[-.]([\w-]{8}|[0-9a-f]{9,32})(?=(?:\.chunk|\.min|\.bundle)?\.(?:m?js|css|wasm|map|svg|png|woff2?)\b)"
-_COUNT = re.compile(r"(?<![\w(=/#.,-])(\d[\d,]*+(?:\.\d+(?= ?[kKM]\b))?)(?: ?[kKM]\b|[건개])?(?= +[^\W\d]|$)")
+_COUNT = re.compile(
+    r"(?<![\w(=/#.,-])(\d[\d,]*+(?:\.\d+(?= ?[kKM]\b))?)(?: ?[kKM]\b|[건개])?(?= +[^\W\d]|$)"
+)
 # `Mean ± SD` and `Mean (SD)` stand over values with their spreads, and name the values.
 _AND_ITS_SPREAD = re.compile(
     r"(?<=[^\W\d]|[)\]]) ?(?:±|\+/?-) ?([^\W\d][\w. ]*?)(?= ?[(\[]|$)|(?i:(?<=mean)|(?<=avg)) ?\(([\w. ]+)\)"
@@ -53,7 +55,11 @@ def _without_hash(match: re.Match[str]) -> str:
 
 
 def _without_spread(match: re.Match[str]) -> str:
-    return "" if says_only(match[1] or match[2], Role.SPREAD | Role.LOOSE_SPREAD | Role.FAULT) else match[0]
+    return (
+        ""
+        if says_only(match[1] or match[2], Role.SPREAD | Role.LOOSE_SPREAD | Role.FAULT)
+        else match[0]
+    )
 
 
 @lru_cache(maxsize=8192)
@@ -64,8 +70,14 @@ def tidy(text: str) -> str:
     if "." in text:
         text = re.sub(_FILE_HASH, _without_hash, text)
     text = _AND_ITS_SPREAD.sub(_without_spread, text)
-    text = "".join(char for char in text if unicodedata.category(char) not in ("So", "Cf") and char not in '"`\ufe0f')
-    text = re.sub(r"\*\*|_{3,}+(?!\w)|(?<!\w)'|'(?!\w)|(?<!\w)\([ ,]*\)|\[[ ,]*\]", "", " ".join(text.split()))
+    text = "".join(
+        char
+        for char in text
+        if unicodedata.category(char) not in ("So", "Cf") and char not in '"`\ufe0f'
+    )
+    text = re.sub(
+        r"\*\*|_{3,}+(?!\w)|(?<!\w)'|'(?!\w)|(?<!\w)\([ ,]*\)|\[[ ,]*\]", "", " ".join(text.split())
+    )
     for opening, closing in _BRACKET_PAIRS:
         if text.count(opening) != text.count(closing):
             text = text.replace(opening, " ").replace(closing, " ")
@@ -83,12 +95,16 @@ def title(text: str) -> str:
     """A heading, without the words that any heading might have: `SQLite benchmark results` is `SQLite`."""
 
     def telling(aside: re.Match[str]) -> str:
-        is_of_the_run = says(aside[1], Role.ITERATIONS) or re.search(r"(?i)python|seed|better", aside[1])
+        is_of_the_run = says(aside[1], Role.ITERATIONS) or re.search(
+            r"(?i)python|seed|better", aside[1]
+        )
         return "" if is_of_the_run else aside[0]
 
     parts = tidy(re.sub(r"\(([^()]*)\)", telling, text)).replace(": ", " ").split()
     parts = [part for part in parts if len(part) < 3 or any(map(str.isalnum, part))]  # no ASCII art
-    parts = parts[next((index for index, part in enumerate(parts) if any(map(str.isalnum, part))), 0) :]
+    parts = parts[
+        next((index for index, part in enumerate(parts) if any(map(str.isalnum, part))), 0) :
+    ]
     while parts and is_key(parts[-1], Role.GENERIC):
         parts.pop()
     while parts and is_key(parts[0], Role.GENERIC):

@@ -6,12 +6,29 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.lexicon import Role, ends_in, is_a, named, percentile, says, says_only, terms
+from agmo_bench.extract.lexicon import (
+    Role,
+    ends_in,
+    is_a,
+    named,
+    percentile,
+    says,
+    says_only,
+    terms,
+)
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import has_fraction, is_plainly_round
 from agmo_bench.units import parse_amount
 
-_VAGUE = Role.STATISTIC | Role.TIME | Role.RATE | Role.ITERATIONS | Role.GENERIC | Role.FILLER | Role.VALUE
+_VAGUE = (
+    Role.STATISTIC
+    | Role.TIME
+    | Role.RATE
+    | Role.ITERATIONS
+    | Role.GENERIC
+    | Role.FILLER
+    | Role.VALUE
+)
 _SETS_UP = Role.LIMIT | Role.TARGET | Role.PARAMETER | Role.OPTION | Role.ITERATIONS | Role.WARM_UP
 _SECONDS = ("s", "sec", "secs", "seconds")
 
@@ -47,7 +64,9 @@ class Neighbours:
     def __init__(self, figures: Sequence[Figure], page: Page) -> None:
         self.figures, self.page = figures, page
         self._measured_blocks = {
-            figure.block for figure in figures if figure.looks_measured() and not _is_a_bare_mean(figure)
+            figure.block
+            for figure in figures
+            if figure.looks_measured() and not _is_a_bare_mean(figure)
         }
         self._cases: dict[_Key, set[str]] = defaultdict(set)
         self._labels: dict[_Key, set[str]] = defaultdict(set)
@@ -64,17 +83,24 @@ class Neighbours:
 
     def _is_a_case(self, figure: Figure) -> bool:
         """A result whose label is only the name of a benchmark."""
-        if says(figure.label, Role.FIGURE | Role.LOOSE_SPREAD | _SETS_UP) or figure.place == "prose":
+        if (
+            says(figure.label, Role.FIGURE | Role.LOOSE_SPREAD | _SETS_UP)
+            or figure.place == "prose"
+        ):
             return False
         if figure.kind == "number":
             in_a_matrix = figure.place == "cell" and figure.block not in self._measured_blocks
             is_a_fraction = figure.place in ("cell", "pair") and has_fraction(figure.amount)
             return (in_a_matrix or is_a_fraction) and not says(figure.label, Role.COUNT | Role.ID)
-        return figure.kind != "bytes" or not says(figure.label, Role.INPUT | Role.MOVED | Role.MACHINE | Role.COUNT)
+        return figure.kind != "bytes" or not says(
+            figure.label, Role.INPUT | Role.MOVED | Role.MACHINE | Role.COUNT
+        )
 
     def is_among_cases(self, figure: Figure) -> bool:
         """Beside `insert: 4 ms`, a line of the same form is a result too, whatever it is called."""
-        is_a_count = figure.kind == "number" and says(figure.label, Role.ITERATIONS | Role.PARAMETER | Role.OPTION)
+        is_a_count = figure.kind == "number" and says(
+            figure.label, Role.ITERATIONS | Role.PARAMETER | Role.OPTION
+        )
         others = self._cases[_form(figure)]
         return len(others) > (figure.label in others) and not is_a_count
 
@@ -88,11 +114,17 @@ class Neighbours:
         for figure in self.figures:
             if figure.sections and figure.place == "pair":
                 values[figure.label][figure.sections] = figure.amount.value
-        counted = {figure.label for figure in self.figures if not is_plainly_round(figure.amount.value)}
-        return {label for label, by_section in values.items() if len(set(by_section.values())) > 1} & counted
+        counted = {
+            figure.label for figure in self.figures if not is_plainly_round(figure.amount.value)
+        }
+        return {
+            label for label, by_section in values.items() if len(set(by_section.values())) > 1
+        } & counted
 
     def is_alone_on_its_line(self, figure: Figure) -> bool:
-        return figure.kind == "bytes" and parse_amount(self.page.lines[figure.line]) == figure.amount
+        return (
+            figure.kind == "bytes" and parse_amount(self.page.lines[figure.line]) == figure.amount
+        )
 
     def has_a_centre(self, figure: Figure) -> bool:
         return bool(self._centres[_case(figure)])
@@ -105,7 +137,9 @@ class Neighbours:
 
     def is_one_of_a_series(self, figure: Figure) -> bool:
         """`Q1` is a query, and no quartile, where there is a `Q2`."""
-        return figure.label[-1:].isdigit() and f"{figure.label[:-1]}2" in self._labels[_case(figure)]
+        return (
+            figure.label[-1:].isdigit() and f"{figure.label[:-1]}2" in self._labels[_case(figure)]
+        )
 
     def percentiles(self, figure: Figure) -> set[float]:
         return self._percentiles[_case(figure), _subject(figure.label)]
@@ -113,7 +147,9 @@ class Neighbours:
     @cached_property
     def _main_figures(self) -> set[_Key]:
         return {
-            (figure.line, figure.kind, "/" in figure.amount.unit) for figure in self.figures if figure.place != "aside"
+            (figure.line, figure.kind, "/" in figure.amount.unit)
+            for figure in self.figures
+            if figure.place != "aside"
         }
 
     def is_beside_a_timing(self, figure: Figure) -> bool:
@@ -129,13 +165,24 @@ class Neighbours:
     def is_in_a_heading(self, figure: Figure) -> bool:
         """`Keys of 8 bytes:` and `--- 4 threads, 10 s ---` say what the lines below are of."""
         line = self.page.lines[figure.line].strip()
-        is_heading = line.endswith(":") or (line[:3] == line[-3:] and line[:3] in ("---", "===", "***", "###"))
+        is_heading = line.endswith(":") or (
+            line[:3] == line[-3:] and line[:3] in ("---", "===", "***", "###")
+        )
         is_whole = figure.is_chosen and not has_fraction(figure.amount)
-        return is_heading and is_whole and figure.place != "cell" and not says(figure.label, Role.MEASURE | Role.TOLD)
+        return (
+            is_heading
+            and is_whole
+            and figure.place != "cell"
+            and not says(figure.label, Role.MEASURE | Role.TOLD)
+        )
 
     def is_in_a_list(self, figure: Figure) -> bool:
         """`parse 1.234` beside `print 2.345`, with not even a colon."""
-        return self.is_a_plain_list and figure.place == "words" and len(self._precise[_form(figure)]) > 1
+        return (
+            self.is_a_plain_list
+            and figure.place == "words"
+            and len(self._precise[_form(figure)]) > 1
+        )
 
     @cached_property
     def _precise(self) -> dict[_Key, set[str]]:
@@ -153,7 +200,9 @@ class Neighbours:
     @cached_property
     def _summaries(self) -> tuple[set[_Key], set[str], Counter[_Key]]:
         results = [figure for figure in self.figures if figure.series == "result"]
-        centres: set[_Key] = {(figure.kind, _subject(figure.name)) for figure in results if _is_centre(figure)}
+        centres: set[_Key] = {
+            (figure.kind, _subject(figure.name)) for figure in results if _is_centre(figure)
+        }
         return (
             centres,
             {figure.name for figure in results},
@@ -164,12 +213,21 @@ class Neighbours:
         centres, results, repeats = self._summaries
         if figure.series != "result" and figure.name in results:
             return True
-        is_repeated = repeats[figure.name, figure.hints, figure.block] > 2 and not says(figure.label, Role.STATISTIC)
-        return (figure.series != "result" or is_repeated) and (figure.kind, _subject(figure.name)) in centres
+        is_repeated = repeats[figure.name, figure.hints, figure.block] > 2 and not says(
+            figure.label, Role.STATISTIC
+        )
+        return (figure.series != "result" or is_repeated) and (
+            figure.kind,
+            _subject(figure.name),
+        ) in centres
 
     @cached_property
     def _counted_by_rates(self) -> set[str]:
-        return {figure.amount.unit.partition("/")[0].lower() for figure in self.figures if figure.kind == "rate"}
+        return {
+            figure.amount.unit.partition("/")[0].lower()
+            for figure in self.figures
+            if figure.kind == "rate"
+        }
 
     def is_counted_by_a_rate(self, figure: Figure) -> bool:
         """`Zeilen: 900` beside `45 Zeilen/s`."""
@@ -178,18 +236,29 @@ class Neighbours:
 
     @cached_property
     def _last_rate(self) -> int:
-        return max((figure.line for figure in self.figures if figure.kind in ("rate", "bandwidth")), default=-1)
+        return max(
+            (figure.line for figure in self.figures if figure.kind in ("rate", "bandwidth")),
+            default=-1,
+        )
 
     def is_a_set_length(self, figure: Figure) -> bool:
         """`duration: 30 s`, above the rate that was reached in that time."""
         value, unit, _ = figure.amount
-        is_round = unit in _SECONDS and 0 < value < 86_400 and value % 5 == 0 and figure.place != "cell"
+        is_round = (
+            unit in _SECONDS and 0 < value < 86_400 and value % 5 == 0 and figure.place != "cell"
+        )
         return is_round and figure.line < self._last_rate and ends_in(figure.label, Role.LENGTH)
 
     @cached_property
     def _announced(self) -> list[float]:
-        lengths = (figure.amount for figure in self.figures[:200] if figure.is_planned or self.is_a_set_length(figure))
-        return [float(length.value) for length in lengths if length.unit in _SECONDS and length.value]
+        lengths = (
+            figure.amount
+            for figure in self.figures[:200]
+            if figure.is_planned or self.is_a_set_length(figure)
+        )
+        return [
+            float(length.value) for length in lengths if length.unit in _SECONDS and length.value
+        ]
 
     def was_announced(self, figure: Figure) -> bool:
         """A load test runs for as long as it said that it would, and its rate is the figure."""
@@ -205,7 +274,11 @@ class Neighbours:
     def is_a_plain_list(self) -> bool:
         """In an output that is more than a list of figures, a bare whole number is one more fact about the run."""
         lines = {figure.line for figure in self.figures}
-        prose = sum(1 for index, line in self.page.free() if index not in lines and any(map(str.isalpha, line)))
+        prose = sum(
+            1
+            for index, line in self.page.free()
+            if index not in lines and any(map(str.isalpha, line))
+        )
         if not self._measured_blocks:
             return prose <= max(3, len(lines))
         bare = [figure for figure in self.figures if figure.kind == "number"]
@@ -214,4 +287,8 @@ class Neighbours:
             or (figure.amount.value == 1 and figure.place not in ("cell", "parameter"))
             for figure in bare
         )
-        return prose <= 3 and not tells_settings and not any(figure.is_given for figure in self.figures)
+        return (
+            prose <= 3
+            and not tells_settings
+            and not any(figure.is_given for figure in self.figures)
+        )

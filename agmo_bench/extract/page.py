@@ -18,7 +18,9 @@ MAX_METRICS = 10_000
 READ_IN_FULL = 50  # lines or rows of one case, so that the rules see how they relate; of the rest, only the values
 MOST_READ, _RARE = 100_000, 10  # lines
 SAMPLED = f"More than {MOST_READ:,} lines hold figures. Of the lines that recur, a sample was read."
-_IDENTIFIER = re.compile(rb"\b(?=0*+[-a-f])[0a-f]{8,}+(?:-[0a-f]{4,}+)*+\b")  # in a shape: a hash or a UUID
+_IDENTIFIER = re.compile(
+    rb"\b(?=0*+[-a-f])[0a-f]{8,}+(?:-[0a-f]{4,}+)*+\b"
+)  # in a shape: a hash or a UUID
 _Row = TypeVar("_Row")
 
 
@@ -26,7 +28,9 @@ _Row = TypeVar("_Row")
 class Reading:
     """A metric, or one sample of it, as a tool's reader or a pattern finds it."""
 
-    context: tuple[str, ...]  # what goes in front of the label in the name: sections, rows, parameters
+    context: tuple[
+        str, ...
+    ]  # what goes in front of the label in the name: sections, rows, parameters
     label: str
     amount: Amount
     line: int  # from 0
@@ -59,11 +63,17 @@ def scattered(index: int) -> float:
 
 
 class Page:
-    def __init__(self, streams: Iterable[bytes], markers: Iterable[str], mask: Callable[[str], str]) -> None:
+    def __init__(
+        self, streams: Iterable[bytes], markers: Iterable[str], mask: Callable[[str], str]
+    ) -> None:
         self.lines: list[str] = []
         self.warnings: list[str] = []
-        self.markers: set[str] = set()  # those that occur, which saves loading the readers of other tools
-        self.is_filtered = False  # by --only or --skip, which may bring the metrics within the limit
+        self.markers: set[str] = (
+            set()
+        )  # those that occur, which saves loading the readers of other tools
+        self.is_filtered = (
+            False  # by --only or --skip, which may bring the metrics within the limit
+        )
         self.stream_starts: list[int] = []
         absent = set(markers)
         for stream in streams:
@@ -80,7 +90,11 @@ class Page:
 
     def text(self, index: int) -> str:
         """A line that is still to be read; otherwise nothing."""
-        if not 0 <= index < len(self.lines) or self.claimed[index] or len(self.lines[index]) > MAX_LINE:
+        if (
+            not 0 <= index < len(self.lines)
+            or self.claimed[index]
+            or len(self.lines[index]) > MAX_LINE
+        ):
             return ""
         return self.lines[index]
 

@@ -16,7 +16,9 @@ def compile_pattern(text: str) -> tuple[str, re.Pattern[str]]:
     try:
         return name.strip(), re.compile(expression)
     except (re.error, OverflowError) as error:
-        raise WrongUsage(f"The pattern for {name} is not a regular expression: {error}. Write one {example}.") from None
+        raise WrongUsage(
+            f"The pattern for {name} is not a regular expression: {error}. Write one {example}."
+        ) from None
 
 
 def read(page: Page, patterns: Sequence[str]) -> Iterator[Reading]:
@@ -26,8 +28,18 @@ def read(page: Page, patterns: Sequence[str]) -> Iterator[Reading]:
             for index, line in enumerate(page.lines)
             for match in pattern.finditer(line[: MAX_LINE * 100])
         ]
-        readings = [Reading((), name, amount, index) for index, text in texts if (amount := parse_amount(text))]
+        readings = [
+            Reading((), name, amount, index)
+            for index, text in texts
+            if (amount := parse_amount(text))
+        ]
         if not readings:
-            found = f"matched {texts[0][1][:40]!r}, which is not a number" if texts else "matched nothing"
-            page.warnings.append(f"The pattern for {name} {found}. Try it on saved output with `agmo-bench parse`.")
+            found = (
+                f"matched {texts[0][1][:40]!r}, which is not a number"
+                if texts
+                else "matched nothing"
+            )
+            page.warnings.append(
+                f"The pattern for {name} {found}. Try it on saved output with `agmo-bench parse`."
+            )
         yield from readings

@@ -50,7 +50,9 @@ def _given(reader: str, readings: Iterable[Reading]) -> list[Figure]:
 
 def _found(reader: str, figures: Iterable[Figure]) -> list[Figure]:
     return [
-        figure._replace(reader=figure.reader or reader, amount=with_label_unit(figure.label, figure.amount))
+        figure._replace(
+            reader=figure.reader or reader, amount=with_label_unit(figure.label, figure.amount)
+        )
         for figure in figures
     ]
 
@@ -61,7 +63,9 @@ def _in_documents(page: Page, present: Sequence[tools.Tool], by_shape: bool) -> 
 
     unknown = objects.Reader(page)
     for document in documents.find_documents(page):
-        known = (found for tool in present if (found := _given(tool.name, tool.read_document(document))))
+        known = (
+            found for tool in present if (found := _given(tool.name, tool.read_document(document)))
+        )
         yield from next(known, []) or _found("json", unknown.read(document) if by_shape else ())
 
 
@@ -75,9 +79,18 @@ def _in_tables(page: Page) -> Iterator[Figure]:
 
 def _read(page: Page, only: str | None) -> list[Figure]:
     """`only` names the one reader to use, or is `shapes` for all that know no tool."""
-    present = [tool for tool in tools.TOOLS if (tool.name == only if only else page.markers.intersection(tool.markers))]
+    present = [
+        tool
+        for tool in tools.TOOLS
+        if (tool.name == only if only else page.markers.intersection(tool.markers))
+    ]
     shapes = SHAPES if only in (None, "shapes") else (only,)
-    figures = [figure for tool in present if tool.before_json for figure in _given(tool.name, tool.read(page))]
+    figures = [
+        figure
+        for tool in present
+        if tool.before_json
+        for figure in _given(tool.name, tool.read(page))
+    ]
     if (present or "json" in shapes) and any("{" in line or "[" in line for line in page.lines):
         figures += _in_documents(page, present, "json" in shapes)
     for tool in present:
@@ -95,9 +108,14 @@ def _read(page: Page, only: str | None) -> list[Figure]:
 
 def _with_patterns(figures: list[Figure], chosen: list[Figure]) -> list[Figure]:
     """A pattern replaces what was guessed for its name or its number."""
-    names, numbers = {figure.name for figure in chosen}, {(figure.line, figure.amount.value) for figure in chosen}
+    names, numbers = (
+        {figure.name for figure in chosen},
+        {(figure.line, figure.amount.value) for figure in chosen},
+    )
     kept = [
-        figure for figure in figures if figure.name not in names and (figure.line, figure.amount.value) not in numbers
+        figure
+        for figure in figures
+        if figure.name not in names and (figure.line, figure.amount.value) not in numbers
     ]
     return sorted(kept + chosen, key=lambda figure: figure.line)
 
@@ -108,7 +126,9 @@ def check_guidance(guidance: Guidance) -> None:
         patterns.compile_pattern(pattern)
     formats = ["shapes", *SHAPES, *sorted(tool.name for tool in tools.TOOLS)]
     if guidance.format not in (None, *formats):
-        raise WrongUsage(f"There is no format {guidance.format!r}. Choose one of: {', '.join(formats)}.")
+        raise WrongUsage(
+            f"There is no format {guidance.format!r}. Choose one of: {', '.join(formats)}."
+        )
 
 
 def extract(
@@ -129,14 +149,19 @@ def metrics_of(readings: Iterable[Reading], reader: str) -> tuple[Metric, ...]:
     page = Page([b""], (), str)
     figures = _given(reader, (replace(found, line=0) for found in readings if found.is_headline))
     groups = named([figure for figure in figures if figure.name], (), page)
-    return tuple(replace(to_metric(name, group, page), line=None, origin=None) for name, group in groups.items())
+    return tuple(
+        replace(to_metric(name, group, page), line=None, origin=None)
+        for name, group in groups.items()
+    )
 
 
 def _masked(found: Extraction, secrets: Secrets) -> Extraction:
     names = secrets.mask_names([metric.name for metric in found.metrics])
     metrics = [
         replace(
-            metric, name=name, origin=metric.origin and metric.origin._replace(text=secrets.mask(metric.origin.text))
+            metric,
+            name=name,
+            origin=metric.origin and metric.origin._replace(text=secrets.mask(metric.origin.text)),
         )
         for metric, name in zip(found.metrics, names, strict=True)
     ]
@@ -176,21 +201,34 @@ def _extracted(page: Page, guidance: Guidance, expected: frozenset[str]) -> Extr
         for figure in group
     )
     return Extraction(
-        metrics, tuple(dict.fromkeys((*page.warnings, *_unread(page)))), tuple(left_out), page.lines, kept
+        metrics,
+        tuple(dict.fromkeys((*page.warnings, *_unread(page)))),
+        tuple(left_out),
+        page.lines,
+        kept,
     )
 
 
 def _unread(page: Page) -> Iterable[str]:
-    if any(len(line) > MAX_LINE and not page.claimed[index] for index, line in enumerate(page.lines)):
+    if any(
+        len(line) > MAX_LINE and not page.claimed[index] for index, line in enumerate(page.lines)
+    ):
         yield f"Lines of more than {MAX_LINE:,} characters were not read, unless they were JSON."
-    if garbled := next((index + 1 for index, line in enumerate(page.lines) if "\ufffd" in line), None):
+    if garbled := next(
+        (index + 1 for index, line in enumerate(page.lines) if "\ufffd" in line), None
+    ):
         yield f"Line {garbled} is not UTF-8, so a name or a unit may be misread. Have the command print UTF-8, or pipe it through iconv."
 
 
-def _with_expected(judged: list[tuple[Figure, Rule]], expected: frozenset[str]) -> list[tuple[Figure, Rule]]:
+def _with_expected(
+    judged: list[tuple[Figure, Rule]], expected: frozenset[str]
+) -> list[tuple[Figure, Rule]]:
     """What the baseline tracks stays a metric, so that a close call cannot make it come and go."""
     wanted = set(map(loose, expected)) - set(
         map(loose, {figure.name for figure, rule in judged if rule.kind == "metric"})
     )
     tracked = Rule("the baseline has a row for it", "metric", lambda _, __: True)
-    return [(figure, tracked if wanted and loose(figure.name) in wanted else rule) for figure, rule in judged]
+    return [
+        (figure, tracked if wanted and loose(figure.name) in wanted else rule)
+        for figure, rule in judged
+    ]

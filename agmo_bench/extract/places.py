@@ -55,7 +55,9 @@ def _parsed(text: str) -> _Line:
             amounts.append(amount)
             words.append(_BLANK)
         elif not token["passing"] and not token["filler"]:
-            words.append(token[0].removesuffix("s") if len(token[0]) > 3 else token[0])  # 1 error, 2 errors
+            words.append(
+                token[0].removesuffix("s") if len(token[0]) > 3 else token[0]
+            )  # 1 error, 2 errors
     return _Line(" ".join(words), tuple(amounts))
 
 
@@ -65,11 +67,17 @@ def numbers_like(lines: Sequence[str], value: Decimal) -> Iterator[Number]:
     holds = re.compile(r"\D?".join(digits)).search
     for index, text in enumerate(lines):
         if holds(text) or _IN_PARTS.search(text):
-            yield from (Number(index, column, amount) for column, amount in enumerate(_parsed(text).amounts))
+            yield from (
+                Number(index, column, amount) for column, amount in enumerate(_parsed(text).amounts)
+            )
 
 
 def _is_count(amount: Amount) -> bool:
-    return is_whole(amount.value) and "." not in amount.digits and kind_of(amount.unit) in ("number", "bytes")
+    return (
+        is_whole(amount.value)
+        and "." not in amount.digits
+        and kind_of(amount.unit) in ("number", "bytes")
+    )
 
 
 def _key(amount: Amount) -> str:
@@ -119,19 +127,28 @@ class _Around(NamedTuple):
 
 def _around(lines: Sequence[str], index: int, spot: Spot) -> _Around:
     above = list(islice(_headings(lines, index, spot.counted_headings), spot.depth))
-    section, own = (tuple(line.wording for line in above), tuple(_parents(lines, index))), _parsed(lines[index]).amounts
+    section, own = (
+        (tuple(line.wording for line in above), tuple(_parents(lines, index))),
+        _parsed(lines[index]).amounts,
+    )
     others = [*(amount for line in above for amount in line.amounts), *own[spot.column + 1 :]]
     return _Around(section, list(own[: spot.column]), others)
 
 
 def _worded_alike(lines: Sequence[str], wording: str) -> list[int]:
     longest = max(wording.replace(_BLANK, "").split(), key=len, default="")
-    alike = (index for index, text in enumerate(lines) if longest in text and _parsed(text).wording == wording)
+    alike = (
+        index
+        for index, text in enumerate(lines)
+        if longest in text and _parsed(text).wording == wording
+    )
     found = list(islice(alike, _MOST_ALIKE + 1))
     return found if len(found) <= _MOST_ALIKE else []
 
 
-def _telling(keys: Iterable[_Key], rivals: list[int], keys_of: Mapping[int, set[_Key]]) -> tuple[list[_Key], list[int]]:
+def _telling(
+    keys: Iterable[_Key], rivals: list[int], keys_of: Mapping[int, set[_Key]]
+) -> tuple[list[_Key], list[int]]:
     """The keys that rule out some rival, and the rivals that are left. Any other number may be a measured one."""
     telling = []
     for key in keys:
@@ -153,7 +170,9 @@ def _narrowed(lines: Sequence[str], number: Number, spot: Spot, alike: list[int]
     first, rivals = _telling(counts, alike, keys_of)
     rivals = [index for index in rivals if around[index].section == own.section]
     fractions = [key for key, amount in ahead if kind_of(amount.unit) in ("number", "percent")]
-    more, rivals = _telling([*fractions, *(key for key, amount in others if _is_count(amount))], rivals, keys_of)
+    more, rivals = _telling(
+        [*fractions, *(key for key, amount in others if _is_count(amount))], rivals, keys_of
+    )
     return spot._replace(
         headings=own.section[0],
         parents=own.section[1],
@@ -171,7 +190,11 @@ def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
     plain = Spot(unit=number.amount.unit, wording=wording, column=number.column)
     for with_counts in (False, True) if alike else ():
         for depth in range(1, _MOST_HEADINGS + 1):
-            spots.append(_narrowed(lines, number, plain._replace(depth=depth, counted_headings=with_counts), alike))
+            spots.append(
+                _narrowed(
+                    lines, number, plain._replace(depth=depth, counted_headings=with_counts), alike
+                )
+            )
             if spots[-1].of == 1:
                 return spots[-1]
     return min(spots, key=lambda spot: spot.of, default=None)
@@ -180,13 +203,22 @@ def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
 def spot_of_all(lines: Sequence[str], numbers: Sequence[Number]) -> Spot | None:
     """For repeats, where they are all the lines of one wording. There may be more or fewer of them next time."""
     first = numbers[0]
-    spot = Spot(unit=first.amount.unit, wording=_parsed(lines[first.line]).wording, column=first.column, of=0)
+    spot = Spot(
+        unit=first.amount.unit,
+        wording=_parsed(lines[first.line]).wording,
+        column=first.column,
+        of=0,
+    )
     return spot if numbers_at(lines, spot)[0] == sorted(numbers) else None
 
 
 def numbers_at(lines: Sequence[str], spot: Spot) -> tuple[list[Number], bool]:
     """The number that stands there now, if any, and whether a count in its line or heading has changed."""
-    alike = [i for i in _worded_alike(lines, spot.wording) if spot.column < len(_parsed(lines[i]).amounts)]
+    alike = [
+        i
+        for i in _worded_alike(lines, spot.wording)
+        if spot.column < len(_parsed(lines[i]).amounts)
+    ]
     found, has_changed = alike, False
     if spot.of:
         around = {index: _around(lines, index, spot) for index in alike}
@@ -196,4 +228,6 @@ def numbers_at(lines: Sequence[str], spot: Spot) -> tuple[list[Number], bool]:
         same = under if has_changed else same
         # Lines that only their order tells apart have no place once one of them has come or gone.
         found = same[spot.nth : spot.nth + 1] if len(same) == spot.of else []
-    return [Number(index, spot.column, _parsed(lines[index]).amounts[spot.column]) for index in found], has_changed
+    return [
+        Number(index, spot.column, _parsed(lines[index]).amounts[spot.column]) for index in found
+    ], has_changed

@@ -30,7 +30,11 @@ def moment_of(value: object, zone: tzinfo | None = None) -> datetime | None:
     """A date with its time, or seconds or milliseconds since 1970. Text that names no zone is in `zone`, or in ours."""
     if isinstance(value, Decimal):
         seconds = value / 1000 if value > 100 * _EARLIEST else value
-        return datetime.fromtimestamp(float(seconds), UTC) if _EARLIEST / 10 < seconds < 10 * _EARLIEST else None
+        return (
+            datetime.fromtimestamp(float(seconds), UTC)
+            if _EARLIEST / 10 < seconds < 10 * _EARLIEST
+            else None
+        )
     if not isinstance(value, str) or ":" not in value:
         return None
     for form in (None, *_OLDER_FORMS):
@@ -47,17 +51,30 @@ def recorded_run(output: bytes, secrets: Secrets) -> Run:
     documents = [document.data for document in find_documents(page)]
     documents += _pyperf_runs(documents)
     # Google Benchmark's console output opens with its date.
-    documents += [{"date": page.lines[index - 2]} for index, _ in page.matching(r"Run on \(\d+ X ") if index > 1]
+    documents += [
+        {"date": page.lines[index - 2]}
+        for index, _ in page.matching(r"Run on \(\d+ X ")
+        if index > 1
+    ]
 
     def values(paths: tuple[str, ...]) -> list[object]:
-        return [value for path in paths for data in documents if (value := at(data, *path.split("."))) is not None]
+        return [
+            value
+            for path in paths
+            for data in documents
+            if (value := at(data, *path.split("."))) is not None
+        ]
 
     def text(paths: tuple[str, ...], form: str = ".+") -> str | None:
         """Nothing where the output holds the results of several."""
-        found = list(dict.fromkeys(v for v in values(paths) if isinstance(v, str) and re.fullmatch(form, v)))
+        found = list(
+            dict.fromkeys(v for v in values(paths) if isinstance(v, str) and re.fullmatch(form, v))
+        )
         return secrets.mask(one_line(found[0])) if len(found) == 1 else None
 
-    zone = UTC if values(("machine_info",)) else None  # pytest-benchmark's time is UTC, also where it does not say so
+    zone = (
+        UTC if values(("machine_info",)) else None
+    )  # pytest-benchmark's time is UTC, also where it does not say so
     commit = text(_COMMIT, r"[0-9a-f]{7,64}")
     return Run(
         (),
@@ -73,5 +90,7 @@ def recorded_run(output: bytes, secrets: Secrets) -> Run:
 
 def _pyperf_runs(documents: list[Any]) -> list[dict[str, Any]]:
     """pyperf dates each process that it starts."""
-    benchmarks = [benchmark for data in documents for benchmark in records(at(data, "benchmarks"), "runs")]
+    benchmarks = [
+        benchmark for data in documents for benchmark in records(at(data, "benchmarks"), "runs")
+    ]
     return [run for benchmark in benchmarks for run in records(benchmark["runs"], "metadata")]

@@ -21,7 +21,9 @@ _WIDEST = 4096
 
 def screen_blocks(data: bytes) -> Iterator[str]:
     """Whole lines, about a megabyte at a time, so that a long output is never held twice."""
-    stream = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace", newline="\n")
+    stream = io.TextIOWrapper(
+        io.BytesIO(data), json.detect_encoding(data), errors="replace", newline="\n"
+    )
     while block := stream.read(_BLOCK):
         block = (block + stream.readline()).replace("\r\n", "\n")
         if "\n" not in block and _TABLE_START.match(block):
@@ -62,11 +64,20 @@ def _drawn(text: str) -> str:
         elif piece["control"] == "\b" or action == "D":
             column = max(column - (count or 1), 0)
         elif action in ("C", "G"):
-            column = min(column + (count or 1) if action == "C" else max(count - 1, 0), max(len(line), _WIDEST))
+            column = min(
+                column + (count or 1) if action == "C" else max(count - 1, 0),
+                max(len(line), _WIDEST),
+            )
         elif action in ("A", "F"):
             row, column = max(row - (count or 1), 0), column if action == "A" else 0
         elif action == "K":
-            line[:] = line[:column] if count == 0 else [*" " * column, *line[column:]] if count == 1 else []
+            line[:] = (
+                line[:column]
+                if count == 0
+                else [*" " * column, *line[column:]]
+                if count == 1
+                else []
+            )
         elif action == "J" and count == 0:
             del line[column:], lines[row + 1 :]
     return "\n".join([*done, *map("".join, lines)])

@@ -16,7 +16,9 @@ def _marks_around(page: Page) -> set[str | None]:
     marks = set()
     for line in page.lines[-_MOST_WITNESS_LINES:]:
         for digits, unit in re.findall(_WITNESS, line[:500]):
-            if (is_known(unit) or digits.startswith(("0,", "0."))) and parse_number(digits) is not None:
+            if (is_known(unit) or digits.startswith(("0,", "0."))) and parse_number(
+                digits
+            ) is not None:
                 marks.add(decimal_mark(digits))
     return marks - {None}
 
@@ -24,12 +26,18 @@ def _marks_around(page: Page) -> set[str | None]:
 def with_separators_settled(figures: list[Figure], page: Page) -> list[Figure]:
     if not any(reads_either_way(figure.amount.digits) for figure in figures):
         return figures
-    marks = {decimal_mark(figure.amount.digits) for figure in figures if figure.looks_measured()} - {None}
+    marks = {
+        decimal_mark(figure.amount.digits) for figure in figures if figure.looks_measured()
+    } - {None}
     marks = marks or _marks_around(page)
     if marks == {","}:
         return [_with_decimal_comma(figure) for figure in figures]
     # With nothing against it, 1.234 is a fraction; 1,234 is worth a word.
-    doubtful = (figure for figure in figures if reads_either_way(figure.amount.digits) and "," in figure.amount.digits)
+    doubtful = (
+        figure
+        for figure in figures
+        if reads_either_way(figure.amount.digits) and "," in figure.amount.digits
+    )
     if marks != {"."} and (figure := next(filter(Figure.looks_measured, doubtful), None)):
         digits = figure.amount.digits
         page.warnings.append(

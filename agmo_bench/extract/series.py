@@ -18,8 +18,15 @@ def with_progress(figures: list[Figure]) -> list[Figure]:
     for figure in figures if steps else ():
         if figure.series == "result" and not figure.is_given:
             lines[figure.name].append(figure.line)
-    moving = {name for name, own in lines.items() if bisect_left(steps, own[0]) < bisect_left(steps, own[-1])}
-    return [figure._replace(series="progress") if moving and figure.name in moving else figure for figure in figures]
+    moving = {
+        name
+        for name, own in lines.items()
+        if bisect_left(steps, own[0]) < bisect_left(steps, own[-1])
+    }
+    return [
+        figure._replace(series="progress") if moving and figure.name in moving else figure
+        for figure in figures
+    ]
 
 
 def with_sweeps(results: list[Figure], figures: Sequence[Figure]) -> list[Figure]:
@@ -29,7 +36,9 @@ def with_sweeps(results: list[Figure], figures: Sequence[Figure]) -> list[Figure
     leading = {
         line: figure
         for line, figure in firsts.items()
-        if figure.amount.digits.isdecimal() and not figure.amount.unit and id(figure) not in measured
+        if figure.amount.digits.isdecimal()
+        and not figure.amount.unit
+        and id(figure) not in measured
     }
     alike = defaultdict(list)
     for figure in results:
@@ -42,14 +51,22 @@ def with_sweeps(results: list[Figure], figures: Sequence[Figure]) -> list[Figure
         key = "" if number.label in figure.name or not number.is_labelled else f"{number.label}="
         return figure._replace(hints=(*figure.hints, ("sweep", f"{key}{number.amount.value}")))
 
-    return [with_case(figure) if figure.name in swept and figure.line in leading else figure for figure in results]
+    return [
+        with_case(figure) if figure.name in swept and figure.line in leading else figure
+        for figure in results
+    ]
 
 
 def _is_a_sweep(numbers: list[Figure]) -> bool:
     """They rise in steps that someone chose, and are not the count of what is done so far."""
     values = list(dict.fromkeys(number.amount.value for number in numbers))
-    steps = {after - before for before, after in pairwise([Decimal(0), *values] if len(values) == 2 else values)}
-    may_count = not numbers[0].is_labelled or says(numbers[0].label, Role.COUNT | Role.ITERATIONS | Role.ID)
+    steps = {
+        after - before
+        for before, after in pairwise([Decimal(0), *values] if len(values) == 2 else values)
+    }
+    may_count = not numbers[0].is_labelled or says(
+        numbers[0].label, Role.COUNT | Role.ITERATIONS | Role.ID
+    )
     chosen = list(filter(is_plainly_round, values))
     rises = len(values) > 1 and min(steps) > 0
     return rises and len(chosen) * 2 > len(values) and (len(steps) > 1 or not may_count)

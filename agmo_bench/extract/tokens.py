@@ -16,7 +16,9 @@ _DATE = (
     rf"(?:{_MONTH} +\d\d?(?:,? \d{{4}}| [\d:]{{8}} (?:[A-Z]{{2,5}} )?\d{{4}}|(?= \d\d:))|\d\d?[ /]{_MONTH}[ /]\d{{4}}:?)"
 )
 _TIME = r"\d\d?:\d\d:\d\d(?:[.,:]\d++)?+(?: ?(?:Z|UTC|[AP]M|[-+]\d\d:?\d\d))?"
-TIMESTAMP = re.compile(rf"(?<![\w.])(?:(?:{_DATE})(?:,?[T _-]?(?:{_TIME}|\d\d:\d\d))?|{_TIME})(?!\w)")
+TIMESTAMP = re.compile(
+    rf"(?<![\w.])(?:(?:{_DATE})(?:,?[T _-]?(?:{_TIME}|\d\d:\d\d))?|{_TIME})(?!\w)"
+)
 ID = re.compile(
     r"(?<![\w.])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}"
     r"|(?=[a-f]{0,39}\d)(?=\d{0,39}[a-f])(?!\d+e\d+\b)[0-9a-f]{7,64})(?!\w)"
@@ -65,7 +67,9 @@ def _token_at(line: str, start: int, as_prose: bool, spaced: bool) -> Token:
         # A stopwatch prints as a clock does, so the amount is kept for a label to decide.
         clock = scan_amount(moment[0])
         is_clock = clock is not None and clock[1] == len(moment[0])
-        return Token("timestamp", moment[0], start, moment.end(), clock[0] if clock and is_clock else None)
+        return Token(
+            "timestamp", moment[0], start, moment.end(), clock[0] if clock and is_clock else None
+        )
     if (identifier := ID.match(line, start)) and not _GLUED.match(line, identifier.end()):
         return Token("id", identifier[0], start, identifier.end())
     if amount := _amount_at(line, start, as_prose, spaced):
@@ -90,7 +94,9 @@ def _amount_at(line: str, start: int, as_prose: bool, spaced: bool) -> Token | N
         amount = amount._replace(unit="$")
     elif not amount.unit and (suffix := re.compile(_SUFFIX).match(line, end)):
         amount, end = amount._replace(unit=suffix[0]), suffix.end()
-    if _GLUED.match(line, end) and not (amount.unit and re.match(r"[가-힣]|/\w", line[end : end + 2])):
+    if _GLUED.match(line, end) and not (
+        amount.unit and re.match(r"[가-힣]|/\w", line[end : end + 2])
+    ):
         return None
     return Token("amount", line[start:end], start, end, amount)
 
@@ -98,12 +104,18 @@ def _amount_at(line: str, start: int, as_prose: bool, spaced: bool) -> Token | N
 def is_round(digits: str) -> bool:
     """A number that someone may have chosen, as opposed to one that was counted or measured."""
     digits = re.sub(r"[,_]|\.0$", "", digits)
-    return digits.isdecimal() and len(digits) < 20 and (len(digits.rstrip("0")) <= 2 or int(digits).bit_count() == 1)
+    return (
+        digits.isdecimal()
+        and len(digits) < 20
+        and (len(digits.rstrip("0")) <= 2 or int(digits).bit_count() == 1)
+    )
 
 
 def is_plainly_round(value: Decimal) -> bool:
     """500 or 64, which are seldom measured."""
-    return len(value.normalize().as_tuple().digits) == 1 or (is_whole(value) and int(value).bit_count() == 1)
+    return len(value.normalize().as_tuple().digits) == 1 or (
+        is_whole(value) and int(value).bit_count() == 1
+    )
 
 
 def has_fraction(amount: Amount) -> bool:

@@ -14,8 +14,12 @@ _SECRET_NAME = re.compile(
     r"(?i)secret|passw(?:or)?d|passphrase|credential|apikey|(?:token|(?:^|_)(?:key|pass|auth|pat|dsn|cookie)|_pwd)s?(?:_|$)"
 )
 # These say where a secret is or how it is used, and their values are ordinary words and paths.
-_ABOUT_A_SECRET = re.compile(r"(?i)_(?:file|path|dir|sock|socket|name|type|mode|method|prefix|host|user|username)$")
-_ASSIGNMENT = re.compile(r"""(?<![\w-])([A-Za-z_]\w*+)=(?:'([^'\n]*+)'|"([^"\n$`]*+)"|([^\s'"$`;&|<>()]++))""")
+_ABOUT_A_SECRET = re.compile(
+    r"(?i)_(?:file|path|dir|sock|socket|name|type|mode|method|prefix|host|user|username)$"
+)
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w-])([A-Za-z_]\w*+)=(?:'([^'\n]*+)'|"([^"\n$`]*+)"|([^\s'"$`;&|<>()]++))"""
+)
 _WORDS = re.compile(r"[\w ./-]+")
 
 
@@ -34,14 +38,22 @@ class Secrets:
         """Values that are known to be secrets."""
         # A key of several lines comes back with other line ends, or a line at a time.
         lines = {line.strip() for value in values for line in value.splitlines()}
-        known = {*self._values, *(line for line in lines if len(line) >= _SHORTEST and not _NUMERIC.fullmatch(line))}
+        known = {
+            *self._values,
+            *(line for line in lines if len(line) >= _SHORTEST and not _NUMERIC.fullmatch(line)),
+        }
         self._values = sorted(known, key=len, reverse=True)
 
     def learn(self, command: str) -> None:
         """A secret that a command holds is masked from now on, in the output too."""
         assigned = _ASSIGNMENT.findall(command)
         self.add(*(value for name, *values in assigned for value in values if _is_secret(name)))
-        self.add(*(command[start:end] for start, end in secrets_in(command, (*UNMISTAKABLE, *TELLING, *IN_A_COMMAND))))
+        self.add(
+            *(
+                command[start:end]
+                for start, end in secrets_in(command, (*UNMISTAKABLE, *TELLING, *IN_A_COMMAND))
+            )
+        )
 
     def mask(self, text: str) -> str:
         return _masked(text, self._values, (*UNMISTAKABLE, *TELLING))
@@ -56,7 +68,9 @@ class Secrets:
         A password may be a word such as `postgres`, which names or directs a metric, so it is masked after reading.
         Any other secret goes now, as a reader could take it apart at its punctuation.
         """
-        return _masked(text, [value for value in self._values if not _WORDS.fullmatch(value)], UNMISTAKABLE)
+        return _masked(
+            text, [value for value in self._values if not _WORDS.fullmatch(value)], UNMISTAKABLE
+        )
 
     def mask_names(self, names: Sequence[str]) -> list[str]:
         """Names that differed only in a secret are told apart by a longer mask."""

@@ -13,7 +13,9 @@ class Form(NamedTuple):
     pattern: str
 
 
-_NO_AMOUNT = r"(?![-+]?\d[\d.,]*+(?:e[-+]?\d+)?[a-zA-Zµ%/]{0,12}+(?![\w=+-]))"  # as in `token: 12.5ms`
+_NO_AMOUNT = (
+    r"(?![-+]?\d[\d.,]*+(?:e[-+]?\d+)?[a-zA-Zµ%/]{0,12}+(?![\w=+-]))"  # as in `token: 12.5ms`
+)
 _SURELY = r"pass(?:word|wd|phrase)|secret|(?:api|access|secret|private|subscription)[-_]?key"
 _PERHAPS = r"token|bearer|credentials?|(?<![a-z])(?:pass|pwd|auth)"
 _KEY_SIGNS = ("pass", "pwd", "secret", "key", "token", "bearer", "credential", "auth")
@@ -52,7 +54,10 @@ TELLING = (
         rf"""(?i)(?<![/\[(])(?:{_SURELY}|{_PERHAPS}){_IS}\\?["']?{_NO_AMOUNT}"""
         r"(?=[a-z_+/=.~!@#%-]{0,100}\d)(?!/)([\w+/=.~!@#%-]{10,}+)",
     ),
-    Form(("cookie",), rf"""(?i)cookie\\?["']?:[ \t]{{0,4}}\\?["']?(?=[\w.-]++={_NO_AMOUNT}[^\s$])([^\n'"\\]++)"""),
+    Form(
+        ("cookie",),
+        rf"""(?i)cookie\\?["']?:[ \t]{{0,4}}\\?["']?(?=[\w.-]++={_NO_AMOUNT}[^\s$])([^\n'"\\]++)""",
+    ),
 )
 
 # In a command, whatever the value looks like.

@@ -40,9 +40,17 @@ def backfill_text(outcomes: Sequence[Outcome]) -> str:
     names = [metric.name for metric in runs[-1].metrics[:_MOST_METRICS]] if runs else []
     last = outcomes[-_MOST_ROWS:]
     header = ("Commit", "Date", *(brief(name, 24) for name in names), "Status")
-    rows = table(header, [_row(outcome, names) for outcome in last], [None if each.run else "warning" for each in last])
+    rows = table(
+        header,
+        [_row(outcome, names) for outcome in last],
+        [None if each.run else "warning" for each in last],
+    )
     statuses = [outcome.status for outcome in outcomes]
-    counts = ", ".join(f"{statuses.count(each)} {each}" for each in ("measured", "kept", "failed") if each in statuses)
+    counts = ", ".join(
+        f"{statuses.count(each)} {each}"
+        for each in ("measured", "kept", "failed")
+        if each in statuses
+    )
     cut = f" The last {len(last)} are shown." if len(last) < len(outcomes) else ""
     return f"{rows}\n\n{counted(len(outcomes), 'commit')}: {counts}.{cut}"
 
@@ -50,4 +58,9 @@ def backfill_text(outcomes: Sequence[Outcome]) -> str:
 def _row(outcome: Outcome, names: Sequence[str]) -> list[str]:
     metrics = {metric.name: metric for metric in outcome.run.metrics} if outcome.run else {}
     values = [shown(metrics.get(name)) for name in names]
-    return [f"{outcome.commit[:7]} {outcome.tag or ''}".strip(), str(outcome.day), *values, outcome.status]
+    return [
+        f"{outcome.commit[:7]} {outcome.tag or ''}".strip(),
+        str(outcome.day),
+        *values,
+        outcome.status,
+    ]

@@ -15,13 +15,18 @@ _COLOURS = ("dot", "odd", "good", "other", "bad", "ink")
 class Scores(NamedTuple):
     variants: Sequence[str]
     control: str | None
-    groups: Sequence[tuple[str, Sequence[float | None]]]  # the first is the overall one; None is not graded
+    groups: Sequence[
+        tuple[str, Sequence[float | None]]
+    ]  # the first is the overall one; None is not graded
 
 
 def score_chart(shown: Scores) -> str:
     variants, control, groups = shown
     others = [name for name in variants if name != control]
-    colours = ["plain" if name == control else _COLOURS[others.index(name) % len(_COLOURS)] for name in variants]
+    colours = [
+        "plain" if name == control else _COLOURS[others.index(name) % len(_COLOURS)]
+        for name in variants
+    ]
     parts: list[str] = []
     x, y = 14.0, 22.0
     for variant, colour in zip(variants, colours, strict=True):
@@ -46,7 +51,11 @@ def score_chart(shown: Scores) -> str:
             wide = (_RIGHT - _LEFT) * (score or 0)
             if score is not None:
                 bars.append(svg.box(_LEFT, y + 1, max(wide, 1), _BAR - 2, colour))
-            bars.append(svg.text(_LEFT + wide + 5, y + _BAR - 2, "not graded" if score is None else share(score)))
+            bars.append(
+                svg.text(
+                    _LEFT + wide + 5, y + _BAR - 2, "not graded" if score is None else share(score)
+                )
+            )
             y += _BAR
         y += _GAP / 2
     for tick in (0, 50, 100):

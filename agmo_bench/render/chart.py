@@ -12,13 +12,26 @@ from agmo_bench.model import FAILING, Run, Verdict
 from agmo_bench.render import svg
 from agmo_bench.render.figures import percent
 from agmo_bench.render.tables import width
-from agmo_bench.render.trends import changed_machine, compact, day_of, short_commit, trend_cells, version_name
+from agmo_bench.render.trends import (
+    changed_machine,
+    compact,
+    day_of,
+    short_commit,
+    trend_cells,
+    version_name,
+)
 from agmo_bench.units import comparable, convert
 from agmo_bench.units.display import sensible_unit
 
 _LEFT, _RIGHT = 58, svg.WIDTH - 18
 _PANEL, _HEAD, _PLOT = 160, 46, 90
-_TONES = {"over-limit": "bad", "regression": "bad", "improved": "good", "changed": "odd", "inconclusive": "odd"}
+_TONES = {
+    "over-limit": "bad",
+    "regression": "bad",
+    "improved": "good",
+    "changed": "odd",
+    "inconclusive": "odd",
+}
 
 
 class _Marks(NamedTuple):
@@ -29,7 +42,9 @@ class _Marks(NamedTuple):
 
 
 class _Panel:
-    def __init__(self, verdict: Verdict, series: Series, runs: Sequence[Run], top: float, marks: _Marks) -> None:
+    def __init__(
+        self, verdict: Verdict, series: Series, runs: Sequence[Run], top: float, marks: _Marks
+    ) -> None:
         self.marks = marks
         self.verdict, self.series, self.runs = verdict, series, runs
         self.top, self.bottom = top + _HEAD, top + _HEAD + _PLOT
@@ -46,9 +61,15 @@ class _Panel:
         self.margin = float(reach) * scale
         limit = verdict.rule.limit.amount if verdict.rule.limit else None
         self.limit = (
-            float(convert(limit.value, limit.unit, self.unit)) if limit and comparable(limit.unit, self.unit) else None
+            float(convert(limit.value, limit.unit, self.unit))
+            if limit and comparable(limit.unit, self.unit)
+            else None
         )
-        band = [] if self.baseline is None else [self.baseline - self.margin, self.baseline + self.margin]
+        band = (
+            []
+            if self.baseline is None
+            else [self.baseline - self.margin, self.baseline + self.margin]
+        )
         band += [] if self.limit is None else [self.limit]
         low, high = min(self.values + band), max(self.values + band)
         padding = max((high - low) / 10, abs(high) / 50) or 1
@@ -62,27 +83,42 @@ class _Panel:
         return self.bottom - (value - self.low) / (self.high - self.low) * _PLOT
 
     def draw(self) -> list[str]:
-        return [*self._heading(), *self._axes(), *self._baseline(), *self._tags(), *self._events(), *self._points()]
+        return [
+            *self._heading(),
+            *self._axes(),
+            *self._baseline(),
+            *self._tags(),
+            *self._events(),
+            *self._points(),
+        ]
 
     def _heading(self) -> Iterator[str]:
         figures = _figures(self.verdict)
         yield svg.text(14, self.top - 24, self.marks.title, "title")
-        yield svg.text(_RIGHT, self.top - 24, figures, f"title end {_TONES.get(self.verdict.status, '')}")
+        yield svg.text(
+            _RIGHT, self.top - 24, figures, f"title end {_TONES.get(self.verdict.status, '')}"
+        )
 
     def _axes(self) -> Iterator[str]:
         for tick in svg.ticks(self.low, self.high):
             yield svg.line(_LEFT, self.y(tick), _RIGHT, self.y(tick), "grid")
             label = compact(Decimal(f"{tick:.6g}"), "", "")
-            yield svg.text(_LEFT - 7, self.y(tick) + 4, label if len(label) < 8 else f"{tick:.2g}", "end")
+            yield svg.text(
+                _LEFT - 7, self.y(tick) + 4, label if len(label) < 8 else f"{tick:.2g}", "end"
+            )
         ends = [(self.runs[-1], _RIGHT, "end"), (self.runs[0], _LEFT, "")]
         for run, x, style in ends if len(self.runs) > 1 else [(self.runs[0], self.x(0), "mid")]:
             label = day_of(run) if run.tag else f"{day_of(run)} {short_commit(run)}".strip()
-            yield svg.text(x, self.bottom + (28 if any(run.tag for run in self.runs) else 16), label, style)
+            yield svg.text(
+                x, self.bottom + (28 if any(run.tag for run in self.runs) else 16), label, style
+            )
 
     def _tags(self) -> Iterator[str]:
         """Newest first, as far as there is room."""
         free_until = float(svg.WIDTH)
-        for tag, position in reversed({run.tag: index for index, run in enumerate(self.runs) if run.tag}.items()):
+        for tag, position in reversed(
+            {run.tag: index for index, run in enumerate(self.runs) if run.tag}.items()
+        ):
             x, label = self.x(position), svg.shortened(tag, 14)
             half = width(label) * 3.1
             centre = min(x, svg.WIDTH - 4 - half)
@@ -94,7 +130,10 @@ class _Panel:
 
     def _baseline(self) -> Iterator[str]:
         if self.baseline is not None:
-            upper, lower = self.y(self.baseline + self.margin), min(self.y(self.baseline - self.margin), self.bottom)
+            upper, lower = (
+                self.y(self.baseline + self.margin),
+                min(self.y(self.baseline - self.margin), self.bottom),
+            )
             yield svg.box(_LEFT, upper, _RIGHT - _LEFT, lower - upper, "band")
             yield svg.line(_LEFT, self.y(self.baseline), _RIGHT, self.y(self.baseline), "base")
         if self.limit is not None:
@@ -103,7 +142,9 @@ class _Panel:
     def _events(self) -> Iterator[str]:
         for position, (before, after) in enumerate(pairwise(self.runs)):
             if changed_machine(before, after):
-                yield svg.line(self.x(position + 0.4), self.top, self.x(position + 0.4), self.bottom, "machine")
+                yield svg.line(
+                    self.x(position + 0.4), self.top, self.x(position + 0.4), self.bottom, "machine"
+                )
         free_from = 0.0
         for step in self.series.steps:
             point = self.series.points[step.at]
@@ -119,14 +160,20 @@ class _Panel:
     def _is_well_inside(self, index: int) -> bool:
         """Of the band, which spares most points the exact arithmetic. A suite's score is judged by its cases."""
         is_plain = self.limit is None and not self.series.latest.cases
-        return is_plain and self.baseline is not None and abs(self.values[index] - self.baseline) < self.margin / 2
+        return (
+            is_plain
+            and self.baseline is not None
+            and abs(self.values[index] - self.baseline) < self.margin / 2
+        )
 
     def _points(self) -> Iterator[str]:
         places = [
             (self.x(point.position), self.y(value))
             for point, value in zip(self.series.points, self.values, strict=True)
         ]
-        for _, unbroken in groupby(range(len(places)), lambda index: self.series.points[index].position - index):
+        for _, unbroken in groupby(
+            range(len(places)), lambda index: self.series.points[index].position - index
+        ):
             path = " ".join(f"{places[index][0]:.1f},{places[index][1]:.1f}" for index in unbroken)
             yield f'<polyline points="{path}" class="line"/>'
         for index, (x, y) in enumerate(places):
@@ -137,7 +184,8 @@ class _Panel:
             alarming = (
                 self.verdict.status in (*FAILING, "changed")
                 if is_latest
-                else not self._is_well_inside(index) and self.series.is_alarming(index, self.verdict)
+                else not self._is_well_inside(index)
+                and self.series.is_alarming(index, self.verdict)
             )
             if alarming:  # a shape as well as a colour
                 tone = "odd" if self.verdict.better == "unknown" else "bad"
@@ -152,7 +200,9 @@ def _ring(x: float, y: float) -> str:
 
 def _figures(verdict: Verdict) -> str:
     _, latest, _, delta, _ = trend_cells(verdict, None, 0)
-    return svg.shortened(latest if verdict.status == "new" else f"{latest} · {delta.lstrip('⚠✓? ')}", 30)
+    return svg.shortened(
+        latest if verdict.status == "new" else f"{latest} · {delta.lstrip('⚠✓? ')}", 30
+    )
 
 
 def _legend(y: float, drawn: str) -> Iterator[str]:
@@ -184,14 +234,21 @@ def _legend(y: float, drawn: str) -> Iterator[str]:
         x += 27 + len(label) * 5.6
 
 
-def chart(rows: Sequence[tuple[Verdict, Series]], runs: Sequence[Run], promoted: Collection[str | None]) -> str:
+def chart(
+    rows: Sequence[tuple[Verdict, Series]], runs: Sequence[Run], promoted: Collection[str | None]
+) -> str:
     room = 58 - max(len(_figures(verdict)) for verdict, _ in rows)
     titles = svg.distinct_titles([verdict.name for verdict, _ in rows], room)
     tall = _PANEL + (12 if any(run.tag for run in runs) else 0)
-    panels = [_Panel(*row, runs, index * tall, _Marks(titles[index], promoted)) for index, row in enumerate(rows)]
+    panels = [
+        _Panel(*row, runs, index * tall, _Marks(titles[index], promoted))
+        for index, row in enumerate(rows)
+    ]
     parts = [part for panel in panels for part in panel.draw()]
     height = len(rows) * tall + 4
     legend = list(_legend(height + 12, "".join(parts)))
     return svg.document(
-        parts + legend, height + 24 * bool(legend), ", ".join(verdict.metric.name for verdict, _ in rows)
+        parts + legend,
+        height + 24 * bool(legend),
+        ", ".join(verdict.metric.name for verdict, _ in rows),
     )

@@ -19,19 +19,32 @@ def junit_report(reports: Sequence[Report]) -> str:
     for report in reports:
         suite = ElementTree.SubElement(root, "testsuite", name=report.title)
         if report.error:
-            case = ElementTree.SubElement(suite, "testcase", classname=report.title, name="agmo-bench")
-            ElementTree.SubElement(case, "error", message=report.error.partition("\n")[0]).text = report.error
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=report.title, name="agmo-bench"
+            )
+            ElementTree.SubElement(
+                case, "error", message=report.error.partition("\n")[0]
+            ).text = report.error
         for check in report.checks:
-            case = ElementTree.SubElement(suite, "testcase", classname=report.title, name=check.name)
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=report.title, name=check.name
+            )
             if check.outcome != "passed":
                 element = ElementTree.SubElement(case, check.outcome, message=check.message)
                 element.text = check.figures if check.outcome == "failure" else None
             ElementTree.SubElement(case, "system-out").text = check.figures
     for element in (*root, root):
-        for count, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        for count, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
             element.set(count, str(len(list(element.iter(tag)))))
     ElementTree.indent(root)
-    return without_controls(f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n')
+    return without_controls(
+        f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+    )
 
 
 def _code(text: str) -> str:
@@ -49,13 +62,19 @@ def _table(section: Section) -> list[str]:
     if not section.rows:
         return []
     rows = [(_code(name), *map(_text, rest)) for name, *rest in section.rows[:_MOST_ROWS]]
-    table = markdown_table(section.header, [[cell.replace("|", "\\|") for cell in row] for row in rows], section.right)
+    table = markdown_table(
+        section.header, [[cell.replace("|", "\\|") for cell in row] for row in rows], section.right
+    )
     left_out = len(section.rows) - len(rows)
     return [table, f"… and {left_out} more."] if left_out else [table]
 
 
 def _causes(causes: Section | None) -> list[str]:
-    return [f"**Where:** {_text(causes.title)}", *_table(causes), *map(_text, causes.lines)] if causes else []
+    return (
+        [f"**Where:** {_text(causes.title)}", *_table(causes), *map(_text, causes.lines)]
+        if causes
+        else []
+    )
 
 
 def _markdown(report: Report) -> str:
@@ -71,7 +90,11 @@ def _markdown(report: Report) -> str:
         *_table(report.table),
         *map(_text, report.footnotes),
         *(_text("; ".join([one.title, *one.lines, *one.warnings])) for one in report.verdicts),
-        *(part for section in report.sections.values() for part in (*_table(section), *map(_text, section.lines))),
+        *(
+            part
+            for section in report.sections.values()
+            for part in (*_table(section), *map(_text, section.lines))
+        ),
         *(f"> {_text(warning)}" for warning in report.warnings),
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"

@@ -48,7 +48,9 @@ class Search(NamedTuple):
     def conclusion(self) -> list[str]:
         last = next(probe for probe in self.probes if probe.commit == self.candidates[-1])
         found = (
-            f"{last.worst.metric.name} {finding(last.worst)} against {self.good[:7]}" if last.worst else last.trouble
+            f"{last.worst.metric.name} {finding(last.worst)} against {self.good[:7]}"
+            if last.worst
+            else last.trouble
         )
         if self.commit:
             return [f"First bad commit: {self.commit}", last.subject, found]
@@ -64,7 +66,11 @@ def ab_note(comparison: Comparison, judgement: Judgement, place: Place) -> str:
     run = comparison.run
     assert run.rival is not None
     verdict = verdict_slots(comparison, judgement)
-    properties = run_properties(run, place.project) | {"type": "benchmark-comparison"} | verdict_properties(comparison)
+    properties = (
+        run_properties(run, place.project)
+        | {"type": "benchmark-comparison"}
+        | verdict_properties(comparison)
+    )
     return frontmatter_block(properties) + fill(
         "comparison.md",
         date=run.date or "",
@@ -110,7 +116,9 @@ def bisect_note(search: Search, place: Place) -> str:
         verdict=quoted("danger" if search.commit else "warning", title, filter(None, lines)),
         command=fenced(f"$ {search.command}"),
         good=search.good[:7],
-        steps=markdown_table(("Commit", "Subject", "Metric", "Delta", "Verdict"), rows, FIGURE_COLUMNS),
+        steps=markdown_table(
+            ("Commit", "Subject", "Metric", "Delta", "Verdict"), rows, FIGURE_COLUMNS
+        ),
     )
 
 

@@ -59,7 +59,9 @@ def summary_of(name: str | None, overview: Overview) -> Summary | None:
     if comparison is None:
         return Summary(name, "error", "", "", "") if overview.problem else None
     worst, since = "", ""
-    if notable := [row for row in overview.rows if row[0].status in (*FAILING, *DOUBTFUL, "accepted")]:
+    if notable := [
+        row for row in overview.rows if row[0].status in (*FAILING, *DOUBTFUL, "accepted")
+    ]:
         verdict, series = notable[0]
         worst = f"{verdict.name} {finding(verdict)}"
         if onset := _onset(verdict, series):
@@ -89,18 +91,28 @@ def blank_dashboard(place: Place) -> str:
         "bench_format": BENCH_FORMAT,
     }
     up = f" · {link('../dashboard', 'All benchmarks')}" if place.name else ""
-    body = fill("dashboard.md", title=inline(place.name or place.project), project=place.project, up=up)
+    body = fill(
+        "dashboard.md", title=inline(place.name or place.project), project=place.project, up=up
+    )
     return recorded(frontmatter_block(properties) + body, [])
 
 
 def dashboard_chart(page: Page) -> str | None:
     """What got worse matters most, then what moved."""
-    rows = [(verdict, series) for verdict, series in page.overview.rows if series and verdict.current]
+    rows = [
+        (verdict, series) for verdict, series in page.overview.rows if series and verdict.current
+    ]
     alarms = [row for row in rows if row[0].status in (*FAILING, "changed")][:_MOST_CHARTS]
     others = [row for row in rows if row[0].status not in (*FAILING, "changed")]
-    others.sort(key=lambda row: (row[0].status == "off", row[0].status != "improved", not row[1].steps))
+    others.sort(
+        key=lambda row: (row[0].status == "off", row[0].status != "improved", not row[1].steps)
+    )
     chosen = alarms + others[: max(0, _USUAL_CHARTS - len(alarms))]
-    return chart(chosen, page.overview.main, {baseline.source for baseline in page.baselines}) if chosen else None
+    return (
+        chart(chosen, page.overview.main, {baseline.source for baseline in page.baselines})
+        if chosen
+        else None
+    )
 
 
 def _own_verdict(overview: Overview, name: str | None) -> str:
@@ -109,13 +121,18 @@ def _own_verdict(overview: Overview, name: str | None) -> str:
     if overview.comparison is None:
         return ""
     since = {
-        verdict.name: f" since {parts.run_link(onset[0], day_of(onset[0]))}" + (onset[1] and f", {inline(onset[1])}")
+        verdict.name: f" since {parts.run_link(onset[0], day_of(onset[0]))}"
+        + (onset[1] and f", {inline(onset[1])}")
         for verdict, series in overview.rows[:_MOST_CHARTS]
         if (onset := _onset(verdict, series))
     }
-    if overview.comparison.status == "no-baseline" and (steps := next_steps(overview.comparison, name)):
+    if overview.comparison.status == "no-baseline" and (
+        steps := next_steps(overview.comparison, name)
+    ):
         return quoted("info", "No baseline yet", map(step_line, steps))
-    return callout(overview.comparison, since, [*overview.comparison.warnings, *_passed_over(overview)])
+    return callout(
+        overview.comparison, since, [*overview.comparison.warnings, *_passed_over(overview)]
+    )
 
 
 def _passed_over(overview: Overview) -> list[str]:
@@ -123,9 +140,16 @@ def _passed_over(overview: Overview) -> list[str]:
     made = [run for run in overview.main if run.started and run.branch and not run.backfilled]
     newest = max(made, key=lambda run: run.started.timestamp() if run.started else 0, default=None)
     is_green = overview.comparison is not None and overview.comparison.status == "ok"
-    if not (is_green and newest and newest.status == "regression" and newest.commit != overview.main[-1].commit):
+    if not (
+        is_green
+        and newest
+        and newest.status == "regression"
+        and newest.commit != overview.main[-1].commit
+    ):
         return []
-    return [f"The run of {when(newest)} regressed, but its commit {version_name(newest)} is dated before this one's."]
+    return [
+        f"The run of {when(newest)} regressed, but its commit {version_name(newest)} is dated before this one's."
+    ]
 
 
 def _latest_run(page: Page) -> str:
@@ -151,7 +175,9 @@ def _window(page: Page) -> str:
     shown = len(page.overview.main)
     command = "agmo-bench history" + (f" --name {shlex.quote(page.name)}" if page.name else "")
     return (
-        f"These are the last {shown} of {shown + page.older} runs. `{command}` covers them all." if page.older else ""
+        f"These are the last {shown} of {shown + page.older} runs. `{command}` covers them all."
+        if page.older
+        else ""
     )
 
 
@@ -160,8 +186,13 @@ def dashboard_slots(page: Page, chart_name: str | None) -> list[Slot]:
         return slot._replace(heading=heading, before=_HEADINGS[_HEADINGS.index(heading) + 1 :])
 
     overview = page.overview
-    own, overall = _own_verdict(overview, page.name), project_verdict(_summaries(page)) if page.named else ""
-    first, second = (overall, own) if own and overall else (own, overall)  # the worst news stands on top
+    own, overall = (
+        _own_verdict(overview, page.name),
+        project_verdict(_summaries(page)) if page.named else "",
+    )
+    first, second = (
+        (overall, own) if own and overall else (own, overall)
+    )  # the worst news stands on top
     rest = overview.rows[_TOP_METRICS:]
     more = f"… and {len(rest)} more, under [[#More metrics|More metrics]]" if rest else ""
     return [
@@ -169,12 +200,17 @@ def dashboard_slots(page: Page, chart_name: str | None) -> list[Slot]:
         Slot("overall", second),
         Slot("latest", _latest_run(page)),
         under("Benchmarks", Slot("benchmarks", benchmarks_table(page.named), "table")),
-        under("Metrics", Slot("metrics", parts.metric_table(overview.rows[:_TOP_METRICS]), "table")),
+        under(
+            "Metrics", Slot("metrics", parts.metric_table(overview.rows[:_TOP_METRICS]), "table")
+        ),
         under("Metrics", Slot("more", more)),
         under("Charts", Slot("chart", f"![[./_attachments/{chart_name}]]" if chart_name else "")),
         under("Charts", Slot("window", _window(page))),
         under("Steps", Slot("steps", parts.events_list(overview))),
-        under("Finding the commit", Slot("bisect", parts.bisect_commands(overview, page.name), "fence")),
+        under(
+            "Finding the commit",
+            Slot("bisect", parts.bisect_commands(overview, page.name), "fence"),
+        ),
         under("Other branches", Slot("branches", parts.branches_table(page.branches), "table")),
         under("Baseline changes", Slot("changes", parts.baseline_changes(page.baselines), "table")),
         under("Recent runs", Slot("runs", parts.recent_runs(overview), "table")),

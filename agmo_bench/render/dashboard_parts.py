@@ -7,7 +7,13 @@ from agmo_bench.compare.events import Event
 from agmo_bench.compare.series import Series
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Run, Verdict
 from agmo_bench.render.escape import fenced, inline, link
-from agmo_bench.render.events import bisect_command, comparison_address, forge_of, movements, other_causes
+from agmo_bench.render.events import (
+    bisect_command,
+    comparison_address,
+    forge_of,
+    movements,
+    other_causes,
+)
 from agmo_bench.render.figures import FIGURE_COLUMNS, finding
 from agmo_bench.render.obsidian import with_breaks
 from agmo_bench.render.tables import markdown_table
@@ -38,7 +44,10 @@ def metric_table(rows: Sequence[tuple[Verdict, Series | None]]) -> str:
     space = "\u00a0" if any(len(verdict.metric.name) > 22 for verdict, _ in rows) else " "
     for verdict, series in rows:
         name, *figures = trend_cells(verdict, series, _BARS)
-        cells = [inline(with_breaks(name)), *(inline(figure).replace(" ", space) for figure in figures)]
+        cells = [
+            inline(with_breaks(name)),
+            *(inline(figure).replace(" ", space) for figure in figures),
+        ]
         table.append(
             [
                 f"**{cell}**" if verdict.status in FAILING and column in (0, 3) else cell
@@ -49,7 +58,10 @@ def metric_table(rows: Sequence[tuple[Verdict, Series | None]]) -> str:
 
 
 def _event_line(event: Event, forge: str) -> str:
-    commits, address = inline(commit_range(event.before, event.after)), comparison_address(event, forge)
+    commits, address = (
+        inline(commit_range(event.before, event.after)),
+        comparison_address(event, forge),
+    )
     facts = [f"[{commits}]({address})" if address else commits, *map(inline, other_causes(event))]
     subject = event.after.about.subject if event.after.commit != event.before.commit else ""
     return (
@@ -69,9 +81,14 @@ def events_list(overview: Overview) -> str:
 
 
 def bisect_commands(overview: Overview, name: str | None) -> str:
-    commands = [command for event in overview.events[::-1] if (command := bisect_command(event, name))]
+    commands = [
+        command for event in overview.events[::-1] if (command := bisect_command(event, name))
+    ]
     return (
-        fenced("# For the steps that made something worse, newest first", "\n".join(commands[:_MOST_COMMANDS]))
+        fenced(
+            "# For the steps that made something worse, newest first",
+            "\n".join(commands[:_MOST_COMMANDS]),
+        )
         if commands
         else ""
     )
@@ -80,16 +97,23 @@ def bisect_commands(overview: Overview, name: str | None) -> str:
 def branches_table(branches: Sequence[Comparison]) -> str:
     rows = []
     for comparison in branches:
-        run, worst = comparison.run, comparison.having(*FAILING, *DOUBTFUL, "accepted", "improved")[:1]
+        run, worst = (
+            comparison.run,
+            comparison.having(*FAILING, *DOUBTFUL, "accepted", "improved")[:1],
+        )
         rows.append(
             [
                 inline(with_breaks(run.branch or "")),
                 run_link(run, when(run), in_table=True),
                 OUTCOME_WORDS[comparison.status],
-                "".join(inline(with_breaks(f"{verdict.name} {finding(verdict)}")) for verdict in worst),
+                "".join(
+                    inline(with_breaks(f"{verdict.name} {finding(verdict)}")) for verdict in worst
+                ),
             ]
         )
-    return markdown_table(("Branch", "Latest run", "Verdict", "Largest change"), rows) if rows else ""
+    return (
+        markdown_table(("Branch", "Latest run", "Verdict", "Largest change"), rows) if rows else ""
+    )
 
 
 def baseline_changes(baselines: Sequence[Run]) -> str:
@@ -109,7 +133,10 @@ def recent_runs(overview: Overview) -> str:
         [
             run_link(run, when(run), in_table=True),
             OUTCOME_WORDS.get(run.status or "", "—"),
-            inline(version_name(run) + (f" of {day_of(run)}" if run.backfilled and run.committed else "")),
+            inline(
+                version_name(run)
+                + (f" of {day_of(run)}" if run.backfilled and run.committed else "")
+            ),
             inline(with_breaks(run.remark or "")),
         ]
         for run in reversed(overview.main[-_RECENT_RUNS:])

@@ -57,5 +57,7 @@ def link(target: str, label: str) -> str:
 
 def data_comment(start: str, data: object) -> str:
     """JSON on one line that reading view does not show, and that no text inside it can end or make run."""
-    text = json.dumps(data, separators=(",", ":")).translate({ord(char): f"\\u{ord(char):04x}" for char in "<>%|"})
+    text = json.dumps(data, separators=(",", ":")).translate(
+        {ord(char): f"\\u{ord(char):04x}" for char in "<>%|"}
+    )
     return f"{start}{text} -->"

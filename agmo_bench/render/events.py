@@ -19,7 +19,9 @@ def movement(move: Move) -> str:
     if step.before > 0 and step.after >= _MANY_TIMES * step.before:
         return f"{move.name} rose {step.after / step.before:.0f}-fold"
     verb = "rose" if step.after > step.before else "fell"
-    return f"{move.name} {verb} " + ("from 0" if step.delta is None else percent(step.delta, signed=False))
+    return f"{move.name} {verb} " + (
+        "from 0" if step.delta is None else percent(step.delta, signed=False)
+    )
 
 
 def movements(event: Event, most: int) -> str:
@@ -42,16 +44,26 @@ def other_causes(event: Event) -> list[str]:
 
 
 def circumstances(event: Event) -> str:
-    return "".join(f", {fact}" for fact in (commit_range(event.before, event.after), *other_causes(event)) if fact)
+    return "".join(
+        f", {fact}"
+        for fact in (commit_range(event.before, event.after), *other_causes(event))
+        if fact
+    )
 
 
 def _ends(event: Event) -> tuple[str, str] | None:
     good, bad = event.before.commit or "", event.after.commit or ""
-    return (good[:12], bad[:12]) if good != bad and _COMMIT.fullmatch(good) and _COMMIT.fullmatch(bad) else None
+    return (
+        (good[:12], bad[:12])
+        if good != bad and _COMMIT.fullmatch(good) and _COMMIT.fullmatch(bad)
+        else None
+    )
 
 
 def forge_of(runs: Sequence[Run]) -> str:
-    return next((run.about.forge for run in reversed(runs) if _FORGE.fullmatch(run.about.forge)), "")
+    return next(
+        (run.about.forge for run in reversed(runs) if _FORGE.fullmatch(run.about.forge)), ""
+    )
 
 
 def comparison_address(event: Event, forge: str) -> str | None:
@@ -69,7 +81,15 @@ def bisect_command(event: Event, name: str | None) -> str | None:
     worst = event.moves[0]
     if not worst.is_worse or not (ends := _ends(event)):
         return None
-    words = ["agmo-bench", "bisect", *filter(None, [event.after.command]), "--good", ends[0], "--bad", ends[1]]
+    words = [
+        "agmo-bench",
+        "bisect",
+        *filter(None, [event.after.command]),
+        "--good",
+        ends[0],
+        "--bad",
+        ends[1],
+    ]
     words += ["--only", worst.name, *(["--name", name] if name else [])]
     size = abs(worst.step.delta or 100)
     if size < 20:  # the default threshold could pass a step that is barely larger

@@ -85,7 +85,9 @@ def _sentence(explanation: Explanation, gain: Gain) -> str:
     if explanation.changed.get(gain.function):
         facts.append(_where_changed(explanation.changes.get(gain.function)))
     elif gain.caller:
-        facts.append(f"called from {gain.caller.name}, which {_where_changed(explanation.changes.get(gain.caller))}")
+        facts.append(
+            f"called from {gain.caller.name}, which {_where_changed(explanation.changes.get(gain.caller))}"
+        )
     return ", ".join(facts)
 
 
@@ -96,8 +98,12 @@ def finding(explanation: Explanation) -> Callout:
     blames = [_sentence(explanation, gain) for gain in gains.found[:1]]
     if explanation.waits:
         wall = " → ".join(map(_time, explanation.waits))
-        advice = "Look for sleeps, locks, disk or network, or for work that no longer runs in parallel."
-        return Callout("danger", f"The program waits: wall time {wall}, but CPU time {cpu}", [advice, *blames])
+        advice = (
+            "Look for sleeps, locks, disk or network, or for work that no longer runs in parallel."
+        )
+        return Callout(
+            "danger", f"The program waits: wall time {wall}, but CPU time {cpu}", [advice, *blames]
+        )
     if blames:
         return Callout("danger", blames[0])
     lines = ["This does not rule out a slowdown that is small, or spread over many functions."]
@@ -108,9 +114,19 @@ def functions_table(explanation: Explanation, most: int) -> Section:
     gains, rows = explanation.gains, []
     for gain in gains.found[:most]:
         name = gain.function.name + (f" → {gain.callee.name}" if gain.callee else "")
-        changed = f"its caller {gain.caller.name}" if gain.caller else _CHANGED[explanation.changed.get(gain.function)]
+        changed = (
+            f"its caller {gain.caller.name}"
+            if gain.caller
+            else _CHANGED[explanation.changed.get(gain.function)]
+        )
         rows.append(
-            [name, gain.function.file, *explanation.sides(gain), f"{gain.seconds / gains.slowdown:.0%}", changed]
+            [
+                name,
+                gain.function.file,
+                *explanation.sides(gain),
+                f"{gain.seconds / gains.slowdown:.0%}",
+                changed,
+            ]
         )
     more = [f"… and {len(gains.found) - most} more."] if len(gains.found) > most else []
     header = ("Function", "File", "Before", "After", "Share", "Changed")
@@ -125,11 +141,20 @@ def causes(explanation: Explanation) -> Section:
 
 
 def _change_text(function: Function, change: Change) -> str:
-    commits = [f"- {commit.id[:7]} {inline(commit.subject)}".replace("  ", " ") for commit in change.commits]
+    commits = [
+        f"- {commit.id[:7]} {inline(commit.subject)}".replace("  ", " ")
+        for commit in change.commits
+    ]
     diff = [line[:_LONGEST_LINE] for line in change.diff[:_MOST_DIFF_LINES]]
-    diff += [f"… and {counted(len(change.diff) - len(diff), 'more line')}"] if len(change.diff) > len(diff) else []
+    diff += (
+        [f"… and {counted(len(change.diff) - len(diff), 'more line')}"]
+        if len(change.diff) > len(diff)
+        else []
+    )
     parts = [f"### {inline(_placed(function))}", "\n".join(commits[:_MOST_COMMITS])]
-    return "\n\n".join(filter(None, [*parts, fenced(diff[0], "\n".join(diff[1:]), "diff") if diff else ""]))
+    return "\n\n".join(
+        filter(None, [*parts, fenced(diff[0], "\n".join(diff[1:]), "diff") if diff else ""])
+    )
 
 
 def folded_stacks(stacks: Stacks) -> str:
@@ -139,7 +164,10 @@ def folded_stacks(stacks: Stacks) -> str:
         text = f"{function.name} ({function.file})" if function.file else function.name
         return " ".join(text.replace(";", ",").split())
 
-    lines = (f"{';'.join(map(frame, stack))} {round(seconds * 1e6)}\n" for stack, seconds in stacks.items())
+    lines = (
+        f"{';'.join(map(frame, stack))} {round(seconds * 1e6)}\n"
+        for stack, seconds in stacks.items()
+    )
     return "".join(sorted(lines))
 
 
@@ -170,7 +198,9 @@ def explanation_note(explanation: Explanation, place: Place, files: Sequence[str
         date=str(explanation.started.date()),
         project=place.project,
         verdict=callout_markdown(finding(explanation)._replace(warnings=explanation.warnings)),
-        functions="\n\n".join([table_markdown(table._replace(rows=rows)), *table.lines]) if table.rows else "",
+        functions="\n\n".join([table_markdown(table._replace(rows=rows)), *table.lines])
+        if table.rows
+        else "",
         graph=f"![[{graph}]]",
         changes="\n\n".join(_change_text(*item) for item in explanation.changes.items()),
         command=fenced(f"$ {explanation.command}") if explanation.command else "",
@@ -182,7 +212,10 @@ def explanation_note(explanation: Explanation, place: Place, files: Sequence[str
 
 def explained_slot(explanation: Explanation, note: str) -> Slot:
     """For the note of the run that regressed."""
-    lines = [inline(finding(explanation).title), link(f"_comparisons/{note}", "The functions and the flame graph")]
+    lines = [
+        inline(finding(explanation).title),
+        link(f"_comparisons/{note}", "The functions and the flame graph"),
+    ]
     return Slot("explained", quoted("note", "Where it got slower", lines))
 
 

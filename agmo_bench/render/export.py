@@ -43,7 +43,13 @@ def csv_export(runs: Sequence[Run]) -> str:
     for run in runs:
         about = [
             _inert(fact)
-            for fact in (started_text(run), run.path.stem if run.path else "", run.commit, run.branch, run.host)
+            for fact in (
+                started_text(run),
+                run.path.stem if run.path else "",
+                run.commit,
+                run.branch,
+                run.host,
+            )
         ]
         for metric in run.metrics:
             figures = [
@@ -51,7 +57,16 @@ def csv_export(runs: Sequence[Run]) -> str:
                 _inert(metric.unit),
                 format_number(to_decimal(to_si(metric.value, metric.unit))),
             ]
-            writer.writerow([*about, _inert(metric.name), *figures, metric.kind, metric.better, _inert(run.remark)])
+            writer.writerow(
+                [
+                    *about,
+                    _inert(metric.name),
+                    *figures,
+                    metric.kind,
+                    metric.better,
+                    _inert(run.remark),
+                ]
+            )
     return text.getvalue()
 
 
@@ -67,14 +82,24 @@ def _go_name(name: str) -> str:
 
 def go_export(run: Run) -> str:
     """One line a sample, which is what benchstat needs for its statistics."""
-    lines = [f"{key}: {' '.join(value.split())}" for key, value in (("cpu", run.cpu), ("commit", run.commit)) if value]
+    lines = [
+        f"{key}: {' '.join(value.split())}"
+        for key, value in (("cpu", run.cpu), ("commit", run.commit))
+        if value
+    ]
     directions = defaultdict(set)
     for metric in run.metrics:
         directions[_go_unit(metric)].add(metric.better)
     for unit, found in directions.items():
-        if len(found) == 1 and "unknown" not in found and unit not in ("ns/op", "B/op", "MB/s", "allocs/op"):
+        if (
+            len(found) == 1
+            and "unknown" not in found
+            and unit not in ("ns/op", "B/op", "MB/s", "allocs/op")
+        ):
             lines.append(f"Unit {unit} better={min(found)}")
-    taken = Counter((_go_name(_GO_FIGURE.sub("", metric.name)), _go_unit(metric)) for metric in run.metrics)
+    taken = Counter(
+        (_go_name(_GO_FIGURE.sub("", metric.name)), _go_unit(metric)) for metric in run.metrics
+    )
     for metric in run.metrics:
         short, unit = _go_name(_GO_FIGURE.sub("", metric.name)), _go_unit(metric)
         name = short if taken[short, unit] == 1 else _go_name(metric.name)
@@ -92,10 +117,14 @@ def bmf_export(run: Run) -> Document:
             "bytes": (size, "B"),
             "bandwidth": ("bandwidth", "B/s"),
         }
-        slug, unit = known.get(metric.kind, ("percent" if metric.kind == "percent" else "value", metric.unit))
+        slug, unit = known.get(
+            metric.kind, ("percent" if metric.kind == "percent" else "value", metric.unit)
+        )
         values: dict[str, Decimal] = {"value": metric.value}
         if metric.samples:
             values |= {"lower_value": min(metric.samples), "upper_value": max(metric.samples)}
-        return {slug: {key: number(convert(value, metric.unit, unit)) for key, value in values.items()}}
+        return {
+            slug: {key: number(convert(value, metric.unit, unit)) for key, value in values.items()}
+        }
 
     return {metric.name: measure(metric) for metric in run.metrics}

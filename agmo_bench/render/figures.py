@@ -71,7 +71,9 @@ def readable(values: Sequence[Decimal], unit: str, digits: int = 3) -> list[str]
         return [exact_amount(value, unit) for value in values]
     low, high = min(sizes) * factor, max(sizes) * factor
     places = max(0, digits - 1 - low.adjusted())
-    while high - low >= low / 2000 and round(Fraction(low), places) == round(Fraction(high), places):
+    while high - low >= low / 2000 and round(Fraction(low), places) == round(
+        Fraction(high), places
+    ):
         places += 1
     texts = [f"{value * factor:{',' if high >= 100_000 else ''}.{places}f}" for value in values]
     while places and all(text.endswith("0") for text in texts) and (digits > 3 or factor == 1):
@@ -103,11 +105,17 @@ def percent(delta: Fraction | float, signed: bool = True) -> str:
 def shown_delta(verdict: Verdict) -> str:
     if verdict.delta is not None:
         return percent(verdict.delta)
-    return "from 0" if verdict.status in ("regression", "changed", "improved", "inconclusive", "accepted") else NOTHING
+    return (
+        "from 0"
+        if verdict.status in ("regression", "changed", "improved", "inconclusive", "accepted")
+        else NOTHING
+    )
 
 
 def shown_threshold(threshold: Threshold) -> str:
-    parts = [] if threshold.percent is None else [f"{format_number(threshold.percent.normalize())}%"]
+    parts = (
+        [] if threshold.percent is None else [f"{format_number(threshold.percent.normalize())}%"]
+    )
     if size := threshold.amount:
         parts.append(exact_amount(size.value, "points" if size.unit == "%" else size.unit))
     return " and ".join(parts)
@@ -133,18 +141,24 @@ def finding(verdict: Verdict) -> str:
         other = shown(verdict.baseline) if verdict.baseline else shown_limit(verdict.rule.limit)
         return f"cannot be compared: {other} against {shown(verdict.current)}"
     if verdict.status == "over-limit":
-        return f"broke its limit: {shown_sides(verdict)[1]} is not {shown_limit(verdict.rule.limit)}"
+        return (
+            f"broke its limit: {shown_sides(verdict)[1]} is not {shown_limit(verdict.rule.limit)}"
+        )
     if verdict.status == "inconclusive":
         reach = f": somewhere from {shown_interval(verdict)}" if verdict.interval else ""
         advice = f"; about {verdict.repeats} repeats would settle it" if verdict.repeats else ""
         return f"is inconclusive{reach}{advice}"
     if verdict.status == "accepted":
-        return f"{_movement(verdict)}, which a commit accepts" + (f": {verdict.reason}" if verdict.reason else "")
+        return f"{_movement(verdict)}, which a commit accepts" + (
+            f": {verdict.reason}" if verdict.reason else ""
+        )
     return _movement(verdict)
 
 
 def _movement(verdict: Verdict) -> str:
-    verb = {"regression": "degraded", "accepted": "degraded", "improved": "improved"}.get(verdict.status, "changed")
+    verb = {"regression": "degraded", "accepted": "degraded", "improved": "improved"}.get(
+        verdict.status, "changed"
+    )
     if verdict.delta is None:
         return f"{verb} from 0 to {shown_sides(verdict)[1]}"
     return f"{verb} by {percent(verdict.delta, signed=verb == 'changed')}"
@@ -163,9 +177,13 @@ def paired_against(run: Run) -> str | None:
     if run.rival is None:
         return None
     pairs = max((len(metric.samples) for metric in run.metrics), default=0)
-    commits = dict.fromkeys(source.commit for source in run.rival.sources.values()) or [run.rival.commit]
+    commits = dict.fromkeys(source.commit for source in run.rival.sources.values()) or [
+        run.rival.commit
+    ]
     names = [commit[:7] for commit in commits if commit]
-    side = f"{'commit' if len(names) == 1 else 'commits'} {', '.join(names)}" if names else "command A"
+    side = (
+        f"{'commit' if len(names) == 1 else 'commits'} {', '.join(names)}" if names else "command A"
+    )
     return f"{side}, in {counted(pairs, 'pair')}"
 
 

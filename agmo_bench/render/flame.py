@@ -5,7 +5,15 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from agmo_bench.compare.gains import Gains
-from agmo_bench.compare.profiles import Function, Stack, Stacks, charged, charged_at, regrouped, summed
+from agmo_bench.compare.profiles import (
+    Function,
+    Stack,
+    Stacks,
+    charged,
+    charged_at,
+    regrouped,
+    summed,
+)
 from agmo_bench.render import svg
 from agmo_bench.render.escape import part_templater
 from agmo_bench.render.tables import width
@@ -20,7 +28,12 @@ _STYLE = (
     ".library rect{fill-opacity:.1}.leads rect{fill:var(--bad);fill-opacity:.25}"
     ".slower rect{fill:#cf2239;fill-opacity:1}.slower text{fill:#fff}</style>"
 )
-_LEGEND = {"slower": "slower", "leads": "leads to it", "ours": "no clear gain", "library": "library"}
+_LEGEND = {
+    "slower": "slower",
+    "leads": "leads to it",
+    "ours": "no clear gain",
+    "library": "library",
+}
 
 
 class _Box(NamedTuple):
@@ -41,13 +54,17 @@ def _drawn_as(stack: Stack) -> Stack:
 
 def _with_callees(stacks: Stacks) -> dict[Stack, float]:
     paths = regrouped(stacks, _drawn_as).items()
-    return summed((path[: depth + 1], seconds) for path, seconds in paths for depth in range(len(path)))
+    return summed(
+        (path[: depth + 1], seconds) for path, seconds in paths for depth in range(len(path))
+    )
 
 
 def _boxes(times: Mapping[Stack, float], least: float) -> Iterator[_Box]:
     """The widest callee comes first."""
     free: dict[Stack, float] = {(): 0}
-    for path in sorted(times, key=lambda path: (-round(times[path], 9), len(path), path))[:_MOST_BOXES]:
+    for path in sorted(times, key=lambda path: (-round(times[path], 9), len(path), path))[
+        :_MOST_BOXES
+    ]:
         if times[path] >= (least if path[-1].is_ours else 4 * least) and path[:-1] in free:
             free[path] = free[path[:-1]]
             free[path[:-1]] += times[path]
@@ -56,7 +73,9 @@ def _boxes(times: Mapping[Stack, float], least: float) -> Iterator[_Box]:
 
 def _box(x: float, y: float, wide: float, kind: str, name: str, ratio: str, hint: str) -> str:
     room, short = int((wide - 5) / _LETTER), re.split(r"\.|::", name)[-1]
-    fitting = [label for label in (name + ratio, short + ratio, name, short) if width(label) <= room]
+    fitting = [
+        label for label in (name + ratio, short + ratio, name, short) if width(label) <= room
+    ]
     label = fitting[0] if fitting else svg.shortened(short, room) if room >= _FEWEST_LETTERS else ""
     text = svg.text(x + 3, y + 11.5, label) if label else ""
     title = f"<title>{svg.xml_text(part_templater(svg.shortened(hint, 60)))}</title>"
@@ -66,7 +85,9 @@ def _box(x: float, y: float, wide: float, kind: str, name: str, ratio: str, hint
 def flame_graph(gains: Gains, title: str) -> str:
     total, blamed = sum(gains.after.values()), {gain.function for gain in gains.found}
     before, after = _with_callees(gains.before), _with_callees(gains.after)
-    in_blamed = _with_callees({stack: seconds for stack, seconds in gains.after.items() if charged(stack) in blamed})
+    in_blamed = _with_callees(
+        {stack: seconds for stack, seconds in gains.after.items() if charged(stack) in blamed}
+    )
     parts, depth = [_STYLE, svg.text(_LEFT, 21, title, "title")], 1
     for path, start, seconds in _boxes(after, total * _NARROWEST / _WIDE):
         ratio = seconds / before[path] if before.get(path) else None
@@ -81,6 +102,9 @@ def flame_graph(gains: Gains, title: str) -> str:
         depth = max(depth, len(path))
     x, y = _LEFT, _TOP + depth * _ROW + 10
     for kind, label in _LEGEND.items():
-        parts += [f'<g class="{kind}">{svg.box(x, y, 14, 10, "")}</g>', svg.text(x + 19, y + 9, label)]
+        parts += [
+            f'<g class="{kind}">{svg.box(x, y, 14, 10, "")}</g>',
+            svg.text(x + 19, y + 9, label),
+        ]
         x += 32 + len(label) * _LETTER
     return svg.document(parts, y + 20, title)

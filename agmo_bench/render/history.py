@@ -8,7 +8,13 @@ from agmo_bench.compare.matching import matches_any
 from agmo_bench.compare.series import Series, build_series
 from agmo_bench.errors import listed
 from agmo_bench.model import Run, Verdict
-from agmo_bench.render.events import bisect_command, circumstances, comparison_address, forge_of, movements
+from agmo_bench.render.events import (
+    bisect_command,
+    circumstances,
+    comparison_address,
+    forge_of,
+    movements,
+)
 from agmo_bench.render.figures import counted
 from agmo_bench.render.json_report import SCHEMA, Document, number
 from agmo_bench.render.note import stamp
@@ -37,7 +43,9 @@ class Listing(NamedTuple):
 
 
 def chosen_series(all_series: Sequence[Series], glob: str | None) -> list[Series]:
-    return [series for series in all_series if glob is None or matches_any(series.latest.name, [glob])]
+    return [
+        series for series in all_series if glob is None or matches_any(series.latest.name, [glob])
+    ]
 
 
 def started_text(run: Run) -> str | None:
@@ -46,7 +54,11 @@ def started_text(run: Run) -> str | None:
 
 def history_report(overview: Overview, chosen: Sequence[Series], name: str | None) -> str:
     waiting = {id(series): series for series in chosen}
-    pairs = [(verdict, series) for verdict, series in overview.rows if series and waiting.pop(id(series), None)]
+    pairs = [
+        (verdict, series)
+        for verdict, series in overview.rows
+        if series and waiting.pop(id(series), None)
+    ]
     # Metrics that neither the latest run nor the baseline has.
     pairs += [(Verdict("missing", series.latest, None), series) for series in waiting.values()]
     rows = [trend_cells(verdict, series, _BARS) for verdict, series in pairs]
@@ -54,9 +66,15 @@ def history_report(overview: Overview, chosen: Sequence[Series], name: str | Non
     if beside := [f"{branch} ({len(runs)})" for branch, runs in overview.branches.items()]:
         span += f"\nOn other branches, shown with --branch: {listed(beside, 5)}"
     events = events_in(chosen, {verdict.name: verdict.better for verdict, _ in pairs})
-    steps = [line for event in events for line in _event_lines(event, forge_of(overview.runs), name)]
+    steps = [
+        line for event in events for line in _event_lines(event, forge_of(overview.runs), name)
+    ]
     tones = [TONES.get(verdict.status) for verdict, _ in pairs]
-    blocks = [printable(span), table(TREND_COLUMNS, rows, tones), printable("\n".join(steps)) or "No steps found."]
+    blocks = [
+        printable(span),
+        table(TREND_COLUMNS, rows, tones),
+        printable("\n".join(steps)) or "No steps found.",
+    ]
     return "\n\n".join(blocks)
 
 
@@ -88,14 +106,34 @@ def history_document(overview: Overview, glob: str | None, warnings: list[str]) 
     def fields(series: Series) -> Document:
         points, steps = [], []
         for index, (position, run, metric) in enumerate(series.points):
-            points.append(described[position] | {"si_value": number(to_si(metric.value, metric.unit))})
+            points.append(
+                described[position] | {"si_value": number(to_si(metric.value, metric.unit))}
+            )
             if step := steps_at.get((id(run), metric.name)):
-                steps.append({"index": index, "note": str(run.path), "commit": run.commit, "delta_pct": step.delta})
-        return {"name": series.latest.name, "kind": kind_of(series.latest.unit), "points": points, "steps": steps}
+                steps.append(
+                    {
+                        "index": index,
+                        "note": str(run.path),
+                        "commit": run.commit,
+                        "delta_pct": step.delta,
+                    }
+                )
+        return {
+            "name": series.latest.name,
+            "kind": kind_of(series.latest.unit),
+            "points": points,
+            "steps": steps,
+        }
 
     is_all_main = list(map(id, overview.main)) == list(map(id, overview.runs))
-    all_series = overview.series if is_all_main else build_series(overview.runs, overview.former_names)
-    return {"schema": SCHEMA, "warnings": warnings, "series": list(map(fields, chosen_series(all_series, glob)))}
+    all_series = (
+        overview.series if is_all_main else build_series(overview.runs, overview.former_names)
+    )
+    return {
+        "schema": SCHEMA,
+        "warnings": warnings,
+        "series": list(map(fields, chosen_series(all_series, glob))),
+    }
 
 
 def listing_report(listings: Sequence[Listing]) -> str:
@@ -103,11 +141,22 @@ def listing_report(listings: Sequence[Listing]) -> str:
     for name, has_baseline, total, runs in listings:
         title = f"{name or '(unnamed)'}: {counted(total, 'run')}{'' if has_baseline else ', no baseline'}"
         rows = [
-            [run.path.stem if run.path else "", when(run), run.status or "", version_name(run), run.remark or ""]
+            [
+                run.path.stem if run.path else "",
+                when(run),
+                run.status or "",
+                version_name(run),
+                run.remark or "",
+            ]
             for run in reversed(runs)
         ]
         blocks.append(
-            printable(title) + (f"\n{table(('Run', 'Started', 'Verdict', 'Commit', 'Remark'), rows)}" if rows else "")
+            printable(title)
+            + (
+                f"\n{table(('Run', 'Started', 'Verdict', 'Commit', 'Remark'), rows)}"
+                if rows
+                else ""
+            )
         )
     return "\n\n".join(blocks)
 

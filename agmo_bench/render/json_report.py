@@ -34,17 +34,25 @@ def metric_fields(metric: Metric) -> Document:
 
 def _in_unit_of(verdict: Verdict, amount: Amount | None) -> int | float | None:
     unit = verdict.metric.unit
-    return number(convert(amount.value, amount.unit, unit)) if amount and comparable(amount.unit, unit) else None
+    return (
+        number(convert(amount.value, amount.unit, unit))
+        if amount and comparable(amount.unit, unit)
+        else None
+    )
 
 
 def _verdict_fields(verdict: Verdict) -> Document:
     absent = {} if verdict.current else {"value": None, "si_value": None}
     known = {
-        "samples": [number(sample) for sample in verdict.current.samples] if verdict.current else None,
+        "samples": [number(sample) for sample in verdict.current.samples]
+        if verdict.current
+        else None,
         "interval_pct": [number(end) for end in verdict.interval or ()],
         "usual_pct": number(verdict.usual),
         "limit": _in_unit_of(verdict, verdict.rule.limit.amount if verdict.rule.limit else None),
-        "threshold_amount": _in_unit_of(verdict, verdict.threshold.amount if verdict.threshold else None),
+        "threshold_amount": _in_unit_of(
+            verdict, verdict.threshold.amount if verdict.threshold else None
+        ),
         "reason": verdict.reason or None,
         "repeats_to_settle": verdict.repeats,
     }
@@ -57,7 +65,9 @@ def _verdict_fields(verdict: Verdict) -> Document:
     }  # fmt: skip
 
 
-def comparison_document(comparison: Comparison, place: Place, note: Path | None, warnings: list[str]) -> Document:
+def comparison_document(
+    comparison: Comparison, place: Place, note: Path | None, warnings: list[str]
+) -> Document:
     return {
         "schema": SCHEMA,
         "project": place.project,
@@ -87,7 +97,11 @@ def extraction_document(metrics: Sequence[Metric], warnings: list[str]) -> Docum
         reader, text, reason = metric.origin or (None, None, None)
         return {"line": metric.line, "source": text, "reader": reader, "reason": reason}
 
-    return {"schema": SCHEMA, "warnings": warnings, "metrics": [metric_fields(m) | source(m) for m in metrics]}
+    return {
+        "schema": SCHEMA,
+        "warnings": warnings,
+        "metrics": [metric_fields(m) | source(m) for m in metrics],
+    }
 
 
 def promotion_document(

@@ -20,15 +20,23 @@ def next_steps(comparison: Comparison, name: str | None = None) -> list[Step]:
     run, baseline = comparison.run, comparison.baseline
 
     def step(purpose: str, *words: str) -> Step:
-        return Step(purpose, shlex.join(["agmo-bench", *words, *(("--name", name) if name else ())]))
+        return Step(
+            purpose, shlex.join(["agmo-bench", *words, *(("--name", name) if name else ())])
+        )
 
     is_of_two_commands = run.rival is not None and run.rival.commit is None
-    is_against_a_run = baseline is not None and baseline.path is not None and baseline.path.name != "baseline.md"
+    is_against_a_run = (
+        baseline is not None and baseline.path is not None and baseline.path.name != "baseline.md"
+    )
     if comparison.error or is_of_two_commands or (run.pairing and run.pairing.is_new):
         return []
     if comparison.status == "no-baseline":
-        never_the_latest = [run.tag or (run.commit or "")[:10]] if run.backfilled and run.commit else []
-        return [step("To compare later runs with a saved one", "update-baseline", *never_the_latest)]
+        never_the_latest = (
+            [run.tag or (run.commit or "")[:10]] if run.backfilled and run.commit else []
+        )
+        return [
+            step("To compare later runs with a saved one", "update-baseline", *never_the_latest)
+        ]
     if run.backfilled:
         return []
     steps, regressions = [], comparison.having("regression")
@@ -47,7 +55,9 @@ def next_steps(comparison: Comparison, name: str | None = None) -> list[Step]:
     if regressions:
         steps.append(step("If it is intended, accept the latest run", "update-baseline"))
     elif comparison.status == "ok" and comparison.having("improved") and not run.rival:
-        steps.append(step("To hold later runs to the gain, accept the latest run", "update-baseline"))
+        steps.append(
+            step("To hold later runs to the gain, accept the latest run", "update-baseline")
+        )
     return steps
 
 

@@ -3,7 +3,17 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from agmo_bench.model import Basis, Comparison, Judgement, Metric, Readout, Rule, Run, Source, Threshold
+from agmo_bench.model import (
+    Basis,
+    Comparison,
+    Judgement,
+    Metric,
+    Readout,
+    Rule,
+    Run,
+    Source,
+    Threshold,
+)
 from agmo_bench.render.escape import data_comment, fenced, inline
 from agmo_bench.render.figures import FIGURE_COLUMNS, counted, exact_amount, shown_threshold
 from agmo_bench.render.obsidian import folded
@@ -13,7 +23,12 @@ from agmo_bench.render.properties import Value, frontmatter_block
 from agmo_bench.render.record import recorded
 from agmo_bench.render.samples import samples_table
 from agmo_bench.render.slots import Slot, joined
-from agmo_bench.render.sources import about_comment, pairing_comment, readout_comment, sources_comment
+from agmo_bench.render.sources import (
+    about_comment,
+    pairing_comment,
+    readout_comment,
+    sources_comment,
+)
 from agmo_bench.render.tables import markdown_table
 from agmo_bench.render.templates import fill
 from agmo_bench.render.verdict import verdict_properties, verdict_slots
@@ -66,7 +81,9 @@ def result_cells(metric: Metric, rule: Rule) -> list[str]:
 
 def results_table(run: Run) -> str:
     return markdown_table(
-        RESULT_COLUMNS, [result_cells(metric, run.rule_for(metric)) for metric in run.metrics], FIGURE_COLUMNS
+        RESULT_COLUMNS,
+        [result_cells(metric, run.rule_for(metric)) for metric in run.metrics],
+        FIGURE_COLUMNS,
     )
 
 
@@ -74,7 +91,9 @@ def _basis_fields(metric: Metric, basis: Basis) -> dict[str, object]:
     def column(texts: list[str]) -> str | list[str]:
         return texts[0] if len(set(texts)) == 1 else texts
 
-    trials = [case.trials if len(case.trials) > 1 else () for case in metric.cases]  # a single one is the score
+    trials = [
+        case.trials if len(case.trials) > 1 else () for case in metric.cases
+    ]  # a single one is the score
     return {
         "variant": basis.variant,
         "measure": basis.measure,
@@ -82,8 +101,12 @@ def _basis_fields(metric: Metric, basis: Basis) -> dict[str, object]:
         "grading": basis.grading,
         "earlier": basis.earlier,
         "part": basis.is_part,
-        "trials": column([" ".join(format(figure, "f") for figure in figures) for figures in trials]),
-        "bars": column(["" if case.bar is None else format(case.bar, "f") for case in metric.cases]),
+        "trials": column(
+            [" ".join(format(figure, "f") for figure in figures) for figures in trials]
+        ),
+        "bars": column(
+            ["" if case.bar is None else format(case.bar, "f") for case in metric.cases]
+        ),
         "rubrics": column([case.rubric for case in metric.cases]),
     }
 
@@ -92,7 +115,8 @@ def cases_slot(metrics: Sequence[Metric]) -> Slot:
     """What lets a suite's scores be compared after its cases have changed, and beside their noise."""
     record: dict[str, list[list[object]]] = {
         metric.name: [
-            [case.name, case.version, None if case.score is None else format(case.score, "f")] for case in metric.cases
+            [case.name, case.version, None if case.score is None else format(case.score, "f")]
+            for case in metric.cases
         ]
         for metric in metrics
         if metric.cases
@@ -100,14 +124,23 @@ def cases_slot(metrics: Sequence[Metric]) -> Slot:
     # In the form of a case's row, so that version 0.1 still reads the note, and drops these when it promotes a run.
     for metric in metrics:
         if metric.basis:
-            record.setdefault(BASES, []).append([metric.name, _basis_fields(metric, metric.basis), None])
-    return Slot("cases", data_comment(CASES_START, record) if record else "", heading="Cases", before=("Raw Output",))
+            record.setdefault(BASES, []).append(
+                [metric.name, _basis_fields(metric, metric.basis), None]
+            )
+    return Slot(
+        "cases",
+        data_comment(CASES_START, record) if record else "",
+        heading="Cases",
+        before=("Raw Output",),
+    )
 
 
 def samples_text(run: Run) -> str:
     table = samples_table(run)
     if len(table) > _LONGEST_PLAIN_SAMPLES:
-        table = folded(f"The samples of {counted(sum(bool(m.samples) for m in run.metrics), 'metric')}", table)
+        table = folded(
+            f"The samples of {counted(sum(bool(m.samples) for m in run.metrics), 'metric')}", table
+        )
     sources = sources_comment(run.rival.sources) if run.rival else ""
     return "\n\n".join(filter(None, (table, pairing_comment(run.pairing), sources)))
 
@@ -128,13 +161,24 @@ def about_slot(run: Run) -> Slot:
 def output_slots(blocks: Mapping[str, str]) -> list[Slot]:
     """A baseline's Raw Output, in which a row's value is looked for."""
     return [
-        Slot(stream, fenced(f"[{stream}]", blocks[stream]) if stream in blocks else "", "fence", "Raw Output")
+        Slot(
+            stream,
+            fenced(f"[{stream}]", blocks[stream]) if stream in blocks else "",
+            "fence",
+            "Raw Output",
+        )
         for stream in STREAMS
     ]
 
 
 def command_slot(run: Run) -> Slot:
-    return Slot("command", fenced(f"$ {run.command}") if run.command else "", "fence", "Command", ("Results",))
+    return Slot(
+        "command",
+        fenced(f"$ {run.command}") if run.command else "",
+        "fence",
+        "Command",
+        ("Results",),
+    )
 
 
 def _title(run: Run) -> str:
@@ -144,7 +188,11 @@ def _title(run: Run) -> str:
 
 
 def run_note(
-    run: Run, place: Place, raw_output: str, judged: tuple[Comparison, Judgement] | None, page: Page | None = None
+    run: Run,
+    place: Place,
+    raw_output: str,
+    judged: tuple[Comparison, Judgement] | None,
+    page: Page | None = None,
 ) -> str:
     """A note has a chart only with a `page`, whose attachments the caller saves."""
     if judged and not page:
@@ -156,7 +204,9 @@ def run_note(
         len(run.metrics) > MOST_PLAIN_ROWS,
     )
     properties = (
-        run_properties(run, place.project) | (verdict_properties(judged[0]) if judged else {}) | {"bench_ignore": False}
+        run_properties(run, place.project)
+        | (verdict_properties(judged[0]) if judged else {})
+        | {"bench_ignore": False}
     )
     body = fill(
         "run-long.md" if is_long else "run.md",
@@ -178,7 +228,12 @@ def run_note(
 def blank_baseline(place: Place) -> str:
     """What the first update-baseline starts from; later ones start from the baseline as a person left it."""
     return recorded(
-        fill("baseline.md", project=place.project, results=markdown_table(RESULT_COLUMNS, [], FIGURE_COLUMNS)), []
+        fill(
+            "baseline.md",
+            project=place.project,
+            results=markdown_table(RESULT_COLUMNS, [], FIGURE_COLUMNS),
+        ),
+        [],
     )
 
 

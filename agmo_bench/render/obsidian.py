@@ -31,7 +31,11 @@ def table_markdown(section: Section) -> str:
     for row, tone in zip(rows, section.tones, strict=False):
         if tone == "danger":
             row[0] = f"**{row[0]}**"
-    return markdown_table(list(map(inline, section.header)), rows, list(map(inline, section.right))) if rows else ""
+    return (
+        markdown_table(list(map(inline, section.header)), rows, list(map(inline, section.right)))
+        if rows
+        else ""
+    )
 
 
 def report_markdown(section: Section) -> str:

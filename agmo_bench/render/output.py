@@ -15,7 +15,9 @@ _MOST_ALIKE, _AROUND = 20, 2  # lines
 _MARK_BYTES = 50
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 STREAMS = ("stdout", "stderr", "file")
-CUT = re.compile(r"(?m)^.*+\n\[… [\d,]+ characters left out …\]\n.*+")  # with the two lines that it broke
+CUT = re.compile(
+    r"(?m)^.*+\n\[… [\d,]+ characters left out …\]\n.*+"
+)  # with the two lines that it broke
 
 
 def _unusual_passages(text: str) -> list[range]:
@@ -39,7 +41,10 @@ def abridged(text: str, most: int, passages: Sequence[range] = ()) -> str:
     """The start and the end, within about `most` bytes; and the passages, if they all fit in half of that."""
     if len(text) <= most and len(text.encode(errors="replace")) <= most:
         return text
-    needed = sum(len(text[part.start : part.stop].encode(errors="replace")) + _MARK_BYTES for part in passages)
+    needed = sum(
+        len(text[part.start : part.stop].encode(errors="replace")) + _MARK_BYTES
+        for part in passages
+    )
     if needed > most // 2:
         passages, needed = (), 0
     half = (most - needed) // 2
@@ -55,16 +60,24 @@ def abridged(text: str, most: int, passages: Sequence[range] = ()) -> str:
     return "".join(pieces)
 
 
-def output_blocks(streams: Mapping[str, str], most: int = MAX_RAW_BYTES, may_fold: bool = False) -> tuple[str, bool]:
+def output_blocks(
+    streams: Mapping[str, str], most: int = MAX_RAW_BYTES, may_fold: bool = False
+) -> tuple[str, bool]:
     """A fenced block for each stream, and whether they hold all of it."""
     streams = {name: text for name, text in streams.items() if text and not text.isspace()}
     # A row may come to follow a number in the middle, on a machine that the whole output was never synced to.
-    passages = {name: _unusual_passages(text) for name, text in streams.items() if len(text) > most // 8}
+    passages = {
+        name: _unusual_passages(text) for name, text in streams.items() if len(text) > most // 8
+    }
     share = most
     while True:
-        kept = {name: abridged(text, share, passages.get(name, ())) for name, text in streams.items()}
+        kept = {
+            name: abridged(text, share, passages.get(name, ())) for name, text in streams.items()
+        }
         blocks = "\n\n".join(fenced(f"[{name}]", text) for name, text in kept.items())
-        if may_fold and (blocks.count("\n") > _MOST_PLAIN_LINES or len(blocks) > _MOST_PLAIN_LINES * 100):
+        if may_fold and (
+            blocks.count("\n") > _MOST_PLAIN_LINES or len(blocks) > _MOST_PLAIN_LINES * 100
+        ):
             lines = sum(len(text.splitlines()) for text in streams.values())
             blocks = folded(f"{counted(lines, 'line')} of output", blocks)
         if len(blocks.encode(errors="replace")) <= most:

@@ -26,13 +26,17 @@ class Page(NamedTuple):
     attachments: Mapping[str, bytes]  # to be written before the note
 
 
-def run_page(comparison: Comparison, judgement: Judgement, name: str | None, with_chart: bool = True) -> Page:
+def run_page(
+    comparison: Comparison, judgement: Judgement, name: str | None, with_chart: bool = True
+) -> Page:
     slots = verdict_slots(comparison, judgement)
     if comparison.run.trials:  # a suite's note has a layout of its own
         return Page(slots, {})
     steps = list(map(step_line, next_steps(comparison, name)))
     if steps and comparison.status == "no-baseline":
-        slots = slots._replace(callout=slots.callout._replace(text=quoted("info", "No baseline yet", steps)))
+        slots = slots._replace(
+            callout=slots.callout._replace(text=quoted("info", "No baseline yet", steps))
+        )
     elif steps:
         lines = [f"- {step}" for step in steps] if len(steps) > 1 else steps
         slots = slots._replace(steps=slots.steps._replace(text=quoted("tip", "Next step", lines)))
@@ -54,16 +58,25 @@ def _with_the_rest_folded(slots: VerdictSlots, comparison: Comparison) -> Verdic
     rest = comparison.worst_first()[len(in_sight) :]
     title = f"{counted(len(rest), 'more metric' if in_sight else 'metric')}: {tally(rest)}"
     return slots._replace(
-        table=slots.table._replace(text=report_markdown(report_table(comparison, in_sight)) if in_sight else ""),
-        rest=slots.rest._replace(text=folded(title, report_markdown(report_table(comparison, rest)))),
+        table=slots.table._replace(
+            text=report_markdown(report_table(comparison, in_sight)) if in_sight else ""
+        ),
+        rest=slots.rest._replace(
+            text=folded(title, report_markdown(report_table(comparison, rest)))
+        ),
     )
 
 
 def _is_a_curve(family: Family) -> bool:
     """`worker 1`, `worker 2` and `worker 3` are only numbered."""
     members = family.members
-    is_numbering = family.before[-1] in " _-" and members[-1].parameter - members[0].parameter == len(members) - 1
-    is_one_kind = all(comparable(one.verdict.metric.unit, members[0].verdict.metric.unit) for one in members)
+    is_numbering = (
+        family.before[-1] in " _-"
+        and members[-1].parameter - members[0].parameter == len(members) - 1
+    )
+    is_one_kind = all(
+        comparable(one.verdict.metric.unit, members[0].verdict.metric.unit) for one in members
+    )
     is_drawable = all(
         not side.value or abs(side.value.adjusted()) < 30
         for one in members
@@ -76,14 +89,20 @@ def _is_a_curve(family: Family) -> bool:
 
 def _chart(comparison: Comparison) -> dict[str, bytes]:
     curves = list(filter(_is_a_curve, families(comparison.worst_first())))
-    moved = [family for family in curves if any(one.verdict.status in _MOVED for one in family.members)]
+    moved = [
+        family for family in curves if any(one.verdict.status in _MOVED for one in family.members)
+    ]
     shown = moved[:_MOST_PANELS] or (curves if len(curves) <= _MOST_QUIET_PANELS else [])
     if not shown:
         return {}
     from agmo_bench.render.parameter_chart import parameter_chart
 
-    chart = parameter_chart(shown, "the other side" if comparison.run.rival else "baseline").encode()
+    chart = parameter_chart(
+        shown, "the other side" if comparison.run.rival else "baseline"
+    ).encode()
     # With the run's start in the hash, no two notes share a file, so a note's former chart can be deleted.
     started = comparison.run.started
-    checksum = zlib.crc32(chart + (started.isoformat(timespec="milliseconds") if started else "").encode())
+    checksum = zlib.crc32(
+        chart + (started.isoformat(timespec="milliseconds") if started else "").encode()
+    )
     return {f"parameters-{checksum:08x}.svg": chart}

@@ -16,7 +16,11 @@ from agmo_bench.units.display import readable_unit
 _PANEL, _HEAD, _PLOT = 158, 44, 90
 _LETTER, _TITLE_LETTER = 6.5, 8.2  # generous widths
 _WIDE_RANGE = 30  # from this ratio of the largest to the smallest, a scale is logarithmic
-_TONES: dict[Status, str] = {**dict.fromkeys(FAILING, "bad"), **dict.fromkeys(DOUBTFUL, "odd"), "improved": "good"}
+_TONES: dict[Status, str] = {
+    **dict.fromkeys(FAILING, "bad"),
+    **dict.fromkeys(DOUBTFUL, "odd"),
+    "improved": "good",
+}
 
 
 def _is_wide(values: Sequence[float]) -> bool:
@@ -33,8 +37,16 @@ def _tick_label(value: float) -> str:
 class _Panel:
     def __init__(self, family: Family, left: float, top: float, wide: float) -> None:
         self.members, self.edge = family.members, left + 14
-        self.left, self.right, self.top, self.bottom = left + 50, left + wide - 14, top + _HEAD, top + _HEAD + _PLOT
-        verdicts, printed = [member.verdict for member in self.members], self.members[0].verdict.metric.unit
+        self.left, self.right, self.top, self.bottom = (
+            left + 50,
+            left + wide - 14,
+            top + _HEAD,
+            top + _HEAD + _PLOT,
+        )
+        verdicts, printed = (
+            [member.verdict for member in self.members],
+            self.members[0].verdict.metric.unit,
+        )
 
         def common(value: Decimal | None, unit: str) -> Decimal | None:
             return None if value is None else convert(value, unit, printed)
@@ -44,11 +56,17 @@ class _Panel:
         known = [value for value in now + before if value is not None]
         self.is_log = _is_wide([float(value) for value in known])
         self.unit, scale = readable_unit((min if self.is_log else max)(map(abs, known)), printed)
-        self.now, self.before = ([None if v is None else float(v * scale) for v in side] for side in (now, before))
+        self.now, self.before = (
+            [None if v is None else float(v * scale) for v in side] for side in (now, before)
+        )
         heights = [self._height(float(value * scale)) for value in known]
         padding = (max(heights) - min(heights)) / 12
         self.low = min(heights) - padding if self.is_log else min(0, *heights)
-        self.high = max(heights) + padding if self.is_log else max(0, *heights) - self.low / 12 + max(0, *heights) / 12
+        self.high = (
+            max(heights) + padding
+            if self.is_log
+            else max(0, *heights) - self.low / 12 + max(0, *heights) / 12
+        )
         if self.high <= self.low:
             self.high = self.low + 1
         parameters = [member.parameter for member in self.members]
@@ -64,7 +82,10 @@ class _Panel:
 
     def draw(self, title: str) -> Iterator[str]:
         failing = sum(member.verdict.status in FAILING for member in self.members)
-        facts = ["" if self._has_units_on_ticks else svg.shortened(self.unit, 10), "log scale" if self.is_log else ""]
+        facts = [
+            "" if self._has_units_on_ticks else svg.shortened(self.unit, 10),
+            "log scale" if self.is_log else "",
+        ]
         yield svg.text(self.edge, self.top - 24, title, "title")
         yield svg.text(self.edge, self.top - 9, ", ".join(filter(None, facts)))
         if failing:
@@ -81,7 +102,11 @@ class _Panel:
     @property
     def _has_units_on_ticks(self) -> bool:
         """A logarithmic scale runs through several."""
-        return self.is_log and kind_of(self.unit) in ("time", "bytes") and len(self.unit.partition("/")[0]) < 4
+        return (
+            self.is_log
+            and kind_of(self.unit) in ("time", "bytes")
+            and len(self.unit.partition("/")[0]) < 4
+        )
 
     def _value_label(self, value: float) -> str:
         if not self._has_units_on_ticks:
@@ -103,14 +128,24 @@ class _Panel:
 
     def _lines(self) -> Iterator[str]:
         for values, style in ((self.before, "base"), (self.now, "line")):
-            path = " ".join(f"{x:.1f},{self.y(v):.1f}" for x, v in zip(self.xs, values, strict=True) if v is not None)
+            path = " ".join(
+                f"{x:.1f},{self.y(v):.1f}"
+                for x, v in zip(self.xs, values, strict=True)
+                if v is not None
+            )
             yield f'<polyline points="{path}" fill="none" class="{style}"/>'
-        for x, before, now, member in zip(self.xs, self.before, self.now, self.members, strict=True):
+        for x, before, now, member in zip(
+            self.xs, self.before, self.now, self.members, strict=True
+        ):
             if before is not None:
                 yield svg.dot(x, self.y(before), 1.6, "good")
             if now is not None:
                 tone = _TONES.get(member.verdict.status, "dot")
-                yield _diamond(x, self.y(now), tone) if tone in ("bad", "odd") else svg.dot(x, self.y(now), 2.6, tone)
+                yield (
+                    _diamond(x, self.y(now), tone)
+                    if tone in ("bad", "odd")
+                    else svg.dot(x, self.y(now), 2.6, tone)
+                )
 
 
 def _diamond(x: float, y: float, tone: str) -> str:
@@ -120,7 +155,9 @@ def _diamond(x: float, y: float, tone: str) -> str:
 def parameter_chart(shown: Sequence[Family], other_side: str) -> str:
     across = min(len(shown), 2)
     wide, height = svg.WIDTH / across, math.ceil(len(shown) / across) * _PANEL
-    titles = svg.distinct_titles([family.title for family in shown], int((wide - 20) / _TITLE_LETTER))
+    titles = svg.distinct_titles(
+        [family.title for family in shown], int((wide - 20) / _TITLE_LETTER)
+    )
     parts: list[str] = []
     for index, (family, title) in enumerate(zip(shown, titles, strict=True)):
         parts += _Panel(family, index % across * wide, index // across * _PANEL, wide).draw(title)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from agmo_bench.model import Verdict
 
 # Not the digits of a word, a version or a percentage, as in p99, 3.9.1 and 95%.
-_PARAMETER = re.compile(r"(?<=[/\[(=:,_ -])(\d{1,18}(?:\.\d{1,9})?(?:e\d)?)(?:([kKMG])i?B?|B)?(?![^\W_]|[.%])")
+_PARAMETER = re.compile(
+    r"(?<=[/\[(=:,_ -])(\d{1,18}(?:\.\d{1,9})?(?:e\d)?)(?:([kKMG])i?B?|B)?(?![^\W_]|[.%])"
+)
 _MULTIPLES = {None: 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 
 
@@ -44,12 +46,16 @@ def families(verdicts: Iterable[Verdict]) -> list[Family]:
         if len(free) > 1:
             taken.update(member.verdict.name for member in free)
             formed.append(Family(before, after, sorted(free, key=lambda member: member.parameter)))
-    return sorted(formed, key=lambda family: min(rank[member.verdict.name] for member in family.members))
+    return sorted(
+        formed, key=lambda family: min(rank[member.verdict.name] for member in family.members)
+    )
 
 
 def grouped(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Within each status, a family stands together where its first member stood, in the order of its parameter."""
-    family_of = {member.verdict.name: family for family in families(verdicts) for member in family.members}
+    family_of = {
+        member.verdict.name: family for family in families(verdicts) for member in family.members
+    }
     ordered: dict[str, Verdict] = {}
     for verdict in verdicts:
         if verdict.name not in ordered:

@@ -40,7 +40,8 @@ def _link(summary: Summary) -> str:
 
 def project_verdict(summaries: Sequence[Summary]) -> str:
     wrong = sorted(
-        (one for one in summaries if one.status != "ok"), key=lambda one: (one.status != "regression", _rank(one))
+        (one for one in summaries if one.status != "ok"),
+        key=lambda one: (one.status != "regression", _rank(one)),
     )
     if not wrong:
         return quoted("success", f"No regression in {counted(len(summaries), 'benchmark')}")
@@ -57,7 +58,11 @@ def project_verdict(summaries: Sequence[Summary]) -> str:
     tone: Tone = "danger" if regressed else "warning"
     title = f"Regression in {regressed}" if regressed else f"Something to check in {len(wrong)}"
     bullet = "- " if len(lines) > 1 else ""
-    return quoted(tone, f"{title} of {counted(len(summaries), 'benchmark')}", (bullet + line for line in lines))
+    return quoted(
+        tone,
+        f"{title} of {counted(len(summaries), 'benchmark')}",
+        (bullet + line for line in lines),
+    )
 
 
 def benchmarks_table(named: Sequence[Summary]) -> str:

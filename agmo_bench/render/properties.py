@@ -21,17 +21,25 @@ class _Dumper(yaml.SafeDumper):
 
 
 # Unquoted, a commit such as 1234e56 is a float.
-_Dumper.add_representer(_Quoted, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, '"'))
+_Dumper.add_representer(
+    _Quoted, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, '"')
+)
 
 
 def property_lines(properties: Mapping[str, Value]) -> str:
     """One line a property. Those that are None are left out."""
     present: dict[str, object] = {
-        key: _Quoted(part_templater(value)) if isinstance(value, str) and key not in _BARE else value
+        key: _Quoted(part_templater(value))
+        if isinstance(value, str) and key not in _BARE
+        else value
         for key, value in properties.items()
         if value is not None
     }
-    return YAMLHandler().export(present, Dumper=_Dumper, sort_keys=False, width=1 << 30) if present else ""
+    return (
+        YAMLHandler().export(present, Dumper=_Dumper, sort_keys=False, width=1 << 30)
+        if present
+        else ""
+    )
 
 
 def frontmatter_block(properties: Mapping[str, Value]) -> str:

@@ -22,7 +22,9 @@ _START = "<!-- agmo-bench wrote "
 RECORD_LINE = re.compile(rf"{_START}([-\w+/.=; ]*)-->")
 _LENGTH = 3
 # A comment, a link, a callout's type, a number or a word, or some punctuation.
-WORD = re.compile(r"<!--(?:(?!<!--).)*?-->|!?\[\[[^\[\]]*\]\]|\[!\w+\]|[-+]?\w+(?:[-.,:/]\w+)*%?|[^\w\s*]")
+WORD = re.compile(
+    r"<!--(?:(?!<!--).)*?-->|!?\[\[[^\[\]]*\]\]|\[!\w+\]|[-+]?\w+(?:[-.,:/]\w+)*%?|[^\w\s*]"
+)
 LINE_START = re.compile(r"\s*(?:>\s*)*(?:[-*+] +)?")  # what makes a line a quote or an item
 
 
@@ -52,7 +54,11 @@ def fence_entry(lines: Sequence[str]) -> Entry:
 
 def table_rows(text: str) -> list[list[str]]:
     """The header and the rows of a table of ours."""
-    return [split_row(line) for index, line in enumerate(text.split("\n")) if index != 1] if text else []
+    return (
+        [split_row(line) for index, line in enumerate(text.split("\n")) if index != 1]
+        if text
+        else []
+    )
 
 
 def title_and_table(slot: Slot) -> tuple[Slot, Slot]:
@@ -75,7 +81,11 @@ def record_line(record: Mapping[str, Sequence[Entry]]) -> str:
     def written(entry: Entry) -> str:
         return ".".join(map("".join, entry))
 
-    slots = [f"{key}={' '.join(map(written, entries))}" for key, entries in sorted(record.items()) if entries]
+    slots = [
+        f"{key}={' '.join(map(written, entries))}"
+        for key, entries in sorted(record.items())
+        if entries
+    ]
     return f"{_START}{'; '.join(slots)} -->"
 
 
@@ -86,7 +96,11 @@ def read_record(content: str) -> Record:
         return tuple(cell[start : start + _LENGTH] for start in range(0, len(cell), _LENGTH))
 
     slots = (slot.strip().partition("=") for slot in content.split(";"))
-    return {key: [tuple(map(words, line.split("."))) for line in lines.split()] for key, _, lines in slots if lines}
+    return {
+        key: [tuple(map(words, line.split("."))) for line in lines.split()]
+        for key, _, lines in slots
+        if lines
+    }
 
 
 def record_of(text: str) -> Record | None:

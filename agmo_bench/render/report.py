@@ -6,7 +6,16 @@ from typing import Literal, NamedTuple
 
 from agmo_bench.compare.cases import newly_failed
 from agmo_bench.errors import listed
-from agmo_bench.model import DOUBTFUL, FAILING, WORST_FIRST, Comparison, Outcome, Run, Status, Verdict
+from agmo_bench.model import (
+    DOUBTFUL,
+    FAILING,
+    WORST_FIRST,
+    Comparison,
+    Outcome,
+    Run,
+    Status,
+    Verdict,
+)
 from agmo_bench.render.figures import (
     STATUS_WORDS,
     counted,
@@ -71,7 +80,9 @@ def failure_report(title: str, error: str) -> Report:
     return Report(title, "error", "failed", error)
 
 
-def comparison_report(title: str, comparison: Comparison, strict: bool = False, name: str | None = None) -> Report:
+def comparison_report(
+    title: str, comparison: Comparison, strict: bool = False, name: str | None = None
+) -> Report:
     """`name` is the benchmark's --name, for the next step."""
     return Report(
         title,
@@ -99,16 +110,24 @@ def has_table(comparison: Comparison) -> bool:
 
 
 def failures(comparison: Comparison) -> str:
-    counts = {"regression": len(comparison.having("regression")), "broken limit": len(comparison.having("over-limit"))}
+    counts = {
+        "regression": len(comparison.having("regression")),
+        "broken limit": len(comparison.having("over-limit")),
+    }
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def tally(verdicts: Sequence[Verdict]) -> str:
     """Such as "2 regressions, 1 new, 40 OK"."""
     counts = Counter(verdict.status for verdict in verdicts)
-    nouns, words = {"regression": "regression", "over-limit": "broken limit"}, {"ok": "OK", "off": "not judged"}
+    nouns, words = (
+        {"regression": "regression", "over-limit": "broken limit"},
+        {"ok": "OK", "off": "not judged"},
+    )
     return ", ".join(
-        counted(counts[status], nouns[status]) if status in nouns else f"{counts[status]} {words.get(status, status)}"
+        counted(counts[status], nouns[status])
+        if status in nouns
+        else f"{counts[status]} {words.get(status, status)}"
         for status in WORST_FIRST
         if counts[status]
     )
@@ -157,8 +176,12 @@ def pass_to_fail(comparison: Comparison) -> list[str]:
 def footnotes(comparison: Comparison) -> list[str]:
     run, notes = comparison.run, []
     if run.rival:
-        notes.append("Delta is the median of the pairs' changes, so it may differ from the two medians beside it.")
-    elif has_table(comparison) and any(verdict.usual is not None for verdict in comparison.verdicts):
+        notes.append(
+            "Delta is the median of the pairs' changes, so it may differ from the two medians beside it."
+        )
+    elif has_table(comparison) and any(
+        verdict.usual is not None for verdict in comparison.verdicts
+    ):
         notes.append("Usual is how far a metric moves between recent runs.")
     if run.counted:
         notes.append(
@@ -169,7 +192,10 @@ def footnotes(comparison: Comparison) -> list[str]:
 
 def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) -> Section:
     """Worst first. Columns after the status appear where they have something to say."""
-    verdicts, is_paired = grouped(only or comparison.worst_first()), comparison.run.rival is not None
+    verdicts, is_paired = (
+        grouped(only or comparison.worst_first()),
+        comparison.run.rival is not None,
+    )
     sides = list(map(shown_sides, verdicts))
     columns = {
         "Metric": [verdict.name for verdict in verdicts],
@@ -184,14 +210,21 @@ def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) 
         "Limit": [shown_limit(verdict.rule.limit) for verdict in verdicts],
     }
     columns = {title: cells for title, cells in columns.items() if any(cells)}
-    against = paired_against(comparison.run) or (_named(comparison.baseline) if comparison.baseline else "its limits")
-    rows, tones = list(zip(*columns.values(), strict=True)), [TONES.get(verdict.status) for verdict in verdicts]
+    against = paired_against(comparison.run) or (
+        _named(comparison.baseline) if comparison.baseline else "its limits"
+    )
+    rows, tones = (
+        list(zip(*columns.values(), strict=True)),
+        [TONES.get(verdict.status) for verdict in verdicts],
+    )
     return Section(list(columns), rows, title=f"Regression Report, against {against}", tones=tones)
 
 
 def _own_threshold(verdict: Verdict) -> str:
     """An amount, which Delta alone would not explain."""
-    return shown_threshold(verdict.threshold) if verdict.threshold and verdict.threshold.amount else ""
+    return (
+        shown_threshold(verdict.threshold) if verdict.threshold and verdict.threshold.amount else ""
+    )
 
 
 def _named(baseline: Run) -> str:
@@ -202,7 +235,8 @@ def _named(baseline: Run) -> str:
 
 def _values_table(run: Run) -> Section:
     rows = [
-        [metric.name, f"{shown_value(metric)} {shown_spread(metric)}".strip(), metric.better] for metric in run.metrics
+        [metric.name, f"{shown_value(metric)} {shown_spread(metric)}".strip(), metric.better]
+        for metric in run.metrics
     ]
     return Section(("Metric", "Value", "Better"), rows)
 
@@ -216,7 +250,11 @@ def _alarm(verdict: Verdict) -> Callout:
         lines.append(f"limit: {shown_limit(verdict.rule.limit)}")
     if verdict.status == "changed":
         lines.append("Its direction is unknown: set Better to lower or higher in baseline.md.")
-    return Callout(TONES[verdict.status], f"{_ALARMS[verdict.status]}: {verdict.name} {finding(verdict)}", lines)
+    return Callout(
+        TONES[verdict.status],
+        f"{_ALARMS[verdict.status]}: {verdict.name} {finding(verdict)}",
+        lines,
+    )
 
 
 def _check(verdict: Verdict, comparison: Comparison, strict: bool) -> Check:
@@ -226,11 +264,15 @@ def _check(verdict: Verdict, comparison: Comparison, strict: bool) -> Check:
         figures += f", threshold: {shown_threshold(verdict.threshold)}"
     if verdict.rule.limit:
         figures += f", limit: {shown_limit(verdict.rule.limit)}"
-    if verdict.status in ("inconclusive", "accepted") and not (strict and verdict.status in DOUBTFUL):
+    if verdict.status in ("inconclusive", "accepted") and not (
+        strict and verdict.status in DOUBTFUL
+    ):
         return Check(verdict.name, "skipped", f"{verdict.name} {finding(verdict)}", figures)
     if verdict.status in FAILING or (strict and verdict.status in DOUBTFUL):
         return Check(verdict.name, "failure", f"{verdict.name} {finding(verdict)}", figures)
     if strict and comparison.status == "no-baseline":
         return Check(verdict.name, "failure", "There is no baseline", figures)
-    outcome: Literal["passed", "skipped"] = "passed" if verdict.status in ("ok", "improved") else "skipped"
+    outcome: Literal["passed", "skipped"] = (
+        "passed" if verdict.status in ("ok", "improved") else "skipped"
+    )
     return Check(verdict.name, outcome, STATUS_WORDS[verdict.status], figures)

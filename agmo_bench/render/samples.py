@@ -14,9 +14,13 @@ def samples_table(run: Run) -> str:
         return [inline(metric.unit), " ".join(map(format_number, metric.samples[::every]))]
 
     if run.rival:
-        sides = [(metric, THIS_SIDE) for metric in run.metrics] + [(metric, OTHER_SIDE) for metric in run.rival.metrics]
+        sides = [(metric, THIS_SIDE) for metric in run.metrics] + [
+            (metric, OTHER_SIDE) for metric in run.rival.metrics
+        ]
         rows = [[inline(metric.name), side, *cells(metric)] for metric, side in sides]
         return markdown_table(("Metric", "Side", "Unit", "Samples"), rows)
     every = sum(len(metric.samples) for metric in run.metrics) // _MOST_SAMPLES + 1
-    rows = [[inline(metric.name), *cells(metric, every)] for metric in run.metrics if metric.samples]
+    rows = [
+        [inline(metric.name), *cells(metric, every)] for metric in run.metrics if metric.samples
+    ]
     return markdown_table(("Metric", "Unit", "Samples"), rows) if rows else ""

@@ -31,9 +31,15 @@ class Section(NamedTuple):
         return not self.rows and not self.lines
 
 
-def fitted(header: Sequence[str], rows: Sequence[Sequence[str]], lines: Sequence[str] = (), title: str = "") -> Section:
+def fitted(
+    header: Sequence[str], rows: Sequence[Sequence[str]], lines: Sequence[str] = (), title: str = ""
+) -> Section:
     """For a table whose content is not known ahead: columns that say nothing go, and figures stand to the right."""
-    kept = [column for column in range(len(header)) if any(row[column] not in ("", NOTHING) for row in rows)]
+    kept = [
+        column
+        for column in range(len(header))
+        if any(row[column] not in ("", NOTHING) for row in rows)
+    ]
     right = [header[column] for column in kept[1:] if all(_is_figure(row[column]) for row in rows)]
     rows = [[row[column] for column in kept] for row in rows] if len(kept) > 1 else []
     return Section([header[column] for column in kept], rows, lines, title, right=right)

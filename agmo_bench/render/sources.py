@@ -16,7 +16,9 @@ def sources_comment(sources: Mapping[str, Source]) -> str:
     groups: dict[tuple[str | None, bool], dict[str, str]] = defaultdict(dict)
     for name, source in sources.items():
         groups[source.commit, source.dirty][name] = source.value
-    data = [{"commit": commit, "dirty": dirty, "rows": rows} for (commit, dirty), rows in groups.items()]
+    data = [
+        {"commit": commit, "dirty": dirty, "rows": rows} for (commit, dirty), rows in groups.items()
+    ]
     return data_comment(SOURCES_START, data) if data else ""
 
 
@@ -25,15 +27,22 @@ def pairing_comment(pairing: Pairing | None) -> str:
 
 
 def _set_fields(record: About | Readout | Spot) -> dict[str, object]:
-    return {key: value for key, value in record._asdict().items() if value != record._field_defaults[key]}
+    return {
+        key: value
+        for key, value in record._asdict().items()
+        if value != record._field_defaults[key]
+    }
 
 
 def readout_comment(readout: Readout) -> str:
     positions = {
-        row: {"spots": list(map(_set_fields, position.spots))} | ({"overrides": True} if position.overrides else {})
+        row: {"spots": list(map(_set_fields, position.spots))}
+        | ({"overrides": True} if position.overrides else {})
         for row, position in readout.positions.items()
     }
-    data = _set_fields(readout._replace(is_stale=False)) | ({"positions": positions} if positions else {})
+    data = _set_fields(readout._replace(is_stale=False)) | (
+        {"positions": positions} if positions else {}
+    )
     return data_comment(READOUT_START, data) if data else ""
 
 

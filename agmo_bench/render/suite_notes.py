@@ -10,7 +10,13 @@ from agmo_bench.render.bars import Scores, score_chart
 from agmo_bench.render.escape import fenced, inline, link
 from agmo_bench.render.figures import counted
 from agmo_bench.render.note import BENCH_FORMAT, cases_slot, results_table, run_properties
-from agmo_bench.render.obsidian import callout_markdown, folded, section_markdown, table_markdown, with_breaks
+from agmo_bench.render.obsidian import (
+    callout_markdown,
+    folded,
+    section_markdown,
+    table_markdown,
+    with_breaks,
+)
 from agmo_bench.render.output import abridged, output_blocks
 from agmo_bench.render.page import MOST_PLAIN_ROWS
 from agmo_bench.render.properties import Value, frontmatter_block
@@ -25,7 +31,11 @@ from agmo_bench.settings.place import Place
 
 MOST_SHOWN = 50_000  # characters of one text in a trial's note
 _DETAILS = ("checks", "behaviour")
-_PARTIAL = Callout("note", "A part of the suite", ["It is kept outside the history, and compared only on what it ran."])
+_PARTIAL = Callout(
+    "note",
+    "A part of the suite",
+    ["It is kept outside the history, and compared only on what it ran."],
+)
 
 
 class TrialLink(NamedTuple):
@@ -90,7 +100,9 @@ def _side_by_side(case: Answers) -> str:
 
     header = [inline(f"{one.variant}: {one.result}") for one in case.answers]
     rows = [[cell(one.lines) for one in case.answers], [cell(one.reasons) for one in case.answers]]
-    return "\n\n".join([f"**{inline(case.case)}** — {inline(case.prompt)}", markdown_table(header, rows)])
+    return "\n\n".join(
+        [f"**{inline(case.case)}** — {inline(case.prompt)}", markdown_table(header, rows)]
+    )
 
 
 def suite_note(
@@ -101,7 +113,11 @@ def suite_note(
     chart = score_chart(note.scores).encode()
     chart_name = f"scores-{hashlib.sha256(chart).hexdigest()[:12]}.svg"
     verdict, cases = verdict_slots(comparison, judgement, home), cases_slot(run.metrics)
-    properties = run_properties(run, place.project) | verdict_properties(comparison) | {"bench_ignore": False}
+    properties = (
+        run_properties(run, place.project)
+        | verdict_properties(comparison)
+        | {"bench_ignore": False}
+    )
     if not note.is_whole:
         properties["type"] = "benchmark-comparison"
         if comparison.status == "no-baseline":  # and it cannot become one

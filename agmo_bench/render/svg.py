@@ -62,7 +62,10 @@ def distinct_titles(names: Sequence[str], width: int) -> list[str]:
 
 
 def _alike_for(one: str, other: str) -> int:
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    return next(
+        (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b),
+        min(len(one), len(other)),
+    )
 
 
 def _around_difference(name: str, group: Sequence[str], width: int) -> str:
@@ -74,7 +77,10 @@ def _around_difference(name: str, group: Sequence[str], width: int) -> str:
             starts.append(max(parting - width // 10, 0))
     starts = [0, *starts[1:][-2:]]
     room = width // len(starts) - 1
-    pieces = [_start_of(name[start:stop], room) for start, stop in zip(starts, [*starts[1:], None], strict=True)]
+    pieces = [
+        _start_of(name[start:stop], room)
+        for start, stop in zip(starts, [*starts[1:], None], strict=True)
+    ]
     return "…".join(pieces) + ("" if name.endswith(pieces[-1]) else "…")
 
 
@@ -86,7 +92,9 @@ def _start_of(text: str, columns: int) -> str:
 
 
 def text(x: float, y: float, content: str, style: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" class="{style}">{xml_text(part_templater(content))}</text>'
+    return (
+        f'<text x="{x:.1f}" y="{y:.1f}" class="{style}">{xml_text(part_templater(content))}</text>'
+    )
 
 
 def line(x1: float, y1: float, x2: float, y2: float, style: str) -> str:
@@ -104,7 +112,9 @@ def dot(x: float, y: float, radius: float, style: str) -> str:
 def ticks(low: float, high: float) -> list[float]:
     """Two to four round values between the two."""
     power = 10.0 ** math.floor(math.log10((high - low) / 4))
-    step = next(power * factor for factor in (1, 2, 2.5, 5, 10, 20) if (high - low) / (power * factor) < 4)
+    step = next(
+        power * factor for factor in (1, 2, 2.5, 5, 10, 20) if (high - low) / (power * factor) < 4
+    )
     return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 

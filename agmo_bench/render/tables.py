@@ -31,7 +31,9 @@ def row_line(cells: Sequence[str]) -> str:
     return "|" + "".join(f" {cell} |" if cell else " |" for cell in cells)
 
 
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> str:
+def markdown_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[str] = ()
+) -> str:
     """The cells are Markdown already."""
     rule = "|" + "".join("---:|" if title in right else "---|" for title in header)
     lines = [row_line(row) for row in (header, *rows)]
@@ -46,7 +48,9 @@ def width(text: str) -> int:
     return len(shown) + sum(unicodedata.east_asian_width(char) in ("W", "F") for char in shown)
 
 
-def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[str] = ()) -> list[str]:
+def aligned(
+    header: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[str] = ()
+) -> list[str]:
     """One line for the header and one for each row."""
     table = [header, *rows]
     widths = [max(width(row[column]) for row in table) for column in range(len(header) - 1)]
@@ -57,4 +61,6 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], right: Collect
         space = " " * (widths[column] - width(cell)) if column < len(widths) else ""
         return space + cell if header[column] in right else cell + space
 
-    return ["  ".join(padded(column, cell) for column, cell in enumerate(row)).rstrip() for row in table]
+    return [
+        "  ".join(padded(column, cell) for column, cell in enumerate(row)).rstrip() for row in table
+    ]

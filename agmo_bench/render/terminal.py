@@ -17,7 +17,12 @@ from agmo_bench.render.report import TONES, Report
 from agmo_bench.render.sections import Callout, Section, Tone
 from agmo_bench.render.tables import aligned
 
-_COLOURS: dict[Tone | None, str] = {"danger": "red", "failure": "red", "warning": "yellow", "success": "green"}
+_COLOURS: dict[Tone | None, str] = {
+    "danger": "red",
+    "failure": "red",
+    "warning": "yellow",
+    "success": "green",
+}
 _MOST_BLOCKS = 5
 _WIDEST_POINTER = 160  # columns; further out, the number is repeated instead
 
@@ -39,7 +44,9 @@ def section_text(section: Section) -> str:
     return "\n".join([*heads, *rows, *map(printable, section.lines)])
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]], tones: Sequence[Tone | None] = ()) -> str:
+def table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], tones: Sequence[Tone | None] = ()
+) -> str:
     return section_text(Section(header, rows, tones=tones))
 
 
@@ -48,11 +55,15 @@ def _headed(text: str, tone: Tone) -> str:
 
 
 def _block(callout: Callout) -> str:
-    return "\n".join([_headed(callout.title, callout.tone), *(printable(f"  {line}") for line in callout.lines)])
+    return "\n".join(
+        [_headed(callout.title, callout.tone), *(printable(f"  {line}") for line in callout.lines)]
+    )
 
 
 def _line(callout: Callout) -> str:
-    return _headed("; ⚠ ".join([", ".join([callout.title, *callout.lines]), *callout.warnings]), callout.tone)
+    return _headed(
+        "; ⚠ ".join([", ".join([callout.title, *callout.lines]), *callout.warnings]), callout.tone
+    )
 
 
 def report_text(report: Report) -> str:
@@ -63,7 +74,12 @@ def report_text(report: Report) -> str:
         "\n".join(map(_line, report.verdicts)),
         *map(_block, report.alarms[:_MOST_BLOCKS]),
         "\n".join(_headed(alarm.title, alarm.tone) for alarm in report.alarms[_MOST_BLOCKS:]),
-        "\n".join(filter(None, [section_text(report.table), *(style(note, dim=True) for note in report.footnotes)])),
+        "\n".join(
+            filter(
+                None,
+                [section_text(report.table), *(style(note, dim=True) for note in report.footnotes)],
+            )
+        ),
         "\n".join(map(printable, report.pass_to_fail)),
         "\n".join(printable(f"{step.purpose}: {step.command}") for step in report.steps),
         ending if report.headline and not report.error else "",
@@ -90,9 +106,15 @@ def promotion_preview(run: Run, changes: Sequence[Verdict]) -> str:
         "regression": "worse",
         "improved": "better",
     }
-    rows = [[v.metric.name, *shown_sides(v), shown_delta(v), effects.get(v.status, "")] for v in changes]
+    rows = [
+        [v.metric.name, *shown_sides(v), shown_delta(v), effects.get(v.status, "")] for v in changes
+    ]
     tones = [TONES.get(verdict.status) for verdict in changes]
-    return printable("\n".join(lines)) + "\n\n" + table(("Metric", "Old", "New", "Delta", ""), rows, tones)
+    return (
+        printable("\n".join(lines))
+        + "\n\n"
+        + table(("Metric", "Old", "New", "Delta", ""), rows, tones)
+    )
 
 
 def extraction_report(metrics: Sequence[Metric]) -> str:
@@ -101,14 +123,20 @@ def extraction_report(metrics: Sequence[Metric]) -> str:
         samples = f", the median of {len(metric.samples)}" if metric.samples else ""
         blocks.append(f"{style(metric.name, bold=True)} = {shown(metric)}{samples}")
         if origin := metric.origin:
-            direction = "direction unknown" if metric.better == "unknown" else f"{metric.better} is better"
-            blocks.append(style(f"  line {metric.line}, read as {origin.reader}: {origin.text}", dim=True))
+            direction = (
+                "direction unknown" if metric.better == "unknown" else f"{metric.better} is better"
+            )
+            blocks.append(
+                style(f"  line {metric.line}, read as {origin.reader}: {origin.text}", dim=True)
+            )
             blocks.append(style(f"  {direction}: {origin.reason}", dim=True))
     return "\n".join(blocks)
 
 
 def left_out_report(left_out: Sequence[LeftOut]) -> str:
-    return f"\n\n{counted(len(left_out), 'number')} left out; --verbose says why." if left_out else ""
+    return (
+        f"\n\n{counted(len(left_out), 'number')} left out; --verbose says why." if left_out else ""
+    )
 
 
 def account_report(lines: Iterable[tuple[str, Sequence[Mark]]], mask: Callable[[str], str]) -> str:
@@ -121,8 +149,14 @@ def account_report(lines: Iterable[tuple[str, Sequence[Mark]]], mask: Callable[[
         shown_lines.append(f"{number:>5}  {printable(masked.expandtabs())}".rstrip())
         for mark in marks if masked == line else ():
             start, end = (len(line[:at].expandtabs()) for at in (mark.start, mark.end))
-            pointer = " " * start + "^" * (end - start) if end <= _WIDEST_POINTER else line[mark.start : mark.end]
+            pointer = (
+                " " * start + "^" * (end - start)
+                if end <= _WIDEST_POINTER
+                else line[mark.start : mark.end]
+            )
             said = f"{mark.role} {mask(mark.name)!r}" if mark.name else mark.role
-            shown_lines.append(style(f"       {pointer} {printable(said)}: {mark.rule}", dim=mark.role != "metric"))
+            shown_lines.append(
+                style(f"       {pointer} {printable(said)}: {mark.rule}", dim=mark.role != "metric")
+            )
     hint = "To track a number that was left out, add a row with any name and its value to the baseline."
     return "\n".join(["", "", *shown_lines, "", hint])

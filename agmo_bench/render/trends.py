@@ -25,7 +25,13 @@ OUTCOME_WORDS = {
     "error": "✕ not compared",
 }
 _BARS = "▁▂▃▄▅▆▇█"
-_MARKS = {"over-limit": "⚠ ", "regression": "⚠ ", "changed": "? ", "inconclusive": "? ", "improved": "✓ "}
+_MARKS = {
+    "over-limit": "⚠ ",
+    "regression": "⚠ ",
+    "changed": "? ",
+    "inconclusive": "? ",
+    "improved": "✓ ",
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,9 @@ class Overview:
         """The runs beside the main line. The branch that was measured last comes first."""
         main, found = set(map(id, self.main)), defaultdict(list)
         beside = (run for run in self.runs if id(run) not in main)
-        for run in sorted(beside, key=lambda run: run.started.timestamp() if run.started else 0, reverse=True):
+        for run in sorted(
+            beside, key=lambda run: run.started.timestamp() if run.started else 0, reverse=True
+        ):
             found[run.branch or ""].append(run)
         return {branch: runs[::-1] for branch, runs in found.items()}
 
@@ -66,7 +74,9 @@ class Overview:
 
         def rank(row: tuple[Verdict, Series | None]) -> tuple[int, bool]:
             verdict, series = row
-            return WORST_FIRST.index(verdict.status), verdict.status in ("ok", "new") and not (series and series.steps)
+            return WORST_FIRST.index(verdict.status), verdict.status in ("ok", "new") and not (
+                series and series.steps
+            )
 
         return sorted(rows, key=rank)
 
@@ -117,7 +127,9 @@ def version_name(run: Run) -> str:
 def commit_range(before: Run | None, after: Run) -> str:
     """Where to look for what changed between two runs."""
     then, now = version_name(before) if before else "", version_name(after)
-    return f"commits {then}..{now}" if then and now and then != now else f"commit {now}" if now else ""
+    return (
+        f"commits {then}..{now}" if then and now and then != now else f"commit {now}" if now else ""
+    )
 
 
 def day_of(run: Run) -> str:

@@ -36,11 +36,16 @@ def against(comparison: Comparison, home: str) -> str:
     baseline = comparison.baseline
     if paired := paired_against(comparison.run):
         return inline(paired)
-    return f"the {link(home + 'baseline', 'baseline')}" + (f" of {baseline.date}" if baseline and baseline.date else "")
+    return f"the {link(home + 'baseline', 'baseline')}" + (
+        f" of {baseline.date}" if baseline and baseline.date else ""
+    )
 
 
 def callout(
-    comparison: Comparison, since: Mapping[str, str] | None = None, warnings: Sequence[str] = (), home: str = "./"
+    comparison: Comparison,
+    since: Mapping[str, str] | None = None,
+    warnings: Sequence[str] = (),
+    home: str = "./",
 ) -> str:
     """`since` holds Markdown to put after a metric's line. `home` leads to the baseline's folder."""
     notable = comparison.having(*FAILING, *DOUBTFUL, "accepted") or comparison.having("improved")
@@ -53,7 +58,9 @@ def callout(
     if error := comparison.error:
         lines = [f"⚠ {inline(error.brief if isinstance(error, NoteError) else str(error))}"]
     elif comparison.status == "no-baseline":
-        lines = ["It cannot run at the other commit." if is_new_benchmark(comparison) else _NO_BASELINE]
+        lines = [
+            "It cannot run at the other commit." if is_new_benchmark(comparison) else _NO_BASELINE
+        ]
     elif step := next_step(comparison):
         lines.append(inline(step))
     lines = lines or [f"{counted(len(comparison.having('ok')), 'metric')} within the threshold"]
@@ -67,11 +74,17 @@ def _title(comparison: Comparison, other_side: str) -> tuple[Tone, str]:
     if comparison.error:
         return "failure", "Not compared"
     if comparison.status == "no-baseline":
-        return "info", "A new benchmark, not compared" if is_new_benchmark(comparison) else "No baseline yet"
+        return "info", "A new benchmark, not compared" if is_new_benchmark(
+            comparison
+        ) else "No baseline yet"
     if comparison.status == "regression":
         return "danger", f"{failures(comparison)} against {other_side}"
     if doubtful := comparison.having(*DOUBTFUL):
-        word = "inconclusive" if all(verdict.status == "inconclusive" for verdict in doubtful) else "to check"
+        word = (
+            "inconclusive"
+            if all(verdict.status == "inconclusive" for verdict in doubtful)
+            else "to check"
+        )
         return "warning", f"{counted(len(doubtful), 'metric')} {word} against {other_side}"
     if accepted := comparison.having("accepted"):
         return "info", f"{counted(len(accepted), 'accepted slowdown')} against {other_side}"
@@ -81,10 +94,12 @@ def _title(comparison: Comparison, other_side: str) -> tuple[Tone, str]:
 
 
 def _grounds(comparison: Comparison, judgement: Judgement) -> str:
-    threshold = (
-        f"Threshold: {shown_threshold(Threshold(comparison.threshold))}, unless the baseline sets a metric's own."
-    )
-    paragraphs = [" ".join([threshold, *footnotes(comparison)]) if comparison.baseline else "Nothing was compared."]
+    threshold = f"Threshold: {shown_threshold(Threshold(comparison.threshold))}, unless the baseline sets a metric's own."
+    paragraphs = [
+        " ".join([threshold, *footnotes(comparison)])
+        if comparison.baseline
+        else "Nothing was compared."
+    ]
     paragraphs += [f"⚠ {inline(warning)}" for warning in comparison.warnings]
     fields = json.dumps(judgement._asdict() | {"threshold": str(judgement.threshold)})
     return "\n\n".join([*paragraphs, f"{JUDGEMENT_START}{fields.replace('>', '')} -->"])
@@ -99,9 +114,13 @@ class VerdictSlots(NamedTuple):
     grounds: Slot
 
 
-def verdict_slots(comparison: Comparison | None, judgement: Judgement | None, home: str = "./") -> VerdictSlots:
+def verdict_slots(
+    comparison: Comparison | None, judgement: Judgement | None, home: str = "./"
+) -> VerdictSlots:
     """With no comparison, slots that take a verdict out of a note."""
-    table = report_markdown(report_table(comparison)) if comparison and has_table(comparison) else ""
+    table = (
+        report_markdown(report_table(comparison)) if comparison and has_table(comparison) else ""
+    )
     grounds = _grounds(comparison, judgement) if comparison and judgement else ""
     heading, before = "Regression Report", ("Samples", "Raw Output")
     return VerdictSlots(
@@ -115,4 +134,7 @@ def verdict_slots(comparison: Comparison | None, judgement: Judgement | None, ho
 
 
 def verdict_properties(comparison: Comparison) -> dict[str, Value]:
-    return {"bench_status": comparison.status, "bench_regressions": len(comparison.having(*FAILING)) or None}
+    return {
+        "bench_status": comparison.status,
+        "bench_regressions": len(comparison.having(*FAILING)) or None,
+    }

@@ -39,7 +39,9 @@ class SettingsFile:
         benchmarks, defaults = {}, self._defaults
         for name, table in self._table("benchmarks", "benchmarks.api").items():
             if not isinstance(table, dict):
-                problem = f'benchmarks.{name} must be a table: [benchmarks.{name}], then command = "...".'
+                problem = (
+                    f'benchmarks.{name} must be a table: [benchmarks.{name}], then command = "...".'
+                )
                 raise NoteError(self.path, problem)
             chosen = defaults | self._checked(table, f" in [benchmarks.{name}]")
             benchmarks[checked_name(name, f"In {self.path}, the name")] = chosen
@@ -49,13 +51,24 @@ class SettingsFile:
         """By benchmark, whatever faults the rest of the file has."""
 
         def paths(*tables: object) -> Chosen:
-            texts = {key: value for table in tables if isinstance(table, dict) for key, value in table.items()}
-            return {key: str(self.path.parent / texts[key]) for key in _PATH_KEYS if isinstance(texts.get(key), str)}
+            texts = {
+                key: value
+                for table in tables
+                if isinstance(table, dict)
+                for key, value in table.items()
+            }
+            return {
+                key: str(self.path.parent / texts[key])
+                for key in _PATH_KEYS
+                if isinstance(texts.get(key), str)
+            }
 
         declared = self._data.get("benchmarks")
         declared = declared if isinstance(declared, dict) else {}
         names = list(declared) if of_all and declared else [name]
-        return {one: paths(self._data, self._data.get("defaults"), declared.get(one)) for one in names}
+        return {
+            one: paths(self._data, self._data.get("defaults"), declared.get(one)) for one in names
+        }
 
     def chosen_for(self, name: str | None) -> Chosen:
         """A fault anywhere in the file is an error here."""
@@ -80,7 +93,9 @@ class SettingsFile:
             raise NoteError(self.path, f"{key} must be a table, such as [{example}].")
         return value
 
-    def _checked(self, table: Mapping[str, object], where: str, also_known: tuple[str, ...] = ()) -> Chosen:
+    def _checked(
+        self, table: Mapping[str, object], where: str, also_known: tuple[str, ...] = ()
+    ) -> Chosen:
         chosen: Chosen = {}
         for key, value in table.items():
             name = key.replace("-", "_")
@@ -94,7 +109,9 @@ class SettingsFile:
                 raise NoteError(self.path, f"{key}{where} is {value!r}: {error}") from None
         if "carry" in chosen:
             chosen["carry"] = tuple(str(self.path.parent / path) for path in chosen["carry"])
-        return chosen | {name: str(self.path.parent / chosen[name]) for name in _PATH_KEYS if name in chosen}
+        return chosen | {
+            name: str(self.path.parent / chosen[name]) for name in _PATH_KEYS if name in chosen
+        }
 
 
 def _advice(key: str, also_known: tuple[str, ...]) -> str:

@@ -86,7 +86,9 @@ FILE_KEYS: dict[str, Callable[[object], object]] = {
     **dict.fromkeys(("command", "shell", "file", "format", "setup", "prepare"), values.text),
     **dict.fromkeys(("paired_with", "message", "junit", "markdown"), values.text),
     **dict.fromkeys(("pattern", "only", "skip", "carry"), values.texts),
-    **dict.fromkeys(("shared", "time", "count", "strict", "no_fail", "paired", "confirm"), values.switch),
+    **dict.fromkeys(
+        ("shared", "time", "count", "strict", "no_fail", "paired", "confirm"), values.switch
+    ),
     **dict.fromkeys(("no_save", "no_raw", "open", "quiet", "explain"), values.switch),
     "threshold": values.percentage,
     "timeout": values.seconds,

@@ -71,14 +71,19 @@ def _configured_vault(top: Path | None) -> tuple[Path | None, str]:
     if root := os.environ.get("AGMO_VAULT_ROOT"):
         return Path(root), "$AGMO_VAULT_ROOT"
     base, home = top or Path.cwd(), Path.home()
-    for file in (base / ".agmo" / "config.json", home / ".agmo" / "config", home / ".agmo" / "config.json"):
+    for file in (
+        base / ".agmo" / "config.json",
+        home / ".agmo" / "config",
+        home / ".agmo" / "config.json",
+    ):
         if not file.is_file():
             continue
         try:
             config = json.loads(file.read_bytes())
         except (ValueError, RecursionError) as error:
             raise NoteError(
-                file, f'not valid JSON ({error}). It should read {{"vault_root": "/path/to/vault"}}.'
+                file,
+                f'not valid JSON ({error}). It should read {{"vault_root": "/path/to/vault"}}.',
             ) from None
         if not isinstance(config, dict) or not isinstance(config.get("vault_root", ""), str):
             raise NoteError(file, 'it should read {"vault_root": "/path/to/vault"}.')

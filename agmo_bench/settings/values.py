@@ -88,6 +88,8 @@ def size(value: object) -> int:
 
 
 def dollars(value: object) -> float:
-    if not re.fullmatch(r"\$?(?:\d{1,9}(?:\.\d*)?|\.\d+)", str(value)) or not float(str(value).lstrip("$")):
+    if not re.fullmatch(r"\$?(?:\d{1,9}(?:\.\d*)?|\.\d+)", str(value)) or not float(
+        str(value).lstrip("$")
+    ):
         raise ValueError(f"{value!r} is not a sum of dollars such as 5 or 0.50.")
     return float(str(value).lstrip("$"))

@@ -28,11 +28,16 @@ def script_of(command: str, suite: Path) -> str:
     """The command with the scripts that it names, without their comments."""
     names = re.findall(r"""[^\s'";|&<>()]*/[^\s'";|&<>()]+""", command)
     starts = {"{suite}": suite, "~": Path.home(), "$HOME": Path.home()}
-    paths = [Path(starts.get(first, first or "/"), rest) for first, rest in (name.split("/", 1) for name in names)]
+    paths = [
+        Path(starts.get(first, first or "/"), rest)
+        for first, rest in (name.split("/", 1) for name in names)
+    ]
     texts = [
         screen_text(path.read_bytes())
         for path in paths
-        if path.is_absolute() and path.suffix in ("", ".sh", ".py", ".js", ".mjs", ".ts") and _is_script(path)
+        if path.is_absolute()
+        and path.suffix in ("", ".sh", ".py", ".js", ".mjs", ".ts")
+        and _is_script(path)
     ]
     return re.sub(r"(?m)^\s*(#|//).*", "", "\n".join([command, *texts]))
 
@@ -44,7 +49,11 @@ def _is_script(path: Path) -> bool:
 def agents_in(script: str) -> list[str]:
     """A model of the same name is no agent: `llm -m claude`."""
     script = re.sub(r"(?:\s-m|\bmodel)[ =]+\S+", "", script)
-    return [name for name in _INSTALLED if re.search(rf"(?<![\w.-]){name}(-code|-cli)?(?![\w./:-])", script)]
+    return [
+        name
+        for name in _INSTALLED
+        if re.search(rf"(?<![\w.-]){name}(-code|-cli)?(?![\w./:-])", script)
+    ]
 
 
 def installed_folders(script: str) -> list[Path]:

@@ -15,7 +15,14 @@ from agmo_bench.model import Basis, Run
 from agmo_bench.render.figures import counted
 from agmo_bench.suites.model import Trial
 from agmo_bench.suites.rating import ratings_of
-from agmo_bench.suites.scores import CaseResult, VariantResult, by_variant, categories_of, gaps, means
+from agmo_bench.suites.scores import (
+    CaseResult,
+    VariantResult,
+    by_variant,
+    categories_of,
+    gaps,
+    means,
+)
 from agmo_bench.suites.store import Batch
 from agmo_bench.vault.notes import read_run
 from agmo_bench.workflows.context import Context
@@ -76,7 +83,11 @@ class Analysis:
         """For each category, the variants with the highest score, and that score."""
         best = {}
         for category in categories_of(self.variants):
-            if scores := {one.name: score for one in self.variants if (score := one.score(category)) is not None}:
+            if scores := {
+                one.name: score
+                for one in self.variants
+                if (score := one.score(category)) is not None
+            }:
                 top = max(scores.values())
                 best[category] = [name for name, score in scores.items() if score == top], top
         return best
@@ -84,14 +95,27 @@ class Analysis:
     @cached_property
     def contrasts(self) -> list[Contrast]:
         pairs = [
-            (one.name, other.name, list(gaps(one, other).values())) for one, other in combinations(self.variants, 2)
+            (one.name, other.name, list(gaps(one, other).values()))
+            for one, other in combinations(self.variants, 2)
         ]
-        found = [Contrast(one, other, len(gaps), paired_difference(gaps), None) for one, other, gaps in pairs if gaps]
+        found = [
+            Contrast(one, other, len(gaps), paired_difference(gaps), None)
+            for one, other, gaps in pairs
+            if gaps
+        ]
         adjusted = iter(
-            holm([contrast.difference.p_value for contrast in found if contrast.difference.p_value is not None])
+            holm(
+                [
+                    contrast.difference.p_value
+                    for contrast in found
+                    if contrast.difference.p_value is not None
+                ]
+            )
         )
         return [
-            contrast if contrast.difference.p_value is None else contrast._replace(p_value=next(adjusted))
+            contrast
+            if contrast.difference.p_value is None
+            else contrast._replace(p_value=next(adjusted))
             for contrast in found
         ]
 
@@ -109,7 +133,11 @@ def _versions(run: Run) -> dict[str, Basis]:
     """By variant. Unlike its trials, a run's note tells of an edit to a script too."""
     with suppress(NoteError):
         metrics = read_run(run.path).metrics if run.path else ()
-        return {one.basis.variant: one.basis for one in metrics if one.basis and one.basis.measure == "pass rate"}
+        return {
+            one.basis.variant: one.basis
+            for one in metrics
+            if one.basis and one.basis.measure == "pass rate"
+        }
     return {}
 
 
@@ -134,7 +162,10 @@ def _alike(stored: Sequence[tuple[Run, list[Trial]]], context: Context) -> list[
         versions = _versions(run)
         marked += [(trial, _marks(trial, versions.get(trial.variant))) for trial in trials]
     latest = {key: mark for _, marks in marked for key, mark in marks.items()}
-    changes = [(trial, [key for key, mark in marks.items() if mark != latest[key]]) for trial, marks in marked]
+    changes = [
+        (trial, [key for key, mark in marks.items() if mark != latest[key]])
+        for trial, marks in marked
+    ]
     pooled = [trial for trial, keys in changes if not keys]
     if edited := sorted({" ".join(key[:2]) for _, keys in changes for key in keys}):
         context.warn(
@@ -147,14 +178,24 @@ def _alike(stored: Sequence[tuple[Run, list[Trial]]], context: Context) -> list[
 def analyze(last: int | None, since: date | None, context: Context) -> Analysis:
     """A run whose note is ignored or deleted is left out. Trials that several notes share are counted once."""
     place, folder, listener = context.place, context.folder, context.listener
-    partial = [folder.entry(str(path.relative_to(folder.path))) for path in folder.comparisons.glob("*-suite*.md")]
+    partial = [
+        folder.entry(str(path.relative_to(folder.path)))
+        for path in folder.comparisons.glob("*-suite*.md")
+    ]
     notes = sorted(
         (run for run in (*folder.entries(), *partial) if run and run.trials and run.started),
         key=lambda run: run.started or date.min,
     )
-    latest = {run.trials or "": run for run in notes if since is None or (run.started and run.started.date() >= since)}
+    latest = {
+        run.trials or "": run
+        for run in notes
+        if since is None or (run.started and run.started.date() >= since)
+    }
     whole = {run.trials for run in notes if run.path and run.path.parent == folder.path}
-    stored = [(run, Batch(place, name).trials(listener)) for name, run in list(latest.items())[-(last or 0) :]]
+    stored = [
+        (run, Batch(place, name).trials(listener))
+        for name, run in list(latest.items())[-(last or 0) :]
+    ]
     for run in (run for run, trials in stored if not trials):
         context.warn(f"Left out {run.path}: its trials are no longer in _trials/{run.trials}.")
     pooled = _alike(stored, context)
@@ -165,10 +206,15 @@ def analyze(last: int | None, since: date | None, context: Context) -> Analysis:
     variants = sorted(by_variant(pooled), key=lambda variant: -(variant.score() or 0))
     rated = [(trial, *ratings_of(trial, listener)) for trial in pooled]
     return Analysis(
-        runs=[StoredRun(run, by_variant(found), run.trials in whole) for run, found in stored if found],
+        runs=[
+            StoredRun(run, by_variant(found), run.trials in whole) for run, found in stored if found
+        ],
         variants=variants,
         people={
-            one.name: means([ratings for trial, ratings, _ in rated if trial.variant == one.name]) for one in variants
+            one.name: means([ratings for trial, ratings, _ in rated if trial.variant == one.name])
+            for one in variants
         },
-        remarks=[Remark(trial.variant, trial.case.name, remark) for trial, _, remark in rated if remark],
+        remarks=[
+            Remark(trial.variant, trial.case.name, remark) for trial, _, remark in rated if remark
+        ],
     )

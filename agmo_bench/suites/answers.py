@@ -10,11 +10,19 @@ from agmo_bench.suites.fields import Field
 from agmo_bench.units import parse_number
 
 Objection = Callable[[str], str | None]  # to an answer
-_MARKED = re.compile(r"(?im)(?:\banswer(?: is\b[*_]*:?|[*_]*:)|^####(?= *[-$\d.,]+ *$))[\s*_]*+(.+)|\\boxed\{(.+)\}")
+_MARKED = re.compile(
+    r"(?im)(?:\banswer(?: is\b[*_]*:?|[*_]*:)|^####(?= *[-$\d.,]+ *$))[\s*_]*+(.+)|\\boxed\{(.+)\}"
+)
 _LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff]"  # Thai, Chinese, Japanese and Korean words need no space after them
-_NUMBER = re.compile(rf"(?<!{_LETTER})(?<![.,])[-−]?[$€£]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?(?:/\d+)?")
-_DENIAL = re.compile(r"(?i)(?:\bnot|n['’]t|\bcannot|\bnever)(?: (?:be|an?|the|very|really))*[\s*_\"'(]*$")
-_ONLY_A_WORD = re.compile(r"(?:[Aa] (?!is\b|or\b|and\b)|I )[a-z]|I['’]")  # as in "A good guess" and "I think"
+_NUMBER = re.compile(
+    rf"(?<!{_LETTER})(?<![.,])[-−]?[$€£]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?(?:/\d+)?"
+)
+_DENIAL = re.compile(
+    r"(?i)(?:\bnot|n['’]t|\bcannot|\bnever)(?: (?:be|an?|the|very|really))*[\s*_\"'(]*$"
+)
+_ONLY_A_WORD = re.compile(
+    r"(?:[Aa] (?!is\b|or\b|and\b)|I )[a-z]|I['’]"
+)  # as in "A good guess" and "I think"
 
 
 def _parts(field: Field, main: str, *others: str) -> dict[str, Field]:
@@ -39,7 +47,9 @@ def _compared(field: Field) -> tuple[list[str], Callable[[str], str]]:
     """The texts, and the form in which they and the answer are compared."""
     parts = _parts(field, "text", "ignore_case")
     ignore_case = "ignore_case" in parts and parts["ignore_case"].flag()
-    return _texts(parts["text"]), lambda text: _normal(text).casefold() if ignore_case else _normal(text)
+    return _texts(
+        parts["text"]
+    ), lambda text: _normal(text).casefold() if ignore_case else _normal(text)
 
 
 def _normal(text: str) -> str:
@@ -71,13 +81,17 @@ def _listing(texts: Sequence[str]) -> str:
 
 def equals(field: Field) -> Objection:
     texts, form = _compared(field)
-    return lambda answer: None if form(answer) in map(form, texts) else f"the answer is {brief(answer.strip(), 80)!r}"
+    return lambda answer: (
+        None if form(answer) in map(form, texts) else f"the answer is {brief(answer.strip(), 80)!r}"
+    )
 
 
 def contains_any(field: Field) -> Objection:
     texts, form = _compared(field)
     pattern = "|".join(_whole(form(text)) for text in texts)
-    return lambda answer: None if re.search(pattern, form(answer)) else "the answer holds none of them"
+    return lambda answer: (
+        None if re.search(pattern, form(answer)) else "the answer holds none of them"
+    )
 
 
 def _value(text: str) -> Decimal | None:
@@ -90,7 +104,9 @@ def number(field: Field) -> Objection:
     parts = _parts(field, "value", "within")
     given = _NUMBER.findall(_statement(parts["value"].text()))
     if len(given) != 1 or (right := _value(given[0])) is None:
-        raise field.fault(f"{field.name} is {brief(parts['value'].text(), 60)!r}: it must be one number.")
+        raise field.fault(
+            f"{field.name} is {brief(parts['value'].text(), 60)!r}: it must be one number."
+        )
     within = Decimal(str(parts["within"].number())) if "within" in parts else Decimal(0)
     if "within" in parts and "%" in parts["within"].text():
         within *= abs(right) / 100
@@ -110,23 +126,33 @@ def number(field: Field) -> Objection:
 
 def choice(field: Field) -> Objection:
     parts = _parts(field, "answer", "of")
-    choices = {_normal(text).casefold(): _normal(text) for text in _texts(parts["of"])} if "of" in parts else {}
+    choices = (
+        {_normal(text).casefold(): _normal(text) for text in _texts(parts["of"])}
+        if "of" in parts
+        else {}
+    )
     if len(choices) < 2:
-        raise field.fault(f"{field.name} needs the right answer and all choices: {{answer: B, of: [A, B, C]}}.")
+        raise field.fault(
+            f"{field.name} needs the right answer and all choices: {{answer: B, of: [A, B, C]}}."
+        )
     if (right := _normal(parts["answer"].text()).casefold()) not in choices:
         raise field.fault(
             f"the answer {right!r} is not among the choices ({_listing(list(choices.values()))}). Add it."
         )
     # The longest goes first, so that "not spam" is not also "spam". In a sentence, a single letter keeps its case.
     longest_first = sorted(choices.values(), key=len, reverse=True)
-    pattern = "|".join(_whole(text) if len(text) == 1 else f"(?i:{_whole(text)})" for text in longest_first)
+    pattern = "|".join(
+        _whole(text) if len(text) == 1 else f"(?i:{_whole(text)})" for text in longest_first
+    )
 
     def objection(answer: str) -> str | None:
         said = _normal(_statement(answer))
         if said.strip(" .*()\"'").casefold() == right:
             return None
         found = [
-            one for one in re.finditer(pattern, said) if len(one[0]) > 1 or not _ONLY_A_WORD.match(said, one.start())
+            one
+            for one in re.finditer(pattern, said)
+            if len(one[0]) > 1 or not _ONLY_A_WORD.match(said, one.start())
         ]
         named = [choices.get(one[0].casefold(), one[0]) for one in found]
         if len(set(named)) > 1:

@@ -23,7 +23,9 @@ class Reply(NamedTuple, Generic[Wanted]):
 
 def _objects(text: str, prompt: str) -> Iterator[dict[str, Any]]:
     """Last first. What is only quoted from the prompt is not the model's own word: an answer cannot grade itself."""
-    for start in reversed([match.start() for match in re.finditer(r'\{\s*"', text)][-_MOST_STARTS:]):
+    for start in reversed(
+        [match.start() for match in re.finditer(r'\{\s*"', text)][-_MOST_STARTS:]
+    ):
         with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder(strict=False).raw_decode(text, start)
             if text[start:end] not in prompt:
@@ -31,7 +33,10 @@ def _objects(text: str, prompt: str) -> Iterator[dict[str, Any]]:
 
 
 def ask(
-    send: Callable[[str], Finished], prompt: str, accept: Callable[[dict[str, Any]], Wanted | None], secrets: Secrets
+    send: Callable[[str], Finished],
+    prompt: str,
+    accept: Callable[[dict[str, Any]], Wanted | None],
+    secrets: Secrets,
 ) -> Reply[Wanted]:
     """One retry. `accept` gives None for an object that is not the one wanted, or raises ValueError to say why."""
     cost, problem, sent = 0.0, "", prompt
@@ -40,8 +45,15 @@ def ask(
         output = screen_text(finished.stdout)
         transcript = read_transcript(output)
         cost += (transcript.cost_usd or 0) if transcript else 0
-        if failure := finished.failure or (transcript and transcript.failure and f"failed: {transcript.failure[:200]}"):
-            problem = ": ".join([failure, *screen_tail(finished.stderr, secrets.mask, 200).strip().splitlines()[-1:]])
+        if failure := finished.failure or (
+            transcript and transcript.failure and f"failed: {transcript.failure[:200]}"
+        ):
+            problem = ": ".join(
+                [
+                    failure,
+                    *screen_tail(finished.stderr, secrets.mask, 200).strip().splitlines()[-1:],
+                ]
+            )
             continue
         reasons = []
         for value in _objects(transcript.answer if transcript else output, prompt):

@@ -27,7 +27,9 @@ _MOST_ROW_FAULTS = 5
 def child(folder: Path, name: str) -> Path:
     """In any letter case, as on the file systems that suites are often written on."""
     found = (
-        sorted(path for path in folder.iterdir() if path.name.casefold() == name.casefold()) if folder.is_dir() else []
+        sorted(path for path in folder.iterdir() if path.name.casefold() == name.casefold())
+        if folder.is_dir()
+        else []
     )
     return folder / name if folder / name in found or not found else found[0]
 
@@ -43,10 +45,16 @@ def read_cases(folder: Path, head: Document | None, findings: Findings) -> list[
     has_judge = head is None or "judge" in head.fields
     data_sets = head.fields["cases"].items() if head and "cases" in head.fields else []
     home, cases = child(folder, "cases"), []
-    paths = sorted(path for path in home.glob("*") if path.suffix.casefold() == ".md" and path.name[0] not in "._")
+    paths = sorted(
+        path
+        for path in home.glob("*")
+        if path.suffix.casefold() == ".md" and path.name[0] not in "._"
+    )
     if head and not paths and not data_sets:
         findings.errors.append(
-            NoteError(home, "it holds no case. Add a note whose body is the prompt, such as first.md.")
+            NoteError(
+                home, "it holds no case. Add a note whose body is the prompt, such as first.md."
+            )
         )
     for path in paths:
         with findings.collecting():
@@ -55,18 +63,29 @@ def read_cases(folder: Path, head: Document | None, findings: Findings) -> list[
         with findings.collecting():
             cases += _row_cases(field, folder, has_judge, findings)
     if twice := [
-        name for name, count in Counter(case.name.casefold() for case in cases).items() if count > 1 and data_sets
+        name
+        for name, count in Counter(case.name.casefold() for case in cases).items()
+        if count > 1 and data_sets
     ]:
         findings.errors.append(
-            data_sets[-1].fault(f'two cases are called {twice[0]}. Tell them apart, as with id: "b-{{id}}".')
+            data_sets[-1].fault(
+                f'two cases are called {twice[0]}. Tell them apart, as with id: "b-{{id}}".'
+            )
         )
     spellings = Counter(case.tag.category for case in cases if case.tag.category)
     for spelling in (
-        one for one in spellings for other in spellings if one < other and one.casefold() == other.casefold()
+        one
+        for one in spellings
+        for other in spellings
+        if one < other and one.casefold() == other.casefold()
     ):
-        findings.errors.append(NoteError(home, f"the category {spelling} is written in two ways. Use one."))
+        findings.errors.append(
+            NoteError(home, f"the category {spelling} is written in two ways. Use one.")
+        )
     if not (data_sets and findings.errors):
-        warn_of_strays(home, [*(path.stem for path in paths), *(case.name for case in cases)], "case", findings)
+        warn_of_strays(
+            home, [*(path.stem for path in paths), *(case.name for case in cases)], "case", findings
+        )
     return cases
 
 
@@ -76,21 +95,35 @@ def warn_of_strays(folder: Path, names: Sequence[str], what: str, findings: Find
         if path.is_dir() and path.name[0] not in "._" and path.name.casefold() not in known:
             findings.warnings.append(
                 NoteError(
-                    path, f"no {what} has this name, so no trial gets these files.{did_you_mean(path.name, names)}"
+                    path,
+                    f"no {what} has this name, so no trial gets these files.{did_you_mean(path.name, names)}",
                 )
             )
 
 
 def _row_cases(field: Field, folder: Path, has_judge: bool, findings: Findings) -> list[Case]:
     """Only the first faulty rows are named: a fault of the template would be told for each of thousands."""
-    data_set, cases, faults = DataSet(field, folder, set(_CASE_KEYS) - {"concurrent"}), [], Findings()
+    data_set, cases, faults = (
+        DataSet(field, folder, set(_CASE_KEYS) - {"concurrent"}),
+        [],
+        Findings(),
+    )
     folders = {path.name.casefold(): path for path in child(folder, "cases").glob("*")}
     for name, row in data_set.chosen(findings).items():
         with faults.collecting():
             prompt, fields, files = data_set.case(row, has_judge)
-            files |= files_in(folders[name.casefold()], folder) if name.casefold() in folders else {}
+            files |= (
+                files_in(folders[name.casefold()], folder) if name.casefold() in folders else {}
+            )
             cases.append(
-                _case(name, prompt, Settings(fields, faults), Surroundings(folder, files), has_judge, field.fault)
+                _case(
+                    name,
+                    prompt,
+                    Settings(fields, faults),
+                    Surroundings(folder, files),
+                    has_judge,
+                    field.fault,
+                )
             )
         if len(faults.errors) >= _MOST_ROW_FAULTS:
             break
@@ -99,14 +132,23 @@ def _row_cases(field: Field, folder: Path, has_judge: bool, findings: Findings) 
 
 
 def _note_case(path: Path, folder: Path, has_judge: bool, findings: Findings) -> Case:
-    name = fitting(unicodedata.normalize("NFC", path.stem), lambda problem: NoteError(path, problem))
+    name = fitting(
+        unicodedata.normalize("NFC", path.stem), lambda problem: NoteError(path, problem)
+    )
     note = Document(path, _CASE_KEYS, findings)
     around = Surroundings(folder, files_in(child(path.parent, path.stem), folder))
-    return _case(name, note.body, note, around, has_judge, lambda problem: NoteError(path, problem, 1))
+    return _case(
+        name, note.body, note, around, has_judge, lambda problem: NoteError(path, problem, 1)
+    )
 
 
 def _case(
-    name: str, prompt: str, note: Settings, around: Surroundings, has_judge: bool, fault: Callable[[str], NoteError]
+    name: str,
+    prompt: str,
+    note: Settings,
+    around: Surroundings,
+    has_judge: bool,
+    fault: Callable[[str], NoteError],
 ) -> Case:
     files = around.files
     checks = note.each("checks", lambda field: read_check(field, around))
@@ -115,10 +157,16 @@ def _case(
     if not prompt.strip():
         raise fault("it has no prompt. Write it below the settings.")
     if not (has_judge or key or any(check.weight for check in checks)) and note.is_sound:
-        raise fault("nothing can score this case. Give it checks or an answer_key, or give the suite a judge.")
+        raise fault(
+            "nothing can score this case. Give it checks or an answer_key, or give the suite a judge."
+        )
     question = fingerprint(prompt, contents_of(files))
-    version = fingerprint(question, {part: note.fields[part].texts() for part in _SCORING_KEYS if part in note.fields})
-    category = note.get("category", lambda field: " ".join(field.text(may_be_empty=True).split()) or None, None)
+    version = fingerprint(
+        question, {part: note.fields[part].texts() for part in _SCORING_KEYS if part in note.fields}
+    )
+    category = note.get(
+        "category", lambda field: " ".join(field.text(may_be_empty=True).split()) or None, None
+    )
     return Case(
         tag=CaseTag(name, category, note.get("negative_control", Field.flag, False), version),
         prompt=f"{prompt}\n",
@@ -142,7 +190,10 @@ def _key_item(field: Field, has_judge: bool, ids: set[str]) -> KeyItem:
     }
     if "id" not in parts:
         raise field.fault("an item of answer_key needs an id.")
-    id, severity = parts["id"].text(), parts["severity"].text().casefold() if "severity" in parts else "medium"
+    id, severity = (
+        parts["id"].text(),
+        parts["severity"].text().casefold() if "severity" in parts else "medium",
+    )
     if id.casefold() in ids:
         raise field.fault(f"the id {id} is used twice. Rename one.")
     ids.add(id.casefold())
@@ -151,4 +202,6 @@ def _key_item(field: Field, has_judge: bool, ids: set[str]) -> KeyItem:
     if "pattern" not in parts and not has_judge:
         raise field.fault(f"nothing can match {id}. Give it a pattern, or give the suite a judge.")
     pattern = parts["pattern"].pattern() if "pattern" in parts else None
-    return KeyItem(id, severity, pattern, parts["description"].text() if "description" in parts else "")
+    return KeyItem(
+        id, severity, pattern, parts["description"].text() if "description" in parts else ""
+    )

@@ -40,14 +40,20 @@ _ADVICE = {
 
 
 def chat(
-    endpoint: Endpoint, key: str | None, text: str, timeout: float, on_tick: Callable[[float], None] | None = None
+    endpoint: Endpoint,
+    key: str | None,
+    text: str,
+    timeout: float,
+    on_tick: Callable[[float], None] | None = None,
 ) -> Finished:
     """`timeout` covers the retries too. Whatever `on_tick` raises gives the request up."""
     started = time.monotonic()
     try:
         response = _response(endpoint, key, text, timeout, on_tick)
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        finished = _failed(f"got no reply from {endpoint}", str(getattr(error, "reason", None) or error), key)
+        finished = _failed(
+            f"got no reply from {endpoint}", str(getattr(error, "reason", None) or error), key
+        )
     else:
         if response is None:
             problem = f"timed out after {timeout:g} s; raise --timeout if it needs longer"
@@ -58,13 +64,19 @@ def chat(
 
 
 def _response(
-    endpoint: Endpoint, key: str | None, text: str, timeout: float, on_tick: Callable[[float], None] | None
+    endpoint: Endpoint,
+    key: str | None,
+    text: str,
+    timeout: float,
+    on_tick: Callable[[float], None] | None,
 ) -> urllib3.BaseHTTPResponse | None:
     """None once the time is up. A thread of its own waits on the socket, so that Ctrl-C need not."""
     system = [{"role": "system", "content": endpoint.system}] if endpoint.system else []
     user = {"role": "user", "content": endpoint.prompt.replace("{prompt}", text.rstrip("\n"))}
     body = json.dumps({**endpoint.options, "model": endpoint.model, "messages": [*system, user]})
-    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+    headers = {"Content-Type": "application/json"} | (
+        {"Authorization": f"Bearer {key}"} if key else {}
+    )
     url = urlsplit(endpoint.url)
     path = f"{url.path}/chat/completions" + (f"?{url.query}" if url.query else "")
     limits = urllib3.Timeout(connect=_CONNECT_SECONDS, read=timeout + 1)
@@ -73,7 +85,9 @@ def _response(
     def post() -> None:
         try:
             # A redirect could take the prompt to a place that the suite never named.
-            future.set_result(pool.urlopen("POST", path, body, headers, _RETRY, redirect=False, timeout=limits))
+            future.set_result(
+                pool.urlopen("POST", path, body, headers, _RETRY, redirect=False, timeout=limits)
+            )
         except Exception as error:
             future.set_exception(error)
 
@@ -99,7 +113,11 @@ def _read(response: urllib3.BaseHTTPResponse, key: str | None) -> Finished:
     if response.status == 200:
         return _failed("got a reply that is no chat completion", message, key)
     if moved := response.get_redirect_location():
-        return _failed(f"got HTTP {response.status}", f"it points to {moved}. If that is right, make it the url", key)
+        return _failed(
+            f"got HTTP {response.status}",
+            f"it points to {moved}. If that is right, make it the url",
+            key,
+        )
     advice = f" ({_ADVICE[response.status]})" if response.status in _ADVICE else ""
     return _failed(f"got HTTP {response.status}{advice}", message, key)
 

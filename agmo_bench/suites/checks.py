@@ -31,13 +31,22 @@ def _texts(field: Field) -> list[str]:
 
 def _path(field: Field) -> str:
     path = PurePosixPath(field.text().replace("\\", "/"))
-    if path.is_absolute() or ".." in path.parts or not path.parts or any("**" in part != "**" for part in path.parts):
-        raise field.fault(f"{field.name} is {field.text()!r}: give a path inside the workspace, such as src/*.py.")
+    if (
+        path.is_absolute()
+        or ".." in path.parts
+        or not path.parts
+        or any("**" in part != "**" for part in path.parts)
+    ):
+        raise field.fault(
+            f"{field.name} is {field.text()!r}: give a path inside the workspace, such as src/*.py."
+        )
     return str(path)
 
 
 def _unless(found: Sequence[str], words: str) -> str | None:
-    return f"{words} {', '.join(found[:5])}{' and more' if len(found) > 5 else ''}" if found else None
+    return (
+        f"{words} {', '.join(found[:5])}{' and more' if len(found) > 5 else ''}" if found else None
+    )
 
 
 def _output_contains(field: Field, _: Surroundings) -> Objection:
@@ -49,7 +58,9 @@ def _output_contains(field: Field, _: Surroundings) -> Objection:
 
 def _output_lacks(field: Field, _: Surroundings) -> Objection:
     texts = _texts(field)
-    return lambda a: _unless([repr(t) for t in map(a.trial.filled, texts) if t in a.trial.answer], "the answer holds")
+    return lambda a: _unless(
+        [repr(t) for t in map(a.trial.filled, texts) if t in a.trial.answer], "the answer holds"
+    )
 
 
 def _output_matches(field: Field, _: Surroundings) -> Objection:
@@ -57,7 +68,9 @@ def _output_matches(field: Field, _: Surroundings) -> Objection:
     return lambda a: None if pattern.search(a.trial.answer) else "nothing in the answer matches"
 
 
-def _on_answer(read: Callable[[Field], answers.Objection]) -> Callable[[Field, Surroundings], Objection]:
+def _on_answer(
+    read: Callable[[Field], answers.Objection],
+) -> Callable[[Field, Surroundings], Objection]:
     def kind(field: Field, _: Surroundings) -> Objection:
         objection = read(field)
         return lambda a: objection(a.trial.answer)
@@ -76,12 +89,16 @@ def _output_json(field: Field, around: Surroundings) -> Objection:
         if isinstance(schema, str):
             schema = json.loads(read_text(around.suite / schema))
         kind = (
-            validators.validator_for(schema, Draft202012Validator) if isinstance(schema, dict) else Draft202012Validator
+            validators.validator_for(schema, Draft202012Validator)
+            if isinstance(schema, dict)
+            else Draft202012Validator
         )
         kind.check_schema(schema)
     except (SchemaError, ValueError, NoteError, AttributeError) as error:
         reason = error.message if isinstance(error, SchemaError) else str(error)
-        raise field.fault(f"output_json needs a JSON schema, its file in the suite, or true. {reason}") from None
+        raise field.fault(
+            f"output_json needs a JSON schema, its file in the suite, or true. {reason}"
+        ) from None
     validator = kind(schema, registry=Registry())  # an empty registry fetches nothing
 
     def refuse(constant: str) -> None:
@@ -89,11 +106,15 @@ def _output_json(field: Field, around: Surroundings) -> Objection:
 
     def objection(attempt: Attempt) -> str | None:
         try:
-            fault = best_match(validator.iter_errors(json.loads(attempt.trial.answer, parse_constant=refuse)))
+            fault = best_match(
+                validator.iter_errors(json.loads(attempt.trial.answer, parse_constant=refuse))
+            )
         except (ValueError, RecursionError) as error:
             return f"the answer is not JSON and nothing else ({error})"
         except Unresolvable as error:
-            raise field.fault(f"the schema refers to {error.ref}, which is not in it. Put that under $defs.") from None
+            raise field.fault(
+                f"the schema refers to {error.ref}, which is not in it. Put that under $defs."
+            ) from None
         return f"at {fault.json_path}, {fault.message[:200]}" if fault else None
 
     return objection
@@ -112,13 +133,20 @@ def _file_exists(field: Field, _: Surroundings) -> Objection:
 def _file_contains(field: Field, _: Surroundings) -> Objection:
     parts = field.settings(("path", "text", "pattern"))
     if "path" not in parts or len(parts) != 2:
-        raise field.fault("file_contains needs a path, and a text or a pattern: {path: notes.md, text: Summary}.")
+        raise field.fault(
+            "file_contains needs a path, and a text or a pattern: {path: notes.md, text: Summary}."
+        )
     glob, pattern = _path(parts["path"]), parts["pattern"].pattern() if "pattern" in parts else None
     text = "" if pattern else parts["text"].text()
 
     def objection(attempt: Attempt) -> str | None:
-        contents = [screen_text(path.read_bytes()) for path in _found(attempt, glob) if path.is_file()]
-        if any(pattern.search(content) if pattern else attempt.trial.filled(text) in content for content in contents):
+        contents = [
+            screen_text(path.read_bytes()) for path in _found(attempt, glob) if path.is_file()
+        ]
+        if any(
+            pattern.search(content) if pattern else attempt.trial.filled(text) in content
+            for content in contents
+        ):
             return None
         return f"{glob} does not hold it" if contents else f"there is no {glob}"
 
@@ -126,23 +154,30 @@ def _file_contains(field: Field, _: Surroundings) -> Objection:
 
 
 def _covered(path: str, globs: Sequence[str]) -> bool:
-    return any(path == glob or path.startswith(f"{glob}/") or fnmatchcase(path, glob) for glob in globs)
+    return any(
+        path == glob or path.startswith(f"{glob}/") or fnmatchcase(path, glob) for glob in globs
+    )
 
 
 def _file_unchanged(field: Field, around: Surroundings) -> Objection:
     globs = [_path(item) for item in field.items() or [field]]
-    for glob in (glob for glob in globs if not any(_covered(path, [glob]) for path in around.files)):
+    for glob in (
+        glob for glob in globs if not any(_covered(path, [glob]) for path in around.files)
+    ):
         raise field.fault(
             f"{glob} is not among the case's files, so it cannot stay unchanged. Add it to the case's folder."
         )
     kept = {path for path in around.files if _covered(path, globs)}
-    return lambda a: _unless([change.path for change in a.trial.changes if change.path in kept], "it changed")
+    return lambda a: _unless(
+        [change.path for change in a.trial.changes if change.path in kept], "it changed"
+    )
 
 
 def _only_changes(field: Field, _: Surroundings) -> Objection:
     globs = [_path(item) for item in field.items()]
     return lambda a: _unless(
-        [c.path for c in own_work(a.trial.changes) if not _covered(c.path, globs)], "it also changed"
+        [c.path for c in own_work(a.trial.changes) if not _covered(c.path, globs)],
+        "it also changed",
     )
 
 
@@ -151,7 +186,11 @@ def _run(field: Field, _: Surroundings) -> Objection:
 
     def objection(attempt: Attempt) -> str | None:
         finished = attempt.run(attempt.trial.filled(command), variables)
-        last = screen_tail(finished.stderr or finished.stdout, attempt.mask, 200).strip().splitlines()[-1:]
+        last = (
+            screen_tail(finished.stderr or finished.stdout, attempt.mask, 200)
+            .strip()
+            .splitlines()[-1:]
+        )
         return ": ".join([f"it {finished.failure}", *last]) if finished.failure else None
 
     return objection
@@ -167,12 +206,18 @@ def _on_calls(objection: Callable[[Sequence[Call]], str | None]) -> Objection:
 
 def _tool_used(field: Field, _: Surroundings) -> Objection:
     tools = _texts(field)
-    return _on_calls(lambda calls: _unless([t for t in tools if not any(is_a(c, t) for c in calls)], "it never used"))
+    return _on_calls(
+        lambda calls: _unless(
+            [t for t in tools if not any(is_a(c, t) for c in calls)], "it never used"
+        )
+    )
 
 
 def _tool_not_used(field: Field, _: Surroundings) -> Objection:
     tools = _texts(field)
-    return _on_calls(lambda calls: _unless([t for t in tools if any(is_a(c, t) for c in calls)], "it used"))
+    return _on_calls(
+        lambda calls: _unless([t for t in tools if any(is_a(c, t) for c in calls)], "it used")
+    )
 
 
 def _tool_before(field: Field, _: Surroundings) -> Objection:
@@ -201,7 +246,13 @@ def _max_cost(field: Field, _: Surroundings) -> Objection:
 
     def objection(attempt: Attempt) -> str | None:
         cost = attempt.trial.cost
-        return _NO_TRANSCRIPT.format("a cost") if cost is None else f"it cost ${cost:.4f}" if cost > most else None
+        return (
+            _NO_TRANSCRIPT.format("a cost")
+            if cost is None
+            else f"it cost ${cost:.4f}"
+            if cost > most
+            else None
+        )
 
     return objection
 
@@ -215,7 +266,11 @@ def _max_tokens_per_line(field: Field, _: Surroundings) -> Objection:
             return _NO_TRANSCRIPT.format("token counts")
         lines = sum(bool(line.strip()) for line in trial.answer.splitlines())
         lines += sum(change.new_lines for change in own_work(trial.changes))
-        return f"it spent {tokens:,.0f} output tokens on {lines} lines" if tokens > most * lines else None
+        return (
+            f"it spent {tokens:,.0f} output tokens on {lines} lines"
+            if tokens > most * lines
+            else None
+        )
 
     return objection
 
@@ -253,7 +308,11 @@ def read_check(field: Field, around: Surroundings) -> Check:
     kind, value = kinds[0], parts[kinds[0]]
     weight = parts["weight"].number() if "weight" in parts else 1
     objection = KINDS[kind](value, around)
-    given = value.shown() if value.is_text and not value.is_empty else json.dumps(value.texts(), ensure_ascii=False)
+    given = (
+        value.shown()
+        if value.is_text and not value.is_empty
+        else json.dumps(value.texts(), ensure_ascii=False)
+    )
     label = parts["name"].text() if "name" in parts else f"{kind}: {given}"
     required = "required" in parts and parts["required"].flag()
     return Check(" ".join(label.split()), objection, weight, required, kind == "run")

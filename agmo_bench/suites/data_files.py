@@ -15,7 +15,12 @@ from agmo_bench.vault.files import decode, read_bytes
 
 _MOST_BYTES, _MOST_TITLE_ROWS = 500 * 10**6, 20
 _DELIMITERS = ",;\t|"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")  # xlsx and ods, xls, Parquet, gzip
+_WORKBOOKS = (
+    b"PK\x03\x04",
+    b"\xd0\xcf\x11\xe0",
+    b"PAR1",
+    b"\x1f\x8b",
+)  # xlsx and ods, xls, Parquet, gzip
 Record = tuple[str, object]  # where it stands, and what
 
 
@@ -23,7 +28,9 @@ def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
     """`wanted` are the columns that the suite names, by which a CSV file's header is told from a title."""
     data = read_bytes(path, _MOST_BYTES)
     if data.startswith(_WORKBOOKS):
-        raise NoteError(path, "a workbook or an archive, and not text. Save it as CSV UTF-8 or as JSONL.")
+        raise NoteError(
+            path, "a workbook or an archive, and not text. Save it as CSV UTF-8 or as JSONL."
+        )
     text = decode(path, data)
     if "\0" in text:
         raise NoteError(path, "not UTF-8 text. Save it as UTF-8.")
@@ -32,7 +39,10 @@ def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
     rows = []
     for where, record in _json_records(path, text) if is_json else _csv_records(path, text, wanted):
         if not isinstance(record, dict):
-            raise NoteError(path, f'{where} is no object. Write each row as {{"question": "...", "answer": "..."}}.')
+            raise NoteError(
+                path,
+                f'{where} is no object. Write each row as {{"question": "...", "answer": "..."}}.',
+            )
         cells = {column_name(name): value for name, value in record.items()}
         columns |= dict.fromkeys(cells)
         rows.append(Row(f"{where} of {path.name}", cells, columns))
@@ -45,27 +55,39 @@ def _parsed(path: Path, text: str, first_line: int) -> object:
     try:
         return json.loads(text, parse_float=Decimal)  # 4.50 stays 4.50
     except json.JSONDecodeError as error:
-        raise NoteError(path, f"not valid JSON ({error.msg}). Mend it.", first_line + error.lineno - 1) from None
+        raise NoteError(
+            path, f"not valid JSON ({error.msg}). Mend it.", first_line + error.lineno - 1
+        ) from None
     except (ValueError, RecursionError):
-        raise NoteError(path, "a value is too long or nested too deeply. Shorten it.", first_line) from None
+        raise NoteError(
+            path, "a value is too long or nested too deeply. Shorten it.", first_line
+        ) from None
 
 
 def _json_records(path: Path, text: str) -> list[Record]:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    is_one_a_line = not lines or (lines[0][1].strip().startswith("{") and lines[0][1].strip().endswith("}"))
+    is_one_a_line = not lines or (
+        lines[0][1].strip().startswith("{") and lines[0][1].strip().endswith("}")
+    )
     if is_one_a_line and (len(lines) != 1 or path.suffix.casefold() != ".json"):
         return [(f"line {number}", _parsed(path, line, number)) for number, line in lines]
     whole = _parsed(path, text, 1)
     if isinstance(whole, dict):
         lists = {
-            name: rows for name, rows in whole.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)
+            name: rows
+            for name, rows in whole.items()
+            if isinstance(rows, list) and rows and isinstance(rows[0], dict)
         }
         if len(lists) > 1:
             raise NoteError(
-                path, f"it holds several lists of rows ({', '.join(lists)}). Save one in a file of its own."
+                path,
+                f"it holds several lists of rows ({', '.join(lists)}). Save one in a file of its own.",
             )
         whole = next(iter(lists.values()), [whole])
-    return [(f"row {number}", row) for number, row in enumerate(whole if isinstance(whole, list) else [whole], 1)]
+    return [
+        (f"row {number}", row)
+        for number, row in enumerate(whole if isinstance(whole, list) else [whole], 1)
+    ]
 
 
 def _csv_lines(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -108,4 +130,7 @@ def _csv_records(path: Path, text: str, wanted: Collection[str]) -> Iterator[Rec
                 problem = f"this row has more cells than the header. Put a text that holds {delimiter!r} in quotes."
                 raise NoteError(path, problem, line)
             cells += [""] * (len(names) - len(cells))
-            yield f"line {line}", {name: cell for name, cell in zip(names, cells, strict=False) if name}
+            yield (
+                f"line {line}",
+                {name: cell for name, cell in zip(names, cells, strict=False) if name},
+            )

@@ -32,13 +32,19 @@ class DataSet:
         parts = {"file": field} if field.is_text else field.settings((*_OWN_KEYS, *case_keys))
         self.parts = {name: part for name, part in parts.items() if not part.is_empty}
         if "file" not in self.parts:
-            raise field.fault('cases needs a file, as in {file: questions.csv, prompt: "{question}", checks: [...]}.')
+            raise field.fault(
+                'cases needs a file, as in {file: questions.csv, prompt: "{question}", checks: [...]}.'
+            )
         self.path = folder / self.parts["file"].text().removeprefix("{suite}/")
         if not self.path.is_file():
-            raise self.parts["file"].fault(f"there is no file {self.path}. Give its path from the suite's folder.")
+            raise self.parts["file"].fault(
+                f"there is no file {self.path}. Give its path from the suite's folder."
+            )
         self.prompt = self.parts["prompt"].text() if "prompt" in self.parts else "{prompt}"
         named = PLACEHOLDER.finditer(f"{self.prompt} {field.texts()}")
-        self.rows = read_rows(self.path, {column_name(found["name"]) for found in named if found["name"]})
+        self.rows = read_rows(
+            self.path, {column_name(found["name"]) for found in named if found["name"]}
+        )
         self.is_evals = evals.is_evals(self.path, self.rows)
         self.template = {name: part for name, part in self.parts.items() if name not in _OWN_KEYS}
 
@@ -47,11 +53,16 @@ class DataSet:
         rows = self._named()
         if "sample" not in self.parts:
             return rows
-        sample, seed = self.parts["sample"], self.parts["seed"].text() if "seed" in self.parts else "0"
+        sample, seed = (
+            self.parts["sample"],
+            self.parts["seed"].text() if "seed" in self.parts else "0",
+        )
         if not re.fullmatch(r"[1-9]\d{0,8}", sample.text()):
             raise sample.fault("sample must be a number of rows, such as 50.")
         if int(sample.text()) > len(rows):
-            findings.warnings.append(sample.fault(f"{self.path.name} has only {len(rows)} rows, so all are taken."))
+            findings.warnings.append(
+                sample.fault(f"{self.path.name} has only {len(rows)} rows, so all are taken.")
+            )
         drawn = set(sorted(rows, key=lambda name: fingerprint(seed, name))[: int(sample.text())])
         return {name: row for name, row in rows.items() if name in drawn}
 
@@ -61,7 +72,11 @@ class DataSet:
         taken: dict[str, Row] = {}
         copies: Counter[str] = Counter()
         for row in self.rows:
-            given = self.parts["id"].of(row).text() if "id" in self.parts else as_text(row.cells.get("id"))
+            given = (
+                self.parts["id"].of(row).text()
+                if "id" in self.parts
+                else as_text(row.cells.get("id"))
+            )
             if not (name := fit_name(given.strip())):
                 with self._prompt_field().of(row).filling():
                     name = _name_after(row.cells_in(self.prompt))
@@ -69,7 +84,8 @@ class DataSet:
                 name += f"-{copies[name]}" if copies[name] > 1 else ""
             if (other := taken.setdefault(name.casefold(), row)) is not row:
                 raise NoteError(
-                    self.path, f"{other.place} and {row.place} are both called {name}. Give each its own id."
+                    self.path,
+                    f"{other.place} and {row.place} are both called {name}. Give each its own id.",
                 )
             rows[name] = row
         return rows
@@ -82,7 +98,9 @@ class DataSet:
         with asked.filling():
             prompt, cells = row.filled(self.prompt, may_be_empty=True), row.cells_in(self.prompt)
         if not cells:
-            raise asked.fault("the prompt names no column, so all cases would be alike. Add one, as in {question}.")
+            raise asked.fault(
+                "the prompt names no column, so all cases would be alike. Add one, as in {question}."
+            )
         if not any(map(str.strip, cells)):
             raise asked.fault("the row has nothing for the prompt. Fill it in, or delete the row.")
         fields = {key: part.of(row) for key, part in self.template.items()}
@@ -91,7 +109,9 @@ class DataSet:
         if not self.is_evals:
             return RowCase(prompt.strip("\n"), fields, {})
         if not has_judge:
-            raise self.field.fault(f"only a judge can tell whether what {self.path.name} expects is met. Add one.")
+            raise self.field.fault(
+                f"only a judge can tell whether what {self.path.name} expects is met. Add one."
+            )
         files = evals.files_of(row, self.path)
         prompt += f"\n\nInput files: {', '.join(files)}" if files else ""
         return RowCase(prompt.strip("\n"), evals.grading_of(row, self.path) | fields, files)
@@ -99,5 +119,7 @@ class DataSet:
 
 def _name_after(cells: Iterable[str]) -> str:
     texts = [text.strip() for text in cells]
-    hint = "-".join(re.findall(r"[^\W_]+", " ".join(texts)[: 4 * _LONGEST_HINT].casefold()))[:_LONGEST_HINT].strip("-")
+    hint = "-".join(re.findall(r"[^\W_]+", " ".join(texts)[: 4 * _LONGEST_HINT].casefold()))[
+        :_LONGEST_HINT
+    ].strip("-")
     return fit_name(f"{hint or 'row'}-{fingerprint(*texts)[:8]}")

@@ -27,11 +27,21 @@ def read_definition(path: Path, findings: Findings) -> Definition:
     is_skill = path.name.casefold() == "skill.md"
     fallback = path.resolve().parent.name if is_skill else path.stem
     with findings.collecting():
-        note = Document(path, ("name", "description", "tools", "allowed_tools", "model"), findings, others_too=True)
+        note = Document(
+            path,
+            ("name", "description", "tools", "allowed_tools", "model"),
+            findings,
+            others_too=True,
+        )
         for key, reason in (("name", "it is called by"), ("description", "says when to use it")):
             if key not in note.fields:
-                findings.errors.append(NoteError(path, f"its frontmatter has no {key}, which {reason}. Add one.", 1))
-        name, description = note.get("name", _name, fallback), note.get("description", Field.text, "")
+                findings.errors.append(
+                    NoteError(path, f"its frontmatter has no {key}, which {reason}. Add one.", 1)
+                )
+        name, description = (
+            note.get("name", _name, fallback),
+            note.get("description", Field.text, ""),
+        )
         note.get("model", Field.text, "")
         for key in ("tools", "allowed_tools"):
             note.each(key, Field.text)
@@ -40,16 +50,23 @@ def read_definition(path: Path, findings: Findings) -> Definition:
             findings.errors.append(note.fields["description"].fault(problem))
         if is_skill and name != fallback:
             findings.warnings.append(
-                note.fields["name"].fault(f"an agent may not find the skill {name} in a folder called {fallback}.")
+                note.fields["name"].fault(
+                    f"an agent may not find the skill {name} in a folder called {fallback}."
+                )
             )
         if not note.body.strip():
-            findings.errors.append(NoteError(path, "it has no instructions. Write them below the frontmatter.", 1))
+            findings.errors.append(
+                NoteError(path, "it has no instructions. Write them below the frontmatter.", 1)
+            )
         return Definition(name, f"name: {name}\ndescription: {description}\n\n{note.body}")
     return Definition(fallback, "")
 
 
 def _name(field: Field) -> str:
-    if not re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", field.text()) or len(field.text()) > _LONGEST_NAME:
+    if (
+        not re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", field.text())
+        or len(field.text()) > _LONGEST_NAME
+    ):
         raise field.fault(
             f"name is {field.text()[:80]!r}. Use up to {_LONGEST_NAME} lower-case letters, digits and hyphens."
         )

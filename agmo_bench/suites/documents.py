@@ -29,19 +29,32 @@ def _test(case: CaseResult) -> Document:
         "score": case.score,
         "category": case.tag.category,
         "negative_control": case.tag.negative_control,
-        "details": ", ".join([f"{case.passes} of {counted(len(case.grades), 'graded trial')} passed", *others]),
-        "evidence": list(dict.fromkeys(line for trial in case.trials for line in evidence_lines(trial))),
+        "details": ", ".join(
+            [f"{case.passes} of {counted(len(case.grades), 'graded trial')} passed", *others]
+        ),
+        "evidence": list(
+            dict.fromkeys(line for trial in case.trials for line in evidence_lines(trial))
+        ),
         "duration_ms": None if case.seconds is None else round(case.seconds * 1000),
-        **{figure: case.of_grades(figure) for figure in ("detection_rate", "weighted_rate", "false_positives")},
+        **{
+            figure: case.of_grades(figure)
+            for figure in ("detection_rate", "weighted_rate", "false_positives")
+        },
         "matched": list(dict.fromkeys(id for grade in case.grades for id in grade.matched)),
         "criteria": means([grade.criteria for grade in case.grades]),
         "ratings": means([grade.ratings for grade in case.grades]),
-        "remarks": "\n".join(dict.fromkeys(grade.remarks for grade in case.grades if grade.remarks)) or None,
-        "behaviour": {"tool_calls": case.tool_calls} | {figure: case.of_transcripts(figure) for figure in BEHAVIOURS}
+        "remarks": "\n".join(dict.fromkeys(grade.remarks for grade in case.grades if grade.remarks))
+        or None,
+        "behaviour": {"tool_calls": case.tool_calls}
+        | {figure: case.of_transcripts(figure) for figure in BEHAVIOURS}
         if has_transcript
         else None,
         "trials": [
-            {"note": str(trial.path), "outcome": trial.outcome, "score": trial.grade and trial.grade.score}
+            {
+                "note": str(trial.path),
+                "outcome": trial.outcome,
+                "score": trial.grade and trial.grade.score,
+            }
             for trial in case.trials
         ],
     }
@@ -56,7 +69,10 @@ def _variant(variant: VariantResult) -> Document:
         "total": len(variant.cases),
         "score": variant.score(),
     }
-    return {"tests": {name: _test(case) for name, case in variant.cases.items()}, "summary": summary}
+    return {
+        "tests": {name: _test(case) for name, case in variant.cases.items()},
+        "summary": summary,
+    }
 
 
 def suite_document(result: SuiteRun, place: Place, warnings: list[str]) -> Document:
@@ -102,16 +118,26 @@ def plan_document(suite: Suite, plan: Plan, secrets: Secrets, warnings: list[str
         "schema": SCHEMA,
         "suite": suite.name,
         "warnings": warnings,
-        "commands": {variant.name: secrets.mask_command(suite.expanded(variant.command)) for variant in plan.variants},
+        "commands": {
+            variant.name: secrets.mask_command(suite.expanded(variant.command))
+            for variant in plan.variants
+        },
         "trials": [
-            {"case": job.case.name, "variant": job.variant.name, "number": job.number, "stored": bool(job.stored)}
+            {
+                "case": job.case.name,
+                "variant": job.variant.name,
+                "number": job.number,
+                "stored": bool(job.stored),
+            }
             for job in plan.jobs
         ],
         "reused": len(plan.reused),
     }
 
 
-def analysis_document(analysis: Analysis, place: Place, note: str | None, warnings: list[str]) -> Document:
+def analysis_document(
+    analysis: Analysis, place: Place, note: str | None, warnings: list[str]
+) -> Document:
     def figures(variant: VariantResult) -> Document:
         return {
             "score": variant.score(),
@@ -126,7 +152,11 @@ def analysis_document(analysis: Analysis, place: Place, note: str | None, warnin
             "ratings": variant.table("ratings"),
             "people_ratings": analysis.people[variant.name],
             "trend": [
-                {"note": str(run.path), "started": run.started and stamp(run.started), "score": score}
+                {
+                    "note": str(run.path),
+                    "started": run.started and stamp(run.started),
+                    "score": score,
+                }
                 for run, score in analysis.trend(variant.name)
             ],
         }

@@ -44,36 +44,57 @@ def _cases(answer: dict[str, Any], skill: str, is_an_agent: bool) -> dict[str, D
         return None
     cases: dict[str, DraftedCase] = {}
     for draft in answer["cases"]:
-        if not isinstance(draft, dict) or not isinstance(prompt := draft.get("prompt"), str) or not prompt.strip():
+        if (
+            not isinstance(draft, dict)
+            or not isinstance(prompt := draft.get("prompt"), str)
+            or not prompt.strip()
+        ):
             raise ValueError("gave a case with no prompt")
         level = (
             CONTROL
             if draft.get("negative_control") is True
             else str(draft.get("difficulty")).casefold().replace("_", "-")
         )
-        expected = draft.get("expect") if isinstance(draft.get("expect"), list) else [draft.get("expect")]
-        patterns = [_pattern(text) for text in expected or () if isinstance(text, str) and text.strip()]
+        expected = (
+            draft.get("expect") if isinstance(draft.get("expect"), list) else [draft.get("expect")]
+        )
+        patterns = [
+            _pattern(text) for text in expected or () if isinstance(text, str) and text.strip()
+        ]
         if level not in (*LEVELS, CONTROL) or not (patterns or (level == CONTROL and is_an_agent)):
             raise ValueError("gave a case with no known difficulty, or with nothing to expect")
         settings: dict[str, object] = {"category": level}
         if level == CONTROL:
             settings["negative_control"] = True
-        if level == CONTROL and is_an_agent:  # a plain model has no tools, and has the skill in every prompt
+        if (
+            level == CONTROL and is_an_agent
+        ):  # a plain model has no tools, and has the skill in every prompt
             settings["checks"] = [{"tool_not_used": f"skill {skill}", "required": True}]
         if isinstance(draft.get("rubric"), str):
             settings["rubric"] = draft["rubric"]
-        name = fit_name("-".join(str(draft.get("id") or level).casefold().split())[:60]).removesuffix(".md") or level
+        name = (
+            fit_name("-".join(str(draft.get("id") or level).casefold().split())[:60]).removesuffix(
+                ".md"
+            )
+            or level
+        )
         if patterns:
-            settings["answer_key"] = [{"id": f"{name}-{n}", "pattern": text} for n, text in enumerate(patterns, 1)]
+            settings["answer_key"] = [
+                {"id": f"{name}-{n}", "pattern": text} for n, text in enumerate(patterns, 1)
+            ]
         cases[f"{name}-{len(cases) + 1}" if name in cases else name] = settings, prompt
     if lacking := [
-        level for level in (*LEVELS, CONTROL) if all(settings["category"] != level for settings, _ in cases.values())
+        level
+        for level in (*LEVELS, CONTROL)
+        if all(settings["category"] != level for settings, _ in cases.values())
     ]:
         raise ValueError(f"gave no {' and no '.join(lacking)} case")
     return cases
 
 
-def draft_cases(generator: str, skill: Definition, is_an_agent: bool, secrets: Secrets) -> dict[str, DraftedCase]:
+def draft_cases(
+    generator: str, skill: Definition, is_an_agent: bool, secrets: Secrets
+) -> dict[str, DraftedCase]:
     model = command_or_endpoint(generator, Path())
 
     def generate(prompt: str) -> Finished:

@@ -25,16 +25,33 @@ def read_endpoint(field: Field, folder: Path) -> Endpoint:
     """Files are found from `folder`."""
     parts = {name: part for name, part in field.settings(_KEYS).items() if not part.is_empty}
     if "url" not in parts or "model" not in parts:
-        raise field.fault(f"{field.name} must be a command, or a model with a url and a name: {_EXAMPLE}.")
+        raise field.fault(
+            f"{field.name} must be a command, or a model with a url and a name: {_EXAMPLE}."
+        )
     prompt = parts["prompt"].text() if "prompt" in parts else "{prompt}"
     if "{prompt}" not in prompt:
-        raise parts["prompt"].fault("this prompt lacks {prompt}, so the model would never see its task. Add it.")
+        raise parts["prompt"].fault(
+            "this prompt lacks {prompt}, so the model would never see its task. Add it."
+        )
     system = [parts["system"].text()] if "system" in parts else []
-    system += [_file_text(item, folder) for item in parts["system_file"].items()] if "system_file" in parts else []
+    system += (
+        [_file_text(item, folder) for item in parts["system_file"].items()]
+        if "system_file" in parts
+        else []
+    )
     key_env = parts["key_env"].text() if "key_env" in parts else None
     if key_env and not re.fullmatch(r"[A-Za-z_]\w*", key_env):
-        raise parts["key_env"].fault("key_env is the name of a variable, such as MY_KEY: no $, and never the key.")
-    return Endpoint(_url(parts["url"]), parts["model"].text(), "\n\n".join(system), prompt, key_env, _options(parts))
+        raise parts["key_env"].fault(
+            "key_env is the name of a variable, such as MY_KEY: no $, and never the key."
+        )
+    return Endpoint(
+        _url(parts["url"]),
+        parts["model"].text(),
+        "\n\n".join(system),
+        prompt,
+        key_env,
+        _options(parts),
+    )
 
 
 def _url(field: Field) -> str:
@@ -46,8 +63,12 @@ def _url(field: Field) -> str:
     if not is_address:
         raise field.fault("url must be an address such as http://localhost:8080/v1.")
     if url.username or url.password:
-        raise field.fault("url holds a password, which would be stored. Put the key in a variable, and give key_env.")
-    return url._replace(path=url.path.rstrip("/").removesuffix("/chat/completions"), fragment="").geturl()
+        raise field.fault(
+            "url holds a password, which would be stored. Put the key in a variable, and give key_env."
+        )
+    return url._replace(
+        path=url.path.rstrip("/").removesuffix("/chat/completions"), fragment=""
+    ).geturl()
 
 
 def _file_text(field: Field, folder: Path) -> str:
@@ -67,7 +88,9 @@ def _options(parts: dict[str, Field]) -> dict[str, object]:
             raise key.fault(f"{key.text()} cannot be set among the options. Delete it.")
         options[key.text()] = json.loads(json.dumps(value.data(), default=str))
     numbers = {name: parts[name].number() for name in _SAMPLING if name in parts}
-    return options | {name: int(value) if value.is_integer() else value for name, value in numbers.items()}
+    return options | {
+        name: int(value) if value.is_integer() else value for name, value in numbers.items()
+    }
 
 
 def command_or_endpoint(text: str, folder: Path) -> str | Endpoint:
@@ -77,7 +100,9 @@ def command_or_endpoint(text: str, folder: Path) -> str | Endpoint:
     try:
         return read_endpoint(typed_field(text, folder), folder)
     except yaml.YAMLError:
-        raise WrongUsage(f"The model's settings are not valid YAML. Type them as '{_EXAMPLE}'.") from None
+        raise WrongUsage(
+            f"The model's settings are not valid YAML. Type them as '{_EXAMPLE}'."
+        ) from None
     except NoteError as error:
         raise WrongUsage(f"In the model's settings, {error.problem}") from None
 
@@ -93,6 +118,8 @@ def key_of(endpoint: Endpoint, secrets: Secrets) -> str | None:
             "Set it, or delete key_env if the server asks for no key."
         )
     if not re.fullmatch(r"[!-~]+", key):
-        raise BenchError(f"{endpoint.key_env} holds a space, a line break or a character that no key has. Set it anew.")
+        raise BenchError(
+            f"{endpoint.key_env} holds a space, a line break or a character that no key has. Set it anew."
+        )
     secrets.add(key)
     return key

@@ -9,13 +9,18 @@ from agmo_bench.suites.fields import Field, typed_field
 from agmo_bench.suites.rows import Row, as_text
 from agmo_bench.suites.workspace import files_in
 
-_STATEMENTS = ("expectations", "assertions")  # its schema has the first name, and its instructions the second
+_STATEMENTS = (
+    "expectations",
+    "assertions",
+)  # its schema has the first name, and its instructions the second
 
 
 def is_evals(path: Path, rows: Sequence[Row]) -> bool:
     columns = set(rows[0].columns)
     has_its_name = path.name.casefold() == "evals.json" and "expected_output" in columns
-    return "prompt" in columns and (has_its_name or (path.suffix == ".json" and not columns.isdisjoint(_STATEMENTS)))
+    return "prompt" in columns and (
+        has_its_name or (path.suffix == ".json" and not columns.isdisjoint(_STATEMENTS))
+    )
 
 
 def _listed(value: object) -> list[object]:
@@ -25,13 +30,27 @@ def _listed(value: object) -> list[object]:
 def grading_of(row: Row, path: Path) -> dict[str, Field]:
     """The rubric makes each expectation count in the score, and the key shows which were met."""
     items = (item for column in _STATEMENTS for item in _listed(row.cells.get(column)))
-    texts = (as_text(item.get("text", item) if isinstance(item, dict) else item).strip() for item in items)
-    statements, expected = list(filter(None, texts)), as_text(row.cells.get("expected_output")).strip()
+    texts = (
+        as_text(item.get("text", item) if isinstance(item, dict) else item).strip()
+        for item in items
+    )
+    statements, expected = (
+        list(filter(None, texts)),
+        as_text(row.cells.get("expected_output")).strip(),
+    )
     rubric = [f"Expected: {expected}"] if expected else []
     if statements:
-        rubric += ["The work is correct only if each of these holds:", *(f"- {text}" for text in statements)]
-    key = [{"id": f"expectation-{number}", "description": text} for number, text in enumerate(statements, 1)]
-    return typed_field(json.dumps({"rubric": rubric, "answer_key": key}), path).settings(("rubric", "answer_key"))
+        rubric += [
+            "The work is correct only if each of these holds:",
+            *(f"- {text}" for text in statements),
+        ]
+    key = [
+        {"id": f"expectation-{number}", "description": text}
+        for number, text in enumerate(statements, 1)
+    ]
+    return typed_field(json.dumps({"rubric": rubric, "answer_key": key}), path).settings(
+        ("rubric", "answer_key")
+    )
 
 
 def files_of(row: Row, path: Path) -> dict[str, Path]:
@@ -41,12 +60,19 @@ def files_of(row: Row, path: Path) -> dict[str, Path]:
     for given in map(as_text, _listed(row.cells.get("files"))):
         name = PurePosixPath(given.replace("\\", "/"))
         if name.is_absolute() or ".." in name.parts or not name.parts:
-            raise NoteError(path, f"{row.place} names {given}. Give a path inside the skill's folder.")
+            raise NoteError(
+                path, f"{row.place} names {given}. Give a path inside the skill's folder."
+            )
         source = next((root / name for root in (home.parent, home) if (root / name).exists()), None)
         if source is None:
-            raise NoteError(path, f"{row.place} names {given}, which is not in {home.parent}. Add it there.")
+            raise NoteError(
+                path, f"{row.place} names {given}, which is not in {home.parent}. Add it there."
+            )
         inner = files_in(source, home) if source.is_dir() else {"": source}
         files |= {str(name / part): file for part, file in inner.items()}
     if path.resolve() in (file.resolve() for file in files.values()):
-        raise NoteError(path, f"{row.place} would hand the agent {path.name}, with its answers. Name the files singly.")
+        raise NoteError(
+            path,
+            f"{row.place} would hand the agent {path.name}, with its answers. Name the files singly.",
+        )
     return files

@@ -13,7 +13,12 @@ from agmo_bench.suites.judge import files_written
 from agmo_bench.suites.model import Outcome, Trial
 
 _GRADE_COLUMNS = ("Graded on", "Result", "Reason")
-_TONES: dict[Outcome, Tone] = {"passed": "success", "failed": "danger", "error": "failure", "ungraded": "warning"}
+_TONES: dict[Outcome, Tone] = {
+    "passed": "success",
+    "failed": "danger",
+    "error": "failure",
+    "ungraded": "warning",
+}
 
 
 def trouble(trial: Trial) -> str:
@@ -25,7 +30,11 @@ def trouble(trial: Trial) -> str:
 
 def why_not_graded(trial: Trial) -> str:
     was_not_found = (trial.failure or "").endswith(NOT_FOUND)
-    advice = " It runs in a workspace of its own, so write {suite}/ or an absolute path." if was_not_found else ""
+    advice = (
+        " It runs in a workspace of its own, so write {suite}/ or an absolute path."
+        if was_not_found
+        else ""
+    )
     return f"on {trial.case.name}, {trouble(trial).rstrip('.')}.{advice}"
 
 
@@ -42,26 +51,47 @@ def evidence(trial: Trial) -> list[tuple[str, str, str]]:
             )
             for c in grade.checks
         ),
-        *((f"key: {id}", "found" if id in grade.matched else "missed", "") for id in (*grade.matched, *grade.missed)),
-        *((f"judge: {name}", f"{plain_figure(score)} of 100", "") for name, score in grade.criteria.items()),
-        *((f"rating: {name}", f"{plain_figure(score)} of 5", "") for name, score in grade.ratings.items()),
-        *([("false positives", str(grade.false_positives), "")] if grade.false_positives is not None else []),
+        *(
+            (f"key: {id}", "found" if id in grade.matched else "missed", "")
+            for id in (*grade.matched, *grade.missed)
+        ),
+        *(
+            (f"judge: {name}", f"{plain_figure(score)} of 100", "")
+            for name, score in grade.criteria.items()
+        ),
+        *(
+            (f"rating: {name}", f"{plain_figure(score)} of 5", "")
+            for name, score in grade.ratings.items()
+        ),
+        *(
+            [("false positives", str(grade.false_positives), "")]
+            if grade.false_positives is not None
+            else []
+        ),
         *([("judge's remarks", "", brief(grade.remarks, 2000))] if grade.remarks else []),
     ]
 
 
 def evidence_lines(trial: Trial) -> list[str]:
-    return [f"{what}: {', '.join(filter(None, rest))}" for what, *rest in evidence(trial)] or [trouble(trial)]
+    return [f"{what}: {', '.join(filter(None, rest))}" for what, *rest in evidence(trial)] or [
+        trouble(trial)
+    ]
 
 
 def progress_line(trial: Trial, done: int, total: int, spent: float, verbose: bool) -> str:
-    result = f"{trial.outcome}, {share(trial.grade.score)}" if trial.grade else f"{trial.outcome} ({trouble(trial)})"
+    result = (
+        f"{trial.outcome}, {share(trial.grade.score)}"
+        if trial.grade
+        else f"{trial.outcome} ({trouble(trial)})"
+    )
     cost = f", {dollars(spent)} so far" if spent else ""
     line = f"[{done}/{total}] {trial.variant} on {trial.case.name} #{trial.number}: {result}, {seconds(trial.seconds)}{cost}"
     if not verbose:
         return line
     answer = textwrap.indent(abridged(trial.answer, 4000).strip(), "  | ", lambda _: True)
-    return "\n".join(filter(None, [line, answer, *(f"  {found}" for found in evidence_lines(trial))]))
+    return "\n".join(
+        filter(None, [line, answer, *(f"  {found}" for found in evidence_lines(trial))])
+    )
 
 
 def trial_note(trial: Trial) -> str:

@@ -20,9 +20,7 @@ from agmo_bench.vault.frontmatter import Frontmatter
 Read = TypeVar("Read")
 _OBSIDIANS = ("tags", "aliases", "cssclasses", "title", "description", "type", "created", "updated")
 _MOST_VALUES = 100_000
-_QUOTING = (
-    "Put a value in single quotes if it starts with { > * or holds a colon or a backslash, and indent with spaces."
-)
+_QUOTING = "Put a value in single quotes if it starts with { > * or holds a colon or a backslash, and indent with spaces."
 
 
 class Findings:
@@ -41,8 +39,16 @@ class Findings:
 
 
 class Field:
-    def __init__(self, node: yaml.Node, path: Path, first_line: int, name: str, row: Row | None = None) -> None:
-        self.node, self.path, self.first_line, self.name, self.row = node, path, first_line, name, row
+    def __init__(
+        self, node: yaml.Node, path: Path, first_line: int, name: str, row: Row | None = None
+    ) -> None:
+        self.node, self.path, self.first_line, self.name, self.row = (
+            node,
+            path,
+            first_line,
+            name,
+            row,
+        )
 
     def of(self, row: Row) -> Field:
         """As a template, in which `{column}` is the row's text."""
@@ -80,7 +86,11 @@ class Field:
 
     def text(self, may_be_empty: bool = False) -> str:
         with self.filling():
-            return self.row.filled(self._typed(), may_be_empty=may_be_empty) if self.row else self._typed()
+            return (
+                self.row.filled(self._typed(), may_be_empty=may_be_empty)
+                if self.row
+                else self._typed()
+            )
 
     def shown(self) -> str:
         """For a label, whether it is a text, a pattern or a command."""
@@ -97,7 +107,9 @@ class Field:
         # JSON is YAML too, and writes an emoji as two escapes.
         text: str = self.node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if not self.node.style and text[0] in "“‘" and text[-1] in "”’":
-            raise self.fault(f"{self.name} is in curly quotes, which would be part of it. Type straight ones.")
+            raise self.fault(
+                f"{self.name} is in curly quotes, which would be part of it. Type straight ones."
+            )
         return text
 
     def flag(self) -> bool:
@@ -132,9 +144,13 @@ class Field:
 
     def pattern(self) -> re.Pattern[str]:
         if "\b" in (text := self._typed()):
-            raise self.fault(rf"in double quotes, \b is a backspace. Put {self.name} in single quotes.")
+            raise self.fault(
+                rf"in double quotes, \b is a backspace. Put {self.name} in single quotes."
+            )
         with self.filling():
-            text = self.row.filled(text, lambda cell: f"(?:{re.escape(cell)})") if self.row else text
+            text = (
+                self.row.filled(text, lambda cell: f"(?:{re.escape(cell)})") if self.row else text
+            )
         try:
             return re.compile(text, re.MULTILINE)
         except (re.error, OverflowError, RecursionError) as error:
@@ -148,7 +164,10 @@ class Field:
         if self.row and self.is_text and nodes:
             with self.filling():
                 parts = self.row.parts_of(self.node.value)
-            nodes = [yaml.ScalarNode(self.node.tag, part, self.node.start_mark, style='"') for part in parts]
+            nodes = [
+                yaml.ScalarNode(self.node.tag, part, self.node.start_mark, style='"')
+                for part in parts
+            ]
         return [self._inner(node, self.name) for node in nodes]
 
     def entries(self) -> list[tuple[Field, Field]]:
@@ -164,7 +183,9 @@ class Field:
             entries[key.text().casefold()] = key, self._inner(node, key.text())
         return list(entries.values())
 
-    def settings(self, known: Collection[str], findings: Findings | None = None) -> dict[str, Field]:
+    def settings(
+        self, known: Collection[str], findings: Findings | None = None
+    ) -> dict[str, Field]:
         """With `findings`, a key that is like no known one is only a warning: it may be a person's own property."""
         found = {}
         for key, value in self.entries():
@@ -177,7 +198,9 @@ class Field:
                 )
             elif name not in _OBSIDIANS:
                 nearest = did_you_mean(name, known, likeness=0.75)
-                fault = key.fault(f"unknown key {key.text()}{'.' + nearest if nearest else ', which has no effect.'}")
+                fault = key.fault(
+                    f"unknown key {key.text()}{'.' + nearest if nearest else ', which has no effect.'}"
+                )
                 (findings.errors if nearest else findings.warnings).append(fault)
         return found
 
@@ -195,7 +218,10 @@ class Field:
                 return self.row.shown(self.node.value) if self.row else self.node.value
         if self.is_list:
             return [item.texts() for item in self.items()]
-        return {str(key.value).casefold(): self._inner(node, self.name).texts() for key, node in self.node.value}
+        return {
+            str(key.value).casefold(): self._inner(node, self.name).texts()
+            for key, node in self.node.value
+        }
 
 
 def typed_field(text: str, path: Path) -> Field:
@@ -232,14 +258,18 @@ class Settings:
 class Document(Settings):
     """A note's settings and its body."""
 
-    def __init__(self, path: Path, known: Collection[str], findings: Findings, others_too: bool = False) -> None:
+    def __init__(
+        self, path: Path, known: Collection[str], findings: Findings, others_too: bool = False
+    ) -> None:
         super().__init__({}, findings)
         self.path = path
         text = read_text(path)
         front = Frontmatter(text)
         self.body = text[front.body_start :].strip("\n")
         if not front.is_present:
-            if stray := re.search(rf"(?m)^-{{3,}} *\n(?:.*\n){{0,20}}?(?:{'|'.join(known)}):", text):
+            if stray := re.search(
+                rf"(?m)^-{{3,}} *\n(?:.*\n){{0,20}}?(?:{'|'.join(known)}):", text
+            ):
                 problem = "the settings must come first in the file, between two lines of ---."
                 raise NoteError(path, problem, text.count("\n", 0, stray.start()) + 1)
             return
@@ -247,13 +277,23 @@ class Document(Settings):
         try:
             node = front.tree()
             if node and _size(node, _MOST_VALUES) > _MOST_VALUES:
-                raise NoteError(path, f"its settings expand to more than {_MOST_VALUES:,} values. Use fewer aliases.")
+                raise NoteError(
+                    path,
+                    f"its settings expand to more than {_MOST_VALUES:,} values. Use fewer aliases.",
+                )
         except RecursionError:
             raise NoteError(path, "its settings are nested too deeply.", first_line) from None
         except yaml.YAMLError as error:
-            mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
+            mark, problem = (
+                getattr(error, "problem_mark", None),
+                getattr(error, "problem", "a control character"),
+            )
             line = first_line + min(mark.line if mark else 0, front.block.count("\n") - 1)
-            advice = "Replace its non-breaking spaces with plain ones." if "\xa0" in front.block else _QUOTING
+            advice = (
+                "Replace its non-breaking spaces with plain ones."
+                if "\xa0" in front.block
+                else _QUOTING
+            )
             raise NoteError(path, f"not valid YAML ({problem}). {advice}", line) from None
         if node:
             top = Field(node, path, first_line, "the frontmatter")

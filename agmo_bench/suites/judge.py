@@ -44,7 +44,9 @@ def _described(item: KeyItem) -> str:
 
 
 def _meanings(ratings: Mapping[str, str]) -> list[str]:
-    return _block("ratings", "\n".join(f"{name}: {meaning}" for name, meaning in ratings.items() if meaning))
+    return _block(
+        "ratings", "\n".join(f"{name}: {meaning}" for name, meaning in ratings.items() if meaning)
+    )
 
 
 def _ratings_field(ratings: Mapping[str, str]) -> str:
@@ -63,7 +65,9 @@ def persona_prompt(persona: str, ratings: Mapping[str, str], task: str, answer: 
     ])  # fmt: skip
 
 
-def grading_prompt(suite: Suite, case: Case, task: str, answer: str, changes: Sequence[Change]) -> str:
+def grading_prompt(
+    suite: Suite, case: Case, task: str, answer: str, changes: Sequence[Change]
+) -> str:
     scores = ", ".join(f'"{name}": <0-100>' for name in suite.criteria)
     fields = [f'"scores": {{{scores}}}']
     if case.key:
@@ -92,7 +96,9 @@ def _plain(name: str) -> str:
 
 
 def _figures(given: object, names: Sequence[str], low: int, high: int) -> dict[str, float]:
-    by_name = {_plain(name): value for name, value in given.items()} if isinstance(given, dict) else {}
+    by_name = (
+        {_plain(name): value for name, value in given.items()} if isinstance(given, dict) else {}
+    )
     values = {name: by_name.get(_plain(name)) for name in names}
     return {
         name: value
@@ -108,7 +114,10 @@ def read_ratings(answer: dict[str, Any], names: Sequence[str]) -> dict[str, floa
 def _ids(matched: object) -> set[str] | None:
     if not isinstance(matched, list):
         return None
-    return {str(item.get("id") if isinstance(item, dict) else item).strip().casefold() for item in matched}
+    return {
+        str(item.get("id") if isinstance(item, dict) else item).strip().casefold()
+        for item in matched
+    }
 
 
 def read_opinion(answer: dict[str, Any], suite: Suite) -> Opinion | None:
@@ -117,7 +126,11 @@ def read_opinion(answer: dict[str, Any], suite: Suite) -> Opinion | None:
     scores = _figures(answer["scores"], list(suite.criteria), 0, 100)
     if lacking := [name for name in suite.criteria if name not in scores]:
         raise ValueError(f"gave no score from 0 to 100 for {', '.join(lacking)}")
-    matched, untrue, remarks = answer.get("matched"), answer.get("false_positives"), answer.get("remarks")
+    matched, untrue, remarks = (
+        answer.get("matched"),
+        answer.get("false_positives"),
+        answer.get("remarks"),
+    )
     count = (
         len(untrue)
         if isinstance(untrue, list)
@@ -128,5 +141,9 @@ def read_opinion(answer: dict[str, Any], suite: Suite) -> Opinion | None:
         _ids(matched),
         None if count is None else round(count),
         read_ratings(answer, list(suite.ratings)),
-        " ".join(map(str, remarks)) if isinstance(remarks, list) else str(remarks) if remarks else None,
+        " ".join(map(str, remarks))
+        if isinstance(remarks, list)
+        else str(remarks)
+        if remarks
+        else None,
     )

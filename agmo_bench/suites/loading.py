@@ -58,7 +58,11 @@ def read_suite(path: Path, findings: Findings) -> Suite | None:
     if head is None:
         return None
     variants: dict[str, str | Endpoint] = head.get(
-        "variants", lambda field: {_name(key): _command(value, folder, findings) for key, value in field.entries()}, {}
+        "variants",
+        lambda field: {
+            _name(key): _command(value, folder, findings) for key, value in field.entries()
+        },
+        {},
     )
     suite = Suite(
         path=folder,
@@ -74,10 +78,14 @@ def read_suite(path: Path, findings: Findings) -> Suite | None:
         skills_as=head.get("skills_as", _skills_as, None),
         targets=[]
         if findings.errors
-        else head.get("targets", lambda field: [_target(*entry, cases) for entry in field.entries()], []),
+        else head.get(
+            "targets", lambda field: [_target(*entry, cases) for entry in field.entries()], []
+        ),
     )
     if not variants and not findings.errors:
-        findings.warnings.append(NoteError(file, "it has no variants, so `suite run` needs --variant NAME=CMD."))
+        findings.warnings.append(
+            NoteError(file, "it has no variants, so `suite run` needs --variant NAME=CMD.")
+        )
     warn_of_strays(child(folder, "variants"), list(variants), "variant", findings)
     return None if findings.errors else suite
 
@@ -86,7 +94,9 @@ def load_suite(path: Path, warn: Callable[[str], None]) -> Suite:
     findings = Findings()
     suite = read_suite(path, findings)
     if suite is None:
-        raise BenchError("\n".join(["The suite has faults, and nothing was run.", *map(str, findings.errors)]))
+        raise BenchError(
+            "\n".join(["The suite has faults, and nothing was run.", *map(str, findings.errors)])
+        )
     for warning in findings.warnings if suite.variants else ():
         warn(str(warning))
     return suite
@@ -120,11 +130,15 @@ def _command(field: Field, folder: Path, findings: Findings) -> str | Endpoint:
         if re.fullmatch(r"\{suite\}/[\w./-]+", program):
             path = folder / program.removeprefix("{suite}/")
             if not os.access(path, os.X_OK):
-                problem = "is not executable. Run chmod +x on it." if path.exists() else "does not exist."
+                problem = (
+                    "is not executable. Run chmod +x on it." if path.exists() else "does not exist."
+                )
                 findings.warnings.append(field.fault(f"{path.name} {problem}"))
         elif program.startswith(("./", "../")) and (folder / program).is_file():
             findings.warnings.append(
-                field.fault(f"commands run in a workspace of their own. Write {{suite}}/{program.removeprefix('./')}.")
+                field.fault(
+                    f"commands run in a workspace of their own. Write {{suite}}/{program.removeprefix('./')}."
+                )
             )
     try:
         return command_or_endpoint(field.text(), folder)
@@ -143,7 +157,9 @@ def _control(field: Field, variants: Collection[str]) -> str:
 
 def _skills_as(field: Field) -> str:
     if field.text().casefold() not in ("files", "prompt"):
-        raise field.fault(f"skills_as is {field.text()!r}. Use files for an agent, or prompt for a plain model.")
+        raise field.fault(
+            f"skills_as is {field.text()!r}. Use files for an agent, or prompt for a plain model."
+        )
     return field.text().casefold()
 
 
@@ -161,10 +177,19 @@ def _ratings(field: Field) -> dict[str, str]:
 
 
 def _target(key: Field, value: Field, cases: Sequence[Case]) -> Target:
-    scopes = {scope.casefold(): scope for case in cases for scope in (case.name, case.tag.category, OVERALL) if scope}
+    scopes = {
+        scope.casefold(): scope
+        for case in cases
+        for scope in (case.name, case.tag.category, OVERALL)
+        if scope
+    }
     if key.text().casefold() not in scopes:
         raise key.fault(
             f"the target {key.text()} is no category, no case and not overall.{did_you_mean(key.text(), scopes)}"
         )
     text = value.text().strip()
-    return Target(scopes[key.text().casefold()], value.share(text.lstrip(">=≥ ")), not re.match(r">(?! ?=)", text))
+    return Target(
+        scopes[key.text().casefold()],
+        value.share(text.lstrip(">=≥ ")),
+        not re.match(r">(?! ?=)", text),
+    )

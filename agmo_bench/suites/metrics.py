@@ -47,23 +47,37 @@ def _version(suite: Suite, command: str | Endpoint, *more: str) -> str:
 
 def _score(case: CaseResult) -> CaseScore:
     score = None if case.score is None else _percent(case.score)
-    return CaseScore(case.tag.name, case.tag.version, score, tuple(_percent(grade.score) for grade in case.grades))
+    return CaseScore(
+        case.tag.name,
+        case.tag.version,
+        score,
+        tuple(_percent(grade.score) for grade in case.grades),
+    )
 
 
 def _passing(case: CaseResult) -> CaseScore:
     trials = tuple(ALL if trial.outcome == "passed" else NONE for trial in case.trials)
-    return CaseScore(case.tag.name, case.tag.version, ALL if case.outcome == "passed" else NONE, trials)
+    return CaseScore(
+        case.tag.name, case.tag.version, ALL if case.outcome == "passed" else NONE, trials
+    )
 
 
 def _completion(case: CaseResult) -> CaseScore:
     trials = tuple(ALL if trial.grade else NONE for trial in case.trials)
-    return CaseScore(case.tag.name, case.tag.version, _percent(len(case.grades) / len(trials)), trials)
+    return CaseScore(
+        case.tag.name, case.tag.version, _percent(len(case.grades) / len(trials)), trials
+    )
 
 
 def _judged(suite: Suite, variant: VariantResult, basis: Basis) -> Iterator[Metric]:
     def metric(words: str, cases: Sequence[CaseScore], basis: Basis) -> Metric:
         return Metric(
-            f"{variant.name} {words}", mean_score(cases, basis), "%", "higher", cases=tuple(cases), basis=basis
+            f"{variant.name} {words}",
+            mean_score(cases, basis),
+            "%",
+            "higher",
+            cases=tuple(cases),
+            basis=basis,
         )
 
     written = {case.name: case for case in suite.cases}
@@ -72,9 +86,13 @@ def _judged(suite: Suite, variant: VariantResult, basis: Basis) -> Iterator[Metr
         return list(map(figure, variant.cases.values()))
 
     if variant.score() is not None:
-        rubrics = {name: fingerprint(case.rubric) if case.rubric else "" for name, case in written.items()}
+        rubrics = {
+            name: fingerprint(case.rubric) if case.rubric else "" for name, case in written.items()
+        }
         yield metric(
-            "score", [_score(case)._replace(rubric=rubrics[case.tag.name]) for case in variant.scored()], basis
+            "score",
+            [_score(case)._replace(rubric=rubrics[case.tag.name]) for case in variant.scored()],
+            basis,
         )
     for category in categories_of([variant]):
         # A case with no grade is named once, under the variant's score.
@@ -98,13 +116,23 @@ def _costs(variant: VariantResult) -> Iterator[Metric]:
 
 def with_scores(run: Run, suite: Suite, variants: Sequence[VariantResult], is_whole: bool) -> Run:
     """Time, tokens and cost are tracked, and not judged."""
-    grading = {"judge": _version(suite, suite.judge), "criteria": fingerprint(suite.criteria)} if suite.judge else {}
+    grading = (
+        {"judge": _version(suite, suite.judge), "criteria": fingerprint(suite.criteria)}
+        if suite.judge
+        else {}
+    )
     scores: list[Metric] = []
     for variant in variants:
-        version = _version(suite, suite.variants.get(variant.name, ""), variant.trials[-1].variant_version)
-        scores += _judged(suite, variant, Basis(variant.name, "score", version, grading, is_part=not is_whole))
+        version = _version(
+            suite, suite.variants.get(variant.name, ""), variant.trials[-1].variant_version
+        )
+        scores += _judged(
+            suite, variant, Basis(variant.name, "score", version, grading, is_part=not is_whole)
+        )
     costs = [cost for variant in variants for cost in _costs(variant)]
-    return replace(run, metrics=(*scores, *costs), rules={cost.name: Rule(threshold="off") for cost in costs})
+    return replace(
+        run, metrics=(*scores, *costs), rules={cost.name: Rule(threshold="off") for cost in costs}
+    )
 
 
 def with_earlier_noise(run: Run, earlier: Sequence[Run]) -> Run:
@@ -114,6 +142,8 @@ def with_earlier_noise(run: Run, earlier: Sequence[Run]) -> Run:
         if not metric.basis:
             return metric
         before = [other for one in earlier for other in one.metrics if other.name == metric.name]
-        return replace(metric, basis=metric.basis._replace(earlier=noise_in_history(metric, before)))
+        return replace(
+            metric, basis=metric.basis._replace(earlier=noise_in_history(metric, before))
+        )
 
     return replace(run, metrics=tuple(map(informed, run.metrics)))

@@ -35,7 +35,9 @@ class Attempt(NamedTuple):
 
     trial: Trial
     workspace: Path
-    run: Callable[[str, Mapping[str, str]], Finished]  # with these variables, in the workspace, the answer on stdin
+    run: Callable[
+        [str, Mapping[str, str]], Finished
+    ]  # with these variables, in the workspace, the answer on stdin
     mask: Callable[[str], str]
 
 
@@ -110,7 +112,9 @@ class Target(NamedTuple):
     inclusive: bool
 
     def is_met(self, score: float | None) -> bool:
-        return score is not None and (settled(score) >= self.bar if self.inclusive else settled(score) > self.bar)
+        return score is not None and (
+            settled(score) >= self.bar if self.inclusive else settled(score) > self.bar
+        )
 
     def __str__(self) -> str:
         return f"{'≥' if self.inclusive else '>'} {self.bar * 100:g}%"
@@ -204,7 +208,10 @@ class Trial:
     @property
     def error(self) -> str | None:
         reported = self.transcript.failure if self.transcript else None
-        return "; ".join(filter(None, (self.failure, reported and f"reported a failure: {reported}"))) or None
+        return (
+            "; ".join(filter(None, (self.failure, reported and f"reported a failure: {reported}")))
+            or None
+        )
 
     @property
     def cost(self) -> float | None:

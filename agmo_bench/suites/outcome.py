@@ -7,7 +7,15 @@ from functools import cached_property
 from agmo_bench.compare.cases import newly_failed
 from agmo_bench.model import Comparison
 from agmo_bench.suites.model import CaseTag, Suite, Trial
-from agmo_bench.suites.scores import Advice, CaseResult, TargetResult, VariantResult, advise, check_targets, tags_of
+from agmo_bench.suites.scores import (
+    Advice,
+    CaseResult,
+    TargetResult,
+    VariantResult,
+    advise,
+    check_targets,
+    tags_of,
+)
 from agmo_bench.suites.skills import Skill, skills_under_test
 
 
@@ -28,7 +36,9 @@ class SuiteRun:
 
     @cached_property
     def skills(self) -> dict[str, list[Skill]]:
-        return {variant.name: skills_under_test(self.suite, variant.name) for variant in self.variants}
+        return {
+            variant.name: skills_under_test(self.suite, variant.name) for variant in self.variants
+        }
 
     @cached_property
     def targets(self) -> list[TargetResult]:
@@ -43,7 +53,10 @@ class SuiteRun:
 
     def failed_or_differed(self, tag: CaseTag) -> bool:
         results = self.results_of(tag)
-        return any(one.passes < len(one.trials) for one in results) or len({one.score for one in results}) > 1
+        return (
+            any(one.passes < len(one.trials) for one in results)
+            or len({one.score for one in results}) > 1
+        )
 
     @cached_property
     def worst_first(self) -> list[CaseTag]:
@@ -60,4 +73,8 @@ class SuiteRun:
     def falls_short(self) -> bool:
         """What --strict fails on."""
         failed = any(variant.count("failed") for variant in self.variants)
-        return failed or not all(target.met for target in self.targets) or not all(trial.grade for trial in self.trials)
+        return (
+            failed
+            or not all(target.met for target in self.targets)
+            or not all(trial.grade for trial in self.trials)
+        )

@@ -21,15 +21,23 @@ def _instructions(path: Path) -> str:
 
 
 def _about_a_persona(suite: Suite) -> dict[str, str]:
-    return {name: meaning for name, meaning in suite.ratings.items() if re.search(r"(?i)persona(?![a-z])", name)}
+    return {
+        name: meaning
+        for name, meaning in suite.ratings.items()
+        if re.search(r"(?i)persona(?![a-z])", name)
+    }
 
 
 def personas_of(suite: Suite) -> dict[str, str]:
     """By variant: personas/{variant}.md, or else its agent definition or its system prompt."""
     if suite.judge is None or not _about_a_persona(suite):
         return {}
-    found = {name: model.system for name, model in suite.variants.items() if not isinstance(model, str)}
-    found |= {path.parent.name: _instructions(path) for path in suite.path.glob("variants/*/.agent.md")}
+    found = {
+        name: model.system for name, model in suite.variants.items() if not isinstance(model, str)
+    }
+    found |= {
+        path.parent.name: _instructions(path) for path in suite.path.glob("variants/*/.agent.md")
+    }
     found |= {path.stem: _instructions(path) for path in suite.path.glob("personas/[!.]*.md")}
     return {name.casefold(): persona for name, persona in found.items() if persona}
 
@@ -37,11 +45,18 @@ def personas_of(suite: Suite) -> dict[str, str]:
 def for_the_blind_judge(suite: Suite, personas: Mapping[str, str]) -> Suite:
     """The same for every variant, also for one that has no persona."""
     apart = _about_a_persona(suite) if personas else {}
-    return replace(suite, ratings={name: meaning for name, meaning in suite.ratings.items() if name not in apart})
+    return replace(
+        suite,
+        ratings={name: meaning for name, meaning in suite.ratings.items() if name not in apart},
+    )
 
 
 def with_persona_rated(
-    trial: Trial, suite: Suite, persona: str | None, send: Callable[[str], Finished], secrets: Secrets
+    trial: Trial,
+    suite: Suite,
+    persona: str | None,
+    send: Callable[[str], Finished],
+    secrets: Secrets,
 ) -> Trial:
     """The score stands whatever comes of this call."""
     if not persona or not trial.grade:

@@ -50,17 +50,25 @@ class Plan(NamedTuple):
 def _cases(suite: Suite, request: Request) -> list[Case]:
     chosen = list(suite.cases)
     for what, globs, names in (
-        ("category", request.category, {case.name: case.tag.category or "" for case in suite.cases}),
+        (
+            "category",
+            request.category,
+            {case.name: case.tag.category or "" for case in suite.cases},
+        ),
         ("case", request.case, {case.name: case.name for case in suite.cases}),
     ):
         known = sorted(set(names.values()) - {""})
-        for glob in (glob for glob in globs if not any(matches_any(name, [glob]) for name in known)):
+        for glob in (
+            glob for glob in globs if not any(matches_any(name, [glob]) for name in known)
+        ):
             raise WrongUsage(
                 f"The suite has no {what} {glob!r}.{did_you_mean(glob, known)} It has: {', '.join(known) or 'none'}."
             )
         chosen = [case for case in chosen if not globs or matches_any(names[case.name], globs)]
     if not chosen:
-        raise WrongUsage("No case is both in that --category and named by --case. Give one of the two.")
+        raise WrongUsage(
+            "No case is both in that --category and named by --case. Give one of the two."
+        )
     return chosen
 
 
@@ -80,12 +88,20 @@ def _variants(suite: Suite, request: Request, stored: Sequence[Trial]) -> list[V
             )
         commands[name] = command_or_endpoint(command, suite.path) or known[name]
     if not commands:
-        raise WrongUsage("The suite has no variant. Add one to suite.md, or give it here: --variant 'mine=CMD'.")
-    return [with_skills(suite, variant_of(suite, name, command)) for name, command in commands.items()]
+        raise WrongUsage(
+            "The suite has no variant. Add one to suite.md, or give it here: --variant 'mine=CMD'."
+        )
+    return [
+        with_skills(suite, variant_of(suite, name, command)) for name, command in commands.items()
+    ]
 
 
 def _warn_of_unseen_files(jobs: Sequence[Job], listener: Listener) -> None:
-    blind = (job for job in jobs if isinstance(job.variant.command, Endpoint) and job.case.files and not job.stored)
+    blind = (
+        job
+        for job in jobs
+        if isinstance(job.variant.command, Endpoint) and job.case.files and not job.stored
+    )
     if job := next(blind, None):
         listener.warn(
             f"The model {job.variant.name} is sent only the prompt, and cannot see the files of cases such as "
@@ -93,22 +109,34 @@ def _warn_of_unseen_files(jobs: Sequence[Job], listener: Listener) -> None:
         )
 
 
-def plan_trials(suite: Suite, request: Request, stored: Sequence[Trial], listener: Listener) -> Plan:
+def plan_trials(
+    suite: Suite, request: Request, stored: Sequence[Trial], listener: Listener
+) -> Plan:
     cases, variants = _cases(suite, request), _variants(suite, request, stored)
-    may_run, by_slot = request.resume or not request.regrade, {trial.slot: trial for trial in stored}
+    may_run, by_slot = (
+        request.resume or not request.regrade,
+        {trial.slot: trial for trial in stored},
+    )
     jobs, reused, outdated = [], [], []
     for case in cases:
         count = (request.repeats or suite.repeats) * case.concurrent
         if not may_run and not request.repeats:
             count = max((trial.number for trial in stored), default=0)
-        for variant, number in ((variant, number) for variant in variants for number in range(1, count + 1)):
+        for variant, number in (
+            (variant, number) for variant in variants for number in range(1, count + 1)
+        ):
             trial = by_slot.get((case.name, variant.name, number))
-            if trial and (trial.question != case.question or (may_run and trial.variant_version != variant.version)):
+            if trial and (
+                trial.question != case.question
+                or (may_run and trial.variant_version != variant.version)
+            ):
                 outdated.append(trial)
                 trial = None
             if trial is None or (trial.error and may_run):
                 jobs += [Job(case, variant, number)] if may_run else []
-            elif trial.error or (trial.grade and trial.grade.rules == suite.rules_of(case) and not request.regrade):
+            elif trial.error or (
+                trial.grade and trial.grade.rules == suite.rules_of(case) and not request.regrade
+            ):
                 reused.append(replace(trial, case=case.tag))
             else:
                 jobs.append(Job(case, variant, number, trial))
@@ -120,7 +148,9 @@ def plan_trials(suite: Suite, request: Request, stored: Sequence[Trial], listene
     if any(job.stored and job.stored.was_masked for job in jobs):
         listener.warn("Some stored answers had a secret masked, and are graded as they are stored.")
     _warn_of_unseen_files(jobs, listener)
-    if control := next((job.variant for job in jobs if job.variant.name == suite.control and not job.stored), None):
+    if control := next(
+        (job.variant for job in jobs if job.variant.name == suite.control and not job.stored), None
+    ):
         refuse_installed_copies(suite, control, variants)
     if not jobs and not reused:
         raise BenchError(

@@ -28,17 +28,25 @@ def ratings_of(trial: Trial, listener: Listener) -> tuple[dict[str, float], str]
         if key.startswith(_RATING) and re.fullmatch(r"[1-4](?:[.,]\d+)?|5(?:[.,]0+)?", value):
             ratings[key.removeprefix(_RATING).replace("_", " ")] = float(value.replace(",", "."))
         elif key.startswith(_RATING) and value:
-            listener.warn(f"Left out {key} in {trial.path}: it is {value[:20]!r}, and must be from 1 to 5.")
+            listener.warn(
+                f"Left out {key} in {trial.path}: it is {value[:20]!r}, and must be from 1 to 5."
+            )
     return ratings, properties.get(_REMARK, "")
 
 
-def trials_to_rate(place: Place, batch_name: str | None, again: bool, listener: Listener) -> list[Trial]:
+def trials_to_rate(
+    place: Place, batch_name: str | None, again: bool, listener: Listener
+) -> list[Trial]:
     """Shuffled, so that the order says nothing of the variant."""
     batch = stored_batch(place, batch_name)
     if batch is None:
-        raise BenchError(f"No trials are stored in {place.folder}. Make some with `agmo-bench suite run`.")
+        raise BenchError(
+            f"No trials are stored in {place.folder}. Make some with `agmo-bench suite run`."
+        )
     trials = [
-        trial for trial in batch.trials(listener) if not trial.error and (again or not any(ratings_of(trial, listener)))
+        trial
+        for trial in batch.trials(listener)
+        if not trial.error and (again or not any(ratings_of(trial, listener)))
     ]
     random.shuffle(trials)
     return trials
@@ -50,4 +58,8 @@ def save_ratings(trial: Trial, ratings: Mapping[str, int], remark: str, context:
         _RATING + re.sub(r"\W+", "_", name.casefold()): value for name, value in ratings.items()
     }
     changes |= {_REMARK: context.secrets.mask(remark)} if remark else {}
-    files.update(trial.path, context.place.vault, lambda old: set_properties(old or trial_note(trial), changes))
+    files.update(
+        trial.path,
+        context.place.vault,
+        lambda old: set_properties(old or trial_note(trial), changes),
+    )

@@ -35,7 +35,9 @@ def _open_at_end(text: str) -> list[re.Match[str]]:
 def with_variables(template: str, row: Row) -> tuple[str, dict[str, str]]:
     """The command, and the variables that it needs. Raises ValueError."""
     variables: dict[str, str] = {}
-    unquotable = [found.span() for pattern in _UNQUOTABLE for found in re.finditer(pattern, template)]
+    unquotable = [
+        found.span() for pattern in _UNQUOTABLE for found in re.finditer(pattern, template)
+    ]
 
     def refer(found: re.Match[str]) -> str:
         before = template[: found.start()]

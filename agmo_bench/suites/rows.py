@@ -18,7 +18,9 @@ def column_name(text: str) -> str:
 def as_text(value: object) -> str:
     if isinstance(value, dict | list | bool):
         value = json.dumps(value, ensure_ascii=False, default=float)
-    return "" if value is None else str(value).encode(errors="replace").decode()  # JSON can hold half an emoji
+    return (
+        "" if value is None else str(value).encode(errors="replace").decode()
+    )  # JSON can hold half an emoji
 
 
 class Row(NamedTuple):
@@ -32,11 +34,19 @@ class Row(NamedTuple):
             return self.cells[column_name(name)]
         column, *steps = name.split(".")
         if column_name(column) not in self.columns and column_name(name) not in self.columns:
-            advice = did_you_mean(name, self.columns) or f" The columns are: {', '.join(self.columns)}."
-            raise ValueError(f"there is no column {name}.{advice} For the braces themselves, write {{{{{name}}}}}.")
+            advice = (
+                did_you_mean(name, self.columns) or f" The columns are: {', '.join(self.columns)}."
+            )
+            raise ValueError(
+                f"there is no column {name}.{advice} For the braces themselves, write {{{{{name}}}}}."
+            )
         value: object = self.cells
         for step in (column_name(column), *steps):
-            inner = {str(index): item for index, item in enumerate(value)} if isinstance(value, list) else value
+            inner = (
+                {str(index): item for index, item in enumerate(value)}
+                if isinstance(value, list)
+                else value
+            )
             if not isinstance(inner, Mapping) or step not in inner:
                 raise ValueError(f"the row has no {name}. Add it, or delete the row.")
             value = inner[step]
@@ -47,17 +57,27 @@ class Row(NamedTuple):
         if "\0" in text:
             raise ValueError(f"{name} holds a NUL character. Delete it.")
         if not text.strip() and not may_be_empty:
-            raise ValueError(f"{name} is empty, so the check would test nothing. Fill it in, or delete the row.")
+            raise ValueError(
+                f"{name} is empty, so the check would test nothing. Fill it in, or delete the row."
+            )
         return text
 
     def column_in(self, found: re.Match[str]) -> str | None:
         """None for braces that are ordinary text, as in JSON or in the pattern `a{2}`."""
         if found["escaped"] and column_name(found["escaped"]) in self.columns:
-            raise ValueError(f"{found[0]} has two pairs of braces. Write {{{found['escaped'].strip()}}}.")
+            raise ValueError(
+                f"{found[0]} has two pairs of braces. Write {{{found['escaped'].strip()}}}."
+            )
         name = found["name"]
-        return name if name and (column_name(name) in self.columns or _LIKE_A_COLUMN.fullmatch(name)) else None
+        return (
+            name
+            if name and (column_name(name) in self.columns or _LIKE_A_COLUMN.fullmatch(name))
+            else None
+        )
 
-    def filled(self, template: str, quote: Callable[[str], str] = str, may_be_empty: bool = False) -> str:
+    def filled(
+        self, template: str, quote: Callable[[str], str] = str, may_be_empty: bool = False
+    ) -> str:
         """In one pass, so that braces in a row's text stay as they are."""
 
         def fill(found: re.Match[str]) -> str:
@@ -74,20 +94,31 @@ class Row(NamedTuple):
     def shown(self, template: str) -> str:
         """For a label or a fingerprint: nothing is quoted, and other braces stay."""
         return PLACEHOLDER.sub(
-            lambda found: as_text(self.value(found["name"])) if self._is_known(found["name"]) else found[0], template
+            lambda found: (
+                as_text(self.value(found["name"])) if self._is_known(found["name"]) else found[0]
+            ),
+            template,
         )
 
     def parts_of(self, template: str) -> list[str]:
         """A cell that holds a list, and stands alone, gives a template for each of its items."""
         found = PLACEHOLDER.fullmatch(template)
-        if found and self._is_known(found["name"]) and isinstance(items := self.value(found["name"]), list):
+        if (
+            found
+            and self._is_known(found["name"])
+            and isinstance(items := self.value(found["name"]), list)
+        ):
             if not items:
-                raise ValueError(f"{found['name']} is an empty list. Fill it in, or delete the row.")
+                raise ValueError(
+                    f"{found['name']} is an empty list. Fill it in, or delete the row."
+                )
             return [f"{{{found['name']}.{index}}}" for index in range(len(items))]
         return [template]
 
     def _is_known(self, name: str | None) -> bool:
-        return name is not None and any(column_name(text) in self.columns for text in (name, name.split(".")[0]))
+        return name is not None and any(
+            column_name(text) in self.columns for text in (name, name.split(".")[0])
+        )
 
 
 def unescaped(found: re.Match[str]) -> str:

@@ -31,10 +31,18 @@ _EARLIER_RUNS = 6
 
 def prepare(suite: Suite, request: Request, context: Context) -> tuple[Plan, Batch | None]:
     """Writes nothing."""
-    batch = stored_batch(context.place, request.trials, request.resume) if request.resume or request.regrade else None
+    batch = (
+        stored_batch(context.place, request.trials, request.resume)
+        if request.resume or request.regrade
+        else None
+    )
     if batch is None and request.regrade:
-        raise BenchError(f"No trials are stored in {context.place.folder}. Run the suite without --regrade first.")
-    return plan_trials(suite, request, batch.trials(context.listener) if batch else [], context.listener), batch
+        raise BenchError(
+            f"No trials are stored in {context.place.folder}. Run the suite without --regrade first."
+        )
+    return plan_trials(
+        suite, request, batch.trials(context.listener) if batch else [], context.listener
+    ), batch
 
 
 def run_suite(suite: Suite, request: Request, context: Context) -> SuiteRun:
@@ -46,32 +54,51 @@ def run_suite(suite: Suite, request: Request, context: Context) -> SuiteRun:
     run = begin_run(f"agmo-bench suite run {suite.name}", context, request.message)
     make_folder(context)
     batch = batch or new_batch(folder)
-    trials = _perform(Runner(suite, batch, context.secrets, request.shell, request.timeout), plan, request, context)
+    trials = _perform(
+        Runner(suite, batch, context.secrets, request.shell, request.timeout),
+        plan,
+        request,
+        context,
+    )
     variants = by_variant(trials, (variant.name for variant in plan.variants))
     context.warn(*_warnings(suite, variants, request))
 
     not_run = len(plan.jobs) + len(plan.reused) - len(trials)
     covered = all(len(variant.cases) == len(suite.cases) for variant in variants)
-    is_whole = covered and not not_run and suite.variants.keys() <= {variant.name for variant in variants}
+    is_whole = (
+        covered and not not_run and suite.variants.keys() <= {variant.name for variant in variants}
+    )
     # A score does not depend on the CPU, so a change of machine is no cause for a warning.
     run = replace(with_scores(run, suite, variants, is_whole), cpu=None, trials=batch.name)
     if not any(variant.graded for variant in variants):
         run = replace(run, metrics=())
         reason = f"The first: {why_not_graded(trials[0])} " if trials else ""
-        error = BenchError(f"No trial was graded, so no run was saved. {reason}The trials are in {batch.path}.")
+        error = BenchError(
+            f"No trial was graded, so no run was saved. {reason}The trials are in {batch.path}."
+        )
         return SuiteRun(suite, variants, Comparison(run, None, (), error=error), is_whole)
     baseline = load_baseline(folder)
     if any(len(variant.trials) == len(variant.cases) for variant in variants):
         run = with_earlier_noise(run, _earlier_runs(folder, batch.name))
-    is_all_new = not is_whole and isinstance(baseline, Run) and not baseline_for(run, baseline).metrics
+    is_all_new = (
+        not is_whole and isinstance(baseline, Run) and not baseline_for(run, baseline).metrics
+    )
     comparison = judge_run(run, None if is_all_new else baseline, request.threshold)
     if not_run:
-        problem = f"Stopped at --max-cost with {counted(not_run, 'trial')} not run. Go on with --resume."
+        problem = (
+            f"Stopped at --max-cost with {counted(not_run, 'trial')} not run. Go on with --resume."
+        )
         comparison = replace(comparison, error=BenchError(problem))
     result = SuiteRun(suite, variants, comparison, is_whole)
     extras = note_extras(result, place, context.listener.warnings)
     draft = Draft(
-        *suite_note(suite_report(result, place), extras, comparison, judgement_of(comparison, baseline), place)
+        *suite_note(
+            suite_report(result, place),
+            extras,
+            comparison,
+            judgement_of(comparison, baseline),
+            place,
+        )
     )
     if is_whole:
         return replace(result, comparison=save_run(draft, comparison, context))
@@ -87,8 +114,14 @@ def _perform(runner: Runner, plan: Plan, request: Request, context: Context) -> 
         context.say(progress_line(trial, len(done), len(plan.jobs), runner.spent, request.verbose))
 
     graded_again = sum(job.stored is not None for job in plan.jobs)
-    counts = {"to run": len(plan.jobs) - graded_again, "to grade again": graded_again, "reused": len(plan.reused)}
-    context.say(", ".join(f"{counted(count, 'trial')} {words}" for words, count in counts.items() if count))
+    counts = {
+        "to run": len(plan.jobs) - graded_again,
+        "to grade again": graded_again,
+        "reused": len(plan.reused),
+    }
+    context.say(
+        ", ".join(f"{counted(count, 'trial')} {words}" for words, count in counts.items() if count)
+    )
     try:
         runner.run(plan.groups, request.jobs, request.max_cost, on_done)
     except KeyboardInterrupt:
@@ -100,7 +133,11 @@ def _perform(runner: Runner, plan: Plan, request: Request, context: Context) -> 
 
 def _earlier_runs(folder: Folder, own_trials: str) -> list[Run]:
     """Oldest first. Notes that share their trials count once. `history` names one that cannot be read."""
-    paths = {run.trials: run.path for run in folder.entries(_EARLIER_RUNS) if run.trials not in (None, own_trials)}
+    paths = {
+        run.trials: run.path
+        for run in folder.entries(_EARLIER_RUNS)
+        if run.trials not in (None, own_trials)
+    }
     runs = []
     for path in filter(None, paths.values()):
         with suppress(NoteError):
@@ -117,13 +154,20 @@ def _warnings(suite: Suite, variants: Sequence[VariantResult], request: Request)
                     f"{len(found)} of {counted(len(variant.trials), 'trial')} of {variant.name} {words}, which no score counts. "
                     f"The first: {why_not_graded(found[0])} --resume tries again."
                 )
-        calls = (call for trial in variant.trials if trial.transcript for call in trial.transcript.calls or ())
+        calls = (
+            call
+            for trial in variant.trials
+            if trial.transcript
+            for call in trial.transcript.calls or ()
+        )
         if variant.name == suite.control and any(is_a(call, "skill") for call in calls):
             warnings.append(
                 f"The control {variant.name} used a skill. Agents load the skills that you have installed, "
                 "so move the one under test away, or give the command a home folder of its own."
             )
     trials = [trial for variant in variants for trial in variant.trials]
-    if request.max_cost is not None and all(trial.cost is None and not trial.judge_cost for trial in trials):
+    if request.max_cost is not None and all(
+        trial.cost is None and not trial.judge_cost for trial in trials
+    ):
         warnings.append("No transcript told its cost, so --max-cost had nothing to count.")
     return warnings

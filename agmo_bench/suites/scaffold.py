@@ -50,7 +50,12 @@ def _definition(path: Path, listener: Listener) -> Definition:
 
 
 def _note(settings: dict[str, object], body: str) -> str:
-    return frontmatter.dumps(frontmatter.Post(body.strip(), None, **settings), sort_keys=False, width=1 << 30) + "\n"
+    return (
+        frontmatter.dumps(
+            frontmatter.Post(body.strip(), None, **settings), sort_keys=False, width=1 << 30
+        )
+        + "\n"
+    )
 
 
 def _skill_links(skill: Path, definition: Definition, suite: Path) -> dict[str, Path]:
@@ -74,15 +79,22 @@ def _model(command: str | None) -> dict[str, Any] | None:
         return None
     settings: dict[str, Any] = yaml.safe_load(command)
     files = settings.get("system_file") or []
-    settings["system_file"] = [str(Path(name).resolve()) for name in (files if isinstance(files, list) else [files])]
+    settings["system_file"] = [
+        str(Path(name).resolve()) for name in (files if isinstance(files, list) else [files])
+    ]
     return settings
 
 
 def _as_a_model(model: dict[str, Any], variant: str, command: str) -> dict[str, Any]:
     """The instructions that agent.sh would put in front of the prompt become its system prompt."""
     given = command.removeprefix(_AGENT).split()
-    files = [name.removeprefix("{suite}/") if "{suite}" in name else f"variants/{variant}/{name}" for name in given]
-    settings = deepcopy(model) | {"system_file": [*model["system_file"], *files]}  # YAML would alias what is shared
+    files = [
+        name.removeprefix("{suite}/") if "{suite}" in name else f"variants/{variant}/{name}"
+        for name in given
+    ]
+    settings = deepcopy(model) | {
+        "system_file": [*model["system_file"], *files]
+    }  # YAML would alias what is shared
     return {key: value for key, value in settings.items() if value != []}
 
 
@@ -92,7 +104,10 @@ def make_suite(path: Path, recipe: Recipe, secrets: Secrets, listener: Listener)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise BenchError(f"{path} exists already, and was left as it is. Choose a new folder.")
     template = templates / (recipe.template or "starter")
-    texts = {name: file.read_text(encoding="utf-8") for name, file in files_in(template, template).items()}
+    texts = {
+        name: file.read_text(encoding="utf-8")
+        for name, file in files_in(template, template).items()
+    }
     front = Frontmatter(texts["suite.md"])
     head, body = yaml.safe_load(front.block), texts["suite.md"][front.body_start :]
     variants = head.pop("variants", None) or {}
@@ -106,8 +121,14 @@ def make_suite(path: Path, recipe: Recipe, secrets: Secrets, listener: Listener)
         head["control"] = "plain"
         if recipe.generator:
             listener.say("Asking the generator for cases.")
-            texts = {name: text for name, text in texts.items() if not name.startswith("cases/") or recipe.template}
-            is_an_agent = not recipe.command or (not model and finds_skills(script_of(recipe.command, path)))
+            texts = {
+                name: text
+                for name, text in texts.items()
+                if not name.startswith("cases/") or recipe.template
+            }
+            is_an_agent = not recipe.command or (
+                not model and finds_skills(script_of(recipe.command, path))
+            )
             drafts = draft_cases(recipe.generator, definition, is_an_agent, secrets)
             texts |= {f"cases/{name}.md": _note(*case) for name, case in drafts.items()}
     if recipe.agent:
@@ -127,7 +148,9 @@ def make_suite(path: Path, recipe: Recipe, secrets: Secrets, listener: Listener)
     script = (templates / "agent.sh").read_text(encoding="utf-8")
     if not model:
         texts["agent.sh"] = re.sub(
-            r"(?m)^    claude .*", lambda found: f"    {recipe.command}" if recipe.command else found[0], script
+            r"(?m)^    claude .*",
+            lambda found: f"    {recipe.command}" if recipe.command else found[0],
+            script,
         )
     _write(path, texts, links)
 
@@ -141,7 +164,9 @@ def _write(path: Path, texts: dict[str, str], links: dict[str, Path]) -> None:
             if name in links:
                 (staged / name).symlink_to(os.path.relpath(links[name], (path / name).parent))
             else:
-                (staged / name).write_text(texts[name], encoding="utf-8", errors="replace", newline="\n")
+                (staged / name).write_text(
+                    texts[name], encoding="utf-8", errors="replace", newline="\n"
+                )
         if "agent.sh" in texts:
             (staged / "agent.sh").chmod(0o755)
         path.mkdir(exist_ok=True)

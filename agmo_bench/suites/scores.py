@@ -11,7 +11,15 @@ from agmo_bench.compare.student import Difference, paired_difference
 from agmo_bench.suites.model import OVERALL, CaseTag, Grade, Outcome, Suite, Target, Trial, settled
 
 NOTABLE = 10  # points
-BEHAVIOURS = ("tool_errors", "recovery_rate", "thrashing", "turns", "input_tokens", "output_tokens", "cost_usd")
+BEHAVIOURS = (
+    "tool_errors",
+    "recovery_rate",
+    "thrashing",
+    "turns",
+    "input_tokens",
+    "output_tokens",
+    "cost_usd",
+)
 
 
 def mean(figures: Iterable[float | None]) -> float | None:
@@ -80,7 +88,9 @@ class CaseResult:
     @property
     def checks(self) -> dict[str, float]:
         """The share of graded trials that passed each."""
-        return means([{check.label: not check.objection for check in grade.checks} for grade in self.grades])
+        return means(
+            [{check.label: not check.objection for check in grade.checks} for grade in self.grades]
+        )
 
 
 @dataclass(frozen=True)
@@ -119,7 +129,9 @@ class VariantResult:
 
     def table(self, what: str) -> dict[str, float]:
         """The judge's `criteria` or `ratings`."""
-        return means([means([getattr(grade, what) for grade in case.grades]) for case in self.scored()])
+        return means(
+            [means([getattr(grade, what) for grade in case.grades]) for case in self.scored()]
+        )
 
     def count(self, outcome: Outcome) -> int:
         return sum(case.outcome == outcome for case in self.cases.values())
@@ -142,10 +154,16 @@ def tags_of(variants: Sequence[VariantResult]) -> list[CaseTag]:
 
 
 def categories_of(variants: Sequence[VariantResult]) -> list[str]:
-    return list(dict.fromkeys(tag.category for tag in tags_of(variants) if tag.category and not tag.negative_control))
+    return list(
+        dict.fromkeys(
+            tag.category for tag in tags_of(variants) if tag.category and not tag.negative_control
+        )
+    )
 
 
-def gaps(variant: VariantResult, other: VariantResult, negative_controls: bool = False) -> dict[str, float]:
+def gaps(
+    variant: VariantResult, other: VariantResult, negative_controls: bool = False
+) -> dict[str, float]:
     """In points, for each case that was graded on both sides."""
     return {
         name: settled((case.score - theirs) * 100)
@@ -169,11 +187,18 @@ class Advice(NamedTuple):
 
     @property
     def is_uncertain(self) -> bool:
-        return self.difference.interval is None or self.difference.interval[0] <= 0 <= self.difference.interval[1]
+        return (
+            self.difference.interval is None
+            or self.difference.interval[0] <= 0 <= self.difference.interval[1]
+        )
 
     @property
     def moved_controls(self) -> dict[str, float]:
-        return {name: gap for name, gap in gaps(self.variant, self.control, True).items() if abs(gap) >= NOTABLE}
+        return {
+            name: gap
+            for name, gap in gaps(self.variant, self.control, True).items()
+            if abs(gap) >= NOTABLE
+        }
 
 
 def advise(variants: Sequence[VariantResult], control_name: str | None) -> list[Advice]:
@@ -210,6 +235,10 @@ def check_targets(suite: Suite, variants: Sequence[VariantResult]) -> list[Targe
         names = [tag.name for tag in tags if not tag.negative_control] or [tag.name for tag in tags]
         for variant in (variant for variant in variants if variant.cases.keys() >= set(names)):
             cases = [variant.cases[name] for name in names]
-            at_worst = mean(sum(grade.score for grade in case.grades) / len(case.trials) for case in cases)
-            results.append(TargetResult(target, variant.name, mean(case.score for case in cases), at_worst))
+            at_worst = mean(
+                sum(grade.score for grade in case.grades) / len(case.trials) for case in cases
+            )
+            results.append(
+                TargetResult(target, variant.name, mean(case.score for case in cases), at_worst)
+            )
     return results

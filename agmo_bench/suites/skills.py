@@ -19,7 +19,12 @@ from agmo_bench.vault.files import read_text
 from agmo_bench.vault.frontmatter import Frontmatter
 
 Use = Literal["loaded", "not loaded", "in the prompt", "unknown"]
-_INSTALLED_AT = ("*", "*/*", "*/skills/*", "*/*/*/skills/*")  # alone, in a group, in an extension, in a plugin
+_INSTALLED_AT = (
+    "*",
+    "*/*",
+    "*/skills/*",
+    "*/*/*/skills/*",
+)  # alone, in a group, in an extension, in a plugin
 
 
 class Skill(NamedTuple):
@@ -54,7 +59,11 @@ def skills_in(files: Mapping[str, Path]) -> list[Skill]:
     for name, file in files.items():
         if (path := PurePosixPath(name)).name == "SKILL.md":
             prefix = name.removesuffix(path.name)
-            beside = {other.removeprefix(prefix): one for other, one in files.items() if other.startswith(prefix)}
+            beside = {
+                other.removeprefix(prefix): one
+                for other, one in files.items()
+                if other.startswith(prefix)
+            }
             skill = _read(file, path.parent.name or file.parent.name, beside)
             found.setdefault(skill.name, skill)
     return list(found.values())
@@ -62,16 +71,23 @@ def skills_in(files: Mapping[str, Path]) -> list[Skill]:
 
 def skills_under_test(suite: Suite, variant: str) -> list[Skill]:
     """Those that the control lacks, or has in other words."""
-    ours, theirs = (skills_in(variant_of(suite, name, "").files) if name else [] for name in (variant, suite.control))
+    ours, theirs = (
+        skills_in(variant_of(suite, name, "").files) if name else []
+        for name in (variant, suite.control)
+    )
     shared = {skill.name: _block(skill) for skill in theirs}
     return [
-        skill._replace(is_a_revision=skill.name in shared) for skill in ours if shared.get(skill.name) != _block(skill)
+        skill._replace(is_a_revision=skill.name in shared)
+        for skill in ours
+        if shared.get(skill.name) != _block(skill)
     ]
 
 
 def finds_skills(script: str) -> bool:
     """An agent does, and so does a command that reads the skill's file itself."""
-    return bool(agents_in(script)) or bool(re.search(r"SKILL\.md|\.(claude|agents|gemini|codex)/skills", script))
+    return bool(agents_in(script)) or bool(
+        re.search(r"SKILL\.md|\.(claude|agents|gemini|codex)/skills", script)
+    )
 
 
 def with_skills(suite: Suite, variant: Variant) -> Variant:
@@ -79,7 +95,9 @@ def with_skills(suite: Suite, variant: Variant) -> Variant:
     skills = skills_in(variant.files)
     if not skills or not _needs_them_in_the_prompt(suite, variant):
         return variant
-    preamble = "Follow these instructions where they apply to the task after them.\n\n" + "".join(map(_block, skills))
+    preamble = "Follow these instructions where they apply to the task after them.\n\n" + "".join(
+        map(_block, skills)
+    )
     return variant._replace(preamble=preamble, version=fingerprint(variant.version, preamble))
 
 
@@ -92,12 +110,20 @@ def _needs_them_in_the_prompt(suite: Suite, variant: Variant) -> bool:
 
 
 def _block(skill: Skill) -> str:
-    files = [f'<file name="{name}">\n{read_text(path).strip()}\n</file>' for name, path in skill.references.items()]
+    files = [
+        f'<file name="{name}">\n{read_text(path).strip()}\n</file>'
+        for name, path in skill.references.items()
+    ]
     return "\n".join([skill.opening, skill.instructions, *files, "</skill>\n\n"])
 
 
 def _installed(folders: Sequence[Path]) -> Iterator[tuple[Path, Skill]]:
-    for file in (file for folder in folders for depth in _INSTALLED_AT for file in folder.glob(f"{depth}/SKILL.md")):
+    for file in (
+        file
+        for folder in folders
+        for depth in _INSTALLED_AT
+        for file in folder.glob(f"{depth}/SKILL.md")
+    ):
         with suppress(NoteError):  # what cannot be read does not reach an agent either
             yield file.parent, _read(file, file.parent.name, {})
 
@@ -112,7 +138,10 @@ def refuse_installed_copies(suite: Suite, control: Variant, variants: Sequence[V
         return
     for folder, copy in _installed(installed_folders(script)):
         for skill in tested:
-            if {skill.name, skill.folder} & {copy.name, copy.folder} or skill.instructions == copy.instructions:
+            if {skill.name, skill.folder} & {
+                copy.name,
+                copy.folder,
+            } or skill.instructions == copy.instructions:
                 raise BenchError(
                     f"The skill {skill.name} is also installed in {folder}, where the control {control.name} could load it, "
                     "so the two sides would not differ. Nothing was run. Move that copy away, or keep it from the command: "
@@ -125,8 +154,13 @@ def _loads(call: Call, skill: Skill) -> bool:
     if call.failed:
         return False
     if call.tool in ("Skill", "activate_skill"):
-        return any(re.search(rf'["/:]{re.escape(name)}"', call.input) for name in (skill.name, skill.folder))
-    names_it = re.search(rf"(?:(?<![\w-]){re.escape(skill.folder)}/|workspace/|(?<!/))SKILL\.md", call.input)
+        return any(
+            re.search(rf'["/:]{re.escape(name)}"', call.input)
+            for name in (skill.name, skill.folder)
+        )
+    names_it = re.search(
+        rf"(?:(?<![\w-]){re.escape(skill.folder)}/|workspace/|(?<!/))SKILL\.md", call.input
+    )
     return bool(names_it) and is_a(call, "read")
 
 

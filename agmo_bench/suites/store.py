@@ -28,7 +28,8 @@ _MOST_RECORD_BYTES = 10**9
 
 def _masked(trial: Trial, mask: Callable[[str], str]) -> Trial:
     changes = [
-        change._replace(content=mask(change.content)) if change.kind == "text" else change for change in trial.changes
+        change._replace(content=mask(change.content)) if change.kind == "text" else change
+        for change in trial.changes
     ]
     stdout, grade = mask(trial.stdout), trial.grade
     if grade:
@@ -55,7 +56,9 @@ def _from_record(record: dict[str, Any], path: Path) -> Trial:
     if grade := record["grade"]:
         grade["checks"] = [CheckResult(*row) for row in grade["checks"]]
         record["grade"] = Grade(**grade)
-    record.update(case=CaseTag(*record["case"]), changes=[Change(*row) for row in record["changes"]])
+    record.update(
+        case=CaseTag(*record["case"]), changes=[Change(*row) for row in record["changes"]]
+    )
     return replace(Trial(**record), path=path.with_suffix(".md"))
 
 
@@ -81,8 +84,12 @@ class Batch:
             if trial := self._stored(path):
                 found.append(trial)
             else:
-                listener.warn(f"Left out {path}, which is damaged. `suite run --resume` runs that trial again.")
-        return list({trial.slot: trial for trial in sorted(found, key=lambda trial: trial.started)}.values())
+                listener.warn(
+                    f"Left out {path}, which is damaged. `suite run --resume` runs that trial again."
+                )
+        return list(
+            {trial.slot: trial for trial in sorted(found, key=lambda trial: trial.started)}.values()
+        )
 
     def keep(self, trial: Trial, secrets: Secrets) -> Trial:
         """Returns it as it was stored: masked, and with its path."""
@@ -95,15 +102,26 @@ class Batch:
                 files.write(trial.path.with_suffix(".json"), vault, text)
             else:
                 former, stem = None, f"{trial.case.name}-{trial.number}"
-                names = (f"{stem}-try{count}.json" if count > 1 else f"{stem}.json" for count in itertools.count(1))
+                names = (
+                    f"{stem}-try{count}.json" if count > 1 else f"{stem}.json"
+                    for count in itertools.count(1)
+                )
                 trial = replace(
-                    trial, path=files.create(self.path / trial.variant, vault, names, text).with_suffix(".md")
+                    trial,
+                    path=files.create(self.path / trial.variant, vault, names, text).with_suffix(
+                        ".md"
+                    ),
                 )
 
             def graded(note: str) -> str:
-                known = [text for row in evidence(former) for text in row] + [trouble(former)] if former else []
+                known = (
+                    [text for row in evidence(former) for text in row] + [trouble(former)]
+                    if former
+                    else []
+                )
                 return set_properties(
-                    rewrite(note or trial_note(trial), trial_slots(trial), lambda: known), grade_properties(trial)
+                    rewrite(note or trial_note(trial), trial_slots(trial), lambda: known),
+                    grade_properties(trial),
                 )
 
             assert trial.path is not None
@@ -114,7 +132,10 @@ class Batch:
 def new_batch(folder: Folder) -> Batch:
     stem = folder.new_stem()
     with files.locked(folder.path):
-        batches = (Batch(folder.place, stem if count == 1 else f"{stem}-{count}") for count in itertools.count(1))
+        batches = (
+            Batch(folder.place, stem if count == 1 else f"{stem}-{count}")
+            for count in itertools.count(1)
+        )
         batch = next(batch for batch in batches if not batch.path.exists())
         files.make_folder(batch.path, folder.place.vault)
     return batch
@@ -122,9 +143,19 @@ def new_batch(folder: Folder) -> Batch:
 
 def stored_batch(place: Place, name: str | None, even_if_empty: bool = False) -> Batch | None:
     """The one named, or else the latest."""
-    folders = {path.name: path for path in sorted((place.folder / "_trials").glob("[0-9]*")) if path.is_dir()}
+    folders = {
+        path.name: path
+        for path in sorted((place.folder / "_trials").glob("[0-9]*"))
+        if path.is_dir()
+    }
     if name and Path(name).name not in folders:
-        raise BenchError(f"There is no folder {name} in {place.folder / '_trials'}.{did_you_mean(name, folders)}")
-    usable = (found for found, path in reversed(folders.items()) if even_if_empty or any(path.glob("*/*.json")))
+        raise BenchError(
+            f"There is no folder {name} in {place.folder / '_trials'}.{did_you_mean(name, folders)}"
+        )
+    usable = (
+        found
+        for found, path in reversed(folders.items())
+        if even_if_empty or any(path.glob("*/*.json"))
+    )
     chosen = Path(name).name if name else next(usable, None)
     return Batch(place, chosen) if chosen else None

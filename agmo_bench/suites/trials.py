@@ -39,7 +39,9 @@ class _Stopped(Exception):
     pass
 
 
-def send(command: Command, text: str, secrets: Secrets, on_tick: Callable[[float], None] | None = None) -> Finished:
+def send(
+    command: Command, text: str, secrets: Secrets, on_tick: Callable[[float], None] | None = None
+) -> Finished:
     """Runs a command with `text` on its stdin."""
     secrets.learn(command.text)
     with scratch() as folder:
@@ -48,19 +50,30 @@ def send(command: Command, text: str, secrets: Secrets, on_tick: Callable[[float
 
 
 def send_to_model(
-    endpoint: Endpoint, text: str, secrets: Secrets, timeout: float, on_tick: Callable[[float], None] | None = None
+    endpoint: Endpoint,
+    text: str,
+    secrets: Secrets,
+    timeout: float,
+    on_tick: Callable[[float], None] | None = None,
 ) -> Finished:
-    from agmo_bench.suites.chat import chat  # only a suite with a model pays for loading the HTTP client
+    from agmo_bench.suites.chat import (
+        chat,
+    )  # only a suite with a model pays for loading the HTTP client
 
     return chat(endpoint, key_of(endpoint, secrets), text, timeout, on_tick)
 
 
 def check_keys(suite: Suite, jobs: Sequence[Job], secrets: Secrets) -> None:
     """Raises for a missing key. Keys that these jobs do not need are masked all the same: a command may print one."""
-    needed = [*(job.variant.command for job in jobs if not job.stored), suite.judge if jobs else None]
+    needed = [
+        *(job.variant.command for job in jobs if not job.stored),
+        suite.judge if jobs else None,
+    ]
     for endpoint in (command for command in needed if isinstance(command, Endpoint)):
         key_of(endpoint, secrets)
-    for endpoint in (command for command in suite.variants.values() if isinstance(command, Endpoint)):
+    for endpoint in (
+        command for command in suite.variants.values() if isinstance(command, Endpoint)
+    ):
         with suppress(BenchError):
             key_of(endpoint, secrets)
 
@@ -79,7 +92,11 @@ class Runner:
         self._personas = personas_of(self.suite)
 
     def run(
-        self, groups: Sequence[Sequence[Job]], jobs: int, max_cost: float | None, on_done: Callable[[Trial], None]
+        self,
+        groups: Sequence[Sequence[Job]],
+        jobs: int,
+        max_cost: float | None,
+        on_done: Callable[[Trial], None],
     ) -> None:
         """The jobs of a group run at the same moment. Those under way when the money runs out are finished."""
         waiting = deque(groups)
@@ -87,21 +104,34 @@ class Runner:
         with ThreadPoolExecutor(jobs * max(map(len, groups), default=1)) as pool:
             try:
                 while True:
-                    while waiting and len(running) < jobs and (max_cost is None or round(self.spent, 9) < max_cost):
-                        running.append({pool.submit(self._trial, job): job for job in waiting.popleft()})
+                    while (
+                        waiting
+                        and len(running) < jobs
+                        and (max_cost is None or round(self.spent, 9) < max_cost)
+                    ):
+                        running.append(
+                            {pool.submit(self._trial, job): job for job in waiting.popleft()}
+                        )
                     if not running:
                         return
-                    done = wait([future for group in running for future in group], return_when=FIRST_COMPLETED).done
+                    done = wait(
+                        [future for group in running for future in group],
+                        return_when=FIRST_COMPLETED,
+                    ).done
                     for group in running:
                         for future in done.intersection(group):
                             trial = future.result()
-                            self.spent += trial.judge_cost + (0 if group.pop(future).stored else trial.cost or 0)
+                            self.spent += trial.judge_cost + (
+                                0 if group.pop(future).stored else trial.cost or 0
+                            )
                             on_done(trial)
                     running = [group for group in running if group]
             finally:
                 self._stop.set()
 
-    def _send(self, command: str | Endpoint, text: str, cwd: Path, case: Case, env: Mapping[str, str] = {}) -> Finished:
+    def _send(
+        self, command: str | Endpoint, text: str, cwd: Path, case: Case, env: Mapping[str, str] = {}
+    ) -> Finished:
         def on_tick(_: float) -> None:
             if self._stop.is_set():
                 raise _Stopped
@@ -111,7 +141,10 @@ class Runner:
         if isinstance(command, Endpoint):
             return send_to_model(command, text, self.secrets, timeout, on_tick)
         return send(
-            Command(self.suite.expanded(command), self.shell, cwd, env, timeout=timeout), text, self.secrets, on_tick
+            Command(self.suite.expanded(command), self.shell, cwd, env, timeout=timeout),
+            text,
+            self.secrets,
+            on_tick,
         )
 
     def _trial(self, job: Job) -> Trial:
@@ -141,8 +174,15 @@ class Runner:
         return trial  # a judge that is down does not cost the stored grade
 
     def _answered(self, job: Job, folder: Path, files: dict[str, Path]) -> Trial:
-        case, variant, token = job.case, job.variant, os.urandom(4).hex() if job.case.concurrent > 1 else ""
-        prompt, started = case.prompt.replace("{trial}", token) if token else case.prompt, datetime.now(UTC)
+        case, variant, token = (
+            job.case,
+            job.variant,
+            os.urandom(4).hex() if job.case.concurrent > 1 else "",
+        )
+        prompt, started = (
+            case.prompt.replace("{trial}", token) if token else case.prompt,
+            datetime.now(UTC),
+        )
         prompt = variant.preamble + prompt
         finished = self._send(variant.command, prompt, folder, case)
         return Trial(
@@ -190,6 +230,10 @@ class Runner:
         )
         if reply.value is None:
             return replace(trial, why_ungraded=f"the judge {reply.problem}", judge_cost=reply.cost)
-        trial = replace(trial, grade=grade(suite, case, trial.answer, checks, reply.value), judge_cost=reply.cost)
+        trial = replace(
+            trial,
+            grade=grade(suite, case, trial.answer, checks, reply.value),
+            judge_cost=reply.cost,
+        )
         persona = self._personas.get(trial.variant.casefold())
         return with_persona_rated(trial, suite, persona, to_the_judge, self.secrets)

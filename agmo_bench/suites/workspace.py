@@ -16,7 +16,15 @@ from agmo_bench.suites.model import Change
 
 MOST_KEPT = 20_000_000  # bytes of files, for each trial
 _LITTER = frozenset(
-    ("__pycache__", ".DS_Store", "Thumbs.db", "desktop.ini", ".pytest_cache", ".mypy_cache", ".ruff_cache")
+    (
+        "__pycache__",
+        ".DS_Store",
+        "Thumbs.db",
+        "desktop.ini",
+        ".pytest_cache",
+        ".mypy_cache",
+        ".ruff_cache",
+    )
 )
 _TOOLS_OWN = frozenset((".git", ".venv", "node_modules", ".claude", ".codex", ".gemini"))
 
@@ -43,7 +51,10 @@ def files_in(folder: Path, suite: Path) -> dict[str, Path]:
 
 def contents_of(files: Mapping[str, Path]) -> dict[str, str]:
     """For a fingerprint, which git's change of line ends must not alter."""
-    return {name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() for name, path in files.items()}
+    return {
+        name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        for name, path in files.items()
+    }
 
 
 @contextmanager
@@ -71,14 +82,20 @@ def _paths(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(set(folders) - _LITTER)
         for name in (*sorted(set(names) - _LITTER), *folders):
             path = Path(parent, name)
-            if name in names or path.is_symlink() or not (os.access(path, os.R_OK) and any(path.iterdir())):
+            if (
+                name in names
+                or path.is_symlink()
+                or not (os.access(path, os.R_OK) and any(path.iterdir()))
+            ):
                 yield path
 
 
 def changes_in(folder: Path, before: Mapping[str, Path]) -> list[Change]:
     changes, room, seen = [], MOST_KEPT, set()
     # The agent's own work is kept before what its tools installed.
-    for path in sorted(_paths(folder), key=lambda path: _is_a_tools(path.relative_to(folder).as_posix())):
+    for path in sorted(
+        _paths(folder), key=lambda path: _is_a_tools(path.relative_to(folder).as_posix())
+    ):
         name, status = path.relative_to(folder).as_posix(), path.lstat()
         seen.add(name)
         if path.is_symlink():
@@ -113,17 +130,23 @@ def _is_a_tools(path: str) -> bool:
 
 
 def own_work(changes: Sequence[Change]) -> list[Change]:
-    return [change for change in changes if change.kind != "folder" and not _is_a_tools(change.path)]
+    return [
+        change for change in changes if change.kind != "folder" and not _is_a_tools(change.path)
+    ]
 
 
 def restore(folder: Path, changes: Sequence[Change]) -> None:
     """The changes come from the vault, where anyone may have written them."""
     for change in changes:
         path = folder / change.path
-        if ".." in PurePosixPath(change.path).parts or not path.parent.resolve().is_relative_to(folder):
+        if ".." in PurePosixPath(change.path).parts or not path.parent.resolve().is_relative_to(
+            folder
+        ):
             raise BenchError(f"its stored file {change.path} lies outside the workspace")
         if change.kind == "too large":
-            raise BenchError(f"its files were more than the {MOST_KEPT // 10**6} MB that are stored")
+            raise BenchError(
+                f"its files were more than the {MOST_KEPT // 10**6} MB that are stored"
+            )
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         path.unlink(missing_ok=True)
@@ -135,5 +158,9 @@ def restore(folder: Path, changes: Sequence[Change]) -> None:
         elif change.kind == "link":
             path.symlink_to(change.content)
         else:
-            path.write_bytes(change.content.encode() if change.kind == "text" else base64.b64decode(change.content))
+            path.write_bytes(
+                change.content.encode()
+                if change.kind == "text"
+                else base64.b64decode(change.content)
+            )
             path.chmod(0o755 if change.executable else 0o644)

@@ -14,10 +14,23 @@ from agmo_bench.units.spellings import TIMES, Kind, comparable, is_known, kind_o
 class Amount(NamedTuple):
     value: Decimal
     unit: str = ""
-    digits: str = ""  # as printed, for settling what its separators mean; empty where there is no doubt
+    digits: str = (
+        ""  # as printed, for settling what its separators mean; empty where there is no doubt
+    )
 
 
-_SCALES = {"k": 3, "K": 3, "M": 6, "G": 9, "thousand": 3, "million": 6, "billion": 9, "천": 3, "만": 4, "억": 8}
+_SCALES = {
+    "k": 3,
+    "K": 3,
+    "M": 6,
+    "G": 9,
+    "thousand": 3,
+    "million": 6,
+    "billion": 9,
+    "천": 3,
+    "만": 4,
+    "억": 8,
+}
 _LATIN = r"A-Za-zµμÀ-ÖØ-öø-ÿ"
 _WORD = rf"(?:[{_LATIN}]++|밀리초|마이크로초|나노초|초|분|시간|[가-힣]++|[а-я]++|(?:[毫微纳]|ミリ)?秒|[%#])"
 _NUMBER = re.compile(NUMBER)
@@ -33,9 +46,26 @@ _RATE_UNIT, _PLAIN_UNIT = (
         _WORD,
     )
 )
-_DURATION_PART = re.compile(r",? ?(\d{1,9}(?:[.,]\d{1,9})?)(?:(m|d)(?![a-z])| ?([a-zµμ]{1,12}+|분|초|시간))")
+_DURATION_PART = re.compile(
+    r",? ?(\d{1,9}(?:[.,]\d{1,9})?)(?:(m|d)(?![a-z])| ?([a-zµμ]{1,12}+|분|초|시간))"
+)
 _SHORT_TIMES = {"m": "min", "d": "day"}
-_NEVER_A_LABEL = {"s", "ms", "us", "µs", "μs", "ns", "seconds", "KB", "MB", "GB", "KiB", "MiB", "GiB", "%"}
+_NEVER_A_LABEL = {
+    "s",
+    "ms",
+    "us",
+    "µs",
+    "μs",
+    "ns",
+    "seconds",
+    "KB",
+    "MB",
+    "GB",
+    "KiB",
+    "MiB",
+    "GiB",
+    "%",
+}
 _LONGEST_FIRST = list(dict.fromkeys(TIMES.values()))[::-1]
 
 
@@ -98,9 +128,14 @@ def scan_amount(text: str, position: int = 0, spaced: bool = False) -> tuple[Amo
     """
     if clock := _CLOCK.match(text, position):
         parts = zip(clock.groups("0"), ("h", "min", "s"), strict=True)
-        seconds = sum((convert(Decimal(part.replace(",", ".")), unit, "s") for part, unit in parts), Decimal(0))
+        seconds = sum(
+            (convert(Decimal(part.replace(",", ".")), unit, "s") for part, unit in parts),
+            Decimal(0),
+        )
         return Amount(seconds, "s", clock[0]), clock.end()
-    match = (_SPACED_NUMBER.match(text, position) if spaced else None) or _NUMBER.match(text, position)
+    match = (_SPACED_NUMBER.match(text, position) if spaced else None) or _NUMBER.match(
+        text, position
+    )
     value = parse_number(match[0]) if match else None
     if match is None or value is None:
         return None
@@ -143,8 +178,14 @@ def parse_amount(text: str) -> Amount | None:
     if amount.unit and text[end] not in "/-_*·^":
         return None
     unit = amount.unit + rest
-    if len(unit) <= 60 and re.fullmatch(r"\[[^\]]+\]|(?:[^\W\d_]|[$€£₩°×‰#/])(?:[^\s]| (?![\d\W]))*", unit):
-        return amount._replace(unit=unit) if unit_of(unit).kind == "number" or not amount.unit else amount
+    if len(unit) <= 60 and re.fullmatch(
+        r"\[[^\]]+\]|(?:[^\W\d_]|[$€£₩°×‰#/])(?:[^\s]| (?![\d\W]))*", unit
+    ):
+        return (
+            amount._replace(unit=unit)
+            if unit_of(unit).kind == "number" or not amount.unit
+            else amount
+        )
     return None
 
 
@@ -161,6 +202,10 @@ def storable_unit(unit: str) -> str:
     """In brackets, where it would not be read back after a number as it stands."""
     inner = re.sub(r"[][()]", "", unit)[:50]
     for spelling in (unit, f"[{inner}]"):
-        if (amount := parse_amount(f"1 {spelling}")) and amount.value == 1 and comparable(amount.unit, spelling):
+        if (
+            (amount := parse_amount(f"1 {spelling}"))
+            and amount.value == 1
+            and comparable(amount.unit, spelling)
+        ):
             return spelling
     return f"[× {inner.replace('/', ' / ')}]"

@@ -15,13 +15,25 @@ _COUNTED = (
     r"(?i)(?:thread|client|worker|error|failure|warning|file|row|item|core|connection|iteration|frame|run|request"
     r"|(?<!\S)\d+ (?!time|latency|duration|elapsed)[a-z]+)$"
 )
-_COUNTED_PER_SECOND = (
-    r"[kmg]?(?:tok|req|op|it|iter|img|msg|txn|pkt|flop|elem)s?|tokens|samples|rows|frames|images|items|events|requests"
-)
+_COUNTED_PER_SECOND = r"[kmg]?(?:tok|req|op|it|iter|img|msg|txn|pkt|flop|elem)s?|tokens|samples|rows|frames|images|items|events|requests"
 _TIME_WORDS = {"time", "latency", "duration", "elapsed", "per"}
 _RATE_WORDS = {"throughput", "bandwidth", "speed", "rate"}
 _PER = ("per", "/")
-_ONLY_AT_THE_END = {"s", "us", "ps", "sec", "second", "hz", "bit", "bits", "byte", "ips", "eps", "tps", "mips"}
+_ONLY_AT_THE_END = {
+    "s",
+    "us",
+    "ps",
+    "sec",
+    "second",
+    "hz",
+    "bit",
+    "bits",
+    "byte",
+    "ips",
+    "eps",
+    "tps",
+    "mips",
+}
 _NO_UNIT_IN_A_LABEL = {
     "b",
     "min",
@@ -38,8 +50,19 @@ _NO_UNIT_IN_A_LABEL = {
     "sps",
     "pps",
 }
-_USUAL = {"rps": "req/s", "pct": "%", "percent": "%", "sec": "s", "secs": "s", "second": "s", "seconds": "s"}
-_USUAL |= {size.lower(): size for size in ("kB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB", "Mbps", "Gbps", "IOPS")}
+_USUAL = {
+    "rps": "req/s",
+    "pct": "%",
+    "percent": "%",
+    "sec": "s",
+    "secs": "s",
+    "second": "s",
+    "seconds": "s",
+}
+_USUAL |= {
+    size.lower(): size
+    for size in ("kB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB", "Mbps", "Gbps", "IOPS")
+}
 
 
 @lru_cache(maxsize=8192)
@@ -57,26 +80,47 @@ def split_bracketed_unit(label: str) -> tuple[str, str]:
             # `test_parse[b]` names a case, and `Time (min)` as often a minimum as minutes.
             is_case = len(unit) == 1 and unit not in "s%B초분"
             is_plural = unit == "s" and re.compile(_COUNTED).search(label, 0, match.start())
-            if is_known(unit) and not is_case and not is_plural and unit != "min" and not re.search(r"\d", unit):
+            if (
+                is_known(unit)
+                and not is_case
+                and not is_plural
+                and unit != "min"
+                and not re.search(r"\d", unit)
+            ):
                 return " ".join(f"{label[: match.start()]} {label[match.end() :]}".split()), unit
     return label, ""
 
 
 def _with_per(words: tuple[str, ...]) -> tuple[str, ...]:
     """`tok_s` and `gb_s` are rates, and `load_s` is a time."""
-    if len(words) < 2 or words[-1] not in ("s", "sec") or words[-2] in _PER or not _TIME_WORDS.isdisjoint(words):
+    if (
+        len(words) < 2
+        or words[-1] not in ("s", "sec")
+        or words[-2] in _PER
+        or not _TIME_WORDS.isdisjoint(words)
+    ):
         return words
-    is_rate = words[-2] in SIZES or re.fullmatch(_COUNTED_PER_SECOND, words[-2]) or not _RATE_WORDS.isdisjoint(words)
+    is_rate = (
+        words[-2] in SIZES
+        or re.fullmatch(_COUNTED_PER_SECOND, words[-2])
+        or not _RATE_WORDS.isdisjoint(words)
+    )
     return (*words[:-1], "/", words[-1]) if is_rate else words
 
 
 def _per_unit(words: tuple[str, ...]) -> str:
     pers = [index for index in reversed(range(len(words) - 1)) if words[index] in _PER]
-    for index in sorted(pers, key=lambda index: words[index + 1] not in TIMES):  # `img/s per GPU` is a rate
+    for index in sorted(
+        pers, key=lambda index: words[index + 1] not in TIMES
+    ):  # `img/s per GPU` is a rate
         top, bottom = words[index - 1] if index else "", words[index + 1]
         top = _USUAL.get(top, top)
         if bottom in TIMES and top not in TIMES and (bottom != "min" or "max" not in words):
-            scale = words[index - 2].upper() if index > 1 and words[index - 2] in ("k", "m", "g") else ""
+            scale = (
+                words[index - 2].upper()
+                if index > 1 and words[index - 2] in ("k", "m", "g")
+                else ""
+            )
             return f"{scale}{top}/{_USUAL.get(bottom, bottom)}"
         if top.lower() in SIZES or (top in TIMES and top not in _NO_UNIT_IN_A_LABEL):
             return f"{'B' if top == 'b' else top}/{bottom}" if is_known(f"{top}/{bottom}") else ""
@@ -89,7 +133,9 @@ def label_unit(label: str) -> str:
     if unit := split_bracketed_unit(label)[1]:
         return unit
     label = label.replace("(s)", "")  # a plural, as it was no unit
-    words = words_of(" ".join(part for part in label.split() if "=" not in part))  # `timeout_ms=5` names a case
+    words = words_of(
+        " ".join(part for part in label.split() if "=" not in part)
+    )  # `timeout_ms=5` names a case
     if "초당" in label:
         return "/s"
     if label.split()[-1:] == ["OPS"]:  # as IOPS and QPS are written; `ops` is a count

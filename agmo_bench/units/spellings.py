@@ -26,20 +26,57 @@ TIMES = _spelled({
     "hour": "h hr hrs hour hours 시간",
     "day": "day days",
 })  # fmt: skip
-_PREFIXES = {"k": "kilo", "m": "mega", "g": "giga", "t": "tera", "ki": "kibi", "mi": "mebi", "gi": "gibi", "ti": "tebi"}
-SIZES = {"b": "byte", "byte": "byte", "bytes": "byte", "바이트": "byte", "bit": "bit", "bits": "bit"} | {
+_PREFIXES = {
+    "k": "kilo",
+    "m": "mega",
+    "g": "giga",
+    "t": "tera",
+    "ki": "kibi",
+    "mi": "mebi",
+    "gi": "gibi",
+    "ti": "tebi",
+}
+SIZES = {
+    "b": "byte",
+    "byte": "byte",
+    "bytes": "byte",
+    "바이트": "byte",
+    "bit": "bit",
+    "bits": "bit",
+} | {
     start + ending: prefix + name
     for short, prefix in _PREFIXES.items()
     for name, endings in (("byte", ("b", "byte", "bytes")), ("bit", ("bit", "bits")))
-    for start, ending in [(short, ending) for ending in endings] + [(prefix, name), (prefix, name + "s")]
+    for start, ending in [(short, ending) for ending in endings]
+    + [(prefix, name), (prefix, name + "s")]
 }
 # Only in a bandwidth: a size in `Mb` is nearly always meant in megabytes.
 _BITS_BY_CASE = {"Kb": "kilobit", "Mb": "megabit", "Gb": "gigabit", "Tb": "terabit"}
 _OCTETS = {"Ko": "kilobyte", "Mo": "megabyte"}
 _PERCENT = {"%", "percent", "pct", "퍼센트"}
-_PER_SECOND = {"rps", "qps", "tps", "fps", "iops", "pps", "ips", "eps", "hz", "flops", "flop/s", "nps", "sps", "lips"}
+_PER_SECOND = {
+    "rps",
+    "qps",
+    "tps",
+    "fps",
+    "iops",
+    "pps",
+    "ips",
+    "eps",
+    "hz",
+    "flops",
+    "flop/s",
+    "nps",
+    "sps",
+    "lips",
+}
 PER_CYCLE = ("cycle", "clock", "clk")
-_FIXED_RATES = {"rpm": "count/minute", "tpm": "count/minute", "qpm": "count/minute", "mips": "megacount/second"}
+_FIXED_RATES = {
+    "rpm": "count/minute",
+    "tpm": "count/minute",
+    "qpm": "count/minute",
+    "mips": "megacount/second",
+}
 _SCALED_THING = (
     r"([kKMGT]|[mgt](?=flop|ops|pix)) ?(?i:|i|ops?|elems?|items?|reqs?|msgs?|rows?"
     r"|toks?|tokens|flops?|iters?|it|h|hash(?:es)?|pix(?:els)?|px"
@@ -65,7 +102,9 @@ def _plain(text: str) -> Unit | None:
         if rest in _PER_SECOND or (short and rest == "ops" and text.isupper()):
             return Unit("rate", f"{prefix}count/second")
         if rest in ("bps", "ibps"):
-            size = _PREFIXES.get(short + rest[:-3], "") + ("byte" if text.endswith("Bps") else "bit")
+            size = _PREFIXES.get(short + rest[:-3], "") + (
+                "byte" if text.endswith("Bps") else "bit"
+            )
             return Unit("bandwidth", f"{size}/second")
     return None
 
@@ -79,11 +118,20 @@ def unit_of(text: str) -> Unit:
     below = _plain(rest[0].lower()) if len(rest) == 1 else None
     if below and below.kind == "time":
         if above and above.kind == "bytes":
-            return Unit("bandwidth", f"{_BITS_BY_CASE.get(top, above.expression)}/{below.expression}")
+            return Unit(
+                "bandwidth", f"{_BITS_BY_CASE.get(top, above.expression)}/{below.expression}"
+            )
         if above is None or above.expression.endswith("count/second"):
             scaled = re.fullmatch(_SCALED_THING, top)
-            return Unit("rate", f"{_PREFIXES[scaled[1].lower()] if scaled else ''}count/{below.expression}")
-    elif len(rest) == 1 and below is None and above and above.kind in ("time", "bytes", "rate", "bandwidth"):
+            return Unit(
+                "rate", f"{_PREFIXES[scaled[1].lower()] if scaled else ''}count/{below.expression}"
+            )
+    elif (
+        len(rest) == 1
+        and below is None
+        and above
+        and above.kind in ("time", "bytes", "rate", "bandwidth")
+    ):
         is_a_speed = above.kind == "bytes" and rest[0].lower() in PER_CYCLE
         if not is_a_speed:
             return above  # per operation, per thread and the like

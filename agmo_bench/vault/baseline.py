@@ -9,7 +9,14 @@ from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.model import Metric, Run
 from agmo_bench.render.escape import inline, plain
 from agmo_bench.render.figures import FIGURE_COLUMNS, NOTHING
-from agmo_bench.render.note import RESULT_COLUMNS, about_slot, command_slot, result_cells, run_properties, source_slot
+from agmo_bench.render.note import (
+    RESULT_COLUMNS,
+    about_slot,
+    command_slot,
+    result_cells,
+    run_properties,
+    source_slot,
+)
 from agmo_bench.render.record import Entry, record_of, row_entry
 from agmo_bench.render.slots import Slot
 from agmo_bench.render.tables import COMMENT, markdown_table
@@ -47,14 +54,18 @@ class _Results:
             title = table.header.cell(column)
             key = title_key(split_bracketed_unit(title)[0])
             self.titles[f"{key} {column}" if key in self.titles else key] = title
-        rows = [{key: row.cell(column) for column, key in enumerate(self.titles)} for row in table.rows]
+        rows = [
+            {key: row.cell(column) for column, key in enumerate(self.titles)} for row in table.rows
+        ]
         self.rows = [row for row in rows if any(row.values())]
         for title in RESULT_COLUMNS:
             self.titles.setdefault(title.casefold(), title)
 
     def markdown(self) -> str:
         rows = [[row.get(key, "") for key in self.titles] for row in self.rows]
-        return markdown_table(list(self.titles.values()), rows, (*FIGURE_COLUMNS, self.titles["value"]))
+        return markdown_table(
+            list(self.titles.values()), rows, (*FIGURE_COLUMNS, self.titles["value"])
+        )
 
 
 def _tables(text: str, path: Path) -> list[_Results]:
@@ -68,7 +79,10 @@ def row_names(text: str, path: Path) -> list[str]:
 def names_with_values(text: str, path: Path) -> list[str]:
     """A row with no value is a person's remark."""
     return [
-        plain(row["metric"]) for table in _tables(text, path) for row in table.rows if not has_no_value(row["value"])
+        plain(row["metric"])
+        for table in _tables(text, path)
+        for row in table.rows
+        if not has_no_value(row["value"])
     ]
 
 
@@ -77,7 +91,9 @@ def _remark_on_value(cell: str, unit: str | None) -> str:
     comments, rest = re.findall(COMMENT, cell), re.sub(COMMENT, "", cell).strip()
     amount = parse_amount(plain(rest))
     if has_no_value(rest) or (amount and (unit is None or comparable(amount.unit, unit))):
-        remarks = re.findall(r"\(.*\)", rest) or [f"({spread})" for spread in re.findall(r"(?:±|\+/?-).*", rest)]
+        remarks = re.findall(r"\(.*\)", rest) or [
+            f"({spread})" for spread in re.findall(r"(?:±|\+/?-).*", rest)
+        ]
     else:
         scanned = scan_amount(rest)
         words = rest[scanned[1] if scanned else 0 :].strip()
@@ -88,7 +104,11 @@ def _remark_on_value(cell: str, unit: str | None) -> str:
 def _name_cell(cell: str, metric: Metric) -> str:
     """As it was typed, but with today's counts."""
     was = plain(cell)
-    return cell.replace(inline(was), inline(metric.name)) if differs_in_a_count(was, metric.name) else cell
+    return (
+        cell.replace(inline(was), inline(metric.name))
+        if differs_in_a_count(was, metric.name)
+        else cell
+    )
 
 
 def _updated(row: Cells, metric: Metric, run: Run) -> Cells:
@@ -104,9 +124,15 @@ def _updated(row: Cells, metric: Metric, run: Run) -> Cells:
 def _retired(row: Cells, our_names: Collection[Entry] | None) -> list[Cells]:
     """A row that is no longer measured stays, without a value, for as long as it holds something of a person's."""
     remark = _remark_on_value(row["value"], None)
-    others = [cell for key, cell in row.items() if key not in ("metric", "value", "unit") and not is_our_guess(cell)]
+    others = [
+        cell
+        for key, cell in row.items()
+        if key not in ("metric", "value", "unit") and not is_our_guess(cell)
+    ]
     is_renamed = our_names is not None and row_entry([row["metric"]]) not in our_names
-    return [row | {"value": f"{NOTHING} {remark}".strip()}] if remark or others or is_renamed else []
+    return (
+        [row | {"value": f"{NOTHING} {remark}".strip()}] if remark or others or is_renamed else []
+    )
 
 
 def _with_a_record(text: str, path: Path) -> str:
@@ -114,12 +140,22 @@ def _with_a_record(text: str, path: Path) -> str:
     if record_of(text) is not None:
         return text
     was_ours = "bench_promoted" in Frontmatter(text).properties
-    limits = [row["limit"] for table in _tables(text, path) for row in table.rows if was_ours and row.get("limit")]
+    limits = [
+        row["limit"]
+        for table in _tables(text, path)
+        for row in table.rows
+        if was_ours and row.get("limit")
+    ]
     return put_on_record(rewrite(text, []), OWN_LIMITS, [row_entry([cell]) for cell in limits])
 
 
 def with_values(
-    text: str, path: Path, run: Run, drop: Collection[str], source_text: str, unchosen: Collection[str] = ()
+    text: str,
+    path: Path,
+    run: Run,
+    drop: Collection[str],
+    source_text: str,
+    unchosen: Collection[str] = (),
 ) -> str:
     """Rows take the run's values, rows named in `drop` are retired, and new metrics join the last table.
 
@@ -128,11 +164,17 @@ def with_values(
     our_names = (record_of(text) or {}).get(_ROWS)
     text = _with_a_record(text, path)
     if not _tables(text, path):
-        blank = Slot("results", markdown_table(RESULT_COLUMNS, []), "table", "Results", ("Raw Output",))
-        text = put_on_record(rewrite(text, [blank]), blank.key, [])  # from now on it is the person's to edit
+        blank = Slot(
+            "results", markdown_table(RESULT_COLUMNS, []), "table", "Results", ("Raw Output",)
+        )
+        text = put_on_record(
+            rewrite(text, [blank]), blank.key, []
+        )  # from now on it is the person's to edit
     tables = _tables(text, path)
     if not tables:
-        raise NoteError(path, "a code block or a comment that is never closed hides its Results. Close it.")
+        raise NoteError(
+            path, "a code block or a comment that is never closed hides its Results. Close it."
+        )
     waiting = {metric.name: metric for metric in run.metrics if metric.name not in unchosen}
     read = [name for name in waiting if name not in run.readout.positions]  # the others were typed
     names = dict.fromkeys(plain(row["metric"]) for table in tables for row in table.rows)
@@ -149,15 +191,25 @@ def with_values(
             else:
                 table.rows.append(row)
     # On an undo, the rows that come back bring a person's cells with them.
-    former = {plain(row["metric"]): row for table in _tables(source_text, path) for row in table.rows}
-    tables[-1].rows += [_updated(former.get(name, {}), metric, run) for name, metric in waiting.items()]
-    return put_on_record(_with_tables(text, tables), _ROWS, _names_on_record(tables, read, our_names))
+    former = {
+        plain(row["metric"]): row for table in _tables(source_text, path) for row in table.rows
+    }
+    tables[-1].rows += [
+        _updated(former.get(name, {}), metric, run) for name, metric in waiting.items()
+    ]
+    return put_on_record(
+        _with_tables(text, tables), _ROWS, _names_on_record(tables, read, our_names)
+    )
 
 
 def _with_tables(text: str, tables: Sequence[_Results]) -> str:
     written = {table.lines[0]: table.markdown() for table in tables}
     gone = {line for table in tables for line in table.lines[1:]}
-    return "\n".join(written.get(number, line) for number, line in enumerate(text.split("\n")) if number not in gone)
+    return "\n".join(
+        written.get(number, line)
+        for number, line in enumerate(text.split("\n"))
+        if number not in gone
+    )
 
 
 def _merged(old: Cells, new: Cells) -> Cells:
@@ -166,7 +218,11 @@ def _merged(old: Cells, new: Cells) -> Cells:
     merged["was"] = ", ".join(filter(None, (old.get("was"), new.get("was"))))
     merged["value"] = f"{new['value']} {_remark_on_value(old['value'], None)}".strip()
     for key, cell in old.items():
-        if key not in ("metric", "value", "unit", "was") and not is_our_guess(cell) and merged[key] != cell:
+        if (
+            key not in ("metric", "value", "unit", "was")
+            and not is_our_guess(cell)
+            and merged[key] != cell
+        ):
             raise BenchError(
                 f"The baseline has rows for both {plain(old['metric'])} and {plain(new['metric'])}, and their "
                 f"{key.title()} cells differ. Empty one of the two, and rename again."
@@ -194,13 +250,17 @@ def with_rows_renamed(text: str, path: Path, renames: Mapping[str, str]) -> str:
             table.titles = table.titles | its_table.titles
         elif not twin:
             cell = row["metric"]
-            row["metric"] = cell.replace(inline(old), inline(new)) if inline(old) in cell else inline(new)
+            row["metric"] = (
+                cell.replace(inline(old), inline(new)) if inline(old) in cell else inline(new)
+            )
         table.titles.setdefault("was", "Was")
         row["was"] = with_name(row.get("was", ""), old)
     return _with_tables(text, tables)
 
 
-def _names_on_record(tables: Sequence[_Results], read: Sequence[str], before: Sequence[Entry] | None) -> list[Entry]:
+def _names_on_record(
+    tables: Sequence[_Results], read: Sequence[str], before: Sequence[Entry] | None
+) -> list[Entry]:
     """Without a record from before, every name that is there counts as ours."""
     present = [row_entry([row["metric"]]) for table in tables for row in table.rows]
     ours = {*(present if before is None else before), *(row_entry([inline(name)]) for name in read)}
@@ -210,7 +270,15 @@ def _names_on_record(tables: Sequence[_Results], read: Sequence[str], before: Se
 def with_provenance(text: str, run: Run, place: Place, source: str) -> str:
     """Says where the values came from, and takes out what described the run before."""
     text = rewrite(
-        text, [*verdict_slots(None, None), source_slot(run, place, source), command_slot(run), about_slot(run)]
+        text,
+        [
+            *verdict_slots(None, None),
+            source_slot(run, place, source),
+            command_slot(run),
+            about_slot(run),
+        ],
     )
-    properties = run_properties(run, place.project) | dict.fromkeys(_OF_THE_RUN) | {"bench_source": source}
+    properties = (
+        run_properties(run, place.project) | dict.fromkeys(_OF_THE_RUN) | {"bench_source": source}
+    )
     return with_baseline_title(set_properties(text, properties))

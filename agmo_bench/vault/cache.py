@@ -15,7 +15,11 @@ from agmo_bench.settings.place import Place
 
 # A younger note could change again without showing it: some file systems keep times only to two seconds.
 _SETTLED_NS, _COARSELY_SETTLED_NS = 100_000_000, 2_500_000_000
-_FAULTS = (sqlite3.Error, UnicodeDecodeError, MemoryError)  # sqlite3 raises each of them on a damaged file
+_FAULTS = (
+    sqlite3.Error,
+    UnicodeDecodeError,
+    MemoryError,
+)  # sqlite3 raises each of them on a damaged file
 _MOST_WAITED = 2  # seconds, for another process
 
 
@@ -51,7 +55,9 @@ class Cache:
         try:
             with closing(sqlite3.connect(self.path, timeout=_MOST_WAITED)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")
-                database.execute("CREATE TABLE IF NOT EXISTS kept (key BLOB PRIMARY KEY, value BLOB)")
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS kept (key BLOB PRIMARY KEY, value BLOB)"
+                )
                 yield database
         except _FAULTS as error:
             if getattr(error, "sqlite_errorname", "") != "SQLITE_BUSY":
@@ -64,8 +70,12 @@ class Cache:
             return found
         with suppress(*_FAULTS, OSError), self._opened() as database:
             for key in keys:
-                row = database.execute("SELECT value FROM kept WHERE key = ?", [os.fsencode(key)]).fetchone()
-                with suppress(zlib.error, TypeError, ValueError):  # zlib's checksum finds damage within a value
+                row = database.execute(
+                    "SELECT value FROM kept WHERE key = ?", [os.fsencode(key)]
+                ).fetchone()
+                with suppress(
+                    zlib.error, TypeError, ValueError
+                ):  # zlib's checksum finds damage within a value
                     edition, own_key, value = json.loads(zlib.decompress(row[0]))
                     if (edition, own_key) == (_edition(), key):
                         found[key] = value
@@ -79,5 +89,7 @@ class Cache:
             for key, value in values.items()
         )
         with suppress(*_FAULTS, OSError), self._opened() as database:
-            database.executemany("DELETE FROM kept WHERE key = ?", [[os.fsencode(key)] for key in gone])
+            database.executemany(
+                "DELETE FROM kept WHERE key = ?", [[os.fsencode(key)] for key in gone]
+            )
             database.executemany("REPLACE INTO kept VALUES (?, ?)", rows)

@@ -25,7 +25,9 @@ def _case(name: str, version: str, score: str | None) -> CaseScore:
 def _with_basis(metric: Metric, fields: dict[str, Any]) -> Metric:
     variance, freedom = fields["earlier"]
     noise = Noise(float(variance), int(freedom))
-    if fields["measure"] not in get_args(Measure) or not 0 <= noise.variance <= 10_000 * max(noise.freedom, 0):
+    if fields["measure"] not in get_args(Measure) or not 0 <= noise.variance <= 10_000 * max(
+        noise.freedom, 0
+    ):
         raise ValueError(fields)
     basis = Basis(
         str(fields["variant"]),
@@ -38,15 +40,22 @@ def _with_basis(metric: Metric, fields: dict[str, Any]) -> Metric:
 
     def column(name: str) -> list[str]:
         """One text stands for all the cases."""
-        return [fields[name]] * len(metric.cases) if isinstance(fields[name], str) else list(fields[name])
+        return (
+            [fields[name]] * len(metric.cases)
+            if isinstance(fields[name], str)
+            else list(fields[name])
+        )
 
     cases = [
         case._replace(
-            trials=tuple(map(_percent, trials.split())) or (() if case.score is None else (case.score,)),
+            trials=tuple(map(_percent, trials.split()))
+            or (() if case.score is None else (case.score,)),
             bar=_percent(bar) if bar else None,
             rubric=str(rubric),
         )
-        for case, trials, bar, rubric in zip(metric.cases, *map(column, ("trials", "bars", "rubrics")), strict=True)
+        for case, trials, bar, rubric in zip(
+            metric.cases, *map(column, ("trials", "bars", "rubrics")), strict=True
+        )
     ]
     return replace(metric, cases=tuple(cases), basis=basis)
 
@@ -55,7 +64,10 @@ def _from_record(metrics: tuple[Metric, ...], record: dict[str, Any]) -> tuple[M
     bases = {name: fields for name, fields, _ in record.pop(BASES, ())}
     cases = {name: tuple(_case(*row) for row in rows) for name, rows in record.items()}
     plain = (replace(metric, cases=cases.get(metric.name, ())) for metric in metrics)
-    return tuple(_with_basis(metric, bases[metric.name]) if metric.name in bases else metric for metric in plain)
+    return tuple(
+        _with_basis(metric, bases[metric.name]) if metric.name in bases else metric
+        for metric in plain
+    )
 
 
 def with_cases(metrics: tuple[Metric, ...], outline: Outline, path: Path) -> tuple[Metric, ...]:
@@ -64,6 +76,8 @@ def with_cases(metrics: tuple[Metric, ...], outline: Outline, path: Path) -> tup
             return _from_record(metrics, json.loads(text))
         except (ValueError, TypeError, KeyError, AttributeError, ArithmeticError, RecursionError):
             raise NoteError(
-                path, "its record of the cases is damaged. Undo the edit, or delete that line.", line + 1
+                path,
+                "its record of the cases is damaged. Undo the edit, or delete that line.",
+                line + 1,
             ) from None
     return metrics

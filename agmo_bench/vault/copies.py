@@ -24,14 +24,22 @@ def conflict_copies(folder: Path, names: Collection[str]) -> set[str]:
     """Of runs, the baseline and the dashboard. Only a note with an unusual name is opened."""
     unusual = [name for name in names if not _OUR_RUN.fullmatch(name) and _NOTE.fullmatch(name)]
     present = set(names)
-    return {name for name in unusual if _MARKED.search(name) or _is_onedrives(folder / name, present)}
+    return {
+        name for name in unusual if _MARKED.search(name) or _is_onedrives(folder / name, present)
+    }
 
 
 def _is_onedrives(path: Path, names: Collection[str]) -> bool:
     if not path.name[0].isdigit():
         return bool(_WITH_COMPUTER.fullmatch(path.name)) and _holds_figures(path)
-    cuts = [(path.stem[: dash.start()], path.stem[dash.end() :]) for dash in re.finditer("-", path.stem)]
-    return any(_is_copy_of(path.with_name(f"{stem}.md"), path, end) for stem, end in cuts if f"{stem}.md" in names)
+    cuts = [
+        (path.stem[: dash.start()], path.stem[dash.end() :]) for dash in re.finditer("-", path.stem)
+    ]
+    return any(
+        _is_copy_of(path.with_name(f"{stem}.md"), path, end)
+        for stem, end in cuts
+        if f"{stem}.md" in names
+    )
 
 
 def _is_copy_of(original: Path, path: Path, ending: str) -> bool:

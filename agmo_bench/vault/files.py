@@ -29,7 +29,9 @@ def decode(path: Path, data: bytes) -> str:
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        raise NoteError(path, "not UTF-8 text. Save it as UTF-8.", data.count(b"\n", 0, error.start) + 1) from None
+        raise NoteError(
+            path, "not UTF-8 text. Save it as UTF-8.", data.count(b"\n", 0, error.start) + 1
+        ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -40,7 +42,9 @@ def read_text(path: Path) -> str:
 def make_folder(folder: Path, vault: Path) -> None:
     """Never the vault itself: if that has gone, so has its drive."""
     if not folder.resolve().is_relative_to(vault):
-        raise BenchError(f"{folder} leads out of the vault through a symbolic link. Replace the link with a folder.")
+        raise BenchError(
+            f"{folder} leads out of the vault through a symbolic link. Replace the link with a folder."
+        )
     for part in reversed([folder, *folder.parents][: len(folder.relative_to(vault).parts)]):
         part.mkdir(exist_ok=True)
 

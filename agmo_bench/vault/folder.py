@@ -55,7 +55,9 @@ class Folder:
         if os.path.lexists(path):
             return read_run(path)
         if files.icloud_stub(path).exists():
-            raise NoteError(path, "it is in iCloud and not downloaded. Open it once in Obsidian or Finder.")
+            raise NoteError(
+                path, "it is in iCloud and not downloaded. Open it once in Obsidian or Finder."
+            )
         return None
 
     def _run_names(self) -> list[str]:
@@ -70,7 +72,9 @@ class Folder:
     def recent(self, until: date = date.max) -> list[Entry]:
         """The last runs by the dates in their names, which is quick however many there are."""
         names, last_day = self._run_names(), str(until)
-        chosen = sorted(name for name in names if name[: len(last_day)] <= last_day)[-_MOST_LOOKED_AT:]
+        chosen = sorted(name for name in names if name[: len(last_day)] <= last_day)[
+            -_MOST_LOOKED_AT:
+        ]
         return read_index(self.place, chosen, ALL if len(chosen) == len(names) else RECENT)
 
     def entries(self, last: int | None = None) -> list[Run]:
@@ -81,7 +85,9 @@ class Folder:
         chosen = self.index()
         if last:
             made = [entry for entry in chosen if not entry.backfilled]
-            ahead = bisect_right(made, (now() + _CLOCKS_DIFFER).timestamp(), key=lambda entry: entry.started)
+            ahead = bisect_right(
+                made, (now() + _CLOCKS_DIFFER).timestamp(), key=lambda entry: entry.started
+            )
             chosen = [*made[:ahead][-last:], *made[ahead:][-last:]]
         return [run for entry in chosen if (run := self.entry(entry.name))]
 
@@ -93,7 +99,9 @@ class Folder:
             if run.path:
                 return run.path
         if self.index():
-            raise BenchError(f"{self.path} holds only backfilled runs. Name one by its tag or its commit.")
+            raise BenchError(
+                f"{self.path} holds only backfilled runs. Name one by its tag or its commit."
+            )
         raise BenchError(
             f'There is no run in {self.path}. Make one with `agmo-bench run "COMMAND"`, or check --name, --project and --vault.'
         )
@@ -109,7 +117,9 @@ class Folder:
 
     def is_in_use(self) -> bool:
         """A folder of a person's own that happens to be here gets no dashboard."""
-        return self.place.baseline.exists() or self.place.dashboard.exists() or bool(self._run_names())
+        return (
+            self.place.baseline.exists() or self.place.dashboard.exists() or bool(self._run_names())
+        )
 
     def named(self) -> "list[Folder]":
         if not self.path.is_dir():
@@ -142,12 +152,19 @@ class Folder:
         soon = (now() + _CLOCKS_DIFFER).timestamp()
         names = [entry.name.removesuffix(".md") for entry in self.recent() if entry.started > soon]
         advice = "Check the clock of the machine that made it, and correct its bench_started or its name."
-        return [f"Dated in the future, and so perhaps out of order: {listed(names, 3)}. {advice}"] if names else []
+        return (
+            [f"Dated in the future, and so perhaps out of order: {listed(names, 3)}. {advice}"]
+            if names
+            else []
+        )
 
     def _conflict_warnings(self) -> list[str]:
         advice = "Merge it into the original or delete it; rename it if it is a note of its own."
         copies = sorted(conflict_copies(self.path, self._names()))
-        return [f"{name} looks like a sync tool's conflict copy and is not used. {advice}" for name in copies]
+        return [
+            f"{name} looks like a sync tool's conflict copy and is not used. {advice}"
+            for name in copies
+        ]
 
     def sweep(self) -> None:
         """Removes what a killed process left half-written."""
@@ -159,7 +176,9 @@ class Folder:
 
     def new_stem(self) -> str:
         """For what is no run, and so is not named after the day alone."""
-        return shared_stem(now(), machine.host()) if self.place.shared else f"{now():%Y-%m-%d-%H%M%S}"
+        return (
+            shared_stem(now(), machine.host()) if self.place.shared else f"{now():%Y-%m-%d-%H%M%S}"
+        )
 
     def make(self) -> None:
         """The hub is made together with the project's folder, unless that is shared."""
@@ -178,7 +197,10 @@ class Folder:
         hub = self.place.hub
         if os.path.lexists(hub) or files.icloud_stub(hub).exists():
             return False
-        if any(path.name != "benchmarks" and not _is_clutter(path.name) for path in hub.parent.iterdir()):
+        if any(
+            path.name != "benchmarks" and not _is_clutter(path.name)
+            for path in hub.parent.iterdir()
+        ):
             return False
         first = next(filter(_RUN_NAME.fullmatch, sorted(self._names())), "")
         return bool(SHARED_RUN.fullmatch(first))
@@ -201,7 +223,9 @@ def free_names(started: datetime) -> Iterator[str]:
 
 def shared_stem(started: datetime, host: str) -> str:
     """A sync tool keeps only one of two notes of the same name."""
-    return f"{started:%Y-%m-%d-%H%M%S}-{'-'.join(fit_name(host[:30]).split())}-{os.urandom(3).hex()}"
+    return (
+        f"{started:%Y-%m-%d-%H%M%S}-{'-'.join(fit_name(host[:30]).split())}-{os.urandom(3).hex()}"
+    )
 
 
 def numbered(stem: str) -> Iterator[str]:

@@ -11,7 +11,9 @@ from agmo_bench.vault.results import result_tables
 from agmo_bench.vault.rules import EMPTY
 
 # In quotes, with a quote doubled; or up to a comma or semicolon that is outside brackets.
-_NAME = re.compile(r'\s*+(?:["“]((?:[^"”]|"")++)["”]\s*+(?=[,;]|$)|((?:\([^()]*+\)|\[[^\[\]]*+\]|[^,;])++))')
+_NAME = re.compile(
+    r'\s*+(?:["“]((?:[^"”]|"")++)["”]\s*+(?=[,;]|$)|((?:\([^()]*+\)|\[[^\[\]]*+\]|[^,;])++))'
+)
 _LINE_BREAK = re.compile(r"(?i)(?<!\\)<br */?>")
 
 
@@ -30,7 +32,11 @@ def with_name(cell: str, name: str) -> str:
     """The cell as it was typed, with one more name."""
     if name in names_in(cell):
         return cell
-    if re.search(r'[,;"“]', name) or name.count("(") != name.count(")") or name.count("[") != name.count("]"):
+    if (
+        re.search(r'[,;"“]', name)
+        or name.count("(") != name.count(")")
+        or name.count("[") != name.count("]")
+    ):
         name = '"' + name.replace('"', '""') + '"'
     return inline(name) if cell.casefold() in EMPTY else f"{cell}, {inline(name)}"
 
@@ -38,12 +44,22 @@ def with_name(cell: str, name: str) -> str:
 def read_former_names(outline: Outline, path: Path) -> dict[str, tuple[str, ...]]:
     """By row. A name that a row has today, or that two rows claim, says nothing of whose past it is."""
     tables = result_tables(outline, path)
-    cells = {plain(row.cell(columns.metric)): row.cell(columns.was) for table, columns in tables for row in table.rows}
+    cells = {
+        plain(row.cell(columns.metric)): row.cell(columns.was)
+        for table, columns in tables
+        for row in table.rows
+    }
     present = set(map(loose, cells))
-    claimed = {row: names_in(cell) for row, cell in cells.items() if row and loose(plain(cell)) not in present}
+    claimed = {
+        row: names_in(cell)
+        for row, cell in cells.items()
+        if row and loose(plain(cell)) not in present
+    }
     claims = Counter(key for names in claimed.values() for key in set(map(loose, names)))
     former = {
-        row: tuple(name for name in names if loose(name) not in present and claims[loose(name)] == 1)
+        row: tuple(
+            name for name in names if loose(name) not in present and claims[loose(name)] == 1
+        )
         for row, names in claimed.items()
     }
     return {row: names for row, names in former.items() if names}

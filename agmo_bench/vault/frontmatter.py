@@ -14,7 +14,9 @@ _BLOCK = re.compile(r"\s*+-{3,}[ \t]*\n((?:.*\n)*?)-{3,}[ \t]*(?:\n|\Z)")
 _COMMENT = re.compile(r""" #[^"'\n]*$""")
 _LIST = re.compile(r".*:\n(?: *- .*\n)+")
 _HANDLER = YAMLHandler()
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # no guessing of types: `no` and `0123456` stay text
+_LOADER = getattr(
+    yaml, "CBaseLoader", yaml.BaseLoader
+)  # no guessing of types: `no` and `0123456` stay text
 _ENTRY = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:.*\n(?:\n*(?:[ \t]|- ).*\n)*""", re.MULTILINE)
 
 
@@ -26,8 +28,15 @@ def _load(block: str) -> dict[str, str] | None:
         return None
     if not isinstance(loaded, dict):
         return None
-    single = {key: value[0] if isinstance(value, list) and len(value) == 1 else value for key, value in loaded.items()}
-    return {key.lower(): join_templater(value) for key, value in single.items() if isinstance(value, str)}
+    single = {
+        key: value[0] if isinstance(value, list) and len(value) == 1 else value
+        for key, value in loaded.items()
+    }
+    return {
+        key.lower(): join_templater(value)
+        for key, value in single.items()
+        if isinstance(value, str)
+    }
 
 
 class Frontmatter:
@@ -44,7 +53,11 @@ class Frontmatter:
         """The flat ones, as text. A line of invalid YAML, such as an unescaped command, costs only that property."""
         if (loaded := _load(self.block)) is not None:
             return dict(loaded)
-        return {key: value for entry in _ENTRY.finditer(self.block) for key, value in (_load(entry[0]) or {}).items()}
+        return {
+            key: value
+            for entry in _ENTRY.finditer(self.block)
+            for key, value in (_load(entry[0]) or {}).items()
+        }
 
     def tree(self) -> yaml.Node | None:
         """All of it, with the line of each value. Raises what PyYAML raises."""

@@ -36,7 +36,11 @@ def run_in(path: Path) -> Run | None:
         return described_run({}, path)
     front = Frontmatter(text)
     properties = front.properties
-    is_run = _UNTITLED.fullmatch(path.name) or properties.get("type") == "benchmark" or Outline(text).section("Results")
+    is_run = (
+        _UNTITLED.fullmatch(path.name)
+        or properties.get("type") == "benchmark"
+        or Outline(text).section("Results")
+    )
     is_ignored = is_ticked(properties.get("bench_ignore")) and CONFLICT_START not in front.block
     if not is_run or is_ignored:
         return None
@@ -103,7 +107,13 @@ def read_briefly(place: Place, entries: Sequence[Entry]) -> list[Run | NoteError
             if version:
                 learned[entry.name] = record
         metrics = tuple(_metric(*row) for row in record["rows"])
-        runs.append(replace(described_run(record["properties"], path), metrics=metrics, about=About(*record["about"])))
+        runs.append(
+            replace(
+                described_run(record["properties"], path),
+                metrics=metrics,
+                about=About(*record["about"]),
+            )
+        )
     cache.put(learned)
     return runs
 
@@ -111,19 +121,39 @@ def read_briefly(place: Place, entries: Sequence[Entry]) -> list[Run | NoteError
 def _record_of(path: Path) -> dict[str, Any]:
     text = files.read_text(path)
     run = parse_run(text, path)
-    return {"properties": Frontmatter(text).properties, "about": run.about, "rows": list(map(_row, run.metrics))}
+    return {
+        "properties": Frontmatter(text).properties,
+        "about": run.about,
+        "rows": list(map(_row, run.metrics)),
+    }
 
 
 def _row(metric: Metric) -> list[object]:
     row: list[object] = [metric.name, str(metric.value), metric.unit, metric.better]
-    cases = [[case.name, case.version, None if case.score is None else str(case.score)] for case in metric.cases]
-    return [*row, cases, None if metric.floor is None else str(metric.floor)] if cases or metric.floor else row
+    cases = [
+        [case.name, case.version, None if case.score is None else str(case.score)]
+        for case in metric.cases
+    ]
+    return (
+        [*row, cases, None if metric.floor is None else str(metric.floor)]
+        if cases or metric.floor
+        else row
+    )
 
 
 def _metric(
-    name: str, value: str, unit: str, better: Any, cases: Sequence[Any] = (), floor: str | None = None
+    name: str,
+    value: str,
+    unit: str,
+    better: Any,
+    cases: Sequence[Any] = (),
+    floor: str | None = None,
 ) -> Metric:
     scores = (
-        tuple(CaseScore(case, version, score and Decimal(score)) for case, version, score in cases) if cases else ()
+        tuple(CaseScore(case, version, score and Decimal(score)) for case, version, score in cases)
+        if cases
+        else ()
     )
-    return Metric(name, Decimal(value), unit, better, cases=scores, floor=Decimal(floor) if floor else None)
+    return Metric(
+        name, Decimal(value), unit, better, cases=scores, floor=Decimal(floor) if floor else None
+    )

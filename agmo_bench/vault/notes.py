@@ -76,9 +76,24 @@ def _judgement(outline: Outline) -> Judgement | None:
 
 def described_run(properties: dict[str, str], path: Path) -> Run:
     """A run as its name and properties tell of it, without its metrics."""
-    fields = ("commit", "branch", "host", "cpu", "remark", "status", "promoted", "source", "trials", "tag", "reason")
+    fields = (
+        "commit",
+        "branch",
+        "host",
+        "cpu",
+        "remark",
+        "status",
+        "promoted",
+        "source",
+        "trials",
+        "tag",
+        "reason",
+    )
     texts: dict[str, Any] = {field: properties.get(f"bench_{field}") or None for field in fields}
-    dirty, command = is_ticked(properties.get("bench_dirty")), masked_command(properties.get("command", "")) or None
+    dirty, command = (
+        is_ticked(properties.get("bench_dirty")),
+        masked_command(properties.get("command", "")) or None,
+    )
     return Run(
         (),
         *started_at(properties, path.name),
@@ -118,16 +133,24 @@ def parse_run(text: str, path: Path) -> Run:
     )
     run, sources = with_samples(run, outline, properties, path), read_sources(outline, path)
     if path.name == "baseline.md" or path.parent.name == "_baselines":
-        run = with_limits_of(run, outline, path, lambda cell: is_from_before_limits(cell, text, run))
+        run = with_limits_of(
+            run, outline, path, lambda cell: is_from_before_limits(cell, text, run)
+        )
         former_names = _former_names(outline, path)
-        return replace(run, sources=sources, unread=unread_rows(run, outline, path), former_names=former_names)
+        return replace(
+            run, sources=sources, unread=unread_rows(run, outline, path), former_names=former_names
+        )
     return replace(run, rival=run.rival and replace(run.rival, sources=sources))
 
 
 def is_from_before_limits(cell: str, text: str, baseline: Run) -> bool:
     """In version 0.1 a column called Limit was a person's own. Such a cell stays theirs through later updates."""
     record = record_of(text)
-    return baseline.promoted is not None if record is None else row_entry([cell]) in record.get(OWN_LIMITS, ())
+    return (
+        baseline.promoted is not None
+        if record is None
+        else row_entry([cell]) in record.get(OWN_LIMITS, ())
+    )
 
 
 def read_run(path: Path) -> Run:

@@ -69,7 +69,9 @@ class _Blocks(BlockParser):
         super().__init__()
         self.register("comment", r"^ {0,3}(?P<comment_1><!--|%%)", _Blocks._comment)
         self.register("folded_code", _FOLDED_CODE, _Blocks._folded_code)
-        self.register("rows", r"(?:^(?! {0,3}(?:#{1,6} |```|~~~|<!--|%%|>))[^\n|]*+\|.*+\n?)++", _Blocks._rows)
+        self.register(
+            "rows", r"(?:^(?! {0,3}(?:#{1,6} |```|~~~|<!--|%%|>))[^\n|]*+\|.*+\n?)++", _Blocks._rows
+        )
 
     def _comment(self, match: re.Match[str], state: BlockState) -> int | None:
         """A comment hides what is inside it, and never the row that follows it on its last line."""
@@ -81,11 +83,16 @@ class _Blocks(BlockParser):
         elif source.find(opener, match.end(), close) >= 0:
             close = -1  # that ends a later comment, such as our record
         after = match.end() if close < 0 else close + len(closer)
-        line_start, line_end = source.rfind("\n", 0, after) + 1, source.find("\n", after) + 1 or state.cursor_max
+        line_start, line_end = (
+            source.rfind("\n", 0, after) + 1,
+            source.find("\n", after) + 1 or state.cursor_max,
+        )
         is_row = "|" in re.sub(COMMENT, "", source[after:line_end])
         if close < 0 and not is_row:
             return None
-        state.append_token({"type": "rows" if is_row and line_start <= match.start() else "comment"})
+        state.append_token(
+            {"type": "rows" if is_row and line_start <= match.start() else "comment"}
+        )
         return line_start if is_row and line_start > match.start() else line_end
 
     def _folded_code(self, match: re.Match[str], state: BlockState) -> int:
@@ -122,7 +129,10 @@ class Outline:
                 continue
             start, end = token["span"]
             line += state.src.count("\n", offset, start)
-            span, offset = range(line, min(line + state.src.count("\n", start, end), len(self.lines))), start
+            span, offset = (
+                range(line, min(line + state.src.count("\n", start, end), len(self.lines))),
+                start,
+            )
             if token["type"] == "heading":
                 self._add_heading(title_key(token["text"]), token["attrs"]["level"], line)
             elif token["type"] == "block_code":
@@ -150,10 +160,14 @@ class Outline:
             row = Row(line, split_row(text))
             ruled = line + 1 in span and RULE_ROW.fullmatch(self.lines[line + 1])
             continues = bool(tables) and tables[-1].lines[-1] == line - 1
-            if (ruled and not continues) or (not continues and {"metric", "value"} <= set(map(title_key, row.cells))):
+            if (ruled and not continues) or (
+                not continues and {"metric", "value"} <= set(map(title_key, row.cells))
+            ):
                 self._last_table = Table(row, [line])
                 tables.append(self._last_table)
-            elif continues or (tables and (text.lstrip().startswith("|") or text.rstrip().endswith("|"))):
+            elif continues or (
+                tables and (text.lstrip().startswith("|") or text.rstrip().endswith("|"))
+            ):
                 tables[-1].rows.append(row)
                 tables[-1].lines.append(line)
             elif self._last_table and text.lstrip().startswith("|"):
@@ -174,13 +188,23 @@ class Outline:
     def fence_text(self, fence: range) -> str:
         """What stands between its marks, whether or not it is inside a callout."""
         lines = self.lines[fence.start + 1 : fence.stop - 1]
-        return "\n".join(map(out_of_quote, lines) if self.lines[fence.start].startswith(">") else lines)
+        return "\n".join(
+            map(out_of_quote, lines) if self.lines[fence.start].startswith(">") else lines
+        )
 
     def folded_tables(self, section: Section) -> Iterator[Table]:
         """Those inside callouts. They are apart from `Section.tables`, as a quoted table is never a run's Results."""
-        quoted = {n: out_of_quote(self.lines[n]) for n in self.unfenced(section) if self.lines[n].startswith(">")}
-        rows = [line for line, text in quoted.items() if "|" in text and not RULE_ROW.fullmatch(text)]
-        starts = [at for at, line in enumerate(rows) if RULE_ROW.fullmatch(quoted.get(line + 1, ""))]
+        quoted = {
+            n: out_of_quote(self.lines[n])
+            for n in self.unfenced(section)
+            if self.lines[n].startswith(">")
+        }
+        rows = [
+            line for line, text in quoted.items() if "|" in text and not RULE_ROW.fullmatch(text)
+        ]
+        starts = [
+            at for at, line in enumerate(rows) if RULE_ROW.fullmatch(quoted.get(line + 1, ""))
+        ]
         for start, stop in pairwise([*starts, len(rows)]):
             header, *body = (Row(line, split_row(quoted[line])) for line in rows[start:stop])
             yield Table(header, rows[start:stop], body)
@@ -189,7 +213,9 @@ class Outline:
         """All but the frontmatter, the headings and the fences. A fence that is never closed hides nothing."""
         lines = [line for section in self.sections for line in self.unfenced(section)]
         for fence in self.sections[-1].fences[-1:]:
-            if len(fence) < 2 or not out_of_quote(self.lines[fence.stop - 1]).lstrip().startswith(("```", "~~~")):
+            if len(fence) < 2 or not out_of_quote(self.lines[fence.stop - 1]).lstrip().startswith(
+                ("```", "~~~")
+            ):
                 lines += fence[1:]
         return lines
 

@@ -28,7 +28,11 @@ def stream_blocks(text: str) -> dict[str, str]:
     section = outline.section("Raw Output")
     ours = [entry for stream in STREAMS for entry in (record_of(text) or {}).get(stream, ())]
     fences = [fence for part in outline.sections for fence in part.fences]
-    recorded = [fence for fence in fences if ours and fence_entry(outline.lines[fence.start : fence.stop]) in ours]
+    recorded = [
+        fence
+        for fence in fences
+        if ours and fence_entry(outline.lines[fence.start : fence.stop]) in ours
+    ]
     blocks: dict[str, str] = {}
     typed = []
     for fence in (*recorded, *(section.fences if section else ())):
@@ -45,9 +49,17 @@ def read_output(path: Path, attachments: Path) -> Output | None:
     text = files.read_text(path)
     blocks = stream_blocks(text)
     is_cut = any(CUT.search(block) for block in blocks.values())
-    if is_cut and (names := _ATTACHED.findall(text)) and (whole := _attached(attachments / names[-1])):
+    if (
+        is_cut
+        and (names := _ATTACHED.findall(text))
+        and (whole := _attached(attachments / names[-1]))
+    ):
         blocks, is_cut = whole, False
-    streams = [blocks["file"]] if "file" in blocks else [blocks[name] for name in STREAMS if name in blocks]
+    streams = (
+        [blocks["file"]]
+        if "file" in blocks
+        else [blocks[name] for name in STREAMS if name in blocks]
+    )
     streams = [CUT.sub("", stream) for stream in streams] if is_cut else streams
     return Output(streams, is_cut) if streams else None
 

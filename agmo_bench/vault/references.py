@@ -11,18 +11,33 @@ from agmo_bench.execute import git
 
 def latest_at(reference: str, entries: Sequence[Entry]) -> Entry | None:
     """`entries` are in the order of their start."""
-    if on_branch := [entry for entry in entries if entry.branch == reference and not entry.backfilled]:
+    if on_branch := [
+        entry for entry in entries if entry.branch == reference and not entry.backfilled
+    ]:
         return on_branch[-1]
     for runs in filter(None, _meanings(reference, entries)):
-        return ([entry for entry in runs if not entry.dirty] or runs)[-1]  # uncommitted changes are not that commit
+        return ([entry for entry in runs if not entry.dirty] or runs)[
+            -1
+        ]  # uncommitted changes are not that commit
     return None
 
 
 def _meanings(reference: str, entries: Sequence[Entry]) -> Iterator[list[Entry]]:
     """git knows best, as a tag may have been made or moved since. The notes serve where there is no repository."""
-    commit = git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{reference}^{{commit}}", cwd=Path.cwd())
+    commit = git.ask(
+        "rev-parse",
+        "--verify",
+        "--quiet",
+        "--end-of-options",
+        f"{reference}^{{commit}}",
+        cwd=Path.cwd(),
+    )
     if commit:
-        yield [entry for entry in entries if len(entry.commit or "") >= 7 and commit.startswith(entry.commit or "")]
+        yield [
+            entry
+            for entry in entries
+            if len(entry.commit or "") >= 7 and commit.startswith(entry.commit or "")
+        ]
     else:
         tagged = {entry.commit for entry in entries if entry.tag == reference}
         yield [entry for entry in entries if entry.commit in tagged]

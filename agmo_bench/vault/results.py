@@ -61,7 +61,8 @@ def columns_of(table: Table) -> Columns | None:
     if "metric" not in keys or "value" not in keys:
         return None
     better, threshold, limit, unit, was = (
-        keys.index(key) if key in keys else None for key in ("better", "threshold", "limit", "unit", "was")
+        keys.index(key) if key in keys else None
+        for key in ("better", "threshold", "limit", "unit", "was")
     )
     value = keys.index("value")
     return Columns(
@@ -97,13 +98,20 @@ def _refuse_a_conflict(outline: Outline, path: Path) -> None:
     if marked := {line for line, text in enumerate(outline.lines) if _CONFLICT_MARK.match(text)}:
         marked &= {*range(outline.sections[0].start), *outline.open_lines()}
     if marked:
-        raise NoteError(path, "it holds a git conflict. Keep one side and delete the markers.", min(marked) + 1)
+        raise NoteError(
+            path, "it holds a git conflict. Keep one side and delete the markers.", min(marked) + 1
+        )
 
 
 def result_tables(outline: Outline, path: Path) -> list[tuple[Table, Columns]]:
     _refuse_a_conflict(outline, path)
     sections = _result_sections(outline)
-    tables = [(table, columns) for section in sections for table in section.tables if (columns := columns_of(table))]
+    tables = [
+        (table, columns)
+        for section in sections
+        for table in section.tables
+        if (columns := columns_of(table))
+    ]
     names = {plain(row.cell(columns.metric)) for table, columns in tables for row in table.rows}
     return [(_with_strays(table, columns, names), columns) for table, columns in tables]
 
@@ -125,7 +133,8 @@ def read_results(outline: Outline, path: Path) -> Run:
     tables = result_tables(outline, path)
     if not tables:
         raise NoteError(
-            path, "it has no Results table. Under `## Results`, add a table with the columns Metric and Value."
+            path,
+            "it has no Results table. Under `## Results`, add a table with the columns Metric and Value.",
         )
     metrics: dict[str, Metric] = {}
     rules: dict[str, Rule] = {}
@@ -141,19 +150,25 @@ def read_results(outline: Outline, path: Path) -> Run:
             if metric is None:
                 continue
             if first := metrics.get(exact(metric.name)):
-                problem = f"{metric.name} is listed twice (also on line {first.line}). Delete one row."
+                problem = (
+                    f"{metric.name} is listed twice (also on line {first.line}). Delete one row."
+                )
                 raise NoteError(path, problem, metric.line)
             metrics[exact(metric.name)], printed[row.line + 1] = metric, digits
             if rule != NO_RULE:
                 rules[metric.name] = rule
-    if not metrics and not any(row.cell(columns.limit) for table, columns in tables for row in table.rows):
+    if not metrics and not any(
+        row.cell(columns.limit) for table, columns in tables for row in table.rows
+    ):
         problem = "its Results table has no values. Add a row such as | latency | 80 ms |."
         raise NoteError(path, problem, tables[0][0].header.line + 1)
     _refuse_doubtful_separators(printed, path)
     return Run(tuple(metrics.values()), rules=rules)
 
 
-def with_limits_of(run: Run, outline: Outline, path: Path, may_be_prose: Callable[[str], bool]) -> Run:
+def with_limits_of(
+    run: Run, outline: Outline, path: Path, may_be_prose: Callable[[str], bool]
+) -> Run:
     """A baseline's. A cell that `may_be_prose` is from before the column had a meaning, and only warned of."""
     metrics, rules, warnings = {metric.name: metric for metric in run.metrics}, dict(run.rules), []
     for table, columns in result_tables(outline, path):
@@ -163,12 +178,16 @@ def with_limits_of(run: Run, outline: Outline, path: Path, may_be_prose: Callabl
                 continue
             try:
                 _refuse_a_doubtful_rule(cell, table, columns)
-                rules[name] = rules.get(name, NO_RULE)._replace(limit=_limit(row, columns, metrics.get(name)))
+                rules[name] = rules.get(name, NO_RULE)._replace(
+                    limit=_limit(row, columns, metrics.get(name))
+                )
             except ValueError as error:
                 fault = NoteError(path, str(error), row.line + 1)
                 if not may_be_prose(cell):
                     raise fault from None
-                warnings.append(f"{fault.brief} It is not checked. If that column is your own, rename it.")
+                warnings.append(
+                    f"{fault.brief} It is not checked. If that column is your own, rename it."
+                )
     return replace(run, rules=rules, warnings=tuple(warnings[:1]))
 
 
@@ -178,23 +197,39 @@ def unread_rows(run: Run, outline: Outline, path: Path) -> tuple[tuple[int, str]
     for table, columns in result_tables(outline, path):
         for row in table.rows:
             has_no_limit = run.rules.get(plain(row.cell(columns.metric)), NO_RULE).limit is None
-            if not has_no_limit or plain(row.cell(columns.value)).casefold().startswith(("n/a", "—")):
+            if not has_no_limit or plain(row.cell(columns.value)).casefold().startswith(
+                ("n/a", "—")
+            ):
                 meant.add(row.line + 1)
                 left_out.add(row.cell(columns.metric))
-    shown = re.sub(COMMENT, lambda comment: "\n" * comment[0].count("\n"), "\n".join(outline.lines), flags=re.DOTALL)
+    shown = re.sub(
+        COMMENT,
+        lambda comment: "\n" * comment[0].count("\n"),
+        "\n".join(outline.lines),
+        flags=re.DOTALL,
+    )
     lines, results = shown.split("\n"), outline.section("Results")
     output = outline.section("Raw Output")
     hidden = range(output.start, output.end) if output else ()
     numbers = range(results.start if results else 0, len(lines))
-    rows = ((n + 1, lines[n]) for n in numbers if "|" in lines[n] and n + 1 not in meant and n not in hidden)
+    rows = (
+        (n + 1, lines[n])
+        for n in numbers
+        if "|" in lines[n] and n + 1 not in meant and n not in hidden
+    )
     return tuple((line, text) for line, text in rows if left_out.isdisjoint(split_row(text)))
 
 
 def _limit(row: Row, columns: Columns, metric: Metric | None) -> Limit:
     name, cell, amount = plain(row.cell(columns.metric)), rule_text(row.cell(columns.limit)), None
     with suppress(ValueError):
-        amount = _amount(name, split_limit(cell)[1], columns.limit_unit or _column_unit(row, columns), False)
-    better = read_better(row.cell(columns.better))[0] or guess_direction(name, amount.unit if amount else "")[0]
+        amount = _amount(
+            name, split_limit(cell)[1], columns.limit_unit or _column_unit(row, columns), False
+        )
+    better = (
+        read_better(row.cell(columns.better))[0]
+        or guess_direction(name, amount.unit if amount else "")[0]
+    )
     return read_limit(cell, amount, metric.unit if metric else None, better)
 
 
@@ -215,7 +250,11 @@ def _refuse_doubtful_separators(printed: dict[int, str], path: Path) -> None:
 def _refuse_a_doubtful_rule(cell: str, table: Table, columns: Columns) -> None:
     """Read as 1250, a limit of 1,250 s would let everything through."""
     for digits in filter(reads_either_way, _DIGITS.findall(cell)):
-        cells = (row.cell(at) for row in table.rows for at in (columns.value, columns.threshold, columns.limit))
+        cells = (
+            row.cell(at)
+            for row in table.rows
+            for at in (columns.value, columns.threshold, columns.limit)
+        )
         marks = set(map(decimal_mark, _DIGITS.findall(" ".join(cells))))
         if "," in marks and ("," in digits or "." not in marks):
             raise ValueError(_two_readings(digits))
@@ -234,7 +273,9 @@ def _read_row(row: Row, columns: Columns) -> tuple[Metric | None, Rule, str]:
     if has_no_value(row.cell(columns.value)):
         return None, NO_RULE, ""
     if not name:
-        raise ValueError(f"the value {quoted_cell(value)} has no metric name. Name it, or delete the row.")
+        raise ValueError(
+            f"the value {quoted_cell(value)} has no metric name. Name it, or delete the row."
+        )
     amount = _amount(name, value, _column_unit(row, columns), columns.better is None)
     better, pinned = read_better(row.cell(columns.better))
     if better is None:
@@ -242,7 +283,9 @@ def _read_row(row: Row, columns: Columns) -> tuple[Metric | None, Rule, str]:
     threshold = rule_text(row.cell(columns.threshold))
     floor = Decimal("Infinity") if is_marked_slight(threshold) else None
     metric = Metric(name, amount.value, amount.unit, better, line=row.line + 1, floor=floor)
-    rule = Rule(better if pinned else None, read_threshold(threshold, amount.unit, columns.threshold_unit))
+    rule = Rule(
+        better if pinned else None, read_threshold(threshold, amount.unit, columns.threshold_unit)
+    )
     return metric, rule, amount.digits
 
 
@@ -256,4 +299,6 @@ def _amount(name: str, value: str, column_unit: str, is_typed: bool) -> Amount:
             f"the value of {quoted_cell(name)} is {quoted_cell(value)}, which is not a number with a unit. "
             "Write it like 80 ms, and a | in a name as \\|."
         )
-    return with_label_unit(name, amount) if is_typed or not amount.unit else amount  # we write units in full
+    return (
+        with_label_unit(name, amount) if is_typed or not amount.unit else amount
+    )  # we write units in full

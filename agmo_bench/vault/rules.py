@@ -12,10 +12,17 @@ from agmo_bench.render.escape import plain
 from agmo_bench.units import Amount, comparable, kind_of, parse_amount, parse_number
 
 EMPTY = ("", "—", "–", "-", "n/a")
-_OUR_GUESSES = (*EMPTY, "auto", "unknown", *(f"{word} (auto)" for word in ("lower", "higher", "unknown", "off")))
+_OUR_GUESSES = (
+    *EMPTY,
+    "auto",
+    "unknown",
+    *(f"{word} (auto)" for word in ("lower", "higher", "unknown", "off")),
+)
 _DIRECTIONS: dict[str, Direction] = {
     **dict.fromkeys(("lower", "low", "less", "smaller", "down", "↓", "낮음", "낮을수록"), "lower"),
-    **dict.fromkeys(("higher", "high", "more", "bigger", "larger", "up", "↑", "높음", "높을수록"), "higher"),
+    **dict.fromkeys(
+        ("higher", "high", "more", "bigger", "larger", "up", "↑", "높음", "높을수록"), "higher"
+    ),
     "unknown": "unknown",
 }
 
@@ -45,7 +52,9 @@ def read_better(cell: str) -> tuple[Direction | None, bool]:
     if word in EMPTY or word == "auto":
         return None, False
     if word not in _DIRECTIONS:
-        raise ValueError(f"Better is {quoted_cell(text)}. Write lower or higher, or leave it empty.")
+        raise ValueError(
+            f"Better is {quoted_cell(text)}. Write lower or higher, or leave it empty."
+        )
     return _DIRECTIONS[word], "(auto)" not in text and word != "unknown"
 
 
@@ -60,7 +69,9 @@ def is_marked_slight(cell: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def read_threshold(cell: str, unit: str, column_unit: str = "") -> Threshold | Literal["off"] | None:
+def read_threshold(
+    cell: str, unit: str, column_unit: str = ""
+) -> Threshold | Literal["off"] | None:
     """`unit` is the row's, which an amount must fit. A bare number is in `column_unit`, or else a percentage."""
     if cell.casefold() in EMPTY or cell.casefold().endswith("(auto)"):
         return None
@@ -75,7 +86,11 @@ def read_threshold(cell: str, unit: str, column_unit: str = "") -> Threshold | L
             percents.append(percent)
         else:
             amounts.append(_amount_like(text, unit, f"Threshold is {quoted_cell(cell)}"))
-    if len(percents) > 1 or len(amounts) > 1 or min([*percents, *(amount.value for amount in amounts)]) < 0:
+    if (
+        len(percents) > 1
+        or len(amounts) > 1
+        or min([*percents, *(amount.value for amount in amounts)]) < 0
+    ):
         raise ValueError(f"Threshold is {quoted_cell(cell)}. {_THRESHOLDS}")
     return Threshold(next(iter(percents), None), next(iter(amounts), None))
 

@@ -20,7 +20,11 @@ def _is_of_samples(keys: list[str]) -> bool:
 def _tables(outline: Outline) -> Iterator[Table]:
     for section in outline.sections:
         yield from section.tables
-        if any("samples" in line.lower() for line in outline.lines[section.start : section.end] if line[:1] == ">"):
+        if any(
+            "samples" in line.lower()
+            for line in outline.lines[section.start : section.end]
+            if line[:1] == ">"
+        ):
             yield from outline.folded_tables(section)
 
 
@@ -36,11 +40,15 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
             samples = tuple(value for value in map(parse_number, words) if value is not None)
             if len(samples) < len(words) and (commit or command):
                 raise NoteError(
-                    path, "a sample is not a number, and the paired verdict rests on them. Undo the edit.", row.line + 1
+                    path,
+                    "a sample is not a number, and the paired verdict rests on them. Undo the edit.",
+                    row.line + 1,
                 )
             if samples:
                 side = theirs if cells.get("side") == OTHER_SIDE else ours
-                side[cells["metric"]] = Metric(cells["metric"], median(samples), cells["unit"], samples=samples)
+                side[cells["metric"]] = Metric(
+                    cells["metric"], median(samples), cells["unit"], samples=samples
+                )
     metrics = tuple(
         replace(metric, samples=ours[metric.name].samples)
         if metric.name in ours and ours[metric.name].unit == metric.unit
@@ -49,7 +57,10 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
     )
     if (commit or command) and not theirs:
         raise NoteError(
-            path, "its Samples table has gone. Restore it, or delete bench_paired_commit to judge it as a plain run."
+            path,
+            "its Samples table has gone. Restore it, or delete bench_paired_commit to judge it as a plain run.",
         )
-    rival = Run(tuple(theirs.values()), commit=commit, command=command) if commit or command else None
+    rival = (
+        Run(tuple(theirs.values()), commit=commit, command=command) if commit or command else None
+    )
     return replace(run, metrics=metrics, rival=rival)

@@ -17,12 +17,16 @@ def read_sources(outline: Outline, path: Path) -> dict[str, Source]:
     for line, text in outline.comments(SOURCES_START):
         try:
             return {
-                name: Source(group["commit"] and str(group["commit"]), bool(group["dirty"]), str(value))
+                name: Source(
+                    group["commit"] and str(group["commit"]), bool(group["dirty"]), str(value)
+                )
                 for group in json.loads(text)
                 for name, value in group["rows"].items()
             }
         except _DAMAGED:
-            problem = "its record of the rows' commits is damaged. Undo the edit, or delete that line."
+            problem = (
+                "its record of the rows' commits is damaged. Undo the edit, or delete that line."
+            )
             raise NoteError(path, problem, line + 1) from None
     return {}
 
@@ -30,7 +34,9 @@ def read_sources(outline: Outline, path: Path) -> dict[str, Source]:
 def read_about(text: str) -> About:
     """No verdict rests on it, so a damaged one is only missed. The last counts, as an output may quote another."""
     with suppress(*_DAMAGED):
-        fields = json.loads(text.rpartition(ABOUT_START)[2].partition("-->")[0] if ABOUT_START in text else "{}")
+        fields = json.loads(
+            text.rpartition(ABOUT_START)[2].partition("-->")[0] if ABOUT_START in text else "{}"
+        )
         return About(*(str(fields.get(key, "")) for key in About._fields))
     return About()
 
@@ -43,7 +49,9 @@ def read_pairing(outline: Outline, path: Path) -> Pairing | None:
             unpaired, caveats = (tuple(map(str, fields[key])) for key in ("unpaired", "caveats"))
             return Pairing(accepted, unpaired, bool(fields["is_new"]), caveats)
         except _DAMAGED:
-            raise NoteError(path, "its record of the pairs is damaged. Undo the edit.", line + 1) from None
+            raise NoteError(
+                path, "its record of the pairs is damaged. Undo the edit.", line + 1
+            ) from None
     return None
 
 
@@ -62,7 +70,9 @@ def read_readout(outline: Outline, path: Path, source: str | None) -> Readout:
         except (*_DAMAGED, OverflowError):
             problem = "its record of how the output was read is damaged. Undo the edit, or delete that line."
             raise NoteError(path, problem, line + 1) from None
-        return Readout(is_stale=True) if source and readout.source not in (None, source) else readout
+        return (
+            Readout(is_stale=True) if source and readout.source not in (None, source) else readout
+        )
     return Readout()
 
 
@@ -75,7 +85,8 @@ def _spot(fields: dict[str, Any]) -> Spot:
     spot = Spot(**{key: fields[key] for key in Spot._fields if key in fields})
     texts = (spot.name, spot.unit, spot.read_as or "", spot.wording, *spot.headings, *spot.parents)
     are_counts = all(
-        isinstance(number, int) and 0 <= number < 10**6 for number in (spot.column, spot.depth, spot.nth, spot.of)
+        isinstance(number, int) and 0 <= number < 10**6
+        for number in (spot.column, spot.depth, spot.nth, spot.of)
     )
     if not are_counts or not all(isinstance(text, str) for text in texts):
         raise ValueError(fields)

@@ -15,7 +15,9 @@ from agmo_bench.workflows.repeat import Metrics, set_up
 from agmo_bench.workflows.save import Draft, save_comparison
 
 
-def compare_commands(command_a: str, command_b: str, options: Options, context: Context) -> Comparison:
+def compare_commands(
+    command_a: str, command_b: str, options: Options, context: Context
+) -> Comparison:
     if not options.output.no_save:
         context.folder.check_writable()
     baseline = load_baseline(context.folder)
@@ -39,4 +41,6 @@ def compare_commands(command_a: str, command_b: str, options: Options, context: 
     if options.output.no_save:
         return comparison
     note = ab_note(comparison, judgement_of(comparison, baseline), context.place)
-    return replace(comparison, run=replace(comparison.run, path=save_comparison(Draft(note), "ab", context)))
+    return replace(
+        comparison, run=replace(comparison.run, path=save_comparison(Draft(note), "ab", context))
+    )

@@ -19,7 +19,13 @@ from agmo_bench.workflows.in_turn import measure_in_pairs
 from agmo_bench.workflows.judge import judge_run, load_baseline
 from agmo_bench.workflows.measure import Side, like_the_baseline
 from agmo_bench.workflows.repeat import Metrics
-from agmo_bench.workflows.revisions import CannotRunThere, at_commit, baseline_commit, repository, try_out
+from agmo_bench.workflows.revisions import (
+    CannotRunThere,
+    at_commit,
+    baseline_commit,
+    repository,
+    try_out,
+)
 from agmo_bench.workflows.save import Draft, save_comparison
 
 
@@ -31,14 +37,25 @@ class _Prober:
     settings: Run | None
     threshold: Decimal | None
     context: Context
-    hunted: frozenset[str] = field(default_factory=frozenset)  # the metrics that are worse at the bad commit
+    hunted: frozenset[str] = field(
+        default_factory=frozenset
+    )  # the metrics that are worse at the bad commit
 
     def compare(self, commit: str) -> Comparison:
         def judge(old: Metrics, new: Metrics) -> Comparison:
             pairs = match_rows((metric.name for metric in old), (metric.name for metric in new))
-            hunted = self.hunted.union(name for before, name in pairs.items() if before in self.hunted)
-            old, new = (tuple(metric for metric in side if not hunted or metric.name in hunted) for side in (old, new))
-            return judge_run(Run(new, commit=commit, rival=Run(old), pairing=Pairing()), self.settings, self.threshold)
+            hunted = self.hunted.union(
+                name for before, name in pairs.items() if before in self.hunted
+            )
+            old, new = (
+                tuple(metric for metric in side if not hunted or metric.name in hunted)
+                for side in (old, new)
+            )
+            return judge_run(
+                Run(new, commit=commit, rival=Run(old), pairing=Pairing()),
+                self.settings,
+                self.threshold,
+            )
 
         with at_commit(self.benchmark, commit, self.context) as there:
             try_out(there, commit, self.context, self.hunted)
@@ -46,7 +63,12 @@ class _Prober:
 
     def subject(self, commit: str) -> str:
         shown = git.ask(
-            "show", "--no-patch", "--no-show-signature", "--format=%s", commit, cwd=repository(self.context)
+            "show",
+            "--no-patch",
+            "--no-show-signature",
+            "--format=%s",
+            commit,
+            cwd=repository(self.context),
         )
         return self.context.secrets.mask(shown or "")
 
@@ -59,7 +81,11 @@ class _Prober:
             raise
         except BenchError as error:
             cause = error.cause if isinstance(error, CannotRunThere) else error
-            if isinstance(error, CannotRunThere) and isinstance(cause, CommandFailed) and cause.timed_out:
+            if (
+                isinstance(error, CannotRunThere)
+                and isinstance(cause, CommandFailed)
+                and cause.timed_out
+            ):
                 return Probe(commit, subject, True, trouble="timed out")
             if is_the_end:
                 raise
@@ -67,7 +93,9 @@ class _Prober:
                 commit,
                 subject,
                 None,
-                trouble=f"a command {cause.failure}" if isinstance(cause, CommandFailed) else str(cause),
+                trouble=f"a command {cause.failure}"
+                if isinstance(cause, CommandFailed)
+                else str(cause),
             )
         if is_the_end:
             self.hunted = _worse_at_the_end(comparison, self.good, commit, self.context)
@@ -94,8 +122,13 @@ def find_commit(
         raise BenchError(
             f"The good commit {good[:7]} is not an ancestor of the bad one, {bad[:7]}. Check --good and --bad."
         )
-    listed = git.ask("rev-list", "--reverse", "--topo-order", "--parents", f"{good}..{bad}", cwd=top) or ""
-    bisection = Bisection({commit: parents for commit, *parents in map(str.split, listed.splitlines())})
+    listed = (
+        git.ask("rev-list", "--reverse", "--topo-order", "--parents", f"{good}..{bad}", cwd=top)
+        or ""
+    )
+    bisection = Bisection(
+        {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
+    )
     with at_commit(benchmark, good, context) as at_good:
         try_out(at_good, good, context)
         prober = _Prober(benchmark, good, at_good, _without_limits(baseline), threshold, context)
@@ -110,7 +143,13 @@ def find_commit(
                 break
             probes.append(prober.probe(commit))
             bisection.mark(commit, probes[-1].is_bad)
-    search = Search(context.secrets.mask_command(benchmark.command), started, good, probes, bisection.candidates())
+    search = Search(
+        context.secrets.mask_command(benchmark.command),
+        started,
+        good,
+        probes,
+        bisection.candidates(),
+    )
     return search, save_comparison(Draft(bisect_note(search, context.place)), "bisect", context)
 
 
@@ -135,5 +174,9 @@ def _worse_at_the_end(ends: Comparison, good: str, bad: str, context: Context) -
             f"No metric is surely worse at {bad[:7]} than at {good[:7]}, so there is nothing to find. {advice}"
         )
     if worse[0].status == "changed":
-        context.warn(f"The direction of {worse[0].metric.name} is unknown, so any change of it counts as worse.")
-    return frozenset(metric.name for verdict in worse for metric in (verdict.current, verdict.baseline) if metric)
+        context.warn(
+            f"The direction of {worse[0].metric.name} is unknown, so any change of it counts as worse."
+        )
+    return frozenset(
+        metric.name for verdict in worse for metric in (verdict.current, verdict.baseline) if metric
+    )

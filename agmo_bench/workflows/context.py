@@ -37,7 +37,9 @@ class Context:
         """For measuring: figures take the names of the baseline's rows that follow them."""
         if not isinstance(baseline, Run):
             return self
-        return replace(self, follower=Follower(baseline, self.folder, self.secrets, self.listener, is_lazy))
+        return replace(
+            self, follower=Follower(baseline, self.folder, self.secrets, self.listener, is_lazy)
+        )
 
     def warn(self, *messages: str) -> None:
         self.listener.warn(*messages)
@@ -61,12 +63,24 @@ class Surroundings:
     def context(self, where: Where, listener: Listener, any_project: bool = False) -> Context:
         """With `any_project`, the caller works on the whole vault, and no project is derived."""
         name = None if where.name is None else checked_name(where.name, "The name")
-        named = self.file.project if where.project is None else checked_name(where.project, "The project")
+        named = (
+            self.file.project
+            if where.project is None
+            else checked_name(where.project, "The project")
+        )
         project = named or ("" if any_project else derived_project(self.repository))
         if self.repository.refusal and not any_project:
-            listener.warn(f"git cannot read this checkout, so no commit is known. {self.repository.refusal}")
+            listener.warn(
+                f"git cannot read this checkout, so no commit is known. {self.repository.refusal}"
+            )
         vault = chosen_vault(where.vault, self.file, self.repository.top)
-        place = Place(vault or default_vault(), project, name, vault_is_default=vault is None, shared=where.shared)
+        place = Place(
+            vault or default_vault(),
+            project,
+            name,
+            vault_is_default=vault is None,
+            shared=where.shared,
+        )
         return Context(place, self.repository.top, self.secrets, listener)
 
 

@@ -80,12 +80,20 @@ def refresh_dashboard(context: Context, dry_run: bool = False) -> list[Path]:
 
         def refreshed(old: str) -> str:
             properties = checked_properties(Frontmatter(old), path)
-            text = old.replace(_WITH_SUBFOLDERS, _OWN_FOLDER) if old.strip() else blank_dashboard(place)
+            text = (
+                old.replace(_WITH_SUBFOLDERS, _OWN_FOLDER)
+                if old.strip()
+                else blank_dashboard(place)
+            )
             text = rewrite(text, slots, lambda: _texts_of(page.overview, folder))
-            to_tick = {"bench_ignore": False} if place.name and "bench_ignore" not in properties else {}
+            to_tick = (
+                {"bench_ignore": False} if place.name and "bench_ignore" not in properties else {}
+            )
             return set_properties(text, dashboard_properties(page) | to_tick)
 
-        if files.update(path, place.vault, lambda old: _without_markers(old, slots, refreshed), dry_run):
+        if files.update(
+            path, place.vault, lambda old: _without_markers(old, slots, refreshed), dry_run
+        ):
             changed.append(path)
         if folder.lacks_a_hub():
             changed.append(place.hub)
@@ -101,13 +109,18 @@ def _without_markers(old: str, slots: list[Slot], refreshed: Callable[[str], str
         return refreshed(old)
     from agmo_bench.vault.rewrite.conflicts import merged
 
-    if re.search(r"(?m)^bench_ignore: true$", old):  # the unticked one is ours, and so nothing that was typed
+    if re.search(
+        r"(?m)^bench_ignore: true$", old
+    ):  # the unticked one is ours, and so nothing that was typed
         old = old.replace("\nbench_ignore: false\n", "\nbench_ignore: true\n")
     return merged(old, slots, refreshed)
 
 
 def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
-    context, folder = replace(context, listener=Listener()), context.folder  # `history` names unreadable notes
+    context, folder = (
+        replace(context, listener=Listener()),
+        context.folder,
+    )  # `history` names unreadable notes
     timeline = timeline_of(context, _learned_in(old_text), _MOST_ASKED)
     window = _window(timeline, context.place)
     overview, baseline = overview_of(window, timeline, context), load_baseline(folder)
@@ -116,7 +129,9 @@ def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
         with suppress(NoteError):
             branches.append(judge_whole(runs[-1], baseline))
     named = [] if context.place.name else _summaries(context)
-    older = max(0, len(timeline.main_line()) - len(main_line(window, timeline.learned.default_branch)))
+    older = max(
+        0, len(timeline.main_line()) - len(main_line(window, timeline.learned.default_branch))
+    )
     page = Page(context.place.name, overview, branches, _baselines(folder), named, older)
     return page, timeline.beyond_the_notes(window)
 
@@ -125,16 +140,28 @@ def _window(timeline: Timeline, place: Place) -> list[Entry]:
     """The end of the main line, and the last run of each branch that was measured since that began."""
     main = timeline.main_line()
     on_it = {entry.name for entry in main}
-    metrics = max((len(run.metrics) for run in read_briefly(place, main[-1:]) if isinstance(run, Run)), default=0)
+    metrics = max(
+        (len(run.metrics) for run in read_briefly(place, main[-1:]) if isinstance(run, Run)),
+        default=0,
+    )
     main = main[-max(_LEAST_RUNS, min(_MOST_RUNS, _MOST_POINTS // (metrics or 1))) :]
-    beside = sorted((entry for entry in timeline.entries if entry.name not in on_it), key=lambda entry: entry.started)
-    last_of = {entry.branch: entry for entry in beside if entry.started > (main[0].committed or main[0].started)}
+    beside = sorted(
+        (entry for entry in timeline.entries if entry.name not in on_it),
+        key=lambda entry: entry.started,
+    )
+    last_of = {
+        entry.branch: entry
+        for entry in beside
+        if entry.started > (main[0].committed or main[0].started)
+    }
     return [*main, *sorted(last_of.values(), key=lambda entry: entry.started)[-_MOST_BRANCHES:]]
 
 
 def _learned_slot(learned: Learned) -> Slot:
     """So that a watcher without the repository writes the same dashboard."""
-    return Slot("learned", data_comment(_LEARNED_START, learned) if any(learned) else "", at_end=True)
+    return Slot(
+        "learned", data_comment(_LEARNED_START, learned) if any(learned) else "", at_end=True
+    )
 
 
 def _learned_in(text: str) -> Learned:
@@ -151,7 +178,9 @@ def _learned_in(text: str) -> Learned:
 def _baselines(folder: Folder) -> list[Run]:
     """Newest first. A typed one was never an update."""
     found = {}
-    former = sorted((folder.path / "_baselines").glob("baseline-*.md"), key=lambda path: path.stem, reverse=True)
+    former = sorted(
+        (folder.path / "_baselines").glob("baseline-*.md"), key=lambda path: path.stem, reverse=True
+    )
     for path in (folder.place.baseline, *former[: _MOST_BASELINES - 1]):
         with suppress(NoteError):
             run = described_run(Frontmatter(files.read_text(path)).properties, path)
@@ -179,15 +208,21 @@ def _summaries(context: Context) -> list[Summary]:
         if is_ticked(known.get("bench_ignore")):
             continue
         if known.get("bench_status") and CONFLICT_START not in text:
-            fields = (known.get(f"bench_{key}", "") for key in ("status", "latest", "worst", "since"))
+            fields = (
+                known.get(f"bench_{key}", "") for key in ("status", "latest", "worst", "since")
+            )
             summaries.append(Summary(named.place.name, *fields))
-        elif summary := summary_of(named.place.name, _page(context.at(named.place), "")[0].overview):
+        elif summary := summary_of(
+            named.place.name, _page(context.at(named.place), "")[0].overview
+        ):
             summaries.append(summary)
     return summaries
 
 
 def _prune_charts(folder: Folder, dashboard: str) -> None:
-    if folder.attachments.is_dir() and folder.attachments.resolve().is_relative_to(folder.place.vault):
+    if folder.attachments.is_dir() and folder.attachments.resolve().is_relative_to(
+        folder.place.vault
+    ):
         for path in folder.attachments.glob("chart-*.svg"):
             if re.fullmatch(CHART_NAME, path.name) and path.name not in dashboard:
                 path.unlink(missing_ok=True)

@@ -27,7 +27,9 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 
 
 class Changes(events.FileSystemEventHandler):
-    def __init__(self, find_folders: Callable[[], list[Path]], poll: bool, listener: Listener) -> None:
+    def __init__(
+        self, find_folders: Callable[[], list[Path]], poll: bool, listener: Listener
+    ) -> None:
         self.find_folders, self.poll, self.listener = find_folders, poll, listener
         self.observers: list[BaseObserver] = [Observer(), PollingObserver(timeout=1)]
         self.watches: dict[Path, tuple[tuple[int, int], BaseObserver, ObservedWatch]] = {}
@@ -71,7 +73,10 @@ class Changes(events.FileSystemEventHandler):
         for folder in self.find_folders():
             with suppress(OSError):
                 status = folder.stat()
-                present[folder] = status.st_ino, status.st_ctime_ns  # a new folder can get the old one's inode
+                present[folder] = (
+                    status.st_ino,
+                    status.st_ctime_ns,
+                )  # a new folder can get the old one's inode
         for folder, (identity, observer, watch) in list(self.watches.items()):
             if present.get(folder) != identity:
                 del self.watches[folder]
@@ -81,10 +86,14 @@ class Changes(events.FileSystemEventHandler):
         for folder in sorted(renewed):
             for observer in self.observers[self.poll :]:
                 try:
-                    watch = observer.schedule(self, str(folder), recursive=True, event_filter=_CHANGES)
+                    watch = observer.schedule(
+                        self, str(folder), recursive=True, event_filter=_CHANGES
+                    )
                 except OSError as error:
                     if folder.exists():
-                        self.listener.warn(f"{folder} cannot be watched ({error.strerror}), so it is polled.")
+                        self.listener.warn(
+                            f"{folder} cannot be watched ({error.strerror}), so it is polled."
+                        )
                 else:
                     self.watches[folder] = present[folder], observer, watch
                     break

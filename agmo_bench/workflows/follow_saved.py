@@ -26,8 +26,16 @@ def with_followed_rows(run: Run, baseline: Run, context: Context) -> Run:
     own += [metric for metric in printed.metrics if metric.name not in names]
     lacking = Guidance(only=[row.name for row in baseline.metrics if row.name not in had])
     found = Extraction(follower.timings(own), (), printed.left_out, printed.lines)
-    followed = {m.name: m for m in follower.follow(found, lacking) if m.name in follower.rows and m.name not in had}
+    followed = {
+        m.name: m
+        for m in follower.follow(found, lacking)
+        if m.name in follower.rows and m.name not in had
+    }
     positions = {row: position for row, position in follower.in_use.items() if row in followed}
     gone = {p.spots[0].name for p in positions.values() if len(p.spots) == 1} - set(had.values())
     metrics = (*(metric for metric in run.metrics if metric.name not in gone), *followed.values())
-    return replace(run, metrics=metrics, readout=run.readout._replace(positions={**run.readout.positions, **positions}))
+    return replace(
+        run,
+        metrics=metrics,
+        readout=run.readout._replace(positions={**run.readout.positions, **positions}),
+    )

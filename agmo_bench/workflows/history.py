@@ -28,7 +28,9 @@ def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) 
             context.warn(f"Left out {run}")
             problem = run.brief if entry is line[-1] else problem
     baseline = load_baseline(context.folder)
-    main = with_the_latest_last([runs[entry.name] for entry in line if entry.name in runs], baseline)
+    main = with_the_latest_last(
+        [runs[entry.name] for entry in line if entry.name in runs], baseline
+    )
     comparison = None
     if main and not problem:
         try:
@@ -54,7 +56,9 @@ def load_history(
     entries = timeline.entries if branch is None else timeline.on_branch(branch)
     if timeline.entries and not entries:
         branches = sorted({entry.branch for entry in timeline.entries if entry.branch})
-        raise BenchError(f"No run was made on the branch {branch}. Those with runs: {listed(branches, 10) or 'none'}.")
+        raise BenchError(
+            f"No run was made on the branch {branch}. Those with runs: {listed(branches, 10) or 'none'}."
+        )
     entries = entries[-(last or 0) :]
     if since:
         entries = [entry for entry in entries if _is_since(entry, since, context.folder)]

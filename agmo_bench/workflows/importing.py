@@ -26,7 +26,11 @@ class Imported(NamedTuple):
 
 
 def import_files(
-    paths: Sequence[Path], date: datetime | None, commit: str | None, options: Options, context: Context
+    paths: Sequence[Path],
+    date: datetime | None,
+    commit: str | None,
+    options: Options,
+    context: Context,
 ) -> Imported:
     """Every file is read, and every folder checked, before anything is written."""
     incoming = _with_commits(
@@ -37,7 +41,11 @@ def import_files(
         home.folder.check_writable()
     notes: list[Path] = []
     for place, home in homes.items():
-        notes += _save(_with_the_past_marked([one for one in incoming if one.place == place], home), options, home)
+        notes += _save(
+            _with_the_past_marked([one for one in incoming if one.place == place], home),
+            options,
+            home,
+        )
     return Imported(notes, len(incoming) - len(notes))
 
 
@@ -48,7 +56,10 @@ def _with_commits(incoming: list[Incoming], context: Context) -> list[Incoming]:
     head = (git.ask("rev-parse", "HEAD", cwd=context.top) or "").strip()
     known = commits.describe({head, *(one.run.commit or "" for one in incoming)}, context.top)
     by_start = {commit.id[:7]: commit for commit in known.values()}
-    forge, default_branch = commits.forge_address(git.origin(context.top)), commits.default_branch(context.top)
+    forge, default_branch = (
+        commits.forge_address(git.origin(context.top)),
+        commits.default_branch(context.top),
+    )
 
     def completed(run: Run) -> Run:
         commit = by_start.get((run.commit or "")[:7])
@@ -60,7 +71,12 @@ def _with_commits(incoming: list[Incoming], context: Context) -> list[Incoming]:
             )
             tag = None if run.dirty else max(commit.tags, key=len, default=None)
             run = replace(run, commit=commit.id, committed=commit.date, tag=tag, about=about)
-        is_past = head in known and run.commit != head and run.committed and run.committed <= known[head].date
+        is_past = (
+            head in known
+            and run.commit != head
+            and run.committed
+            and run.committed <= known[head].date
+        )
         return replace(run, backfilled=bool(is_past))
 
     return [one._replace(run=completed(one.run)) for one in incoming]
@@ -68,7 +84,9 @@ def _with_commits(incoming: list[Incoming], context: Context) -> list[Incoming]:
 
 def _with_the_past_marked(incoming: list[Incoming], context: Context) -> list[Incoming]:
     """A commit that was measured after a newer one is backfilled, so that it is never the latest."""
-    moments = [(entry.started, entry.committed) for entry in context.folder.index() if entry.committed]
+    moments = [
+        (entry.started, entry.committed) for entry in context.folder.index() if entry.committed
+    ]
     for run in (one.run for one in incoming):
         if run.started and run.committed:
             moments.append((run.started.timestamp(), run.committed.timestamp()))
@@ -79,7 +97,10 @@ def _with_the_past_marked(incoming: list[Incoming], context: Context) -> list[In
         own_start, own_code = run.started.timestamp(), run.committed.timestamp()
         return any(started <= own_start and code > own_code for started, code in moments)
 
-    return [one._replace(run=replace(one.run, backfilled=one.run.backfilled or is_late(one.run))) for one in incoming]
+    return [
+        one._replace(run=replace(one.run, backfilled=one.run.backfilled or is_late(one.run)))
+        for one in incoming
+    ]
 
 
 def _save(incoming: list[Incoming], options: Options, context: Context) -> list[Path]:
@@ -88,20 +109,35 @@ def _save(incoming: list[Incoming], options: Options, context: Context) -> list[
     with files.locked(folder.path):
         baseline = load_baseline(folder)
         since = baseline.started if isinstance(baseline, Run) else None
-        present = {path.name.rpartition("-import-")[2][:12] for path in folder.path.glob(IMPORTED_NOTES)}
+        present = {
+            path.name.rpartition("-import-")[2][:12] for path in folder.path.glob(IMPORTED_NOTES)
+        }
         for _, run, identity, output in incoming:
             key = hashlib.sha256(ascii(identity).encode()).hexdigest()[:12]
             if key in present or run.started is None:
                 continue
             present.add(key)
             # Today's baseline has nothing to say of the past.
-            comparison = judge_run(run, baseline) if since and run.started >= since and not run.backfilled else None
+            comparison = (
+                judge_run(run, baseline)
+                if since and run.started >= since and not run.backfilled
+                else None
+            )
             verdict = (comparison, judgement_of(comparison, baseline)) if comparison else None
-            raw = raw_output({"file": output}, context) if output and not options.output.no_raw else Draft("")
+            raw = (
+                raw_output({"file": output}, context)
+                if output and not options.output.no_raw
+                else Draft("")
+            )
             attach(raw, folder.path, place.vault)
             text = run_note(run, place, raw.text, verdict)
             notes.append(
-                files.create(folder.path, place.vault, [f"{run.started:%Y-%m-%d-%H%M%S}-import-{key}.md"], text)
+                files.create(
+                    folder.path,
+                    place.vault,
+                    [f"{run.started:%Y-%m-%d-%H%M%S}-import-{key}.md"],
+                    text,
+                )
             )
     if notes:
         refresh_dashboards(context)

@@ -26,7 +26,10 @@ def measure_in_pairs(
 
     With several old sides, `side_of` says by a metric's name which of them it is paired with.
     """
-    sides, most = [Repeats(side, context, expected) for side in (*olds, new)], new.benchmark.max_pairs
+    sides, most = (
+        [Repeats(side, context, expected) for side in (*olds, new)],
+        new.benchmark.max_pairs,
+    )
     old_runs: list[Metrics] = []
     unsure = ""
     with context.listener.progress("Pairs", most) as advance:
@@ -36,7 +39,12 @@ def measure_in_pairs(
             for side in random.sample(sides, len(sides)):
                 side.measure()
             old_runs.append(
-                tuple(m for index, old in enumerate(sides[:-1]) for m in old.runs[-1] if side_of(m.name) == index)
+                tuple(
+                    m
+                    for index, old in enumerate(sides[:-1])
+                    for m in old.runs[-1]
+                    if side_of(m.name) == index
+                )
             )
             if pairs in (1, most) or _is_a_look(pairs):
                 comparison = judge(*_aligned(old_runs, sides[-1].runs, context))
@@ -52,20 +60,31 @@ def _is_a_look(pairs: int) -> bool:
     return FEWEST_PAIRS <= pairs <= 2 * FEWEST_PAIRS or pairs % FEWEST_PAIRS == 0
 
 
-def _aligned(old_runs: Sequence[Metrics], new_runs: Sequence[Metrics], context: Context) -> tuple[Metrics, Metrics]:
+def _aligned(
+    old_runs: Sequence[Metrics], new_runs: Sequence[Metrics], context: Context
+) -> tuple[Metrics, Metrics]:
     """Each side's metrics, with samples only from the pairs in which both sides have one."""
     old, new = by_name(old_runs), by_name(new_runs)
     names = match_rows(old, new)
     if not names and len(old) == len(new) == 1:  # hyperfine names its one figure after the command
         (before,), (after,) = old_runs[0], new_runs[0]
         if comparable(before.unit, after.unit):
-            context.warn(f"Each side has one metric, so {before.name} was compared with {after.name}.")
-            old = {after.name: {index: replace(metric, name=after.name) for index, metric in old[before.name].items()}}
+            context.warn(
+                f"Each side has one metric, so {before.name} was compared with {after.name}."
+            )
+            old = {
+                after.name: {
+                    index: replace(metric, name=after.name)
+                    for index, metric in old[before.name].items()
+                }
+            }
             names = {after.name: after.name}
     for before_name, after_name in names.items():
         if shared := sorted(old[before_name].keys() & new[after_name].keys()):
             old[before_name] = {index: old[before_name][index] for index in shared}
             new[after_name] = {index: new[after_name][index] for index in shared}
     warn_of_gaps(old | new, len(new_runs), context)
-    old_metrics, new_metrics = (tuple(combined(list(found.values())) for found in side.values()) for side in (old, new))
+    old_metrics, new_metrics = (
+        tuple(combined(list(found.values())) for found in side.values()) for side in (old, new)
+    )
     return old_metrics, new_metrics

@@ -19,7 +19,11 @@ _OBSIDIAN_SETTINGS = (
 
 def obsidian_vaults() -> list[Path]:
     """The vaults that Obsidian knows on this machine. They are only offered, so a list that cannot be read is none."""
-    folders = [Path(folder) / "obsidian" for folder in (os.environ.get("XDG_CONFIG_HOME"), app_data()) if folder]
+    folders = [
+        Path(folder) / "obsidian"
+        for folder in (os.environ.get("XDG_CONFIG_HOME"), app_data())
+        if folder
+    ]
     vaults: list[Path] = []
     for folder in [*folders, *(Path.home() / settings for settings in _OBSIDIAN_SETTINGS)]:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -33,7 +37,11 @@ def _portable(vault: Path, folder: Path) -> str:
     if vault.is_relative_to(folder):
         return vault.relative_to(folder).as_posix()
     home = Path.home().resolve()
-    return f"~/{vault.relative_to(home).as_posix()}" if vault.is_relative_to(home) else vault.as_posix()
+    return (
+        f"~/{vault.relative_to(home).as_posix()}"
+        if vault.is_relative_to(home)
+        else vault.as_posix()
+    )
 
 
 def write_settings(path: Path, project: str, vault: Path | None) -> None:
@@ -41,7 +49,13 @@ def write_settings(path: Path, project: str, vault: Path | None) -> None:
         return json.dumps(text, ensure_ascii=False)
 
     if vault and not vault.is_dir():
-        raise BenchError(f"The vault {vault} is not a folder. Correct the path, or create the folder.")
-    line = f"vault = {quoted(_portable(vault.resolve(), path.parent.resolve()))}" if vault else '# vault = "../vault"'
+        raise BenchError(
+            f"The vault {vault} is not a folder. Correct the path, or create the folder."
+        )
+    line = (
+        f"vault = {quoted(_portable(vault.resolve(), path.parent.resolve()))}"
+        if vault
+        else '# vault = "../vault"'
+    )
     with path.open("x", encoding="utf-8") as file:
         file.write(fill("agmo-bench.toml", project=quoted(project), vault=line))

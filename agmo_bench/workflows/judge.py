@@ -9,7 +9,16 @@ from agmo_bench.compare.limits import with_limits
 from agmo_bench.compare.usual import RECENT_RUNS, with_recent
 from agmo_bench.compare.verdict import compare_runs
 from agmo_bench.errors import NoteError
-from agmo_bench.model import DEFAULT_THRESHOLD, OUTCOMES, Comparison, Judgement, Metric, Rule, Run, Threshold
+from agmo_bench.model import (
+    DEFAULT_THRESHOLD,
+    OUTCOMES,
+    Comparison,
+    Judgement,
+    Metric,
+    Rule,
+    Run,
+    Threshold,
+)
 from agmo_bench.vault.folder import Folder, is_future
 from agmo_bench.vault.index import read_briefly
 from agmo_bench.vault.notes import read_run
@@ -25,17 +34,25 @@ def load_baseline(folder: Folder) -> Run | NoteError | None:
 
 
 def names_in(baseline: Run | NoteError | None) -> frozenset[str]:
-    return frozenset(metric.name for metric in baseline.metrics) if isinstance(baseline, Run) else frozenset()
+    return (
+        frozenset(metric.name for metric in baseline.metrics)
+        if isinstance(baseline, Run)
+        else frozenset()
+    )
 
 
-def judge_run(run: Run, baseline: Run | NoteError | None, threshold: Decimal | None = None) -> Comparison:
+def judge_run(
+    run: Run, baseline: Run | NoteError | None, threshold: Decimal | None = None
+) -> Comparison:
     """With no threshold given, the one that the run was judged at."""
     if threshold is None:
         threshold = run.judgement.threshold if run.judgement else DEFAULT_THRESHOLD
     if isinstance(baseline, NoteError):
         return replace(compare_runs(run, None, threshold), error=baseline)
     if run.pairing and run.pairing.is_new:
-        return with_limits(replace(compare_runs(run, None, threshold), warnings=run.pairing.caveats), baseline)
+        return with_limits(
+            replace(compare_runs(run, None, threshold), warnings=run.pairing.caveats), baseline
+        )
     if run.rival:
         from agmo_bench.compare.paired import compare_pairs
 
@@ -54,7 +71,11 @@ def judge_in_history(
         if entry.started < moment and not entry.backfilled
     ]
     # `history` names an unreadable one.
-    earlier = [other for other in read_briefly(folder.place, before[-RECENT_RUNS:]) if isinstance(other, Run)]
+    earlier = [
+        other
+        for other in read_briefly(folder.place, before[-RECENT_RUNS:])
+        if isinstance(other, Run)
+    ]
     return with_recent(judge_run(run, baseline, threshold), earlier)
 
 
@@ -68,7 +89,10 @@ def judge_on_the_main_line(run: Run, baseline: Run | NoteError | None) -> Compar
     if is_since and run.rival.commit in commits:
         return own
     plain = judge_run(replace(run, rival=None, pairing=None), baseline)
-    return min((plain, own) if is_since else (plain,), key=lambda comparison: OUTCOMES.index(comparison.status))
+    return min(
+        (plain, own) if is_since else (plain,),
+        key=lambda comparison: OUTCOMES.index(comparison.status),
+    )
 
 
 def with_the_latest_last(runs: list[Run], baseline: Run | NoteError | None) -> list[Run]:
@@ -93,13 +117,18 @@ def _row_text(metric: Metric, rule: Rule) -> str:
     threshold: object = "small" if metric.is_slight else rule.threshold or ""
     if isinstance(threshold, Threshold) and threshold.amount is None:
         threshold = threshold.percent
-    return f"{metric.name}|{metric.value.normalize()}|{metric.unit}|{rule.better or False}|{threshold}"
+    return (
+        f"{metric.name}|{metric.value.normalize()}|{metric.unit}|{rule.better or False}|{threshold}"
+    )
 
 
 def judgement_of(comparison: Comparison, loaded: Run | NoteError | None) -> Judgement:
     baseline = loaded if isinstance(loaded, Run) else None
     return Judgement(
-        baseline.promoted or "" if baseline else "", comparison.threshold, digest(comparison.run), digest(baseline)
+        baseline.promoted or "" if baseline else "",
+        comparison.threshold,
+        digest(comparison.run),
+        digest(baseline),
     )
 
 

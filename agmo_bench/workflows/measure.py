@@ -34,11 +34,21 @@ class Side(NamedTuple):
     label: str = ""  # which of two it is, for messages
     env: Mapping[str, str | None] = {}
     check: Callable[[], None] = lambda: None  # raises if a command has just run another side's code
-    is_alone: bool = False  # then a row's former name is saved as printed, so that --rename can go back to it
+    is_alone: bool = (
+        False  # then a row's former name is saved as printed, so that --rename can go back to it
+    )
 
     def command(self, text: str) -> Command:
         benchmark = self.benchmark
-        return Command(text, benchmark.shell, benchmark.cwd, self.env, None, benchmark.timeout, benchmark.max_output)
+        return Command(
+            text,
+            benchmark.shell,
+            benchmark.cwd,
+            self.env,
+            None,
+            benchmark.timeout,
+            benchmark.max_output,
+        )
 
 
 class Measurement(NamedTuple):
@@ -49,14 +59,22 @@ class Measurement(NamedTuple):
 
     @property
     def streams(self) -> dict[str, bytes]:
-        return {"stdout": self.finished.stdout, "stderr": self.finished.stderr, "file": self.result_file or b""}
+        return {
+            "stdout": self.finished.stdout,
+            "stderr": self.finished.stderr,
+            "file": self.result_file or b"",
+        }
 
 
-def run_to_success(command: Command, side: Side, context: Context, what: str = "The command") -> Finished:
+def run_to_success(
+    command: Command, side: Side, context: Context, what: str = "The command"
+) -> Finished:
     what = f"{what} {side.label}"
     context.secrets.learn(command.text)
     try:
-        finished = execute(command, on_output=context.listener.output, on_tick=context.listener.tick)
+        finished = execute(
+            command, on_output=context.listener.output, on_tick=context.listener.tick
+        )
     except Interrupted as interrupt:
         raise KeyboardInterrupt(_failure(what, interrupt.finished, context)) from None
     side.check()
@@ -68,7 +86,11 @@ def run_to_success(command: Command, side: Side, context: Context, what: str = "
 def _failure(what: str, finished: Finished, context: Context) -> str:
     lines = [f"{what.strip()} {finished.failure}. Nothing was saved."]
     for name, stream in (("stdout", finished.stdout), ("stderr", finished.stderr)):
-        if tail := screen_tail(stream, context.secrets.mask).strip("\n").splitlines()[-_TAIL_LINES:]:
+        if (
+            tail := screen_tail(stream, context.secrets.mask)
+            .strip("\n")
+            .splitlines()[-_TAIL_LINES:]
+        ):
             lines += [f"End of its {name}:", *(f"  {line}" for line in tail)]
     return "\n".join(lines)
 
@@ -80,15 +102,21 @@ def measure(side: Side, context: Context, expected: frozenset[str] = frozenset()
     benchmark, guidance = side.benchmark, Guidance.of(side.benchmark)
     file = (benchmark.cwd or Path()) / benchmark.file if benchmark.file else None
     before = _version_of(file)
-    finished, timings = timed(side.command(benchmark.command), partial(run_to_success, side=side, context=context))
+    finished, timings = timed(
+        side.command(benchmark.command), partial(run_to_success, side=side, context=context)
+    )
     if finished.left_running:
-        context.warn("The command left a process running that holds its output. End it with `wait` to read all of it.")
+        context.warn(
+            "The command left a process running that holds its output. End it with `wait` to read all of it."
+        )
     results = _fresh_results(file, before, benchmark.max_output) if file else None
     streams = (finished.stdout, finished.stderr) if results is None else (results,)
     found, metrics = _read(streams, guidance, expected, context)
     context.warn(*found.warnings)
     renamed = context.follower.renamed_timings if context.follower else {}
-    timings = [m for m in timings if guidance.wants(m.name) or guidance.wants(renamed.get(m.name, m.name))]
+    timings = [
+        m for m in timings if guidance.wants(m.name) or guidance.wants(renamed.get(m.name, m.name))
+    ]
     expected = expected.difference(renamed.values()).union(renamed)
     if timings and (reason := _why_timed(benchmark, expected, {metric.name for metric in metrics})):
         context.say(f"Measured the command itself (wall time, CPU time, peak memory), {reason}.")
@@ -104,7 +132,9 @@ def measure(side: Side, context: Context, expected: frozenset[str] = frozenset()
 
         # Two sides meet by name, and one may be from before a rename.
         metrics = under_present_names(Run(metrics), context.follower.baseline).metrics
-    return Measurement(metrics, finished, results, _readout(settings_in(found, metrics, context.secrets), context))
+    return Measurement(
+        metrics, finished, results, _readout(settings_in(found, metrics, context.secrets), context)
+    )
 
 
 def _read(
@@ -135,7 +165,9 @@ def _readout(settings: Mapping[str, str], context: Context) -> Readout:
 def _count(side: Side, context: Context) -> Measurement:
     from agmo_bench.execute.counting import counted
 
-    context.say("Counting instructions under valgrind, which takes 15 to 50 times as long as a plain run.")
+    context.say(
+        "Counting instructions under valgrind, which takes 15 to 50 times as long as a plain run."
+    )
     finished, metrics = counted(
         side.command(side.benchmark.command), partial(run_to_success, side=side, context=context)
     )
@@ -153,8 +185,13 @@ def _count(side: Side, context: Context) -> Measurement:
 
 def fixed_time_harness(finished: Finished, context: Context) -> str | None:
     """The tool that printed this, if it is one that does fewer iterations of slower code."""
-    printed = extract(finished.stdout[-_PEEK:], finished.stderr[-_PEEK:], secrets=context.secrets).metrics
-    return min({metric.origin.reader for metric in printed if metric.origin} & _RUN_FOR_A_TIME, default=None)
+    printed = extract(
+        finished.stdout[-_PEEK:], finished.stderr[-_PEEK:], secrets=context.secrets
+    ).metrics
+    return min(
+        {metric.origin.reader for metric in printed if metric.origin} & _RUN_FOR_A_TIME,
+        default=None,
+    )
 
 
 def like_the_baseline(benchmark: Benchmark, baseline: Run | NoteError | None) -> Benchmark:
@@ -197,4 +234,6 @@ def _fresh_results(file: Path, before: tuple[int, ...] | None, max_output: int) 
 def _was_timed(expected: frozenset[str], printed: set[str]) -> bool:
     if WALL_TIME not in expected and not expected.issubset(TIMED):
         return False
-    return any(name + PRINTED in expected or (name in expected and name not in printed) for name in TIMED)
+    return any(
+        name + PRINTED in expected or (name in expected and name not in printed) for name in TIMED
+    )

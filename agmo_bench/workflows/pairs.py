@@ -32,14 +32,19 @@ from agmo_bench.workflows.sources import is_typed, sources_of
 
 class _Plan(NamedTuple):
     commit: str
-    by_row: Mapping[str, str] = {}  # the baseline's rows, each with the commit that its value came from
+    by_row: Mapping[
+        str, str
+    ] = {}  # the baseline's rows, each with the commit that its value came from
     pairing: Pairing = Pairing()
 
 
 def _plan_by_rows(baseline: Run | NoteError | None, context: Context) -> _Plan:
     known = sources_of(baseline, context.folder) if isinstance(baseline, Run) else {}
     sources = {row: source._replace(value="") for row, source in known.items() if source.commit}
-    commits = {source: source_commit(source, context, "--paired-with") for source in dict.fromkeys(sources.values())}
+    commits = {
+        source: source_commit(source, context, "--paired-with")
+        for source in dict.fromkeys(sources.values())
+    }
     by_row = {row: commits[source] for row, source in sources.items()}
     if isinstance(baseline, Run) and by_row and len(by_row) == len(baseline.metrics):
         return _Plan(next(iter(by_row.values())), by_row)
@@ -47,7 +52,10 @@ def _plan_by_rows(baseline: Run | NoteError | None, context: Context) -> _Plan:
 
 
 def _accepted_since(commit: str, context: Context) -> dict[str, str]:
-    values = (f"{value} ".partition(" -- ") for value in git.trailers("Bench-Accept", commit, repository(context)))
+    values = (
+        f"{value} ".partition(" -- ")
+        for value in git.trailers("Bench-Accept", commit, repository(context))
+    )
     return {
         context.secrets.mask(glob.strip().strip("`\"'")): context.secrets.mask(reason.strip())
         for glob, _, reason in values
@@ -78,12 +86,18 @@ def run_in_pairs(
     with in_the_checkout(options.benchmark, context) as new:
         set_up(new, context)
         measured = measure_repeatedly(new, context, names_in(baseline))
-    return replace(run, metrics=measured.metrics, pairing=Pairing(is_new=True, caveats=(problem,))), measured
+    return replace(
+        run, metrics=measured.metrics, pairing=Pairing(is_new=True, caveats=(problem,))
+    ), measured
 
 
 def _is_newly_declared(options: Options, commit: str, context: Context) -> bool:
     name, top = options.where.name, repository(context)
-    today = (top / FILE_NAME).read_text(encoding="utf-8", errors="replace") if (top / FILE_NAME).is_file() else ""
+    today = (
+        (top / FILE_NAME).read_text(encoding="utf-8", errors="replace")
+        if (top / FILE_NAME).is_file()
+        else ""
+    )
     then = git.ask("show", f"{commit}:{FILE_NAME}", cwd=top) or ""
     with suppress(ValueError):  # an unreadable file may have declared it
         return name in declared_in(today) - declared_in(then)
@@ -101,7 +115,9 @@ def _measured(
         return plan.by_row.get(match_rows([name], plan.by_row).get(name, ""), plan.commit)
 
     with ExitStack() as stack:
-        olds = [stack.enter_context(at_commit(options.benchmark, commit, context)) for commit in commits]
+        olds = [
+            stack.enter_context(at_commit(options.benchmark, commit, context)) for commit in commits
+        ]
         new = stack.enter_context(in_the_checkout(options.benchmark, context))
         set_up(new, context)  # last, so that a shared environment is left pointing at the checkout
         caveats = (*plan.pairing.caveats, *context.listener.warnings[said_before:])
@@ -109,27 +125,51 @@ def _measured(
             try_out(old, commit, context, names_in(baseline))
 
         def judge(old: Metrics, new: Metrics) -> Comparison:
-            sources = {metric.name: Source(commit_of(metric.name)) for metric in old} if len(commits) > 1 else {}
-            rival, pairing = Run(old, commit=plan.commit, sources=sources), plan.pairing._replace(caveats=caveats)
-            return judge_run(replace(run, metrics=new, rival=rival, pairing=pairing), baseline, options.gate.threshold)
+            sources = (
+                {metric.name: Source(commit_of(metric.name)) for metric in old}
+                if len(commits) > 1
+                else {}
+            )
+            rival, pairing = (
+                Run(old, commit=plan.commit, sources=sources),
+                plan.pairing._replace(caveats=caveats),
+            )
+            return judge_run(
+                replace(run, metrics=new, rival=rival, pairing=pairing),
+                baseline,
+                options.gate.threshold,
+            )
 
         comparison, measured = measure_in_pairs(
-            olds, new, judge, context, names_in(baseline), lambda name: commits.index(commit_of(name))
+            olds,
+            new,
+            judge,
+            context,
+            names_in(baseline),
+            lambda name: commits.index(commit_of(name)),
         )
     if comparison.error and _is_newly_declared(options, plan.commit, context):
         raise CannotRunThere(BenchError("It prints none of its metrics there."))
     return comparison.run, measured
 
 
-def confirm(alarm: Comparison, options: Options, context: Context) -> tuple[Run, Measurement] | None:
+def confirm(
+    alarm: Comparison, options: Options, context: Context
+) -> tuple[Run, Measurement] | None:
     """Pairs for a run that shows a regression. None where they could not overrule it."""
     baseline = alarm.baseline
     assert baseline is not None
     sources = sources_of(baseline, context.folder)
     rows = [verdict.baseline for verdict in alarm.verdicts if verdict.current and verdict.baseline]
-    typed = [row.name for row in rows if is_typed(row, sources.get(row.name)) or not sources[row.name].commit]
+    typed = [
+        row.name
+        for row in rows
+        if is_typed(row, sources.get(row.name)) or not sources[row.name].commit
+    ]
     alarms = [
-        verdict for verdict in alarm.having("regression") if verdict.baseline and verdict.baseline.name not in typed
+        verdict
+        for verdict in alarm.having("regression")
+        if verdict.baseline and verdict.baseline.name not in typed
     ]
     if not alarms:
         context.warn(
@@ -137,7 +177,9 @@ def confirm(alarm: Comparison, options: Options, context: Context) -> tuple[Run,
         )
         return None
     seen = {verdict.name: f"{verdict.name} ({shown_delta(verdict)})" for verdict in alarms}
-    context.say(f"One run shows a regression in {listed(list(seen.values()), 3)}. Confirming it in pairs.")
+    context.say(
+        f"One run shows a regression in {listed(list(seen.values()), 3)}. Confirming it in pairs."
+    )
     try:
         plan = _plan_by_rows(baseline, context)._replace(pairing=Pairing(unpaired=tuple(typed)))
         run, measured = _measured(alarm.run, plan, options, baseline, context)
@@ -163,5 +205,8 @@ def _with_cleared(run: Run, comparison: Comparison, alarms: Mapping[str, str]) -
             for verdict in comparison.verdicts
             if verdict.name in alarms and verdict.status in statuses
         ]:
-            caveats = [*caveats, f"The first run showed a regression in {listed(names, 3)}. {outcome}"]
+            caveats = [
+                *caveats,
+                f"The first run showed a regression in {listed(names, 3)}. {outcome}",
+            ]
     return replace(run, pairing=run.pairing._replace(caveats=tuple(caveats)))

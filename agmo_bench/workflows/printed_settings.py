@@ -21,6 +21,8 @@ def settings_in(found: Extraction, metrics: Sequence[Metric], secrets: Secrets) 
             continue
         has_room = name in values or len(values) < _MOST_SETTINGS
         # A number may be a part of a password.
-        if has_room and secrets.mask(text := found.lines[line - 1]).count(amount.digits) == text.count(amount.digits):
+        if has_room and secrets.mask(text := found.lines[line - 1]).count(
+            amount.digits
+        ) == text.count(amount.digits):
             values[name][exact_amount(amount.value, amount.unit)] = None
     return {name: listed(list(printed), _MOST_VALUES) for name, printed in values.items()}

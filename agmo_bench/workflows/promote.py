@@ -25,7 +25,13 @@ from agmo_bench.render.note import (
 from agmo_bench.render.output import STREAMS
 from agmo_bench.render.slots import Slot
 from agmo_bench.vault import files
-from agmo_bench.vault.baseline import names_with_values, row_names, with_provenance, with_rows_renamed, with_values
+from agmo_bench.vault.baseline import (
+    names_with_values,
+    row_names,
+    with_provenance,
+    with_rows_renamed,
+    with_values,
+)
 from agmo_bench.vault.folder import Folder, now, numbered
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
 from agmo_bench.vault.notes import checked_properties, parse_run
@@ -86,7 +92,11 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
         )
     unchosen = {metric.name for metric in run.metrics} - {metric.name for metric in chosen}
     text = with_values(text, path, run, drop, source_text, unchosen)
-    untouched = [metric for metric in old.metrics if not matches_any(metric.name, globs)] if old and globs else []
+    untouched = (
+        [metric for metric in old.metrics if not matches_any(metric.name, globs)]
+        if old and globs
+        else []
+    )
     is_whole, origin = not globs or former is None, run.source or source.stem
     readout = run.readout._replace(source=origin) if is_whole else _partly_updated(old, run, chosen)
     slots = [
@@ -99,7 +109,9 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
     if is_whole:
         text = with_provenance(text, run, place, origin)
     reason = " ".join(context.secrets.mask(request.reason).split()) or None
-    text = set_properties(text, {"bench_format": BENCH_FORMAT, "bench_promoted": stamp(now()), "bench_reason": reason})
+    text = set_properties(
+        text, {"bench_format": BENCH_FORMAT, "bench_promoted": stamp(now()), "bench_reason": reason}
+    )
     try:
         parse_run(text, path)
     except NoteError:
@@ -107,7 +119,9 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
             folder.baseline()  # the fault was carried over, and this names the line that a person sees
         raise
     verdicts = compare_runs(replace(run, metrics=tuple(chosen)), old).verdicts
-    changes = tuple(verdict for verdict in verdicts if verdict.current or verdict.metric.name in drop)
+    changes = tuple(
+        verdict for verdict in verdicts if verdict.current or verdict.metric.name in drop
+    )
     if not run.promoted and not run.trials:
         context.warn(*rename_advice(changes, _arguments(request, source, context)))
     return Promotion(run, changes, text, former, renames, reason)
@@ -119,14 +133,22 @@ def _named_as_the_rows(
     """The run under the names that the rows will have, and the rows that are to be renamed."""
     if old and not run.promoted:  # an undo brings back the rows as they were
         run = with_followed_rows(run, old, context)
-    renames = requested_renames(request.renames, row_names(text, context.place.baseline), run, context.folder)
+    renames = requested_renames(
+        request.renames, row_names(text, context.place.baseline), run, context.folder
+    )
     run = renamed(run, {row: name for row, name in renames.items() if row in run.readout.positions})
     names = [metric.name for metric in run.metrics if metric.name not in renames.values()]
-    rows = {name: row for name, row in rows_by_former_name(names, old).items() if row not in renames} if old else {}
+    rows = (
+        {name: row for name, row in rows_by_former_name(names, old).items() if row not in renames}
+        if old
+        else {}
+    )
     if run.promoted:
         return run, renames | {row: name for name, row in rows.items()}
     run = renamed(run, rows)
-    return replace(run, readout=run.readout._replace(apart=(*run.readout.apart, *rows.values()))), renames
+    return replace(
+        run, readout=run.readout._replace(apart=(*run.readout.apart, *rows.values()))
+    ), renames
 
 
 def _with_renames(old: Run, renames: Mapping[str, str], folder: Folder) -> Run:
@@ -135,7 +157,11 @@ def _with_renames(old: Run, renames: Mapping[str, str], folder: Folder) -> Run:
         return old
     twins = {metric.name for metric in old.metrics}.intersection(renames.values())
     metrics = tuple(metric for metric in old.metrics if renames.get(metric.name) not in twins)
-    sources = {row: source for row, source in sources_of(old, folder).items() if renames.get(row) not in twins}
+    sources = {
+        row: source
+        for row, source in sources_of(old, folder).items()
+        if renames.get(row) not in twins
+    }
     readout = old.readout._replace(apart=(*old.readout.apart, *renames.values()))
     return renamed(replace(old, metrics=metrics, sources=sources, readout=readout), renames)
 
@@ -193,7 +219,9 @@ def _readable(text: str, path: Path, context: Context) -> Run | None:
     try:
         return parse_run(text, path)
     except NoteError as error:
-        context.warn(f"The present baseline cannot be read, so its values are not shown. {error.brief}")
+        context.warn(
+            f"The present baseline cannot be read, so its values are not shown. {error.brief}"
+        )
         return None
 
 
@@ -205,8 +233,15 @@ def _rows_that_go(text: str, path: Path, run: Run, globs: Sequence[str]) -> set[
 
 
 def _refuse_a_strangers_run(run: Run, source: Path, request: Request, context: Context) -> None:
-    branch = git.checkout(context.top, context.place.vault / context.place.project).branch if run.branch else None
-    for what, recorded, present in (("host", run.host, machine.host()), ("branch", run.branch, branch)):
+    branch = (
+        git.checkout(context.top, context.place.vault / context.place.project).branch
+        if run.branch
+        else None
+    )
+    for what, recorded, present in (
+        ("host", run.host, machine.host()),
+        ("branch", run.branch, branch),
+    ):
         if recorded and present and recorded != present:
             arguments = shlex.join(_arguments(request, source, context))
             raise WrongUsage(
@@ -222,7 +257,10 @@ def apply_promotion(promotion: Promotion, context: Context) -> Path | None:
     with files.locked(place.folder):
         if former is not None:
             kept = files.create(
-                place.folder / "_baselines", place.vault, numbered(f"baseline-{now():%Y-%m-%d-%H%M%S}"), former
+                place.folder / "_baselines",
+                place.vault,
+                numbered(f"baseline-{now():%Y-%m-%d-%H%M%S}"),
+                former,
             )
         try:
             if not files.replace(place.baseline, place.vault, promotion.text, former):

@@ -15,7 +15,9 @@ def begin_run(command: str, context: Context, remark: str | None = None) -> Run:
     commit, branch, dirty = git.checkout(context.top, context.place.vault / context.place.project)
     branch = branch or (commits.ci_branch(os.environ) if commit else None)
     command, remark = context.secrets.mask_command(command), remark and context.secrets.mask(remark)
-    run = Run((), now(), True, command, commit, branch, dirty, machine.host(), machine.cpu(), remark)
+    run = Run(
+        (), now(), True, command, commit, branch, dirty, machine.host(), machine.cpu(), remark
+    )
     return with_commit_facts(run, context)
 
 

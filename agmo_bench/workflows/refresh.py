@@ -17,7 +17,13 @@ from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
 from agmo_bench.vault.notes import parse_run, read_run
 from agmo_bench.vault.rewrite.note import rewrite
-from agmo_bench.workflows.judge import digest, judge_in_history, judge_run, judgement_of, load_baseline
+from agmo_bench.workflows.judge import (
+    digest,
+    judge_in_history,
+    judge_run,
+    judgement_of,
+    load_baseline,
+)
 from agmo_bench.workflows.listener import Listener
 
 _RECENT = 50
@@ -55,14 +61,18 @@ class Refresher:
         names = sorted(self.versions.keys() - {"baseline.md"}, key=lambda name: name[:-3])
         if before is None or before.get("baseline.md") != self.versions.get("baseline.md"):
             # Notes from well before the baseline are not even opened.
-            since = str((_date_of(baseline) - timedelta(days=2)).date()) if isinstance(baseline, Run) else "~"
+            since = (
+                str((_date_of(baseline) - timedelta(days=2)).date())
+                if isinstance(baseline, Run)
+                else "~"
+            )
             due = {*names[-_RECENT:], *(name for name in names if name >= since)}
         else:
             due = set()
         for name in names:
-            if (name in due or (before is not None and before.get(name) != self.versions[name])) and self.folder.entry(
-                name
-            ):
+            if (
+                name in due or (before is not None and before.get(name) != self.versions[name])
+            ) and self.folder.entry(name):
                 yield self.folder.path / name
 
     def _look_at(self, path: Path, baseline: Run | NoteError | None, is_latest: bool) -> list[Seen]:
@@ -81,9 +91,13 @@ class Refresher:
             judgement = judgement._replace(baseline=run.judgement.baseline)
         page = run_page(comparison, judgement, self.folder.place.name)
         text = rewrite(old, page.slots)
-        text = set_properties(text, {"bench_format": BENCH_FORMAT, **verdict_properties(comparison)})
+        text = set_properties(
+            text, {"bench_format": BENCH_FORMAT, **verdict_properties(comparison)}
+        )
         # If it was edited meanwhile, that edit brings another pass.
-        rewritten = text != old and (self.dry_run or self._replace(path, was, text, page.attachments))
+        rewritten = text != old and (
+            self.dry_run or self._replace(path, was, text, page.attachments)
+        )
         return [Seen(comparison, rewritten)] if rewritten or text == old else []
 
     def _replace(self, path: Path, was: bytes, text: str, charts: Mapping[str, bytes]) -> bool:
@@ -93,7 +107,9 @@ class Refresher:
             files.write(attachments / name, vault, chart)
         former = set(re.findall(CHART_NAME, files.decode(path, was)))
         is_replaced = files.replace(path, vault, text, was)
-        unused = former - set(re.findall(CHART_NAME, text)) if is_replaced else charts.keys() - former
+        unused = (
+            former - set(re.findall(CHART_NAME, text)) if is_replaced else charts.keys() - former
+        )
         for name in unused if attachments.resolve().is_relative_to(vault) else ():
             (attachments / name).unlink(missing_ok=True)
         return is_replaced
@@ -110,15 +126,21 @@ class Refresher:
             return (baseline, True) if ours else (None, False)
         was_promoted = run.path is not None and baseline.source == run.path.stem
         if saved is None:
-            return (baseline, True) if not was_promoted and _is_newer(run, baseline) else (None, False)
+            return (
+                (baseline, True) if not was_promoted and _is_newer(run, baseline) else (None, False)
+            )
         edited = saved.run_digest != digest(run)
         never_compared = (
-            run.status in ("error", "no-baseline") and not was_promoted and _started_after(run, baseline.promoted)
+            run.status in ("error", "no-baseline")
+            and not was_promoted
+            and _started_after(run, baseline.promoted)
         )
         if baseline.promoted in (None, saved.baseline) or never_compared:
             return baseline, edited or (is_latest and saved.baseline_digest != digest(baseline))
         former = self._former_baseline(saved.baseline, saved.baseline_digest) if edited else None
-        return former or baseline, former is not None or (edited and _started_after(run, baseline.promoted))
+        return former or baseline, former is not None or (
+            edited and _started_after(run, baseline.promoted)
+        )
 
     def _stamp_of_unreadable(self) -> str | None:
         """None for an empty file, which is an editor half-way through saving."""
@@ -152,5 +174,8 @@ def _is_newer(run: Run, baseline: Run) -> bool:
 
 def _started_after(run: Run, stamp: str | None) -> bool:
     with suppress(ValueError):
-        return run.started is not None and run.started > datetime.fromisoformat(stamp or "").astimezone()
+        return (
+            run.started is not None
+            and run.started > datetime.fromisoformat(stamp or "").astimezone()
+        )
     return False

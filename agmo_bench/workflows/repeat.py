@@ -16,7 +16,9 @@ Metrics = tuple[Metric, ...]
 def set_up(side: Side, context: Context) -> None:
     check_guidance(Guidance.of(side.benchmark))
     if setup := side.benchmark.setup:
-        run_to_success(side.command(setup)._replace(timeout=None), side, context, "The --setup command")
+        run_to_success(
+            side.command(setup)._replace(timeout=None), side, context, "The --setup command"
+        )
 
 
 def prepare(side: Side, context: Context) -> None:
@@ -46,21 +48,34 @@ class Repeats:
             return self.last
         found = by_name(self.runs)
         warn_of_gaps(found, len(self.runs), self.context)
-        return self.last._replace(metrics=tuple(combined(list(each.values())) for each in found.values()))
+        return self.last._replace(
+            metrics=tuple(combined(list(each.values())) for each in found.values())
+        )
 
     def _named_as_at_first(self, metrics: Metrics) -> Metrics:
         """A count in a name may differ from one repeat to the next."""
         first = [metric.name for metric in self.runs[0]] if self.runs else []
         pairs = match_rows((metric.name for metric in metrics), first)
-        names = {name: then for name, then in pairs.items() if name != then and differs_in_a_count(name, then)}
+        names = {
+            name: then
+            for name, then in pairs.items()
+            if name != then and differs_in_a_count(name, then)
+        }
         for name in names.values():
-            self.context.warn(f"A count in the name {name} changes between repeats, which were taken as one metric.")
-        return tuple(replace(metric, name=names[metric.name]) if metric.name in names else metric for metric in metrics)
+            self.context.warn(
+                f"A count in the name {name} changes between repeats, which were taken as one metric."
+            )
+        return tuple(
+            replace(metric, name=names[metric.name]) if metric.name in names else metric
+            for metric in metrics
+        )
 
 
 def warn_of_gaps(found: dict[str, dict[int, Metric]], runs: int, context: Context) -> None:
     if partial := [name for name, metrics in found.items() if len(metrics) < runs]:
-        context.warn(f"Not every repeat printed {', '.join(partial[:5])}; only those that did were used.")
+        context.warn(
+            f"Not every repeat printed {', '.join(partial[:5])}; only those that did were used."
+        )
 
 
 def measure_repeatedly(side: Side, context: Context, expected: frozenset[str]) -> Measurement:

@@ -58,7 +58,9 @@ def baseline_commit(baseline: Run | NoteError | None, context: Context, instead:
     if isinstance(baseline, NoteError):
         raise baseline
     if baseline is None:
-        raise BenchError(f"There is no baseline, and so no commit to compare with. Name one with {instead} REV.")
+        raise BenchError(
+            f"There is no baseline, and so no commit to compare with. Name one with {instead} REV."
+        )
     return source_commit(Source(baseline.commit, baseline.dirty), context, instead)
 
 
@@ -86,9 +88,13 @@ def carried(benchmark: Benchmark, top: Path) -> list[Path]:
         path = Path(given).absolute()
         path = path.resolve() if path.name == ".." else path.parent.resolve() / path.name
         if not path.exists():
-            raise BenchError(f"There is no {given} to carry to the old side. Correct --carry, or make it first.")
+            raise BenchError(
+                f"There is no {given} to carry to the old side. Correct --carry, or make it first."
+            )
         if path == top or not path.is_relative_to(top) or ".git" in path.relative_to(top).parts:
-            raise BenchError(f"{given} cannot be carried: --carry takes a file or a folder inside the repository.")
+            raise BenchError(
+                f"{given} cannot be carried: --carry takes a file or a folder inside the repository."
+            )
         paths.append(path.relative_to(top))
     return paths
 
@@ -101,13 +107,19 @@ def _is_text(path: Path) -> bool:
 def named_files(benchmark: Benchmark, top: Path) -> Iterator[Path]:
     """The text files that the command names and git does not ignore, from the repository's top."""
     for word in words_of(f"{benchmark.command} {benchmark.prepare or ''}"):
-        if len(word) < 255 and (path := _folder_of(benchmark) / word).is_file() and word != benchmark.file:
+        if (
+            len(word) < 255
+            and (path := _folder_of(benchmark) / word).is_file()
+            and word != benchmark.file
+        ):
             path = path.resolve()
             if path.is_relative_to(top) and _is_text(path) and not git.is_ignored(path, top):
                 yield path.relative_to(top)
 
 
-def _bring_scripts(benchmark: Benchmark, top: Path, tree: Path, context: Context, warnings: ScriptWarnings) -> None:
+def _bring_scripts(
+    benchmark: Benchmark, top: Path, tree: Path, context: Context, warnings: ScriptWarnings
+) -> None:
     for name in dict.fromkeys(named_files(benchmark, top)):
         if not (tree / name).exists():
             copy_into(tree, top, name)
@@ -120,7 +132,9 @@ def _warn_of_neighbours(benchmark: Benchmark, top: Path, context: Context) -> No
     for word in words_of(benchmark.command):
         path = os.path.normpath(_folder_of(benchmark) / word)
         if word.startswith("../") and os.path.exists(path) and not Path(path).is_relative_to(top):  # noqa: PTH110 (never raises)
-            context.warn(f"{word} is outside the repository, and another commit is run elsewhere. Write it as {path}.")
+            context.warn(
+                f"{word} is outside the repository, and another commit is run elsewhere. Write it as {path}."
+            )
 
 
 @contextmanager
@@ -137,7 +151,12 @@ def at_commit(
         (tree / here).mkdir(parents=True, exist_ok=True)
         redirection = Redirection(top, tree, tree.parent)
         there = benchmark._replace(cwd=tree / here)
-        side = Side(there, f"at commit {commit[:7]}", redirection.environment(benchmark.command), redirection.check)
+        side = Side(
+            there,
+            f"at commit {commit[:7]}",
+            redirection.environment(benchmark.command),
+            redirection.check,
+        )
         try:
             set_up(side, context)
         except CommandFailed as error:
@@ -145,10 +164,13 @@ def at_commit(
         _bring_scripts(benchmark, top, tree, context, warnings)
         there = there._replace(
             command=redirection.command(redirection.with_shared_tools(benchmark.command, here)),
-            prepare=benchmark.prepare and redirection.command(redirection.with_shared_tools(benchmark.prepare, here)),
+            prepare=benchmark.prepare
+            and redirection.command(redirection.with_shared_tools(benchmark.prepare, here)),
             file=benchmark.file and redirection.command(benchmark.file),
         )
-        yield side._replace(benchmark=there, env=redirection.environment(benchmark.command))  # with what --setup made
+        yield side._replace(
+            benchmark=there, env=redirection.environment(benchmark.command)
+        )  # with what --setup made
 
 
 @contextmanager
@@ -159,7 +181,9 @@ def in_the_checkout(benchmark: Benchmark, context: Context) -> Iterator[Side]:
         yield Side(benchmark, "", redirection.environment(benchmark.command), redirection.check)
 
 
-def try_out(side: Side, commit: str, context: Context, expected: frozenset[str] = frozenset()) -> frozenset[str]:
+def try_out(
+    side: Side, commit: str, context: Context, expected: frozenset[str] = frozenset()
+) -> frozenset[str]:
     """Runs an old side before it is measured. Returns its metrics' names."""
     repeats = Repeats(side, context, expected)
     on_its_own_code(repeats.measure, side, commit, context)

@@ -9,7 +9,13 @@ from agmo_bench.render.note import run_note
 from agmo_bench.render.page import run_page
 from agmo_bench.settings.options import Options
 from agmo_bench.workflows.context import Context
-from agmo_bench.workflows.judge import judge_in_history, judge_run, judgement_of, load_baseline, names_in
+from agmo_bench.workflows.judge import (
+    judge_in_history,
+    judge_run,
+    judgement_of,
+    load_baseline,
+    names_in,
+)
 from agmo_bench.workflows.measure import Measurement, Side, like_the_baseline
 from agmo_bench.workflows.provenance import begin_run, with_interpreter
 from agmo_bench.workflows.repeat import measure_repeatedly, set_up
@@ -35,12 +41,18 @@ def run_benchmark(options: Options, context: Context) -> Comparison:
     return save_run(Draft(text, {**raw.attachments, **page.attachments}), comparison, context)
 
 
-def _measure(options: Options, baseline: Run | NoteError | None, context: Context) -> tuple[Run, Measurement]:
+def _measure(
+    options: Options, baseline: Run | NoteError | None, context: Context
+) -> tuple[Run, Measurement]:
     benchmark, gate = like_the_baseline(options.benchmark, baseline), options.gate
     options = options._replace(benchmark=benchmark)
-    run = replace(begin_run(benchmark.command, context, options.output.message), counted=bool(benchmark.count))
+    run = replace(
+        begin_run(benchmark.command, context, options.output.message), counted=bool(benchmark.count)
+    )
     is_paired = gate.paired or bool(gate.paired_with)
-    context = context.following(baseline, is_lazy=benchmark.runs == 1 and not is_paired and not gate.confirm)
+    context = context.following(
+        baseline, is_lazy=benchmark.runs == 1 and not is_paired and not gate.confirm
+    )
     if is_paired:
         from agmo_bench.workflows.pairs import run_in_pairs
 
@@ -49,7 +61,11 @@ def _measure(options: Options, baseline: Run | NoteError | None, context: Contex
     set_up(side, context)
     measured = measure_repeatedly(side, context, names_in(baseline))
     run = replace(run, metrics=measured.metrics)
-    if gate.confirm and (first := judge_run(run, baseline, gate.threshold)).having("regression") and not first.error:
+    if (
+        gate.confirm
+        and (first := judge_run(run, baseline, gate.threshold)).having("regression")
+        and not first.error
+    ):
         from agmo_bench.workflows.pairs import confirm
 
         return confirm(first, options, context) or (run, measured)

@@ -50,7 +50,9 @@ def make_folder(context: Context) -> None:
     place = context.place
     if place.vault_is_default and not place.vault.exists():
         place.vault.mkdir(parents=True, exist_ok=True)
-        context.say(f"Made a new vault at {place.vault}. Open it in Obsidian, or set $AGMO_VAULT_ROOT to your own.")
+        context.say(
+            f"Made a new vault at {place.vault}. Open it in Obsidian, or set $AGMO_VAULT_ROOT to your own."
+        )
     context.folder.make()
 
 
@@ -63,7 +65,11 @@ def attach(draft: Draft, folder: Path, root: Path) -> None:
 def save_run(draft: Draft, comparison: Comparison, context: Context) -> Comparison:
     """A run that cannot be saved is still reported, with that as its error."""
     folder, started = context.folder, comparison.run.started or now()
-    names = numbered(shared_stem(started, machine.host())) if folder.place.shared else free_names(started)
+    names = (
+        numbered(shared_stem(started, machine.host()))
+        if folder.place.shared
+        else free_names(started)
+    )
     try:
         with saving(draft, context):
             path = files.create(folder.path, folder.place.vault, names, draft.text)
@@ -76,7 +82,12 @@ def save_run(draft: Draft, comparison: Comparison, context: Context) -> Comparis
 def save_comparison(draft: Draft, kind: str, context: Context) -> Path:
     folder = context.folder
     with saving(draft, context):
-        return files.create(folder.comparisons, folder.place.vault, numbered(f"{folder.new_stem()}-{kind}"), draft.text)
+        return files.create(
+            folder.comparisons,
+            folder.place.vault,
+            numbered(f"{folder.new_stem()}-{kind}"),
+            draft.text,
+        )
 
 
 @contextmanager
@@ -95,13 +106,19 @@ def saving(draft: Draft, context: Context) -> Iterator[None]:
             if rescued
             else "It could not be kept anywhere else either."
         )
-        raise BenchError(f"The note could not be saved in the vault. {describe(error)}\n{outcome}") from None
+        raise BenchError(
+            f"The note could not be saved in the vault. {describe(error)}\n{outcome}"
+        ) from None
 
 
 def _rescue(draft: Draft, place: Place) -> Path | None:
     import tempfile
 
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "agmo-bench" / "rescued"
+    state = (
+        Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        / "agmo-bench"
+        / "rescued"
+    )
     for parent in (state.resolve(), None):  # None: the system's temporary folder
         with suppress(BenchError, OSError):
             if parent:
@@ -111,7 +128,9 @@ def _rescue(draft: Draft, place: Place) -> Path | None:
             folder = Path(tempfile.mkdtemp(prefix=f"{place.project}-", dir=parent)).resolve()
             try:
                 attach(draft, folder, folder)
-                return files.create(folder, folder, numbered(shared_stem(now(), machine.host())), draft.text)
+                return files.create(
+                    folder, folder, numbered(shared_stem(now(), machine.host())), draft.text
+                )
             finally:
                 with suppress(OSError):
                     folder.rmdir()  # only if nothing arrived

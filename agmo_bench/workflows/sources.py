@@ -16,7 +16,8 @@ _MOST_SEARCHED = 50
 
 def measured_in(run: Run) -> dict[str, Source]:
     return {
-        metric.name: Source(run.commit, run.dirty, exact_amount(metric.value, metric.unit)) for metric in run.metrics
+        metric.name: Source(run.commit, run.dirty, exact_amount(metric.value, metric.unit))
+        for metric in run.metrics
     }
 
 
@@ -54,7 +55,11 @@ def _runs_before(baseline: Run, folder: Folder) -> Iterator[Run]:
     """The run that it was taken from, then those that `update-baseline --metric` may have used since."""
     if not baseline.source or not baseline.started:
         return
-    since = [run.path for run in folder.entries() if run.path and run.started and run.started >= baseline.started]
+    since = [
+        run.path
+        for run in folder.entries()
+        if run.path and run.started and run.started >= baseline.started
+    ]
     for path in (folder.path / f"{baseline.source}.md", *since[:_MOST_SEARCHED]):
         with suppress(NoteError):
             yield read_run(path)

@@ -37,7 +37,9 @@ class Watcher:
             projects = []
             with suppress(OSError):  # the drive may come back
                 projects = sorted(
-                    path for path in self.context.place.vault.iterdir() if not path.name.startswith((".", "_"))
+                    path
+                    for path in self.context.place.vault.iterdir()
+                    if not path.name.startswith((".", "_"))
                 )
         return [folder for project in projects if os.path.isdir(folder := project / "benchmarks")]  # noqa: PTH112 (never raises)
 
@@ -47,7 +49,9 @@ class Watcher:
     def forever(self, poll: bool) -> None:
         from agmo_bench.workflows.file_changes import Changes
 
-        poll = poll or is_on_windows_side(self.context.place.vault)  # WSL passes on no events from there
+        poll = poll or is_on_windows_side(
+            self.context.place.vault
+        )  # WSL passes on no events from there
         for folders in Changes(self.project_folders, poll, self.context.listener):
             self._pass(folders)
 
@@ -56,7 +60,11 @@ class Watcher:
             project = Folder(replace(self.context.place, project=path.parent.name, name=None))
             named: list[Folder] = []
             with suppress(OSError):
-                named = [folder for folder in project.named() if self.context.place.name in (None, folder.place.name)]
+                named = [
+                    folder
+                    for folder in project.named()
+                    if self.context.place.name in (None, folder.place.name)
+                ]
             for folder in [*named, project]:
                 try:
                     self._refresh(folder, has_named=folder is project and bool(named))
@@ -67,11 +75,17 @@ class Watcher:
     def _refresh(self, folder: Folder, has_named: bool) -> None:
         if not (has_named or folder.is_in_use()):
             return
-        refresher = self.refreshers.setdefault(folder.path, Refresher(folder, self.context.listener, self.dry_run))
+        refresher = self.refreshers.setdefault(
+            folder.path, Refresher(folder, self.context.listener, self.dry_run)
+        )
         seen = refresher.refresh() if self.context.place.name in (None, folder.place.name) else []
         try:
             written = refresh_dashboard(self.context.at(folder.place), self.dry_run)
-            for path in [one.comparison.run.path for one in seen if one.rewritten] + [*written] if self.dry_run else ():
+            for path in (
+                [one.comparison.run.path for one in seen if one.rewritten] + [*written]
+                if self.dry_run
+                else ()
+            ):
                 self.context.listener.result(f"Would write {path}")
         finally:
             for one in seen:
@@ -80,7 +94,10 @@ class Watcher:
     def _tell(self, seen: Seen, place: Place) -> None:
         """A verdict is news when we wrote it, or when it arrived while we were watching."""
         comparison, path = seen.comparison, seen.comparison.run.path
-        line, regressed = _verdict_line(comparison, place), {v.metric.name for v in comparison.having(*FAILING)}
+        line, regressed = (
+            _verdict_line(comparison, place),
+            {v.metric.name for v in comparison.having(*FAILING)},
+        )
         is_news = seen.rewritten or (self.started and self.told.get(path) != line)
         already = self.alarmed.setdefault(path, set())
         if not self.started and comparison.run.status == "regression":
@@ -108,12 +125,20 @@ class Watcher:
             "DELTA": shown_delta(worst),
         }
         env = {f"AGMO_{key}": value.replace("\0", "")[:4000] for key, value in details.items()}
-        finished = execute(Command(command, env=env, timeout=_NOTIFIER_TIMEOUT), on_output=self.context.listener.output)
+        finished = execute(
+            Command(command, env=env, timeout=_NOTIFIER_TIMEOUT),
+            on_output=self.context.listener.output,
+        )
         if finished.failure:
-            self.context.warn(f"The notifier for {comparison.run.path} {finished.failure.partition(';')[0]}.")
+            self.context.warn(
+                f"The notifier for {comparison.run.path} {finished.failure.partition(';')[0]}."
+            )
 
 
 def _verdict_line(comparison: Comparison, place: Place) -> str:
     note = f"{place.title}/{comparison.run.path.stem}" if comparison.run.path else place.title
-    worst = [f"{verdict.metric.name} {finding(verdict)}" for verdict in comparison.having(*FAILING, *DOUBTFUL)[:1]]
+    worst = [
+        f"{verdict.metric.name} {finding(verdict)}"
+        for verdict in comparison.having(*FAILING, *DOUBTFUL)[:1]
+    ]
     return "; ".join([f"{note}: {summary(comparison)}", *worst])

@@ -3,7 +3,10 @@ import click
 from agmo_bench.cli.lazy import LazyGroup
 
 
-@click.group(cls=LazyGroup, homes={name: f"suite.{name}:{name}" for name in ("new", "lint", "run", "analyze", "rate")})
+@click.group(
+    cls=LazyGroup,
+    homes={name: f"suite.{name}:{name}" for name in ("new", "lint", "run", "analyze", "rate")},
+)
 def suite() -> None:
     """Grade prompts, personas, skills and agents.
 

@@ -15,7 +15,9 @@ from agmo_bench.cli.grouped import GroupedCommand
 @options.place
 @options.as_json
 @with_call
-def analyze(call: Call, path: Path | None, last: int | None, since: datetime | None, save: bool) -> None:
+def analyze(
+    call: Call, path: Path | None, last: int | None, since: datetime | None, save: bool
+) -> None:
     """Pool a suite's stored runs.
 
     Shows each variant's figures, the best by category, which differences are significant, flaky cases and the trend.
@@ -35,9 +37,17 @@ def analyze(call: Call, path: Path | None, last: int | None, since: datetime | N
     context = call.context(name)
     place, pooled = context.place, analysis.analyze(last, since.date() if since else None, context)
     scope, sections = scope_of(pooled), analysis_sections(pooled)
-    note = save_comparison(Draft(analysis_note(scope, sections, place, now())), "analysis", context) if save else None
+    note = (
+        save_comparison(Draft(analysis_note(scope, sections, place, now())), "analysis", context)
+        if save
+        else None
+    )
     if call.console.as_json:
-        call.console.print_json(analysis_document(pooled, place, str(note) if note else None, call.console.warnings))
+        call.console.print_json(
+            analysis_document(pooled, place, str(note) if note else None, call.console.warnings)
+        )
     else:
-        call.console.print("\n\n".join(filter(None, [scope, *map(section_text, sections.values())])))
+        call.console.print(
+            "\n\n".join(filter(None, [scope, *map(section_text, sections.values())]))
+        )
     call.console.saved(note)

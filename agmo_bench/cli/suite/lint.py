@@ -29,9 +29,12 @@ def lint(call: Call, path: Path) -> int:
     call.console.warn(*map(str, findings.warnings))
     for error in findings.errors:
         call.console.error(str(error))
-    call.console.print(f"{counted(len(findings.errors), 'fault')}." if findings.errors else f"No fault in {what}.")
+    call.console.print(
+        f"{counted(len(findings.errors), 'fault')}." if findings.errors else f"No fault in {what}."
+    )
     faults = [
-        {"file": str(error.path.absolute()), "line": error.line, "message": error.problem} for error in findings.errors
+        {"file": str(error.path.absolute()), "line": error.line, "message": error.problem}
+        for error in findings.errors
     ]
     outcome = {"status": "error", "error": str(findings.errors[0])} if faults else {"status": "ok"}
     call.console.print_fields(**outcome, faults=faults, warnings=call.console.warnings)

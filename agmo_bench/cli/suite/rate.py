@@ -41,7 +41,9 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
     context = call.context(call.flags.where.name or suite.name)
     waiting, rated = trials_to_rate(context.place, trials, again, call.console), 0
     for number, trial in enumerate(waiting, 1):
-        call.console.print(click.style(f"\n── {number} of {len(waiting)}: {trial.case.name} ──", bold=True))
+        call.console.print(
+            click.style(f"\n── {number} of {len(waiting)}: {trial.case.name} ──", bold=True)
+        )
         for title, text in (
             ("Prompt", trial.prompt),
             ("Answer", trial.answer),
@@ -53,12 +55,16 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
         remark, stop = "", False
         try:
             for name, meaning in suite.ratings.items():
-                question = (f"{name} ({meaning})" if meaning else name) + ", 1-5, Enter to skip, q to stop"
+                question = (
+                    f"{name} ({meaning})" if meaning else name
+                ) + ", 1-5, Enter to skip, q to stop"
                 typed = click.prompt(question, "", value_proc=_rating, show_default=False, err=True)
                 if stop := typed == "q":
                     break
                 ratings |= {name: int(typed)} if typed else {}
-            remark = "" if stop else click.prompt("Remark", "", show_default=False, err=True).strip()
+            remark = (
+                "" if stop else click.prompt("Remark", "", show_default=False, err=True).strip()
+            )
         finally:
             if ratings or remark:
                 save_ratings(trial, ratings, remark, context)
@@ -68,4 +74,6 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
     call.console.print(
         f"Rated {counted(rated, 'answer')}, {len(waiting) - rated} left. `agmo-bench suite analyze` shows the ratings."
     )
-    call.console.print_fields(rated=rated, left=len(waiting) - rated, warnings=call.console.warnings)
+    call.console.print_fields(
+        rated=rated, left=len(waiting) - rated, warnings=call.console.warnings
+    )

@@ -14,20 +14,59 @@ from agmo_bench.settings import values
     examples=["suite run review --repeats 5"],
 )
 @click.argument("path", type=click.Path(path_type=Path))
-@click.option("--variant", multiple=True, metavar="NAME[=CMD]", help="Run only this one; CMD defines or replaces it.")
-@click.option("--category", multiple=True, metavar="GLOB", help="Run only the cases of this category.")
-@click.option("--case", "--scenario", "case", multiple=True, metavar="GLOB", help="Run only this case.")
-@click.option("--repeats", type=click.IntRange(1, 999), metavar="N", help="Trials of each case by each variant.")
-@click.option("-j", "--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Trials to run at a time.")
-@click.option("--timeout", type=values.seconds, metavar="TIME", help="Stop a trial that takes longer.  [default: 15m]")
-@click.option("--max-cost", type=values.dollars, metavar="USD", help="Start no trial once this much is spent.")
+@click.option(
+    "--variant",
+    multiple=True,
+    metavar="NAME[=CMD]",
+    help="Run only this one; CMD defines or replaces it.",
+)
+@click.option(
+    "--category", multiple=True, metavar="GLOB", help="Run only the cases of this category."
+)
+@click.option(
+    "--case", "--scenario", "case", multiple=True, metavar="GLOB", help="Run only this case."
+)
+@click.option(
+    "--repeats",
+    type=click.IntRange(1, 999),
+    metavar="N",
+    help="Trials of each case by each variant.",
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1, 64),
+    default=1,
+    metavar="N",
+    help="Trials to run at a time.",
+)
+@click.option(
+    "--timeout",
+    type=values.seconds,
+    metavar="TIME",
+    help="Stop a trial that takes longer.  [default: 15m]",
+)
+@click.option(
+    "--max-cost", type=values.dollars, metavar="USD", help="Start no trial once this much is spent."
+)
 @click.option("--resume", is_flag=True, help="Run only the trials that the last run lacks.")
-@click.option("--regrade", is_flag=True, help="Grade the last run's answers again, and run no variant.")
+@click.option(
+    "--regrade", is_flag=True, help="Grade the last run's answers again, and run no variant."
+)
 @options.trials
 @click.option("--dry-run", is_flag=True, help="Show what would run.")
 @click.option("-v", "--verbose", is_flag=True, help="Show each answer and its checks.")
-@click.option("--output", type=click.Path(path_type=Path), metavar="FILE", help="Also write the JSON results here.")
-@options.flag("--strict", is_flag=True, help="Also exit 3 for a failed case, a missed target or a trial not graded.")
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also write the JSON results here.",
+)
+@options.flag(
+    "--strict",
+    is_flag=True,
+    help="Also exit 3 for a failed case, a missed target or a trial not graded.",
+)
 @options.no_fail
 @options.threshold
 @options.reports
@@ -56,21 +95,31 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
     from agmo_bench.suites.run import prepare, run_suite
 
     gate, shown = call.flags.gate, call.flags.output
-    request = Request(**chosen, shell=call.flags.benchmark.shell, threshold=gate.threshold, message=shown.message)
+    request = Request(
+        **chosen, shell=call.flags.benchmark.shell, threshold=gate.threshold, message=shown.message
+    )
     if request.trials and not (request.resume or request.regrade):
         raise click.UsageError("--trials says which stored run to use. Add --resume or --regrade.")
     if dry_run and (shown.junit or shown.markdown):
-        raise click.UsageError("--dry-run gives no verdict for --junit or --markdown. Leave one of them out.")
+        raise click.UsageError(
+            "--dry-run gives no verdict for --junit or --markdown. Leave one of them out."
+        )
     suite = load_suite(path, call.console.warn)
-    named = call.flags._replace(where=call.flags.where._replace(name=call.flags.where.name or suite.name))
+    named = call.flags._replace(
+        where=call.flags.where._replace(name=call.flags.where.name or suite.name)
+    )
     context = call.context(named.where.name) if dry_run else call.begin(named)
     place = context.place
     if dry_run:
         plan = prepare(suite, request, context)[0]
         if call.console.as_json:
-            call.console.print_json(plan_document(suite, plan, context.secrets, call.console.warnings))
+            call.console.print_json(
+                plan_document(suite, plan, context.secrets, call.console.warnings)
+            )
         else:
-            call.console.print("\n\n".join(map(section_text, plan_sections(suite, plan, context.secrets))))
+            call.console.print(
+                "\n\n".join(map(section_text, plan_sections(suite, plan, context.secrets)))
+            )
         return OK
     if output:
         check_destination("--output", output, place)
@@ -85,7 +134,9 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
     if call.console.as_json:
         call.console.print_json(document)
     else:
-        call.console.print("\n" + report_text(suite_report(result, place, request.verbose, gate.strict)))
+        call.console.print(
+            "\n" + report_text(suite_report(result, place, request.verbose, gate.strict))
+        )
     call.console.saved(comparison.run.path, shown.open)
     if comparison.error:
         call.console.error(str(comparison.error))

@@ -26,11 +26,21 @@ PROFILERS = {profiler.name: profiler for profiler in (PY_SPY, NODE, PERF, CALLGR
 
 # By a program's or a file's name.
 _SIGNS = (
-    (PY_SPY, re.compile(r"python[\d.]*|pytest|uvx?|poetry|pdm|hatch|tox|nox|asv|.+\.py|pyproject\.toml")),
+    (
+        PY_SPY,
+        re.compile(r"python[\d.]*|pytest|uvx?|poetry|pdm|hatch|tox|nox|asv|.+\.py|pyproject\.toml"),
+    ),
     (NODE, re.compile(r"node|np[mx]|yarn|pnpm|tsx|vitest|jest|.+\.[cm]?[jt]s|package\.json")),
     (PERF, re.compile(r"go|cargo|go\.mod|Cargo\.toml|CMakeLists\.txt")),
 )
-_PROJECT_FILES = ("go.mod", "Cargo.toml", "CMakeLists.txt", "pyproject.toml", "setup.py", "package.json")
+_PROJECT_FILES = (
+    "go.mod",
+    "Cargo.toml",
+    "CMakeLists.txt",
+    "pyproject.toml",
+    "setup.py",
+    "package.json",
+)
 _PEEK = 20_000  # bytes of a script
 
 

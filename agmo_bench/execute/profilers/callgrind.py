@@ -40,7 +40,9 @@ def stacks_in(lines: Iterable[str]) -> dict[tuple[Frame, ...], float]:
         elif not is_of_a_call and (cost := _COST.fullmatch(key)):
             counts.append((context, int(cost[2]) * _INSTRUCTION))
             name = context.partition("'")[0]
-            frames.setdefault(name, Frame(plain_name(name), program if file == "???" else file, int(cost[1])))
+            frames.setdefault(
+                name, Frame(plain_name(name), program if file == "???" else file, int(cost[1]))
+            )
         is_of_a_call = key == "calls"
     return summed(
         (tuple(frames.get(name, Frame(name)) for name in reversed(context.split("'"))), seconds)
@@ -51,7 +53,17 @@ def stacks_in(lines: Iterable[str]) -> dict[tuple[Frame, ...], float]:
 def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
     with scratch() as folder:
         files = str(folder).replace("%", "%%")
-        wrapper = (find_valgrind(), *_OPTIONS, f"--callgrind-out-file={files}/%p.calls", f"--log-file={files}/%p.log")
+        wrapper = (
+            find_valgrind(),
+            *_OPTIONS,
+            f"--callgrind-out-file={files}/%p.calls",
+            f"--log-file={files}/%p.log",
+        )
         finished = run(steadied(command)._replace(wrapper=wrapper))
-        found = [stacks_in(file.read_text(errors="replace").split("\n")) for file in folder.glob("*.calls")]
-    return finished, Profile(summed(item for stacks in found for item in stacks.items()), _INSTRUCTION)
+        found = [
+            stacks_in(file.read_text(errors="replace").split("\n"))
+            for file in folder.glob("*.calls")
+        ]
+    return finished, Profile(
+        summed(item for stacks in found for item in stacks.items()), _INSTRUCTION
+    )

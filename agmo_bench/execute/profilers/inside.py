@@ -16,11 +16,19 @@ def run(report: str, arguments: list[str]) -> None:
         posix.dup2(saved, stream)
         posix.close(saved)
     started = time.perf_counter()
-    child = posix.posix_spawn(arguments[0], arguments, posix.environ, setsigdef=(_BROKEN_PIPE, _FILE_TOO_LARGE))
+    child = posix.posix_spawn(
+        arguments[0], arguments, posix.environ, setsigdef=(_BROKEN_PIPE, _FILE_TOO_LARGE)
+    )
     _, status, usage = posix.wait4(child, 0)
     wall, code = time.perf_counter() - started, posix.waitstatus_to_exitcode(status)
     with open(report, "w") as file:  # noqa: PTH123 (pathlib would show in the profile)
-        print(code if code >= 0 else 128 - code, wall, usage.ru_utime + usage.ru_stime, posix.getpid(), file=file)
+        print(
+            code if code >= 0 else 128 - code,
+            wall,
+            usage.ru_utime + usage.ru_stime,
+            posix.getpid(),
+            file=file,
+        )
 
 
 if __name__ == "__main__":

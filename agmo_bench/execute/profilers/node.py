@@ -26,10 +26,20 @@ def _frame(call: dict[str, Any]) -> Frame:
 
 def _stacks(profile: dict[str, Any]) -> Iterator[tuple[tuple[Frame, ...], float]]:
     nodes, hits = {node["id"]: node for node in profile["nodes"]}, Counter(profile["samples"])
-    working = sum(count for at, count in hits.items() if nodes[at]["callFrame"]["functionName"] != "(idle)")
+    working = sum(
+        count for at, count in hits.items() if nodes[at]["callFrame"]["functionName"] != "(idle)"
+    )
     # A process that only waits for another, as in execSync, is sampled all the same.
-    each = min((profile["endTime"] - profile["startTime"]) / (hits.total() or 1), profile["cpu"] / (working or 1)) / 1e6
-    pending: list[tuple[int, tuple[Frame, ...]]] = [(child, ()) for child in profile["nodes"][0].get("children", ())]
+    each = (
+        min(
+            (profile["endTime"] - profile["startTime"]) / (hits.total() or 1),
+            profile["cpu"] / (working or 1),
+        )
+        / 1e6
+    )
+    pending: list[tuple[int, tuple[Frame, ...]]] = [
+        (child, ()) for child in profile["nodes"][0].get("children", ())
+    ]
     while pending:
         at, callers = pending.pop()
         stack = (*callers, _frame(nodes[at]["callFrame"]))
@@ -41,11 +51,17 @@ def _stacks(profile: dict[str, Any]) -> Iterator[tuple[tuple[Frame, ...], float]
 def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
     with scratch() as folder:
         options = f"--require {json.dumps(str(_HOOK), ensure_ascii=False)} {os.environ.get('NODE_OPTIONS', '')}"
-        finished = run(command._replace(env={**command.env, "NODE_OPTIONS": options, "AGMO_PROFILES": str(folder)}))
+        finished = run(
+            command._replace(
+                env={**command.env, "NODE_OPTIONS": options, "AGMO_PROFILES": str(folder)}
+            )
+        )
         try:
             profiles = [json.loads(file.read_bytes()) for file in folder.glob("*.cpuprofile")]
         except ValueError:
-            raise BenchError("A Node process was still writing its profile. End the command with `wait`.") from None
+            raise BenchError(
+                "A Node process was still writing its profile. End the command with `wait`."
+            ) from None
     if not profiles:
         raise BenchError(
             "No Node process left a profile. It must end by itself, and the command must not replace $NODE_OPTIONS. "

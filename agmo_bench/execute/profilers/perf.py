@@ -15,10 +15,15 @@ from agmo_bench.execute.profilers.symbols import Address, frames_at
 from agmo_bench.execute.profilers.wrapping import run_under, scratch
 
 _RATE = 299  # samples a second; a round number could keep step with a timer
-_RECORD = ("perf", "record", "--event=cpu-clock", f"--freq={_RATE}", "--no-buildid", "--no-buildid-cache")
-_ADVICE = (
-    "To allow it, run `sudo sysctl kernel.perf_event_paranoid=2`, or give a container --cap-add PERFMON or SYS_ADMIN."
+_RECORD = (
+    "perf",
+    "record",
+    "--event=cpu-clock",
+    f"--freq={_RATE}",
+    "--no-buildid",
+    "--no-buildid-cache",
 )
+_ADVICE = "To allow it, run `sudo sysctl kernel.perf_event_paranoid=2`, or give a container --cap-add PERFMON or SYS_ADMIN."
 _FRAME = re.compile(r"\s*([0-9a-f]+) (.*?) \((/.*|\[[^()]*\])\)")
 _GO_LINKER = re.compile(r"/pkg/tool/\w+/link$")
 # `go test` and `go run` strip their program. Run in place of each of Go's tools, this keeps the linker from it.
@@ -33,7 +38,9 @@ def refusal() -> str:
     if not all(map(shutil.which, ("perf", "addr2line", "readelf"))):
         return "Profiling native code needs Linux's perf and binutils: `apt install linux-perf binutils`."
     with scratch() as folder:
-        tried = subprocess.run([*_RECORD, f"--output={folder}/tried", "true"], capture_output=True, check=False)
+        tried = subprocess.run(
+            [*_RECORD, f"--output={folder}/tried", "true"], capture_output=True, check=False
+        )
     return f"perf is not permitted here. {_ADVICE}" if tried.returncode else ""
 
 
@@ -42,11 +49,18 @@ def _samples(script: str, helper: int) -> Counter[tuple[Address, ...]]:
     samples: Counter[tuple[Address, ...]] = Counter()
     for sample, count in Counter(script.split("\n\n")).items():
         process, *lines = sample.strip().split("\n")
-        frames = [frame for frame in map(_FRAME.fullmatch, lines) if frame and frame[3] != "[unknown]"]
-        is_our_doing = process.strip() == str(helper) or any(_GO_LINKER.search(frame[3]) for frame in frames)
+        frames = [
+            frame for frame in map(_FRAME.fullmatch, lines) if frame and frame[3] != "[unknown]"
+        ]
+        is_our_doing = process.strip() == str(helper) or any(
+            _GO_LINKER.search(frame[3]) for frame in frames
+        )
         if frames and not is_our_doing:
             # A caller's address is that of the instruction after its call.
-            stack = [Address(frame[3], int(frame[1], 16) - bool(at), frame[2]) for at, frame in enumerate(frames)]
+            stack = [
+                Address(frame[3], int(frame[1], 16) - bool(at), frame[2])
+                for at, frame in enumerate(frames)
+            ]
             samples[tuple(reversed(stack))] += count
     return samples
 
@@ -67,12 +81,19 @@ def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
         data = folder / "perf.data"
         command = _keeping_go_programs(command, folder) if is_go else command
         # Go keeps frame pointers, and optimised C and Rust do not.
-        record = (*_RECORD, f"--call-graph={'fp' if is_go else 'dwarf,16384'}", f"--output={data}", "--")
+        record = (
+            *_RECORD,
+            f"--call-graph={'fp' if is_go else 'dwarf,16384'}",
+            f"--output={data}",
+            "--",
+        )
         finished, usage = run_under(record, data, command, run, _ADVICE)
         script = ("perf", "script", "--no-inline", "--fields=pid,ip,sym,dso", f"--input={data}")
         read = subprocess.run(script, capture_output=True, text=True, errors="replace", check=False)
         if read.returncode:
-            raise BenchError(f"perf could not read its own profile: {read.stderr[-300:]} Try --profiler callgrind.")
+            raise BenchError(
+                f"perf could not read its own profile: {read.stderr[-300:]} Try --profiler callgrind."
+            )
         samples = _samples(read.stdout, usage.helper)
         frames = frames_at({address for stack in samples for address in stack})
     stacks = summed(

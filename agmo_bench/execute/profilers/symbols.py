@@ -27,7 +27,9 @@ def plain_name(symbol: str) -> str:
 
 
 def _output(*arguments: str, given: str = "") -> str:
-    return subprocess.run(arguments, input=given, capture_output=True, text=True, errors="replace", check=False).stdout
+    return subprocess.run(
+        arguments, input=given, capture_output=True, text=True, errors="replace", check=False
+    ).stdout
 
 
 def _looked_up(program: str, addresses: Sequence[Address]) -> Iterator[tuple[Address, list[Frame]]]:
@@ -35,19 +37,31 @@ def _looked_up(program: str, addresses: Sequence[Address]) -> Iterator[tuple[Add
     headers = _output("readelf", "--program-headers", "--wide", program)
     segments = [[int(number, 16) for number in found] for found in _SEGMENT.findall(headers)]
     loaded = [
-        next((one.offset - start + place for start, place, size in segments if 0 <= one.offset - start < size), 0)
+        next(
+            (
+                one.offset - start + place
+                for start, place, size in segments
+                if 0 <= one.offset - start < size
+            ),
+            0,
+        )
         for one in addresses
     ]
     options = ("--addresses", "--functions", "--inlines", "--demangle", f"--exe={program}")
     answers = re.split(
-        r"(?m)^0x[0-9a-f]+\n", _output("addr2line", *options, given="".join(f"{at:x}\n" for at in loaded))
+        r"(?m)^0x[0-9a-f]+\n",
+        _output("addr2line", *options, given="".join(f"{at:x}\n" for at in loaded)),
     )
     for address, answer in zip(addresses, answers[1:], strict=False):
         found = re.findall(r"(.+)\n(.+):(\d+|\?).*\n", answer)
         frames = [
-            Frame(plain_name(name), file, int(line.replace("?", "0"))) for name, file, line in found if "/" in file
+            Frame(plain_name(name), file, int(line.replace("?", "0")))
+            for name, file, line in found
+            if "/" in file
         ]
-        if len(frames) > 1 and frames[0].name == frames[-1].name:  # addr2line misnames what Go has inlined
+        if (
+            len(frames) > 1 and frames[0].name == frames[-1].name
+        ):  # addr2line misnames what Go has inlined
             frames[0] = frames[0]._replace(name="<inlined>")
         if frames:
             yield address, frames[::-1]
@@ -55,7 +69,9 @@ def _looked_up(program: str, addresses: Sequence[Address]) -> Iterator[tuple[Add
 
 def frames_at(addresses: Collection[Address]) -> dict[Address, list[Frame]]:
     """Without debug information, a function is placed in its program."""
-    frames = {address: [Frame(plain_name(address.symbol), address.program)] for address in addresses}
+    frames = {
+        address: [Frame(plain_name(address.symbol), address.program)] for address in addresses
+    }
     by_program = defaultdict(list)
     for address in addresses:
         by_program[address.program].append(address)

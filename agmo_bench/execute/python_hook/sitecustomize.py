@@ -7,7 +7,9 @@ interpreter, which may be old, so it imports nothing of ours and nothing that st
 import os
 import sys
 
-_machinery = sys.modules["_frozen_importlib_external"]  # importlib.util, without the time that it takes to load
+_machinery = sys.modules[
+    "_frozen_importlib_external"
+]  # importlib.util, without the time that it takes to load
 _SIDE = os.environ["AGMO_SIDE"]
 _CHECKOUT = os.environ["AGMO_CHECKOUT"]
 _WORKTREE = os.sep + "agmo-bench-worktree-"
@@ -15,7 +17,11 @@ _OWN_PACKAGES = os.environ["AGMO_PACKAGES"].split()
 
 
 def _is_installed(path: str) -> bool:
-    return "site-packages" in path or "dist-packages" in path or path.startswith(sys.base_prefix + os.sep + "lib")
+    return (
+        "site-packages" in path
+        or "dist-packages" in path
+        or path.startswith(sys.base_prefix + os.sep + "lib")
+    )
 
 
 def _on_this_side(path: str) -> str:
@@ -38,11 +44,16 @@ class _Finder:
     """Asks the other finders, and moves what they find. Some editable installs are finders, and no path."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
-        others = (finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec"))  # type: ignore[arg-type]
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]  # type: ignore[arg-type]
+        others = (finder for finder in later if hasattr(finder, "find_spec"))
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)  # type: ignore[arg-type]
         if spec is None or spec.origin is None or not spec.has_location:
             return spec
-        if name in _OWN_PACKAGES and _is_installed(spec.origin) and not spec.origin.startswith(_SIDE + os.sep):
+        if (
+            name in _OWN_PACKAGES
+            and _is_installed(spec.origin)
+            and not spec.origin.startswith(_SIDE + os.sep)
+        ):
             _refuse(
                 f"Python imports an installed copy of {name} ({spec.origin}), which is the same on both sides. "
                 "Install it with `pip install -e .`, or have --setup make a virtual environment in each side's folder."
@@ -53,15 +64,22 @@ class _Finder:
         if os.path.exists(moved):
             return _machinery.spec_from_file_location(name, moved)
         if not moved.endswith(".py"):
-            _refuse(f"Python imports {spec.origin}, which is built from the new code. Build the old side with --setup.")
+            _refuse(
+                f"Python imports {spec.origin}, which is built from the new code. Build the old side with --setup."
+            )
         raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
 
 
 def _run_the_hidden_sitecustomize() -> None:
     here = os.path.dirname(__file__)
-    spec = _machinery.PathFinder.find_spec("sitecustomize", [entry for entry in sys.path if entry != here])
+    spec = _machinery.PathFinder.find_spec(
+        "sitecustomize", [entry for entry in sys.path if entry != here]
+    )
     if spec:
-        exec(spec.loader.get_code("sitecustomize"), {"__name__": "sitecustomize", "__file__": spec.origin})
+        exec(
+            spec.loader.get_code("sitecustomize"),
+            {"__name__": "sitecustomize", "__file__": spec.origin},
+        )
 
 
 for _index, _entry in enumerate(sys.path):
@@ -69,6 +87,8 @@ for _index, _entry in enumerate(sys.path):
     if _on_this_side(_real) != _real:
         sys.path[_index] = _on_this_side(_real)
 sys.meta_path.insert(0, _Finder())  # type: ignore[arg-type]
-if sys.dont_write_bytecode:  # or only the side that has no compiled files yet would compile on every run
+if (
+    sys.dont_write_bytecode
+):  # or only the side that has no compiled files yet would compile on every run
     sys.dont_write_bytecode, sys.pycache_prefix = False, os.environ["AGMO_REFUSALS"] + "-bytecode"
 _run_the_hidden_sitecustomize()

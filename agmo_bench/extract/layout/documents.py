@@ -18,7 +18,9 @@ from agmo_bench.units.amounts import storable_unit
 
 MAX_DEPTH = 40
 _OPENING = re.compile(r'\{\s*(?:"|$)|\[\s*(?:[{\[]|$)')
-_DECODER = json.JSONDecoder(parse_float=parse_number, parse_int=parse_number, parse_constant=lambda _: None)
+_DECODER = json.JSONDecoder(
+    parse_float=parse_number, parse_int=parse_number, parse_constant=lambda _: None
+)
 
 
 class Document(NamedTuple):
@@ -29,7 +31,13 @@ class Document(NamedTuple):
 
 def find_documents(page: Page) -> Iterator[Document]:
     lines, resume, resume_reprs = page.lines, 0, 0
-    page.thin([index for index, line in enumerate(lines) if line[-1:] == "}" and line[0] == "{" and page.text(index)])
+    page.thin(
+        [
+            index
+            for index, line in enumerate(lines)
+            if line[-1:] == "}" and line[0] == "{" and page.text(index)
+        ]
+    )
     for index, line in enumerate(lines):
         if ("{" not in line and "[" not in line) or page.claimed[index]:
             continue
@@ -44,11 +52,15 @@ def find_documents(page: Page) -> Iterator[Document]:
                 resume_reprs = stop
                 data = _json_at([text], 0, 0)[0]
         except RecursionError:
-            page.warnings.append(f"The JSON on line {index + 1} is nested too deeply, and was not read.")
+            page.warnings.append(
+                f"The JSON on line {index + 1} is nested too deeply, and was not read."
+            )
             page.claim(index, max(page.paragraph(index).stop, index + 1))
             continue
         if data is None and is_meant_as_json and '"' in line + page.text(index + 1):
-            page.warnings.append(f"The JSON that starts on line {index + 1} is not valid, and was read as plain text.")
+            page.warnings.append(
+                f"The JSON that starts on line {index + 1} is not valid, and was read as plain text."
+            )
         if data and opening:
             page.claim(index, stop)
             yield Document(data, index, line[: opening.start()])
@@ -71,7 +83,13 @@ def _json_at(lines: list[str], index: int, column: int) -> tuple[Any, int]:
 
 def json_amount(value: object, unit: object = "") -> Amount | None:
     """A number, or a string that holds one, with a unit that a note can carry."""
-    amount = Amount(value) if isinstance(value, Decimal) else parse_amount(value) if isinstance(value, str) else None
+    amount = (
+        Amount(value)
+        if isinstance(value, Decimal)
+        else parse_amount(value)
+        if isinstance(value, str)
+        else None
+    )
     unit = " ".join(unit.split()) if isinstance(unit, str) else ""
     if amount is None or amount.unit or not unit:
         return amount

@@ -17,7 +17,9 @@ _RULE = re.compile(
 )
 _BAR_CELL = re.compile(r"[^|│┃║]++")
 _TOP_CORNERS = tuple("┌┏╔╒╓╭")
-_NO_VALUE = re.compile(r"(?i)-{0,3}|[—–?]|n/?a|nan|none|null|inf|error|fail(?:ed)?|timeout|skip(?:ped)?")
+_NO_VALUE = re.compile(
+    r"(?i)-{0,3}|[—–?]|n/?a|nan|none|null|inf|error|fail(?:ed)?|timeout|skip(?:ped)?"
+)
 
 Row = tuple[int, list[str]]  # its line, and its cells
 
@@ -47,7 +49,11 @@ def cell_amount(cell: str) -> Amount | None:
         return amount
     first = lex(cell)[0]
     is_followed_by_remark = re.match(r" +(?:\W|[\d.]+[x×%])", cell[first.end :])
-    return first.amount if first.amount and is_known(first.amount.unit) and is_followed_by_remark else None
+    return (
+        first.amount
+        if first.amount and is_known(first.amount.unit) and is_followed_by_remark
+        else None
+    )
 
 
 def has_amount(cells: list[str]) -> bool:
@@ -60,7 +66,9 @@ def are_titles(cells: list[str]) -> bool:
     if any(has_fraction(amount) for amount in amounts):
         return False
     values = [amount.value for amount in amounts if not amount.unit]
-    is_chosen = not values or any(is_round(amount.digits) or 1990 < amount.value < 2100 for amount in amounts)
+    is_chosen = not values or any(
+        is_round(amount.digits) or 1990 < amount.value < 2100 for amount in amounts
+    )
     return is_chosen and values == sorted(set(values))
 
 
@@ -74,7 +82,11 @@ def _bare(cell: str) -> str:
 def bar_cells(line: str) -> list[str]:
     line = without_prefix(line).strip()
     is_boxed = any(bar in line for bar in "│┃║")  # in a box, | is text
-    cells = re.split("[│┃║┆┊]", line) if is_boxed else BAR.split(re.sub(r"^([^|]+\s):(?=\s\s)", r"\1|", line))
+    cells = (
+        re.split("[│┃║┆┊]", line)
+        if is_boxed
+        else BAR.split(re.sub(r"^([^|]+\s):(?=\s\s)", r"\1|", line))
+    )
     return [_bare(cell) for cell in cells[not cells[0] : len(cells) - (not cells[-1])]]
 
 
@@ -83,7 +95,9 @@ def bar_grid(page: Page, index: int) -> Grid | None:
     start, blocks = _blocks(page, index)
     if not blocks:
         return None
-    is_ruled = len(blocks) > 1 and len(blocks[0]) <= 3 and all(are_titles(cells) for _, cells in blocks[0])
+    is_ruled = (
+        len(blocks) > 1 and len(blocks[0]) <= 3 and all(are_titles(cells) for _, cells in blocks[0])
+    )
     heads = blocks[0] if is_ruled else blocks[0][:1]
     rows = [row for block in blocks for row in block][len(heads) :]
     rows = list(takewhile(lambda row: not _is_another_header(row[1], heads[-1][1]), rows))
@@ -91,11 +105,19 @@ def bar_grid(page: Page, index: int) -> Grid | None:
     if not rows or is_labelled or (not is_ruled and has_amount(heads[0][1])):
         return None
     width, lowest = len(heads[-1][1]), page.text(heads[-1][0])
-    tiers = [cells if len(cells) == width else _spanning(page.text(line), lowest) for line, cells in heads]
+    tiers = [
+        cells if len(cells) == width else _spanning(page.text(line), lowest)
+        for line, cells in heads
+    ]
     header = _joined([tier for tier in tiers if len(tier) == width])
     if lowest.startswith("  ") and all(len(cells) == width + 1 for _, cells in rows):
         header = ["", *header]  # blanks stand over the names
-    return Grid(header, [(line, _fitted(cells, len(header))) for line, cells in rows], start, rows[-1][0] + 1)
+    return Grid(
+        header,
+        [(line, _fitted(cells, len(header))) for line, cells in rows],
+        start,
+        rows[-1][0] + 1,
+    )
 
 
 def _is_another_header(cells: list[str], header: list[str]) -> bool:
@@ -110,7 +132,11 @@ def _blocks(page: Page, index: int) -> tuple[int, list[list[Row]]]:
         return bool(BAR.search(page.text(line))) or is_rule(without_prefix(page.text(line)))
 
     start = stop = index
-    while index - start < 8 and in_table(start - 1) and not page.text(start).lstrip().startswith(_TOP_CORNERS):
+    while (
+        index - start < 8
+        and in_table(start - 1)
+        and not page.text(start).lstrip().startswith(_TOP_CORNERS)
+    ):
         start -= 1
     while in_table(stop) and not page.text(stop).lstrip().startswith(_TOP_CORNERS):
         stop += 1
@@ -140,18 +166,30 @@ def _joined(tiers: list[list[str]]) -> list[str]:
 def _spanning(upper: str, lower: str) -> list[str]:
     """For each title in `lower`, the wider cell above it."""
     above = list(_BAR_CELL.finditer(upper))
-    middles = [sum(cell.span()) // 2 for cell in _BAR_CELL.finditer(lower) if cell[0].strip() or cell.start()]
-    return [next((_bare(cell[0]) for cell in above if cell.start() <= at < cell.end()), "") for at in middles[:100]]
+    middles = [
+        sum(cell.span()) // 2
+        for cell in _BAR_CELL.finditer(lower)
+        if cell[0].strip() or cell.start()
+    ]
+    return [
+        next((_bare(cell[0]) for cell in above if cell.start() <= at < cell.end()), "")
+        for at in middles[:100]
+    ]
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:
     """A row with too many cells has a bar in its name."""
     extra = len(cells) - width
-    return ["|".join(cells[: extra + 1]), *cells[extra + 1 :]] if extra > 0 else cells + [""] * -extra
+    return (
+        ["|".join(cells[: extra + 1]), *cells[extra + 1 :]] if extra > 0 else cells + [""] * -extra
+    )
 
 
 def separated_cells(line: str, separator: str) -> list[str]:
-    return [_bare(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+    return [
+        _bare(cell)
+        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    ]
 
 
 def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
@@ -161,23 +199,40 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
         return separated_cells(page.text(line).removeprefix("#"), separator)
 
     first = cells_at(index)
-    above = (line for line in range(index - 1, index - 5, -1) if any(cells_at(line)) and not is_rule(page.text(line)))
+    above = (
+        line
+        for line in range(index - 1, index - 5, -1)
+        if any(cells_at(line)) and not is_rule(page.text(line))
+    )
     top = next(above, -1)
     header = cells_at(top)
     has_thousands = separator == "," and (
-        (re.search(r"\d,\d{3}\b", page.text(top)) and header[0]) or re.search(r"[:=] *\d+$", first[0])
+        (re.search(r"\d,\d{3}\b", page.text(top)) and header[0])
+        or re.search(r"[:=] *\d+$", first[0])
     )
     is_padded = separator == "\t" and len(header) != len(first)  # tabs used to line things up
     titles = [title for title in header if title]
-    if len(first) < 2 or not has_amount(first) or has_thousands or not _is_header(header, separator):
+    if (
+        len(first) < 2
+        or not has_amount(first)
+        or has_thousands
+        or not _is_header(header, separator)
+    ):
         return None
     upper = cells_at(top - 1)
     if len(upper) == len(header) and all(is_blank(cell) or is_known(cell) for cell in header):
         header, top = (
-            [title if is_blank(unit) else f"{title} ({unit})" for title, unit in zip(upper, header, strict=True)],
+            [
+                title if is_blank(unit) else f"{title} ({unit})"
+                for title, unit in zip(upper, header, strict=True)
+            ],
             top - 1,
         )
-    elif len(upper) == len(header) and len(set(titles)) < len(titles) and _is_header(upper, separator):
+    elif (
+        len(upper) == len(header)
+        and len(set(titles)) < len(titles)
+        and _is_header(upper, separator)
+    ):
         header, top = _joined([upper, header]), top - 1
     while re.match(r"# ?[\w ]{1,40}: \D*$", page.text(top - 1)):
         top -= 1  # an exporter's remarks are no headings
@@ -192,17 +247,22 @@ def _is_header(cells: list[str], separator: str) -> bool:
     ):
         return False
     return are_titles(cells) and (
-        not cells[0] or all(amount is None or amount.unit == "%" for amount in map(cell_amount, titles))
+        not cells[0]
+        or all(amount is None or amount.unit == "%" for amount in map(cell_amount, titles))
     )
 
 
-def _separated_rows(page: Page, index: int, separator: str, header: list[str], is_padded: bool) -> list[Row]:
+def _separated_rows(
+    page: Page, index: int, separator: str, header: list[str], is_padded: bool
+) -> list[Row]:
     rows: list[Row] = []
     gap = 0
     for line in range(index, len(page.lines)):
         if gap == 3 or page.claimed[line] or (line > index and line in page.stream_starts):
             break
-        cells = [cell for cell in separated_cells(page.text(line), separator) if cell or not is_padded]
+        cells = [
+            cell for cell in separated_cells(page.text(line), separator) if cell or not is_padded
+        ]
         if any(cells) and cells != header and not is_rule(page.text(line)):
             is_cut_short = bool(rows) and not gap and 1 < len(cells) < len(header)
             if not has_amount(cells) or not (len(cells) == len(header) or is_cut_short):

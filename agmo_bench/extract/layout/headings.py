@@ -26,7 +26,9 @@ _NARRATION = re.compile(r"\w+ing \w.*")  # `Loading fixtures:` comes and goes
 class _Heading(NamedTuple):
     level: str | int  # the decoration of a banner, or the indentation of a plain line
     text: str
-    holds_its_level: bool = False  # `Latency:` and `Test: insert` also head lines that are not indented
+    holds_its_level: bool = (
+        False  # `Latency:` and `Test: insert` also head lines that are not indented
+    )
 
 
 class _Outline:
@@ -49,29 +51,42 @@ class _Outline:
                 self._banner(f"under {text[0]}", previous)
             self.previous = ""
         elif banner := re.fullmatch(_BANNER, text):
-            inner = (banner["markdown"] or banner["between"] or banner["bracketed"] or banner["pointed"]).rstrip(
-                _MARKS + "<◀ "
-            )
+            inner = (
+                banner["markdown"] or banner["between"] or banner["bracketed"] or banner["pointed"]
+            ).rstrip(_MARKS + "<◀ ")
             if banner["hashes"] != "#" or _is_short(inner):
                 self._banner(banner["hashes"] or banner["mark"] or text[0], inner)
             return inner, True
         else:
             starts_paragraph = not previous or (self.is_used and not re.search(r"\d", text))
             words, names_a_case = self._plain(text, _indent(line))
-            return words, names_a_case or (starts_paragraph and _is_short(text) and ": " not in text)
+            return words, names_a_case or (
+                starts_paragraph and _is_short(text) and ": " not in text
+            )
         return "", False
 
     def _end_paragraph(self) -> None:
-        if self.is_used:  # a list of settings or a warm-up ends here, whatever its heading looked like
+        if (
+            self.is_used
+        ):  # a list of settings or a warm-up ends here, whatever its heading looked like
             self.parents = [
-                parent for parent in self.parents if not (parent.holds_its_level and parent.text.endswith(":"))
+                parent
+                for parent in self.parents
+                if not (parent.holds_its_level and parent.text.endswith(":"))
             ]
             ended = Role.SETUP | Role.WARM_UP
-            self.banners = [banner._replace(text="") if says(banner.text, ended) else banner for banner in self.banners]
+            self.banners = [
+                banner._replace(text="") if says(banner.text, ended) else banner
+                for banner in self.banners
+            ]
 
     def _banner(self, level: str, text: str) -> None:
         levels = [str(banner.level) for banner in self.banners]
-        outer = [index for index, other in enumerate(levels) if other == level or other.startswith(level + "#")]
+        outer = [
+            index
+            for index, other in enumerate(levels)
+            if other == level or other.startswith(level + "#")
+        ]
         self.banners[min(outer, default=len(levels)) :] = [_Heading(level, text)]
         self.parents, self.is_used = [], False
 
@@ -106,7 +121,9 @@ class _Outline:
         if self.parents and int(self.parents[-1].level) < indent:
             self.parents[-1] = self.parents[-1]._replace(holds_its_level=False)
         self.parents = [
-            p for p in self.parents if int(p.level) < indent or (p.holds_its_level and int(p.level) == indent)
+            p
+            for p in self.parents
+            if int(p.level) < indent or (p.holds_its_level and int(p.level) == indent)
         ]
         return [heading.text for heading in (*self.banners, *self.parents)]
 
@@ -145,8 +162,12 @@ def with_headings(figures: Sequence[Figure], page: Page) -> tuple[list[Figure], 
         headings = outline.above(line)
         if page.claimed[index] or any(figure.looks_measured() for figure in group):
             outline.previous, outline.is_used = ".", True
-        elif any(figure.place == "pair" for figure in group) and not re.fullmatch(_BANNER, line.strip()):
-            texts += _texts(index, line.strip(), starts_a_case=False)  # a setting, which heads nothing
+        elif any(figure.place == "pair" for figure in group) and not re.fullmatch(
+            _BANNER, line.strip()
+        ):
+            texts += _texts(
+                index, line.strip(), starts_a_case=False
+            )  # a setting, which heads nothing
             outline.previous, outline.is_used = ".", True
         else:
             texts += _texts(index, *outline.see(line))
@@ -165,9 +186,15 @@ def _texts(number: int, printed: str, starts_a_case: bool) -> list[Text]:
     )
     words = title(without_counts(split_bracketed_unit(without_counter(printed)[0])[0]))
     is_remark = (
-        is_count or (is_pair and is_key(key, Role.REMARK)) or (has_word(printed, Role.COMPARISON) and not starts_a_case)
+        is_count
+        or (is_pair and is_key(key, Role.REMARK))
+        or (has_word(printed, Role.COMPARISON) and not starts_a_case)
     )
-    return [Text(number, "" if is_remark else words, starts_a_case, key if is_pair else "")] if printed else []
+    return (
+        [Text(number, "" if is_remark else words, starts_a_case, key if is_pair else "")]
+        if printed
+        else []
+    )
 
 
 def stated_unit(text: str) -> str:
@@ -187,9 +214,15 @@ def _under(figure: Figure, headings: list[str], paragraph: int) -> Figure:
         else:
             hints.append((f"heading {depth}", text if text.isdecimal() else words))
         series = own_series if series == "result" and not figure.is_given else series
-        unit = stated_unit(text) or (label_unit(text) if says_only(figure.label, Role.STATISTIC) else "") or unit
+        unit = (
+            stated_unit(text)
+            or (label_unit(text) if says_only(figure.label, Role.STATISTIC) else "")
+            or unit
+        )
     sections = [
-        text for text in dict.fromkeys(sections) if text and not figure.name.lower().startswith(text.lower() + " ")
+        text
+        for text in dict.fromkeys(sections)
+        if text and not figure.name.lower().startswith(text.lower() + " ")
     ]
     figure = figure._replace(sections=tuple(sections), hints=(*figure.hints, *hints), series=series)
     if figure.is_given:

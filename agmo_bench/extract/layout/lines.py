@@ -23,10 +23,21 @@ from agmo_bench.extract.lexicon import (
 from agmo_bench.extract.naming import tidy, title, without_counts
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import has_fraction, is_round, is_timing
-from agmo_bench.units import is_known, kind_of, label_unit, parse_amount, split_bracketed_unit, with_label_unit
+from agmo_bench.units import (
+    is_known,
+    kind_of,
+    label_unit,
+    parse_amount,
+    split_bracketed_unit,
+    with_label_unit,
+)
 
-_TEXT_PAIR = re.compile(r"""(?<![\w.?&(\[-])([A-Za-z_][\w.-]{0,40})=("[^"]*"|'[^']*'|[^\s,;)\]]+)""")
-_UNKNOWN_UNIT = re.compile(r"(?![a-f]+\b)(?:[^\W\d_]|°)[^\W\d]{0,19}(?:/\w{1,12})?(?= *(?:$|[,;|(]| {2}))")
+_TEXT_PAIR = re.compile(
+    r"""(?<![\w.?&(\[-])([A-Za-z_][\w.-]{0,40})=("[^"]*"|'[^']*'|[^\s,;)\]]+)"""
+)
+_UNKNOWN_UNIT = re.compile(
+    r"(?![a-f]+\b)(?:[^\W\d_]|°)[^\W\d]{0,19}(?:/\w{1,12})?(?= *(?:$|[,;|(]| {2}))"
+)
 _FULL_WIDTH = str.maketrans({"：": ": ", "，": ", ", "；": "; ", "（": " (", "）": ") "})
 
 
@@ -39,7 +50,9 @@ def bare_numbers(page: Page) -> Iterator[Figure]:
             if amount is None or (amount.unit and kind_of(amount.unit) not in ("bytes", "percent")):
                 return
             amounts.append((index, amount))
-    if len(amounts) == 1 or (len(amounts) <= 100 and all("." in amount.digits for _, amount in amounts)):
+    if len(amounts) == 1 or (
+        len(amounts) <= 100 and all("." in amount.digits for _, amount in amounts)
+    ):
         for index, amount in amounts:
             page.claim(index)
             yield Figure("value", amount, index, "given", reader="a bare number")
@@ -55,13 +68,19 @@ def read_line(line: str, index: int) -> list[Figure]:
         return []
     numbers = [Column(pair.label, [pair.token.text], [pair.amount]) for pair in pairs]
     parts = parts_of(words + numbers)
-    if pairs[0].label.lower() == "n" and parts[len(words)] == "hint" and "name" not in parts[: len(words)]:
+    if (
+        pairs[0].label.lower() == "n"
+        and parts[len(words)] == "hint"
+        and "name" not in parts[: len(words)]
+    ):
         parts[len(words)] = "name"  # where it comes first, `n` is a size and no count of samples
     case = case_of(words + numbers, parts)
     parts = parts[len(words) :]
     measured = [pair for pair, part in zip(pairs, parts, strict=True) if part == "figure"]
     subject = split_bracketed_unit(pairs[0].subject)[0]
-    generic = subject.strip(" :") if is_key(subject, Role.GENERIC) else ""  # `log` and `main` may be cases
+    generic = (
+        subject.strip(" :") if is_key(subject, Role.GENERIC) else ""
+    )  # `log` and `main` may be cases
     subject = title(without_counts(subject, 1 if "," in subject else 4))
     hints = (
         *case.hints,
@@ -70,9 +89,13 @@ def read_line(line: str, index: int) -> list[Figure]:
         ("longest", _qualifier(max((pair.tail for pair in pairs), key=len))),
     )
     line_itself = Figure("", pairs[0].amount, index, "pair", (subject, *case.names), hints=hints)
-    line_itself = line_itself._replace(series=case.series if series == "result" else series, caption=pairs[0].subject)
+    line_itself = line_itself._replace(
+        series=case.series if series == "result" else series, caption=pairs[0].subject
+    )
     return [
-        _figure(line_itself, pair, pairs, measured[0], "parameter" if part != "figure" else pair.place)
+        _figure(
+            line_itself, pair, pairs, measured[0], "parameter" if part != "figure" else pair.place
+        )
         for pair, part in zip(pairs, parts, strict=True)
         if measured and part in ("figure", "hint")
     ]
@@ -85,9 +108,13 @@ def _without_text_pairs(text: str) -> tuple[str, list[Column]]:
     def take(pair: re.Match[str]) -> str:
         key, value = pair[1], pair[2].strip("\"'")
         amount = parse_amount(value.rstrip(":").lstrip("$~"))
-        if amount and (is_known(amount.unit) or not amount.unit or not is_key(key, Role.REMARK | Role.CASE)):
+        if amount and (
+            is_known(amount.unit) or not amount.unit or not is_key(key, Role.REMARK | Role.CASE)
+        ):
             return f"{key}={value}"
-        if key in ("msg", "message") and any(is_timing(inner.amount.unit) for inner in pairs_in(value)):
+        if key in ("msg", "message") and any(
+            is_timing(inner.amount.unit) for inner in pairs_in(value)
+        ):
             return f"{value},"
         columns.append(Column(key, [value], [None]))
         return ""
@@ -98,10 +125,16 @@ def _without_text_pairs(text: str) -> tuple[str, list[Column]]:
 def _labelled(pair: Pair) -> Pair:
     """With its final label and unit. The words after a value can be either: `12 ms avg`, `3.5 frobs`."""
     label, amount, tail = _label(pair), pair.amount, pair.tail
-    own = " ".join(word for word in tidy(re.split(r"[,;|│]", tail)[0]).split() if not is_key(word, Role.FILLER))
-    takes_a_unit = pair.place == "pair" if label else has_fraction(amount) and not says(own, Role.FIGURE)
+    own = " ".join(
+        word for word in tidy(re.split(r"[,;|│]", tail)[0]).split() if not is_key(word, Role.FILLER)
+    )
+    takes_a_unit = (
+        pair.place == "pair" if label else has_fraction(amount) and not says(own, Role.FIGURE)
+    )
     unit = (
-        _UNKNOWN_UNIT.match(tail) if takes_a_unit and not amount.unit and not says_only(tail, Role.STATISTIC) else None
+        _UNKNOWN_UNIT.match(tail)
+        if takes_a_unit and not amount.unit and not says_only(tail, Role.STATISTIC)
+        else None
     )
     if unit:
         amount, tail = (
@@ -112,28 +145,51 @@ def _labelled(pair: Pair) -> Pair:
         label, tail = longer, ""
     if not amount.unit and pair.token.text[-1] in "KMG" and says(label, Role.MEMORY | Role.MACHINE):
         amount = parse_amount(f"{pair.token.text}B") or amount
-    how_often = "".join(word for word in pair.label.split()[:1] if is_round(word) and word not in label)
-    pair = pair._replace(
-        place="words" if pair.place == "aside" and label else pair.place, tail=tail, how_often=how_often
+    how_often = "".join(
+        word for word in pair.label.split()[:1] if is_round(word) and word not in label
     )
-    return pair._replace(label=split_bracketed_unit(label)[0], amount=with_label_unit(label, amount))
+    pair = pair._replace(
+        place="words" if pair.place == "aside" and label else pair.place,
+        tail=tail,
+        how_often=how_often,
+    )
+    return pair._replace(
+        label=split_bracketed_unit(label)[0], amount=with_label_unit(label, amount)
+    )
 
 
 def _with_tail(label: str, tail: str, pair: Pair) -> str:
     """The label, where the words after the value belong in it."""
-    is_statistic = says_only(tail, Role.CENTRE | Role.PERCENTILE | Role.SPREAD) or is_key(tail, Role.SUFFIX)
-    in_sentence = pair.place in ("words", "prose") and len(tail.split()) <= (3 if pair.amount.unit else 2)
-    if not label and not has_word(tail, Role.COMPARISON) and (pair.token.start == 0 or in_sentence or is_statistic):
+    is_statistic = says_only(tail, Role.CENTRE | Role.PERCENTILE | Role.SPREAD) or is_key(
+        tail, Role.SUFFIX
+    )
+    in_sentence = pair.place in ("words", "prose") and len(tail.split()) <= (
+        3 if pair.amount.unit else 2
+    )
+    if (
+        not label
+        and not has_word(tail, Role.COMPARISON)
+        and (pair.token.start == 0 or in_sentence or is_statistic)
+    ):
         return without_counts(tail)
     if is_statistic or (in_sentence and says(tail, Role.MEASURE)):
         return tail if not pair.amount.unit and says(tail, Role.FAULT) else f"{label} {tail}"
-    is_a_count = not pair.amount.unit and not has_fraction(pair.amount) and (in_sentence or says(tail, Role.COUNT))
-    return tail if is_a_count and not says(label, Role.FIGURE) and not label_unit(label) else ""  # `with 8 workers`
+    is_a_count = (
+        not pair.amount.unit
+        and not has_fraction(pair.amount)
+        and (in_sentence or says(tail, Role.COUNT))
+    )
+    return (
+        tail if is_a_count and not says(label, Role.FIGURE) and not label_unit(label) else ""
+    )  # `with 8 workers`
 
 
 def _label(pair: Pair) -> str:
     """`Sorted 1000 items in` names the time `Sorted 1000 items time`."""
-    if re.fullmatch(r"[\d.]+ ?%(?: in)?", pair.label) and (rank := percentile(pair.label)) is not None:
+    if (
+        re.fullmatch(r"[\d.]+ ?%(?: in)?", pair.label)
+        and (rank := percentile(pair.label)) is not None
+    ):
         return f"p{rank:g}"
     words = pair.label.split()[-16:]
     is_sentence = pair.place != "pair" or says(" ".join(words[-2:]), Role.TOLD | Role.FILLER)
@@ -163,7 +219,12 @@ def _qualifier(tail: str) -> str:
 
 def _figure(line: Figure, pair: Pair, pairs: list[Pair], first: Pair, place: Place) -> Figure:
     stem, is_firm = _stem(first, pair)
-    if pair.place == "pair" and not pair.label and not pair.amount.unit and says_only(first.label, Role.CENTRE):
+    if (
+        pair.place == "pair"
+        and not pair.label
+        and not pair.amount.unit
+        and says_only(first.label, Role.CENTRE)
+    ):
         pair = pair._replace(label=first.label)  # `mean  448  500` has a column for each case
     own_subject = tidy(without_counts(pair.subject, 1)) if pair is not pairs[0] else ""
     parameters = tuple(filter(None, (*line.parameters, stem if is_firm else "", own_subject)))
@@ -179,7 +240,10 @@ def _figure(line: Figure, pair: Pair, pairs: list[Pair], first: Pair, place: Pla
     is_named_by_unit = unit and not is_known(unit) and has_fraction(pair.amount)
     label = pair.label or (unit if is_named_by_unit else figure_word(unit))
     figure = line._replace(
-        label=label, is_labelled=bool(pair.label), amount=pair.amount._replace(unit=unit), place=place
+        label=label,
+        is_labelled=bool(pair.label),
+        amount=pair.amount._replace(unit=unit),
+        place=place,
     )
     return figure._replace(parameters=parameters, hints=(*line.hints, *hints.items()))
 
@@ -213,7 +277,11 @@ def _stem(first: Pair, pair: Pair) -> tuple[str, bool]:
     same_kind = kind_of(first.amount.unit) == kind_of(pair.amount.unit)
     dropped = Role.STATISTIC if same_kind and own and is_statistic else Role.FIGURE
     words = re.findall(r"\d\S* \S+|\S+", first.label)  # `100 MB` is one
-    kept = [word for word in words if not all(is_a(term, dropped) or is_unit_word(term) for term in terms(word) or "?")]
+    kept = [
+        word
+        for word in words
+        if not all(is_a(term, dropped) or is_unit_word(term) for term in terms(word) or "?")
+    ]
     if first.is_key:
         return (" ".join(kept), True) if is_statistic and (same_kind or not own) else ("", False)
     is_a_name = kept == words and is_known(first.amount.unit)

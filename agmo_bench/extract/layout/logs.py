@@ -13,7 +13,9 @@ from agmo_bench.units import parse_number
 
 MOST_EVENTS = 500  # names under one logged wording; more are requests or jobs, and no benchmarks
 _NUMBER = re.compile(r"(\d++(?:\.\d++)?+)")
-_HASH = re.compile(r"\b[\da-f]{8}(?:(?:-[\da-f]{4,}+)++|(?<!\d{8})(?<![a-f]{8})[\da-f]*+|\d*+[a-f][\da-f]*+)\b")
+_HASH = re.compile(
+    r"\b[\da-f]{8}(?:(?:-[\da-f]{4,}+)++|(?<!\d{8})(?<![a-f]{8})[\da-f]*+|\d*+[a-f][\da-f]*+)\b"
+)
 
 
 class _Wording:
@@ -33,14 +35,21 @@ class _Wording:
         is_listed = not self.is_logged and any(figure.place == "pair" for figure in figures)
         self.is_measured = any(figure.looks_measured() for figure in figures)
         self.is_text = not is_listed and not self.is_measured
-        named = " ".join(f"{figure.name} {' '.join(text for _, text in figure.hints)}" for figure in figures)
+        named = " ".join(
+            f"{figure.name} {' '.join(text for _, text in figure.hints)}" for figure in figures
+        )
         names, values = _NUMBER.findall(named), [figure.amount.digits for figure in figures]
-        is_plain = all(parse_number(figure.amount.digits) == figure.amount.value for figure in figures)
+        is_plain = all(
+            parse_number(figure.amount.digits) == figure.amount.value for figure in figures
+        )
         if self.is_text:
             self.is_known = True
         elif is_plain and all(numbers.count(number) == 1 for number in names + values):
             self.is_known = True
-            self.names, self.values = list(map(numbers.index, names)), list(map(numbers.index, values))
+            self.names, self.values = (
+                list(map(numbers.index, names)),
+                list(map(numbers.index, values)),
+            )
 
 
 def read(page: Page) -> Iterator[Figure]:
@@ -60,7 +69,9 @@ def read(page: Page) -> Iterator[Figure]:
         figures = [] if page.claimed[index] else read_line(page.lines[index], index)
         for position, figure in enumerate(figures):
             yield figure._replace(
-                repeats=[Decimal(values[position]) for values in later if len(values) == len(figures)]
+                repeats=[
+                    Decimal(values[position]) for values in later if len(values) == len(figures)
+                ]
             )
 
 
@@ -83,7 +94,11 @@ def _folded(page: Page) -> tuple[dict[int, list[list[str]]], list[_Wording]]:
             first_of.clear()  # it may be a heading
             if numbers:
                 repeats[index] = []
-        elif (first := first_of.get(case := (heading, text, *[numbers[slot] for slot in wording.names]))) is not None:
+        elif (
+            first := first_of.get(
+                case := (heading, text, *[numbers[slot] for slot in wording.names])
+            )
+        ) is not None:
             repeats[first].append([numbers[slot] for slot in wording.values])
             page.claimed[index] = True
         else:

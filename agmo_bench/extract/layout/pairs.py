@@ -11,7 +11,25 @@ from agmo_bench.units import Amount, is_known, kind_of, label_unit
 LINKS = (":", "=", "=>", "->", "→", "<=")
 _SPACERS = (GAP, "|", "│", "┃", "║", "-", "–", "—", "x", "@")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
-_CLAUSE_ENDS = (",", ";", "|", "│", "┃", "║", "-", "–", "—", "/", "@", "~", ".", "..", "::", *_OPENING, *_CLOSING)
+_CLAUSE_ENDS = (
+    ",",
+    ";",
+    "|",
+    "│",
+    "┃",
+    "║",
+    "-",
+    "–",
+    "—",
+    "/",
+    "@",
+    "~",
+    ".",
+    "..",
+    "::",
+    *_OPENING,
+    *_CLOSING,
+)
 
 
 class Pair(NamedTuple):
@@ -27,15 +45,21 @@ class Pair(NamedTuple):
 
 def pairs_in(text: str) -> list[Pair]:
     tokens = _with_remarks_as_words(text, lex(text, as_prose=True))
-    values = [index for index, token in enumerate(tokens) if token.amount and _is_value(tokens, index)]
+    values = [
+        index for index, token in enumerate(tokens) if token.amount and _is_value(tokens, index)
+    ]
     pairs: list[Pair] = []
     start = 0
     for index, following in zip(values, [*values[1:], len(tokens)], strict=False):
         stop = _end_of_tail(tokens, index, following)
-        pair = _pair(text, tokens[start:index], tokens[index], tokens[index + 1 : stop], is_first=not pairs)
+        pair = _pair(
+            text, tokens[start:index], tokens[index], tokens[index + 1 : stop], is_first=not pairs
+        )
         if _is_work_done(tokens, index):
             pair = pair._replace(place="words")
-        pairs.append(pair._replace(place="aside") if pairs and _is_an_aside(text, pairs[-1], pair) else pair)
+        pairs.append(
+            pair._replace(place="aside") if pairs and _is_an_aside(text, pairs[-1], pair) else pair
+        )
         start = stop
     return pairs
 
@@ -71,16 +95,24 @@ def _with_remarks_as_words(text: str, tokens: list[Token]) -> list[Token]:
             first = opened.pop()
             amounts = [inner.amount for inner in merged[first:] if inner.amount]
             follows_a_number = any(before.amount for before in merged[:first][-1:])
-            in_a_label = token.end < last_amount and (not follows_a_number or text[token.end :].startswith(":"))
+            in_a_label = token.end < last_amount and (
+                not follows_a_number or text[token.end :].startswith(":")
+            )
             is_measured = any(has_fraction(amount) and is_timing(amount.unit) for amount in amounts)
-            if not amounts or (in_a_label and not is_measured and text[token.end : token.end + 1] != ","):
-                merged[first:] = [Token("word", _span(text, merged[first:]), merged[first].start, token.end)]
+            if not amounts or (
+                in_a_label and not is_measured and text[token.end : token.end + 1] != ","
+            ):
+                merged[first:] = [
+                    Token("word", _span(text, merged[first:]), merged[first].start, token.end)
+                ]
     return merged
 
 
 def _rest_of_clause(tokens: list[Token], index: int) -> list[Token]:
     rest = tokens[index + 1 : index + 30]
-    return rest[: next((at for at, token in enumerate(rest) if token.text in _CLAUSE_ENDS), len(rest))]
+    return rest[
+        : next((at for at, token in enumerate(rest) if token.text in _CLAUSE_ENDS), len(rest))
+    ]
 
 
 def _is_value(tokens: list[Token], index: int) -> bool:
@@ -94,8 +126,15 @@ def _is_value(tokens: list[Token], index: int) -> bool:
         return previous in LINKS or says(previous, Role.TIME | Role.TOLD) or previous == "in"
     if not any(other.amount for other in rest):
         is_heading = bool(rest) and rest[-1].text == ":" and rest[-1] is tokens[-1]
-        starts_a_row = not index and len(tokens) > 2 and tokens[1].text in _SPACERS and tokens[2].amount is not None
-        is_label = (ends_a_label and (index > 0 or not is_timing(amount.unit))) or (starts_a_row and _is_chosen(amount))
+        starts_a_row = (
+            not index
+            and len(tokens) > 2
+            and tokens[1].text in _SPACERS
+            and tokens[2].amount is not None
+        )
+        is_label = (ends_a_label and (index > 0 or not is_timing(amount.unit))) or (
+            starts_a_row and _is_chosen(amount)
+        )
         return previous in LINKS or not (is_heading or is_label)
     if previous in LINKS:
         return not _counts_things(amount, rest) or previous == "="
@@ -104,20 +143,32 @@ def _is_value(tokens: list[Token], index: int) -> bool:
     if ends_a_label:
         return not index and is_timing(amount.unit) and not any(other.amount for other in rest[1:3])
     if amount.unit:
-        is_one_of_several = "/" in amount.unit or any(map(_unit, before)) or _is_work_done(tokens, index)
-        in_a_label = any(other.text == ":" for other in rest) or not (is_timing(amount.unit) or is_one_of_several)
+        is_one_of_several = (
+            "/" in amount.unit or any(map(_unit, before)) or _is_work_done(tokens, index)
+        )
+        in_a_label = any(other.text == ":" for other in rest) or not (
+            is_timing(amount.unit) or is_one_of_several
+        )
         return not (_is_chosen(amount) and in_a_label)
-    return _is_bare_value(amount, previous, rest, spaced=index > 0 and tokens[index - 1].text == GAP)
+    return _is_bare_value(
+        amount, previous, rest, spaced=index > 0 and tokens[index - 1].text == GAP
+    )
 
 
 def _is_work_done(tokens: list[Token], index: int) -> bool:
     """In a column of its own, as in `md5   12 MB took 1 s`, a size is no part of the name."""
     is_set_apart = 1 < index < len(tokens) - 1 and tokens[index - 1].text == GAP
-    return is_set_apart and kind_of(_unit(tokens[index])) == "bytes" and is_key(tokens[index + 1].text, Role.TOLD)
+    return (
+        is_set_apart
+        and kind_of(_unit(tokens[index])) == "bytes"
+        and is_key(tokens[index + 1].text, Role.TOLD)
+    )
 
 
 def _is_chosen(amount: Amount) -> bool:
-    return is_round(amount.digits) or (amount.unit == "%" and says(f"{amount.digits}%", Role.PERCENTILE))
+    return is_round(amount.digits) or (
+        amount.unit == "%" and says(f"{amount.digits}%", Role.PERCENTILE)
+    )
 
 
 def _counts_things(amount: Amount, rest: list[Token]) -> bool:
@@ -126,9 +177,13 @@ def _counts_things(amount: Amount, rest: list[Token]) -> bool:
     if amount.unit or has_fraction(amount) or len(words) < 2:
         return False
     if words[-1].text == ":":  # `sort: 1000 keys: 5 ms`
-        is_a_noun = len(words) == 2 and says_only(words[0].text, Role.COUNT | Role.PARAMETER | Role.ITERATIONS)
+        is_a_noun = len(words) == 2 and says_only(
+            words[0].text, Role.COUNT | Role.PARAMETER | Role.ITERATIONS
+        )
         return is_a_noun and not is_key(words[0].text, Role.SUFFIX) and is_timing(_unit(rest[2]))
-    return all(token.kind == "word" for token in words) and says(words[-1].text, Role.FILLER | Role.TOLD)
+    return all(token.kind == "word" for token in words) and says(
+        words[-1].text, Role.FILLER | Role.TOLD
+    )
 
 
 def _is_bare_value(amount: Amount, previous: str, rest: list[Token], spaced: bool) -> bool:
@@ -138,8 +193,14 @@ def _is_bare_value(amount: Amount, previous: str, rest: list[Token], spaced: boo
     if re.search(r"\.\d{3}", amount.digits) or says(following[0].text, Role.FAULT):
         return True
     if spaced and rest[0].text == GAP:
-        return not any(token.text == ":" for token in rest[:4]) or has_fraction(amount)  # a row with no header
-    if says(following[0].text, Role.ITERATIONS | Role.COUNT) and not has_fraction(amount) and not is_one_word:
+        return not any(token.text == ":" for token in rest[:4]) or has_fraction(
+            amount
+        )  # a row with no header
+    if (
+        says(following[0].text, Role.ITERATIONS | Role.COUNT)
+        and not has_fraction(amount)
+        and not is_one_word
+    ):
         return False
     if _names_a_figure(previous):
         return True
@@ -149,7 +210,9 @@ def _is_bare_value(amount: Amount, previous: str, rest: list[Token], spaced: boo
 
 def _names_a_figure(word: str) -> bool:
     said = terms(re.sub(r"@\d+$", "", word))[-1:]
-    return bool(label_unit(word)) or any(is_key(last, Role.FIGURE) and last != "size" for last in said)
+    return bool(label_unit(word)) or any(
+        is_key(last, Role.FIGURE) and last != "size" for last in said
+    )
 
 
 def _end_of_tail(tokens: list[Token], index: int, following: int) -> int:
@@ -157,15 +220,23 @@ def _end_of_tail(tokens: list[Token], index: int, following: int) -> int:
     between = range(index + 1, following)
     if following == len(tokens):
         return following
-    if ends := [at for at in between if tokens[at].text in _CLAUSE_ENDS or tokens[at].text == "and"]:
+    if ends := [
+        at for at in between if tokens[at].text in _CLAUSE_ENDS or tokens[at].text == "and"
+    ]:
         return ends[0]
     if len(between) > 1 and tokens[index + 1].text[0] in _OPENING:
         return index + 2
     # In `5 cpb 7 Mcycles` and `5 cpb   7` each word follows its number, and in `loss 5 acc 7` it comes first.
     rest = _rest_of_clause(tokens, following)
     is_one_word = len(between) in (1, 2) and tokens[index + 1].kind == "word"
-    words_follow = len(between) == 1 and len(rest) % 2 == 1 and not any(token.amount for token in rest[::2])
-    if is_one_word and (words_follow or tokens[following - 1].text == GAP) and not is_timing(_unit(tokens[following])):
+    words_follow = (
+        len(between) == 1 and len(rest) % 2 == 1 and not any(token.amount for token in rest[::2])
+    )
+    if (
+        is_one_word
+        and (words_follow or tokens[following - 1].text == GAP)
+        and not is_timing(_unit(tokens[following]))
+    ):
         return index + 2
     return index + 1
 
@@ -180,9 +251,18 @@ def _pair(text: str, lead: list[Token], token: Token, tail: list[Token], is_firs
     while lead and lead[-1].kind == "separator":
         link.append(lead[-1].text)
         lead = lead[:-1]
-    if not is_first and any(mark in _CLAUSE_ENDS for mark in link) and not any(mark in LINKS for mark in link):
+    if (
+        not is_first
+        and any(mark in _CLAUSE_ENDS for mark in link)
+        and not any(mark in LINKS for mark in link)
+    ):
         lead = []  # those words were of the value before
-    is_tight = link == ["="] and bool(lead) and lead[-1].end + 1 >= token.start - 1 and text[lead[-1].end] == "="
+    is_tight = (
+        link == ["="]
+        and bool(lead)
+        and lead[-1].end + 1 >= token.start - 1
+        and text[lead[-1].end] == "="
+    )
     cuts = [at + 1 for at, other in enumerate(lead) if _ends_a_subject(other, at)]
     cut = len(lead) - 1 if is_tight else max(cuts, default=0)
     label, words_after = _span(text, lead[cut:]), _span(text, _own_words(tail))
@@ -206,8 +286,14 @@ def _place(link: list[str], label: str, amount: Amount, tail: str) -> Place:
     is_told = any(is_key(word, Role.TOLD) for word in said[-3:]) or (
         ends_in(label, Role.TIME) and "for" not in said[-1:]
     )
-    if is_told or any(mark in LINKS or mark in _SPACERS or (mark in _OPENING and amount.unit) for mark in link):
+    if is_told or any(
+        mark in LINKS or mark in _SPACERS or (mark in _OPENING and amount.unit) for mark in link
+    ):
         return "pair"
-    goes_on = tail[:1].isalpha() and not says_only(tail.split()[0], Role.FIGURE) and not is_unit_word(tail.split()[0])
+    goes_on = (
+        tail[:1].isalpha()
+        and not says_only(tail.split()[0], Role.FIGURE)
+        and not is_unit_word(tail.split()[0])
+    )
     is_rate = kind_of(amount.unit) in ("rate", "bandwidth")
     return "prose" if goes_on and label and not is_rate and said[-1:] != ("in",) else "words"

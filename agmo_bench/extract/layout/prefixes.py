@@ -7,9 +7,7 @@ from agmo_bench.extract.figure import Series
 from agmo_bench.extract.lexicon import Role, is_key, says
 from agmo_bench.extract.tokens import TIMESTAMP
 
-_LEVEL = (
-    r"(?:TRACE|DEBUG|INFO|NOTICE|LOG|INF|DBG|STDOUT|RESULT|SUCCESS|PASS(?:ED)?|FAIL(?:ED)?(?! [A-Z])|OK|SLOW|METRIC)"
-)
+_LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|LOG|INF|DBG|STDOUT|RESULT|SUCCESS|PASS(?:ED)?|FAIL(?:ED)?(?! [A-Z])|OK|SLOW|METRIC)"
 _LOGGER = r"(?:(?:[\w$-]++(?:\.|::))++[\w$]++(?::\d+)?|__main__|root|main)"
 # A timestamp is a run of \0 here.
 _PREFIX = re.compile(
@@ -24,7 +22,9 @@ _PREFIX = re.compile(
     r"|(?:[^\w\s]{1,2} )?\d{1,3}[.)](?= +[^\W\d])"  # a rank, which changes with the results
     r")(?:[ :|]|- )?"
 )
-_NAMED_LOGGER = re.compile(r"(?<![\w.:$-])((?:[A-Za-z_][\w$-]*+(?:\.|::))++[A-Za-z_][\w$]*+)(?!:\d)")
+_NAMED_LOGGER = re.compile(
+    r"(?<![\w.:$-])((?:[A-Za-z_][\w$-]*+(?:\.|::))++[A-Za-z_][\w$]*+)(?!:\d)"
+)
 # Warnings, progress bars, and the closing words of build tools and test runners, whose times are not the benchmark's.
 _CHATTER = re.compile(
     r"^\W{0,4}(?:WARN(?:ING)?|ERROR(?! RATE| COUNT)|FATAL|[Ww]arning(?=:)|[Nn]ote(?=:)|[Uu]sage(?=:)|npm warn|[WE](?=\]| \S+:\d+\]))"
@@ -79,7 +79,11 @@ def without_counter(text: str) -> tuple[str, Series]:
 
     def remove(counter: re.Match[str]) -> str:
         word = counter["word"] or ""
-        if counter["progress"] or is_key(word, Role.PROGRESS) or (word.lower() == "batch" and counter["of"]):
+        if (
+            counter["progress"]
+            or is_key(word, Role.PROGRESS)
+            or (word.lower() == "batch" and counter["of"])
+        ):
             found.add("progress")
         elif not word or (is_key(word, Role.SAMPLE) and says(word, Role.ITERATIONS)):
             found.add("sample")

@@ -22,21 +22,33 @@ def read(page: Page) -> Iterator[Figure]:
     sums: dict[tuple[str, tuple[str, ...]], Amount] = {}
     for index, line in page.free():
         sample = _SAMPLE.fullmatch(line)
-        if not sample or not (sample[2] or sample[1] in declared or sample[1].rpartition("_")[0] in declared):
+        if not sample or not (
+            sample[2] or sample[1] in declared or sample[1].rpartition("_")[0] in declared
+        ):
             continue
         page.claim(index)
         name, value = sample[1], parse_number(sample[3])
-        if value is None or name.startswith(_OF_THE_PROCESS) or name.endswith(("_bucket", "_created", "_info")):
+        if (
+            value is None
+            or name.startswith(_OF_THE_PROCESS)
+            or name.endswith(("_bucket", "_created", "_info"))
+        ):
             continue
-        labels = {key: text for key, text in _LABEL.findall(sample[2] or "") if key not in _OF_THE_RUN}
+        labels = {
+            key: text for key, text in _LABEL.findall(sample[2] or "") if key not in _OF_THE_RUN
+        }
         quantile = parse_number(labels.pop("quantile", ""))
-        case = tuple(f"{key}={text}" if text[:1].isdigit() else text for key, text in labels.items())
+        case = tuple(
+            f"{key}={text}" if text[:1].isdigit() else text for key, text in labels.items()
+        )
         family, _, suffix = name.rpartition("_")
         if suffix == "sum":
             sums[family, case] = Amount(value)
         elif suffix == "count" and (family, case) in sums:
             if value:
-                yield Figure(f"{family} mean", Amount(sums[family, case].value / value), index, "pair", case)
+                yield Figure(
+                    f"{family} mean", Amount(sums[family, case].value / value), index, "pair", case
+                )
         else:
             label = name if quantile is None else f"{name} p{float(quantile * 100):g}"
             yield Figure(label, Amount(value), index, "pair", case)

@@ -17,7 +17,12 @@ from agmo_bench.model import Direction
 from agmo_bench.units import Amount, is_known, kind_of, split_bracketed_unit, with_label_unit
 
 Part = Literal["figure", "name", "hint", "unit", "direction", "sample", "progress", "remark"]
-_DIRECTIONS: dict[str, Direction] = {"↑": "higher", "↓": "lower", "higher": "higher", "lower": "lower"}
+_DIRECTIONS: dict[str, Direction] = {
+    "↑": "higher",
+    "↓": "lower",
+    "higher": "higher",
+    "lower": "lower",
+}
 _SIZE = Role.PARAMETER | Role.INPUT | Role.COUNT | Role.FILLER
 
 
@@ -31,17 +36,31 @@ class Column:
         self.unit = with_label_unit(key, self.numbers[0]).unit if self.numbers else ""
         self.is_chosen = self.is_numeric and all(is_round(amount.digits) for amount in self.numbers)
         self.words = re.sub(r"\(.*\)", "", key).strip() or key
-        stem = re.sub(r"(?<=\d)[kKmM]$", "", self.words)  # `send4k` is a name, and `top k` a parameter
-        self.is_parameter = ends_in(stem, Role.PARAMETER) and not says(self.words, Role.PRODUCT | Role.MEMORY)
-        self.is_size = not is_timing(self.unit) and (self.is_parameter or says_only(self.words, _SIZE))
-        tells = guess_direction(key, self.unit)[0] != "unknown" or says(key, Role.STATISTIC) or is_key(key, Role.VALUE)
+        stem = re.sub(
+            r"(?<=\d)[kKmM]$", "", self.words
+        )  # `send4k` is a name, and `top k` a parameter
+        self.is_parameter = ends_in(stem, Role.PARAMETER) and not says(
+            self.words, Role.PRODUCT | Role.MEMORY
+        )
+        self.is_size = not is_timing(self.unit) and (
+            self.is_parameter or says_only(self.words, _SIZE)
+        )
+        tells = (
+            guess_direction(key, self.unit)[0] != "unknown"
+            or says(key, Role.STATISTIC)
+            or is_key(key, Role.VALUE)
+        )
         self.measures = self.is_numeric and tells and not (self.is_size and self.is_chosen)
 
     def looks_set(self) -> bool:
         """Its values were chosen, or never change, and are not the harness's count of iterations."""
-        is_short = all(is_round(amount.digits.replace(".", "").lstrip("0") or "0") for amount in self.numbers)
+        is_short = all(
+            is_round(amount.digits.replace(".", "").lstrip("0") or "0") for amount in self.numbers
+        )
         is_scattered = len(set(self.cells)) > max(4, len(self.cells) / 2) and not self.rises()
-        is_set = len(set(self.cells)) == 1 or (is_short and not self.measures and self.unit != "%" and not is_scattered)
+        is_set = len(set(self.cells)) == 1 or (
+            is_short and not self.measures and self.unit != "%" and not is_scattered
+        )
         return is_set and len(self.cells) > 1 and not says(self.words, Role.ITERATIONS)
 
     def is_swept(self) -> bool:
@@ -88,7 +107,8 @@ def parts_of_table(columns: Sequence[Column]) -> list[Part]:
     """Here the place of a column says as much as its title: those on the left say which case a row is."""
     first = _first_figure(columns)
     has_text = any(
-        not column.is_numeric and any(column.cells) and _text_part(column, True) == "name" for column in columns
+        not column.is_numeric and any(column.cells) and _text_part(column, True) == "name"
+        for column in columns
     )
     parts: list[Part] = []
     for index, column in enumerate(columns):
@@ -113,7 +133,11 @@ def parts_of_table(columns: Sequence[Column]) -> list[Part]:
 def _first_figure(columns: Sequence[Column]) -> int:
     numeric = [index for index, column in enumerate(columns) if column.is_numeric]
     is_timed = any(is_timing(column.unit) for column in columns)
-    measuring = [index for index in numeric if columns[index].measures and not (is_timed and columns[index].is_size)]
+    measuring = [
+        index
+        for index in numeric
+        if columns[index].measures and not (is_timed and columns[index].is_size)
+    ]
     measuring = [index for index in measuring if not says(columns[index].key, Role.SPREAD)]
     if measuring or not numeric:
         return min(measuring, default=0)
@@ -122,18 +146,23 @@ def _first_figure(columns: Sequence[Column]) -> int:
     cases = [
         index
         for index in numeric
-        if len(columns[index].key) < 2 or not says_only(columns[index].words, _SIZE | Role.ITERATIONS)
+        if len(columns[index].key) < 2
+        or not says_only(columns[index].words, _SIZE | Role.ITERATIONS)
     ]
     return min(cases or numeric[-1:])
 
 
 def _text_part(column: Column, names_the_case: bool) -> Part:
     filled = [cell for cell in column.cells if cell]
-    if is_key(column.key, Role.UNIT) or (not column.key and not names_the_case and all(map(is_known, filled))):
+    if is_key(column.key, Role.UNIT) or (
+        not column.key and not names_the_case and all(map(is_known, filled))
+    ):
         return "unit"
     if filled and all(cell.lower() in _DIRECTIONS for cell in filled):
         return "direction"
-    is_remark = is_key(column.key, Role.REMARK) and not (names_the_case and is_key(column.key, Role.PARAMETER))
+    is_remark = is_key(column.key, Role.REMARK) and not (
+        names_the_case and is_key(column.key, Role.PARAMETER)
+    )
     if (
         is_remark
         or has_word(column.words, Role.RELATIVE | Role.COMPARISON)
@@ -144,7 +173,9 @@ def _text_part(column: Column, names_the_case: bool) -> Part:
 
 
 def _leftmost_part(column: Column, has_text: bool) -> Part:
-    if column.counts_up() and (column.key.lower() in ("t", "sec") or says_only(column.key, Role.TIME)):
+    if column.counts_up() and (
+        column.key.lower() in ("t", "sec") or says_only(column.key, Role.TIME)
+    ):
         return "progress"
     if is_key(column.key, Role.MOMENT) and not is_key(column.key, Role.PROGRESS):
         return "sample"
@@ -164,7 +195,11 @@ def _number_part(column: Column, leads: bool) -> Part:
         return "sample"
     if not column.unit and is_key(column.key, Role.PROGRESS):
         return "progress"
-    if column.measures or kind_of(column.unit) not in ("number", "bytes") or says(column.words, Role.ITERATIONS):
+    if (
+        column.measures
+        or kind_of(column.unit) not in ("number", "bytes")
+        or says(column.words, Role.ITERATIONS)
+    ):
         return "figure"
     if column.is_parameter and (column.is_chosen or is_whole):
         return "name" if leads else "hint"
@@ -187,7 +222,9 @@ def case_of(columns: Sequence[Column], parts: Sequence[Part], row: int = 0) -> C
         elif part == "direction":
             case = case._replace(better=_DIRECTIONS.get(cell.lower()))
         elif part in ("sample", "progress") and column.amounts[row]:
-            case = case._replace(series="progress" if "progress" in (part, case.series) else "sample")
+            case = case._replace(
+                series="progress" if "progress" in (part, case.series) else "sample"
+            )
         elif part in ("sample", "progress"):
             case.names.append(tidy(cell))  # a last row such as `mean`
     return case
@@ -199,4 +236,8 @@ def _as_name(column: Column, cell: str) -> str:
     if not cell or not column.is_numeric:
         return tidy(cell)
     # pandas saves whole numbers as `100.0`.
-    return f"{split_bracketed_unit(column.key)[0]}={cell.replace(',', '').removesuffix('.0')}".lstrip("=")
+    return (
+        f"{split_bracketed_unit(column.key)[0]}={cell.replace(',', '').removesuffix('.0')}".lstrip(
+            "="
+        )
+    )

@@ -27,7 +27,9 @@ def as_json(lines: Sequence[str], first: int, column: int) -> tuple[str, int]:
             if bracket := token["bracket"]:
                 depth += 1 if bracket in "{[(" else -1
                 if not depth:
-                    return "" if line[position:].strip(" ,;") else _LAST_COMMA.sub(r"\1", "".join(parts)), index + 1
+                    return "" if line[position:].strip(" ,;") else _LAST_COMMA.sub(
+                        r"\1", "".join(parts)
+                    ), index + 1
         parts.append(line[position:])
     return "", len(lines)
 
@@ -36,5 +38,9 @@ def _translated(token: re.Match[str]) -> str:
     if token["quoted"] is not None or token["symbol"]:
         return json.dumps(token["symbol"] or token["quoted"])
     if word := token["word"]:
-        return json.dumps(word) if token.string.startswith(":", token.end()) else _WORDS.get(word, word)
+        return (
+            json.dumps(word)
+            if token.string.startswith(":", token.end())
+            else _WORDS.get(word, word)
+        )
     return token["wrapped"] or {"=>": ":", "(": "[", ")": "]"}.get(token[0], token[0])

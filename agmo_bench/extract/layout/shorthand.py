@@ -14,15 +14,21 @@ _PARALLEL = (
 _ISO_DURATION = re.compile(r"\bPT((?=\d)(?:\d++H)?(?:\d++M)?(?:[\d.]++S)?)\b")
 _TIME_AND_WORD = re.compile(r"([\d.]++ ?[mµun]?s) ([a-z]\w++)(?: per \w.*)?")
 # The work and the time that a rate came from: `90 MB/s (45 MB in 500 ms)`.
-_WORK_BEHIND_A_RATE = re.compile(r"(?:(?<=/s)|(?<=/sec)|(?<=/byte)) \([\d.,]++ ?\w{1,12} in [\d.]++ ?\w{1,8}\)")
-_FRACTION = re.compile(r"([^:=]{1,80}?(?:[:=]| (?= )) *+)(\d{1,12}) ?/ ?([1-9]\d{0,11})(?: ++\(([\d.]+ ?%)\))? *")
+_WORK_BEHIND_A_RATE = re.compile(
+    r"(?:(?<=/s)|(?<=/sec)|(?<=/byte)) \([\d.,]++ ?\w{1,12} in [\d.]++ ?\w{1,8}\)"
+)
+_FRACTION = re.compile(
+    r"([^:=]{1,80}?(?:[:=]| (?= )) *+)(\d{1,12}) ?/ ?([1-9]\d{0,11})(?: ++\(([\d.]+ ?%)\))? *"
+)
 
 
 def spelled_out(text: str) -> str:
     text = _WORK_BEHIND_A_RATE.sub("", text) if " in " in text else text
     text = _ISO_DURATION.sub(lambda match: match[1].lower(), text) if "PT" in text else text
     text = text.removesuffix(":1") if "ratio" in text else text
-    text = re.sub(r" \+\d+ms$", "", text) if text.endswith("ms") else text  # a logger's time since its last line
+    text = (
+        re.sub(r" \+\d+ms$", "", text) if text.endswith("ms") else text
+    )  # a logger's time since its last line
     return _as_share(_unzipped(_labels_behind(text)))
 
 
@@ -43,11 +49,17 @@ def _statistic_first(pair: re.Match[str]) -> str:
 def _as_share(text: str) -> str:
     """`Passed: 45/50` becomes `Passed: 90%`."""
     fraction = _FRACTION.fullmatch(text)
-    if not fraction or int(fraction[2]) > int(fraction[3]) or guess_direction(fraction[1], "%")[0] == "unknown":
+    if (
+        not fraction
+        or int(fraction[2]) > int(fraction[3])
+        or guess_direction(fraction[1], "%")[0] == "unknown"
+    ):
         return text
     if "score" in fraction[1].lower() and fraction[3] in ("5", "10", "100"):
         return fraction[1] + fraction[2]
-    return fraction[1] + (fraction[4] or f"{Decimal(fraction[2]) * 100 / Decimal(fraction[3]):.4f}%")
+    return fraction[1] + (
+        fraction[4] or f"{Decimal(fraction[2]) * 100 / Decimal(fraction[3]):.4f}%"
+    )
 
 
 def _unzipped(text: str) -> str:

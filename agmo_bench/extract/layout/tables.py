@@ -26,10 +26,20 @@ from agmo_bench.extract.lexicon import Role, is_key, says, says_only
 from agmo_bench.extract.naming import tidy
 from agmo_bench.extract.page import MOST_SHAPES, READ_IN_FULL, Page, shape_without_ids
 from agmo_bench.extract.tokens import has_fraction, is_timing
-from agmo_bench.units import Amount, is_known, kind_of, label_unit, parse_amount, split_bracketed_unit, with_label_unit
+from agmo_bench.units import (
+    Amount,
+    is_known,
+    kind_of,
+    label_unit,
+    parse_amount,
+    split_bracketed_unit,
+    with_label_unit,
+)
 
 _INTERVAL = re.compile(r"\d+\.\d+ ?- ?\d+\.\d+(?: +sec| ?s)?")
-_SEPARATED = re.compile(r"(?:^|[,;\t])[ \"]*+[-+]?[\d.][\d.,e+-]{0,40}?(?: ?[^\s\d,;]{1,8})?[ \"]*+(?:$|[,;\t])")
+_SEPARATED = re.compile(
+    r"(?:^|[,;\t])[ \"]*+[-+]?[\d.][\d.,e+-]{0,40}?(?: ?[^\s\d,;]{1,8})?[ \"]*+(?:$|[,;\t])"
+)
 
 
 class _Table(NamedTuple):
@@ -46,7 +56,9 @@ def _has_barred_amount(line: str) -> bool:
 
 def read(page: Page) -> Iterator[Figure]:
     no_tables: set[tuple[bytes, bytes]] = set()  # shapes of a line of text and of the line below it
-    for index, line in page.sift(lambda line: _SEPARATED.search(line) or _has_barred_amount(line) or is_row(line)):
+    for index, line in page.sift(
+        lambda line: _SEPARATED.search(line) or _has_barred_amount(line) or is_row(line)
+    ):
         above = page.text(index - 1)
         if (shapes := (shape_without_ids(above), shape_without_ids(line))) in no_tables:
             continue
@@ -75,27 +87,54 @@ def _caption(page: Page, start: int) -> str:
 def _footnote(page: Page, stop: int) -> str:
     """`All times are in microseconds.` A line with more below it is the heading of that."""
     line = next(
-        (line for line in range(stop, stop + 3) if page.text(line).strip() and not is_rule(page.text(line))), -1
+        (
+            line
+            for line in range(stop, stop + 3)
+            if page.text(line).strip() and not is_rule(page.text(line))
+        ),
+        -1,
     )
-    is_last = not any(map(str.isdigit, "".join(page.text(below) for below in range(line, line + 4))))
+    is_last = not any(
+        map(str.isdigit, "".join(page.text(below) for below in range(line, line + 4)))
+    )
     return page.text(line)[:200] if is_last else ""
 
 
 def _column(title: str, cells: list[str]) -> Column:
-    amounts = [None if is_key(title, Role.CASE) and cell[-1:].isalpha() else cell_amount(cell) for cell in cells]
+    amounts = [
+        None if is_key(title, Role.CASE) and cell[-1:].isalpha() else cell_amount(cell)
+        for cell in cells
+    ]
     is_of_names = not any(amounts)  # where `none` and `timeout` are names like any other
-    cells = ["" if is_blank(cell) and not (is_of_names and cell.isalpha()) else cell for cell in cells]
+    cells = [
+        "" if is_blank(cell) and not (is_of_names and cell.isalpha()) else cell for cell in cells
+    ]
     return Column(tidy(title), cells, amounts)
 
 
 def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
     rows = page.sampled(grid.rows)
-    filled = [cells if has_amount(cells) else [""] * len(cells) for _, cells in rows]  # a remark is no part of a column
-    columns = [_column(title, [cells[at] for cells in filled]) for at, title in enumerate(grid.header)]
+    filled = [
+        cells if has_amount(cells) else [""] * len(cells) for _, cells in rows
+    ]  # a remark is no part of a column
+    columns = [
+        _column(title, [cells[at] for cells in filled]) for at, title in enumerate(grid.header)
+    ]
     parts = parts_of_table(columns)
     if any(column.measures for column in columns):
         page.expect_metrics(
-            len(set(zip(*(c.cells for c, part in zip(columns, parts, strict=True) if part == "name"), strict=True)))
+            len(
+                set(
+                    zip(
+                        *(
+                            c.cells
+                            for c, part in zip(columns, parts, strict=True)
+                            if part == "name"
+                        ),
+                        strict=True,
+                    )
+                )
+            )
         )
     table, places = _described(grid, page, columns, parts), _places(columns, parts)
     group, above = "", Case([], [])
@@ -103,13 +142,23 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
     repeats: dict[object, list[Decimal]] = {}
     for row, (line, cells) in enumerate(rows):
         if not any(column.amounts[row] for column in columns):
-            group = tidy(cells[0]) if not any(cells[1:]) else group  # a row of one cell heads those below
+            group = (
+                tidy(cells[0]) if not any(cells[1:]) else group
+            )  # a row of one cell heads those below
             continue
         case = above = _continued(case_of(columns, parts, row), above)
         for at, place in places.items():
             if not (amount := columns[at].amounts[row]):
                 continue
-            key = (group, *case.names, *case.hints, case.unit, at, amount.unit, "," in amount.digits)
+            key = (
+                group,
+                *case.names,
+                *case.hints,
+                case.unit,
+                at,
+                amount.unit,
+                "," in amount.digits,
+            )
             seen[key] += 1
             if seen[key] > READ_IN_FULL and "," not in amount.digits:
                 repeats[key].append(amount.value)
@@ -126,7 +175,9 @@ def _described(grid: Grid, page: Page, columns: list[Column], parts: list[Part])
     unit = next(filter(is_known, (corner, *map(stated_unit, (corner, *notes)))), "")
     caption = "\n".join([corner if says(corner, Role.MEASURE) else "", *notes])
     has_mean_row = any(is_key(cell, Role.CENTRE) for cell in columns[0].cells[:100])
-    return _Table(grid.start, caption, unit, any(is_key(key, Role.METRIC) for key in names), has_mean_row)
+    return _Table(
+        grid.start, caption, unit, any(is_key(key, Role.METRIC) for key in names), has_mean_row
+    )
 
 
 def _places(columns: list[Column], parts: list[Part]) -> dict[int, Place]:
@@ -148,7 +199,9 @@ def _continued(case: Case, above: Case) -> Case:
         for name in case.names[blank:]
     ]
     series = next((series for _, series in counted if series != "result"), case.series)
-    return case._replace(names=above.names[:blank] + [name.strip() for name, _ in counted], series=series)
+    return case._replace(
+        names=above.names[:blank] + [name.strip() for name, _ in counted], series=series
+    )
 
 
 def _is_derived(column: Column, before: Column) -> bool:
@@ -160,7 +213,9 @@ def _is_derived(column: Column, before: Column) -> bool:
     ):
         return True
     if column.key.lower() in ("error", "err") and before.measures:
-        return is_timing(column.unit) or (says(before.key, Role.CENTRE) and any(map(has_fraction, column.numbers)))
+        return is_timing(column.unit) or (
+            says(before.key, Role.CENTRE) and any(map(has_fraction, column.numbers))
+        )
     is_unitless = not is_known(column.unit)
     return (
         is_unitless
@@ -182,17 +237,29 @@ def _figure(table: _Table, case: Case, title: str, amount: Amount, line: int) ->
         label = figure_word(amount.unit or table.unit)
     else:
         amount = with_label_unit(title, amount)
-        names, label = _names_and_label(names, split_bracketed_unit(title)[0], amount.unit or table.unit, table)
+        names, label = _names_and_label(
+            names, split_bracketed_unit(title)[0], amount.unit or table.unit, table
+        )
     amount, per = with_label_unit(label, amount), title.partition("/")[2]
     hints = (*case.hints, ("title", f"per {per}" if per and is_known(title) else ""))
-    figure = Figure(split_bracketed_unit(label)[0], amount, line, "cell", tuple(names), hints=hints, series=case.series)
-    figure = figure._replace(caption=table.caption, block=table.start + 1, better=case.better)
-    return figure.with_unit(label_unit("".join(names[-1:])) if says_only(label, Role.STATISTIC) else "").with_unit(
-        table.unit
+    figure = Figure(
+        split_bracketed_unit(label)[0],
+        amount,
+        line,
+        "cell",
+        tuple(names),
+        hints=hints,
+        series=case.series,
     )
+    figure = figure._replace(caption=table.caption, block=table.start + 1, better=case.better)
+    return figure.with_unit(
+        label_unit("".join(names[-1:])) if says_only(label, Role.STATISTIC) else ""
+    ).with_unit(table.unit)
 
 
-def _names_and_label(names: list[str], title: str, unit: str, table: _Table) -> tuple[list[str], str]:
+def _names_and_label(
+    names: list[str], title: str, unit: str, table: _Table
+) -> tuple[list[str], str]:
     """Whether the row or the column says what is measured. The other one names the case."""
     row = "".join(names[-1:])
     is_count = table.has_mean_row and is_key(row, Role.ITERATIONS)
@@ -205,8 +272,14 @@ def _names_and_label(names: list[str], title: str, unit: str, table: _Table) -> 
         or (says_only(row, Role.STATISTIC | Role.ITERATIONS) and _is_a_label(title))
     ):
         return names[:-1], f"{row} {title}"
-    if row_is_label and not _is_a_label(title) and not says_only(title, Role.ITERATIONS | Role.COUNT):
+    if (
+        row_is_label
+        and not _is_a_label(title)
+        and not says_only(title, Role.ITERATIONS | Role.COUNT)
+    ):
         return [*names[:-1], title], row
-    if is_untitled or (kind_of(title) in ("time", "bytes") and title.lower() != "min" and " " not in title):
+    if is_untitled or (
+        kind_of(title) in ("time", "bytes") and title.lower() != "min" and " " not in title
+    ):
         return names, figure_word(unit)
     return names, title

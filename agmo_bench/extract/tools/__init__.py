@@ -35,7 +35,17 @@ class Tool(NamedTuple):
 
 TOOLS = (
     Tool("go", ("Benchmark",), before_json=True),
-    Tool("hyperfine", ("Time (mean", "Time (abs", '"exit_codes"', '"times"', "command,mean,", "Ignoring non-zero")),
+    Tool(
+        "hyperfine",
+        (
+            "Time (mean",
+            "Time (abs",
+            '"exit_codes"',
+            '"times"',
+            "command,mean,",
+            "Ignoring non-zero",
+        ),
+    ),
     Tool("pytest-benchmark", ("Name (time in ", '"fullname"')),
     Tool("pyperf", ("+- std dev", '"loops"'), "python"),
     Tool("asv", (" total benchmarks (",)),
@@ -61,7 +71,11 @@ TOOLS = (
     Tool("perl-benchmark", (" wallclock sec",), "harnesses"),
     Tool("phpbench", ("PHPBench",), "harnesses"),
     Tool("swift-benchmark", ("... done! (",), "harnesses"),
-    Tool("time", ("\nsys", "maxresident", "Command being timed", "% cpu ", " real ", "system elapsed"), "unix"),
+    Tool(
+        "time",
+        ("\nsys", "maxresident", "Command being timed", "% cpu ", " real ", "system elapsed"),
+        "unix",
+    ),
     Tool("perf", ("Performance counter stats", "task-clock", ",100.00,"), "unix"),
     Tool("dd", ("records out",), "unix"),
     Tool("file-sizes", ("K\t", "M\t", "G\t", "-rw"), "unix"),

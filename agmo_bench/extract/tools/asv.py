@@ -9,8 +9,12 @@ from agmo_bench.units import Amount, kind_of, parse_number
 
 # Without a UTF-8 locale, · is printed as -, ± as ~ and μ as u.
 _PROGRESS = r"\[ *[\d.]+%\] "
-_STEP = re.compile(rf"{_PROGRESS}[·-]+ (?:For \S+ commit (?P<commit>\w+)|Benchmarking (?P<environment>\S+))?")
-_RESULT = re.compile(rf"{_PROGRESS}[·-]{{3}} (?!Setting up |Running \(|=)(\S.{{0,500}}?) ++(?:\d+/\d+ )?(\S++) *+")
+_STEP = re.compile(
+    rf"{_PROGRESS}[·-]+ (?:For \S+ commit (?P<commit>\w+)|Benchmarking (?P<environment>\S+))?"
+)
+_RESULT = re.compile(
+    rf"{_PROGRESS}[·-]{{3}} (?!Setting up |Running \(|=)(\S.{{0,500}}?) ++(?:\d+/\d+ )?(\S++) *+"
+)
 _VALUE = re.compile(r"(-?[\d.]+(?:e[-+]?\d+)?)(?:[±~][\d.]+(?:e[-+]?\d+)?)?([nμµum]?s|[mhdkMGT])?")
 _LONG_TIMES = {"m": "min", "h": "h", "d": "d"}
 _LABELS = {"time": "time", "bytes": "memory"}
@@ -60,7 +64,9 @@ def _cells(page: Page, top: int) -> Iterator[tuple[list[str], str, int]]:
     if is_folded:
         first, gap = top + 5, page.text(top + 2).find("- -")
         down = sum(start < gap for start, _ in spans)
-        across = [title.split(" / ", page.text(top + 1).count(" / ")) for title in row(top + 3)[down:]]
+        across = [
+            title.split(" / ", page.text(top + 1).count(" / ")) for title in row(top + 3)[down:]
+        ]
     for index in range(first, bottom):
         cells = row(index)
         for parameters, cell in zip(across, cells[down:], strict=True):
@@ -79,10 +85,14 @@ def read(page: Page) -> Iterator[Reading]:
         # asv cuts the start off a long name, so two benchmarks can be printed alike.
         seen[commit, environment, benchmark] += 1
         if benchmark.startswith("...") and (count := seen[commit, environment, benchmark]) > 1:
-            page.warnings.append(f"asv shortened several names to {benchmark}. Set COLUMNS=300 to have them whole.")
+            page.warnings.append(
+                f"asv shortened several names to {benchmark}. Set COLUMNS=300 to have them whole."
+            )
             benchmark += f" #{count}"
         has_table = re.match(rf"{_PROGRESS}[·-]+ =", page.text(index + 1))
-        for parameters, text, line in _cells(page, index + 1) if has_table else [([], result[2], index)]:
+        for parameters, text, line in (
+            _cells(page, index + 1) if has_table else [([], result[2], index)]
+        ):
             if amount := _amount(text, result[1]):
                 found = reading(benchmark, parameters, amount, line)
                 found.hints = (environment, commit)

@@ -16,7 +16,11 @@ _STATISTICS = {"Error", "StdErr", "StdDev", "Median", "Op/s", "Gen0", "Allocated
 
 
 def _read_row(row: dict[str, str], keys: list[str], index: int) -> Iterator[Reading]:
-    parts = [row[key] if key in ("Type", "Method") else f"{key}={row[key]}" for key in keys if not is_blank(row[key])]
+    parts = [
+        row[key] if key in ("Type", "Method") else f"{key}={row[key]}"
+        for key in keys
+        if not is_blank(row[key])
+    ]
     name = " ".join(parts)
     yield from figure(name, "time", row.get("Mean", row.get("Median", "")), index, localised=True)
     allocated = "0 B" if row.get("Allocated") == "-" else row.get("Allocated", "")
@@ -42,7 +46,9 @@ def read(page: Page) -> Iterator[Reading]:
         page.claim(grid.start, grid.stop)
     log = [
         index
-        for index, _ in page.matching(r"// (?:Validating Benchmarks|\*+ BenchmarkRunner: |\* \w)|Global total time")
+        for index, _ in page.matching(
+            r"// (?:Validating Benchmarks|\*+ BenchmarkRunner: |\* \w)|Global total time"
+        )
     ]
     if log:
         page.claim(log[0], log[-1] + 1)
@@ -52,10 +58,17 @@ def read(page: Page) -> Iterator[Reading]:
 def read_document(document: Document) -> Iterator[Reading]:
     for benchmark in records(at(document.data, "Benchmarks"), "Method", "Statistics"):
         name = f"{benchmark['Method']} {str(benchmark.get('Parameters') or '').replace('&', ' ')}".strip()
-        job = str(benchmark.get("DisplayInfo")).partition(": ")[2].partition("(")[0].partition(" [")[0]
+        job = (
+            str(benchmark.get("DisplayInfo"))
+            .partition(": ")[2]
+            .partition("(")[0]
+            .partition(" [")[0]
+        )
         for reading in (
             *json_figure(name, "time", at(benchmark, "Statistics", "Mean"), document, "ns"),
-            *json_figure(name, "memory", at(benchmark, "Memory", "BytesAllocatedPerOperation"), document, "B"),
+            *json_figure(
+                name, "memory", at(benchmark, "Memory", "BytesAllocatedPerOperation"), document, "B"
+            ),
         ):
             reading.hints = (str(benchmark.get("Type")), job)
             yield reading

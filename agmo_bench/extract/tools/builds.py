@@ -16,7 +16,10 @@ def _without_hashes(readings: Iterator[Reading]) -> Iterator[Reading]:
 
 
 def webpack(page: Page) -> Iterator[Reading]:
-    rules = [r"asset (?P<name>\S+) <size> ", r"(?P<name>webpack|Rspack) [\d.]+ compiled .{0,60}?in <time>"]
+    rules = [
+        r"asset (?P<name>\S+) <size> ",
+        r"(?P<name>webpack|Rspack) [\d.]+ compiled .{0,60}?in <time>",
+    ]
     block, noise = r"assets? (?:by |\S+ [\d.]+ )", r".* (?:bytes|[KM]iB)\b"
     return _without_hashes(by_rules(page, rules, block=block, noise=noise))
 
@@ -32,7 +35,11 @@ def esbuild(page: Page) -> Iterator[Reading]:
 def size_limit_document(document: Document) -> Iterator[Reading]:
     checks = records(document.data, "name", "size")
     # Anyone may print a name and a size, but then beside keys of their own.
-    if not checks or len(checks) < len(document.data) or any(check.keys() - _SIZE_LIMIT_KEYS for check in checks):
+    if (
+        not checks
+        or len(checks) < len(document.data)
+        or any(check.keys() - _SIZE_LIMIT_KEYS for check in checks)
+    ):
         return
     for check in checks:
         name = str(check["name"])

@@ -21,7 +21,10 @@ def read(page: Page) -> Iterator[Reading]:
             if setup := _SETUP.fullmatch(line):
                 below = _FIGURES.fullmatch(page.text(index + 1))
                 for reading in figure(
-                    f"{name} {setup[1]}", "time", below[1] if below else setup[2], index + bool(below)
+                    f"{name} {setup[1]}",
+                    "time",
+                    below[1] if below else setup[2],
+                    index + bool(below),
                 ):
                     reading.hints = (test_case,)
                     yield reading

@@ -8,7 +8,9 @@ from agmo_bench.extract.tools.rules import by_rules, figure
 
 
 def openssl(page: Page) -> Iterator[Reading]:
-    for start, header in page.matching(r"type((?: ++\d++ bytes)++)| ++(?:[\w.]++ ++)++((?:[\w.]++/s *+)++)$"):
+    for start, header in page.matching(
+        r"type((?: ++\d++ bytes)++)| ++(?:[\w.]++ ++)++((?:[\w.]++/s *+)++)$"
+    ):
         titles = re.findall(r"\d+ bytes|[\w.]+/s", header[1] or header[2])
         row = re.compile(rf" *+(\S.{{0,60}}?)(?: ++[\d.]++s)*+((?: ++[\d.]++k?){{{len(titles)}}})")
         stop = start + 1
@@ -18,7 +20,9 @@ def openssl(page: Page) -> Iterator[Reading]:
                 yield from figure(found[1], label, cell.rstrip("k"), stop, unit)
             stop += 1
         page.claim(start, stop)
-    page.discard(r"Doing .* for \d+s|The 'numbers' are in |(?:version|built on|options|compiler|CPUINFO): ")
+    page.discard(
+        r"Doing .* for \d+s|The 'numbers' are in |(?:version|built on|options|compiler|CPUINFO): "
+    )
 
 
 def seven_zip(page: Page) -> Iterator[Reading]:

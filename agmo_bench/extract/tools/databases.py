@@ -21,7 +21,10 @@ def memtier(page: Page) -> Iterator[Reading]:
     columns = r"<throughput:ops/s>(?: ++[\d.-]++){2} ++<mean latency:ms> ++<p50 latency:ms> ++<p99 latency:ms> "
     noise = r"\[RUN #|Waits |(?:SET|GET|WAIT) +[\d.]+ +[\d.]+$"
     yield from by_rules(
-        page, [rf"(?P<name>Sets|Gets|Totals) ++{columns}"], noise=noise, requires=r"Type .* p50 Latency +p99 "
+        page,
+        [rf"(?P<name>Sets|Gets|Totals) ++{columns}"],
+        noise=noise,
+        requires=r"Type .* p50 Latency +p99 ",
     )
 
 
@@ -33,7 +36,12 @@ def pgbench(page: Page) -> Iterator[Reading]:
         r"tps = <throughput:tps> \((?:without|excluding|including reconnection)",
     ]
     statement = r"<latency:ms> ++(?:\d++ ++)*+(?P<name>[A-Za-z].{0,100})"
-    yield from by_rules(page, [statement], block=r"statement latencies in milliseconds", noise=r"[\d.]+ +(?:\d+ +)*\\")
+    yield from by_rules(
+        page,
+        [statement],
+        block=r"statement latencies in milliseconds",
+        noise=r"[\d.]+ +(?:\d+ +)*\\",
+    )
     yield from by_rules(page, rules, block=r"transaction type: ", noise=r"tps = |SQL script \d|- ")
     page.discard(r"progress: [\d.]+ s, |pgbench \(")
 
@@ -45,7 +53,10 @@ def sysbench(page: Page) -> Iterator[Reading]:
         r"[\d.]+ MiB transferred \(<bandwidth>\)",
         *(rf"{what}/s: +<{what} throughput:ops/s>" for what in ("reads", "writes", "fsyncs")),
         *(rf"{what}, MiB/s: +<{what} bandwidth:MiB/s>" for what in ("read", "written")),
-        *(rf"{what}: +\d+ +\(<{what} throughput:/s> per sec" for what in ("transactions", "queries")),
+        *(
+            rf"{what}: +\d+ +\(<{what} throughput:/s> per sec"
+            for what in ("transactions", "queries")
+        ),
         r"avg: +<mean latency:ms>",
         *(rf"{rank}th percentile: +<p{rank} latency:ms>" for rank in (50, 90, 95, 99)),
     ]
@@ -68,6 +79,9 @@ def ycsb(page: Page) -> Iterator[Reading]:
     rules = [
         rf"{operation}Throughput\(ops/sec\), <throughput:ops/s>",
         rf"{operation}AverageLatency\(us\), <mean latency:us>",
-        *(rf"{operation}{rank}thPercentileLatency\(us\), <p{rank} latency:us>" for rank in (50, 95, 99)),
+        *(
+            rf"{operation}{rank}thPercentileLatency\(us\), <p{rank} latency:us>"
+            for rank in (50, 95, 99)
+        ),
     ]
     return by_rules(page, rules, noise=r"\[[\w%-]+\], |.{0,40} \d+ sec: \d+ operations")

@@ -40,7 +40,13 @@ def read_document(document: Document) -> Iterator[Reading]:
             if at(figures, "io_bytes"):
                 yield from json_figure(name, "IOPS", at(figures, "iops"), document, "IOPS")
                 yield from json_figure(name, "bandwidth", at(figures, "bw_bytes"), document, "B/s")
-                yield from json_figure(name, "mean latency", at(figures, "lat_ns", "mean"), document, "ns")
                 yield from json_figure(
-                    name, "p99 latency", at(figures, "clat_ns", "percentile", "99.000000"), document, "ns"
+                    name, "mean latency", at(figures, "lat_ns", "mean"), document, "ns"
+                )
+                yield from json_figure(
+                    name,
+                    "p99 latency",
+                    at(figures, "clat_ns", "percentile", "99.000000"),
+                    document,
+                    "ns",
                 )

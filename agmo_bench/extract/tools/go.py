@@ -17,7 +17,13 @@ _RESULT = re.compile(
 _NAME_ALONE = re.compile(r"Benchmark((?![a-z])\S++)(?:\s*$|\s*\t)")
 _PROCS = re.compile(r"-\d+$")
 _MAJOR_VERSION = re.compile(r"/v(?:[2-9]|[1-9]\d+)$")
-_LABELS = {"ns/op": "time", "sec/op": "time", "B/op": "memory", "MB/s": "throughput", "B/s": "throughput"}
+_LABELS = {
+    "ns/op": "time",
+    "sec/op": "time",
+    "B/op": "memory",
+    "MB/s": "throughput",
+    "B/s": "throughput",
+}
 
 
 def _short_packages(packages: set[str]) -> dict[str, str]:
@@ -59,11 +65,15 @@ def read(page: Page) -> Iterator[Reading]:
     for index, line in _lines(page):
         if line.startswith("pkg: "):
             package = line[5:].strip()
-        elif line.startswith("Unit ") and (stated := re.match(r"Unit (\S+) .*?better=(higher|lower)", line)):
+        elif line.startswith("Unit ") and (
+            stated := re.match(r"Unit (\S+) .*?better=(higher|lower)", line)
+        ):
             directions[stated[1]] = "higher" if stated[2] == "higher" else "lower"
         elif (result := _RESULT.fullmatch(line)) and (result["name"] is not None or pending):
             # What a benchmark logs lands between its name and its figures.
-            start, name = (index, result["name"]) if result["name"] is not None or not pending else pending
+            start, name = (
+                (index, result["name"]) if result["name"] is not None or not pending else pending
+            )
             results.append((package, name, result["figures"].split(), index))
             page.claim(start, index + 1)
             pending = None
@@ -71,7 +81,9 @@ def read(page: Page) -> Iterator[Reading]:
             pending = index, alone[1]
     if not results:
         return
-    page.discard(r"(?:goos|goarch|pkg|cpu): |Unit \S+ |PASS$|Benchmark[A-Z]\S*$|--- BENCH: |\s+\S+_test\.go:\d+: ")
+    page.discard(
+        r"(?:goos|goarch|pkg|cpu): |Unit \S+ |PASS$|Benchmark[A-Z]\S*$|--- BENCH: |\s+\S+_test\.go:\d+: "
+    )
     short = _short_packages({package for package, *_ in results})
     procs = defaultdict(set)
     for package, name, _, _ in results:
@@ -83,4 +95,10 @@ def read(page: Page) -> Iterator[Reading]:
             # A custom unit can hold a real one: p99-ns.
             implied = label_unit(unit) if kind_of(unit) == "number" else ""
             if amount := json_amount(parse_number(digits), implied or unit):
-                yield Reading((name,), _LABELS.get(unit, unit.removesuffix("/op")), amount, index, directions.get(unit))
+                yield Reading(
+                    (name,),
+                    _LABELS.get(unit, unit.removesuffix("/op")),
+                    amount,
+                    index,
+                    directions.get(unit),
+                )

@@ -14,7 +14,10 @@ _ROW = re.compile(r"(\S.{0,500}?) ++([\d.e+]++) ([mun]?s) ++[\d.e+]++ [mun]?s ++
 _COUNTER = re.compile(r"([-\d.e+]+)([kKMGTmun]?)(i?)B?(/s|s)?")
 _AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|min|max|BigO|RMS)")
 _POWERS = {"n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4}
-_RATES = {"bytes_per_second": ("bandwidth", "B/s"), "items_per_second": ("items throughput", "items/s")}
+_RATES = {
+    "bytes_per_second": ("bandwidth", "B/s"),
+    "items_per_second": ("items throughput", "items/s"),
+}
 _BOOKKEEPING = {
     "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads", "iterations", "real_time",
     "cpu_time", "cpu_coefficient", "real_coefficient", "rms",
@@ -35,7 +38,12 @@ def _readings(rows: Iterable[Row]) -> Iterator[Reading]:
             continue
         for key, amount in figures.items():
             label, unit = _RATES.get(key, (key, amount.unit))
-            yield Reading((name,), label, amount._replace(unit=amount.unit if "B/s" in amount.unit else unit), line)
+            yield Reading(
+                (name,),
+                label,
+                amount._replace(unit=amount.unit if "B/s" in amount.unit else unit),
+                line,
+            )
 
 
 def _counter(key: str, text: str) -> dict[str, Amount]:
@@ -43,9 +51,15 @@ def _counter(key: str, text: str) -> dict[str, Amount]:
     value = parse_number(match[1]) if match else None
     if match is None or value is None:
         return {}
-    if key == "bytes_per_second" and _POWERS[match[2]] > 0:  # 1024-based, also where old versions print a plain G
+    if (
+        key == "bytes_per_second" and _POWERS[match[2]] > 0
+    ):  # 1024-based, also where old versions print a plain G
         return {key: Amount(value, f"{match[2].upper()}iB/s")}
-    return {key: Amount(value * Decimal(1024 if match[3] else 1000) ** _POWERS[match[2]], match[4] or "")}
+    return {
+        key: Amount(
+            value * Decimal(1024 if match[3] else 1000) ** _POWERS[match[2]], match[4] or ""
+        )
+    }
 
 
 def _console_rows(page: Page) -> Iterator[Row]:
@@ -66,11 +80,15 @@ def _console_rows(page: Page) -> Iterator[Row]:
 
 def _record_row(record: dict[str, object], line: int) -> Row:
     figures = {
-        key: Amount(value) for key, value in record.items() if isinstance(value, Decimal) and key not in _BOOKKEEPING
+        key: Amount(value)
+        for key, value in record.items()
+        if isinstance(value, Decimal) and key not in _BOOKKEEPING
     }
     time = record.get("real_time")
     failed = record.get("error_occurred") in (True, "true") or record.get("skipped") is True
-    timed = {"time": Amount(time, str(record.get("time_unit")))} if isinstance(time, Decimal) else {}
+    timed = (
+        {"time": Amount(time, str(record.get("time_unit")))} if isinstance(time, Decimal) else {}
+    )
     return str(record["name"]), line, {} if failed else timed | figures
 
 
@@ -91,10 +109,13 @@ def _csv_rows(page: Page) -> Iterator[Row]:
 
 def read(page: Page) -> Iterator[Reading]:
     yield from _readings([*_console_rows(page), *_csv_rows(page)])
-    page.discard(r"Run on \(\d+ X |CPU Caches:|  L\d (?:Data|Instruction|Unified) |Load Average: |Running \S+$")
+    page.discard(
+        r"Run on \(\d+ X |CPU Caches:|  L\d (?:Data|Instruction|Unified) |Load Average: |Running \S+$"
+    )
 
 
 def read_document(document: Document) -> Iterator[Reading]:
     return _readings(
-        _record_row(r, document.line) for r in records(at(document.data, "benchmarks"), "name", "real_time")
+        _record_row(r, document.line)
+        for r in records(at(document.data, "benchmarks"), "name", "real_time")
     )

@@ -33,7 +33,9 @@ def _read_benchmark(page: Page, start: int, stop: int) -> list[Reading]:
             unit = "B" if label.endswith(" bytes") else "%" if label.endswith(" Rate") else ""
             for reading in figure(name, label, row["count"], index, unit, "lower"):
                 reading.hints = (tool,)
-                readings[tool, label] = reading  # the total comes after the counts of each process and thread
+                readings[tool, label] = (
+                    reading  # the total comes after the counts of each process and thread
+                )
     if last is not None:
         page.claim(start, last + 1)
     return list(readings.values())
@@ -42,7 +44,9 @@ def _read_benchmark(page: Page, start: int, stop: int) -> list[Reading]:
 def read(page: Page) -> Iterator[Reading]:
     starts = [index for index, _ in page.matching(_HEADING)]
     stops = [*starts[1:], len(page.lines)]
-    readings = [found for span in zip(starts, stops, strict=False) for found in _read_benchmark(page, *span)]
+    readings = [
+        found for span in zip(starts, stops, strict=False) for found in _read_benchmark(page, *span)
+    ]
     if readings:
         page.discard(_NOISE)
     yield from readings

@@ -19,11 +19,16 @@ def benchee(page: Page) -> Iterator[Reading]:
 
 def haskell_criterion(page: Page) -> Iterator[Reading]:
     rules = [r"benchmarking (?P<name>.+)", r"time ++<time> ++\("]
-    return by_rules(page, rules, block="benchmarking ", noise=r"(?:mean|std dev) +\d|variance introduced")
+    return by_rules(
+        page, rules, block="benchmarking ", noise=r"(?:mean|std dev) +\d|variance introduced"
+    )
 
 
 def julia(page: Page) -> Iterator[Reading]:
-    rules = [r"(?:Time +\(median\)|median time): +<time>", r"Memory estimate: <memory>, allocs estimate: <allocs>"]
+    rules = [
+        r"(?:Time +\(median\)|median time): +<time>",
+        r"Memory estimate: <memory>, allocs estimate: <allocs>",
+    ]
     yield from by_rules(page, rules, block=r"BenchmarkTools\.Trial")
     yield from by_rules(page, [r"<time> \(<allocs> allocations?: <memory>[,)]"])
 
@@ -35,7 +40,9 @@ def julia_document(document: Document) -> Iterator[Reading]:
                 for key, child in children.items():
                     yield from walk(child, (*path, key), depth + 1)
             case ["TrialEstimate" | "Trial", dict(trial)]:
-                for time in trial["times"] if isinstance(trial.get("times"), list) else [trial.get("time")]:
+                for time in (
+                    trial["times"] if isinstance(trial.get("times"), list) else [trial.get("time")]
+                ):
                     yield from json_figure("/".join(path), "time", time, document, "ns")
                 yield from json_figure("/".join(path), "memory", at(trial, "memory"), document, "B")
                 yield from json_figure("/".join(path), "allocs", at(trial, "allocs"), document)

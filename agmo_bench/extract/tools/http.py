@@ -25,7 +25,13 @@ def wrk(page: Page) -> Iterator[Reading]:
         r"Requests/sec: +<throughput:req/s>",
         r"Transfer/sec: +<bandwidth:/s>",
     ]
-    return by_rules(page, rules, block=r"Running \S+ test @ ", powers_of_two=True, zero_if_absent="error responses")
+    return by_rules(
+        page,
+        rules,
+        block=r"Running \S+ test @ ",
+        powers_of_two=True,
+        zero_if_absent="error responses",
+    )
 
 
 def ab(page: Page) -> Iterator[Reading]:
@@ -40,7 +46,11 @@ def ab(page: Page) -> Iterator[Reading]:
     ]
     noise = r"\d+% +\d|Total: +\d|[\d.]+ kb/s "
     yield from by_rules(
-        page, rules, block="This is ApacheBench|Server Software:", noise=noise, zero_if_absent="error responses"
+        page,
+        rules,
+        block="This is ApacheBench|Server Software:",
+        noise=noise,
+        zero_if_absent="error responses",
     )
     page.discard(r"(?:Completed|Finished) \d+ requests")
 
@@ -56,8 +66,12 @@ def hey(page: Page) -> Iterator[Reading]:
     ]
     noise = r"\[\d+\]\s|[\w+ -]+:\s+(?:[\d.]+ (?:10 )?\w+, ){2}|[\d.]+%%? in "
     for start, _ in page.matching(r"Response time (?:histogram|distribution) \(.* only\):"):
-        page.claim(start, page.paragraph(start).stop)  # the same percentiles again, for some status codes
-    for reading in by_rules(page, rules, block=r"Summary:$", noise=noise, requires=r"\s+Requests/sec:\t"):
+        page.claim(
+            start, page.paragraph(start).stop
+        )  # the same percentiles again, for some status codes
+    for reading in by_rules(
+        page, rules, block=r"Summary:$", noise=noise, requires=r"\s+Requests/sec:\t"
+    ):
         if tens := _TENS.search(page.lines[reading.line]):
             reading.amount = reading.amount._replace(value=reading.amount.value * 10, unit=tens[1])
         yield reading
@@ -75,7 +89,11 @@ def hey_document(document: Document) -> Iterator[Reading]:
             yield from json_figure("", label, at(summary, key), document, unit)
         for rank in PERCENTILES:
             yield from json_figure(
-                "", f"p{rank} latency", at(document.data, "latencyPercentiles", f"p{rank}"), document, "s"
+                "",
+                f"p{rank} latency",
+                at(document.data, "latencyPercentiles", f"p{rank}"),
+                document,
+                "s",
             )
 
 
@@ -97,7 +115,9 @@ def vegeta(page: Page) -> Iterator[Reading]:
         r"<mean latency>, <p50 latency>, <p95 latency>, <p99 latency>",
         r"Success +\[ratio\] +<success rate>",
     ]
-    return by_rules(page, rules, block=r"Requests +\[total, rate", noise=r"Status Codes |(?:Get|Post|Put) \S+: ")
+    return by_rules(
+        page, rules, block=r"Requests +\[total, rate", noise=r"Status Codes |(?:Get|Post|Put) \S+: "
+    )
 
 
 def vegeta_document(document: Document) -> Iterator[Reading]:
@@ -106,8 +126,13 @@ def vegeta_document(document: Document) -> Iterator[Reading]:
     ):
         yield from json_figure("", "throughput", at(document.data, "throughput"), document, "req/s")
         yield from json_figure("", "success rate", success * 100, document, "%")
-        for label, key in {"mean": "mean", **{f"p{rank}": f"{rank}th" for rank in PERCENTILES}}.items():
-            yield from json_figure("", f"{label} latency", at(document.data, "latencies", key), document, "ns")
+        for label, key in {
+            "mean": "mean",
+            **{f"p{rank}": f"{rank}th" for rank in PERCENTILES},
+        }.items():
+            yield from json_figure(
+                "", f"{label} latency", at(document.data, "latencies", key), document, "ns"
+            )
 
 
 def artillery(page: Page) -> Iterator[Reading]:
@@ -119,14 +144,19 @@ def artillery(page: Page) -> Iterator[Reading]:
         *(rf"{figure}: \.++ <{figure}:ms>" for figure in ("mean", "median", "p95", "p99")),
     ]
     yield from by_rules(page, rules, block="Summary report @")
-    page.discard(r"Metrics for period|Phase (?:started|completed)|All VUs finished| *[\w./]+:(?: \.{3}|$)")
+    page.discard(
+        r"Metrics for period|Phase (?:started|completed)|All VUs finished| *[\w./]+:(?: \.{3}|$)"
+    )
 
 
 def gatling(page: Page) -> Iterator[Reading]:
     value = r"(?: \(ms\))?[ |]++"
     rules = [
         rf"> mean response time{value}<mean response time:ms> ",
-        *(rf"> response time {rank}th percentile{value}<p{rank} response time:ms> " for rank in PERCENTILES),
+        *(
+            rf"> response time {rank}th percentile{value}<p{rank} response time:ms> "
+            for rank in PERCENTILES
+        ),
         rf"> mean (?:requests/sec|throughput \(rps\)){value}<throughput:req/s> ",
         r"> (?:failed|KO) ++<failed requests> ++\(",
     ]
@@ -142,7 +172,9 @@ def h2load(page: Page) -> Iterator[Reading]:
             for what, name in (("for request", "request"), ("to 1st byte", "1st byte"))
         ),
     ]
-    return by_rules(page, rules, block=r"finished in \S+, \S+ req/s", noise=r"req/s +: ", powers_of_two=True)
+    return by_rules(
+        page, rules, block=r"finished in \S+, \S+ req/s", noise=r"req/s +: ", powers_of_two=True
+    )
 
 
 def httperf(page: Page) -> Iterator[Reading]:
@@ -152,7 +184,9 @@ def httperf(page: Page) -> Iterator[Reading]:
         r"Reply time \[ms\]: response <reply time:ms> transfer",
         r"Net I/O: <bandwidth> ",
     ]
-    return by_rules(page, rules, block="Maximum connect burst length", noise="Errors: ", powers_of_two=True)
+    return by_rules(
+        page, rules, block="Maximum connect burst length", noise="Errors: ", powers_of_two=True
+    )
 
 
 _SIEGE = {
@@ -166,12 +200,22 @@ _SIEGE = {
 
 def siege(page: Page) -> Iterator[Reading]:
     rules = [rf"{label.capitalize()}:\s++<{label}>" for label in _SIEGE]
-    return by_rules(page, rules, block=r"Transactions:\s+\d+ hits", noise="Shortest transaction:", powers_of_two=True)
+    return by_rules(
+        page,
+        rules,
+        block=r"Transactions:\s+\d+ hits",
+        noise="Shortest transaction:",
+        powers_of_two=True,
+    )
 
 
 def siege_document(document: Document) -> Iterator[Reading]:
-    for label, unit in _SIEGE.items() if at(document.data, "longest_transaction") is not None else ():
-        yield from json_figure("", label, at(document.data, label.replace(" ", "_")), document, unit)
+    for label, unit in (
+        _SIEGE.items() if at(document.data, "longest_transaction") is not None else ()
+    ):
+        yield from json_figure(
+            "", label, at(document.data, label.replace(" ", "_")), document, unit
+        )
 
 
 def jmeter(page: Page) -> Iterator[Reading]:

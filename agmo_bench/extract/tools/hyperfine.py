@@ -25,7 +25,9 @@ def read(page: Page) -> Iterator[Reading]:
     rules = [rf"{_START}(?P<name>.+)", r"Time \((?:mean ± σ|abs ≡)\): +<time>(?: ±|  | *$)"]
     noise = r"Range \(min|Summary$|[\d.]+ (?:± +[\d.]+ )?times (?:faster|slower)|Relative speed|[\d.]+ ± +[\d.]+  "
     yield from by_rules(page, rules, block=_START, noise=noise)
-    page.discard(r" +Warning: (?:Command took less|The first benchmarking run|Statistical outliers)")
+    page.discard(
+        r" +Warning: (?:Command took less|The first benchmarking run|Statistical outliers)"
+    )
     for start, _ in page.matching("command,mean,stddev,median,user,"):
         rows = page.paragraph(start + 1)
         for index in rows:

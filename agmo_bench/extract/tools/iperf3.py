@@ -12,8 +12,14 @@ _LINE = r"\[ *(\w+)\](?:\[(\S+)\])? +[\d.-]+ +sec +[\d.]+ \w+ +([\d.]+ \w+/sec)(
 def read(page: Page) -> Iterator[Reading]:
     lines = list(page.matching(_LINE))
     summed = any(line[1] == "SUM" for _, line in lines)
-    if lines and not any(line[6] for _, line in lines) and any(page.matching(r"\[ ID\] Interval +Transfer +Bandwidth")):
-        yield from figure("", "bandwidth", lines[-1][1][3], lines[-1][0])  # iperf 2 ends with the whole run
+    if (
+        lines
+        and not any(line[6] for _, line in lines)
+        and any(page.matching(r"\[ ID\] Interval +Transfer +Bandwidth"))
+    ):
+        yield from figure(
+            "", "bandwidth", lines[-1][1][3], lines[-1][0]
+        )  # iperf 2 ends with the whole run
     for index, line in lines:
         page.claim(index)
         if line[6] and (line[1] == "SUM" or not summed):
@@ -30,6 +36,8 @@ def read(page: Page) -> Iterator[Reading]:
 def read_document(document: Document) -> Iterator[Reading]:
     end = at(document.data, "end")
     for name, key in (("sender", "sum_sent"), ("receiver", "sum_received")):
-        yield from json_figure(name, "bandwidth", at(end, key, "bits_per_second"), document, "bit/s")
+        yield from json_figure(
+            name, "bandwidth", at(end, key, "bits_per_second"), document, "bit/s"
+        )
     yield from json_figure("receiver", "jitter", at(end, "sum", "jitter_ms"), document, "ms")
     yield from json_figure("receiver", "loss", at(end, "sum", "lost_percent"), document, "%")

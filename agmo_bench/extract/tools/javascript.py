@@ -16,19 +16,32 @@ def benchmarkjs(page: Page) -> Iterator[Reading]:
 def mitata(page: Page) -> Iterator[Reading]:
     rules = [r"• (?P<hint>.+)", rf"{NAME} ++<time>(?<=/iter) "]
     yield from by_rules(
-        page, rules, block=r"benchmark +(?:avg|time \(avg\)) +\(min … max\)", noise=rf"(?:gc)?\(.* … |{_RANKING}"
+        page,
+        rules,
+        block=r"benchmark +(?:avg|time \(avg\)) +\(min … max\)",
+        noise=rf"(?:gc)?\(.* … |{_RANKING}",
     )
     page.discard("clk: ")
 
 
 def deno(page: Page) -> Iterator[Reading]:
-    rules = [r"group (?P<hint>.+)", rf"(?:\| )?{NAME} ++(?:\| ++)?<time>[ |]++<throughput:iter/s>[ |]++\(.* … "]
-    return by_rules(page, rules, block=r"(?:\| )?benchmark[ |]+time(?:/iter)? \(avg\)[ |]+iter/s", noise=_RANKING)
+    rules = [
+        r"group (?P<hint>.+)",
+        rf"(?:\| )?{NAME} ++(?:\| ++)?<time>[ |]++<throughput:iter/s>[ |]++\(.* … ",
+    ]
+    return by_rules(
+        page,
+        rules,
+        block=r"(?:\| )?benchmark[ |]+time(?:/iter)? \(avg\)[ |]+iter/s",
+        noise=_RANKING,
+    )
 
 
 def deno_document(document: Document) -> Iterator[Reading]:
     for bench in records(at(document.data, "benches"), "name", "results"):
         for result in records(bench["results"], "ok"):
-            for reading in json_figure(str(bench["name"]), "time", at(result, "ok", "avg"), document, "ns"):
+            for reading in json_figure(
+                str(bench["name"]), "time", at(result, "ok", "avg"), document, "ns"
+            ):
                 reading.hints = (str(bench.get("group") or ""),)
                 yield reading

@@ -10,7 +10,12 @@ from agmo_bench.extract.page import Page, Reading
 from agmo_bench.extract.tools.rules import at, figure, json_figure, records
 
 _MODES = {"thrpt": "throughput", "avgt": "time", "sample": "sample time", "ss": "single-shot time"}
-_SECONDARY = {"gc.alloc.rate.norm": "allocated memory", "p0.50": "p50 time", "p0.95": "p95 time", "p0.99": "p99 time"}
+_SECONDARY = {
+    "gc.alloc.rate.norm": "allocated memory",
+    "p0.50": "p50 time",
+    "p0.95": "p95 time",
+    "p0.99": "p99 time",
+}
 # Without a UTF-8 locale, ± and ≈ arrive as `?` or as some other stray characters.
 _SIGN = r"[^\s\d]{1,3}+"
 _ROW = re.compile(
@@ -40,7 +45,9 @@ def _without_overhead(readings: Iterator[Reading]) -> Iterator[Reading]:
     """JMH's own few allocations are spread over all operations, so code that allocates nothing shows a noisy trace."""
     for reading in readings:
         # With a decimal comma, `0,001` may not be settled yet.
-        is_trace = reading.amount.value < Decimal("0.5") or re.match(r"0,[0-4]", reading.amount.digits)
+        is_trace = reading.amount.value < Decimal("0.5") or re.match(
+            r"0,[0-4]", reading.amount.digits
+        )
         if reading.label == _ALLOCATED and is_trace:
             reading.amount = reading.amount._replace(value=Decimal(0), digits="")
         yield reading
@@ -54,9 +61,13 @@ def _score(row: re.Match[str], label: str, page: Page) -> str:
         return "0"
     power = re.fullmatch(r"10(-\d+)", row["magnitude"].translate(_SUPERSCRIPTS))
     outcome = (
-        "only as a power of ten, so its changes are too coarse to trust" if power else "illegibly, so it was left out"
+        "only as a power of ten, so its changes are too coarse to trust"
+        if power
+        else "illegibly, so it was left out"
     )
-    page.warnings.append(f"JMH printed a score too small for its unit {outcome}. Choose another time unit with -tu.")
+    page.warnings.append(
+        f"JMH printed a score too small for its unit {outcome}. Choose another time unit with -tu."
+    )
     return f"1e{power[1]}" if power else ""
 
 
@@ -75,7 +86,9 @@ def _read_tables(page: Page) -> Iterator[Reading]:
             values = re.split(r" {2,}", row["parameters"].strip())
             if label := _secondary(secondary) if secondary else _MODES[row["mode"]]:
                 name = _name(benchmark, dict(zip(keys, values, strict=False)))
-                for reading in figure(name, label, f"{_score(row, label, page)} {row['unit']}", stop, localised=True):
+                for reading in figure(
+                    name, label, f"{_score(row, label, page)} {row['unit']}", stop, localised=True
+                ):
                     reading.hints = (benchmark,)
                     yield reading
             stop += 1
@@ -91,20 +104,27 @@ def _read_csv(page: Page, start: int) -> Iterator[Reading]:
             key[7:]: cell for key, cell in row.items() if key.startswith("Param: ") and cell
         }
         if label := _secondary(secondary) if secondary else _MODES.get(row.get("Mode", "")):
-            yield from figure(_name(benchmark, parameters), label, f"{row.get('Score')} {row.get('Unit')}", index)
+            yield from figure(
+                _name(benchmark, parameters), label, f"{row.get('Score')} {row.get('Unit')}", index
+            )
     page.claim(start, rows.stop)
 
 
 def read_document(document: Document) -> Iterator[Reading]:
     for result in records(document.data, "benchmark", "primaryMetric"):
         parameters, secondaries = (
-            value if isinstance(value := result.get(key), dict) else {} for key in ("params", "secondaryMetrics")
+            value if isinstance(value := result.get(key), dict) else {}
+            for key in ("params", "secondaryMetrics")
         )
         figures = {_MODES.get(str(result.get("mode")), "score"): result["primaryMetric"]}
-        figures |= {label: metric for key, metric in secondaries.items() if (label := _secondary(key))}
+        figures |= {
+            label: metric for key, metric in secondaries.items() if (label := _secondary(key))
+        }
         for label, metric in figures.items():
             name = _name(str(result["benchmark"]), parameters)
-            found = json_figure(name, label, at(metric, "score"), document, str(at(metric, "scoreUnit")))
+            found = json_figure(
+                name, label, at(metric, "score"), document, str(at(metric, "scoreUnit"))
+            )
             for reading in _without_overhead(found):
                 reading.hints = (str(result["benchmark"]),)
                 yield reading

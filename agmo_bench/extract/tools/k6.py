@@ -14,7 +14,11 @@ _DETAIL = re.compile(
     r"|.*expected_response"
 )
 _STATISTIC = re.compile(r"avg|med|p\([\d.]+\)")
-_DIRECTIONS: dict[str, Direction] = {"checks": "higher", "checks_succeeded": "higher", "dropped_iterations": "lower"}
+_DIRECTIONS: dict[str, Direction] = {
+    "checks": "higher",
+    "checks_succeeded": "higher",
+    "dropped_iterations": "lower",
+}
 _METRIC = r" ++(?:[✓✗] )?(\w++|\{ .{1,200}? \})\.{2,}+: (.*)"
 _SECTION = re.compile(r"( ++)[█↳] (?:SCENARIO|GROUP): (.*)")
 _TOP = r" +execution: local| +█ (?:THRESHOLDS|TOTAL RESULTS)"
@@ -45,7 +49,9 @@ def read(page: Page) -> Iterator[Reading]:
     tops = {index for index, _ in page.matching(_TOP)}
     start, stop = min(tops | metrics.keys()), max(metrics) + 1
     parent = ""
-    sections: dict[int, str] = {}  # by indent: the full summary repeats the metrics for each scenario and group
+    sections: dict[
+        int, str
+    ] = {}  # by indent: the full summary repeats the metrics for each scenario and group
     for index, text in page.free(start, stop):
         if index in tops:
             sections = {}
@@ -64,7 +70,9 @@ def read(page: Page) -> Iterator[Reading]:
     page.discard(r"running \([\dhms.]+\), |\S+ +[✓✗]? *\[ *[\d=>-]+%? *\] ")
 
 
-def _read_values(name: str, values: dict[str, object], unit: str, document: Document) -> Iterator[Reading]:
+def _read_values(
+    name: str, values: dict[str, object], unit: str, document: Document
+) -> Iterator[Reading]:
     better = _DIRECTIONS.get(name)
     for statistic in filter(_STATISTIC.fullmatch, values):
         yield from json_figure(name, _label(statistic), values[statistic], document, unit)
@@ -73,7 +81,12 @@ def _read_values(name: str, values: dict[str, object], unit: str, document: Docu
         yield from json_figure("", name, share * 100, document, "%", better)
     elif "rate" in values:
         yield from json_figure(
-            name, "rate", values["rate"], document, "B/s" if name.startswith("data_") else "/s", better
+            name,
+            "rate",
+            values["rate"],
+            document,
+            "B/s" if name.startswith("data_") else "/s",
+            better,
         )
     else:
         yield from json_figure("", name, values.get("value"), document, unit)
@@ -82,9 +95,13 @@ def _read_values(name: str, values: dict[str, object], unit: str, document: Docu
 def read_document(document: Document) -> Iterator[Reading]:
     """Of `--summary-export`, or what `handleSummary` is given. Only the latter says which metrics are times."""
     metrics = at(document.data, "metrics")
-    for key, metric in metrics.items() if isinstance(metrics, dict) and "iterations" in metrics else ():
+    for key, metric in (
+        metrics.items() if isinstance(metrics, dict) and "iterations" in metrics else ()
+    ):
         values = at(metric, "values") or metric
         name = key.replace("{", " ").replace("}", "")
         if isinstance(values, dict) and not _DETAIL.match(name):
-            is_time = at(metric, "contains") == "time" or re.search("duration|time|latency|waiting", name)
+            is_time = at(metric, "contains") == "time" or re.search(
+                "duration|time|latency|waiting", name
+            )
             yield from _read_values(name, values, "ms" if is_time else "", document)

@@ -19,30 +19,43 @@ def read(page: Page) -> Iterator[Reading]:
     for start, _ in list(page.matching(_STATS))[:-1]:
         page.claim(start, page.paragraph(start).stop)
     page.discard(r"\[[\d :,-]+\] \S+/(?:INFO|WARNING)/")
-    stats = (
-        rf"{NAME} ++\d++ ++\d++\(<failure rate>\) ++\| ++<mean latency:ms>(?: ++\d++){{3}} ++\| ++<throughput:req/s> "
-    )
-    percentiles = (
-        rf"{NAME} ++<p50 latency:ms>(?: ++\d++){{4}} ++<p95 latency:ms> ++\d++ ++<p99 latency:ms>(?: ++\d++){{4}}$"
-    )
-    for reading in (*by_rules(page, [stats], block=_STATS), *by_rules(page, [percentiles], block=_PERCENTILES)):
+    stats = rf"{NAME} ++\d++ ++\d++\(<failure rate>\) ++\| ++<mean latency:ms>(?: ++\d++){{3}} ++\| ++<throughput:req/s> "
+    percentiles = rf"{NAME} ++<p50 latency:ms>(?: ++\d++){{4}} ++<p95 latency:ms> ++\d++ ++<p99 latency:ms>(?: ++\d++){{4}}$"
+    for reading in (
+        *by_rules(page, [stats], block=_STATS),
+        *by_rules(page, [percentiles], block=_PERCENTILES),
+    ):
         reading.context = (" ".join(reading.context[0].split()),)
         yield reading
     for start, header in page.matching("Type,Name,Request Count,.*"):
         rows = page.paragraph(start + 1)
         for index in rows:
-            row = dict(zip(header[0].split(","), separated_cells(page.text(index), ","), strict=False))
+            row = dict(
+                zip(header[0].split(","), separated_cells(page.text(index), ","), strict=False)
+            )
             for column, (label, unit) in _CSV.items():
-                yield from figure(f"{row.get('Type')} {row.get('Name')}", label, row.get(column, ""), index, unit)
+                yield from figure(
+                    f"{row.get('Type')} {row.get('Name')}", label, row.get(column, ""), index, unit
+                )
         page.claim(start, rows.stop)
 
 
 def read_document(document: Document) -> Iterator[Reading]:
-    keys = ("num_requests", "num_failures", "total_response_time", "start_time", "last_request_timestamp")
+    keys = (
+        "num_requests",
+        "num_failures",
+        "total_response_time",
+        "start_time",
+        "last_request_timestamp",
+    )
     for entry in records(document.data, "name", *keys):
         count, failures, total, start, end = figures = [entry[key] for key in keys]
         if all(isinstance(value, Decimal) for value in figures) and count > 0 and end > start:
             name = f"{entry.get('method', '')} {entry['name']}".strip()
             yield from json_figure(name, "mean latency", round(total / count, 6), document, "ms")
-            yield from json_figure(name, "throughput", round(count / (end - start), 6), document, "req/s")
-            yield from json_figure(name, "failure rate", round(failures / count * 100, 6), document, "%")
+            yield from json_figure(
+                name, "throughput", round(count / (end - start), 6), document, "req/s"
+            )
+            yield from json_figure(
+                name, "failure rate", round(failures / count * 100, 6), document, "%"
+            )

@@ -15,7 +15,10 @@ _STORED_RUN = re.compile(r" \((?:NOW|(\d{4}_\w*))\)$")
 def read(page: Page) -> Iterator[Reading]:
     for start, header in page.matching(r"Name \(time in (\w+)\) +(.+)"):
         titles = re.findall(r"OPS \(\w+/s\)|\S+", header[2])
-        time = next((titles.index(title) for title in ("Median", "Mean", "Min", "Max") if title in titles), None)
+        time = next(
+            (titles.index(title) for title in ("Median", "Mean", "Min", "Max") if title in titles),
+            None,
+        )
         group = re.search(r"benchmark '(.*)': ", page.text(start - 1))
         rows = page.paragraph(start + 1)
         for index in rows:
@@ -24,16 +27,24 @@ def read(page: Page) -> Iterator[Reading]:
             if len(cells) < len(titles) or (stored and stored[1]):
                 continue
             name = _STORED_RUN.sub("", name)
-            found = [] if time is None else list(figure(name, "time", cells[time].replace(",", ""), index, header[1]))
+            found = (
+                []
+                if time is None
+                else list(figure(name, "time", cells[time].replace(",", ""), index, header[1]))
+            )
             for title, cell in zip(titles, cells, strict=True):
                 if title.startswith("OPS"):
-                    rates = figure(name, "throughput", cell.replace(",", ""), index, title[5:-1] or "ops/s")
+                    rates = figure(
+                        name, "throughput", cell.replace(",", ""), index, title[5:-1] or "ops/s"
+                    )
                     found += [replace(rate, is_headline="Median" not in titles) for rate in rates]
             for reading in found:
                 reading.hints = (group[1],) if group else ()
                 yield reading
         page.claim(max(start - 1, 0), rows.stop)
-    page.discard(r"benchmark: [\d.]+ \(defaults|Legend:$|  (?:Outliers|OPS): |=+ test session starts|platform \w+ -- ")
+    page.discard(
+        r"benchmark: [\d.]+ \(defaults|Legend:$|  (?:Outliers|OPS): |=+ test session starts|platform \w+ -- "
+    )
 
 
 def read_document(document: Document) -> Iterator[Reading]:

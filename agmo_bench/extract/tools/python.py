@@ -9,7 +9,10 @@ from agmo_bench.extract.tools.rules import at, by_rules, json_figure, records
 
 
 def pyperf(page: Page) -> Iterator[Reading]:
-    rules = [r"### (?P<name>.+) ###$", r"(?:(?P<name>\S.{0,300}?): )?Mean \+- std dev: <time> \+- [\d.]+ \w+$"]
+    rules = [
+        r"### (?P<name>.+) ###$",
+        r"(?:(?P<name>\S.{0,300}?): )?Mean \+- std dev: <time> \+- [\d.]+ \w+$",
+    ]
     noise = (
         r"\* (?:the |Not enough)|(?:Total duration|(?:Start|End) date|Raw value \w+|Number of [\w ]+|Total number of \w+"
         r"|Loop iterations[\w ]+|Minimum|Maximum|Median \+- MAD|\d+th percentile)(?: \(.*\))?: |[\d.]+ \w+: +\d+ [#|]"
@@ -22,11 +25,20 @@ def pyperf(page: Page) -> Iterator[Reading]:
 
 def pyperf_document(document: Document) -> Iterator[Reading]:
     for benchmark in records(at(document.data, "benchmarks"), "runs"):
-        name, unit = (at(benchmark, "metadata", key) or at(document.data, "metadata", key) for key in ("name", "unit"))
-        runs = [run["values"] for run in records(benchmark["runs"], "values") if isinstance(run["values"], list)]
+        name, unit = (
+            at(benchmark, "metadata", key) or at(document.data, "metadata", key)
+            for key in ("name", "unit")
+        )
+        runs = [
+            run["values"]
+            for run in records(benchmark["runs"], "values")
+            if isinstance(run["values"], list)
+        ]
         if values := [value for run in runs for value in run if isinstance(value, Decimal)]:
             label, unit = ("memory", "B") if unit == "byte" else ("time", "s")
-            yield from json_figure(str(name or ""), label, round(sum(values) / len(values), 15), document, unit)
+            yield from json_figure(
+                str(name or ""), label, round(sum(values) / len(values), 15), document, unit
+            )
 
 
 def timeit(page: Page) -> Iterator[Reading]:
@@ -37,4 +49,6 @@ def timeit(page: Page) -> Iterator[Reading]:
 def cprofile(page: Page) -> Iterator[Reading]:
     """Its rows come and go with their rank, so only the totals count."""
     rules = [r"\d+ function calls (?:\(\d+ primitive calls\) )?in <profiled time>"]
-    return by_rules(page, rules, block=r"\d+ function calls ", noise=r"[\d/]++(?: ++\d++\.\d++){4} ")
+    return by_rules(
+        page, rules, block=r"\d+ function calls ", noise=r"[\d/]++(?: ++\d++\.\d++){4} "
+    )

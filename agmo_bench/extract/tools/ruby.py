@@ -16,4 +16,6 @@ def ruby_benchmark(page: Page) -> Iterator[Reading]:
 def benchmark_ips(page: Page) -> Iterator[Reading]:
     join_wrapped_names(page, r" +[\d.]+[kMB]? +\(± ?[\d. ]+%\) i/s")
     rules = [rf"{NAME} ++<throughput:i/s> ++\(± ?[\d. ]+%\) i/s"]
-    return by_rules(page, rules, block=r"Warming up -+|Calculating -+", noise=r".*\d[kMB]? +i/(?:100ms|s)\b")
+    return by_rules(
+        page, rules, block=r"Warming up -+|Calculating -+", noise=r".*\d[kMB]? +i/(?:100ms|s)\b"
+    )

@@ -38,7 +38,11 @@ def _compiled(pattern: str) -> tuple[re.Pattern[str], list[tuple[str, str]]]:
 def binary(amount: Amount) -> Amount:
     """For tools whose KB and MB are powers of 1024."""
     return amount._replace(
-        unit=re.sub(r"^([kKMGT]|[mg](?=b))(?:B(?:ytes)?|bytes|b)\b", lambda m: f"{m[1].upper()}iB", amount.unit)
+        unit=re.sub(
+            r"^([kKMGT]|[mg](?=b))(?:B(?:ytes)?|bytes|b)\b",
+            lambda m: f"{m[1].upper()}iB",
+            amount.unit,
+        )
     )
 
 
@@ -58,14 +62,27 @@ def figure(
     if amount := parse_amount(text):
         if unit and (not amount.unit or unit.startswith("/")):
             amount = amount._replace(unit=amount.unit + unit)
-        yield Reading((name.strip(),), label, amount if localised else amount._replace(digits=""), line, better)
+        yield Reading(
+            (name.strip(),),
+            label,
+            amount if localised else amount._replace(digits=""),
+            line,
+            better,
+        )
 
 
 def json_figure(
-    name: str, label: str, value: object, document: Document, unit: str = "", better: Direction | None = None
+    name: str,
+    label: str,
+    value: object,
+    document: Document,
+    unit: str = "",
+    better: Direction | None = None,
 ) -> Iterator[Reading]:
     if isinstance(value, Decimal):
-        yield Reading((name,), label, json_amount(value, unit) or Amount(value), document.line, better)
+        yield Reading(
+            (name,), label, json_amount(value, unit) or Amount(value), document.line, better
+        )
 
 
 def at(data: Any, *path: str) -> Any:
@@ -78,7 +95,9 @@ def at(data: Any, *path: str) -> Any:
 def records(data: Any, *required: str) -> list[dict[str, Any]]:
     """The objects of a list that have these keys."""
     items = data if isinstance(data, list) else []
-    return [item for item in items if isinstance(item, dict) and all(key in item for key in required)]
+    return [
+        item for item in items if isinstance(item, dict) and all(key in item for key in required)
+    ]
 
 
 def join_wrapped_names(page: Page, figures: str) -> None:
@@ -108,7 +127,12 @@ def by_rules(
     starts = [index for index, _ in page.matching(rf"\s*+(?:{block})")] if block else [0]
     is_noise = re.compile(rf"\s*+(?:{noise})").match
     for start, stop in zip(starts, [*starts[1:], len(page.lines)], strict=False):
-        lines = list(page.free(start, min([stop, *(first for first in page.stream_starts if first > start and block)])))
+        lines = list(
+            page.free(
+                start,
+                min([stop, *(first for first in page.stream_starts if first > start and block)]),
+            )
+        )
         if requires and not any(re.match(requires, line) for _, line in lines):
             continue
         readings, own = _apply(rules, lines, localised)
@@ -124,7 +148,9 @@ def by_rules(
             yield reading
 
 
-def _apply(rules: Sequence[str], lines: list[tuple[int, str]], localised: bool) -> tuple[list[Reading], list[int]]:
+def _apply(
+    rules: Sequence[str], lines: list[tuple[int, str]], localised: bool
+) -> tuple[list[Reading], list[int]]:
     compiled = [_compiled(rule) for rule in rules]
     name = hint = ""
     readings, own = [], []
@@ -134,7 +160,14 @@ def _apply(rules: Sequence[str], lines: list[tuple[int, str]], localised: bool) 
                 groups = match.groupdict()
                 name, hint = groups.get("name") or name, groups.get("hint") or hint
                 for number, (label, unit) in enumerate(figures):
-                    found = figure(name, label, groups[f"figure{number}"] or "", index, unit, localised=localised)
+                    found = figure(
+                        name,
+                        label,
+                        groups[f"figure{number}"] or "",
+                        index,
+                        unit,
+                        localised=localised,
+                    )
                     readings += [replace(reading, hints=(hint,)) for reading in found]
                 own.append(index)
                 break

@@ -13,7 +13,10 @@ _FASTEST = re.compile(r" ++[\d.]++ [a-zµ]{1,2} *+$")
 
 def criterion(page: Page) -> Iterator[Reading]:
     join_wrapped_names(page, r" +time: +\[[\d.]+ \w")
-    rules = [r"(?P<name>\S.{0,300}?) *+time: ++\[[\d.]+ \w+ <time> ", r"thrpt: +\[[\d.]+ \S+ <throughput> "]
+    rules = [
+        r"(?P<name>\S.{0,300}?) *+time: ++\[[\d.]+ \w+ <time> ",
+        r"thrpt: +\[[\d.]+ \S+ <throughput> ",
+    ]
     noise = (
         r"Benchmarking |Found \d+ outliers|\d+ \([\d.]+%\) (?:high|low)|change:|(?:time|thrpt): +\[[-+−]"
         r"|(?:slope|mean|median) +\[|(?:No change|Change within|Performance has) "
@@ -25,13 +28,19 @@ def criterion_document(document: Document) -> Iterator[Reading]:
     if at(document.data, "reason") == "benchmark-complete":
         typical = at(document.data, "typical")
         yield from json_figure(
-            str(document.data.get("id")), "time", at(typical, "estimate"), document, str(at(typical, "unit"))
+            str(document.data.get("id")),
+            "time",
+            at(typical, "estimate"),
+            document,
+            str(at(typical, "unit")),
         )
 
 
 def libtest(page: Page) -> Iterator[Reading]:
     test = r"test (?P<name>\S.{0,300}?) ++\.\.\. "
-    return by_rules(page, [rf"(?:{test})?bench: +<time> \(\+/- [\d,.]+\)(?: = <throughput>)?", test])
+    return by_rules(
+        page, [rf"(?:{test})?bench: +<time> \(\+/- [\d,.]+\)(?: = <throughput>)?", test]
+    )
 
 
 def divan(page: Page) -> Iterator[Reading]:
@@ -50,8 +59,12 @@ def divan(page: Page) -> Iterator[Reading]:
             elif cells[0].strip().endswith(":"):
                 counter = cells[0].strip()
             elif counter == "alloc:":
-                yield from figure("/".join(path), "memory" if median.endswith("B") else "allocs", median, index)
+                yield from figure(
+                    "/".join(path), "memory" if median.endswith("B") else "allocs", median, index
+                )
             elif not counter:
-                yield from figure("/".join(path), "bandwidth" if "B/s" in median else "throughput", median, index)
+                yield from figure(
+                    "/".join(path), "bandwidth" if "B/s" in median else "throughput", median, index
+                )
         page.claim(start, rows.stop)
         page.discard("Timer precision: ")

@@ -14,7 +14,9 @@ _CURL_HEADLINES = {"time_total": "s", "time_starttransfer": "s", "speed_download
 
 def time(page: Page) -> Iterator[Reading]:
     shell = [r"real[ \t]++<real time:s>$", r"user[ \t]++<user time:s>$"]
-    yield from by_rules(page, shell, block=r"real[ \t]++[\d.,ms]++$", noise=r"sys[ \t]+\d", localised=True)
+    yield from by_rules(
+        page, shell, block=r"real[ \t]++[\d.,ms]++$", noise=r"sys[ \t]+\d", localised=True
+    )
     one_line = [
         r"<user time:s>user <>system <real time:s>elapsed .*avgdata <peak RSS:KiB>maxresident",
         r"Run Time: real <real time:s> user <user time:s> sys",  # sqlite3
@@ -23,7 +25,9 @@ def time(page: Page) -> Iterator[Reading]:
         r"<peak RSS:B> ++maximum resident set size$",
     ]
     yield from by_rules(page, one_line, noise=r"\d+inputs\+\d+outputs", localised=True)
-    yield from by_rules(page, [r"<user time:s> ++<> ++<elapsed time:s> *$"], block=r"user +system +elapsed *$")  # R
+    yield from by_rules(
+        page, [r"<user time:s> ++<> ++<elapsed time:s> *$"], block=r"user +system +elapsed *$"
+    )  # R
     multitime = [rf"{clock} ++<{clock} time:s>(?: ++<>){{4}}" for clock in ("real", "user")]
     yield from by_rules(page, multitime, block="===> multitime results", noise=r"sys +\d")
     verbose = [
@@ -35,13 +39,19 @@ def time(page: Page) -> Iterator[Reading]:
 
 
 def perf(page: Page) -> Iterator[Reading]:
-    event = re.compile(r" *+([\d.,]++(?: msec)?) ++(?:\w+/)?([A-Za-z][\w.-]*+)[\w:/]*+ *+(?:#|\(|$)")
+    event = re.compile(
+        r" *+([\d.,]++(?: msec)?) ++(?:\w+/)?([A-Za-z][\w.-]*+)[\w:/]*+ *+(?:#|\(|$)"
+    )
     for start, _ in page.matching(r" *Performance counter stats for "):
         stop = start + 1
         for index, line in page.free(start + 1, start + 200):
-            if elapsed := re.match(r" *+([\d.,]++)(?: \+- [\d.,]+)? seconds (time elapsed|user|sys)", line):
+            if elapsed := re.match(
+                r" *+([\d.,]++)(?: \+- [\d.,]+)? seconds (time elapsed|user|sys)", line
+            ):
                 label = {"time elapsed": "elapsed time", "user": "user time"}.get(elapsed[2])
-                yield from figure("", label, elapsed[1], index, "s", localised=True) if label else ()
+                yield from (
+                    figure("", label, elapsed[1], index, "s", localised=True) if label else ()
+                )
                 stop = index + 1
             elif stop > start + 1:
                 break
@@ -52,7 +62,11 @@ def perf(page: Page) -> Iterator[Reading]:
         r"([\d.]+|<not \w+>)([,;])(\w*)\2([A-Za-z][\w./-]*)[\w:]*\2(?:[\d.]+%\2)?\d+\2[\d.]+\2"
     ):
         page.claim(index)
-        yield from figure("", row[4], row[1], index, row[3], "lower") if row[4] not in _NOISY_EVENTS else ()
+        yield from (
+            figure("", row[4], row[1], index, row[3], "lower")
+            if row[4] not in _NOISY_EVENTS
+            else ()
+        )
 
 
 def dd(page: Page) -> Iterator[Reading]:
@@ -71,7 +85,9 @@ def file_sizes(page: Page) -> Iterator[Reading]:
     ls = rf"-[rwxsStT-]{{9}}\S? ++\d++(?: ++\S++){{2}} ++{size}([KMGT]?)B? (?:\S++ ++\S++ ++[\d:]++|[\d-]++ [\d:]++) (.+)"
     for index, row in (*page.matching(du), *page.matching(ls)):
         page.claim(index)
-        yield from figure(tidy(row[3]), "size", row[1], index, f"{row[2]}iB" if row[2] else "B", localised=True)
+        yield from figure(
+            tidy(row[3]), "size", row[1], index, f"{row[2]}iB" if row[2] else "B", localised=True
+        )
 
 
 def binutils_size(page: Page) -> Iterator[Reading]:
@@ -82,17 +98,28 @@ def binutils_size(page: Page) -> Iterator[Reading]:
 def stress_ng(page: Page) -> Iterator[Reading]:
     prefix = r"stress-ng: \w+: +\[\d+\] "
     yield from by_rules(
-        page, [rf"{prefix}(?P<name>[\w-]++) ++\d++(?: ++[\d.]++){{3}} ++<bogo throughput:ops/s> "], noise=prefix
+        page,
+        [rf"{prefix}(?P<name>[\w-]++) ++\d++(?: ++[\d.]++){{3}} ++<bogo throughput:ops/s> "],
+        noise=prefix,
     )
 
 
 def curl(page: Page) -> Iterator[Reading]:
     variable = r"\b((?:time|speed|size|num|http|remote|local|response)_[a-z_]+)\"?[ \t]*[:=][ \t]*(\d[\d.,]*\d|\d)"
     found = [
-        (index, pair[1], pair[2]) for index, line in page.free() if "_" in line for pair in re.finditer(variable, line)
+        (index, pair[1], pair[2])
+        for index, line in page.free()
+        if "_" in line
+        for pair in re.finditer(variable, line)
     ]
     names = {name for _, name, _ in found}
-    own = {"time_namelookup", "time_connect", "time_appconnect", "time_pretransfer", *_CURL_HEADLINES}
+    own = {
+        "time_namelookup",
+        "time_connect",
+        "time_appconnect",
+        "time_pretransfer",
+        *_CURL_HEADLINES,
+    }
     for index, name, digits in found if names & own else ():
         if name in _CURL_HEADLINES or (name in own and not names & set(_CURL_HEADLINES)):
             yield from figure("", name, digits, index, _CURL_HEADLINES.get(name, "s"))
@@ -101,5 +128,7 @@ def curl(page: Page) -> Iterator[Reading]:
 
 
 def curl_document(document: Document) -> Iterator[Reading]:
-    for name, unit in _CURL_HEADLINES.items() if at(document.data, "time_starttransfer") is not None else ():
+    for name, unit in (
+        _CURL_HEADLINES.items() if at(document.data, "time_starttransfer") is not None else ()
+    ):
         yield from json_figure("", name, at(document.data, name), document, unit)

@@ -42,10 +42,14 @@ def _read_run(page: Page, start: int, stop: int) -> Iterator[Reading]:
 def read(page: Page) -> Iterator[Reading]:
     starts = [index for index, _ in page.matching(r" *+(?:RUN|DEV) +v\d")]
     for start, stop in zip(starts, [*starts[1:], len(page.lines)], strict=False):
-        yield from _read_run(page, start, min([stop, *(first for first in page.stream_starts if first > start)]))
+        yield from _read_run(
+            page, start, min([stop, *(first for first in page.stream_starts if first > start)])
+        )
 
 
-def _figures(name: object, hz: object, mean: object, place: str, document: Document) -> Iterator[Reading]:
+def _figures(
+    name: object, hz: object, mean: object, place: str, document: Document
+) -> Iterator[Reading]:
     for label, value, unit in (("throughput", hz, "ops/s"), ("time", mean, "ms")):
         for reading in json_figure(str(name), label, value, document, unit):
             reading.hints = (place,)
@@ -66,7 +70,9 @@ def _read_test_results(document: Document) -> Iterator[Reading]:
     paths = [PurePosixPath(str(file["name"])) for file in files]
     for file, path in zip(files, _relative(paths), strict=True):
         tests = records(file["assertionResults"], "benchmarks")
-        for table in (table for test in tests for table in records(test["benchmarks"], "name", "tasks")):
+        for table in (
+            table for test in tests for table in records(test["benchmarks"], "name", "tasks")
+        ):
             place = f"{path} > {table['name']}"
             for task in records(table["tasks"], "name"):
                 if not task.get("fromStore"):  # an earlier run's result, shown for comparison

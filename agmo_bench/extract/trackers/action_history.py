@@ -19,7 +19,10 @@ from agmo_bench.units import parse_number
 _OPENING = re.compile(r'\s*+(?:window\.BENCHMARK_DATA\s*=\s*|(?=\{\s*"(?:lastUpdate|repoUrl)"))')
 _EMAIL = re.compile(r"<?[\w.+-]{1,64}@[\w-]+\.[\w.-]+>?")
 _ADDRESS = re.compile(r"(https?://[\w.:-]+/[\w./~-]+?)/(?:(pull/\d+)/commits|commit)/\w+")
-_DIRECTIONS: dict[str, Direction] = {"customBiggerIsBetter": "higher", "customSmallerIsBetter": "lower"}
+_DIRECTIONS: dict[str, Direction] = {
+    "customBiggerIsBetter": "higher",
+    "customSmallerIsBetter": "lower",
+}
 _MEANS = (
     "The history holds pytest-benchmark's means, and a live run gives medians, which are often lower. "
     "Take the baseline from a live run."
@@ -37,11 +40,18 @@ def read_action_history(text: str) -> ActionHistory | None:
     if not opening:
         return None
     try:
-        data, _ = json.JSONDecoder(parse_float=parse_number, parse_int=parse_number).raw_decode(text, opening.end())
-        suites = {str(suite): [_run(entry) for entry in entries] for suite, entries in data["entries"].items()}
+        data, _ = json.JSONDecoder(parse_float=parse_number, parse_int=parse_number).raw_decode(
+            text, opening.end()
+        )
+        suites = {
+            str(suite): [_run(entry) for entry in entries]
+            for suite, entries in data["entries"].items()
+        }
     except (KeyError, TypeError, AttributeError, ArithmeticError, RecursionError, OSError) as error:
         raise ValueError(f"an entry lacks its date, commit or benches: {error}") from None
-    has_means = any(entry.get("tool") == "pytest" for entries in data["entries"].values() for entry in entries)
+    has_means = any(
+        entry.get("tool") == "pytest" for entries in data["entries"].values() for entry in entries
+    )
     return ActionHistory(suites, [_MEANS] if has_means else [])
 
 
@@ -49,7 +59,12 @@ def _benches(entry: dict[str, Any]) -> Iterator[Bench]:
     """A row that is no measurement, such as Google Benchmark's `_BigO`, has no value."""
     for bench in entry["benches"]:
         if (name := one_line(bench["name"])) and (amount := json_amount(bench.get("value"))):
-            yield Bench(name, amount.value, amount.unit or str(bench.get("unit") or ""), str(bench.get("extra") or ""))
+            yield Bench(
+                name,
+                amount.value,
+                amount.unit or str(bench.get("unit") or ""),
+                str(bench.get("extra") or ""),
+            )
 
 
 def _run(entry: dict[str, Any]) -> Run:

@@ -42,12 +42,18 @@ def _numbered(readings: Iterable[Reading]) -> Iterator[Reading]:
     seen: Counter[object] = Counter()
     for reading in readings:
         seen[key := (reading.name, reading.hints)] += 1
-        yield reading if seen[key] == 1 else replace(reading, context=(*reading.context, f"#{seen[key]}"))
+        yield (
+            reading
+            if seen[key] == 1
+            else replace(reading, context=(*reading.context, f"#{seen[key]}"))
+        )
 
 
 def _one_figure(benches: list[Bench]) -> Iterable[Reading]:
     labels = {"time": "time", "rate": "throughput"}
-    return _numbered(Reading((b.name,), labels.get(kind_of(b.amount.unit), ""), b.amount, 0) for b in benches)
+    return _numbered(
+        Reading((b.name,), labels.get(kind_of(b.amount.unit), ""), b.amount, 0) for b in benches
+    )
 
 
 def _go(benches: list[Bench]) -> Iterable[Reading]:
@@ -66,7 +72,9 @@ def _go(benches: list[Bench]) -> Iterable[Reading]:
         for is_part, bench in own:
             procs = re.search(r"(\d+) procs", bench.extra)
             if not (is_part and has_whole_lines):
-                lines.append(f"Benchmark{name}{number}{f'-{procs[1]}' if procs else ''} 1 {bench.value:f} {bench.unit}")
+                lines.append(
+                    f"Benchmark{name}{number}{f'-{procs[1]}' if procs else ''} 1 {bench.value:f} {bench.unit}"
+                )
     yield from go.read(Page(["\n".join(lines).encode(errors="replace")], (), str))
     yield from _as_given([bench for bench in benches if not _GO_NAME.fullmatch(bench.name)])
 
@@ -86,7 +94,10 @@ def _pytest(benches: list[Bench]) -> Iterable[Reading]:
 
 
 def _google(benches: list[Bench]) -> Iterable[Reading]:
-    results = [{"name": b.name, "real_time": b.value, "time_unit": b.unit.removesuffix("/iter")} for b in benches]
+    results = [
+        {"name": b.name, "real_time": b.value, "time_unit": b.unit.removesuffix("/iter")}
+        for b in benches
+    ]
     return google_benchmark.read_document(Document({"benchmarks": results}, 0))
 
 
@@ -112,7 +123,9 @@ def _dotnet(benches: list[Bench]) -> Iterable[Reading]:
     for bench in benches:
         path, _, arguments = bench.name.partition("(")
         owner, _, method = path.rpartition(".")
-        parameters = "&".join(f"{key}={text or other}" for key, text, other in _DOTNET_ARGUMENT.findall(arguments))
+        parameters = "&".join(
+            f"{key}={text or other}" for key, text, other in _DOTNET_ARGUMENT.findall(arguments)
+        )
         results.append(
             {
                 "Type": owner.rpartition(".")[2],
@@ -129,7 +142,9 @@ def _julia(benches: list[Bench]) -> Iterable[Reading]:
         yield Reading((bench.name,), "time", bench.amount, 0)
         for label, digits in re.findall(r"(?m)^(memory|allocs)=(\d+)$", bench.extra):
             if (value := parse_number(digits)) is not None:
-                yield Reading((bench.name,), label, Amount(value, "B" if label == "memory" else ""), 0)
+                yield Reading(
+                    (bench.name,), label, Amount(value, "B" if label == "memory" else ""), 0
+                )
 
 
 _TOOLS: dict[str, Callable[[list[Bench]], Iterable[Reading]]] = {

@@ -79,7 +79,9 @@ def _values(row: dict[str, Any]) -> Iterator[tuple[list[str], object]]:
     result = row.get("result")
     values = result if isinstance(result, list) else [result] * len(cases)
     if len(values) != len(cases):
-        raise ValueError(f"a benchmark has {len(values)} results for {len(cases)} combinations of parameters")
+        raise ValueError(
+            f"a benchmark has {len(values)} results for {len(cases)} combinations of parameters"
+        )
     for case, value in zip(cases, values, strict=True):
         yield list(map(_as_printed, case)), value
 
@@ -105,7 +107,9 @@ def _result(data: dict[str, Any], benchmarks: Mapping[str, Mapping[str, Any]]) -
         raise ValueError("its date is not a date")
     run = Run(
         metrics_of(readings, "asv"),
-        max([committed, *starts]),  # no commit is measured before it is made, whatever the machine's clock said
+        max(
+            [committed, *starts]
+        ),  # no commit is measured before it is made, whatever the machine's clock said
         commit=one_line(data["commit_hash"]),
         committed=committed,
         host=one_line(machine["machine"]),
@@ -117,4 +121,6 @@ def _result(data: dict[str, Any], benchmarks: Mapping[str, Mapping[str, Any]]) -
 def _environment(data: dict[str, Any]) -> str:
     """The oldest files have no name for it."""
     requirements = sorted(data.get("requirements", {}).items())
-    return "-".join([f"py{data['python']}", *(f"{package}{version or ''}" for package, version in requirements)])
+    return "-".join(
+        [f"py{data['python']}", *(f"{package}{version or ''}" for package, version in requirements)]
+    )

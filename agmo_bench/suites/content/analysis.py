@@ -26,7 +26,10 @@ def _contrast_row(contrast: Contrast) -> list[str]:
 def analysis_sections(analysis: Analysis) -> dict[str, Section]:
     variants = analysis.variants
     names = [variant.name for variant in variants]
-    raters = {"judge": [variant.table("ratings") for variant in variants], "people": list(analysis.people.values())}
+    raters = {
+        "judge": [variant.table("ratings") for variant in variants],
+        "people": list(analysis.people.values()),
+    }
     trends = {name: [score for _, score in analysis.trend(name)] for name in names}
     return {
         "variants": fitted(

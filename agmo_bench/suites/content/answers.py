@@ -28,8 +28,13 @@ def reasons(trial: Trial) -> list[str]:
     """What decided its grade, weightiest first."""
     if (grade := trial.grade) is None:
         return [f"✕ {trouble(trial)}"]
-    failed = sorted((check for check in grade.checks if check.objection), key=lambda check: not check.required)
-    found = [f"✕ {brief(check.label, 80)}: {brief(check.objection or '', 120)}" for check in failed[:_MOST_REASONS]]
+    failed = sorted(
+        (check for check in grade.checks if check.objection), key=lambda check: not check.required
+    )
+    found = [
+        f"✕ {brief(check.label, 80)}: {brief(check.objection or '', 120)}"
+        for check in failed[:_MOST_REASONS]
+    ]
     if grade.missed:
         found.append(f"✕ missed {brief(', '.join(grade.missed), 120)}")
     if grade.criteria:
@@ -41,7 +46,9 @@ def reasons(trial: Trial) -> list[str]:
 
 
 def worst_trial(case: CaseResult) -> Trial:
-    return min(case.trials, key=lambda trial: (trial.outcome == "passed", not trial.grade, _score(trial)))
+    return min(
+        case.trials, key=lambda trial: (trial.outcome == "passed", not trial.grade, _score(trial))
+    )
 
 
 def _score(trial: Trial) -> float:

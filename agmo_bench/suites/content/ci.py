@@ -12,14 +12,22 @@ from agmo_bench.suites.outcome import SuiteRun
 
 def _target_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
     for one in result.targets:
-        figures = f"score: {share(one.score)}, at worst: {share(one.at_worst)}, target: {one.target}"
+        figures = (
+            f"score: {share(one.score)}, at worst: {share(one.at_worst)}, target: {one.target}"
+        )
         message = "not met while trials have no grade" if one.lacks_grades else "not met"
         name = f"{one.variant} target {one.target.scope}"
-        yield Check(name, "passed" if one.met else "failure" if strict else "skipped", message, figures)
+        yield Check(
+            name, "passed" if one.met else "failure" if strict else "skipped", message, figures
+        )
 
 
 def _case_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
-    regressed = {basis.variant for one in result.comparison.having("regression") if (basis := one.metric.basis)}
+    regressed = {
+        basis.variant
+        for one in result.comparison.having("regression")
+        if (basis := one.metric.basis)
+    }
     for variant in result.variants:
         for name, case in variant.cases.items():
             test, figures = f"{variant.name} on {name}", f"score: {share(case.score)}"

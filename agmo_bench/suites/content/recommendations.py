@@ -2,7 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from agmo_bench.render.figures import brief, counted, dollars, percent, plain_figure, points, seconds
+from agmo_bench.render.figures import (
+    brief,
+    counted,
+    dollars,
+    percent,
+    plain_figure,
+    points,
+    seconds,
+)
 from agmo_bench.render.sections import Section
 from agmo_bench.suites.model import Trial
 from agmo_bench.suites.outcome import SuiteRun
@@ -46,7 +54,11 @@ def _was_never_loaded(skill: Skill, variant: VariantResult) -> bool:
 
 
 def _control_loaded(advice: Advice, skills: Sequence[Skill]) -> bool:
-    return any(uses_of(skill, advice.control.trials)["loaded"] for skill in skills if not skill.is_a_revision)
+    return any(
+        uses_of(skill, advice.control.trials)["loaded"]
+        for skill in skills
+        if not skill.is_a_revision
+    )
 
 
 def doubts(advice: Advice, skills: Sequence[Skill]) -> list[str]:
@@ -55,8 +67,10 @@ def doubts(advice: Advice, skills: Sequence[Skill]) -> list[str]:
     lost, lost_by_control = (len(one.trials) - one.graded for one in (variant, control))
     found = {
         "the control loaded the skill too": _control_loaded(advice, skills),
-        "the skill was never loaded": bool(skills) and all(_was_never_loaded(skill, variant) for skill in skills),
-        f"{counted(lost, 'trial')} got no grade, against {lost_by_control} of the control's": lost > lost_by_control,
+        "the skill was never loaded": bool(skills)
+        and all(_was_never_loaded(skill, variant) for skill in skills),
+        f"{counted(lost, 'trial')} got no grade, against {lost_by_control} of the control's": lost
+        > lost_by_control,
     }
     return [doubt for doubt, holds in found.items() if holds]
 
@@ -65,9 +79,7 @@ def _decision(advice: Advice, skills: Sequence[Skill]) -> str:
     variant, control = advice.variant, advice.control
     gap = f"{points(advice.difference.mean)} points against {control.name}"
     if _control_loaded(advice, skills):
-        return (
-            f"Do not go by this run: the control {control.name} loaded the skill too. Remove its copy, and run again."
-        )
+        return f"Do not go by this run: the control {control.name} loaded the skill too. Remove its copy, and run again."
     if all(_was_never_loaded(skill, variant) for skill in skills):
         return f"Rewrite the description: the skill was never loaded, so the {gap} say nothing of its instructions."
     if ungraded := doubts(advice, ()):
@@ -95,14 +107,26 @@ def _listed(moved: Mapping[str, float], variant: VariantResult) -> str:
         for name, gap in moved.items()
     ]
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return f"on {', '.join(names[:_MOST_NAMED])}{more}." if names else f"on no case by {NOTABLE} points or more."
+    return (
+        f"on {', '.join(names[:_MOST_NAMED])}{more}."
+        if names
+        else f"on no case by {NOTABLE} points or more."
+    )
 
 
 def _cost(advice: Advice) -> str:
     """Over the cases that have the figure on both sides."""
     figures: list[tuple[str, Callable[[CaseResult], float | None], Callable[[float], str]]] = [
-        ("input tokens", lambda case: case.of_transcripts("input_tokens"), lambda count: plain_figure(count, 0)),
-        ("output tokens", lambda case: case.of_transcripts("output_tokens"), lambda count: plain_figure(count, 0)),
+        (
+            "input tokens",
+            lambda case: case.of_transcripts("input_tokens"),
+            lambda count: plain_figure(count, 0),
+        ),
+        (
+            "output tokens",
+            lambda case: case.of_transcripts("output_tokens"),
+            lambda count: plain_figure(count, 0),
+        ),
         ("time", lambda case: case.seconds, seconds),
         ("price", lambda case: case.of_transcripts("cost_usd"), dollars),
     ]
@@ -111,7 +135,9 @@ def _cost(advice: Advice) -> str:
         pairs = [(figure(ours[case]), figure(theirs[case])) for case in ours if case in theirs]
         new, old = (mean(pair[side] for pair in pairs if None not in pair) for side in (0, 1))
         if new is not None and old is not None:
-            change = f" ({percent((new / old - 1) * 100)})" if old and shown(new) != shown(old) else ""
+            change = (
+                f" ({percent((new / old - 1) * 100)})" if old and shown(new) != shown(old) else ""
+            )
             parts[name] = f"{name} {shown(new)} against {shown(old)}{change}"
     return "; ".join(parts.values()) + (
         "." if "input tokens" in parts else ". Its tokens are not known: none were reported."
@@ -132,7 +158,10 @@ def _lines(result: SuiteRun, variant: VariantResult, skills: Sequence[Skill]) ->
     uses = [f"Use: {_use(skill, variant)}" for skill in skills]
     advice = next((one for one in result.advice if one.variant is variant), None)
     if advice is None:
-        return [f"{variant.name}: No case was graded both here and for a control, so there is nothing to go by.", *uses]
+        return [
+            f"{variant.name}: No case was graded both here and for a control, so there is nothing to go by.",
+            *uses,
+        ]
     losses = _moved(advice, -1)
     return [
         f"{variant.name}: {_decision(advice, skills)}",
@@ -146,6 +175,9 @@ def _lines(result: SuiteRun, variant: VariantResult, skills: Sequence[Skill]) ->
 
 def recommendations(result: SuiteRun) -> Section:
     lines = [
-        line for one in result.variants if (skills := result.skills[one.name]) for line in _lines(result, one, skills)
+        line
+        for one in result.variants
+        if (skills := result.skills[one.name])
+        for line in _lines(result, one, skills)
     ]
     return Section(lines=lines, title="Recommendations")

@@ -22,19 +22,26 @@ _MOST_BARS = 48
 _MARKS = {"passed": "✓", "failed": "✕", "error": "error", "ungraded": "ungraded"}
 
 
-def suite_report(result: SuiteRun, place: Place, every_check: bool = True, strict: bool = False) -> Report:
+def suite_report(
+    result: SuiteRun, place: Place, every_check: bool = True, strict: bool = False
+) -> Report:
     report = comparison_report(result.suite.name, result.comparison, name=place.name)
     if result.comparison.baseline is None:
         report = report._replace(table=Section())  # the overview has the scores
     if strict and result.falls_short and report.status not in ("regression", "error"):
         start = "no score fell" if report.status == "ok" else report.headline
-        report = report._replace(headline=f"{start}, but a case failed, a target was missed or a trial was not graded")
+        report = report._replace(
+            headline=f"{start}, but a case failed, a target was missed or a trial was not graded"
+        )
     if not result.is_whole:
         advice = report.next_step if result.comparison.having("inconclusive") else ""
         part = "This is a part of the suite, so its note is kept outside the history."
         report = report._replace(next_step=f"{advice} {part}".strip())
     return report._replace(
-        verdicts=[sections.verdict(one, doubts(one, result.skills[one.variant.name])) for one in result.advice],
+        verdicts=[
+            sections.verdict(one, doubts(one, result.skills[one.variant.name]))
+            for one in result.advice
+        ],
         sections={
             "cases": sections.cases(result),
             "negative_controls": sections.negative_controls(result),
@@ -53,7 +60,10 @@ def _groups(variants: Sequence[VariantResult]) -> list[tuple[str, list[float | N
     """Overall, then by case, or by category where the cases are many."""
     names = [tag.name for tag in tags_of(variants) if not tag.negative_control]
     if (len(names) + 1) * len(variants) <= _MOST_BARS:
-        groups = [(name, [one.cases[name].score if name in one.cases else None for one in variants]) for name in names]
+        groups = [
+            (name, [one.cases[name].score if name in one.cases else None for one in variants])
+            for name in names
+        ]
     else:
         groups = [(name, [one.score(name) for one in variants]) for name in categories_of(variants)]
     return [("Overall", [one.score() for one in variants]), *groups[: _MOST_BARS // len(variants)]]
@@ -61,7 +71,11 @@ def _groups(variants: Sequence[VariantResult]) -> list[tuple[str, list[float | N
 
 def caveats(result: SuiteRun, place: Place, warnings: Sequence[str]) -> list[str]:
     """Notes and comments are read on other machines, so they hold no path of this one."""
-    return [text.replace(f"{result.suite.path}/", "") for text in warnings if str(place.vault) not in text]
+    return [
+        text.replace(f"{result.suite.path}/", "")
+        for text in warnings
+        if str(place.vault) not in text
+    ]
 
 
 def note_extras(result: SuiteRun, place: Place, warnings: Sequence[str]) -> SuiteNote:
@@ -79,8 +93,12 @@ def note_extras(result: SuiteRun, place: Place, warnings: Sequence[str]) -> Suit
     telling = list(filter(result.failed_or_differed, result.worst_first))
     return SuiteNote(
         is_whole=result.is_whole,
-        scores=Scores([variant.name for variant in variants], result.suite.control, _groups(variants)),
-        trials={tag.name: [links(variant.cases.get(tag.name)) for variant in variants] for tag in shown},
+        scores=Scores(
+            [variant.name for variant in variants], result.suite.control, _groups(variants)
+        ),
+        trials={
+            tag.name: [links(variant.cases.get(tag.name)) for variant in variants] for tag in shown
+        },
         answers=[side_by_side(result, tag) for tag in telling[:MOST_CASES]],
         more_answers=sections.left_out(len(telling) - MOST_CASES, "case"),
         more_trials=sections.left_out(len(result.worst_first) - len(shown), "case"),
@@ -92,7 +110,11 @@ def note_extras(result: SuiteRun, place: Place, warnings: Sequence[str]) -> Suit
 def plan_sections(suite: Suite, plan: Plan, secrets: Secrets) -> list[Section]:
     new = Counter((job.case.name, job.variant.name) for job in plan.jobs if not job.stored)
     rows = [
-        [case.name, case.tag.category or "", *(str(new[case.name, one.name]) for one in plan.variants)]
+        [
+            case.name,
+            case.tag.category or "",
+            *(str(new[case.name, one.name]) for one in plan.variants),
+        ]
         for case in plan.cases
     ]
     commands = [*((one.name, one.command) for one in plan.variants), ("judge", suite.judge)]
@@ -103,6 +125,12 @@ def plan_sections(suite: Suite, plan: Plan, secrets: Secrets) -> list[Section]:
         work.append(f"reuse {len(plan.reused)}")
     return [
         fitted(("Case", "Category", *(variant.name for variant in plan.variants)), rows),
-        Section(lines=[f"{name} $ {secrets.mask_command(suite.expanded(text))}" for name, text in commands if text]),
+        Section(
+            lines=[
+                f"{name} $ {secrets.mask_command(suite.expanded(text))}"
+                for name, text in commands
+                if text
+            ]
+        ),
         Section(lines=[f"This would {', '.join(work)}. Nothing was run."]),
     ]

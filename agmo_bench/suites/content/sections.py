@@ -2,11 +2,29 @@
 
 from collections.abc import Callable, Sequence
 
-from agmo_bench.render.figures import NOTHING, brief, counted, dollars, percent, plain_figure, points, seconds, share
+from agmo_bench.render.figures import (
+    NOTHING,
+    brief,
+    counted,
+    dollars,
+    percent,
+    plain_figure,
+    points,
+    seconds,
+    share,
+)
 from agmo_bench.render.sections import Callout, Section, Tone, fitted
 from agmo_bench.suites.model import OVERALL, CaseTag
 from agmo_bench.suites.outcome import SuiteRun
-from agmo_bench.suites.scores import NOTABLE, Advice, CaseResult, VariantResult, categories_of, gaps, mean
+from agmo_bench.suites.scores import (
+    NOTABLE,
+    Advice,
+    CaseResult,
+    VariantResult,
+    categories_of,
+    gaps,
+    mean,
+)
 
 _MARKS = {"passed": "✓", "failed": "✕"}
 _TONES: dict[str, Tone] = {"USE": "success", "DON'T USE": "danger", "NEUTRAL": "info"}
@@ -17,12 +35,17 @@ _NOTABLE_COST = 20  # percent
 
 def verdict(advice: Advice, doubts: Sequence[str]) -> Callout:
     gap, interval, _ = advice.difference
-    reach = f"95% interval {points(interval[0])} to {points(interval[1])}" if interval else "one case gives no interval"
+    reach = (
+        f"95% interval {points(interval[0])} to {points(interval[1])}"
+        if interval
+        else "one case gives no interval"
+    )
     line = f"{points(gap)} points against {advice.control.name} ({reach})" + (
         ", uncertain" if advice.is_uncertain else ""
     )
     moved = [
-        f"the negative control {name} moved by {points(gap)} points" for name, gap in advice.moved_controls.items()
+        f"the negative control {name} moved by {points(gap)} points"
+        for name, gap in advice.moved_controls.items()
     ]
     tone = "warning" if doubts and advice.word == "USE" else _TONES[advice.word]
     return Callout(tone, f"{advice.variant.name}: {advice.word}", [line], [*moved, *doubts])
@@ -30,7 +53,10 @@ def verdict(advice: Advice, doubts: Sequence[str]) -> Callout:
 
 def overview(result: SuiteRun) -> Section:
     def row(variant: VariantResult) -> list[str]:
-        lost = [sum(trial.outcome == outcome for trial in variant.trials) for outcome in ("error", "ungraded")]
+        lost = [
+            sum(trial.outcome == outcome for trial in variant.trials)
+            for outcome in ("error", "ungraded")
+        ]
         return [
             f"{variant.name} (control)" if variant.name == result.suite.control else variant.name,
             share(variant.score()),
@@ -80,16 +106,26 @@ def _case_cell(case: CaseResult | None) -> str:
 
 
 def _winner(variants: Sequence[VariantResult], name: str) -> str:
-    scores = {one.name: score for one in variants if name in one.cases and (score := one.cases[name].score) is not None}
+    scores = {
+        one.name: score
+        for one in variants
+        if name in one.cases and (score := one.cases[name].score) is not None
+    }
     best = [variant for variant, score in scores.items() if score == max(scores.values())]
     return "" if len(scores) < 2 else "tie" if len(best) == len(scores) else ", ".join(best)
 
 
 def left_out(count: int, noun: str) -> list[str]:
-    return [f"… and {counted(count, f'more {noun}')}. --json and --output give them all."] if count > 0 else []
+    return (
+        [f"… and {counted(count, f'more {noun}')}. --json and --output give them all."]
+        if count > 0
+        else []
+    )
 
 
-def _by_case(result: SuiteRun, negative_controls: bool, title: str, last: Callable[[CaseTag], str]) -> Section:
+def _by_case(
+    result: SuiteRun, negative_controls: bool, title: str, last: Callable[[CaseTag], str]
+) -> Section:
     tags = [tag for tag in result.worst_first if tag.negative_control == negative_controls]
     rows = [
         [
@@ -115,7 +151,9 @@ def negative_controls(result: SuiteRun) -> Section:
             for one in result.advice
             if tag.name in one.moved_controls
         ]
-        was_compared = any(tag.name in gaps(one.variant, one.control, True) for one in result.advice)
+        was_compared = any(
+            tag.name in gaps(one.variant, one.control, True) for one in result.advice
+        )
         return ", ".join(found) or ("no" if was_compared else "")
 
     return _by_case(result, True, "Moved", moved)._replace(title="Negative controls")
@@ -130,10 +168,20 @@ def targets(result: SuiteRun) -> Section:
             for one in result.targets
             if one.target == target
         }
-        rows.append([target.scope, str(target), *(cells.get(variant.name, NOTHING) for variant in result.variants)])
+        rows.append(
+            [
+                target.scope,
+                str(target),
+                *(cells.get(variant.name, NOTHING) for variant in result.variants),
+            ]
+        )
     rows.sort(key=lambda row: row[0] == OVERALL)
     lacks_grades = any(one.lacks_grades for one in result.targets)
-    lines = ["A target is not met while trials without a grade could pull it under."] if lacks_grades else []
+    lines = (
+        ["A target is not met while trials without a grade could pull it under."]
+        if lacks_grades
+        else []
+    )
     return fitted(("Target", "Bar", *(variant.name for variant in result.variants)), rows, lines)
 
 
@@ -144,7 +192,9 @@ def _tally(case: CaseResult) -> dict[str, str]:
         for grade in case.grades
         for id in (*grade.matched, *grade.missed)
     }
-    passed = {brief(label, 80): round(part * len(case.grades)) for label, part in case.checks.items()}
+    passed = {
+        brief(label, 80): round(part * len(case.grades)) for label, part in case.checks.items()
+    }
     counts = passed | {f"finds {id}": count for id, count in found.items()}
     return {
         what: f"{'✓' if count == len(case.grades) else '✕'} {count} of {len(case.grades)}"
@@ -155,7 +205,10 @@ def _tally(case: CaseResult) -> dict[str, str]:
 def checks(result: SuiteRun, only_failed: bool = False) -> Section:
     rows = []
     for tag in result.worst_first:
-        tallies = [_tally(variant.cases[tag.name]) if tag.name in variant.cases else {} for variant in result.variants]
+        tallies = [
+            _tally(variant.cases[tag.name]) if tag.name in variant.cases else {}
+            for variant in result.variants
+        ]
         for what in dict.fromkeys(what for tally in tallies for what in tally):
             cells = [tally.get(what, NOTHING) for tally in tallies]
             if not only_failed or any(cell.startswith("✕") for cell in cells):
@@ -166,15 +219,24 @@ def checks(result: SuiteRun, only_failed: bool = False) -> Section:
 
 def behaviour(result: SuiteRun) -> Section:
     def calls(variant: VariantResult, tool: str | None = None) -> str:
-        counts = [found for case in variant.cases.values() if (found := case.tool_calls) is not None]
-        return plain_figure(mean(count.get(tool, 0) if tool else sum(count.values()) for count in counts))
+        counts = [
+            found for case in variant.cases.values() if (found := case.tool_calls) is not None
+        ]
+        return plain_figure(
+            mean(count.get(tool, 0) if tool else sum(count.values()) for count in counts)
+        )
 
     def spent(variant: VariantResult) -> str:
         total = sum((trial.cost or 0) + trial.judge_cost for trial in variant.trials)
         return dollars(total or None)
 
     tools = sorted(
-        {tool for variant in result.variants for case in variant.cases.values() for tool in case.tool_calls or ()}
+        {
+            tool
+            for variant in result.variants
+            for case in variant.cases.values()
+            for tool in case.tool_calls or ()
+        }
     )
     figures: list[tuple[str, Callable[[VariantResult], str]]] = [
         ("Time", lambda variant: seconds(variant.seconds)),
@@ -189,7 +251,10 @@ def behaviour(result: SuiteRun) -> Section:
         ("Tool calls", calls),
     ]
     rows = [[name, *map(figure, result.variants)] for name, figure in figures]
-    rows += [[f"Calls of {tool}", *(calls(variant, tool) for variant in result.variants)] for tool in tools]
+    rows += [
+        [f"Calls of {tool}", *(calls(variant, tool) for variant in result.variants)]
+        for tool in tools
+    ]
     return fitted(
         ("Mean of a trial", *(variant.name for variant in result.variants)),
         [row for row in rows if set(row[1:]) != {NOTHING}],
@@ -199,11 +264,17 @@ def behaviour(result: SuiteRun) -> Section:
 def _effects(advice: Advice, sign: int) -> list[str]:
     """Where the variant is notably better than the control (1) or worse (-1), largest first."""
     variant, control = advice.variant, advice.control
-    by_case, ours, theirs = gaps(variant, control), variant.table("criteria"), control.table("criteria")
+    by_case, ours, theirs = (
+        gaps(variant, control),
+        variant.table("criteria"),
+        control.table("criteria"),
+    )
     moved = {f"the case {name}": gap for name, gap in by_case.items()}
     moved |= {name: ours[name] - theirs[name] for name in ours if name in theirs}
     for category in categories_of([variant]):
-        within = [gap for name, gap in by_case.items() if variant.cases[name].tag.category == category]
+        within = [
+            gap for name, gap in by_case.items() if variant.cases[name].tag.category == category
+        ]
         if 1 < len(within) < len(by_case):
             moved[f"the category {category}"] = mean(within) or 0
     effects = [
@@ -213,7 +284,10 @@ def _effects(advice: Advice, sign: int) -> list[str]:
     ]
     gained, lost = ("matched", "missed")[::sign]
     ids = [
-        id for name in by_case for id in variant.cases[name].mostly(gained) if id in control.cases[name].mostly(lost)
+        id
+        for name in by_case
+        for id in variant.cases[name].mostly(gained)
+        if id in control.cases[name].mostly(lost)
     ]
     effects = _first(effects)
     if ids:
@@ -224,14 +298,22 @@ def _effects(advice: Advice, sign: int) -> list[str]:
     }
     if variant.seconds and control.seconds and abs(variant.seconds - control.seconds) >= 1:
         costs["time"] = [variant.seconds, control.seconds]
-    changes = {name: (new / old - 1) * 100 for name, (new, old) in costs.items() if new is not None and old}
+    changes = {
+        name: (new / old - 1) * 100 for name, (new, old) in costs.items() if new is not None and old
+    }
     return effects + [
-        f"{name} {percent(change)}" for name, change in changes.items() if -change * sign >= _NOTABLE_COST
+        f"{name} {percent(change)}"
+        for name, change in changes.items()
+        if -change * sign >= _NOTABLE_COST
     ]
 
 
 def _first(names: list[str]) -> list[str]:
-    return names if len(names) <= _MOST_NAMED else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return (
+        names
+        if len(names) <= _MOST_NAMED
+        else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    )
 
 
 def effects(result: SuiteRun) -> Section:

@@ -17,7 +17,9 @@ def _events(output: str) -> list[Event]:
             return value if isinstance(value, list) else [value]
         return []
 
-    values = parsed(output) or [value for line in output.split("\n") if '"type"' in line for value in parsed(line)]
+    values = parsed(output) or [
+        value for line in output.split("\n") if '"type"' in line for value in parsed(line)
+    ]
     return [Event(value) for value in values if isinstance(value, dict)]
 
 

@@ -13,19 +13,30 @@ def _is_result(event: Event) -> bool:
 
 def recognises(event: Event) -> bool:
     is_start = event.type == "system" and event.text("subtype") == "init"
-    return _is_result(event) or is_start or (event.type == "assistant" and bool(event["message"].each("content")))
+    return (
+        _is_result(event)
+        or is_start
+        or (event.type == "assistant" and bool(event["message"].each("content")))
+    )
 
 
 def _calls(events: list[Event]) -> list[Call]:
     blocks = [
-        block for event in events if event.type in ("assistant", "user") for block in event["message"].each("content")
+        block
+        for event in events
+        if event.type in ("assistant", "user")
+        for block in event["message"].each("content")
     ]
     failed = {
         block.text("tool_use_id"): block.fields.get("is_error") is True
         for block in blocks
         if block.type == "tool_result"
     }
-    uses = {block.text("id") or str(index): block for index, block in enumerate(blocks) if block.type == "tool_use"}
+    uses = {
+        block.text("id") or str(index): block
+        for index, block in enumerate(blocks)
+        if block.type == "tool_use"
+    }
     return [
         Call(use.text("name"), use.dumped("input"), failed.get(id), use["input"].text("command"))
         for id, use in uses.items()
@@ -39,7 +50,12 @@ def _tokens(result: Event, by_model: tuple[str, ...], plain: tuple[str, ...]) ->
 
 def _failure(result: Event) -> str | None:
     failed = result.fields.get("is_error") is True or result.text("subtype").startswith("error")
-    reason = "; ".join(result.texts("errors")) or result.text("result") or result.text("subtype") or "an error"
+    reason = (
+        "; ".join(result.texts("errors"))
+        or result.text("result")
+        or result.text("subtype")
+        or "an error"
+    )
     return reason if failed else None
 
 
@@ -56,10 +72,14 @@ def read(events: list[Event]) -> Transcript:
     results = {event.text("session_id"): event for event in ended}.values()
     return Transcript(
         answer=_answer(ended[-1]) if ended else "",
-        calls=_calls(events) if any(event.type in ("assistant", "system") for event in events) else None,
+        calls=_calls(events)
+        if any(event.type in ("assistant", "system") for event in events)
+        else None,
         turns=total(result.number("num_turns") for result in results),
         input_tokens=total(_tokens(result, _INPUT, _PLAIN_INPUT) for result in results),
-        output_tokens=total(_tokens(result, ("outputTokens",), ("output_tokens",)) for result in results),
+        output_tokens=total(
+            _tokens(result, ("outputTokens",), ("output_tokens",)) for result in results
+        ),
         cost_usd=total(result.number("total_cost_usd") for result in results),
         failure=next(filter(None, map(_failure, results)), None) if ended else UNFINISHED,
     )

@@ -18,16 +18,26 @@ def recognises(event: Event) -> bool:
 
 def _call(event: Event) -> Call:
     item = event["item"]
-    failed = item.text("status") in ("failed", "declined") or item.fields.get("exit_code") not in (None, 0)
+    failed = item.text("status") in ("failed", "declined") or item.fields.get("exit_code") not in (
+        None,
+        0,
+    )
     known = failed or event.type == "item.completed"
     return Call(
-        item.type, " ".join(map(item.dumped, _INPUTS[item.type])), failed if known else None, item.text("command")
+        item.type,
+        " ".join(map(item.dumped, _INPUTS[item.type])),
+        failed if known else None,
+        item.text("command"),
     )
 
 
 def _failure(events: list[Event]) -> str | None:
     """An `error` event alone is no failure: Codex also sends one each time it reconnects."""
-    failures = [event["error"].text("message") or "a turn failed" for event in events if event.type == "turn.failed"]
+    failures = [
+        event["error"].text("message") or "a turn failed"
+        for event in events
+        if event.type == "turn.failed"
+    ]
     if failures:
         return failures[-1]
     stages = [event.type for event in events if event.type in _STAGES]
@@ -48,7 +58,11 @@ def read(events: list[Event]) -> Transcript:
             usages[thread] = event["usage"]
         elif event.type.startswith("item."):
             items[start, event["item"].text("id") or str(index)] = event
-    messages = [event["item"].text("text") for event in items.values() if event["item"].type == "agent_message"]
+    messages = [
+        event["item"].text("text")
+        for event in items.values()
+        if event["item"].type == "agent_message"
+    ]
     return Transcript(
         answer=messages[-1] if messages else "",
         calls=[_call(event) for event in items.values() if event["item"].type in _INPUTS],

@@ -4,7 +4,11 @@ from agmo_bench.suites.transcripts.model import UNFINISHED, Call, Event, Transcr
 
 
 def _is_result(event: Event) -> bool:
-    return event.type == "result" and "status" in event and any(key in event for key in ("stats", "error", "timestamp"))
+    return (
+        event.type == "result"
+        and "status" in event
+        and any(key in event for key in ("stats", "error", "timestamp"))
+    )
 
 
 def recognises(event: Event) -> bool:
@@ -27,13 +31,22 @@ def _failure(events: list[Event]) -> str | None:
             last_error, has_ended = "", False
         elif event.type == "result" and "status" in event:
             if last_error or event.text("status") != "success":
-                return event["error"].text("message") or last_error or event.text("status") or "an error"
+                return (
+                    event["error"].text("message")
+                    or last_error
+                    or event.text("status")
+                    or "an error"
+                )
             has_ended = True
     return None if has_ended else last_error or UNFINISHED
 
 
 def read(events: list[Event]) -> Transcript:
-    failed = {event.text("tool_id"): event.text("status") == "error" for event in events if event.type == "tool_result"}
+    failed = {
+        event.text("tool_id"): event.text("status") == "error"
+        for event in events
+        if event.type == "tool_result"
+    }
     chunks: list[str] = []
     for event in events:
         if event.type in ("init", "tool_use", "tool_result"):

@@ -20,7 +20,10 @@ KINDS: dict[str, tuple[tuple[str, ...], str | None]] = {
         rf"{_START}(?:rg|grep|egrep|git grep|find|fd|ls|tree)\b",
     ),
     "shell": (("Bash", "command_execution", "run_shell_command"), None),
-    "web": (("WebSearch", "WebFetch", "web_search", "google_web_search", "web_fetch"), rf"{_START}(?:curl|wget)\b"),
+    "web": (
+        ("WebSearch", "WebFetch", "web_search", "google_web_search", "web_fetch"),
+        rf"{_START}(?:curl|wget)\b",
+    ),
     "skill": (("Skill", "activate_skill"), None),
 }
 

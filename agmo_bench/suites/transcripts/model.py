@@ -34,11 +34,24 @@ class Event:
 
     def number(self, key: str) -> float | None:
         value = self.fields.get(key)
-        return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e18 else None
+        return (
+            value
+            if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e18
+            else None
+        )
 
     def each(self, key: str) -> list[Event]:
         value = self.fields.get(key)
-        return list(map(Event, value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()))
+        return list(
+            map(
+                Event,
+                value.values()
+                if isinstance(value, dict)
+                else value
+                if isinstance(value, list)
+                else (),
+            )
+        )
 
     def dumped(self, key: str) -> str:
         return json.dumps(self.fields.get(key), sort_keys=True, ensure_ascii=False)
@@ -76,12 +89,19 @@ class Transcript(NamedTuple):
     @property
     def recovery_rate(self) -> float | None:
         """The share of runs of errors after which a call succeeded."""
-        runs = [failed for failed, _ in groupby(call.failed for call in self.calls or () if call.failed is not None)]
+        runs = [
+            failed
+            for failed, _ in groupby(
+                call.failed for call in self.calls or () if call.failed is not None
+            )
+        ]
         return 1 - runs[-1] / runs.count(True) if True in runs else None
 
     @property
     def thrashing(self) -> int | None:
         """How often one tool was given one input three times running. Codex does not say what a file change was."""
         runs = groupby(self.calls or (), lambda call: (call.tool, call.input))
-        count = sum(len(list(run)) >= _THRASHING for (tool, _), run in runs if tool != "file_change")
+        count = sum(
+            len(list(run)) >= _THRASHING for (tool, _), run in runs if tool != "file_change"
+        )
         return None if self.calls is None else count

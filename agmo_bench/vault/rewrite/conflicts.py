@@ -29,7 +29,9 @@ def merged(text: str, slots: Sequence[Slot], refreshed: Callable[[str], str]) ->
         return refreshed(text)
     ours, theirs = (_CONFLICT.sub(rf"\g<{side}>", text) for side in ("ours", "theirs"))
     ours, theirs = _with_both_records(ours, theirs), _with_both_records(theirs, ours)
-    return refreshed(_joined(merged(ours, slots, refreshed), merged(theirs, slots, refreshed), slots))
+    return refreshed(
+        _joined(merged(ours, slots, refreshed), merged(theirs, slots, refreshed), slots)
+    )
 
 
 def _with_both_records(text: str, other: str) -> str:
@@ -54,7 +56,11 @@ def _standing(own: list[Entry], others: list[Entry], present: set[Words]) -> lis
     came = [entry for entry in others if entry not in own and stands(entry)]
     keys, entries = {entry[0] for entry in came}, []
     for mine, other in zip_longest(own, others):
-        is_replaced = mine and flat(mine) not in present and (mine[0] in keys or (other in came and not stands(mine)))
+        is_replaced = (
+            mine
+            and flat(mine) not in present
+            and (mine[0] in keys or (other in came and not stands(mine)))
+        )
         entries += [mine] if mine and not is_replaced else []
         entries += [other] if other in came else []
     return entries if own else others
@@ -65,12 +71,21 @@ def _joined(ours: str, theirs: str, slots: Sequence[Slot]) -> str:
     generated = [words_in(line) for line in lines if re.search(r"\w", line)]
     record = record_of(ours) or {}
     for key, entries in (record_of(theirs) or {}).items():
-        record[key] = [*record.get(key, ()), *(entry for entry in entries if entry not in record.get(key, ()))]
+        record[key] = [
+            *record.get(key, ()),
+            *(entry for entry in entries if entry not in record.get(key, ())),
+        ]
     ours = with_properties_of(ours, theirs)
-    first, second = (without_record(text[Frontmatter(text).body_start :]).split("\n") for text in (ours, theirs))
+    first, second = (
+        without_record(text[Frontmatter(text).body_start :]).split("\n") for text in (ours, theirs)
+    )
     body = []
-    for kind, start, stop, other_start, other_stop in SequenceMatcher(None, first, second, False).get_opcodes():
-        body += _both(first[start:stop], [] if kind == "equal" else second[other_start:other_stop], generated)
+    for kind, start, stop, other_start, other_stop in SequenceMatcher(
+        None, first, second, False
+    ).get_opcodes():
+        body += _both(
+            first[start:stop], [] if kind == "equal" else second[other_start:other_stop], generated
+        )
     return with_record(ours[: Frontmatter(ours).body_start] + "\n".join(body), record)
 
 
@@ -78,10 +93,16 @@ def _both(first: list[str], second: list[str], generated: Sequence[Words]) -> li
     """Two versions of one passage. A line that we generated stands once, with what either side typed in it."""
 
     def origin(line: str) -> Words:
-        return max((words for words in generated if holds(words_in(line), words)), key=len, default=())
+        return max(
+            (words for words in generated if holds(words_in(line), words)), key=len, default=()
+        )
 
     origins, added = list(map(origin, first)), list[str]()
-    rules = [at for at, line in enumerate(first) if "|" in line and RULE_ROW.fullmatch(out_of_quote(line))]
+    rules = [
+        at
+        for at, line in enumerate(first)
+        if "|" in line and RULE_ROW.fullmatch(out_of_quote(line))
+    ]
     for line in second:
         words = origin(line)
         if words and words in origins:
@@ -91,7 +112,9 @@ def _both(first: list[str], second: list[str], generated: Sequence[Words]) -> li
             first[rules[0]] = max(first[rules[0]], line, key=lambda rule: rule.count("|"))
         elif not words or words_in(line) != words:
             added.append(line)
-    are_paragraphs = first and added and first[-1] and added[0] and not _are_of_one_block(first[-1], added[0])
+    are_paragraphs = (
+        first and added and first[-1] and added[0] and not _are_of_one_block(first[-1], added[0])
+    )
     return [*first, "", *added] if are_paragraphs else [*first, *added]
 
 

@@ -12,12 +12,16 @@ from agmo_bench.vault.rewrite.tables import edit_table
 from agmo_bench.vault.rewrite.words import Edit
 
 
-def edit_folded(outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range) -> Edit:
+def edit_folded(
+    outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
+) -> Edit:
     """The title is edited like any line of ours, and the table like any table, as if it stood in the open."""
     if not slot.text and not old:
         return Edit((), [], [])
     lines, (title_slot, table_slot) = outline.lines, title_and_table(slot)
-    old_title = old[:1] if old and len(old[0]) == 1 else []  # without one, only a person's remarks are left
+    old_title = (
+        old[:1] if old and len(old[0]) == 1 else []
+    )  # without one, only a person's remarks are left
     quoted = [line for line in free if lines[line].startswith(">")]
     unquoted = copy(outline)
     unquoted.lines = list(map(out_of_quote, lines))
@@ -33,5 +37,11 @@ def edit_folded(outline: Outline, free: Sequence[int], slot: Slot, old: list[Ent
     head += [lines[line] for line in between]
     while head and not out_of_quote(head[-1]).strip():
         head.pop()
-    body = [lines[line] for line in table.ours] if table.new is None else list(map(in_quote, table.new))
-    return Edit(sorted({*ours, *between}), [*head, ">", *body] if head and body else head + body, entries)
+    body = (
+        [lines[line] for line in table.ours]
+        if table.new is None
+        else list(map(in_quote, table.new))
+    )
+    return Edit(
+        sorted({*ours, *between}), [*head, ">", *body] if head and body else head + body, entries
+    )

@@ -22,10 +22,14 @@ def _is_title(line: str) -> bool:
 
 def _is_ours(line: str, words: Words, ours: Words) -> bool:
     """A remark may come before or after our sentence. One that runs through it makes it the person's."""
-    return holds(words, ours) if _is_title(line) else ours in (words[: len(ours)], words[-len(ours) :])
+    return (
+        holds(words, ours) if _is_title(line) else ours in (words[: len(ours)], words[-len(ours) :])
+    )
 
 
-def _find(lines: Sequence[str], free: Mapping[int, Words], old: Sequence[Entry], home: range) -> dict[int, Entry]:
+def _find(
+    lines: Sequence[str], free: Mapping[int, Words], old: Sequence[Entry], home: range
+) -> dict[int, Entry]:
     """Our lines by their numbers. One that lost a word has become the person's."""
     found: dict[int, Entry] = {}
     previous = None
@@ -54,16 +58,26 @@ def _reworded_title(
     for number, words in free.items():
         is_above_ours = number + 1 == body
         is_alike = len(set(words) & set(ours)) > 2 and words[:1] == ours[:1] and number in home
-        if _is_title(lines[number]) and (is_alike or (is_above_ours and not set(words).isdisjoint(ours))):
+        if _is_title(lines[number]) and (
+            is_alike or (is_above_ours and not set(words).isdisjoint(ours))
+        ):
             return {number: entry}
     return {}
 
 
-def edit_lines(outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range) -> Edit:
+def edit_lines(
+    outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
+) -> Edit:
     """A line that is the same as before stays as it is. What was typed into any other gets a line of its own."""
     lines, entries = outline.lines, entries_of(slot)
     words = (
-        {number: flat(line_entry(lines[number])) for number in free if not lines[number].startswith("|")} if old else {}
+        {
+            number: flat(line_entry(lines[number]))
+            for number in free
+            if not lines[number].startswith("|")
+        }
+        if old
+        else {}
     )
     found = _find(lines, words, old, home)
     intact = {entry: number for number, entry in found.items() if holds(words[number], flat(entry))}
@@ -89,7 +103,9 @@ def edit_fence(outline: Outline, slot: Slot, old: list[Entry], home: range) -> E
     """A fence that was typed in has become the person's, and ours is written beside it."""
     entries = entries_of(slot)
     fences = [fence for section in outline.sections for fence in section.fences]
-    ours = [fence for fence in fences if fence_entry(outline.lines[fence.start : fence.stop]) in old]
+    ours = [
+        fence for fence in fences if fence_entry(outline.lines[fence.start : fence.stop]) in old
+    ]
     found = min(ours, key=lambda fence: fence.start not in home, default=range(0))
     if entries == old:
         return Edit(found, None, entries)

@@ -3,7 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from agmo_bench.render.record import RECORD_LINE, Entry, Record, Words, line_entry, record_line, record_of, row_entry
+from agmo_bench.render.record import (
+    RECORD_LINE,
+    Entry,
+    Record,
+    Words,
+    line_entry,
+    record_line,
+    record_of,
+    row_entry,
+)
 from agmo_bench.render.slots import Slot
 from agmo_bench.render.tables import out_of_quote, split_row
 from agmo_bench.vault.outline import Outline
@@ -16,7 +25,9 @@ from agmo_bench.vault.rewrite.words import Edit, flat, holds
 def without_record(text: str) -> str:
     for found in reversed(list(RECORD_LINE.finditer(text))):
         before, after = text[: found.start()], text[found.end() :]
-        return (before.rstrip("\n") + after if after.startswith("\n") else before + after).rstrip("\n") + "\n"
+        return (before.rstrip("\n") + after if after.startswith("\n") else before + after).rstrip(
+            "\n"
+        ) + "\n"
     return text
 
 
@@ -42,7 +53,9 @@ def rewrite(text: str, slots: Sequence[Slot], known: Callable[[], Iterable[str]]
         free = [line for line in free if line not in taken]
     edits = {slot: edits[slot] for slot in slots}
     record = {
-        key: entries for key, entries in (old | {s.key: edit.entries for s, edit in edits.items()}).items() if entries
+        key: entries
+        for key, entries in (old | {s.key: edit.entries for s, edit in edits.items()}).items()
+        if entries
     }
     lines = _applied(outline, edits)
     if lines == outline.lines and record == record_of(text):
@@ -51,7 +64,10 @@ def rewrite(text: str, slots: Sequence[Slot], known: Callable[[], Iterable[str]]
 
 
 def _true_record(
-    record: Record | None, outline: Outline, slots: Sequence[Slot], known: Callable[[], Iterable[str]]
+    record: Record | None,
+    outline: Outline,
+    slots: Sequence[Slot],
+    known: Callable[[], Iterable[str]],
 ) -> Record:
     """Version 0.1 wrote no record, and where it rewrites a newer note, it leaves the record as it was."""
     if record is not None and not _has_lost_words(record, outline, slots):
@@ -66,17 +82,26 @@ def _true_record(
     def standing(entries: Sequence[Entry]) -> int:
         return sum(flat(entry) in present for entry in entries)
 
-    return record | {key: found for key, found in released.items() if standing(found) > standing(record.get(key, ()))}
+    return record | {
+        key: found
+        for key, found in released.items()
+        if standing(found) > standing(record.get(key, ()))
+    }
 
 
 def lines_of(outline: Outline) -> set[Words]:
     lines = (out_of_quote(outline.lines[line]) for line in outline.open_lines())
-    return {flat(row_entry(split_row(line)) if line.startswith("|") else line_entry(line)) for line in lines}
+    return {
+        flat(row_entry(split_row(line)) if line.startswith("|") else line_entry(line))
+        for line in lines
+    }
 
 
 def _has_lost_words(record: Record, outline: Outline, slots: Sequence[Slot]) -> bool:
     """People add to our lines. It is mostly another version that replaces them."""
-    ours = {flat(entry) for slot in slots if slot.form != "fence" for entry in record.get(slot.key, ())}
+    ours = {
+        flat(entry) for slot in slots if slot.form != "fence" for entry in record.get(slot.key, ())
+    }
     present = lines_of(outline) if ours else set()
     others = present - ours
     return any(not any(holds(words, lost) for words in others) for lost in ours - present)
@@ -103,7 +128,9 @@ def _applied(outline: Outline, edits: Mapping[Slot, Edit]) -> list[str]:
                 added[at] += [heading, ""]
             added[at] += [*edit.new, ""]
     for slot in edits:
-        is_emptied = not any(edit.new != [] for other, edit in edits.items() if other.heading == slot.heading)
+        is_emptied = not any(
+            edit.new != [] for other, edit in edits.items() if other.heading == slot.heading
+        )
         if is_emptied and edits[slot].ours:
             gone.update(_bare_heading(outline, slot, gone))
     return _spliced(outline.lines, gone, in_place, added)
@@ -114,8 +141,13 @@ def _bare_heading(outline: Outline, slot: Slot, gone: set[int]) -> list[int]:
     section = outline.section(slot.heading)
     if section is None or slot.heading is None:
         return []
-    is_bare = all(line in gone or not outline.lines[line].strip() for line in range(section.start, section.end))
-    is_as_written = outline.lines[section.start - 1].strip("# ").casefold() == slot.heading.casefold()
+    is_bare = all(
+        line in gone or not outline.lines[line].strip()
+        for line in range(section.start, section.end)
+    )
+    is_as_written = (
+        outline.lines[section.start - 1].strip("# ").casefold() == slot.heading.casefold()
+    )
     return [section.start - 1] if is_bare and is_as_written else []
 
 
@@ -123,10 +155,16 @@ def _place_for(outline: Outline, slot: Slot, edits: Mapping[Slot, Edit]) -> tupl
     """The line that a slot which the note lacks goes in front of, and its heading if that is lacking too."""
     if slot.at_end:
         return len(outline.lines), None
-    lines, siblings = outline.lines, [other for other in edits if other.heading == slot.heading and not other.at_end]
+    lines, siblings = (
+        outline.lines,
+        [other for other in edits if other.heading == slot.heading and not other.at_end],
+    )
     position = siblings.index(slot)
     if earlier := [line for other in siblings[:position] for line in edits[other].ours]:
-        return next((line for line in range(max(earlier), len(lines)) if not lines[line].strip()), len(lines)), None
+        return next(
+            (line for line in range(max(earlier), len(lines)) if not lines[line].strip()),
+            len(lines),
+        ), None
     if later := [line for other in siblings[position:] for line in edits[other].ours]:
         return min(later), None
     if section := outline.section(slot.heading):
@@ -136,7 +174,10 @@ def _place_for(outline: Outline, slot: Slot, edits: Mapping[Slot, Edit]) -> tupl
 
 
 def _spliced(
-    lines: Sequence[str], gone: set[int], in_place: Mapping[int, Sequence[str]], added: Mapping[int, Sequence[str]]
+    lines: Sequence[str],
+    gone: set[int],
+    in_place: Mapping[int, Sequence[str]],
+    added: Mapping[int, Sequence[str]],
 ) -> list[str]:
     """What is added stands between blank lines. Blank lines that only the lines which go needed, go too."""
     kept: list[str] = []

@@ -116,12 +116,21 @@ class _Wording:
     def __init__(self, known: Iterable[str]) -> None:
         texts = sorted(set(known) - {""}, key=len, reverse=True)
         # The dashboard put zero-width spaces into long names.
-        names = "|".join("\u200b?".join(map(re.escape, text)) if len(text) > 30 else re.escape(text) for text in texts)
+        names = "|".join(
+            "\u200b?".join(map(re.escape, text)) if len(text) > 30 else re.escape(text)
+            for text in texts
+        )
         units = {unit[1] for text in texts if (unit := re.fullmatch(r"-?[\d.]+[kMG]?\s(.+)", text))}
         usual = r"[nµm]?s|[kKMGT]?(?:i?B|bit)(?:/s)?"  # what the dashboard converts to
         self._known = rf"(?:{names or '(?!)'})(?!\w)"
         self._unit = "|".join(
-            [*(re.escape(unit).replace(r"\ ", r"\s") for unit in sorted(units, key=len, reverse=True)), usual]
+            [
+                *(
+                    re.escape(unit).replace(r"\ ", r"\s")
+                    for unit in sorted(units, key=len, reverse=True)
+                ),
+                usual,
+            ]
         )
 
     def ours(self, pattern: str, text: str) -> str:
@@ -133,9 +142,23 @@ class _Wording:
 def recognised(outline: Outline, slots: Sequence[Slot], known: Iterable[str]) -> Record:
     tables = [table for section in outline.sections for table in section.tables]
     lines = [outline.lines[line].strip() for line in outline.open_lines()]
-    todays = (cell for slot in slots if slot.form == "table" for row in table_rows(slot.text) for cell in row)
-    wording = _Wording([*map(inline, known), *(cell.replace("**", "") for cell in todays), *_own_names(tables, lines)])
-    record = {key: list(_callout(outline, *patterns, wording)) for key, patterns in _CALLOUTS.items()}
+    todays = (
+        cell
+        for slot in slots
+        if slot.form == "table"
+        for row in table_rows(slot.text)
+        for cell in row
+    )
+    wording = _Wording(
+        [
+            *map(inline, known),
+            *(cell.replace("**", "") for cell in todays),
+            *_own_names(tables, lines),
+        ]
+    )
+    record = {
+        key: list(_callout(outline, *patterns, wording)) for key, patterns in _CALLOUTS.items()
+    }
     for key, pattern in _LINES.items():
         record[key] = [line_entry(ours) for line in lines if (ours := wording.ours(pattern, line))]
     for key, columns in _TABLES.items():
@@ -146,16 +169,23 @@ def recognised(outline: Outline, slots: Sequence[Slot], known: Iterable[str]) ->
     record["command"] = list(_command(outline))
     # A later note may have lost its record. What we would write now is not written twice.
     return record | {
-        slot.key: entries_of(slot) for slot in slots if slot.text and slot.text in "\n".join(outline.lines)
+        slot.key: entries_of(slot)
+        for slot in slots
+        if slot.text and slot.text in "\n".join(outline.lines)
     }
 
 
 def _own_names(tables: Sequence[Table], lines: Sequence[str]) -> Iterator[str]:
     """The names and values in the note's Results, and the names that both its callout and its report call missing."""
-    missing = {LINE_START.sub("", line, count=1).removesuffix(" is missing from this run") for line in lines}
+    missing = {
+        LINE_START.sub("", line, count=1).removesuffix(" is missing from this run")
+        for line in lines
+    }
     for table in tables:
         for row in table.rows:
-            if table.keys()[:2] == ["metric", "value"] or ("missing" in row.cells and row.cell(0) in missing):
+            if table.keys()[:2] == ["metric", "value"] or (
+                "missing" in row.cells and row.cell(0) in missing
+            ):
                 yield from row.cells[:3]
 
 
@@ -167,7 +197,13 @@ def _callout(outline: Outline, title: str, body: str, wording: _Wording) -> Iter
         is_quoted = line.lstrip().startswith(">")
         if is_inside and not is_quoted:
             return
-        pattern = _ERROR if is_inside and _NOT_COMPARED in outline.lines[number - 1] else body if is_inside else title
+        pattern = (
+            _ERROR
+            if is_inside and _NOT_COMPARED in outline.lines[number - 1]
+            else body
+            if is_inside
+            else title
+        )
         if is_quoted and (ours := wording.ours(pattern, text)):
             is_inside = True
             yield line_entry(ours)
@@ -178,14 +214,20 @@ def _table(table: Table, columns: dict[str, str], wording: _Wording) -> list[Ent
     places = {title: keys.index(title_key(title)) for title in columns if title_key(title) in keys}
 
     def ours(row: Row) -> list[str]:
-        return [wording.ours(columns[title], row.cell(at).replace("**", "")) for title, at in places.items()]
+        return [
+            wording.ours(columns[title], row.cell(at).replace("**", ""))
+            for title, at in places.items()
+        ]
 
     return [row_entry(places), *(row_entry(cells) for cells in map(ours, table.rows) if cells[0])]
 
 
 def _command(outline: Outline) -> Iterator[Entry]:
     """The fence that says what the note's `command` property says."""
-    command, section = part_templater(outline.frontmatter.properties.get("command", "")), outline.section("Command")
+    command, section = (
+        part_templater(outline.frontmatter.properties.get("command", "")),
+        outline.section("Command"),
+    )
     for fence in section.fences if section else ():
         lines = outline.lines[fence.start : fence.stop]
         if command and "\n".join(lines[1:-1]).removeprefix("$ ").split() == command.split():

@@ -39,13 +39,17 @@ def _columns(header: Row, titles: Entry) -> dict[Words, int]:
     cells = row_entry(header.cells)
     columns = {title: cells.index(title) for title in titles if title in cells}
     for title in titles:
-        typed_in_too = [at for at, cell in enumerate(cells) if holds(cell, title) and at not in columns.values()]
+        typed_in_too = [
+            at for at, cell in enumerate(cells) if holds(cell, title) and at not in columns.values()
+        ]
         if title not in columns and typed_in_too:
             columns[title] = typed_in_too[0]
     return {title: columns[title] for title in titles if title in columns}
 
 
-def _our_rows(rows: Sequence[Row], entries: Sequence[Entry], columns: Sequence[int]) -> list[_OurRow]:
+def _our_rows(
+    rows: Sequence[Row], entries: Sequence[Entry], columns: Sequence[int]
+) -> list[_OurRow]:
     """A row is known by its first cell, its key."""
 
     def order(row: Row) -> list[int]:
@@ -65,19 +69,32 @@ def _our_rows(rows: Sequence[Row], entries: Sequence[Entry], columns: Sequence[i
             strays.append(entry)
     for entry in sorted(strays, key=lambda entry: -len(entry[0])):  # those whose key was typed in
         for row in rows:
-            if row.line not in found and holds(words[row.line], entry[0]) and holds_half(words[row.line], flat(entry)):
+            if (
+                row.line not in found
+                and holds(words[row.line], entry[0])
+                and holds_half(words[row.line], flat(entry))
+            ):
                 found[row.line] = row, entry
                 break
     ours = []
     for line, (row, entry) in sorted(found.items()):
         typed = zip(order(row), typed_in(list(map(row.cell, order(row))), flat(entry)), strict=True)
-        ours.append(_OurRow(row, entry, {at: text for at, text in typed if text}, holds(words[line], flat(entry))))
+        ours.append(
+            _OurRow(
+                row,
+                entry,
+                {at: text for at, text in typed if text},
+                holds(words[line], flat(entry)),
+            )
+        )
     return ours
 
 
 def _candidates(outline: Outline, free: Sequence[int], old: Sequence[Entry]) -> Iterator[_Found]:
     titles = old[0]
-    rows = [Row(line, split_row(outline.lines[line])) for line in free if "|" in outline.lines[line]]
+    rows = [
+        Row(line, split_row(outline.lines[line])) for line in free if "|" in outline.lines[line]
+    ]
     rules = {row.line for row in rows if RULE_ROW.fullmatch(outline.lines[row.line])}
     for index, header in enumerate(rows):
         if not holds_half(words_in(outline.lines[header.line]), flat(titles)):
@@ -98,7 +115,9 @@ def _candidates(outline: Outline, free: Sequence[int], old: Sequence[Entry]) -> 
         yield found
 
 
-def _find(outline: Outline, free: Sequence[int], old: Sequence[Entry], home: range) -> _Found | None:
+def _find(
+    outline: Outline, free: Sequence[int], old: Sequence[Entry], home: range
+) -> _Found | None:
     """A copy that a person keeps elsewhere is theirs."""
     if not old:
         return None
@@ -106,7 +125,11 @@ def _find(outline: Outline, free: Sequence[int], old: Sequence[Entry], home: ran
     for found in _candidates(outline, free, old):
         intact, is_at_home = sum(one.is_intact for one in found.ours), found.header.line in home
         has_our_header = len(found.columns) == len(old[0])
-        if intact or (is_at_home and found.ours) or (has_our_header and (is_at_home or len(old) == 1)):
+        if (
+            intact
+            or (is_at_home and found.ours)
+            or (has_our_header and (is_at_home or len(old) == 1))
+        ):
             ranked[bool(intact), is_at_home, intact, -found.header.line] = found
     return ranked[max(ranked)] if ranked else None
 
@@ -114,7 +137,9 @@ def _find(outline: Outline, free: Sequence[int], old: Sequence[Entry], home: ran
 def _place_titles(found: _Found, titles: Sequence[str]) -> tuple[Cells, list[int]]:
     """The header, and the column of each of our new titles. One that the note lacks goes at the end."""
     rows = [found.header, *found.theirs, *(one.row for one in found.ours)]
-    header = {column: found.header.cell(column) for column in range(max(len(row.cells) for row in rows))}
+    header = {
+        column: found.header.cell(column) for column in range(max(len(row.cells) for row in rows))
+    }
     places = []
     for title in titles:
         places.append(found.columns.get(words_in(title), len(header)))
@@ -122,7 +147,9 @@ def _place_titles(found: _Found, titles: Sequence[str]) -> tuple[Cells, list[int
     return header, places
 
 
-def _merged_rows(found: _Found, rows: Sequence[list[str]], places: Sequence[int]) -> tuple[list[Cells], list[Entry]]:
+def _merged_rows(
+    found: _Found, rows: Sequence[list[str]], places: Sequence[int]
+) -> tuple[list[Cells], list[Entry]]:
     """Our new rows with what was typed in the old ones, and an entry for each row that stays only for a remark."""
     former: dict[Words, list[_OurRow]] = defaultdict(list)
     for one in found.ours:
@@ -131,18 +158,30 @@ def _merged_rows(found: _Found, rows: Sequence[list[str]], places: Sequence[int]
     for cells in rows:
         entry, new = row_entry(cells), dict(zip(places, cells, strict=True))
         before = former[entry[0]].pop(0) if former[entry[0]] else None
-        if before and before.entry == entry and before.is_intact and places == list(found.columns.values()):
+        if (
+            before
+            and before.entry == entry
+            and before.is_intact
+            and places == list(found.columns.values())
+        ):
             new = dict(enumerate(before.row.cells))
         elif before:
-            new |= {column: f"{new.get(column, '')} {typed}".strip() for column, typed in before.typed.items()}
+            new |= {
+                column: f"{new.get(column, '')} {typed}".strip()
+                for column, typed in before.typed.items()
+            }
         merged.append(new)
     key = next(iter(found.columns.values()))
     remarked = [one for gone in former.values() for one in gone if one.typed]
     merged += [one.typed | {key: one.row.cell(key)} for one in remarked]
-    return merged + [dict(enumerate(row.cells)) for row in found.theirs], [one.entry[:1] for one in remarked]
+    return merged + [dict(enumerate(row.cells)) for row in found.theirs], [
+        one.entry[:1] for one in remarked
+    ]
 
 
-def edit_table(outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range) -> Edit:
+def edit_table(
+    outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
+) -> Edit:
     entries, found = entries_of(slot), _find(outline, free, old, home)
     if found is None:
         return Edit((), slot.text.split("\n") if slot.text else [], entries)
@@ -156,7 +195,9 @@ def edit_table(outline: Outline, free: Sequence[int], slot: Slot, old: list[Entr
     dropped = {
         column
         for title, column in found.columns.items()
-        if column not in places and words_in(header[column]) == title and not any(row.get(column) for row in merged)
+        if column not in places
+        and words_in(header[column]) == title
+        and not any(row.get(column) for row in merged)
     }
     if not merged and not any(title for column, title in header.items() if column not in dropped):
         return Edit(found.lines, [], [])
@@ -165,4 +206,8 @@ def edit_table(outline: Outline, free: Sequence[int], slot: Slot, old: list[Entr
     rule = dict(enumerate(found.rule.cells)) if found.rule else {}
     rule |= zip(places, split_row(slot.text.split("\n")[1]) if slot.text else (), strict=True)
     top, *body = (row_line([row.get(column, "") for column in kept]) for row in (header, *merged))
-    return Edit(found.lines, [top, f"|{'|'.join(rule.get(column) or '---' for column in kept)}|", *body], entries)
+    return Edit(
+        found.lines,
+        [top, f"|{'|'.join(rule.get(column) or '---' for column in kept)}|", *body],
+        entries,
+    )

@@ -30,9 +30,15 @@ def in_range(revisions: str, context: Context) -> list[Commit]:
     top = repository(context)
     for end in revisions.replace("...", "..").split("..") if ".." in revisions else ():
         git.resolve(end or "HEAD", top)
-    answer = git.ask("rev-list", "--first-parent", "--reverse", "--end-of-options", revisions, "--", cwd=top)
+    answer = git.ask(
+        "rev-list", "--first-parent", "--reverse", "--end-of-options", revisions, "--", cwd=top
+    )
     if not answer:
-        advice = _SHALLOW if _is_shallow(top) else "Write it as OLD..NEW, such as v1.0..main or HEAD~50..HEAD."
+        advice = (
+            _SHALLOW
+            if _is_shallow(top)
+            else "Write it as OLD..NEW, such as v1.0..main or HEAD~50..HEAD."
+        )
         raise BenchError(f"The range {revisions!r} holds no commit. {advice}")
     if ".." not in revisions and _is_shallow(top):
         context.warn(f"Older commits are missing. {_SHALLOW}")
@@ -43,16 +49,33 @@ def in_range(revisions: str, context: Context) -> list[Commit]:
 def tagged(globs: Sequence[str], context: Context) -> list[Commit]:
     """Each with only the tags that match."""
     top = repository(context)
-    answer = git.run("tag", "--list", "--no-column", "--format=%(objectname) %(refname:strip=2)", "--", *globs, cwd=top)
-    objects = {name: target for target, name in (line.split(" ", 1) for line in answer.split("\n") if line)}
+    answer = git.run(
+        "tag",
+        "--list",
+        "--no-column",
+        "--format=%(objectname) %(refname:strip=2)",
+        "--",
+        *globs,
+        cwd=top,
+    )
+    objects = {
+        name: target for target, name in (line.split(" ", 1) for line in answer.split("\n") if line)
+    }
     described = commits.describe(objects.values(), top)
     if not described:
         known = git.run("tag", "--list", "--no-column", "--sort=-creatordate", cwd=top).split()
-        advice = f"The newest are {listed(known, 5)}." if known else "It has none; try `git fetch --tags`."
+        advice = (
+            f"The newest are {listed(known, 5)}."
+            if known
+            else "It has none; try `git fetch --tags`."
+        )
         raise BenchError(f"No tag of this repository matches {listed(globs, 3)}. {advice}")
     ordered = git.run("rev-list", "--date-order", "--reverse", *described, "--", cwd=top).split()
     found = (described[commit] for commit in ordered if commit in described)
-    return [commit._replace(tags=tuple(tag for tag in commit.tags if tag in objects)) for commit in found]
+    return [
+        commit._replace(tags=tuple(tag for tag in commit.tags if tag in objects))
+        for commit in found
+    ]
 
 
 def thinned(line: Sequence[Commit], most: int | None) -> list[Commit]:
@@ -68,8 +91,12 @@ def branch_of(commit: str, top: Path, is_release: bool) -> str | None:
     if is_release or not default:
         return default or None
     refs = ("refs/heads", "refs/remotes/origin")
-    answer = git.run("for-each-ref", "--contains", commit, "--format=%(HEAD)%(refname)", *refs, cwd=top)
-    lines = sorted(filter(None, answer.split("\n")), key=lambda line: not line.startswith("*"))  # the current one first
+    answer = git.run(
+        "for-each-ref", "--contains", commit, "--format=%(HEAD)%(refname)", *refs, cwd=top
+    )
+    lines = sorted(
+        filter(None, answer.split("\n")), key=lambda line: not line.startswith("*")
+    )  # the current one first
     names = [line[1:].removeprefix(f"{refs[0]}/").removeprefix(f"{refs[1]}/") for line in lines]
     if default in names:
         return default

@@ -22,7 +22,9 @@ from agmo_bench.workflows.repeat import Metrics
 
 FEWEST_RUNS = 3
 _STANDS_OUT = 4  # times the usual change from one commit to the next
-_ALWAYS_STANDS_OUT = 0.4  # a factor of 1.5; in a short history with several steps, the usual change is itself a step
+_ALWAYS_STANDS_OUT = (
+    0.4  # a factor of 1.5; in a short history with several steps, the usual change is itself a step
+)
 _WORTH_FOLLOWING = 1 / 3  # of the step
 _MOST_DRIFT = 0.4  # likewise; at a half, a new run would be as near to the step's other side
 _DRIFT_OF_OTHERS = 0.1
@@ -46,17 +48,23 @@ def _changes(before: Metrics, after: Metrics) -> dict[str, float]:
     return {point.metric.name: _change(*each.values) for each in series for point in each.points}
 
 
-def gaps_with_steps(runs: Sequence[Run], threshold: Decimal | None, baseline: Run | None) -> list[Gap]:
+def gaps_with_steps(
+    runs: Sequence[Run], threshold: Decimal | None, baseline: Run | None
+) -> list[Gap]:
     """With a threshold, one large jump counts too, as a thinned history may be too short to show that it lasts."""
     names: dict[tuple[int, int], list[str]] = {}
     for series in build_series(runs):
-        if series.latest.is_slight or (baseline and baseline.rule_for(series.latest).threshold == "off"):
+        if series.latest.is_slight or (
+            baseline and baseline.rule_for(series.latest).threshold == "off"
+        ):
             continue
         starts = {step.at for step in series.steps}
         jumps = [abs(_change(*pair)) for pair in pairwise(series.values)]
         if threshold is not None:
             usual = median_low(jumps) if len(jumps) > 1 else 0
-            least = max(_change(100, 100 + float(threshold)), min(_STANDS_OUT * usual, _ALWAYS_STANDS_OUT))
+            least = max(
+                _change(100, 100 + float(threshold)), min(_STANDS_OUT * usual, _ALWAYS_STANDS_OUT)
+            )
             starts |= {at for at, jump in enumerate(jumps, start=1) if jump and jump >= least}
         for at in starts:
             ends = series.points[at - 1].position, series.points[at].position
@@ -79,9 +87,13 @@ class Search:
 
     def _moved(self, before: Measurement, after: Measurement, names: Sequence[str]) -> list[str]:
         changes = _changes(before.metrics, after.metrics)
-        return [name for name in names if changes.get(name, 0) / self.steps[name] >= _WORTH_FOLLOWING]
+        return [
+            name for name in names if changes.get(name, 0) / self.steps[name] >= _WORTH_FOLLOWING
+        ]
 
-    def _narrowed(self, stretch: Sequence[Commit], names: Sequence[str]) -> Iterator[tuple[Commit, Commit]]:
+    def _narrowed(
+        self, stretch: Sequence[Commit], names: Sequence[str]
+    ) -> Iterator[tuple[Commit, Commit]]:
         """The pairs of neighbours between which these metrics move. Commits that fail are passed over."""
         while len(stretch) > 2:
             at = len(stretch) // 2
@@ -121,17 +133,26 @@ class Search:
                 "Run this again when the machine is as it was."
             )
             return {}
-        return {commit: measured[commit] for commit in found if any(commit in pair for pair in pairs)}
+        return {
+            commit: measured[commit] for commit in found if any(commit in pair for pair in pairs)
+        }
 
-    def _is_confirmed(self, pair: tuple[Commit, Commit], measured: Mapping[Commit, Measurement]) -> bool:
+    def _is_confirmed(
+        self, pair: tuple[Commit, Commit], measured: Mapping[Commit, Measurement]
+    ) -> bool:
         before, after = map(measured.get, pair)
         return bool(before and after and self._moved(before, after, list(self.steps)))
 
     def _is_as_before(self, low: Measurement | None, high: Measurement | None, added: int) -> bool:
         if low is None or high is None:
             return False
-        at_low, at_high = _changes(self.gap.low.metrics, low.metrics), _changes(self.gap.high.metrics, high.metrics)
-        drifts = {name: abs(at_low[name] + at_high[name]) / 2 for name in at_low.keys() & at_high.keys()}
+        at_low, at_high = (
+            _changes(self.gap.low.metrics, low.metrics),
+            _changes(self.gap.high.metrics, high.metrics),
+        )
+        drifts = {
+            name: abs(at_low[name] + at_high[name]) / 2 for name in at_low.keys() & at_high.keys()
+        }
         allowed = {name: abs(step) * _MOST_DRIFT for name, step in self.steps.items()}
         if added > 2:  # enough to make a level of their own in a metric that has no step here
             allowed = {m.name: _DRIFT_OF_OTHERS for m in low.metrics if not m.is_slight} | allowed

@@ -37,7 +37,11 @@ class Wanted(NamedTuple):
 
 def backfill(wanted: Wanted, options: Options, context: Context) -> list[Outcome]:
     """Oldest first."""
-    line = choose.tagged(wanted.tags, context) if wanted.tags else choose.in_range(wanted.revisions or "", context)
+    line = (
+        choose.tagged(wanted.tags, context)
+        if wanted.tags
+        else choose.in_range(wanted.revisions or "", context)
+    )
     context.folder.check_writable()
     check_guidance(Guidance.of(options.benchmark))
     baseline = load_baseline(context.folder)
@@ -63,7 +67,12 @@ def backfill(wanted: Wanted, options: Options, context: Context) -> list[Outcome
 
 class _Job:
     def __init__(
-        self, line: Sequence[Commit], options: Options, baseline: Run | None, are_releases: bool, context: Context
+        self,
+        line: Sequence[Commit],
+        options: Options,
+        baseline: Run | None,
+        are_releases: bool,
+        context: Context,
     ) -> None:
         self.line, self.options, self.baseline, self.context = line, options, baseline, context
         self.positions = {commit.id: position for position, commit in enumerate(line)}
@@ -95,17 +104,30 @@ class _Job:
         return {commit: runs[commit] for commit in self.line if commit in runs}
 
     def measure(self, commits: Sequence[Commit]) -> None:
-        runs, unfinished = self.options.benchmark.runs, Unfinished(self.options.benchmark, self.context)
+        runs, unfinished = (
+            self.options.benchmark.runs,
+            Unfinished(self.options.benchmark, self.context),
+        )
         missing = [commit for commit in commits if commit not in self.kept]
         if not missing:
             return
         begun = unfinished.take()
-        self.turns.repeats = {commit.id: begun[commit.id][: runs - 1] for commit in missing if commit.id in begun}
+        self.turns.repeats = {
+            commit.id: begun[commit.id][: runs - 1] for commit in missing if commit.id in begun
+        }
         resumed = sum(map(len, self.turns.repeats.values()))
         self.context.say(
             f"Measuring {counted(len(missing), 'commit')}, {counted(runs, 'run')} each"
-            + (f"; {len(commits) - len(missing)} measured already" if len(missing) < len(commits) else "")
-            + (f"; going on from {counted(resumed, 'run')} made before the interrupt." if resumed else ".")
+            + (
+                f"; {len(commits) - len(missing)} measured already"
+                if len(missing) < len(commits)
+                else ""
+            )
+            + (
+                f"; going on from {counted(resumed, 'run')} made before the interrupt."
+                if resumed
+                else "."
+            )
         )
         try:
             with self.context.listener.progress("Runs", runs * len(missing) - resumed) as advance:
@@ -141,7 +163,9 @@ class _Job:
     def fill_in(self) -> None:
         threshold = self.options.gate.threshold
         runs = list(self._runs().values())
-        gaps = gaps_with_steps(runs, DEFAULT_THRESHOLD if threshold is None else threshold, self.baseline)
+        gaps = gaps_with_steps(
+            runs, DEFAULT_THRESHOLD if threshold is None else threshold, self.baseline
+        )
         if not gaps:
             self.context.say("No change stands out from the noise, so nothing is filled in.")
         for gap in gaps:
@@ -149,7 +173,9 @@ class _Job:
             taken = self._runs().keys() | self.failed.keys()
             between = self.line[self.positions[low.id] + 1 : self.positions[high.id]]
             if free := [commit for commit in between if commit not in taken]:
-                for commit, measured in Search(gap, self.turns, self.context).fill([low, *free, high]).items():
+                for commit, measured in (
+                    Search(gap, self.turns, self.context).fill([low, *free, high]).items()
+                ):
                     self._save(commit, measured)
 
     def outcomes(self) -> list[Outcome]:

@@ -45,13 +45,26 @@ def measured_already(line: Sequence[Commit], context: Context) -> dict[Commit, R
 
 
 class NoteWriter:
-    def __init__(self, options: Options, baseline: Run | None, are_releases: bool, context: Context) -> None:
-        self.options, self.baseline, self.are_releases, self.context = options, baseline, are_releases, context
+    def __init__(
+        self, options: Options, baseline: Run | None, are_releases: bool, context: Context
+    ) -> None:
+        self.options, self.baseline, self.are_releases, self.context = (
+            options,
+            baseline,
+            are_releases,
+            context,
+        )
         begun = begin_run(options.benchmark.command, context, options.output.message)
-        self.begun = replace(begun, dirty=False, backfilled=True, counted=bool(options.benchmark.count))
-        self.baseline_date = baseline and (with_commit_facts(baseline, context).committed or baseline.started)
+        self.begun = replace(
+            begun, dirty=False, backfilled=True, counted=bool(options.benchmark.count)
+        )
+        self.baseline_date = baseline and (
+            with_commit_facts(baseline, context).committed or baseline.started
+        )
 
-    def save(self, commit: Commit, measured: Measurement, started: datetime, interpreter: str) -> Run:
+    def save(
+        self, commit: Commit, measured: Measurement, started: datetime, interpreter: str
+    ) -> Run:
         place = self.context.place
         run = replace(
             self.begun,
@@ -65,18 +78,28 @@ class NoteWriter:
         )
         run = with_commit_facts(run, self.context)
         draft = self._draft(run, commit, measured)
-        when = shared_stem(commit.date, machine.host()) if place.shared else f"{commit.date:%Y-%m-%d-%H%M%S}"
+        when = (
+            shared_stem(commit.date, machine.host())
+            if place.shared
+            else f"{commit.date:%Y-%m-%d-%H%M%S}"
+        )
         with saving(draft, self.context):
-            path = files.create(place.folder, place.vault, numbered(f"{when}-backfill-{commit.id[:7]}"), draft.text)
+            path = files.create(
+                place.folder, place.vault, numbered(f"{when}-backfill-{commit.id[:7]}"), draft.text
+            )
         return replace(run, path=path)
 
     def _draft(self, run: Run, commit: Commit, measured: Measurement) -> Draft:
         """A baseline has nothing to say of its own past, so only a newer commit gets a verdict."""
         place = self.context.place
-        raw = Draft("") if self.options.output.no_raw else raw_output(measured.streams, self.context)
+        raw = (
+            Draft("") if self.options.output.no_raw else raw_output(measured.streams, self.context)
+        )
         if not self.baseline_date or commit.date <= self.baseline_date:
             return Draft(run_note(run, place, raw.text, None), raw.attachments)
         comparison = judge_run(run, self.baseline, self.options.gate.threshold)
         judged = comparison, judgement_of(comparison, self.baseline)
         page = run_page(*judged, place.name)
-        return Draft(run_note(run, place, raw.text, judged, page), {**raw.attachments, **page.attachments})
+        return Draft(
+            run_note(run, place, raw.text, judged, page), {**raw.attachments, **page.attachments}
+        )

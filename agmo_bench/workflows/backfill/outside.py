@@ -27,7 +27,9 @@ def _words(benchmark: Benchmark, top: Path) -> Iterator[str]:
 def shared_places(benchmark: Benchmark, top: Path) -> set[Path]:
     """The programs and absolute paths that the command and its scripts name, and the Python packages beside them."""
     places = set()
-    searched = (entry for name in _SEARCH_PATHS for entry in os.environ.get(name, "").split(os.pathsep))
+    searched = (
+        entry for name in _SEARCH_PATHS for entry in os.environ.get(name, "").split(os.pathsep)
+    )
     for word in {*_words(benchmark, top), *_BUILD_FOLDERS, *searched}:
         spelled = word.replace("${AGMO_CHECKOUT}", str(top)).replace("$AGMO_CHECKOUT", str(top))
         spelled = os.path.expanduser(os.path.expandvars(spelled))  # noqa: PTH111 (never raises)
@@ -37,12 +39,18 @@ def shared_places(benchmark: Benchmark, top: Path) -> set[Path]:
             places.add(Path(program))
     on_path = (Path(folder) for folder in os.get_exec_path() if folder.startswith(os.sep))
     programs = {*on_path, *(place.parent for place in places if place.parent.name == "bin")}
-    places |= {folder for folder in programs if os.access(folder, os.W_OK) and not folder.is_relative_to("/usr")}
+    places |= {
+        folder
+        for folder in programs
+        if os.access(folder, os.W_OK) and not folder.is_relative_to("/usr")
+    }
     for prefix in {Path.home() / ".local", *(folder.parent for folder in programs)}:
         with suppress(OSError):
             places.update(prefix.glob("lib/python*/*-packages"))
     busy = {Path(os.sep), Path(tempfile.gettempdir())}
-    return {place for place in places - busy if place.parts[1:2] not in (("dev",), ("proc",), ("sys",))}
+    return {
+        place for place in places - busy if place.parts[1:2] not in (("dev",), ("proc",), ("sys",))
+    }
 
 
 def versions(places: Iterable[Path]) -> Versions:

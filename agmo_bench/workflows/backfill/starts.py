@@ -20,17 +20,32 @@ _TICK = timedelta(milliseconds=1)  # the least that a note tells apart
 class Starts:
     def __init__(self, line: Sequence[Commit], context: Context) -> None:
         self.top, self.begun = repository(context), now()
-        self.first_position = {commit.date: position for position, commit in reversed(list(enumerate(line)))}
-        self.first_runs: dict[datetime, dict[str, datetime]] = {}  # by a commit's date, then by the commit
+        self.first_position = {
+            commit.date: position for position, commit in reversed(list(enumerate(line)))
+        }
+        self.first_runs: dict[
+            datetime, dict[str, datetime]
+        ] = {}  # by a commit's date, then by the commit
         timeline = timeline_of(context)
         for entry in timeline.entries:
             if entry.commit and (facts := timeline.learned.commits.get(entry.commit)):
                 of_that_date = self.first_runs.setdefault(datetime.fromisoformat(facts.date), {})
-                of_that_date.setdefault(entry.commit, datetime.fromtimestamp(entry.started).astimezone())
+                of_that_date.setdefault(
+                    entry.commit, datetime.fromtimestamp(entry.started).astimezone()
+                )
 
     def _rank(self, commit: str, date: datetime) -> int:
         """Its place among the commits of that date that lead to it."""
-        return int(git.run("rev-list", "--count", f"--max-age={date.timestamp():.0f}", commit, "--", cwd=self.top))
+        return int(
+            git.run(
+                "rev-list",
+                "--count",
+                f"--max-age={date.timestamp():.0f}",
+                commit,
+                "--",
+                cwd=self.top,
+            )
+        )
 
     def of(self, commit: Commit) -> datetime:
         """Before the first run of any later commit of its date, which must stay the newer one."""

@@ -30,7 +30,10 @@ _SCRIPT_WARNINGS = ScriptWarnings(
 def scattered(items: Sequence[Item]) -> list[Item]:
     """An order in which neighbours are far apart. A plain shuffle leaves a few together, and three can make a step."""
     start = random.random()
-    return [items[index] for index in sorted(range(len(items)), key=lambda index: (start + index * _GOLDEN) % 1)]
+    return [
+        items[index]
+        for index in sorted(range(len(items)), key=lambda index: (start + index * _GOLDEN) % 1)
+    ]
 
 
 class _WithoutProgress(Listener):
@@ -62,7 +65,9 @@ class Turns:
         self.repeats: dict[str, list[Metrics]] = {}  # of the commits that are not finished
         self.interpreters: dict[str, str] = {}  # a commit may choose or build its own
         self._ready: dict[str, tuple[Repeats, ExitStack]] = {}
-        self._shared = outside.shared_places(benchmark, repository(context)) if benchmark.setup else set()
+        self._shared = (
+            outside.shared_places(benchmark, repository(context)) if benchmark.setup else set()
+        )
 
     def measure(
         self, commits: Sequence[Commit], runs: int, advance: Callable[[str], None]
@@ -71,7 +76,9 @@ class Turns:
         failed = set()
         for turn in range(runs):
             for commit in scattered(commits):
-                if len(self.repeats.get(commit.id, ())) > turn:  # it had this turn before an interrupt
+                if (
+                    len(self.repeats.get(commit.id, ())) > turn
+                ):  # it had this turn before an interrupt
                     continue
                 repeats = None if commit in failed else self._take_turn(commit)
                 if repeats is None:
@@ -83,7 +90,11 @@ class Turns:
 
     def _take_turn(self, commit: Commit) -> Repeats | None:
         try:
-            repeats = self._ready[commit.id][0] if commit.id in self._ready else self._check_out(commit.id)
+            repeats = (
+                self._ready[commit.id][0]
+                if commit.id in self._ready
+                else self._check_out(commit.id)
+            )
             repeats.runs = self.repeats.setdefault(commit.id, [])
             repeats.measure()
         except BenchError as error:
@@ -97,7 +108,9 @@ class Turns:
         with ExitStack() as stack:
             before = outside.versions(self._shared)
             try:
-                side = stack.enter_context(at_commit(self.benchmark, commit, self.context, _SCRIPT_WARNINGS))
+                side = stack.enter_context(
+                    at_commit(self.benchmark, commit, self.context, _SCRIPT_WARNINGS)
+                )
             finally:
                 self._after_a_setup(before)  # one that fails may have overwritten something first
             try_out(side, commit, self.context, self.expected)

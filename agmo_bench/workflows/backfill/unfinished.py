@@ -28,11 +28,19 @@ class Unfinished:
         """Repeats count only for the same options, scripts, carried files and baseline, on the same machine."""
         benchmark, context = self.benchmark, self.context
         top = repository(context)
-        scripts = [Path(word).absolute() for word in words_of(benchmark.command) if os.path.isfile(word)]  # noqa: PTH113 (never raises)
+        files_named = filter(os.path.isfile, words_of(benchmark.command))
+        scripts = [Path(word).absolute() for word in files_named]
         brought = [top / name for name in (*named_files(benchmark, top), *carried(benchmark, top))]
         inside = [Path(folder) for path in brought for folder, _, _ in os.walk(path)]
         files = sorted(versions([*scripts, *brought, *inside, context.place.baseline]).items())
-        identity = context.place.folder, Path.cwd(), benchmark, machine.host(), os.get_exec_path(), files
+        identity = (
+            context.place.folder,
+            Path.cwd(),
+            benchmark,
+            machine.host(),
+            os.get_exec_path(),
+            files,
+        )
         return f"backfill {hashlib.sha256(ascii(identity).encode()).hexdigest()}"
 
     def take(self) -> dict[str, list[Metrics]]:
@@ -42,10 +50,15 @@ class Unfinished:
         if not stored or time.time() - kept_at > _FRESH_FOR:
             return {}
         self.keep({})
-        return {commit: [tuple(_metric(*row) for row in run) for run in runs] for commit, runs in stored.items()}
+        return {
+            commit: [tuple(_metric(*row) for row in run) for run in runs]
+            for commit, runs in stored.items()
+        }
 
     def keep(self, repeats: Mapping[str, Sequence[Metrics]]) -> None:
-        stored = {commit: [list(map(_row, run)) for run in runs] for commit, runs in repeats.items()}
+        stored = {
+            commit: [list(map(_row, run)) for run in runs] for commit, runs in repeats.items()
+        }
         self.cache.put({self._key(): (time.time(), stored)})
 
 
@@ -55,4 +68,6 @@ def _row(metric: Metric) -> list[str | None]:
 
 
 def _metric(name: str, value: str, unit: str, better: Direction, floor: str | None) -> Metric:
-    return Metric(name, Decimal(value), unit, better, floor=None if floor is None else Decimal(floor))
+    return Metric(
+        name, Decimal(value), unit, better, floor=None if floor is None else Decimal(floor)
+    )

@@ -13,12 +13,16 @@ from agmo_bench.workflows.explain.saving import save_explanation
 from agmo_bench.workflows.revisions import repository
 
 
-def _attempt(options: Options, good: str, bad: str | None, run: Run | None, context: Context) -> Explanation | None:
+def _attempt(
+    options: Options, good: str, bad: str | None, run: Run | None, context: Context
+) -> Explanation | None:
     context.say("Profiling both sides, to explain the regression.")
     try:
         good = git.resolve(good, repository(context))
         explanation = explain_revisions(options.benchmark, options.profiling, good, bad, context)
-        return explanation if options.output.no_save else save_explanation(explanation, run, context)
+        return (
+            explanation if options.output.no_save else save_explanation(explanation, run, context)
+        )
     except BenchError as error:
         context.warn(f"The regression was not explained. {error}")
         return None
@@ -28,7 +32,9 @@ def explain_run(comparison: Comparison, options: Options, context: Context) -> E
     for worst in comparison.having("regression")[:1]:
         if good := good_commit(comparison, worst):
             return _attempt(options, good, None, comparison.run, context)
-        context.warn("The regression was not explained, as the baseline records no commit. Use `explain --good REV`.")
+        context.warn(
+            "The regression was not explained, as the baseline records no commit. Use `explain --good REV`."
+        )
     return None
 
 

@@ -13,18 +13,26 @@ from agmo_bench.extract.functions import Code
 from agmo_bench.masking import Secrets
 
 _INSTALLED = re.compile(r"(?:^|.*/)(?:site-packages|dist-packages|node_modules)/(.+)")
-_OF_A_RUNTIME = re.compile(r"<?(?:std|core|alloc|runtime)(?:::|\.)|_start$|\[unknown\]")  # linked into the program
-_OUTER_MODULES = re.compile(r"^(?:[a-z\d_]+::)+(?=[^:]+::)")  # of Rust and C++; the file says as much
+_OF_A_RUNTIME = re.compile(
+    r"<?(?:std|core|alloc|runtime)(?:::|\.)|_start$|\[unknown\]"
+)  # linked into the program
+_OUTER_MODULES = re.compile(
+    r"^(?:[a-z\d_]+::)+(?=[^:]+::)"
+)  # of Rust and C++; the file says as much
 _LONGEST_NAME = 200
 
 
 class Checkout:
-    def __init__(self, top: Path, folder: Path, secrets: Secrets, renamed: Mapping[str, str] = {}) -> None:
+    def __init__(
+        self, top: Path, folder: Path, secrets: Secrets, renamed: Mapping[str, str] = {}
+    ) -> None:
         """`folder` is where the command runs. `renamed` gives files the names that they have on the new side."""
         self.top, self._folder, self._secrets, self._renamed = top, folder, secrets, renamed
         self._own_names = {new: old for old, new in renamed.items()}
         self._tracked = set((git.ask("ls-files", "-z", cwd=top) or "").split("\0"))
-        self.lines_of: dict[Function, set[range]] = defaultdict(set)  # of the functions that were seen
+        self.lines_of: dict[Function, set[range]] = defaultdict(
+            set
+        )  # of the functions that were seen
         self.code, self._function = cache(self._read), cache(self._identify)
 
     def _read(self, file: str) -> Code:
@@ -37,7 +45,10 @@ class Checkout:
         """From the repository's top. The project's own package is ours also where it was installed."""
         if installed := _INSTALLED.fullmatch(file):
             homes = (installed[1], f"src/{installed[1]}", f"lib/{installed[1]}")
-            return next((name for name in homes if name in self._tracked and "node_modules/" not in file), None)
+            return next(
+                (name for name in homes if name in self._tracked and "node_modules/" not in file),
+                None,
+            )
         if not file or "\0" in file or not os.path.isfile(self._folder / file):  # noqa: PTH113 (never raises)
             return file if file and file in self._tracked else None
         path = (self._folder / file).resolve()
@@ -59,4 +70,7 @@ class Checkout:
         return self._secrets.mask(_OUTER_MODULES.sub("", text))[:_LONGEST_NAME]
 
     def stacks(self, profile: Profile) -> Stacks:
-        return summed((tuple(map(self._function, stack)), seconds) for stack, seconds in profile.stacks.items())
+        return summed(
+            (tuple(map(self._function, stack)), seconds)
+            for stack, seconds in profile.stacks.items()
+        )

@@ -35,9 +35,15 @@ def _run_plainly(side: Side, context: Context) -> Finished:
 
 
 @contextmanager
-def _warmed_up(benchmark: Benchmark, commit: str | None, context: Context) -> Iterator[tuple[Side, Finished]]:
+def _warmed_up(
+    benchmark: Benchmark, commit: str | None, context: Context
+) -> Iterator[tuple[Side, Finished]]:
     """A commit, or else the working tree. A first run fills the caches of compilers, which is no part of the work."""
-    with at_commit(benchmark, commit, context) if commit else in_the_checkout(benchmark, context) as side:
+    with (
+        at_commit(benchmark, commit, context)
+        if commit
+        else in_the_checkout(benchmark, context) as side
+    ):
         if commit:
             on_its_own_code(lambda: _run_plainly(side, context), side, commit, context)
         else:
@@ -49,7 +55,9 @@ def _warmed_up(benchmark: Benchmark, commit: str | None, context: Context) -> It
 
 def _profiled(side: Side, context: Context, renamed: dict[str, str]) -> Profiled:
     folder = (side.benchmark.cwd or Path.cwd()).resolve()
-    return Profiled(side, Checkout(git.find_repository(folder).top or folder, folder, context.secrets, renamed))
+    return Profiled(
+        side, Checkout(git.find_repository(folder).top or folder, folder, context.secrets, renamed)
+    )
 
 
 def explain_revisions(
@@ -60,17 +68,35 @@ def explain_revisions(
     commits = [good, bad] if bad else [good]
     if not git.changed_files(top, *commits):
         context.warn(f"No tracked file differs from {good[:7]}. Check --good.")
-    with _warmed_up(benchmark, good, context) as (there, plain), _warmed_up(benchmark, bad, context) as (here, _):
-        profiler, refusal = profilers.chosen(profiling.profiler, benchmark.command, here.benchmark.cwd or Path())
+    with (
+        _warmed_up(benchmark, good, context) as (there, plain),
+        _warmed_up(benchmark, bad, context) as (here, _),
+    ):
+        profiler, refusal = profilers.chosen(
+            profiling.profiler, benchmark.command, here.benchmark.cwd or Path()
+        )
         if refusal:
-            context.warn(f"callgrind counts instructions in place of perf, so waiting is not seen. {refusal}")
-        harness = None if _FIXED_ITERATIONS.search(benchmark.command) else fixed_time_harness(plain, context)
-        old, new = _profiled(there, context, git.renamed_files(top, *commits)), _profiled(here, context, {})
+            context.warn(
+                f"callgrind counts instructions in place of perf, so waiting is not seen. {refusal}"
+            )
+        harness = (
+            None
+            if _FIXED_ITERATIONS.search(benchmark.command)
+            else fixed_time_harness(plain, context)
+        )
+        old, new = (
+            _profiled(there, context, git.renamed_files(top, *commits)),
+            _profiled(here, context, {}),
+        )
         changes = Changes(old.checkout, new.checkout)
-        gains = profile_in_turn(old, new, profiler, profiling.rounds, bool(harness), changes, context)
+        gains = profile_in_turn(
+            old, new, profiler, profiling.rounds, bool(harness), changes, context
+        )
         _warn_of_blind_spots(gains, profiler, new.profiles[0].sample, harness, context)
         if gains.found and not harness and not _has_slowed(old, new):
-            context.warn("The command as a whole is not surely slower, so the time may only have moved.")
+            context.warn(
+                "The command as a whole is not surely slower, so the time may only have moved."
+            )
         changed = changes.functions()
         named = [gain.function for gain in gains.found]
         top_ones = [gain.caller or gain.function for gain in gains.found[:_MOST_DIFFS]]
@@ -81,8 +107,12 @@ def explain_revisions(
             _method(profiler, len(new.profiles), good, bad, bool(harness)),
             lasting(gains, plain.cpu_ns / 1e9) if profiler.is_exact else gains,
             by_shares=bool(harness),
-            changed={one: one in changed for one in named if one in changed or changes.is_known(one)},
-            changes={one: _change(one, changes, good, context) for one in top_ones if one in changed},
+            changed={
+                one: one in changed for one in named if one in changed or changes.is_known(one)
+            },
+            changes={
+                one: _change(one, changes, good, context) for one in top_ones if one in changed
+            },
             waits=waits(old, new),
             bad=bad or git.resolve("HEAD", top),
             warnings=context.listener.warnings[warned:],
@@ -96,11 +126,15 @@ def _has_slowed(old: Profiled, new: Profiled) -> bool:
 
 def _change(function: Function, changes: Changes, good: str, context: Context) -> Change:
     mask = context.secrets.mask
-    commits = [commit._replace(subject=mask(commit.subject)) for commit in changes.commits(function, good)]
+    commits = [
+        commit._replace(subject=mask(commit.subject)) for commit in changes.commits(function, good)
+    ]
     return Change(list(map(mask, changes.diff(function))), commits)
 
 
-def _method(profiler: profilers.Profiler, rounds: int, good: str, bad: str | None, by_shares: bool) -> str:
+def _method(
+    profiler: profilers.Profiler, rounds: int, good: str, bad: str | None, by_shares: bool
+) -> str:
     sides = f"commit {good[:7]} and " + (f"commit {bad[:7]}" if bad else "the working tree")
     if by_shares:
         figures = "A figure is a function's share of the CPU time."
@@ -130,7 +164,9 @@ def _warn_of_blind_spots(
             "processes that were too short. Try another --profiler."
         )
     if total < _FEW_SAMPLES * sample:
-        context.warn("The command is too short for a good profile. Give it half a second of work or more.")
+        context.warn(
+            "The command is too short for a good profile. Give it half a second of work or more."
+        )
     elif not any(function.is_ours for function in times):
         context.warn(
             f"{profiler.name} saw none of this repository's code. Check the command, or try another --profiler."
@@ -154,9 +190,15 @@ def explain_files(before: Path, after: Path, rate: float, context: Context) -> E
     checkout = Checkout(context.top or Path.cwd().resolve(), Path.cwd(), context.secrets)
     sides = []
     for path in (before, after):
-        profile = folded_profile(files.decode(path, files.read_bytes(path, _LARGEST_PROFILE)), path, rate)
+        profile = folded_profile(
+            files.decode(path, files.read_bytes(path, _LARGEST_PROFILE)), path, rate
+        )
         sides.append(checkout.stacks(profile))
-    context.warn("One profile a side cannot show how far the machine drifts, so only large gains are listed.")
+    context.warn(
+        "One profile a side cannot show how far the machine drifts, so only large gains are listed."
+    )
     method = f"The stacks are those of {before.name} and {after.name}, taken as {rate:g} samples a second."
     gains = find_gains(sides[:1], sides[1:], 1 / rate, (), by_shares=False)
-    return Explanation(now(), "", "folded", context.secrets.mask(method), gains, warnings=context.listener.warnings)
+    return Explanation(
+        now(), "", "folded", context.secrets.mask(method), gains, warnings=context.listener.warnings
+    )

@@ -31,7 +31,9 @@ class Profiled:
     def once_more(self, profiler: Profiler, context: Context) -> None:
         prepare(self.side, context)
         command = self.side.command(self.side.benchmark.command)
-        _, profile = profiler.observe(command, partial(run_to_success, side=self.side, context=context))
+        _, profile = profiler.observe(
+            command, partial(run_to_success, side=self.side, context=context)
+        )
         if not any(profile.stacks.values()):
             raise BenchError(
                 f"{profiler.name} took no sample. Give the command more work, or choose another --profiler."
@@ -44,14 +46,26 @@ def waits(old: Profiled, new: Profiled) -> tuple[float, float] | None:
     """Both sides' wall time, where it grew and CPU time accounts for less than half of that."""
     old_walls, new_walls = ([profile.wall or 0 for profile in side.profiles] for side in (old, new))
     before, after = fmean(old_walls), fmean(new_walls)
-    cpu_before, cpu_after = (fmean(profile.cpu or 0 for profile in side.profiles) for side in (old, new))
+    cpu_before, cpu_after = (
+        fmean(profile.cpu or 0 for profile in side.profiles) for side in (old, new)
+    )
     # On a busy machine more work also waits longer for a processor, so the CPU time's gain counts in proportion.
     by_work = (cpu_after - cpu_before) * max(1, min(before / (cpu_before or 1), 4))
-    return (before, after) if has_risen(old_walls, new_walls) and by_work < (after - before) / 2 else None
+    return (
+        (before, after)
+        if has_risen(old_walls, new_walls) and by_work < (after - before) / 2
+        else None
+    )
 
 
 def profile_in_turn(
-    old: Profiled, new: Profiled, profiler: Profiler, most: int, by_shares: bool, changes: Changes, context: Context
+    old: Profiled,
+    new: Profiled,
+    profiler: Profiler,
+    most: int,
+    by_shares: bool,
+    changes: Changes,
+    context: Context,
 ) -> Gains:
     most = min(most, _EXACT_ROUNDS) if profiler.is_exact else most
     with context.listener.progress("Profiles", most) as advance:
@@ -59,8 +73,12 @@ def profile_in_turn(
             for side in random.sample([old, new], 2):
                 side.once_more(profiler, context)
             if rounds == most or (rounds >= _FEWEST and (rounds - _FEWEST) % _BETWEEN_LOOKS == 0):
-                gains = find_gains(old.stacks, new.stacks, new.profiles[0].sample, changes.functions(), by_shares)
-                if sum(gain.seconds for gain in gains.found) > _ENOUGH * gains.slowdown or waits(old, new):
+                gains = find_gains(
+                    old.stacks, new.stacks, new.profiles[0].sample, changes.functions(), by_shares
+                )
+                if sum(gain.seconds for gain in gains.found) > _ENOUGH * gains.slowdown or waits(
+                    old, new
+                ):
                     break
             advance("")
     return gains
@@ -73,5 +91,8 @@ def lasting(gains: Gains, seconds: float) -> Gains:
     def scaled(stacks: Stacks) -> Stacks:
         return {stack: weight * factor for stack, weight in stacks.items()}
 
-    found = [gain._replace(before=gain.before * factor, after=gain.after * factor) for gain in gains.found]
+    found = [
+        gain._replace(before=gain.before * factor, after=gain.after * factor)
+        for gain in gains.found
+    ]
     return Gains(found, scaled(gains.before), scaled(gains.after))

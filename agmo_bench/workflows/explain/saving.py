@@ -3,7 +3,12 @@
 from agmo_bench.errors import BenchError, describe
 from agmo_bench.execute import machine
 from agmo_bench.model import Run
-from agmo_bench.render.explanation import Explanation, explained_slot, explanation_note, folded_stacks
+from agmo_bench.render.explanation import (
+    Explanation,
+    explained_slot,
+    explanation_note,
+    folded_stacks,
+)
 from agmo_bench.render.flame import flame_graph
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import shared_stem

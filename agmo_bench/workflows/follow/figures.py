@@ -29,7 +29,9 @@ def _pooled(name: str, amounts: list[Amount], line: int | None) -> Metric | None
     if not amounts or not all(comparable(amount.unit, amounts[0].unit) for amount in amounts):
         return None
     values = tuple(convert(amount.value, amount.unit, amounts[0].unit) for amount in amounts)
-    return Metric(name, median(values), amounts[0].unit, samples=values if len(values) > 1 else (), line=line)
+    return Metric(
+        name, median(values), amounts[0].unit, samples=values if len(values) > 1 else (), line=line
+    )
 
 
 class Figures:
@@ -70,7 +72,11 @@ class Figures:
     def number_of(self, figure: Metric) -> Number | None:
         """None unless its line prints its value exactly once."""
         line = (figure.line or 0) - 1
-        numbers = [n for n in numbers_like(self.lines[line : line + 1], figure.value) if n.amount.value == figure.value]
+        numbers = [
+            n
+            for n in numbers_like(self.lines[line : line + 1], figure.value)
+            if n.amount.value == figure.value
+        ]
         return numbers[0]._replace(line=line) if len(numbers) == 1 and not figure.samples else None
 
     def spot_in_line(self, figure: Metric) -> Spot | None:
@@ -87,10 +93,14 @@ class Figures:
         if len(parts) == 1:
             return parts[0]
         first = parts[0].metric
-        pooled = _pooled("", [amount for part in parts for amount in values_of(part.metric)], first.line)
+        pooled = _pooled(
+            "", [amount for part in parts for amount in values_of(part.metric)], first.line
+        )
         if pooled is None:
             return None
-        return Found(replace(pooled, better=first.better), any(part.count_changed for part in parts))
+        return Found(
+            replace(pooled, better=first.better), any(part.count_changed for part in parts)
+        )
 
     def _at(self, spot: Spot) -> Found | None:
         if spot.name:
@@ -100,19 +110,29 @@ class Figures:
                 figure = self.named.get(self.alone.get(without_counts(spot.name), ""))
         else:
             numbers, has_changed = numbers_at(self.lines, spot)
-            figure = _pooled("", [number.amount for number in numbers], numbers[0].line + 1) if numbers else None
+            figure = (
+                _pooled("", [number.amount for number in numbers], numbers[0].line + 1)
+                if numbers
+                else None
+            )
             figure = figure and self._with_its_name(figure)
         return Found(_as_the_row_reads_it(figure, spot), has_changed) if figure else None
 
     def _with_its_name(self, number: Metric) -> Metric:
         """A reader may have taken it after all."""
-        same = [m for m in self.metrics.values() if (m.line, m.value) == (number.line, number.value)]
-        return replace(number, name=same[0].name, better=same[0].better) if len(same) == 1 else number
+        same = [
+            m for m in self.metrics.values() if (m.line, m.value) == (number.line, number.value)
+        ]
+        return (
+            replace(number, name=same[0].name, better=same[0].better) if len(same) == 1 else number
+        )
 
 
 def _as_the_row_reads_it(figure: Metric, spot: Spot) -> Metric:
     """A bare 80 that stood for `80 ms` is 1200 where `1.2 s` is printed."""
     if spot.read_as is None or not comparable(figure.unit, spot.unit):
         return replace(figure, unit=figure.unit and storable_unit(figure.unit))
-    value, *samples = (convert(value, figure.unit, spot.unit) for value in (figure.value, *figure.samples))
+    value, *samples = (
+        convert(value, figure.unit, spot.unit) for value in (figure.value, *figure.samples)
+    )
     return replace(figure, value=value, unit=spot.read_as, samples=tuple(samples))

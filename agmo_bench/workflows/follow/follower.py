@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 from agmo_bench.compare.matching import match_names, match_rows
 from agmo_bench.extract.guidance import Extraction, Guidance
 from agmo_bench.masking import Secrets
-from agmo_bench.model import DEFAULT_THRESHOLD, INSTRUCTIONS, READER, TIMED, Metric, Position, Run, Spot
+from agmo_bench.model import (
+    DEFAULT_THRESHOLD,
+    INSTRUCTIONS,
+    READER,
+    TIMED,
+    Metric,
+    Position,
+    Run,
+    Spot,
+)
 from agmo_bench.units import comparable, convert, split_bracketed_unit, words_of
 from agmo_bench.vault.folder import Folder
 from agmo_bench.workflows.follow.rows import known_positions
@@ -25,9 +34,16 @@ Reread = Callable[[Sequence[str]], Extraction]  # the same output, for these nam
 class Follower:
     """For all the measurements of one call, so that every side and repeat is read alike."""
 
-    def __init__(self, baseline: Run, folder: Folder, secrets: Secrets, listener: Listener, is_lazy: bool) -> None:
+    def __init__(
+        self, baseline: Run, folder: Folder, secrets: Secrets, listener: Listener, is_lazy: bool
+    ) -> None:
         """`is_lazy` reads the baseline's output only once an output does not match the rows."""
-        self.baseline, self.folder, self.secrets, self.listener = baseline, folder, secrets, listener
+        self.baseline, self.folder, self.secrets, self.listener = (
+            baseline,
+            folder,
+            secrets,
+            listener,
+        )
         self.rows = {row.name: row for row in baseline.metrics}
         self.positions, self._unrecorded = known_positions(baseline)
         self._is_lazy = is_lazy
@@ -35,11 +51,15 @@ class Follower:
         self.in_use: dict[str, Position] = {}  # those that have found a figure
         self._told: set[str] = set()
         names = {*baseline.sources, *self.rows, *self._spot_names(self.positions)}
-        self._ours = {INSTRUCTIONS} if baseline.counted else set(TIMED) if names >= set(TIMED) else set()
+        self._ours = (
+            {INSTRUCTIONS} if baseline.counted else set(TIMED) if names >= set(TIMED) else set()
+        )
 
     @staticmethod
     def _spot_names(positions: Mapping[str, Position]) -> set[str]:
-        return {spot.name for position in positions.values() for spot in position.spots if spot.name}
+        return {
+            spot.name for position in positions.values() for spot in position.spots if spot.name
+        }
 
     @property
     def expected(self) -> frozenset[str]:
@@ -59,22 +79,38 @@ class Follower:
             self._tell_of_a_new_position(rows[name], name)
         return tuple(replace(metric, name=rows.get(metric.name, metric.name)) for metric in metrics)
 
-    def follow(self, found: Extraction, guidance: Guidance, reread: Reread | None = None) -> tuple[Metric, ...]:
+    def follow(
+        self, found: Extraction, guidance: Guidance, reread: Reread | None = None
+    ) -> tuple[Metric, ...]:
         metrics = self._follow(found, guidance, reread)
-        return metrics if self.baseline.readout.reader == READER else self._with_units_in_names(metrics)
+        return (
+            metrics
+            if self.baseline.readout.reader == READER
+            else self._with_units_in_names(metrics)
+        )
 
     def _with_units_in_names(self, metrics: Sequence[Metric]) -> tuple[Metric, ...]:
         """An earlier reader left a unit inside some names, as in `Reply time [ms] avg`. Such a row keeps its name."""
         pairs = match_names(self.rows, (metric.name for metric in metrics))
-        rows = {name: row for row, name in pairs.items() if row != name == split_bracketed_unit(row)[0]}
+        rows = {
+            name: row for row, name in pairs.items() if row != name == split_bracketed_unit(row)[0]
+        }
         return tuple(replace(m, name=rows[m.name]) if m.name in rows else m for m in metrics)
 
-    def _follow(self, found: Extraction, guidance: Guidance, reread: Reread | None) -> tuple[Metric, ...]:
-        if not self.positions and self._is_lazy and self._is_as_expected(found.metrics, {}, guidance):
+    def _follow(
+        self, found: Extraction, guidance: Guidance, reread: Reread | None
+    ) -> tuple[Metric, ...]:
+        if (
+            not self.positions
+            and self._is_lazy
+            and self._is_as_expected(found.metrics, {}, guidance)
+        ):
             return found.metrics
         figures = self._figures(found, guidance, reread)
         followed = self._followed(figures, guidance)
-        if self._searched is None and not (self._is_lazy and self._is_as_expected(found.metrics, followed, guidance)):
+        if self._searched is None and not (
+            self._is_lazy and self._is_as_expected(found.metrics, followed, guidance)
+        ):
             self._search(guidance, found.metrics)
             figures = self._figures(found, guidance, reread)
             followed = self._followed(figures, guidance)
@@ -82,9 +118,14 @@ class Follower:
         followed |= self._by_their_lines(figures, followed, guidance)
         for row, figure in followed.items():
             if figure.count_changed:
-                self._tell(row, f"The row {row} follows {figures.shown(figure.metric)}, though a count there changed.")
+                self._tell(
+                    row,
+                    f"The row {row} follows {figures.shown(figure.metric)}, though a count there changed.",
+                )
             self._tell_of_a_new_position(row, figures.shown(figure.metric))
-        return self._renamed(found.metrics, {row: figure.metric for row, figure in followed.items()})
+        return self._renamed(
+            found.metrics, {row: figure.metric for row, figure in followed.items()}
+        )
 
     def _figures(self, found: Extraction, guidance: Guidance, reread: Reread | None) -> "Figures":
         """--only may name a row, and so leave out the figure that it follows."""
@@ -113,19 +154,34 @@ class Follower:
         pairs = match_rows(self.rows, figures.metrics)
         taken = {*pairs.values(), *(figure.metric.name for figure in followed.values())}
         found = {}
-        for row in (row for row in self.rows if row not in pairs and row not in followed and guidance.wants(row)):
+        for row in (
+            row
+            for row in self.rows
+            if row not in pairs and row not in followed and guidance.wants(row)
+        ):
             position = self._searched.by_line(row)
             figure = figures.at(position) if position else None
-            if position and figure and figure.metric.name not in taken and _words(figure.metric.name) == _words(row):
+            if (
+                position
+                and figure
+                and figure.metric.name not in taken
+                and _words(figure.metric.name) == _words(row)
+            ):
                 found[row], self.in_use[row] = figure, position
                 self._unrecorded.add(row)
         return found
 
-    def _is_as_expected(self, metrics: Sequence[Metric], followed: Mapping[str, object], guidance: Guidance) -> bool:
+    def _is_as_expected(
+        self, metrics: Sequence[Metric], followed: Mapping[str, object], guidance: Guidance
+    ) -> bool:
         settled = {*followed, *self._ours, *self.renamed_timings.values()}
         rows = [row for row in self.rows if row not in settled and guidance.wants(row)]
         printed = {metric.name: metric for metric in metrics}
-        pairs = {row: row for row in rows} if printed.keys() >= set(rows) else match_names(rows, printed)
+        pairs = (
+            {row: row for row in rows}
+            if printed.keys() >= set(rows)
+            else match_names(rows, printed)
+        )
         if len(pairs) < len(rows):
             return False
         if self.baseline.readout.reader == READER or not self.baseline.source:
@@ -137,7 +193,9 @@ class Follower:
     def _search(self, guidance: Guidance, metrics: Sequence[Metric]) -> None:
         from agmo_bench.workflows.follow.search import search
 
-        self._searched = found = search(self.baseline, self.positions, guidance, self.folder, self.secrets)
+        self._searched = found = search(
+            self.baseline, self.positions, guidance, self.folder, self.secrets
+        )
         self.positions |= found.positions
         self._unrecorded |= found.positions.keys()
         printed = match_names(self.rows, (metric.name for metric in metrics))
@@ -145,14 +203,23 @@ class Follower:
             if row not in printed and guidance.wants(row):
                 self._tell(row, doubt)
 
-    def _renamed(self, metrics: Sequence[Metric], followed: Mapping[str, Metric]) -> tuple[Metric, ...]:
+    def _renamed(
+        self, metrics: Sequence[Metric], followed: Mapping[str, Metric]
+    ) -> tuple[Metric, ...]:
         """A followed figure loses the reader's name, unless another row goes by that."""
         names = [metric.name for metric in metrics]
-        barred = {*followed, *(row for row, position in self.positions.items() if position.overrides)}
+        barred = {
+            *followed,
+            *(row for row, position in self.positions.items() if position.overrides),
+        }
         pairs = match_names(self.rows, names)
         clashing = {name for row, name in pairs.items() if row in barred}
         gone = {figure.name for figure in followed.values()} - (set(pairs.values()) - clashing)
-        kept = [replace(m, name=m.name + PRINTED) if m.name in clashing else m for m in metrics if m.name not in gone]
+        kept = [
+            replace(m, name=m.name + PRINTED) if m.name in clashing else m
+            for m in metrics
+            if m.name not in gone
+        ]
         self.in_use |= {name + PRINTED: Position((Spot(name),)) for name in clashing - gone}
         for row, figure in followed.items():
             better = self.rows[row].better if figure.better == "unknown" else figure.better
@@ -161,9 +228,14 @@ class Follower:
 
     def _tell_of_a_new_position(self, row: str, figure: str) -> None:
         if row in self._unrecorded:
-            has_own_unit = row in self.positions and self.positions[row].spots[0].read_as is not None
+            has_own_unit = (
+                row in self.positions and self.positions[row].spots[0].read_as is not None
+            )
             unit = f", as {self.rows[row].unit or 'a bare number'}" if has_own_unit else ""
-            self._tell(row, f"The row {row} follows {figure}{unit}. If that is right, update-baseline records it.")
+            self._tell(
+                row,
+                f"The row {row} follows {figure}{unit}. If that is right, update-baseline records it.",
+            )
 
     def _tell(self, row: str, warning: str) -> None:
         if row not in self._told:
@@ -179,4 +251,7 @@ def _words(name: str) -> list[str]:
 def _is_near(metric: Metric, row: Metric) -> bool:
     if not comparable(metric.unit, row.unit):
         return False
-    return abs(convert(metric.value, metric.unit, row.unit) - row.value) * 100 <= abs(row.value) * DEFAULT_THRESHOLD
+    return (
+        abs(convert(metric.value, metric.unit, row.unit) - row.value) * 100
+        <= abs(row.value) * DEFAULT_THRESHOLD
+    )

@@ -14,7 +14,9 @@ from agmo_bench.units import Amount, comparable, convert, words_of
 from agmo_bench.workflows.follow.figures import Figures, values_of
 
 _SAME, _ONE_IS_BARE, _OTHER_UNIT, _NO_FIT = range(4)
-_TELLING_DIGITS = 3  # a sample with fewer may be printed by chance, so its line must share a word with the row
+_TELLING_DIGITS = (
+    3  # a sample with fewer may be printed by chance, so its line must share a word with the row
+)
 
 
 class Sought(NamedTuple):
@@ -60,7 +62,9 @@ class Locator:
             best = {row: self._best(row) for row in waiting}
             sure = [row for row in waiting if len(best[row]) == 1]
             claims = Counter(best[row][0].key for row in sure)
-            turn = [row for row in sure if claims[best[row][0].key] == 1] or self._next_in_order(best)
+            turn = [row for row in sure if claims[best[row][0].key] == 1] or self._next_in_order(
+                best
+            )
             if not turn:
                 break
             for row in turn:
@@ -70,7 +74,11 @@ class Locator:
 
     def _candidates(self, value: Decimal, unit: str) -> list[_Candidate]:
         """Each number once: under its name where it has one."""
-        numbers = [n for n in numbers_like(self.figures.lines, value) if _fit(n.amount, value, unit) != _NO_FIT]
+        numbers = [
+            n
+            for n in numbers_like(self.figures.lines, value)
+            if _fit(n.amount, value, unit) != _NO_FIT
+        ]
         found = []
         for figure in self.figures.named.values():
             fit = _fit(figure, value, unit)
@@ -102,7 +110,13 @@ class Locator:
         if row.is_typed:
             return -candidate.fit, len(wanted & around)
         is_metric = figure.name in self.figures.metrics
-        return len(wanted & around), -candidate.fit, len(wanted & named), is_metric, -len(named - wanted)
+        return (
+            len(wanted & around),
+            -candidate.fit,
+            len(wanted & named),
+            is_metric,
+            -len(named - wanted),
+        )
 
     def _best(self, row: Sought) -> list[_Candidate]:
         free = [(self._likeness(row, c), c) for c in self._fitting(row) if c.key not in self.taken]
@@ -123,15 +137,26 @@ class Locator:
         if len(set(samples)) < 2:
             return False
         left, parts = Counter(samples), []
-        wholes = [_Candidate(f, _SAME) for f in self.figures.metrics.values() if f.samples and f.name not in self.taken]
+        wholes = [
+            _Candidate(f, _SAME)
+            for f in self.figures.metrics.values()
+            if f.samples and f.name not in self.taken
+        ]
         for whole in sorted(wholes, key=lambda c: self._likeness(row, c), reverse=True):
             fit = _SAME if comparable(whole.figure.unit, unit) else _OTHER_UNIT
-            own = Counter(convert(v, whole.figure.unit, unit) if fit == _SAME else v for v in whole.figure.samples)
+            own = Counter(
+                convert(v, whole.figure.unit, unit) if fit == _SAME else v
+                for v in whole.figure.samples
+            )
             if own <= left:
                 left -= own
                 parts.append(whole._replace(fit=fit))
         for value, times in left.items():
-            free = [c for c in self._candidates(value, unit) if c.key not in self.taken and not c.figure.samples]
+            free = [
+                c
+                for c in self._candidates(value, unit)
+                if c.key not in self.taken and not c.figure.samples
+            ]
             if len(value.normalize().as_tuple().digits) < _TELLING_DIGITS:
                 free = [candidate for candidate in free if self._likeness(row, candidate)[0]]
             if len(free) < times:
@@ -142,8 +167,16 @@ class Locator:
 
     def _take(self, row: Sought, parts: Sequence[_Candidate]) -> None:
         unnamed = [part for part in parts if part.number]
-        numbers = [number for part in parts if (number := part.number or self.figures.number_of(part.figure))]
-        every = spot_of_all(self.figures.lines, numbers) if unnamed and len(numbers) == len(parts) > 1 else None
+        numbers = [
+            number
+            for part in parts
+            if (number := part.number or self.figures.number_of(part.figure))
+        ]
+        every = (
+            spot_of_all(self.figures.lines, numbers)
+            if unnamed and len(numbers) == len(parts) > 1
+            else None
+        )
         spots = []
         for part in unnamed[:1] if every else parts:
             if (spot := every or self._spot(part)) is None:
@@ -157,20 +190,33 @@ class Locator:
         if candidate.number:
             return spot_of(self.figures.lines, candidate.number)
         name = candidate.figure.name
-        return Spot(name, candidate.figure.unit, is_alone=without_counts(name) in self.figures.alone)
+        return Spot(
+            name, candidate.figure.unit, is_alone=without_counts(name) in self.figures.alone
+        )
 
     def _doubt(self, row: Sought) -> str:
         fitting = self._fitting(row)
         free = [candidate for candidate in fitting if candidate.key not in self.taken]
-        shown = listed(list(dict.fromkeys(self.figures.shown(candidate.figure) for candidate in free or fitting)), 5)
+        shown = listed(
+            list(
+                dict.fromkeys(self.figures.shown(candidate.figure) for candidate in free or fitting)
+            ),
+            5,
+        )
         if len(free) > 1:
             return f"several numbers ({shown})"
         if fitting:
             return f"only a figure that another row claims ({shown})"
-        near = sorted(self._unclaimed(row), key=lambda figure: abs(figure.value - row.measured.value))
-        nearest = ", ".join(f"{figure.name} {exact_amount(figure.value, figure.unit)}" for figure in near[:3])
+        near = sorted(
+            self._unclaimed(row), key=lambda figure: abs(figure.value - row.measured.value)
+        )
+        nearest = ", ".join(
+            f"{figure.name} {exact_amount(figure.value, figure.unit)}" for figure in near[:3]
+        )
         return f"no number (the nearest without a row: {nearest})" if near else "no number"
 
     def _unclaimed(self, row: Sought) -> Iterable[Metric]:
         figures = self.figures.named.values()
-        return (f for f in figures if f.name not in self.taken and comparable(f.unit, row.measured.unit))
+        return (
+            f for f in figures if f.name not in self.taken and comparable(f.unit, row.measured.unit)
+        )

@@ -39,10 +39,15 @@ class Search(NamedTuple):
         return Position((spot,)) if spot and spot.is_alone else None
 
 
-def figures_in(output: Output, guidance: Guidance, names: Collection[str], secrets: Secrets) -> Figures | None:
+def figures_in(
+    output: Output, guidance: Guidance, names: Collection[str], secrets: Secrets
+) -> Figures | None:
     streams = (text.encode(errors="replace") for text in output.streams)
     with suppress(BenchError):  # too many metrics
-        return Figures(extract(*streams, guidance=guidance, expected=frozenset(names), secrets=secrets), secrets)
+        return Figures(
+            extract(*streams, guidance=guidance, expected=frozenset(names), secrets=secrets),
+            secrets,
+        )
     return None
 
 
@@ -55,7 +60,9 @@ def _evidence(baseline: Run, folder: Folder) -> tuple[Output | None, dict[str, M
         with suppress(BenchError):
             path = folder.path / f"{baseline.source}.md"
             source = read_run(path)
-            if source.started == baseline.started:  # a day's first name is reused once its note is deleted
+            if (
+                source.started == baseline.started
+            ):  # a day's first name is reused once its note is deleted
                 measured |= {metric.name: metric for metric in source.metrics}
                 theirs = read_output(path, folder.attachments)
                 output = theirs if output is None or (theirs and not theirs.is_cut) else output
@@ -67,11 +74,17 @@ def _stands(figure: Metric, row: Sought, baseline: Run) -> bool:
     measured = row.measured
     if row.is_typed or baseline.readout.reader == READER:
         return True
-    return is_same(figure, measured) and (len(set(measured.samples)) < 2 or figure.samples == measured.samples)
+    return is_same(figure, measured) and (
+        len(set(measured.samples)) < 2 or figure.samples == measured.samples
+    )
 
 
 def search(
-    baseline: Run, known: Mapping[str, Position], guidance: Guidance, folder: Folder, secrets: Secrets
+    baseline: Run,
+    known: Mapping[str, Position],
+    guidance: Guidance,
+    folder: Folder,
+    secrets: Secrets,
 ) -> Search:
     """`known` holds the positions that are on record."""
     output, measured = _evidence(baseline, folder)
@@ -81,7 +94,13 @@ def search(
     figures = figures or (output and figures_in(output, guidance, wanted, secrets))
     if not output or not figures:
         strangers = set(names) - measured_for(baseline, measured).keys() - known.keys()
-        return Search(doubts={row: _NO_OUTPUT.format(row=row) for row in names if row in strangers and baseline.source})
+        return Search(
+            doubts={
+                row: _NO_OUTPUT.format(row=row)
+                for row in names
+                if row in strangers and baseline.source
+            }
+        )
     was, given = measured_for(baseline, measured), match_names(names, figures.metrics)
     unprinted = {*baseline.readout.apart, *(TIMED if measured.keys() >= set(TIMED) else ())}
     taken, standing, sought = set(), {}, []
@@ -91,11 +110,15 @@ def search(
             taken |= {spot.name for spot in known[row.name].spots}
         elif row.name in given and _stands(figures.metrics[given[row.name]], one, baseline):
             standing[row.name] = given[row.name]
-        elif one.measured.name not in unprinted and not (output.is_cut and _is_todays(one, baseline)):
+        elif one.measured.name not in unprinted and not (
+            output.is_cut and _is_todays(one, baseline)
+        ):
             sought.append(one)
     locator = Locator(figures, taken.union(standing.values()))
     locator.locate(sought)
-    positions = _followed_lately(locator.doubts.keys() - given.keys() - known.keys(), baseline, folder)
+    positions = _followed_lately(
+        locator.doubts.keys() - given.keys() - known.keys(), baseline, folder
+    )
     for name, position in locator.positions.items():
         (first, *others) = position.spots
         if others or first.name != given.get(name) or first.read_as is not None:
@@ -122,7 +145,9 @@ def _followed_lately(rows: Collection[str], baseline: Run, folder: Folder) -> di
             assert entry.path is not None
             run = read_run(entry.path)
             if run.judgement and run.judgement.baseline == (baseline.promoted or ""):
-                positions |= {row: position for row, position in run.readout.positions.items() if row in rows}
+                positions |= {
+                    row: position for row, position in run.readout.positions.items() if row in rows
+                }
     return positions
 
 

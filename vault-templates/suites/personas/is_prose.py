@@ -17,6 +17,12 @@ words = re.findall(r"[a-z]+", prose)
 small = [word for word in words if SMALL_WORDS.fullmatch(word)]
 if len(small) < LEAST_SHARE * len(words) or len(set(small)) < LEAST_KINDS:
     sys.exit("it is a list of terms, or too short to explain anything")
-named = [{part for part in sys.argv[1:] if re.search(part, sentence)} for sentence in re.split(r"[.;!?]\s|\n", prose)]
-if len({part for parts in named if len(parts) <= MOST_IN_A_SENTENCE for part in parts}) < LEAST_PARTS:
+named = [
+    {part for part in sys.argv[1:] if re.search(part, sentence)}
+    for sentence in re.split(r"[.;!?]\s|\n", prose)
+]
+if (
+    len({part for parts in named if len(parts) <= MOST_IN_A_SENTENCE for part in parts})
+    < LEAST_PARTS
+):
     sys.exit(f"fewer than {LEAST_PARTS} faults get a sentence of their own")

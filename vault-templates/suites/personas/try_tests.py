@@ -65,14 +65,20 @@ def code_in(answer):
     brings_it = re.compile(r"def split_bill\(|from \S+ import .*(\bsplit_bill\b|\*)")
     kinds = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
     return "\n".join(
-        ast.unparse(one) for one in statements if isinstance(one, kinds) and not brings_it.match(ast.unparse(one))
+        ast.unparse(one)
+        for one in statements
+        if isinstance(one, kinds) and not brings_it.match(ast.unparse(one))
     )
 
 
 def tests_in(names):
     for name, value in names.items():
-        if isinstance(value, type) and (name.startswith("Test") or issubclass(value, unittest.TestCase)):
-            yield from (getattr(value(), method) for method in vars(value) if method.startswith("test"))
+        if isinstance(value, type) and (
+            name.startswith("Test") or issubclass(value, unittest.TestCase)
+        ):
+            yield from (
+                getattr(value(), method) for method in vars(value) if method.startswith("test")
+            )
         elif name.startswith("test") and callable(value):
             yield value
 
@@ -90,7 +96,9 @@ def first_failure(code, function):
     return None if tests else "the answer holds no test"
 
 
-sys.modules["pytest"] = SimpleNamespace(raises=raises, param=param, mark=SimpleNamespace(parametrize=parametrize))
+sys.modules["pytest"] = SimpleNamespace(
+    raises=raises, param=param, mark=SimpleNamespace(parametrize=parametrize)
+)
 code = code_in(sys.stdin.read())
 if failure := first_failure(code, RIGHT):
     sys.exit(failure)
