@@ -8,17 +8,17 @@ from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 
-from agmo_bench.compare.verdict import compare_runs
+from agmo_bench.commands import history
+from agmo_bench.context import Surroundings
 from agmo_bench.errors import BenchError
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import extract
+from agmo_bench.judge.verdict import compare_runs
+from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
 from agmo_bench.model import NO_RULE, Comparison, Metric, Rule, Run, Verdict
 from agmo_bench.settings.options import Where
 from agmo_bench.vault.notes import read_run
-from agmo_bench.workflows import history
-from agmo_bench.workflows.context import Surroundings
-from agmo_bench.workflows.listener import Listener
 
 __all__ = [
     "BenchError",

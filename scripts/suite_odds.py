@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from agmo_bench.compare.verdict import compare_runs
+from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Run
 from agmo_bench.suites.loading import load_suite
 from agmo_bench.suites.metrics import with_earlier_noise, with_scores

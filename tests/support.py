@@ -16,7 +16,7 @@ import pytest
 
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import extract
-from agmo_bench.render.figures import exact_amount
+from agmo_bench.report.figures import exact_amount
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

@@ -3,7 +3,7 @@
 import pytest
 from support import statuses, table
 
-from agmo_bench.compare.matching import match_rows
+from agmo_bench.rows.matching import match_rows
 
 
 def judged(shop, before, after, *options):

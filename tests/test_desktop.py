@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 from support import BIN, daily_runs, table
 
-from agmo_bench.workflows import file_changes
-from agmo_bench.workflows.watch import Watcher
+from agmo_bench.commands import file_changes
+from agmo_bench.commands.watch import Watcher
 
 WSLPATH = r"""
 import sys

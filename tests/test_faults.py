@@ -10,9 +10,9 @@ import pytest
 from support import snapshot, statuses, table
 
 from agmo_bench import read_note
-from agmo_bench.execute.process import Command, execute
 from agmo_bench.extract.pipeline import extract
-from agmo_bench.render.output import MAX_RAW_BYTES, output_blocks
+from agmo_bench.report.output import MAX_RAW_BYTES, output_blocks
+from agmo_bench.system.process import Command, execute
 from agmo_bench.vault import files
 
 MANY = "".join(f"stage {chr(0xAC00 + n)}x: 5 ms\n" for n in range(200))

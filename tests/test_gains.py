@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agmo_bench.compare.gains import find_gains
-from agmo_bench.compare.profiles import Function
-from agmo_bench.execute.profilers import guessed
-from agmo_bench.execute.profilers.callgrind import stacks_in
-from agmo_bench.execute.profilers.symbols import plain_name
 from agmo_bench.extract.functions import Code
-from agmo_bench.render.flame import flame_graph
+from agmo_bench.judge.gains import find_gains
+from agmo_bench.judge.profiles import Function
+from agmo_bench.measure.profilers import guessed
+from agmo_bench.measure.profilers.callgrind import stacks_in
+from agmo_bench.measure.profilers.symbols import plain_name
+from agmo_bench.report.flame import flame_graph
 
 MAIN, SORT = Function("main", "shop.py", True), Function("sorted", "builtins")
 OURS = [Function(f"f{index}", "shop.py", True) for index in range(12)]

@@ -3,7 +3,7 @@ import random
 import pytest
 from support import daily_runs, table
 
-from agmo_bench.compare.steps import find_steps
+from agmo_bench.history.steps import find_steps
 
 
 def noisy(levels, seed=1):

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agmo_bench.execute.interpreter import interpreters_of
-from agmo_bench.execute.process import Command
+from agmo_bench.system.interpreter import interpreters_of
+from agmo_bench.system.process import Command
 from agmo_bench.vault.notes import read_run
 
 

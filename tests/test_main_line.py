@@ -4,8 +4,8 @@ import frontmatter
 import pytest
 from support import snapshot, table
 
-from agmo_bench.compare.timeline import Entry, in_code_order
-from agmo_bench.execute.commits import ci_branch, forge_address
+from agmo_bench.history.timeline import Entry, in_code_order
+from agmo_bench.system.commits import ci_branch, forge_address
 
 RUN = ("run", "cat result")
 

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 import pytest
 from support import read, snapshot
 
-from agmo_bench.compare.matching import match_names
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.extract.recorded import recorded_run
 from agmo_bench.extract.trackers.action_history import read_action_history
 from agmo_bench.masking import Secrets
+from agmo_bench.rows.matching import match_names
 from agmo_bench.units import comparable
 
 DAY, JANUARY = 86_400_000, 1_704_067_200_000  # of 2024

@@ -8,20 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import table
 
-from agmo_bench.compare.verdict import compare_runs
+from agmo_bench.commands.judge import judgement_of
 from agmo_bench.errors import NoteError
 from agmo_bench.extract.naming import one_line
 from agmo_bench.extract.pipeline import extract
+from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
-from agmo_bench.render.note import run_note
-from agmo_bench.render.page import run_page
-from agmo_bench.render.verdict import verdict_slots
+from agmo_bench.report.note import run_note
+from agmo_bench.report.page import run_page
+from agmo_bench.report.verdict import verdict_slots
 from agmo_bench.settings.place import Place
 from agmo_bench.vault.files import decode
 from agmo_bench.vault.frontmatter import set_properties
 from agmo_bench.vault.notes import parse_run
 from agmo_bench.vault.rewrite.note import rewrite
-from agmo_bench.workflows.judge import judgement_of
 
 PATH = Path("baseline.md")
 CLEAN = table("p50 | 40.0 ms", "p99 | 80 ms", "rate | 5200 req/s")

@@ -10,17 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, statuses, table
 
-from agmo_bench.compare.verdict import compare_runs
+from agmo_bench.commands.judge import judgement_of
+from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
-from agmo_bench.render.dashboard import Page, blank_dashboard, dashboard_slots
-from agmo_bench.render.note import blank_baseline, run_note
-from agmo_bench.render.tables import split_row
-from agmo_bench.render.trends import Overview
-from agmo_bench.render.verdict import verdict_slots
+from agmo_bench.report.dashboard import Page, blank_dashboard, dashboard_slots
+from agmo_bench.report.note import blank_baseline, run_note
+from agmo_bench.report.tables import split_row
+from agmo_bench.report.trends import Overview
+from agmo_bench.report.verdict import verdict_slots
 from agmo_bench.settings.place import Place
 from agmo_bench.vault.baseline import names_with_values, with_provenance, with_values
 from agmo_bench.vault.rewrite.note import rewrite
-from agmo_bench.workflows.judge import judgement_of
 
 PLACE, PATH = Place(Path("/vault"), "shop"), Path("baseline.md")
 STORED = ROOT / "tests/vaults/format-1/shop/benchmarks"

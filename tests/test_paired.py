@@ -7,8 +7,8 @@ import frontmatter
 import pytest
 from support import soon, statuses, table
 
-from agmo_bench.compare.bisection import Bisection
-from agmo_bench.compare.paired import compare_pairs
+from agmo_bench.history.bisection import Bisection
+from agmo_bench.judge.paired import compare_pairs
 from agmo_bench.model import Metric, Pairing, Run
 from agmo_bench.units import median
 

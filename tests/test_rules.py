@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import pytest
 from support import statuses, table
 
-from agmo_bench.compare.verdict import compare_runs
 from agmo_bench.errors import NoteError
+from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
 from agmo_bench.vault.notes import parse_run
 

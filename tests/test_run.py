@@ -8,7 +8,7 @@ import frontmatter
 import pytest
 from support import is_running, soon, statuses, table
 
-from agmo_bench.render.tables import width
+from agmo_bench.report.tables import width
 
 
 def test_a_regression_leads_the_report_and_the_note(shop):
@@ -207,7 +207,7 @@ def test_completion(shop):
 @pytest.mark.parametrize("arguments, absent", [
     (["--help"], {"pint", "sh", "mistune", "yaml", "watchdog", "dataclasses"}),
     (["run", "echo 't: 1 ms'"], {"pint", "watchdog", "agmo_bench.suites"}),
-    (["run", "echo 't: 1 ms'"], {"agmo_bench.execute.interpreter", "agmo_bench.compare.renames"}),
+    (["run", "echo 't: 1 ms'"], {"agmo_bench.system.interpreter", "agmo_bench.rows.renames"}),
 ])  # fmt: skip
 def test_only_what_is_needed_is_imported(shop, arguments, absent):
     shop.write(shop.baseline, table("t | 1 ms"))

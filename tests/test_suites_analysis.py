@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support import says, suite
 
-from agmo_bench.compare.student import critical_t, holm, paired_difference
+from agmo_bench.judge.student import critical_t, holm, paired_difference
 
 
 def test_students_t_agrees_with_the_tables():

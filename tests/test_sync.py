@@ -9,7 +9,7 @@ import frontmatter
 import pytest
 from support import daily_runs, snapshot, statuses, table
 
-from agmo_bench.render.output import MAX_RAW_BYTES, abridged, output_blocks
+from agmo_bench.report.output import MAX_RAW_BYTES, abridged, output_blocks
 from agmo_bench.vault.copies import conflict_copies
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from support import statuses, table
 
-from agmo_bench.compare.renames import likely_renames
-from agmo_bench.compare.verdict import compare_runs
 from agmo_bench.extract.pipeline import extract
+from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Run
+from agmo_bench.rows.renames import likely_renames
 from agmo_bench.vault.notes import read_run
 
 

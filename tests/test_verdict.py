@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agmo_bench.compare.matching import match_names
-from agmo_bench.compare.verdict import compare_runs, judge
+from agmo_bench.judge.verdict import compare_runs, judge
 from agmo_bench.model import Metric, Rule, Run, Threshold
-from agmo_bench.render.figures import percent
+from agmo_bench.report.figures import percent
+from agmo_bench.rows.matching import match_names
 
 
 def metric(value, unit="ms", better="lower", name="m", **more):

@@ -25,7 +25,7 @@ def ab(call: Call, command_a: str, command_b: str) -> int:
     They run in pairs, in random order, until the verdict on every metric is sure. The note goes to _comparisons/,
     outside the history.
     """
-    from agmo_bench.workflows.ab import compare_commands
+    from agmo_bench.commands.ab import compare_commands
 
     chosen = call.options(call.flags.where.name)
     context = call.begin(chosen)

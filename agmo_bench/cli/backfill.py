@@ -40,8 +40,8 @@ def backfill(
     Each commit is checked out in a temporary worktree, and they take turns. Commits that have a run are kept, and those
     that fail are passed over. After Ctrl-C the same command resumes. Your checkout and the baseline are not touched.
     """
-    from agmo_bench.render.backfill import backfill_fields, backfill_text
-    from agmo_bench.workflows.backfill import job
+    from agmo_bench.commands.backfill import job
+    from agmo_bench.report.backfill import backfill_fields, backfill_text
 
     if bool(revisions) == bool(tags):
         raise click.UsageError(

@@ -28,11 +28,11 @@ def bisect(call: Call, good: str | None, bad: str) -> None:
     Each commit is checked out in a temporary worktree and run in turn with the good one; your checkout is not touched.
     Commits that do not build are skipped. --only chooses the metric.
     """
-    from agmo_bench.render.comparisons import bisect_document
-    from agmo_bench.render.explanation import explanation_document
-    from agmo_bench.render.terminal import printable
-    from agmo_bench.workflows.bisect import find_commit
-    from agmo_bench.workflows.explain.afterwards import explain_search
+    from agmo_bench.commands.bisect import find_commit
+    from agmo_bench.commands.explain.afterwards import explain_search
+    from agmo_bench.report.comparisons import bisect_document
+    from agmo_bench.report.explanation import explanation_document
+    from agmo_bench.report.terminal import printable
 
     chosen = call.options(call.flags.where.name)
     context, call.console.quiet = call.context(), chosen.output.quiet

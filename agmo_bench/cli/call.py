@@ -15,10 +15,10 @@ from agmo_bench.cli.grouped import GroupedCommand
 from agmo_bench.cli.options import Flags
 
 if TYPE_CHECKING:
+    from agmo_bench.context import Context, Surroundings
     from agmo_bench.model import Comparison
     from agmo_bench.settings.options import Gate, Options
     from agmo_bench.settings.place import Place
-    from agmo_bench.workflows.context import Context, Surroundings
 
 OK, FAILED, REGRESSED, INTERRUPTED = 0, 1, 3, 130
 
@@ -37,7 +37,7 @@ class Call:
 
     @functools.cached_property
     def surroundings(self) -> Surroundings:
-        from agmo_bench.workflows.context import Surroundings
+        from agmo_bench.context import Surroundings
 
         return Surroundings()
 
@@ -100,7 +100,7 @@ class Call:
         self.reports.fail(message)
         self.console.error(message)
         if self.console.as_json:
-            from agmo_bench.render.json_report import error_document
+            from agmo_bench.report.json_report import error_document
 
             self.console.print_json(error_document(message, self._place, self.console.warnings))
 
@@ -133,7 +133,7 @@ def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
         try:
             code = command(call, **parameters)
         except (WrongUsage, click.UsageError) as error:
-            from agmo_bench.render.terminal import printable
+            from agmo_bench.report.terminal import printable
 
             call.reports.fail(str(error))
             raise click.UsageError(printable(str(error))) from None

@@ -20,7 +20,7 @@ def compare(call: Call, run: str | None, against: str | None) -> int:
     RUN is a note's name without .md, a path, a branch, a tag or a commit; by default the latest run. It is judged at the threshold that it was
     saved with, unless --threshold gives another.
     """
-    from agmo_bench.workflows.judge import compare_saved
+    from agmo_bench.commands.judge import compare_saved
 
     context = call.begin(call.flags)
     return call.conclude(

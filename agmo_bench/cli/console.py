@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING
 import click
 
 from agmo_bench.errors import BenchError
-from agmo_bench.workflows.listener import Listener
+from agmo_bench.listener import Listener
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from agmo_bench.model import Comparison
-    from agmo_bench.render.explanation import Explanation
+    from agmo_bench.report.explanation import Explanation
     from agmo_bench.settings.place import Place
 
 
@@ -75,7 +75,7 @@ class Console(Listener):
     def print_fields(self, **fields: object) -> None:
         """A command's own small document, where --json asks for one."""
         if self.as_json:
-            from agmo_bench.render.json_report import SCHEMA
+            from agmo_bench.report.json_report import SCHEMA
 
             self.print_json({"schema": SCHEMA, **fields})
 
@@ -91,7 +91,7 @@ class Console(Listener):
             echo(data, err=True, nl=False)
 
     def _tell(self, label: str, colour: str, message: str) -> None:
-        from agmo_bench.render.terminal import printable
+        from agmo_bench.report.terminal import printable
 
         self.print(f"{click.style(label, fg=colour, bold=True)} {printable(message)}", err=True)
 
@@ -105,13 +105,13 @@ class Console(Listener):
         self._tell("Error:", "red", message)
 
     def result(self, line: str) -> None:
-        from agmo_bench.render.terminal import printable
+        from agmo_bench.report.terminal import printable
 
         super().result(line)
         self.print(printable(line))
 
     def say(self, message: str) -> None:
-        from agmo_bench.render.terminal import printable
+        from agmo_bench.report.terminal import printable
 
         if message not in self._said:
             self._said.add(message)
@@ -156,7 +156,7 @@ class Console(Listener):
             return
         path = str(note)
         if open_it or "WSL_DISTRO_NAME" in os.environ:  # any other run is spared the import
-            from agmo_bench.execute import desktop
+            from agmo_bench.system import desktop
 
             path = desktop.desktop_path(note)
         link = f"obsidian://open?path={quote(path, safe='', errors='surrogateescape')}"
@@ -178,8 +178,8 @@ class Console(Listener):
             self._unfinished = "\r\x1b[K"
 
     def explained(self, explanation: Explanation, open_it: bool = False) -> None:
-        from agmo_bench.render.explanation import causes
-        from agmo_bench.render.terminal import section_text
+        from agmo_bench.report.explanation import causes
+        from agmo_bench.report.terminal import section_text
 
         self.print(f"\n{section_text(causes(explanation))}")
         self.saved(explanation.note, open_it)
@@ -187,15 +187,15 @@ class Console(Listener):
     def report(self, comparison: Comparison, place: Place, **more_fields: object) -> None:
         self.warn(*comparison.warnings)
         if self.as_json:
-            from agmo_bench.render.json_report import comparison_document
+            from agmo_bench.report.json_report import comparison_document
 
             self.print_json(
                 comparison_document(comparison, place, comparison.run.path, self.warnings)
                 | more_fields
             )
         else:
-            from agmo_bench.render.report import comparison_report
-            from agmo_bench.render.terminal import report_text
+            from agmo_bench.report.report import comparison_report
+            from agmo_bench.report.terminal import report_text
 
             self.print(report_text(comparison_report(place.title, comparison, name=place.name)))
         if comparison.error:

@@ -49,12 +49,12 @@ def explain(
 
     The note holds the functions, their diffs and a flame graph. Your checkout is not touched.
     """
-    from agmo_bench.execute import git
-    from agmo_bench.render.explanation import explanation_document
-    from agmo_bench.workflows.explain import job
-    from agmo_bench.workflows.explain.saving import regressed_run, save_explanation
-    from agmo_bench.workflows.judge import load_baseline
-    from agmo_bench.workflows.revisions import baseline_commit, repository
+    from agmo_bench.commands.explain import job
+    from agmo_bench.commands.explain.saving import regressed_run, save_explanation
+    from agmo_bench.commands.judge import load_baseline
+    from agmo_bench.measure.revisions import baseline_commit, repository
+    from agmo_bench.report.explanation import explanation_document
+    from agmo_bench.system import git
 
     if folded and (good or bad or call.flags.benchmark.command):
         raise click.UsageError(

@@ -25,13 +25,13 @@ def export(call: Call, run: str | None, to: str, last: int | None, since: dateti
 
     csv and json give the history. go (for benchstat) and bmf (for Bencher) give RUN, by default the latest.
     """
+    from agmo_bench.commands.history import load_history
     from agmo_bench.errors import BenchError
-    from agmo_bench.render.export import bmf_export, csv_export, go_export
-    from agmo_bench.render.history import history_document
-    from agmo_bench.render.terminal import printable
-    from agmo_bench.render.trends import Overview
+    from agmo_bench.report.export import bmf_export, csv_export, go_export
+    from agmo_bench.report.history import history_document
+    from agmo_bench.report.terminal import printable
+    from agmo_bench.report.trends import Overview
     from agmo_bench.vault.notes import read_run
-    from agmo_bench.workflows.history import load_history
 
     context = call.context()
     folder = context.folder

@@ -22,9 +22,9 @@ def history(
     GLOB chooses metrics by name. Runs stand in the order of their commits. A step is a lasting change of level on the
     main line; one outlier is none.
     """
+    from agmo_bench.commands.history import load_history
     from agmo_bench.errors import BenchError
-    from agmo_bench.render.history import chosen_series, history_document, history_report
-    from agmo_bench.workflows.history import load_history
+    from agmo_bench.report.history import chosen_series, history_document, history_report
 
     context = call.context()
     overview = load_history(context, last, since.date() if since else None, branch)

@@ -46,8 +46,8 @@ def import_runs(
     FILE is what any benchmark printed, the results folder of asv, or the data.js of github-action-benchmark. Importing
     twice adds nothing, and no baseline is set.
     """
-    from agmo_bench.render.figures import counted
-    from agmo_bench.workflows.importing import import_files
+    from agmo_bench.commands.importing import import_files
+    from agmo_bench.report.figures import counted
 
     notes, already_there = import_files(files, date, commit, call.flags, call.context())
     folders = "".join(f"\n  {folder}" for folder in dict.fromkeys(note.parent for note in notes))

@@ -18,12 +18,12 @@ def init(call: Call, vault: str | None) -> None:
 
     On a terminal it offers the vaults that Obsidian already knows. The file is optional.
     """
+    from agmo_bench.commands.init import obsidian_vaults, write_settings
+    from agmo_bench.context import derived_project
     from agmo_bench.errors import BenchError
-    from agmo_bench.execute.git import find_repository
     from agmo_bench.settings.file import FILE_NAME
     from agmo_bench.settings.names import checked_name
-    from agmo_bench.workflows.context import derived_project
-    from agmo_bench.workflows.init import obsidian_vaults, write_settings
+    from agmo_bench.system.git import find_repository
 
     repository, project = find_repository(Path.cwd()), call.flags.where.project
     path = (repository.top or Path.cwd()) / FILE_NAME

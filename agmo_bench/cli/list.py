@@ -19,8 +19,8 @@ from agmo_bench.cli.grouped import GroupedCommand
 @with_call
 def list_benchmarks(call: Call, last: int) -> None:
     """Show the project's benchmarks and their runs."""
-    from agmo_bench.render.history import listing_document, listing_report
-    from agmo_bench.workflows import listing
+    from agmo_bench.commands import listing
+    from agmo_bench.report.history import listing_document, listing_report
 
     place = call.context().place
     listings = listing.list_benchmarks(place, None if call.console.as_json else last)

@@ -30,8 +30,8 @@ def parse(call: Call, file: str | None, verbose: bool) -> None:
     from agmo_bench.extract.guidance import Guidance
     from agmo_bench.extract.pipeline import extract
     from agmo_bench.masking import Secrets
-    from agmo_bench.render.json_report import extraction_document
-    from agmo_bench.render.terminal import account_report, extraction_report, left_out_report
+    from agmo_bench.report.json_report import extraction_document
+    from agmo_bench.report.terminal import account_report, extraction_report, left_out_report
 
     if file is None and is_interactive():
         raise click.UsageError("Name a file, or pipe the output in: ./bench.sh | agmo-bench parse")

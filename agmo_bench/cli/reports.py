@@ -11,8 +11,8 @@ from agmo_bench.errors import BenchError, describe
 
 if TYPE_CHECKING:
     from agmo_bench.model import Comparison
-    from agmo_bench.render.report import Report
-    from agmo_bench.render.sections import Section
+    from agmo_bench.report.report import Report
+    from agmo_bench.report.sections import Section
     from agmo_bench.settings.options import Options
     from agmo_bench.settings.place import Place
 
@@ -55,7 +55,7 @@ def _is_a_note(path: Path) -> bool:
 
 
 def _report(expected: _Expected) -> Report:
-    from agmo_bench.render.report import Report, comparison_report, failure_report
+    from agmo_bench.report.report import Report, comparison_report, failure_report
 
     options, title, outcome, causes = expected
     if isinstance(outcome, str | None):
@@ -134,7 +134,7 @@ class Reports:
         return kind == "summary" or path in self._checked or not _is_a_note(path)
 
     def _write(self, destination: _Destination) -> None:
-        from agmo_bench.render.ci import junit_report, markdown_report
+        from agmo_bench.report.ci import junit_report, markdown_report
 
         kind, path = destination
         reports = [

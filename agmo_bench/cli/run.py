@@ -58,15 +58,15 @@ def run(call: Call) -> int:
 
 
 def _run_one(call: Call, chosen: Options) -> tuple[int, Comparison]:
-    from agmo_bench.workflows.run import run_benchmark
+    from agmo_bench.commands.run import run_benchmark
 
     context = call.begin(chosen)
     chosen = with_command(chosen)
     comparison = run_benchmark(chosen, context)
     explanation, more_fields = None, {}
     if chosen.profiling.explain:
-        from agmo_bench.render.explanation import causes, explanation_document
-        from agmo_bench.workflows.explain.afterwards import explain_run
+        from agmo_bench.commands.explain.afterwards import explain_run
+        from agmo_bench.report.explanation import causes, explanation_document
 
         if explanation := explain_run(comparison, chosen, context):
             call.reports.add_causes(chosen, causes(explanation))
@@ -99,8 +99,8 @@ def _declared(call: Call) -> dict[str, Options]:
 def _run_all(call: Call) -> int:
     from agmo_bench.errors import BenchError, describe
     from agmo_bench.model import OUTCOMES
-    from agmo_bench.render.report import summary
-    from agmo_bench.render.terminal import table
+    from agmo_bench.report.report import summary
+    from agmo_bench.report.terminal import table
 
     call.context()  # a missing vault is one error, and not one for each benchmark
     console, benchmarks = call.console, _declared(call)

@@ -10,9 +10,9 @@ from agmo_bench.cli.console import is_interactive
 from agmo_bench.cli.grouped import GroupedCommand
 
 if TYPE_CHECKING:
-    from agmo_bench.render.json_report import Document
-    from agmo_bench.workflows.context import Context
-    from agmo_bench.workflows.promote import Promotion, Request
+    from agmo_bench.commands.promote import Promotion, Request
+    from agmo_bench.context import Context
+    from agmo_bench.report.json_report import Document
 
 
 class _Plan(NamedTuple):
@@ -70,7 +70,7 @@ def update_baseline(
     RUN is a note's name without .md, a path, a branch, a tag or a commit; by default the latest run. Your settings,
     columns and text in baseline.md are kept. The former baseline goes to _baselines/, and naming it as RUN is the undo.
     """
-    from agmo_bench.workflows.promote import Request
+    from agmo_bench.commands.promote import Request
 
     if every and (run or globs or renames or call.flags.where.name):
         raise click.UsageError(
@@ -96,8 +96,8 @@ def update_baseline(
 
 
 def _plan(call: Call, request: Request, context: Context) -> _Plan:
-    from agmo_bench.render.terminal import printable, promotion_preview
-    from agmo_bench.workflows.promote import plan_promotion
+    from agmo_bench.commands.promote import plan_promotion
+    from agmo_bench.report.terminal import printable, promotion_preview
 
     promotion = plan_promotion(request, context)
     call.console.print(promotion_preview(promotion.run, promotion.changes) + "\n")
@@ -135,8 +135,8 @@ def _plan_all(call: Call, request: Request) -> list[_Plan]:
 
 
 def _apply(call: Call, plan: _Plan, folder: str = "") -> Document:
-    from agmo_bench.render.json_report import promotion_document
-    from agmo_bench.workflows.promote import apply_promotion
+    from agmo_bench.commands.promote import apply_promotion
+    from agmo_bench.report.json_report import promotion_document
 
     promotion, run = plan.promotion, plan.promotion.run
     call.console.warnings = plan.warnings
@@ -157,7 +157,7 @@ def _apply(call: Call, plan: _Plan, folder: str = "") -> Document:
 def _apply_all(call: Call, plans: list[_Plan]) -> int:
     """One that cannot be written does not keep the others from it."""
     from agmo_bench.errors import BenchError, describe
-    from agmo_bench.render.json_report import error_document
+    from agmo_bench.report.json_report import error_document
 
     warnings, documents, has_failed = call.console.warnings, [], False
     for plan in plans:

@@ -27,7 +27,7 @@ def watch(call: Call, once: bool, dry_run: bool, poll: bool, on_regression: str 
     Judges the latest run again when you edit baseline.md, and reports on runs that arrive or are edited. It never
     writes a baseline, and never runs a command found in a note.
     """
-    from agmo_bench.workflows.watch import Watcher
+    from agmo_bench.commands.watch import Watcher
 
     if call.console.as_json and not (once or dry_run):
         raise click.UsageError("--json prints one document, so it needs --once.")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from agmo_bench.compare.matching import matches_any
 from agmo_bench.model import Metric
+from agmo_bench.rows.matching import matches_any
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.units import Amount
 

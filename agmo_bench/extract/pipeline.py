@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from agmo_bench.compare.matching import loose
 from agmo_bench.errors import WrongUsage
 from agmo_bench.extract import patterns, tools
 from agmo_bench.extract.classify import Rule, classify
@@ -18,6 +17,7 @@ from agmo_bench.extract.separators import with_separators_settled
 from agmo_bench.extract.series import with_progress, with_sweeps
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Metric
+from agmo_bench.rows.matching import loose
 from agmo_bench.units import with_label_unit
 
 SHAPES = ("json", "prometheus", "table", "lines")

@@ -9,10 +9,11 @@ from itertools import combinations
 from statistics import stdev
 from typing import NamedTuple
 
-from agmo_bench.compare.student import Difference, holm, paired_difference
+from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, listed
+from agmo_bench.judge.student import Difference, holm, paired_difference
 from agmo_bench.model import Basis, Run
-from agmo_bench.render.figures import counted
+from agmo_bench.report.figures import counted
 from agmo_bench.suites.model import Trial
 from agmo_bench.suites.rating import ratings_of
 from agmo_bench.suites.scores import (
@@ -25,7 +26,6 @@ from agmo_bench.suites.scores import (
 )
 from agmo_bench.suites.store import Batch
 from agmo_bench.vault.notes import read_run
-from agmo_bench.workflows.context import Context
 
 
 class StoredRun(NamedTuple):

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from agmo_bench.render.figures import brief
+from agmo_bench.report.figures import brief
 from agmo_bench.suites.fields import Field
 from agmo_bench.units import parse_number
 

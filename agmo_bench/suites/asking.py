@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from agmo_bench.execute.process import Finished
 from agmo_bench.extract.screen import screen_tail, screen_text
 from agmo_bench.masking import Secrets
 from agmo_bench.suites.transcripts import read_transcript
+from agmo_bench.system.process import Finished
 
 Wanted = TypeVar("Wanted")
 _TRIES, _MOST_STARTS = 2, 2000

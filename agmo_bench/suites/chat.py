@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 
 import urllib3
 
-from agmo_bench.execute.process import Finished
 from agmo_bench.masking import MASK
 from agmo_bench.suites.model import Endpoint
 from agmo_bench.suites.transcripts.chat import REPLY
 from agmo_bench.suites.transcripts.model import Event
+from agmo_bench.system.process import Finished
 
 _TICK, _CONNECT_SECONDS, _LONGEST_MESSAGE = 0.1, 15, 300
 _RETRY = urllib3.Retry(

@@ -1,10 +1,10 @@
 """What `suite run` and `suite analyze` print with --json. Fields may be added; none is renamed or removed."""
 
-from agmo_bench.compare.cases import newly_failed
+from agmo_bench.judge.cases import newly_failed
 from agmo_bench.masking import Secrets
-from agmo_bench.render.figures import counted
-from agmo_bench.render.json_report import SCHEMA, Document, comparison_document
-from agmo_bench.render.note import stamp
+from agmo_bench.report.figures import counted
+from agmo_bench.report.json_report import SCHEMA, Document, comparison_document
+from agmo_bench.report.note import stamp
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.analysis import Analysis
 from agmo_bench.suites.content.recommendations import recommendations

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from agmo_bench.errors import BenchError
-from agmo_bench.execute.process import Command, Finished
 from agmo_bench.masking import Secrets
 from agmo_bench.settings.names import fit_name
 from agmo_bench.suites.asking import ask
 from agmo_bench.suites.definitions import Definition
 from agmo_bench.suites.endpoints import command_or_endpoint
 from agmo_bench.suites.trials import DEFAULT_TIMEOUT, send, send_to_model
+from agmo_bench.system.process import Command, Finished
 
 LEVELS, CONTROL = ("easy", "medium", "hard"), "negative-control"
 _REQUEST = """Write test cases that show whether the skill below helps an agent.

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agmo_bench.render.output import abridged
+from agmo_bench.report.output import abridged
 from agmo_bench.suites.model import Case, Change, KeyItem, Suite
 from agmo_bench.suites.workspace import own_work
 

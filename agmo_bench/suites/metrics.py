@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
-from agmo_bench.compare.cases import ALL, NONE, mean_score
-from agmo_bench.compare.luck import noise_in_history
+from agmo_bench.judge.cases import ALL, NONE, mean_score
+from agmo_bench.judge.luck import noise_in_history
 from agmo_bench.model import Basis, CaseScore, Metric, Rule, Run
 from agmo_bench.suites.model import Endpoint, Suite, fingerprint
 from agmo_bench.suites.scores import CaseResult, VariantResult, categories_of

@@ -12,8 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agmo_bench.execute.process import Finished
 from agmo_bench.suites.transcripts import Transcript, read_transcript
+from agmo_bench.system.process import Finished
 
 DEFAULT_CRITERIA = {"correctness": 40.0, "completeness": 25.0, "quality": 20.0, "efficiency": 15.0}
 SEVERITIES = {"critical": 3.0, "high": 2.0, "medium": 1.0, "low": 0.5}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from agmo_bench.compare.cases import newly_failed
+from agmo_bench.judge.cases import newly_failed
 from agmo_bench.model import Comparison
 from agmo_bench.suites.model import CaseTag, Suite, Trial
 from agmo_bench.suites.scores import (

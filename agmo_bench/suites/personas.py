@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agmo_bench.execute.process import Finished
 from agmo_bench.masking import Secrets
 from agmo_bench.suites.asking import ask
 from agmo_bench.suites.judge import persona_prompt, read_ratings
 from agmo_bench.suites.model import Suite, Trial
+from agmo_bench.system.process import Finished
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.frontmatter import Frontmatter
 

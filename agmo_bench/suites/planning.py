@@ -6,16 +6,16 @@ from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
-from agmo_bench.compare.matching import matches_any
 from agmo_bench.errors import BenchError, WrongUsage, did_you_mean
-from agmo_bench.render.figures import counted
+from agmo_bench.listener import Listener
+from agmo_bench.report.figures import counted
+from agmo_bench.rows.matching import matches_any
 from agmo_bench.settings.names import checked_name
 from agmo_bench.suites.endpoints import command_or_endpoint
 from agmo_bench.suites.loading import variant_of
 from agmo_bench.suites.model import Case, Endpoint, Suite, Trial, Variant
 from agmo_bench.suites.skills import refuse_installed_copies, with_skills
 from agmo_bench.suites.trials import Job
-from agmo_bench.workflows.listener import Listener
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.render.properties import Value
+from agmo_bench.listener import Listener
+from agmo_bench.report.properties import Value
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.evidence import trial_note
 from agmo_bench.suites.model import Trial
 from agmo_bench.suites.store import stored_batch
 from agmo_bench.vault import files
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
-from agmo_bench.workflows.context import Context
-from agmo_bench.workflows.listener import Listener
 
 _RATING, _REMARK = "bench_rating_", "bench_remark"
 

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from agmo_bench.compare.rates import baseline_for
+from agmo_bench.commands.judge import judge_run, judgement_of, load_baseline
+from agmo_bench.commands.provenance import begin_run
+from agmo_bench.commands.save import Draft, make_folder, save_comparison, save_run
+from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
+from agmo_bench.judge.rates import baseline_for
 from agmo_bench.model import Comparison, Run
-from agmo_bench.render.figures import counted
-from agmo_bench.render.suite_notes import suite_note
+from agmo_bench.report.figures import counted
+from agmo_bench.report.suite_notes import suite_note
 from agmo_bench.suites.content.run import note_extras, suite_report
 from agmo_bench.suites.evidence import progress_line, why_not_graded
 from agmo_bench.suites.metrics import with_earlier_noise, with_scores
@@ -21,10 +25,6 @@ from agmo_bench.suites.transcripts.kinds import is_a
 from agmo_bench.suites.trials import Runner, check_keys
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.notes import read_run
-from agmo_bench.workflows.context import Context
-from agmo_bench.workflows.judge import judge_run, judgement_of, load_baseline
-from agmo_bench.workflows.provenance import begin_run
-from agmo_bench.workflows.save import Draft, make_folder, save_comparison, save_run
 
 _EARLIER_RUNS = 6
 

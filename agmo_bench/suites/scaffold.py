@@ -13,8 +13,9 @@ import frontmatter
 import yaml
 
 from agmo_bench.errors import BenchError
+from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
-from agmo_bench.render.templates import template_folder
+from agmo_bench.report.templates import template_folder
 from agmo_bench.settings.names import fit_name
 from agmo_bench.suites.agents import script_of
 from agmo_bench.suites.definitions import Definition, read_definition
@@ -24,7 +25,6 @@ from agmo_bench.suites.fields import Findings
 from agmo_bench.suites.skills import finds_skills
 from agmo_bench.suites.workspace import files_in
 from agmo_bench.vault.frontmatter import Frontmatter
-from agmo_bench.workflows.listener import Listener
 
 _AGENT = "sh {suite}/agent.sh"
 _SKILL_HOMES = (".claude/skills", ".agents/skills")

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from agmo_bench.compare.student import Difference, paired_difference
+from agmo_bench.judge.student import Difference, paired_difference
 from agmo_bench.suites.model import OVERALL, CaseTag, Grade, Outcome, Suite, Target, Trial, settled
 
 NOTABLE = 10  # points

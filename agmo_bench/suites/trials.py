@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.errors import BenchError, describe
-from agmo_bench.execute.process import Command, Finished, execute
 from agmo_bench.extract.screen import screen_text
 from agmo_bench.masking import Secrets
-from agmo_bench.render.note import stamp
+from agmo_bench.report.note import stamp
 from agmo_bench.suites.asking import ask
 from agmo_bench.suites.endpoints import key_of
 from agmo_bench.suites.grading import grade, run_checks
@@ -24,6 +23,7 @@ from agmo_bench.suites.model import Attempt, Case, Endpoint, Suite, Trial, Varia
 from agmo_bench.suites.personas import for_the_blind_judge, personas_of, with_persona_rated
 from agmo_bench.suites.store import Batch
 from agmo_bench.suites.workspace import changes_in, restore, scratch, workspace
+from agmo_bench.system.process import Command, Finished, execute
 
 DEFAULT_TIMEOUT = 900.0
 

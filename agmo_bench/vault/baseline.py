@@ -4,12 +4,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from agmo_bench.compare.matching import differs_in_a_count, match_names, match_rows
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.model import Metric, Run
-from agmo_bench.render.escape import inline, plain
-from agmo_bench.render.figures import FIGURE_COLUMNS, NOTHING
-from agmo_bench.render.note import (
+from agmo_bench.report.escape import inline, plain
+from agmo_bench.report.figures import FIGURE_COLUMNS, NOTHING
+from agmo_bench.report.note import (
     RESULT_COLUMNS,
     about_slot,
     command_slot,
@@ -17,10 +16,11 @@ from agmo_bench.render.note import (
     run_properties,
     source_slot,
 )
-from agmo_bench.render.record import Entry, record_of, row_entry
-from agmo_bench.render.slots import Slot
-from agmo_bench.render.tables import COMMENT, markdown_table
-from agmo_bench.render.verdict import verdict_slots
+from agmo_bench.report.record import Entry, record_of, row_entry
+from agmo_bench.report.slots import Slot
+from agmo_bench.report.tables import COMMENT, markdown_table
+from agmo_bench.report.verdict import verdict_slots
+from agmo_bench.rows.matching import differs_in_a_count, match_names, match_rows
 from agmo_bench.settings.place import Place
 from agmo_bench.units import comparable, parse_amount, scan_amount, split_bracketed_unit
 from agmo_bench.vault.former_names import with_name

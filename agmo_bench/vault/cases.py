@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import Basis, CaseScore, Measure, Metric, Noise
-from agmo_bench.render.note import BASES, CASES_START
+from agmo_bench.report.note import BASES, CASES_START
 from agmo_bench.vault.outline import Outline
 
 

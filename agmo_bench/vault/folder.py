@@ -11,13 +11,13 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from agmo_bench.compare.timeline import Entry
 from agmo_bench.errors import BenchError, NoteError, listed
-from agmo_bench.execute import machine
+from agmo_bench.history.timeline import Entry
 from agmo_bench.model import Run
-from agmo_bench.render.note import hub_note
+from agmo_bench.report.note import hub_note
 from agmo_bench.settings.names import fit_name, fits
 from agmo_bench.settings.place import Place
+from agmo_bench.system import machine
 from agmo_bench.vault import files
 from agmo_bench.vault.copies import SHARED_RUN, conflict_copies
 from agmo_bench.vault.index import ALL, RECENT, read_index, run_in

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from agmo_bench.compare.matching import loose
-from agmo_bench.render.escape import inline, plain
+from agmo_bench.report.escape import inline, plain
+from agmo_bench.rows.matching import loose
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.results import result_tables
 from agmo_bench.vault.rules import EMPTY

@@ -7,8 +7,8 @@ from functools import lru_cache
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from agmo_bench.render.escape import join_templater
-from agmo_bench.render.properties import Value, frontmatter_block, property_lines
+from agmo_bench.report.escape import join_templater
+from agmo_bench.report.properties import Value, frontmatter_block, property_lines
 
 _BLOCK = re.compile(r"\s*+-{3,}[ \t]*\n((?:.*\n)*?)-{3,}[ \t]*(?:\n|\Z)")
 _COMMENT = re.compile(r""" #[^"'\n]*$""")

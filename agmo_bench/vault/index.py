@@ -8,8 +8,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from agmo_bench.compare.timeline import Entry
 from agmo_bench.errors import NoteError
+from agmo_bench.history.timeline import Entry
 from agmo_bench.model import About, CaseScore, Metric, Run
 from agmo_bench.settings.place import Place
 from agmo_bench.vault import files

@@ -13,9 +13,9 @@ from typing import Any
 from agmo_bench.errors import NewerFormat, NoteError
 from agmo_bench.masking import masked_command
 from agmo_bench.model import Judgement, Run
-from agmo_bench.render.note import BENCH_FORMAT
-from agmo_bench.render.record import record_of, row_entry
-from agmo_bench.render.verdict import JUDGEMENT_START
+from agmo_bench.report.note import BENCH_FORMAT
+from agmo_bench.report.record import record_of, row_entry
+from agmo_bench.report.verdict import JUDGEMENT_START
 from agmo_bench.vault.cases import with_cases
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.frontmatter import Frontmatter

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from mistune import BlockParser, BlockState
 
-from agmo_bench.render.escape import plain
-from agmo_bench.render.tables import COMMENT, out_of_quote, split_row
+from agmo_bench.report.escape import plain
+from agmo_bench.report.tables import COMMENT, out_of_quote, split_row
 from agmo_bench.vault.frontmatter import Frontmatter
 
 RULE_ROW = re.compile(r"[ \t|:]*+[-–—][-–— \t|:]*")

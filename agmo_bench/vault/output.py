@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
-from agmo_bench.render.escape import join_templater
-from agmo_bench.render.output import CUT, STREAMS
-from agmo_bench.render.record import fence_entry, record_of
+from agmo_bench.report.escape import join_templater
+from agmo_bench.report.output import CUT, STREAMS
+from agmo_bench.report.record import fence_entry, record_of
 from agmo_bench.vault import files
 from agmo_bench.vault.outline import Outline
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from agmo_bench.compare.timeline import Entry
 from agmo_bench.errors import BenchError
-from agmo_bench.execute import git
+from agmo_bench.history.timeline import Entry
+from agmo_bench.system import git
 
 
 def latest_at(reference: str, entries: Sequence[Entry]) -> Entry | None:

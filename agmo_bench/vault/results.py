@@ -10,12 +10,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from agmo_bench.compare.matching import exact
 from agmo_bench.errors import NoteError
 from agmo_bench.extract.direction import guess_direction
 from agmo_bench.model import NO_RULE, Limit, Metric, Rule, Run
-from agmo_bench.render.escape import plain
-from agmo_bench.render.tables import COMMENT, split_row
+from agmo_bench.report.escape import plain
+from agmo_bench.report.tables import COMMENT, split_row
+from agmo_bench.rows.matching import exact
 from agmo_bench.units import Amount, is_known, parse_amount, split_bracketed_unit, with_label_unit
 from agmo_bench.units.numbers import decimal_mark, reads_either_way
 from agmo_bench.vault.outline import Outline, Row, Section, Table, title_key

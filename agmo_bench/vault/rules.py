@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from agmo_bench.model import Direction, Limit, Threshold
-from agmo_bench.render.escape import plain
+from agmo_bench.report.escape import plain
 from agmo_bench.units import Amount, comparable, kind_of, parse_amount, parse_number
 
 EMPTY = ("", "—", "–", "-", "n/a")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import Metric, Run
-from agmo_bench.render.escape import plain
-from agmo_bench.render.samples import OTHER_SIDE
+from agmo_bench.report.escape import plain
+from agmo_bench.report.samples import OTHER_SIDE
 from agmo_bench.units import median, parse_number
 from agmo_bench.vault.outline import Outline, Table
 

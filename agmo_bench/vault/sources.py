@@ -7,7 +7,7 @@ from typing import Any
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import About, Pairing, Position, Readout, Source, Spot
-from agmo_bench.render.sources import ABOUT_START, PAIRING_START, READOUT_START, SOURCES_START
+from agmo_bench.report.sources import ABOUT_START, PAIRING_START, READOUT_START, SOURCES_START
 from agmo_bench.vault.outline import Outline
 
 _DAMAGED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)

@@ -23,14 +23,14 @@ def analyze(
     Shows each variant's figures, the best by category, which differences are significant, flaky cases and the trend.
     PATH is the suite's folder; --name does as well.
     """
-    from agmo_bench.render.suite_notes import analysis_note
-    from agmo_bench.render.terminal import section_text
+    from agmo_bench.commands.save import Draft, save_comparison
+    from agmo_bench.report.suite_notes import analysis_note
+    from agmo_bench.report.terminal import section_text
     from agmo_bench.suites import analysis
     from agmo_bench.suites.content.analysis import analysis_sections, scope_of
     from agmo_bench.suites.documents import analysis_document
     from agmo_bench.suites.loading import name_of
     from agmo_bench.vault.folder import now
-    from agmo_bench.workflows.save import Draft, save_comparison
 
     if not (name := call.flags.where.name or (path and name_of(path))):
         raise click.UsageError("Give the suite's folder, or its --name.")

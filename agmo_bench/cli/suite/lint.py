@@ -16,7 +16,7 @@ def lint(call: Call, path: Path) -> int:
 
     PATH is a suite's folder, or an agent's or a skill's definition, whose metadata is then checked. Exits 1 on a fault.
     """
-    from agmo_bench.render.figures import counted
+    from agmo_bench.report.figures import counted
     from agmo_bench.suites.definitions import definition_at, read_definition
     from agmo_bench.suites.fields import Findings
     from agmo_bench.suites.loading import read_suite

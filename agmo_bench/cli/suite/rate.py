@@ -27,8 +27,8 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
     shows the result.
     """
     from agmo_bench.errors import BenchError
-    from agmo_bench.render.figures import counted
-    from agmo_bench.render.terminal import printable
+    from agmo_bench.report.figures import counted
+    from agmo_bench.report.terminal import printable
     from agmo_bench.suites.judge import files_written
     from agmo_bench.suites.loading import load_suite
     from agmo_bench.suites.rating import save_ratings, trials_to_rate

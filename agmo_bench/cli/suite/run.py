@@ -86,7 +86,7 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
     import json
 
     from agmo_bench.cli.reports import check_destination
-    from agmo_bench.render.terminal import report_text, section_text
+    from agmo_bench.report.terminal import report_text, section_text
     from agmo_bench.suites.content.ci import ci_report
     from agmo_bench.suites.content.run import plan_sections, suite_report
     from agmo_bench.suites.documents import plan_document, suite_document

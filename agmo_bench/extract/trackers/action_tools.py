@@ -12,10 +12,10 @@ from decimal import Context, Decimal
 from itertools import groupby
 from typing import NamedTuple
 
-from agmo_bench.compare.matching import CUT
 from agmo_bench.extract.layout.documents import Document, json_amount
 from agmo_bench.extract.page import Page, Reading
 from agmo_bench.extract.tools import benchmarkdotnet, go, google_benchmark, jmh, pytest_benchmark
+from agmo_bench.rows.matching import CUT
 from agmo_bench.units import Amount, kind_of, parse_number
 
 _GO_NAME = re.compile(r"(?:Benchmark)?(\S+)(?: \((\S+)\))?( - \S+)?")

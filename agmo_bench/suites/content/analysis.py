@@ -1,8 +1,8 @@
 """What `suite analyze` says."""
 
-from agmo_bench.render.figures import NOTHING, counted, plain_figure, points, share
-from agmo_bench.render.sections import Section, fitted
-from agmo_bench.render.trends import sparkline
+from agmo_bench.report.figures import NOTHING, counted, plain_figure, points, share
+from agmo_bench.report.sections import Section, fitted
+from agmo_bench.report.trends import sparkline
 from agmo_bench.suites.analysis import Analysis, Contrast, deviation
 from agmo_bench.suites.content.sections import KEY_COLUMNS, key_figures
 

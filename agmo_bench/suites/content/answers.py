@@ -1,7 +1,7 @@
 """The variants' answers to one case, side by side, each with what decided its grade."""
 
-from agmo_bench.render.figures import brief, plain_figure, share
-from agmo_bench.render.suite_notes import Answer, Answers
+from agmo_bench.report.figures import brief, plain_figure, share
+from agmo_bench.report.suite_notes import Answer, Answers
 from agmo_bench.suites.evidence import trouble
 from agmo_bench.suites.model import CaseTag, Trial
 from agmo_bench.suites.outcome import SuiteRun

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from agmo_bench.render.figures import share
-from agmo_bench.render.report import Check, Report
+from agmo_bench.report.figures import share
+from agmo_bench.report.report import Check, Report
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.content.answers import reasons, worst_trial
 from agmo_bench.suites.content.run import caveats, suite_report

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from agmo_bench.render.figures import (
+from agmo_bench.report.figures import (
     brief,
     counted,
     dollars,
@@ -11,7 +11,7 @@ from agmo_bench.render.figures import (
     points,
     seconds,
 )
-from agmo_bench.render.sections import Section
+from agmo_bench.report.sections import Section
 from agmo_bench.suites.model import Trial
 from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.scores import NOTABLE, Advice, CaseResult, VariantResult, gaps, mean

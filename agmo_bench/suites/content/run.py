@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agmo_bench.masking import Secrets
-from agmo_bench.render.bars import Scores
-from agmo_bench.render.figures import counted
-from agmo_bench.render.report import Report, comparison_report
-from agmo_bench.render.sections import Section, fitted
-from agmo_bench.render.suite_notes import SuiteNote, TrialLink
+from agmo_bench.report.bars import Scores
+from agmo_bench.report.figures import counted
+from agmo_bench.report.report import Report, comparison_report
+from agmo_bench.report.sections import Section, fitted
+from agmo_bench.report.suite_notes import SuiteNote, TrialLink
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.content import sections
 from agmo_bench.suites.content.answers import MOST_CASES, side_by_side

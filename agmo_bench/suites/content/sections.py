@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from agmo_bench.render.figures import (
+from agmo_bench.report.figures import (
     NOTHING,
     brief,
     counted,
@@ -13,7 +13,7 @@ from agmo_bench.render.figures import (
     seconds,
     share,
 )
-from agmo_bench.render.sections import Callout, Section, Tone, fitted
+from agmo_bench.report.sections import Callout, Section, Tone, fitted
 from agmo_bench.suites.model import OVERALL, CaseTag
 from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.scores import (

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from agmo_bench.render.record import LINE_START, Entry, Words, entries_of, fence_entry, line_entry
-from agmo_bench.render.slots import Slot
+from agmo_bench.report.record import LINE_START, Entry, Words, entries_of, fence_entry, line_entry
+from agmo_bench.report.slots import Slot
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.rewrite.words import Edit, flat, holds, typed_in
 

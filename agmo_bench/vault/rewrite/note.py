@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from agmo_bench.render.record import (
+from agmo_bench.report.record import (
     RECORD_LINE,
     Entry,
     Record,
@@ -13,8 +13,8 @@ from agmo_bench.render.record import (
     record_of,
     row_entry,
 )
-from agmo_bench.render.slots import Slot
-from agmo_bench.render.tables import out_of_quote, split_row
+from agmo_bench.report.slots import Slot
+from agmo_bench.report.tables import out_of_quote, split_row
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.rewrite.folded import edit_folded
 from agmo_bench.vault.rewrite.lines import edit_fence, edit_lines

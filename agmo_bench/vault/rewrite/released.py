@@ -8,8 +8,8 @@ These patterns describe the past: they do not change when today's wording does.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from agmo_bench.render.escape import inline, part_templater
-from agmo_bench.render.record import (
+from agmo_bench.report.escape import inline, part_templater
+from agmo_bench.report.record import (
     LINE_START,
     Entry,
     Record,
@@ -19,7 +19,7 @@ from agmo_bench.render.record import (
     row_entry,
     table_rows,
 )
-from agmo_bench.render.slots import Slot
+from agmo_bench.report.slots import Slot
 from agmo_bench.vault.outline import Outline, Row, Table, title_key
 
 _LINK = r"\[\[[^\]]*\]\]"

@@ -1,0 +1,142 @@
+"""Measure many commits in turn."""
+
+import random
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TypeVar
+
+from agmo_bench.commands.backfill import outside
+from agmo_bench.context import Context
+from agmo_bench.errors import BenchError
+from agmo_bench.listener import Listener
+from agmo_bench.measure.once import Measurement
+from agmo_bench.measure.repeat import Metrics, Repeats
+from agmo_bench.measure.revisions import ScriptWarnings, at_commit, repository, try_out
+from agmo_bench.settings.options import Benchmark
+from agmo_bench.system.commits import Commit
+from agmo_bench.system.interpreter import interpreters_of
+
+Item = TypeVar("Item")
+MOST_AT_ONCE = 25  # checkouts on the disk
+_GOLDEN = 0.6180339887
+_SCRIPT_WARNINGS = ScriptWarnings(
+    lacking="Commits that lack {name} are given today's.",
+    differing="{name}, which the command names, was different at some commits, and those run their own. "
+    "If it is the benchmark and not the code under test, give them today's with --carry {name}.",
+)
+
+
+def scattered(items: Sequence[Item]) -> list[Item]:
+    """An order in which neighbours are far apart. A plain shuffle leaves a few together, and three can make a step."""
+    start = random.random()
+    return [
+        items[index]
+        for index in sorted(range(len(items)), key=lambda index: (start + index * _GOLDEN) % 1)
+    ]
+
+
+class _WithoutProgress(Listener):
+    """One bar stands for the whole backfill."""
+
+    def __init__(self, listener: Listener) -> None:
+        super().__init__()
+        self.listener = listener
+
+    def warn(self, *messages: str) -> None:
+        self.listener.warn(*messages)
+
+    def say(self, message: str) -> None:
+        self.listener.say(message)
+
+
+class Turns:
+    """A commit is checked out at its first turn, and stays until it is released."""
+
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        context: Context,
+        expected: frozenset[str],
+        fail: Callable[[Commit, BenchError], None],
+    ) -> None:
+        self.benchmark, self.expected, self.fail = benchmark, expected, fail
+        self.context = replace(context, listener=_WithoutProgress(context.listener))
+        self.repeats: dict[str, list[Metrics]] = {}  # of the commits that are not finished
+        self.interpreters: dict[str, str] = {}  # a commit may choose or build its own
+        self._ready: dict[str, tuple[Repeats, ExitStack]] = {}
+        self._shared = (
+            outside.shared_places(benchmark, repository(context)) if benchmark.setup else set()
+        )
+
+    def measure(
+        self, commits: Sequence[Commit], runs: int, advance: Callable[[str], None]
+    ) -> Iterator[tuple[Commit, Measurement]]:
+        """Yields each as soon as it has all its repeats. One that fails goes to `fail`, and takes no more turns."""
+        failed = set()
+        for turn in range(runs):
+            for commit in scattered(commits):
+                if (
+                    len(self.repeats.get(commit.id, ())) > turn
+                ):  # it had this turn before an interrupt
+                    continue
+                repeats = None if commit in failed else self._take_turn(commit)
+                if repeats is None:
+                    failed.add(commit)
+                advance(f"round {turn + 1} of {runs}" if runs > 1 else "")
+                if repeats and turn == runs - 1:
+                    yield commit, repeats.result()
+                    del self.repeats[commit.id]
+
+    def _take_turn(self, commit: Commit) -> Repeats | None:
+        try:
+            repeats = (
+                self._ready[commit.id][0]
+                if commit.id in self._ready
+                else self._check_out(commit.id)
+            )
+            repeats.runs = self.repeats.setdefault(commit.id, [])
+            repeats.measure()
+        except BenchError as error:
+            self.repeats.pop(commit.id, None)
+            self.release([commit.id])
+            self.fail(commit, error)
+            return None
+        return repeats
+
+    def _check_out(self, commit: str) -> Repeats:
+        with ExitStack() as stack:
+            before = outside.versions(self._shared)
+            try:
+                side = stack.enter_context(
+                    at_commit(self.benchmark, commit, self.context, _SCRIPT_WARNINGS)
+                )
+            finally:
+                self._after_a_setup(before)  # one that fails may have overwritten something first
+            try_out(side, commit, self.context, self.expected)
+            self.interpreters[commit] = interpreters_of(side.command(side.benchmark.command))
+            repeats = Repeats(side, self.context, self.expected)
+            for _ in range(self.benchmark.warmup):
+                repeats.measure(keep=False)
+            self._ready[commit] = repeats, stack.pop_all()
+        return repeats
+
+    def _after_a_setup(self, before: outside.Versions) -> None:
+        """The other commits would now run this one's code, so each is set up anew at its next turn."""
+        if overwritten := outside.changed(before, outside.versions(self._shared)):
+            self.release(list(self._ready))
+            self.context.warn(
+                f"--setup writes in {min(overwritten).parent}, which all commits share, so it is run again whenever "
+                "another commit's came between. An old commit's build is left there: install your own again afterwards. "
+                "It is faster to build and install inside the current folder."
+            )
+
+    def release(self, commits: Collection[str] | None = None) -> None:
+        """Removes these checkouts, or all."""
+        with ExitStack() as stack:
+            for commit in list(self._ready):
+                if commits is None or commit in commits:
+                    stack.push(self._ready.pop(commit)[1])
+
+    def release_all_but(self, commits: Sequence[Commit]) -> None:
+        self.release(self._ready.keys() - {commit.id for commit in commits})

@@ -1,0 +1,44 @@
+"""An explanation's note, and the link to it in the run that regressed."""
+
+from agmo_bench.commands.save import Draft, save_comparison
+from agmo_bench.context import Context
+from agmo_bench.errors import BenchError, describe
+from agmo_bench.model import Run
+from agmo_bench.report.explanation import (
+    Explanation,
+    explained_slot,
+    explanation_note,
+    folded_stacks,
+)
+from agmo_bench.report.flame import flame_graph
+from agmo_bench.system import machine
+from agmo_bench.vault import files
+from agmo_bench.vault.folder import shared_stem
+from agmo_bench.vault.rewrite.note import rewrite
+
+
+def regressed_run(explanation: Explanation, context: Context) -> Run | None:
+    """The latest run, if it is the one that is explained."""
+    for run in context.folder.entries(last=1)[-1:]:
+        is_same = run.command == explanation.command and run.commit == explanation.bad
+        if is_same and run.status == "regression" and not context.place.shared:
+            return run
+    return None
+
+
+def save_explanation(explanation: Explanation, run: Run | None, context: Context) -> Explanation:
+    stem, gains = shared_stem(explanation.started, machine.host()), explanation.gains
+    attachments = {
+        f"{stem}-flame.svg": flame_graph(gains, "Where the time goes now").encode(),
+        f"{stem}-before.folded.txt": folded_stacks(gains.before).encode(errors="replace"),
+        f"{stem}-after.folded.txt": folded_stacks(gains.after).encode(errors="replace"),
+    }
+    text = explanation_note(explanation, context.place, list(attachments))
+    note = save_comparison(Draft(text, attachments), "explain", context)
+    if run and run.path and run.path.exists():
+        slot = explained_slot(explanation, note.stem)
+        try:
+            files.update(run.path, context.place.vault, lambda text: rewrite(text, [slot]))
+        except (BenchError, OSError) as error:
+            context.warn(f"The run's note was not linked to the explanation. {describe(error)}")
+    return explanation._replace(note=note)

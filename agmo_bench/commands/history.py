@@ -1,0 +1,76 @@
+"""A benchmark's past."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime
+
+from agmo_bench.commands.judge import judge_on_the_main_line, load_baseline, with_the_latest_last
+from agmo_bench.commands.timeline import Timeline, timeline_of
+from agmo_bench.context import Context
+from agmo_bench.errors import BenchError, NoteError, listed
+from agmo_bench.history.timeline import Entry, main_line
+from agmo_bench.judge.usual import with_recent
+from agmo_bench.model import Comparison, Run
+from agmo_bench.report.trends import Overview
+from agmo_bench.vault.folder import Folder
+from agmo_bench.vault.index import read_briefly
+from agmo_bench.vault.notes import read_run
+
+
+def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) -> Overview:
+    """An unreadable note is named and left out. If it is the main line's last, there is no verdict."""
+    line = main_line(entries, timeline.learned.default_branch)
+    runs, problem = {}, None
+    for entry, run in zip(entries, read_briefly(context.place, entries), strict=True):
+        if isinstance(run, Run):
+            runs[entry.name] = timeline.completed(run)
+        else:
+            context.warn(f"Left out {run}")
+            problem = run.brief if entry is line[-1] else problem
+    baseline = load_baseline(context.folder)
+    main = with_the_latest_last(
+        [runs[entry.name] for entry in line if entry.name in runs], baseline
+    )
+    comparison = None
+    if main and not problem:
+        try:
+            comparison = with_recent(judge_whole(main[-1], baseline), main[:-1])
+        except NoteError as error:  # it changed just now
+            problem = error.brief
+    former_names = baseline.former_names if isinstance(baseline, Run) else {}
+    return Overview(list(runs.values()), main, comparison, problem, former_names)
+
+
+def judge_whole(brief: Run, baseline: Run | NoteError | None) -> Comparison:
+    """A verdict needs the note's rules and samples too."""
+    assert brief.path is not None
+    run = replace(read_run(brief.path), committed=brief.committed, tag=brief.tag, about=brief.about)
+    return judge_on_the_main_line(run, baseline)
+
+
+def load_history(
+    context: Context, last: int | None = None, since: date | None = None, branch: str | None = None
+) -> Overview:
+    context.warn(*context.folder.warnings())
+    timeline = timeline_of(context)
+    entries = timeline.entries if branch is None else timeline.on_branch(branch)
+    if timeline.entries and not entries:
+        branches = sorted({entry.branch for entry in timeline.entries if entry.branch})
+        raise BenchError(
+            f"No run was made on the branch {branch}. Those with runs: {listed(branches, 10) or 'none'}."
+        )
+    entries = entries[-(last or 0) :]
+    if since:
+        entries = [entry for entry in entries if _is_since(entry, since, context.folder)]
+    overview = overview_of(entries, timeline, context)
+    if overview.comparison and overview.comparison.error:
+        context.warn(str(overview.comparison.error))
+    return overview
+
+
+def _is_since(entry: Entry, since: date, folder: Folder) -> bool:
+    """A backfilled run goes by its commit's day, and any other by its own, in its own time zone."""
+    moment = entry.committed if entry.backfilled and entry.committed else entry.started
+    days = (datetime.fromtimestamp(max(moment, 86_400)).date() - since).days
+    run = folder.entry(entry.name) if abs(days) <= 1 and not entry.backfilled else None
+    return run.started.date() >= since if run and run.started else days >= 0

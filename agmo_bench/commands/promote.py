@@ -1,0 +1,276 @@
+"""Make a run the baseline. This is the only code that writes baseline.md."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from agmo_bench.commands.dashboard import refresh_dashboards
+from agmo_bench.commands.follow_saved import with_followed_rows
+from agmo_bench.commands.renaming import requested_renames
+from agmo_bench.commands.sources import measured_in, sources_of
+from agmo_bench.context import Context
+from agmo_bench.errors import BenchError, NoteError, WrongUsage
+from agmo_bench.judge.verdict import compare_runs
+from agmo_bench.model import Metric, Readout, Run, Source, Verdict
+from agmo_bench.report.note import (
+    BENCH_FORMAT,
+    blank_baseline,
+    cases_slot,
+    output_slots,
+    readout_slot,
+    sources_slot,
+    stamp,
+)
+from agmo_bench.report.output import STREAMS
+from agmo_bench.report.slots import Slot
+from agmo_bench.rows.matching import match_rows, matches_any
+from agmo_bench.rows.renames import rename_advice, renamed, rows_by_former_name
+from agmo_bench.system import git, machine
+from agmo_bench.vault import files
+from agmo_bench.vault.baseline import (
+    names_with_values,
+    row_names,
+    with_provenance,
+    with_rows_renamed,
+    with_values,
+)
+from agmo_bench.vault.folder import Folder, now, numbered
+from agmo_bench.vault.frontmatter import Frontmatter, set_properties
+from agmo_bench.vault.notes import checked_properties, parse_run
+from agmo_bench.vault.output import stream_blocks
+from agmo_bench.vault.rewrite.note import put_on_record, rewrite
+
+
+class Request(NamedTuple):
+    """What update-baseline was asked for."""
+
+    reference: str | None = None
+    globs: Sequence[str] = ()
+    renames: Sequence[str] = ()  # each OLD=NEW
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Promotion:
+    """What update-baseline would do, worked out before anyone is asked."""
+
+    run: Run
+    changes: tuple[Verdict, ...]  # `missing` marks a row that goes
+    text: str
+    former: bytes | None
+    renames: Mapping[str, str]  # the new name for each old one
+    reason: str | None
+
+
+def plan_promotion(request: Request, context: Context) -> Promotion:
+    reference, globs = request.reference, request.globs
+    place, folder, path = context.place, context.folder, context.place.baseline
+    context.warn(*folder.warnings())
+    source = folder.find(reference) if reference else folder.latest()
+    source_text = files.read_text(source)
+    run = parse_run(source_text, source)
+    if reference is None:
+        _refuse_a_strangers_run(run, source, request, context)
+    former = files.read_bytes(path) if path.exists() else None
+    if former is None:
+        folder.baseline()  # refuses one that is only not downloaded
+    text = files.decode(path, former or b"")
+    old = _readable(text, path, context) if former is not None else None
+    text = text if text.strip() else blank_baseline(place)
+    run, renames = _named_as_the_rows(run, old, text, request, context)
+    text = with_rows_renamed(text, path, renames)
+    old = old and _with_renames(old, renames, folder)
+
+    chosen = [metric for metric in run.metrics if not globs or matches_any(metric.name, globs)]
+    drop = _rows_that_go(text, path, run, globs)
+    if not chosen and not drop:
+        raise BenchError(
+            f"No metric of {source.stem} matches {', '.join(globs)}. `agmo-bench compare` shows the names."
+        )
+    unchosen = {metric.name for metric in run.metrics} - {metric.name for metric in chosen}
+    text = with_values(text, path, run, drop, source_text, unchosen)
+    untouched = (
+        [metric for metric in old.metrics if not matches_any(metric.name, globs)]
+        if old and globs
+        else []
+    )
+    is_whole, origin = not globs or former is None, run.source or source.stem
+    readout = run.readout._replace(source=origin) if is_whole else _partly_updated(old, run, chosen)
+    slots = [
+        cases_slot([*untouched, *chosen]),
+        *_output(run if is_whole else old, source_text if is_whole else None),
+        sources_slot(_sources(run, chosen, old, untouched, folder)),
+        readout_slot(readout),
+    ]
+    text = rewrite(_without_lost_output(text), slots)
+    if is_whole:
+        text = with_provenance(text, run, place, origin)
+    reason = " ".join(context.secrets.mask(request.reason).split()) or None
+    text = set_properties(
+        text, {"bench_format": BENCH_FORMAT, "bench_promoted": stamp(now()), "bench_reason": reason}
+    )
+    try:
+        parse_run(text, path)
+    except NoteError:
+        if old is None:
+            folder.baseline()  # the fault was carried over, and this names the line that a person sees
+        raise
+    verdicts = compare_runs(replace(run, metrics=tuple(chosen)), old).verdicts
+    changes = tuple(
+        verdict for verdict in verdicts if verdict.current or verdict.metric.name in drop
+    )
+    if not run.promoted and not run.trials:
+        context.warn(*rename_advice(changes, _arguments(request, source, context)))
+    return Promotion(run, changes, text, former, renames, reason)
+
+
+def _named_as_the_rows(
+    run: Run, old: Run | None, text: str, request: Request, context: Context
+) -> tuple[Run, dict[str, str]]:
+    """The run under the names that the rows will have, and the rows that are to be renamed."""
+    if old and not run.promoted:  # an undo brings back the rows as they were
+        run = with_followed_rows(run, old, context)
+    renames = requested_renames(
+        request.renames, row_names(text, context.place.baseline), run, context.folder
+    )
+    run = renamed(run, {row: name for row, name in renames.items() if row in run.readout.positions})
+    names = [metric.name for metric in run.metrics if metric.name not in renames.values()]
+    rows = (
+        {name: row for name, row in rows_by_former_name(names, old).items() if row not in renames}
+        if old
+        else {}
+    )
+    if run.promoted:
+        return run, renames | {row: name for name, row in rows.items()}
+    run = renamed(run, rows)
+    return replace(
+        run, readout=run.readout._replace(apart=(*run.readout.apart, *rows.values()))
+    ), renames
+
+
+def _with_renames(old: Run, renames: Mapping[str, str], folder: Folder) -> Run:
+    """Its output does not print the new names, so their values are not to be looked for there."""
+    if not renames:
+        return old
+    twins = {metric.name for metric in old.metrics}.intersection(renames.values())
+    metrics = tuple(metric for metric in old.metrics if renames.get(metric.name) not in twins)
+    sources = {
+        row: source
+        for row, source in sources_of(old, folder).items()
+        if renames.get(row) not in twins
+    }
+    readout = old.readout._replace(apart=(*old.readout.apart, *renames.values()))
+    return renamed(replace(old, metrics=metrics, sources=sources, readout=readout), renames)
+
+
+def _arguments(request: Request, source: Path, context: Context) -> list[str]:
+    """Those that would make the same promotion again."""
+    arguments = [request.reference or source.stem]
+    if context.place.name:
+        arguments += ["--name", context.place.name]
+    for option, values in (("--metric", request.globs), ("--rename", request.renames)):
+        arguments += [word for value in values for word in (option, value)]
+    return [*arguments, "-m", context.secrets.mask(request.reason)] if request.reason else arguments
+
+
+def _output(run: Run | None, text: str | None) -> list[Slot]:
+    """Without a text, the baseline's stays. One that is not its run's goes."""
+    if run and run.readout.is_stale:
+        return output_slots({})
+    return [] if text is None else output_slots(stream_blocks(text))
+
+
+def _without_lost_output(text: str) -> str:
+    """Version 0.1 deletes the output. While that is on record, the same output would not be written again."""
+    present = stream_blocks(text)
+    for stream in STREAMS:
+        if stream not in present:
+            text = put_on_record(text, stream, [])
+    return text
+
+
+def _partly_updated(old: Run | None, run: Run, chosen: Sequence[Metric]) -> Readout:
+    """The output and the settings stay those of the run that the baseline was taken from."""
+    kept, names = old.readout if old else Readout(), [metric.name for metric in chosen]
+    positions = {row: position for row, position in kept.positions.items() if row not in names}
+    positions |= {row: position for row, position in run.readout.positions.items() if row in names}
+    return kept._replace(positions=positions, apart=tuple(dict.fromkeys([*kept.apart, *names])))
+
+
+def _sources(
+    run: Run, chosen: Sequence[Metric], old: Run | None, untouched: Sequence[Metric], folder: Folder
+) -> dict[str, Source]:
+    """On an undo, the run is a former baseline with sources of its own."""
+    new = sources_of(run, folder) if run.promoted else measured_in(run)
+    kept = sources_of(old, folder) if old and untouched else {}
+    return {
+        m.name: known[m.name]
+        for known, metrics in ((kept, untouched), (new, chosen))
+        for m in metrics
+        if m.name in known
+    }
+
+
+def _readable(text: str, path: Path, context: Context) -> Run | None:
+    checked_properties(Frontmatter(text), path)
+    try:
+        return parse_run(text, path)
+    except NoteError as error:
+        context.warn(
+            f"The present baseline cannot be read, so its values are not shown. {error.brief}"
+        )
+        return None
+
+
+def _rows_that_go(text: str, path: Path, run: Run, globs: Sequence[str]) -> set[str]:
+    """Rows with a value that the run no longer measures."""
+    names = set(names_with_values(text, path))
+    gone = names - set(match_rows(names, (metric.name for metric in run.metrics)))
+    return {name for name in gone if not globs or matches_any(name, globs)}
+
+
+def _refuse_a_strangers_run(run: Run, source: Path, request: Request, context: Context) -> None:
+    branch = (
+        git.checkout(context.top, context.place.vault / context.place.project).branch
+        if run.branch
+        else None
+    )
+    for what, recorded, present in (
+        ("host", run.host, machine.host()),
+        ("branch", run.branch, branch),
+    ):
+        if recorded and present and recorded != present:
+            arguments = shlex.join(_arguments(request, source, context))
+            raise WrongUsage(
+                f"The latest run was made on the {what} {recorded}, and this is {present}. "
+                f"If you mean that run, name it: agmo-bench update-baseline {arguments}"
+            )
+
+
+def apply_promotion(promotion: Promotion, context: Context) -> Path | None:
+    """Returns where the former baseline is kept."""
+    place, former, kept = context.place, promotion.former, None
+    Folder(place).make()
+    with files.locked(place.folder):
+        if former is not None:
+            kept = files.create(
+                place.folder / "_baselines",
+                place.vault,
+                numbered(f"baseline-{now():%Y-%m-%d-%H%M%S}"),
+                former,
+            )
+        try:
+            if not files.replace(place.baseline, place.vault, promotion.text, former):
+                raise BenchError(
+                    f"{place.baseline} changed meanwhile, and was left as it is. Run update-baseline again."
+                )
+        except (BenchError, OSError):
+            if kept:
+                with suppress(OSError):
+                    kept.unlink()
+            raise
+    refresh_dashboards(context)
+    return kept

@@ -1,0 +1,45 @@
+"""Where and on what code a run is made."""
+
+import os
+from dataclasses import replace
+
+from agmo_bench.context import Context
+from agmo_bench.model import Run
+from agmo_bench.system import commits, git, machine
+from agmo_bench.system.process import Command
+from agmo_bench.vault.folder import now
+
+
+def begin_run(command: str, context: Context, remark: str | None = None) -> Run:
+    """What is known before the command starts, and can change the checkout."""
+    commit, branch, dirty = git.checkout(context.top, context.place.vault / context.place.project)
+    branch = branch or (commits.ci_branch(os.environ) if commit else None)
+    command, remark = context.secrets.mask_command(command), remark and context.secrets.mask(remark)
+    run = Run(
+        (), now(), True, command, commit, branch, dirty, machine.host(), machine.cpu(), remark
+    )
+    return with_commit_facts(run, context)
+
+
+def with_interpreter(run: Run, command: Command) -> Run:
+    """Asked once the command has succeeded: its setup may have installed it, and the question is then never timed."""
+    if not machine.may_start_an_interpreter(command.text):
+        return run
+    from agmo_bench.system.interpreter import interpreters_of
+
+    return replace(run, about=run.about._replace(interpreter=interpreters_of(command)))
+
+
+def with_commit_facts(run: Run, context: Context) -> Run:
+    """Its commit's date, subject and tag, where the repository has that commit."""
+    if not run.commit or context.top is None:
+        return run
+    for commit in commits.describe([run.commit], context.top).values():
+        about = run.about._replace(
+            subject=context.secrets.mask(commit.subject),
+            forge=commits.forge_address(git.origin(context.top)),
+            default_branch=commits.default_branch(context.top),
+        )
+        tag = None if run.dirty else run.tag or max(commit.tags, key=len, default=None)
+        run = replace(run, committed=commit.date, tag=tag, about=about)
+    return run

@@ -1,0 +1,137 @@
+"""Put new notes in the vault, or else somewhere safe."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from agmo_bench.commands.dashboard import refresh_dashboards
+from agmo_bench.context import Context
+from agmo_bench.errors import BenchError, describe
+from agmo_bench.extract.screen import screen_text
+from agmo_bench.model import Comparison
+from agmo_bench.report.escape import link
+from agmo_bench.report.output import output_blocks
+from agmo_bench.settings.place import Place
+from agmo_bench.system import machine
+from agmo_bench.vault import files
+from agmo_bench.vault.folder import free_names, now, numbered, shared_stem
+
+_LARGEST_SYNCED = 5_000_000  # Obsidian Sync leaves larger files behind
+
+
+class Draft(NamedTuple):
+    """A note or a part of one, with the files for `_attachments/` that it links to."""
+
+    text: str
+    attachments: Mapping[str, bytes] = {}
+
+
+def raw_output(streams: Mapping[str, bytes], context: Context) -> Draft:
+    texts = {name: context.secrets.mask(screen_text(data)) for name, data in streams.items()}
+    blocks, is_whole = output_blocks(texts, may_fold=True)
+    if is_whole:
+        return Draft(blocks)
+    name = f"{shared_stem(now(), machine.host())}-output.txt"
+    whole = b"".join(f"[{stream}]\n{text}\n".encode() for stream, text in texts.items() if text)
+    if len(whole) > _LARGEST_SYNCED:
+        import gzip
+
+        name, whole = f"{name}.gz", gzip.compress(whole, 3)
+    return Draft(
+        f"{blocks}\n\nMost of the middle is left out here; see {link(f'_attachments/{name}', 'the whole output')}.",
+        {name: whole},
+    )
+
+
+def make_folder(context: Context) -> None:
+    place = context.place
+    if place.vault_is_default and not place.vault.exists():
+        place.vault.mkdir(parents=True, exist_ok=True)
+        context.say(
+            f"Made a new vault at {place.vault}. Open it in Obsidian, or set $AGMO_VAULT_ROOT to your own."
+        )
+    context.folder.make()
+
+
+def attach(draft: Draft, folder: Path, root: Path) -> None:
+    """Before the note that links to them."""
+    for name, content in draft.attachments.items():
+        files.write(folder / "_attachments" / name, root, content)
+
+
+def save_run(draft: Draft, comparison: Comparison, context: Context) -> Comparison:
+    """A run that cannot be saved is still reported, with that as its error."""
+    folder, started = context.folder, comparison.run.started or now()
+    names = (
+        numbered(shared_stem(started, machine.host()))
+        if folder.place.shared
+        else free_names(started)
+    )
+    try:
+        with saving(draft, context):
+            path = files.create(folder.path, folder.place.vault, names, draft.text)
+    except BenchError as error:
+        return replace(comparison, error=error)
+    refresh_dashboards(context)
+    return replace(comparison, run=replace(comparison.run, path=path))
+
+
+def save_comparison(draft: Draft, kind: str, context: Context) -> Path:
+    folder = context.folder
+    with saving(draft, context):
+        return files.create(
+            folder.comparisons,
+            folder.place.vault,
+            numbered(f"{folder.new_stem()}-{kind}"),
+            draft.text,
+        )
+
+
+@contextmanager
+def saving(draft: Draft, context: Context) -> Iterator[None]:
+    folder = context.folder
+    try:
+        make_folder(context)
+        with files.locked(folder.path):
+            folder.sweep()
+            attach(draft, folder.path, folder.place.vault)
+            yield
+    except (BenchError, OSError) as error:
+        rescued = _rescue(draft, folder.place)
+        outcome = (
+            f"It was kept as {rescued}; move it to {folder.path} once that can be written."
+            if rescued
+            else "It could not be kept anywhere else either."
+        )
+        raise BenchError(
+            f"The note could not be saved in the vault. {describe(error)}\n{outcome}"
+        ) from None
+
+
+def _rescue(draft: Draft, place: Place) -> Path | None:
+    import tempfile
+
+    state = (
+        Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        / "agmo-bench"
+        / "rescued"
+    )
+    for parent in (state.resolve(), None):  # None: the system's temporary folder
+        with suppress(BenchError, OSError):
+            if parent:
+                if parent.is_relative_to(place.vault):
+                    continue
+                parent.mkdir(parents=True, exist_ok=True)
+            folder = Path(tempfile.mkdtemp(prefix=f"{place.project}-", dir=parent)).resolve()
+            try:
+                attach(draft, folder, folder)
+                return files.create(
+                    folder, folder, numbered(shared_stem(now(), machine.host())), draft.text
+                )
+            finally:
+                with suppress(OSError):
+                    folder.rmdir()  # only if nothing arrived
+    return None

@@ -1,0 +1,166 @@
+"""Which functions take longer on the new side than chance would explain, from profiles of both sides made in turn."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from agmo_bench.judge.profiles import (
+    Function,
+    Stack,
+    Stacks,
+    averaged,
+    charged,
+    charged_at,
+    regrouped,
+    summed,
+)
+from agmo_bench.judge.student import chance_above, paired_difference
+
+_CHANCE = 0.005  # of blaming any function at all, at one look
+_LEAST_RISE = 0.10  # of a function's own time
+_LEAST_SHARE = 0.01  # of the whole command's
+_LEAST_STEADY = (
+    0.2  # the share of the time that must be in unchanged functions, to tell the machine's drift by
+)
+_MOST_LONE_DRIFT = 0.3  # as a logarithm, between two single profiles
+_LONE_ERROR = 0.05  # of a function's time, where no second profile shows how far it varies
+_MANY = 100  # degrees of freedom
+
+Times = Mapping[Function, float]
+
+
+class Gain(NamedTuple):
+    function: Function
+    before: float  # seconds
+    after: float
+    callee: Function | None  # the library's function that much of the gain is in
+    caller: Function | None  # the changed function that much of it comes through
+
+    @property
+    def seconds(self) -> float:
+        return self.after - self.before
+
+
+class Gains(NamedTuple):
+    found: Sequence[Gain]  # largest first
+    before: Stacks  # the mean of the rounds
+    after: Stacks
+
+    @property
+    def slowdown(self) -> float:
+        """What the gains are shares of. Other functions may have got faster."""
+        return max(
+            sum(self.after.values()) - sum(self.before.values()),
+            sum(gain.seconds for gain in self.found),
+        )
+
+
+def has_risen(
+    before: Sequence[float], after: Sequence[float], sample: float = 0, chance: float = _CHANCE
+) -> bool:
+    """`sample` is the seconds of one sample: few of them say little, however alike the rounds are."""
+    rounds, gain = len(before), fmean(after) - fmean(before)
+    if gain <= _LEAST_RISE * fmean(before):
+        return False
+    differences = [new - old for old, new in zip(before, after, strict=True)]
+    spread = stdev(differences) if rounds > 1 else _LONE_ERROR * fmean(before)
+    error = max(spread, math.sqrt((fmean(before) + fmean(after)) * sample)) / math.sqrt(rounds)
+    return not error or chance_above(gain / error, rounds - 1 or _MANY) < chance
+
+
+def _drift(old: Times, new: Times, changed: Collection[Function]) -> float | None:
+    """How much slower the unchanged functions ran: their median ratio, weighted by their time."""
+    steady = sorted(
+        (new[one] / old[one], old[one])
+        for one in old
+        if old[one] and new.get(one) and one not in changed
+    )
+    left = sum(seconds for _, seconds in steady) / 2
+    if 2 * left < _LEAST_STEADY * sum(old.values()):
+        return None
+    for ratio, seconds in steady:
+        if (left := left - seconds) <= 0:
+            return ratio
+    return None
+
+
+def _without_drift(
+    olds: Sequence[Times], news: Sequence[Times], changed: Collection[Function]
+) -> list[float]:
+    """A factor for each new profile. Where the unchanged functions are slower in every round, that is no drift."""
+    drifts = [
+        drift for old, new in zip(olds, news, strict=True) if (drift := _drift(old, new, changed))
+    ]
+    if len(drifts) < len(news):
+        return [1.0] * len(news)
+    shift = paired_difference([math.log(drift) for drift in drifts])
+    is_drift = abs(shift.mean) < _MOST_LONE_DRIFT if shift.p_value is None else shift.p_value > 0.05
+    return [1 / drift if is_drift else 1.0 for drift in drifts]
+
+
+def _explained(
+    function: Function, rises: Stacks, changed: Collection[Function]
+) -> tuple[Function | None, ...]:
+    """Its callee and its caller, each where it accounts for half of the gain."""
+
+    def callee(stack: Stack) -> Function | None:
+        return next(iter(stack[charged_at(stack) + 1 :]), None)
+
+    def caller(stack: Stack) -> Function | None:
+        return next((one for one in reversed(stack) if one in changed and one != function), None)
+
+    own = {stack: rise for stack, rise in rises.items() if charged(stack) == function}
+    half = sum(own.values()) / 2
+    return tuple(
+        next((one for one, rise in regrouped(own, key).items() if one and rise > half), None)
+        for key in (callee, caller)
+    )
+
+
+def find_gains(
+    olds: Sequence[Stacks],
+    news: Sequence[Stacks],
+    sample: float,
+    changed: Collection[Function],
+    by_shares: bool,
+) -> Gains:
+    """`by_shares` first brings every profile to one length, for a harness that runs for a fixed time."""
+    old_times, new_times = (
+        [regrouped(stacks, charged) for stacks in side] for side in (olds, news)
+    )
+    total = fmean(sum(times.values()) for times in old_times)
+    if by_shares:
+        old_factors, new_factors = (
+            [total / (sum(t.values()) or 1) for t in side] for side in (old_times, new_times)
+        )
+    else:
+        old_factors, new_factors = [1.0] * len(olds), _without_drift(old_times, new_times, changed)
+    before, after = averaged(olds, old_factors), averaged(news, new_factors)
+    rises = summed([*after.items(), *((stack, -seconds) for stack, seconds in before.items())])
+    candidates = [
+        one for one, seconds in regrouped(after, charged).items() if seconds >= _LEAST_SHARE * total
+    ]
+    found = []
+    for function in candidates:
+        then = [
+            times.get(function, 0) * factor
+            for times, factor in zip(old_times, old_factors, strict=True)
+        ]
+        now = [
+            times.get(function, 0) * factor
+            for times, factor in zip(new_times, new_factors, strict=True)
+        ]
+        is_large = fmean(now) - fmean(then) >= _LEAST_SHARE * total
+        if is_large and has_risen(then, now, sample, _CHANCE / len(candidates)):
+            callee, caller = _explained(function, rises, changed)
+            found.append(
+                Gain(
+                    function,
+                    fmean(then),
+                    fmean(now),
+                    callee,
+                    None if function in changed else caller,
+                )
+            )
+    return Gains(sorted(found, key=lambda gain: -gain.seconds), before, after)

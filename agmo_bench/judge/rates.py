@@ -1,0 +1,58 @@
+"""The baseline as a suite's run meets it: without what was not selected, and with the rates that it lacks."""
+
+from dataclasses import replace
+
+from agmo_bench.judge.cases import ALL, NONE, mean_score
+from agmo_bench.model import CaseScore, Metric, Rule, Run
+
+
+def _passed(then: CaseScore, now: CaseScore | None, score_now: CaseScore | None) -> bool:
+    """A score does not tell of required checks, so where it has not moved, the outcome is taken not to have either."""
+    if then.score is None or now is None or now.bar is None:
+        return False
+    return (
+        now.score == ALL if score_now and score_now.score == then.score else then.score >= now.bar
+    )
+
+
+def _derived(rate: Metric, score_then: Metric, score_now: Metric | None) -> Metric:
+    assert rate.basis is not None
+    outcomes = {case.name: case for case in rate.cases}
+    scores = {case.name: case for case in score_now.cases} if score_now else {}
+    is_pass_rate = rate.basis.measure == "pass rate"
+
+    def counts(case: CaseScore) -> bool:
+        return (
+            _passed(case, outcomes.get(case.name), scores.get(case.name))
+            if is_pass_rate
+            else case.score is not None
+        )
+
+    cases = [
+        CaseScore(case.name, case.version, ALL if counts(case) else NONE)
+        for case in score_then.cases
+    ]
+    basis = score_then.basis if is_pass_rate else None
+    return Metric(
+        rate.name, mean_score(cases), rate.unit, rate.better, cases=tuple(cases), basis=basis
+    )
+
+
+def baseline_for(run: Run, baseline: Run) -> Run:
+    """Version 0.1 saved no `pass rate` or `completed`. They follow from the scores of its cases."""
+    now, then = ({metric.name: metric for metric in side.metrics} for side in (run, baseline))
+    rules = dict(baseline.rules)
+    for rate in run.metrics:
+        if (
+            not rate.basis
+            or rate.basis.measure not in ("pass rate", "completed")
+            or rate.name in then
+        ):
+            continue
+        score = then.get(f"{rate.basis.variant} score")
+        if score and score.cases:
+            then[rate.name] = _derived(rate, score, now.get(score.name))
+            rules.setdefault(rate.name, Rule(threshold=baseline.rule_for(score).threshold))
+    is_part = any(metric.basis and metric.basis.is_part for metric in run.metrics)
+    metrics = tuple(metric for name, metric in then.items() if name in now or not is_part)
+    return replace(baseline, metrics=metrics, rules=rules)

@@ -1,0 +1,243 @@
+"""What `explain` found, as a note, for a terminal and as JSON."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from agmo_bench.judge.gains import Gain, Gains
+from agmo_bench.judge.profiles import Function, Stacks
+from agmo_bench.report.escape import fenced, inline, link
+from agmo_bench.report.figures import counted
+from agmo_bench.report.json_report import SCHEMA, Document
+from agmo_bench.report.note import BENCH_FORMAT, stamp
+from agmo_bench.report.obsidian import callout_markdown, quoted, table_markdown, with_breaks
+from agmo_bench.report.properties import Value, frontmatter_block
+from agmo_bench.report.sections import Callout, Section
+from agmo_bench.report.slots import Slot
+from agmo_bench.report.templates import fill
+from agmo_bench.settings.place import Place
+
+_MOST_ROWS, _MOST_COMMITS, _MOST_DIFF_LINES, _LONGEST_LINE = 15, 5, 40, 200
+_MOST_CAUSES = 5
+_CHANGED = {True: "yes", False: "no", None: "?"}
+
+
+class Commit(NamedTuple):
+    id: str
+    subject: str
+
+
+UNCOMMITTED = Commit("", "uncommitted changes")
+
+
+class Change(NamedTuple):
+    """What happened to one function's lines."""
+
+    diff: Sequence[str]
+    commits: Sequence[Commit]  # newest first
+
+
+class Explanation(NamedTuple):
+    started: datetime
+    command: str  # empty where the profiles were given as files
+    profiler: str
+    method: str  # how the profiles were made
+    gains: Gains
+    by_shares: bool = False
+    changed: Mapping[Function, bool] = {}  # as far as that is known
+    changes: Mapping[Function, Change] = {}  # of the top functions and their callers
+    waits: tuple[float, float] | None = None  # both sides' wall time, where only that grew
+    bad: str | None = None
+    warnings: Sequence[str] = ()
+    note: Path | None = None  # once it is saved
+
+    def shown(self, seconds: float, side: Stacks) -> str:
+        return f"{seconds / sum(side.values()):.1%}" if self.by_shares else _time(seconds)
+
+    def sides(self, gain: Gain) -> tuple[str, str]:
+        return self.shown(gain.before, self.gains.before), self.shown(gain.after, self.gains.after)
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.0f} ms"
+
+
+def _placed(function: Function) -> str:
+    return f"{function.name} in {function.file}" if function.file else function.name
+
+
+def _where_changed(change: Change | None) -> str:
+    commits = [commit.id[:7] or "the working tree" for commit in change.commits] if change else []
+    more = f" and {len(commits) - 2} more" if len(commits) > 2 else ""
+    return f"changed in {', '.join(commits[:2])}{more}" if commits else "changed"
+
+
+def _sentence(explanation: Explanation, gain: Gain) -> str:
+    figures = " → ".join(explanation.sides(gain))
+    share = (
+        " of the time"
+        if explanation.by_shares
+        else f", {gain.seconds / explanation.gains.slowdown:.0%} of the slowdown"
+    )
+    facts = [f"{_placed(gain.function)}: {figures}{share}"]
+    facts += [f"mostly in {gain.callee.name}"] if gain.callee else []
+    if explanation.changed.get(gain.function):
+        facts.append(_where_changed(explanation.changes.get(gain.function)))
+    elif gain.caller:
+        facts.append(
+            f"called from {gain.caller.name}, which {_where_changed(explanation.changes.get(gain.caller))}"
+        )
+    return ", ".join(facts)
+
+
+def finding(explanation: Explanation) -> Callout:
+    """Never green: a profile that blames nothing does not rule out a regression."""
+    gains = explanation.gains
+    cpu = " → ".join(_time(sum(side.values())) for side in (gains.before, gains.after))
+    blames = [_sentence(explanation, gain) for gain in gains.found[:1]]
+    if explanation.waits:
+        wall = " → ".join(map(_time, explanation.waits))
+        advice = (
+            "Look for sleeps, locks, disk or network, or for work that no longer runs in parallel."
+        )
+        return Callout(
+            "danger", f"The program waits: wall time {wall}, but CPU time {cpu}", [advice, *blames]
+        )
+    if blames:
+        return Callout("danger", blames[0])
+    lines = ["This does not rule out a slowdown that is small, or spread over many functions."]
+    return Callout("info", "No function's gain stands out from the noise", lines)
+
+
+def functions_table(explanation: Explanation, most: int) -> Section:
+    gains, rows = explanation.gains, []
+    for gain in gains.found[:most]:
+        name = gain.function.name + (f" → {gain.callee.name}" if gain.callee else "")
+        changed = (
+            f"its caller {gain.caller.name}"
+            if gain.caller
+            else _CHANGED[explanation.changed.get(gain.function)]
+        )
+        rows.append(
+            [
+                name,
+                gain.function.file,
+                *explanation.sides(gain),
+                f"{gain.seconds / gains.slowdown:.0%}",
+                changed,
+            ]
+        )
+    more = [f"… and {len(gains.found) - most} more."] if len(gains.found) > most else []
+    header = ("Function", "File", "Before", "After", "Share", "Changed")
+    return Section(header, rows, more, right=header[2:5])
+
+
+def causes(explanation: Explanation) -> Section:
+    """For a terminal or a pull request."""
+    callout = finding(explanation)
+    table = functions_table(explanation, _MOST_CAUSES)
+    return table._replace(title=callout.title, lines=[*table.lines, *callout.lines])
+
+
+def _change_text(function: Function, change: Change) -> str:
+    commits = [
+        f"- {commit.id[:7]} {inline(commit.subject)}".replace("  ", " ")
+        for commit in change.commits
+    ]
+    diff = [line[:_LONGEST_LINE] for line in change.diff[:_MOST_DIFF_LINES]]
+    diff += (
+        [f"… and {counted(len(change.diff) - len(diff), 'more line')}"]
+        if len(change.diff) > len(diff)
+        else []
+    )
+    parts = [f"### {inline(_placed(function))}", "\n".join(commits[:_MOST_COMMITS])]
+    return "\n\n".join(
+        filter(None, [*parts, fenced(diff[0], "\n".join(diff[1:]), "diff") if diff else ""])
+    )
+
+
+def folded_stacks(stacks: Stacks) -> str:
+    """In microseconds."""
+
+    def frame(function: Function) -> str:
+        text = f"{function.name} ({function.file})" if function.file else function.name
+        return " ".join(text.replace(";", ",").split())
+
+    lines = (
+        f"{';'.join(map(frame, stack))} {round(seconds * 1e6)}\n"
+        for stack, seconds in stacks.items()
+    )
+    return "".join(sorted(lines))
+
+
+def explanation_note(explanation: Explanation, place: Place, files: Sequence[str]) -> str:
+    """`files` names the flame graph and the two sides' stacks in `_attachments/`."""
+    properties: dict[str, Value] = {
+        "date": explanation.started.date(),
+        "project": place.project,
+        "command": explanation.command or None,
+        "type": "benchmark-explanation",
+        "bench_format": BENCH_FORMAT,
+        "bench_started": stamp(explanation.started),
+        "bench_commit": explanation.bad,
+    }
+    graph, before, after = (f"../_attachments/{name}" for name in files)
+    table = functions_table(explanation, _MOST_ROWS)
+    rows = [
+        [
+            with_breaks(name),
+            with_breaks(file),
+            *(figure.replace(" ", "\u00a0") for figure in figures),
+            with_breaks(changed),
+        ]
+        for name, file, *figures, changed in table.rows
+    ]
+    return frontmatter_block(properties) + fill(
+        "explanation.md",
+        date=str(explanation.started.date()),
+        project=place.project,
+        verdict=callout_markdown(finding(explanation)._replace(warnings=explanation.warnings)),
+        functions="\n\n".join([table_markdown(table._replace(rows=rows)), *table.lines])
+        if table.rows
+        else "",
+        graph=f"![[{graph}]]",
+        changes="\n\n".join(_change_text(*item) for item in explanation.changes.items()),
+        command=fenced(f"$ {explanation.command}") if explanation.command else "",
+        method=inline(explanation.method),
+        before=link(before, "before"),
+        after=link(after, "after"),
+    )
+
+
+def explained_slot(explanation: Explanation, note: str) -> Slot:
+    """For the note of the run that regressed."""
+    lines = [
+        inline(finding(explanation).title),
+        link(f"_comparisons/{note}", "The functions and the flame graph"),
+    ]
+    return Slot("explained", quoted("note", "Where it got slower", lines))
+
+
+def explanation_document(explanation: Explanation, warnings: Sequence[str]) -> Document:
+    functions = [
+        {
+            "name": gain.function.name,
+            "file": gain.function.file or None,
+            "before_s": round(gain.before, 6),
+            "after_s": round(gain.after, 6),
+            "changed": explanation.changed.get(gain.function),
+            "callee": gain.callee and gain.callee.name,
+            "changed_caller": gain.caller and gain.caller.name,
+        }
+        for gain in explanation.gains.found
+    ]
+    return {
+        "schema": SCHEMA,
+        "note": explanation.note and str(explanation.note),
+        "profiler": explanation.profiler,
+        "by_shares": explanation.by_shares,
+        "waits": explanation.waits is not None,
+        "warnings": list(warnings),
+        "functions": functions,
+    }

@@ -1,0 +1,278 @@
+"""What is said of one run. It is built here once, and shown as a note, in a terminal, as Markdown or as JUnit."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from agmo_bench.errors import listed
+from agmo_bench.judge.cases import newly_failed
+from agmo_bench.model import (
+    DOUBTFUL,
+    FAILING,
+    WORST_FIRST,
+    Comparison,
+    Outcome,
+    Run,
+    Status,
+    Verdict,
+)
+from agmo_bench.report.figures import (
+    STATUS_WORDS,
+    counted,
+    finding,
+    paired_against,
+    shown_delta,
+    shown_interval,
+    shown_limit,
+    shown_sides,
+    shown_spread,
+    shown_threshold,
+    shown_usual,
+    shown_value,
+)
+from agmo_bench.report.next_steps import Step, next_steps
+from agmo_bench.report.parameters import grouped
+from agmo_bench.report.sections import Callout, Section, Tone
+
+TONES: dict[Status, Tone] = {
+    **dict.fromkeys(FAILING, "danger"),
+    "improved": "success",
+    "accepted": "info",
+    **dict.fromkeys(DOUBTFUL, "warning"),
+}
+_MOST_CASES = 12
+_ALARMS = {
+    "over-limit": "LIMIT BROKEN",
+    "regression": "REGRESSION DETECTED",
+    "changed": "POTENTIAL REGRESSION",
+    "accepted": "ACCEPTED",
+}
+
+
+class Check(NamedTuple):
+    """One metric as a test. One that was not compared is skipped, never passed."""
+
+    name: str
+    outcome: Literal["passed", "failure", "skipped"]
+    message: str
+    figures: str
+
+
+class Report(NamedTuple):
+    title: str
+    status: Outcome
+    headline: str
+    error: str | None = None
+    alarms: Sequence[Callout] = ()
+    table: Section = Section()
+    footnotes: Sequence[str] = ()  # on how to read the table
+    warnings: Sequence[str] = ()
+    checks: Sequence[Check] = ()
+    next_step: str = ""
+    sections: Mapping[str, Section] = {}  # a suite's own, by their names in its template
+    verdicts: Sequence[Callout] = ()  # a suite's, on its variants
+    steps: Sequence[Step] = ()
+    causes: Section | None = None  # the functions that got slower
+    pass_to_fail: Sequence[str] = ()  # a suite's cases, a line for each variant
+
+
+def failure_report(title: str, error: str) -> Report:
+    return Report(title, "error", "failed", error)
+
+
+def comparison_report(
+    title: str, comparison: Comparison, strict: bool = False, name: str | None = None
+) -> Report:
+    """`name` is the benchmark's --name, for the next step."""
+    return Report(
+        title,
+        comparison.status,
+        summary(comparison),
+        error=str(comparison.error) if comparison.error else None,
+        alarms=[_alarm(verdict) for verdict in comparison.having(*FAILING, "changed", "accepted")],
+        table=report_table(comparison) if has_table(comparison) else _values_table(comparison.run),
+        footnotes=footnotes(comparison),
+        warnings=comparison.warnings,
+        checks=[_check(verdict, comparison, strict) for verdict in comparison.verdicts],
+        next_step=next_step(comparison, name),
+        steps=() if comparison.status == "no-baseline" else next_steps(comparison, name),
+        pass_to_fail=pass_to_fail(comparison),
+    )
+
+
+def is_new_benchmark(comparison: Comparison) -> bool:
+    return comparison.run.pairing is not None and comparison.run.pairing.is_new
+
+
+def has_table(comparison: Comparison) -> bool:
+    """Whether anything was compared, if only with a limit."""
+    return comparison.baseline is not None or comparison.status == "regression"
+
+
+def failures(comparison: Comparison) -> str:
+    counts = {
+        "regression": len(comparison.having("regression")),
+        "broken limit": len(comparison.having("over-limit")),
+    }
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+
+def tally(verdicts: Sequence[Verdict]) -> str:
+    """Such as "2 regressions, 1 new, 40 OK"."""
+    counts = Counter(verdict.status for verdict in verdicts)
+    nouns, words = (
+        {"regression": "regression", "over-limit": "broken limit"},
+        {"ok": "OK", "off": "not judged"},
+    )
+    return ", ".join(
+        counted(counts[status], nouns[status])
+        if status in nouns
+        else f"{counts[status]} {words.get(status, status)}"
+        for status in WORST_FIRST
+        if counts[status]
+    )
+
+
+def summary(comparison: Comparison) -> str:
+    """It says "No regression" only where all that is tracked was compared, and none is."""
+    if comparison.error:
+        return "not compared"
+    if comparison.status == "no-baseline":
+        return "new benchmark, not compared" if is_new_benchmark(comparison) else "no baseline yet"
+    counts = tally([verdict for verdict in comparison.verdicts if verdict.status not in FAILING])
+    if comparison.status == "regression":
+        return ", ".join(filter(None, [failures(comparison), counts]))
+    if comparison.status == "warning":
+        return f"Not cleared: {counts}"
+    is_clear = comparison.having("ok", "improved") and not comparison.having("accepted")
+    return f"No regression, {counts}" if is_clear else counts
+
+
+def next_step(comparison: Comparison, name: str | None = None) -> str:
+    if comparison.status == "no-baseline":
+        return " ".join(f"{step.purpose}: {step.command}" for step in next_steps(comparison, name))
+    if comparison.having("inconclusive") and comparison.run.rival:
+        return (
+            "The pairs neither show a regression nor rule one out. "
+            "For an answer, raise --max-pairs, use a quieter machine, or count instructions with --count."
+        )
+    unsettled = [verdict for verdict in comparison.having("inconclusive") if verdict.repeats]
+    if unsettled and comparison.status != "regression":
+        first = min(unsettled, key=lambda verdict: verdict.repeats or 0)
+        return (
+            "A flaky variant's trials neither show a regression nor rule one out. "
+            f"To settle {first.name}, add cases, or run both the baseline and this with --repeats {first.repeats}."
+        )
+    return ""
+
+
+def pass_to_fail(comparison: Comparison) -> list[str]:
+    return [
+        f"{variant} went from pass to fail on {listed(cases, _MOST_CASES)}"
+        for variant, cases in newly_failed(comparison).items()
+    ]
+
+
+def footnotes(comparison: Comparison) -> list[str]:
+    run, notes = comparison.run, []
+    if run.rival:
+        notes.append(
+            "Delta is the median of the pairs' changes, so it may differ from the two medians beside it."
+        )
+    elif has_table(comparison) and any(
+        verdict.usual is not None for verdict in comparison.verdicts
+    ):
+        notes.append("Usual is how far a metric moves between recent runs.")
+    if run.counted:
+        notes.append(
+            "A count of instructions misses waiting, and says nothing of a harness that runs for a fixed time."
+        )
+    return notes
+
+
+def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) -> Section:
+    """Worst first. Columns after the status appear where they have something to say."""
+    verdicts, is_paired = (
+        grouped(only or comparison.worst_first()),
+        comparison.run.rival is not None,
+    )
+    sides = list(map(shown_sides, verdicts))
+    columns = {
+        "Metric": [verdict.name for verdict in verdicts],
+        "Baseline": [baseline for baseline, _ in sides],
+        "Current": [current for _, current in sides],
+        "Delta": list(map(shown_delta, verdicts)),
+        "Status": [STATUS_WORDS[verdict.status] for verdict in verdicts],
+        "Interval": list(map(shown_interval, verdicts)),
+        "Spread": [] if is_paired else [shown_spread(verdict.current) for verdict in verdicts],
+        "Usual": [] if is_paired else list(map(shown_usual, verdicts)),
+        "Threshold": [_own_threshold(verdict) for verdict in verdicts],
+        "Limit": [shown_limit(verdict.rule.limit) for verdict in verdicts],
+    }
+    columns = {title: cells for title, cells in columns.items() if any(cells)}
+    against = paired_against(comparison.run) or (
+        _named(comparison.baseline) if comparison.baseline else "its limits"
+    )
+    rows, tones = (
+        list(zip(*columns.values(), strict=True)),
+        [TONES.get(verdict.status) for verdict in verdicts],
+    )
+    return Section(list(columns), rows, title=f"Regression Report, against {against}", tones=tones)
+
+
+def _own_threshold(verdict: Verdict) -> str:
+    """An amount, which Delta alone would not explain."""
+    return (
+        shown_threshold(verdict.threshold) if verdict.threshold and verdict.threshold.amount else ""
+    )
+
+
+def _named(baseline: Run) -> str:
+    if baseline.path and baseline.path.name != "baseline.md":
+        return baseline.path.stem
+    return f"the baseline of {baseline.date}" if baseline.date else "the baseline"
+
+
+def _values_table(run: Run) -> Section:
+    rows = [
+        [metric.name, f"{shown_value(metric)} {shown_spread(metric)}".strip(), metric.better]
+        for metric in run.metrics
+    ]
+    return Section(("Metric", "Value", "Better"), rows)
+
+
+def _alarm(verdict: Verdict) -> Callout:
+    baseline, current = shown_sides(verdict)
+    lines = [f"baseline: {baseline}", f"current:  {current}"]
+    if verdict.threshold is not None:
+        lines.append(f"threshold: {shown_threshold(verdict.threshold)}")
+    if verdict.rule.limit:
+        lines.append(f"limit: {shown_limit(verdict.rule.limit)}")
+    if verdict.status == "changed":
+        lines.append("Its direction is unknown: set Better to lower or higher in baseline.md.")
+    return Callout(
+        TONES[verdict.status],
+        f"{_ALARMS[verdict.status]}: {verdict.name} {finding(verdict)}",
+        lines,
+    )
+
+
+def _check(verdict: Verdict, comparison: Comparison, strict: bool) -> Check:
+    baseline, current = shown_sides(verdict)
+    figures = f"baseline: {baseline}, current: {current}"
+    if verdict.threshold:
+        figures += f", threshold: {shown_threshold(verdict.threshold)}"
+    if verdict.rule.limit:
+        figures += f", limit: {shown_limit(verdict.rule.limit)}"
+    if verdict.status in ("inconclusive", "accepted") and not (
+        strict and verdict.status in DOUBTFUL
+    ):
+        return Check(verdict.name, "skipped", f"{verdict.name} {finding(verdict)}", figures)
+    if verdict.status in FAILING or (strict and verdict.status in DOUBTFUL):
+        return Check(verdict.name, "failure", f"{verdict.name} {finding(verdict)}", figures)
+    if strict and comparison.status == "no-baseline":
+        return Check(verdict.name, "failure", "There is no baseline", figures)
+    outcome: Literal["passed", "skipped"] = (
+        "passed" if verdict.status in ("ok", "improved") else "skipped"
+    )
+    return Check(verdict.name, outcome, STATUS_WORDS[verdict.status], figures)

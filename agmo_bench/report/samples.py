@@ -1,0 +1,26 @@
+"""The Samples table. For a paired run it holds both sides in the order of the pairs, so the verdict can be worked out again."""
+
+from agmo_bench.model import Metric, Run
+from agmo_bench.report.escape import inline
+from agmo_bench.report.tables import markdown_table
+from agmo_bench.units import format_number
+
+THIS_SIDE, OTHER_SIDE = "this", "other"
+_MOST_SAMPLES = 20_000  # in a note; beyond that a tool's own samples are thinned evenly
+
+
+def samples_table(run: Run) -> str:
+    def cells(metric: Metric, every: int = 1) -> list[str]:
+        return [inline(metric.unit), " ".join(map(format_number, metric.samples[::every]))]
+
+    if run.rival:
+        sides = [(metric, THIS_SIDE) for metric in run.metrics] + [
+            (metric, OTHER_SIDE) for metric in run.rival.metrics
+        ]
+        rows = [[inline(metric.name), side, *cells(metric)] for metric, side in sides]
+        return markdown_table(("Metric", "Side", "Unit", "Samples"), rows)
+    every = sum(len(metric.samples) for metric in run.metrics) // _MOST_SAMPLES + 1
+    rows = [
+        [inline(metric.name), *cells(metric, every)] for metric in run.metrics if metric.samples
+    ]
+    return markdown_table(("Metric", "Unit", "Samples"), rows) if rows else ""

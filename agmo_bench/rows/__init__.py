@@ -1,0 +1,1 @@
+"""Which metric belongs to which of the baseline's rows, by present and former names."""
