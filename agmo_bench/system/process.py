@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
 from agmo_bench.settings.options import MAX_OUTPUT
-from agmo_bench.system.start import Launcher, started_launcher
+from agmo_bench.system.start import Job, started_job
 
 NOT_FOUND = (
     " (command not found)"  # ends the failure of exit code 127, which stored trials keep as text
@@ -72,49 +72,53 @@ def execute(
     on_tick: Callable[[float], None] | None = None,
     stop_leftovers: bool = False,
 ) -> Finished:
-    """`on_tick` gets the elapsed seconds ten times a second. Whatever it raises stops the command."""
-    with started_launcher() as launcher:
-        arguments = [*command.wrapper, *shell_arguments(command.shell), command.text]
-        env = {
-            name: value
-            for name, value in {**os.environ, **command.env}.items()
-            if value is not None
-        }
-        watch = _Watch(launcher.out, launcher.err, launcher.report, on_output)
+    """Run a command to its end.
+
+    `on_tick` gets the elapsed seconds ten times a second. Whatever it raises stops the command.
+    """
+    arguments = [*command.wrapper, *shell_arguments(command.shell), command.text]
+    changed = {**os.environ, **command.env}
+    environment = {name: value for name, value in changed.items() if value is not None}
+    stdin = command.stdin or Path(os.devnull)
+    with started_job(arguments, command.cwd or Path(), stdin, environment) as job:
+        watch = _Watch(job, on_output)
         try:
-            launcher.order(arguments, command.cwd or Path(), command.stdin or Path(os.devnull), env)
             finished = watch.until_done(command.timeout, command.max_output, on_tick)
-        except BaseException as error:
-            if launcher.pid:
-                _stop(launcher, watch)
-            if isinstance(error, KeyboardInterrupt):
-                raise Interrupted(watch.result("was interrupted")) from None
+        except KeyboardInterrupt:
+            watch.stop()
+            raise Interrupted(watch.result("was interrupted")) from None
+        except BaseException:
+            watch.stop()
             raise
         if finished.failure or stop_leftovers:
-            _stop(launcher, watch)
+            watch.stop()
         return finished
 
 
 class _Watch:
     """Reads a running command's streams and the launcher's report."""
 
-    def __init__(
-        self, out: int, err: int, report: int, on_output: Callable[[bytes], None] | None
-    ) -> None:
-        self.out, self.err, self.report, self.on_output = out, err, report, on_output
-        self.data = {out: bytearray(), err: bytearray(), report: bytearray()}
+    def __init__(self, job: Job, on_output: Callable[[bytes], None] | None) -> None:
+        self.job = job
+        self.on_output = on_output
+        self.data = {job.out: bytearray(), job.err: bytearray(), job.report: bytearray()}
         self.open = set(self.data)
 
     def read(self) -> bool:
+        """Wait a moment for data, and say whether any stream had some."""
         ready = select.select(list(self.open), [], [], _TICK)[0]
         for stream in sorted(ready):
             chunk = os.read(stream, 1 << 16)
             self.data[stream] += chunk
             if not chunk:
                 self.open.remove(stream)
-            elif self.on_output and stream != self.report:
+            elif self.on_output and stream != self.job.report:
                 self.on_output(chunk)
         return bool(ready)
+
+    @property
+    def printed_bytes(self) -> int:
+        return len(self.data[self.job.out]) + len(self.data[self.job.err])
 
     def until_done(
         self, timeout: float | None, max_output: int, on_tick: Callable[[float], None] | None
@@ -124,35 +128,56 @@ class _Watch:
             if self.read():
                 heard = time.monotonic()
             now = time.monotonic()
-            if len(self.data[self.out]) + len(self.data[self.err]) > max_output:
-                return self.result(
-                    f"printed more than {max_output:,} bytes; raise --max-output if that is meant"
-                )
-            if self.report in self.open:
+            if self.printed_bytes > max_output:
+                advice = "raise --max-output if that is meant"
+                return self.result(f"printed more than {max_output:,} bytes; {advice}")
+            if self.job.report in self.open:
                 exited = now
                 if timeout and now - started >= timeout:
-                    return self.result(
-                        f"timed out after {timeout:g} s; raise --timeout if it needs longer"
-                    )._replace(timed_out=True)
+                    failure = f"timed out after {timeout:g} s; raise --timeout if it needs longer"
+                    return self.result(failure)._replace(timed_out=True)
             elif now - heard > _LINGER_QUIET or now - exited > _LINGER_MOST:
                 break
             if on_tick and now - ticked >= _TICK:
                 ticked = now
                 on_tick(now - started)
-        if not self.data[self.report]:
-            return self.result("was killed")
-        if self.data[self.report].startswith(b"!"):
-            return self.result(f"could not be started ({self.data[self.report][1:].decode()})")
-        code, *figures = map(int, self.data[self.report].split())
+        return self._outcome()
+
+    def _outcome(self) -> Finished:
+        outcome = self.data[self.job.report].partition(b"\n")[2]
+        if not outcome:
+            raise BenchError("The command's launcher was killed, so its outcome is unknown.")
+        if outcome.startswith(b"!"):
+            return self.result(f"could not be started ({outcome[1:].decode()})")
+        code, *figures = map(int, outcome.split())
         return self.result(_describe_exit(code), *figures)
 
     def result(
         self, failure: str | None, wall_ns: int = 0, cpu_ns: int = 0, peak_bytes: int = 0
     ) -> Finished:
-        stdout, stderr = bytes(self.data[self.out]), bytes(self.data[self.err])
-        return Finished(
-            stdout, stderr, failure, wall_ns, cpu_ns, peak_bytes, left_running=bool(self.open)
-        )
+        stdout = bytes(self.data[self.job.out])
+        stderr = bytes(self.data[self.job.err])
+        return Finished(stdout, stderr, failure, wall_ns, cpu_ns, peak_bytes, bool(self.open))
+
+    def stop(self) -> None:
+        """End every process of the command, and read what they print while they end."""
+        from agmo_bench.system.stop import stop
+
+        def wait() -> None:
+            if self.open and self.printed_bytes < 2 * MAX_OUTPUT:
+                self.read()
+            else:
+                time.sleep(_TICK / 10)
+
+        self.on_output = None
+        report = self.data[self.job.report]
+        while not report and self.job.report in self.open:  # it is only just starting
+            self.read()
+        if report:
+            session = int(report.partition(b"\n")[0])
+            stop(session, self.job.mark, wait)
+        if self.open:
+            wait()
 
 
 def _describe_exit(code: int) -> str | None:
@@ -165,19 +190,3 @@ def _describe_exit(code: int) -> str | None:
         141: " (a pipe closed early, as with `| head`; --shell sh lets that pass)",
     }
     return f"failed with exit code {code}{hints.get(code, '')}" if code else None
-
-
-def _stop(launcher: Launcher, watch: _Watch) -> None:
-    """What it prints while it ends is still read."""
-    from agmo_bench.system.stop import stop
-
-    def wait() -> None:
-        if watch.open and sum(map(len, watch.data.values())) < 2 * MAX_OUTPUT:
-            watch.read()
-        else:
-            time.sleep(_TICK / 10)
-
-    watch.on_output = None
-    stop(launcher.pid, launcher.mark, wait)
-    if watch.open:
-        wait()

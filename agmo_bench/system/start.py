@@ -1,83 +1,96 @@
-"""Start a launcher in a session of its own, with pipes to it."""
+"""Start a command through a launcher process, which is kept for the next command."""
 
 import marshal
 import os
+import socket
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
 
+_LAUNCHER = Path(__file__).with_name("launcher.py")
+_STOPPER = Path(__file__).with_name("stop.py")
+_idle_launchers: list[socket.socket] = []  # a suite runs several commands at once
 
-class Launcher:
-    def __init__(self) -> None:
-        # sh's own capture can lose output and is slow, so it is handed plain pipes.
-        (self.out, out), (self.err, err), (self.report, report), (orders, self._orders) = (
-            os.pipe() for _ in range(4)
-        )
-        self._theirs = [out, err, orders, report]
-        self._ours = [self.out, self.err, self.report, self._orders]
-        self.pid = 0  # also that of its session
-        self.mark = f"AGMO_JOB_{os.urandom(6).hex()}"  # a variable that every process of its command inherits
 
-    def start(self) -> None:
-        import sh
+class Job(NamedTuple):
+    """A command that was handed to a launcher, with the pipes to read it from."""
 
-        out, err, *passed = self._theirs
-        try:
-            for descriptor in passed:
-                os.set_inheritable(descriptor, True)
+    out: int
+    err: int
+    report: int
+    mark: str  # a variable that every process of the command inherits
+
+
+def _start_launcher() -> socket.socket:
+    """Start a launcher in a session of its own. It ends when the returned socket is closed."""
+    import sh
+
+    ours, theirs = socket.socketpair()
+    theirs.set_inheritable(True)
+    try:
+        with theirs, Path(os.devnull).open("wb") as nowhere:
             sh.Command(sys.executable)(
-                "-I", "-S", str(Path(__file__).with_name("launcher.py")), *map(str, passed),
-                _out=out, _err=err, _tty_out=False, _pass_fds=set(passed),
+                "-I", "-S", str(_LAUNCHER), str(theirs.fileno()),
+                _out=nowhere, _err=nowhere, _tty_out=False, _pass_fds={theirs.fileno()},
                 _new_session=True, _bg=True, _bg_exc=False, _return_cmd=True,
             )  # fmt: skip
-        except sh.ForkException as error:
-            reason = str(error).strip().splitlines()[-1].strip()
-            raise BenchError(f"The command could not be started: {reason}") from None
-        finally:
-            _close(self._theirs)
-
-    def order(
-        self, arguments: Sequence[str], folder: Path, stdin: Path, environment: Mapping[str, str]
-    ) -> None:
-        self.pid = int(os.read(self.report, 20) or 0)
-        if not self.pid:
-            raise BenchError(
-                f"The command could not be started, as {sys.executable} did not run. Reinstall agmo-bench."
-            )
-        variables = {
-            os.fsencode(name): os.fsencode(value)
-            for name, value in {**environment, self.mark: "1"}.items()
-        }
-        encoded = [
-            argument.encode(errors="surrogateescape") for argument in arguments
-        ]  # whatever the locale
-        order = encoded, bytes(folder.absolute()), bytes(stdin.absolute()), variables
-        stopper = [sys.executable, "-P", str(Path(__file__).with_name("stop.py")), self.mark]
-        with os.fdopen(
-            self._orders, "wb", closefd=False
-        ) as pipe:  # it stays open for as long as we live
-            pipe.write(marshal.dumps((order, list(map(os.fsencode, stopper)))))
-
-    def close(self) -> None:
-        """One that has no order yet ends by itself."""
-        _close(self._ours)
-        _close(self._theirs)
+    except sh.ForkException as error:
+        ours.close()
+        reason = str(error).strip().splitlines()[-1].strip()
+        raise BenchError(f"The command could not be started: {reason}") from None
+    return ours
 
 
-def _close(descriptors: list[int]) -> None:
-    while descriptors:
-        os.close(descriptors.pop())
+def _order(
+    arguments: Sequence[str], folder: Path, stdin: Path, environment: Mapping[str, str], mark: str
+) -> bytes:
+    """Encode what `launcher.serve` expects."""
+    variables = {os.fsencode(name): os.fsencode(value) for name, value in environment.items()}
+    variables[mark.encode()] = b"1"
+    words = [argument.encode(errors="surrogateescape") for argument in arguments]  # in any locale
+    order = words, bytes(folder.absolute()), bytes(stdin.absolute()), variables
+    stopper = [os.fsencode(word) for word in (sys.executable, "-P", _STOPPER, mark)]
+    return marshal.dumps((order, stopper))
+
+
+def _send(launcher: socket.socket, order: bytes, pipes: Sequence[int]) -> None:
+    try:
+        socket.send_fds(launcher, [b"%8d" % len(order)], pipes)
+        launcher.sendall(order)
+    except ConnectionError:
+        raise BenchError("The command could not be started, as its launcher was killed.") from None
+    finally:
+        for pipe in pipes:
+            os.close(pipe)
 
 
 @contextmanager
-def started_launcher() -> Iterator[Launcher]:
+def started_job(
+    arguments: Sequence[str], folder: Path, stdin: Path, environment: Mapping[str, str]
+) -> Iterator[Job]:
+    """Start a program. Its launcher is used again unless the block raises."""
     if sys.platform == "win32":
         raise BenchError(
             "Running a command needs Linux, macOS or WSL. The other commands work on Windows."
         )
-    with closing(Launcher()) as launcher:
-        launcher.start()
-        yield launcher
+    try:
+        launcher = _idle_launchers.pop()
+    except IndexError:
+        launcher = _start_launcher()
+    # sh's own capture can lose output and is slow, so the command gets plain pipes.
+    readers, writers = zip(os.pipe(), os.pipe(), os.pipe(), strict=True)
+    job = Job(*readers, mark=f"AGMO_JOB_{os.urandom(6).hex()}")
+    try:
+        _send(launcher, _order(arguments, folder, stdin, environment, job.mark), writers)
+        yield job
+    except BaseException:
+        launcher.close()
+        raise
+    finally:
+        for reader in readers:
+            os.close(reader)
+    _idle_launchers.append(launcher)

@@ -16,7 +16,7 @@ _MOST_SWEEPS = 20  # a process may start another while it is being ended
 
 
 def _processes(session: int, mark: str) -> set[psutil.Process]:
-    """Those in the launcher's session or with the variable `mark`, and their descendants."""
+    """Those in the command's session or with the variable `mark`, and their descendants."""
     found: set[psutil.Process] = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
@@ -35,7 +35,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def stop(session: int, mark: str, wait: Callable[[], object] = lambda: time.sleep(0.05)) -> None:
-    """Politely, then for certain. `wait` is called until they have gone."""
+    """Send SIGTERM, then SIGKILL after one second. `wait` is called in between."""
     left, deadline = _processes(session, mark), time.monotonic() + _GRACE
     try:
         for process in left:
@@ -60,4 +60,4 @@ def _kill(known: set[psutil.Process], session: int, mark: str) -> None:
 
 
 if __name__ == "__main__":
-    stop(os.getpid(), sys.argv[1])
+    stop(int(sys.argv[2]), sys.argv[1])
