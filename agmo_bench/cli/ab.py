@@ -2,6 +2,7 @@ import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, ReportingCommand, with_call
+from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
 
 
 @click.command(
@@ -12,10 +13,9 @@ from agmo_bench.cli.call import Call, ReportingCommand, with_call
 @click.argument("command_a", metavar="CMD_A")
 @click.argument("command_b", metavar="CMD_B")
 @options.place
-@options.verdict
-@options.measuring
-@options.no_save
-@options.shared
+@options.flags(*in_group(VERDICT, READING), "warmup", "max_pairs")
+@options.flags(*(name for name in in_group(RUNNING) if name != "carry"))
+@options.flags("no_save", "shared", "quiet")
 @options.reports
 @options.as_json
 @with_call

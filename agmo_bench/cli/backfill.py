@@ -3,6 +3,7 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import FAILED, OK, Call, with_call, with_command
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.settings.options import READING, RUNNING, in_group
 
 
 @click.command(
@@ -23,13 +24,8 @@ from agmo_bench.cli.grouped import GroupedCommand
     "--fill-in", is_flag=True, help="Then find and measure the commits on both sides of each step."
 )
 @options.place
-@options.threshold
-@options.runs
-@options.carry
-@options.measuring_without_pairs
-@options.message
-@options.no_raw
-@options.shared
+@options.flags(*in_group(RUNNING, READING))
+@options.flags("threshold", "runs", "warmup", "message", "no_raw", "shared", "quiet")
 @options.as_json
 @with_call
 def backfill(

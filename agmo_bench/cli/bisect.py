@@ -3,6 +3,7 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call, with_command
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.settings.options import CAUSE, READING, RUNNING, in_group
 
 
 @click.command(cls=GroupedCommand, examples=['bisect "./bench.sh" --good v1.4 --only "p99*"'])
@@ -16,10 +17,8 @@ from agmo_bench.cli.grouped import GroupedCommand
     "--bad", metavar="REV", default="HEAD", show_default=True, help="A commit that has it."
 )
 @options.place
-@options.threshold
-@options.carry
-@options.explain
-@options.measuring
+@options.flags(*in_group(CAUSE, RUNNING, READING))
+@options.flags("threshold", "warmup", "max_pairs", "quiet")
 @options.as_json
 @with_call
 def bisect(call: Call, good: str | None, bad: str) -> None:

@@ -2,6 +2,7 @@ import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, ReportingCommand, with_call
+from agmo_bench.settings.options import VERDICT, in_group
 
 
 @click.command(cls=ReportingCommand, examples=["compare v2.0 --against v1.0"])
@@ -10,7 +11,7 @@ from agmo_bench.cli.call import Call, ReportingCommand, with_call
     "--against", metavar="RUN", help="Another note to compare with, instead of the baseline."
 )
 @options.place
-@options.verdict
+@options.flags(*in_group(VERDICT))
 @options.reports
 @options.as_json
 @with_call

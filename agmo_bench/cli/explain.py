@@ -5,6 +5,7 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call, with_command
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.settings.options import RUNNING, in_group
 
 
 @click.command(
@@ -15,7 +16,6 @@ from agmo_bench.cli.grouped import GroupedCommand
 @options.command
 @click.option("--good", metavar="REV", help="The old side.  [default: the baseline's commit]")
 @click.option("--bad", metavar="REV", help="The new side.  [default: the working tree]")
-@options.profiling
 @click.option(
     "--folded",
     type=click.Path(path_type=Path),
@@ -32,14 +32,7 @@ from agmo_bench.cli.grouped import GroupedCommand
     help="The samples a second in those files.",
 )
 @options.place
-@options.carry
-@options.setup
-@options.prepare
-@options.shell
-@options.timeout
-@options.max_output
-@options.quiet
-@options.open_note
+@options.flags(*in_group(RUNNING), "profiler", "rounds", "quiet", "open")
 @options.as_json
 @with_call
 def explain(

@@ -5,17 +5,17 @@ from typing import Any
 
 import click
 
+from agmo_bench.settings.options import GROUPS, OPTIONS, REPORTS
+
 _FEW = 10  # options, which stay in one list
-# An option that is in none of these is particular to its command, and comes first.
-_GROUPS = {
-    "The verdict": "--threshold --strict --no-fail",
-    "Noise": "--runs --warmup --confirm --paired --paired-with --max-pairs --count",
-    "Finding the cause": "--explain --profiler --rounds",
-    "Running the command": "--setup --prepare --carry --shell --timeout --max-output",
-    "Reading its output": "--time --pattern --only --skip --format --file",
-    "Where notes go": "--vault --project --name --shared --message --no-save --no-raw",
-    "Reports": "--quiet --verbose --open --json --output --junit --markdown --help",
-}
+_OWN = "Options"  # those that are particular to a command, which come first
+_ON_REPORTS = ("verbose", "as_json", "output", "help")
+
+
+def _heading(parameter: click.Parameter) -> str:
+    if parameter.name in OPTIONS:
+        return OPTIONS[parameter.name].group
+    return REPORTS if parameter.name in _ON_REPORTS else _OWN
 
 
 class GroupedCommand(click.Command):
@@ -25,19 +25,16 @@ class GroupedCommand(click.Command):
         self.examples = examples
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        records = {
-            max(one.opts, key=len): record
-            for one in self.get_params(ctx)
-            if (record := one.get_help_record(ctx))
-        }
-        groups = {
-            title: [records.pop(name) for name in names.split() if name in records]
-            for title, names in (_GROUPS.items() if len(records) > _FEW else ())
-        }
-        for title, group in {"Options": list(records.values()), **groups}.items():
-            if group:
-                with formatter.section(title):
-                    formatter.write_dl(group)
+        parameters = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
+        groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in (_OWN, *GROUPS)}
+        for parameter in parameters:
+            heading = _heading(parameter) if len(parameters) > _FEW else _OWN
+            if record := parameter.get_help_record(ctx):
+                groups[heading].append(record)
+        for heading, records in groups.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)
 
     def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         super().format_help_text(ctx, formatter)

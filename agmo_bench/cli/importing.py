@@ -34,8 +34,7 @@ def moment(text: str) -> datetime:
 )
 @options.guidance
 @options.place
-@options.no_raw
-@options.shared
+@options.flags("no_raw", "shared")
 @options.as_json
 @with_call
 def import_runs(

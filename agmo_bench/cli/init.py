@@ -10,7 +10,7 @@ from agmo_bench.cli.grouped import GroupedCommand
 
 @click.command(cls=GroupedCommand, examples=["init"])
 @click.option("--vault", metavar="DIR", help="The vault to write into the file.")
-@options.project
+@options.flags("project")
 @options.as_json
 @with_call
 def init(call: Call, vault: str | None) -> None:

@@ -17,7 +17,7 @@ from agmo_bench.cli.grouped import GroupedCommand
     is_flag=True,
     help="Also show the output, with what each number was taken for.",
 )
-@options.max_output
+@options.flags("max_output")
 @options.as_json
 @with_call
 def parse(call: Call, file: str | None, verbose: bool) -> None:

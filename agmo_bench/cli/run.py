@@ -6,6 +6,7 @@ import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.call import FAILED, Call, ReportingCommand, with_call, with_command
+from agmo_bench.settings.options import OPTIONS
 
 if TYPE_CHECKING:
     from agmo_bench.model import Comparison
@@ -23,23 +24,7 @@ if TYPE_CHECKING:
 )
 @options.command
 @options.flag("--all", "run_all", is_flag=True, help="Run every benchmark in agmo-bench.toml.")
-@options.place
-@options.verdict
-@options.runs
-@options.flag(
-    "--paired/--no-paired", help="Run the baseline's commit and the working tree in turn."
-)
-@options.flag("--paired-with", metavar="REV", help="The same with any revision; needs no baseline.")
-@options.flag("--confirm/--no-confirm", help="Run once, and go on to pairs only on an alarm.")
-@options.carry
-@options.explain
-@options.measuring
-@options.message
-@options.no_save
-@options.no_raw
-@options.shared
-@options.open_note
-@options.reports
+@options.flags(*OPTIONS)
 @options.as_json
 @with_call
 def run(call: Call) -> int:

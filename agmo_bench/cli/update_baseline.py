@@ -53,7 +53,7 @@ class _Plan(NamedTuple):
 )
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Required where there is no terminal.")
 @options.place
-@options.shared
+@options.flags("shared")
 @options.as_json
 @with_call
 def update_baseline(

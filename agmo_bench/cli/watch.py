@@ -14,7 +14,7 @@ from agmo_bench.cli.grouped import GroupedCommand
     metavar="CMD",
     help="Run this for each run that newly regresses, with $AGMO_SUMMARY and more set.",
 )
-@options.vault
+@options.flags("vault")
 @options.flag(
     "--project", metavar="NAME", help="Only this project.  [default: every project in the vault]"
 )

@@ -1,79 +1,199 @@
-"""What a call was asked to do. Each field has the name of its flag, and of its key in agmo-bench.toml."""
+"""Every option, declared once: its default, how its value is read, and its help.
+
+A field's name is also its flag and its key in agmo-bench.toml. `--help` loads this module, so it
+imports nothing heavy.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from decimal import Decimal
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-from agmo_bench.settings import values
+from agmo_bench.settings.values import Choice, Range, percentage, seconds, size, switch, text, texts
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+    from pathlib import Path
 
 MAX_OUTPUT = 100_000_000
+
+VERDICT = "The verdict"
+NOISE = "Noise"
+CAUSE = "Finding the cause"
+RUNNING = "Running the command"
+READING = "Reading its output"
+NOTES = "Where notes go"
+REPORTS = "Reports"
+GROUPS = (VERDICT, NOISE, CAUSE, RUNNING, READING, NOTES, REPORTS)
+
+
+class Option(NamedTuple):
+    """What a field needs to be a flag and a key."""
+
+    group: str  # its heading in the help
+    read: Callable[[object], object]
+    metavar: str | None
+    help: str
+    short: str | None = None  # such as -m
+    has_opposite: bool = False  # a switch that --no-NAME turns off
+
+
+def _switch(group: str, help: str, short: str | None = None) -> Option:
+    return Option(group, switch, None, help, short)
+
+
+def _toggle(group: str, help: str) -> Option:
+    return Option(group, switch, None, help, has_opposite=True)
 
 
 class Where(NamedTuple):
     """Which benchmark's notes are meant. What is None is found as `place` describes."""
 
-    vault: str | Path | None = None
-    project: str | None = None
-    name: str | None = None
-    shared: bool = False
+    vault: Annotated[
+        "str | Path | None",
+        Option(NOTES, text, "DIR", "The vault.  [default: $AGMO_VAULT_ROOT, else ~/agmo-vault]"),
+    ] = None
+    project: Annotated[
+        str | None,
+        Option(
+            NOTES, text, "NAME", "The project's folder in it.  [default: the repository's name]"
+        ),
+    ] = None
+    name: Annotated[
+        str | None, Option(NOTES, text, "NAME", "A benchmark with its own runs and baseline.")
+    ] = None
+    shared: Annotated[
+        bool, _toggle(NOTES, "Add only files of its own, as other machines write to this vault.")
+    ] = False
 
 
 class Benchmark(NamedTuple):
     """A command, and how to run and read it."""
 
     command: str = ""
-    cwd: Path | None = None  # set where the command is the settings file's
-    shell: str | None = None
-    timeout: float | None = None
-    max_output: int = MAX_OUTPUT
-    time: bool = False
-    count: bool | None = None  # type: ignore[assignment]  # None: as the baseline was measured
-    file: str | None = None
-    pattern: Sequence[str] = ()
-    only: Sequence[str] = ()
-    skip: Sequence[str] = ()
-    format: str | None = None
-    setup: str | None = None
-    prepare: str | None = None
-    carry: Sequence[str] = ()
-    warmup: int = 0
-    runs: int = 1
-    max_pairs: int = values.DEFAULT_PAIRS
+    cwd: "Path | None" = None  # set where the command is the settings file's
+    setup: Annotated[
+        str | None, Option(RUNNING, text, "CMD", "Run once first, on each side; a build, say.")
+    ] = None
+    prepare: Annotated[
+        str | None, Option(RUNNING, text, "CMD", "Run before every measurement, untimed.")
+    ] = None
+    carry: Annotated[
+        Sequence[str],
+        Option(
+            RUNNING,
+            texts,
+            "PATH",
+            "Give the old side this path as it is now, such as node_modules.",
+        ),
+    ] = ()
+    shell: Annotated[
+        str | None,
+        Option(RUNNING, text, "PROGRAM", "The shell that runs commands.  [default: bash, else sh]"),
+    ] = None
+    timeout: Annotated[
+        float | None,
+        Option(RUNNING, seconds, "TIME", "Stop a command that takes longer: 90, 1.5s, 10m."),
+    ] = None
+    max_output: Annotated[
+        int, Option(RUNNING, size, "SIZE", "Refuse more output than this.  [default: 100MB]")
+    ] = MAX_OUTPUT
+    time: Annotated[
+        bool, _toggle(READING, "Also measure the command's wall time, CPU time and peak memory.")
+    ] = False
+    count: Annotated[
+        bool | None, _toggle(READING, "Count instructions under valgrind, in place of all else.")
+    ] = None  # type: ignore[assignment]  # None: as the baseline was measured
+    pattern: Annotated[
+        Sequence[str], Option(READING, texts, "NAME=REGEX", "Read a metric from the regex's group.")
+    ] = ()
+    only: Annotated[Sequence[str], Option(READING, texts, "GLOB", "Keep only these metrics.")] = ()
+    skip: Annotated[Sequence[str], Option(READING, texts, "GLOB", "Leave these metrics out.")] = ()
+    format: Annotated[
+        str | None,
+        Option(
+            READING,
+            text,
+            "NAME",
+            "Use one reader alone: a tool, json, table, prometheus, lines or shapes.",
+        ),
+    ] = None
+    file: Annotated[
+        str | None,
+        Option(READING, text, "PATH", "Read the metrics from this file, which the command writes."),
+    ] = None
+    warmup: Annotated[int, Option(NOISE, Range(0), "N", "Runs to discard first.")] = 0
+    runs: Annotated[int, Option(NOISE, Range(1), "N", "Repeat, and take the median.")] = 1
+    max_pairs: Annotated[
+        int, Option(NOISE, Range(10, 1000), "N", "Where pairs stop if still unsure.  [default: 60]")
+    ] = 60
 
 
 class Gate(NamedTuple):
     """What a run is judged against, and what fails."""
 
-    threshold: Decimal | None = None
-    strict: bool = False
-    no_fail: bool = False
-    paired: bool = False
-    paired_with: str | None = None
-    confirm: bool = False
+    threshold: Annotated[
+        "Decimal | None",
+        Option(
+            VERDICT,
+            percentage,
+            "PERCENT",
+            "The change that counts, unless the baseline sets one.  [default: 10]",
+        ),
+    ] = None
+    strict: Annotated[
+        bool,
+        _toggle(VERDICT, "Also exit 3 with no baseline, or a metric that could not be judged."),
+    ] = False
+    no_fail: Annotated[bool, _switch(VERDICT, "Exit 0 instead of 3.")] = False
+    confirm: Annotated[bool, _toggle(NOISE, "Run once, and go on to pairs only on an alarm.")] = (
+        False
+    )
+    paired: Annotated[
+        bool, _toggle(NOISE, "Run the baseline's commit and the working tree in turn.")
+    ] = False
+    paired_with: Annotated[
+        str | None, Option(NOISE, text, "REV", "The same with any revision; needs no baseline.")
+    ] = None
 
 
 class Profiling(NamedTuple):
     """Whether a regression is explained, and how."""
 
-    explain: bool = False
-    profiler: str | None = None
-    rounds: int = values.DEFAULT_ROUNDS
+    explain: Annotated[bool, _toggle(CAUSE, "Go on to name the functions that got slower.")] = False
+    profiler: Annotated[
+        str | None,
+        Option(
+            CAUSE,
+            Choice(("py-spy", "node", "perf", "callgrind")),
+            None,
+            "The profiler.  [default: chosen from the command]",
+        ),
+    ] = None
+    rounds: Annotated[
+        int, Option(CAUSE, Range(3, 1000), "N", "The most profiles of each side.  [default: 14]")
+    ] = 14
 
 
 class Output(NamedTuple):
     """What is saved and shown."""
 
-    message: str | None = None
-    no_save: bool = False
-    no_raw: bool = False
-    open: bool = False
-    quiet: bool = False
-    junit: str | None = None
-    markdown: str | None = None
+    message: Annotated[
+        str | None, Option(NOTES, text, "TEXT", "A remark to keep with the run.", short="-m")
+    ] = None
+    no_save: Annotated[bool, _switch(NOTES, "Compare, but write nothing in the vault.")] = False
+    no_raw: Annotated[bool, _switch(NOTES, "Leave the output out of the note.")] = False
+    quiet: Annotated[bool, _switch(REPORTS, "Hide the command's output.", short="-q")] = False
+    open: Annotated[bool, _switch(REPORTS, "Open the note in Obsidian.")] = False
+    junit: Annotated[
+        str | None, Option(REPORTS, text, "PATH", "Also write JUnit XML, a test case a metric.")
+    ] = None
+    markdown: Annotated[
+        str | None, Option(REPORTS, text, "PATH", "Also write Markdown for a pull-request comment.")
+    ] = None
 
 
 class Options(NamedTuple):
+    """What a call was asked to do."""
+
     where: Where
     benchmark: Benchmark
     gate: Gate
@@ -81,36 +201,34 @@ class Options(NamedTuple):
     profiling: Profiling
 
 
+_PARTS: tuple[Any, ...] = (Where, Benchmark, Gate, Output, Profiling)
+OPTIONS: dict[str, Option] = {
+    name: annotation.__metadata__[0]
+    for part in _PARTS
+    for name, annotation in part.__annotations__.items()
+    if hasattr(annotation, "__metadata__")
+}
 # The keys that agmo-bench.toml may hold for a benchmark, and how each is read.
-FILE_KEYS: dict[str, Callable[[object], object]] = {
-    **dict.fromkeys(("command", "shell", "file", "format", "setup", "prepare"), values.text),
-    **dict.fromkeys(("paired_with", "message", "junit", "markdown"), values.text),
-    **dict.fromkeys(("pattern", "only", "skip", "carry"), values.texts),
-    **dict.fromkeys(
-        ("shared", "time", "count", "strict", "no_fail", "paired", "confirm"), values.switch
-    ),
-    **dict.fromkeys(("no_save", "no_raw", "open", "quiet", "explain"), values.switch),
-    "threshold": values.percentage,
-    "timeout": values.seconds,
-    "max_output": values.size,
-    "warmup": values.WARMUP.read,
-    "runs": values.RUNS.read,
-    "profiler": values.profiler,
-    "rounds": values.ROUNDS.read,
-    "max_pairs": values.PAIRS.read,
+FILE_KEYS = {"command": text} | {
+    name: option.read
+    for name, option in OPTIONS.items()
+    if name not in ("vault", "project", "name")
 }
 
 
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def in_group(*groups: str) -> list[str]:
+    """List the names of the options under these headings."""
+    return [name for name, option in OPTIONS.items() if option.group in groups]
+
+
 def options_from(chosen: Mapping[str, Any]) -> Options:
-    """What was not chosen keeps its default."""
-
-    def among(fields: Sequence[str]) -> dict[str, Any]:
-        return {field: chosen[field] for field in fields if field in chosen}
-
-    return Options(
-        Where(**among(Where._fields)),
-        Benchmark(**among(Benchmark._fields)),
-        Gate(**among(Gate._fields)),
-        Output(**among(Output._fields)),
-        Profiling(**among(Profiling._fields)),
-    )
+    """Sort the chosen values into their parts. What was not chosen keeps its default."""
+    parts = []
+    for part in _PARTS:
+        fields = {name: chosen[name] for name in part._fields if name in chosen}
+        parts.append(part(**fields))
+    return Options(*parts)

@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 
 
 class Range(NamedTuple):
+    """Reads a whole number between two bounds."""
+
     least: int
     most: int | None = None
 
-    def read(self, value: object) -> int:
+    def __call__(self, value: object) -> int:
         if type(value) is not int:
             raise ValueError("it must be a whole number.")
         if value < self.least or (self.most is not None and value > self.most):
@@ -26,10 +28,15 @@ class Range(NamedTuple):
         return value
 
 
-RUNS, WARMUP, PAIRS = Range(1), Range(0), Range(10, 1000)
-ROUNDS, DEFAULT_ROUNDS = Range(3, 1000), 14
-DEFAULT_PAIRS = 60
-PROFILERS = ("py-spy", "node", "perf", "callgrind")
+class Choice(NamedTuple):
+    """Reads one of a few words."""
+
+    words: tuple[str, ...]
+
+    def __call__(self, value: object) -> str:
+        if value not in self.words:
+            raise ValueError(f"{value!r} is none of {', '.join(self.words)}.")
+        return str(value)
 
 
 def switch(value: object) -> bool:
@@ -54,12 +61,6 @@ def texts(value: object) -> tuple[str, ...]:
 def _figure(value: object) -> str:
     if type(value) not in (int, float, str):
         raise ValueError("it must be a number, or one with its unit in quotes.")
-    return str(value)
-
-
-def profiler(value: object) -> str:
-    if value not in PROFILERS:
-        raise ValueError(f"{value!r} is none of {', '.join(PROFILERS)}.")
     return str(value)
 
 

@@ -67,14 +67,11 @@ from agmo_bench.settings import values
     is_flag=True,
     help="Also exit 3 for a failed case, a missed target or a trial not graded.",
 )
-@options.no_fail
-@options.threshold
+@options.flags("no_fail", "threshold")
 @options.reports
 @options.place
-@options.shell
-@options.message
-@options.shared
-@options.open_note
+@options.flags("shell", "message")
+@options.flags("shared", "open")
 @options.as_json
 @with_call
 def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: Any) -> int:
