@@ -9,7 +9,7 @@ from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.follow.follower import Follower
 from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
-from agmo_bench.model import Run
+from agmo_bench.model import Baseline
 from agmo_bench.settings.file import find_settings_file
 from agmo_bench.settings.names import checked_name, fit_name
 from agmo_bench.settings.options import Where
@@ -33,9 +33,9 @@ class Context:
     def at(self, place: Place) -> "Context":
         return replace(self, place=place)
 
-    def following(self, baseline: Run | NoteError | None, is_lazy: bool = False) -> "Context":
+    def following(self, baseline: Baseline | NoteError | None, is_lazy: bool = False) -> "Context":
         """For measuring: figures take the names of the baseline's rows that follow them."""
-        if not isinstance(baseline, Run):
+        if not isinstance(baseline, Baseline):
             return self
         return replace(
             self, follower=Follower(baseline, self.folder, self.secrets, self.listener, is_lazy)

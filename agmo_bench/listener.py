@@ -1,5 +1,6 @@
 """What a workflow tells while it works."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -28,6 +29,11 @@ class Listener:
         """The command is still running."""
 
     @contextmanager
-    def progress(self, label: str, total: int) -> Iterator[Callable[[str], None]]:
-        """Many commands are about to run. What is yielded is called after each step, with a word on how it stands."""
+    def progress(
+        self, label: str, total: int, seconds_left: Callable[[], float] = lambda: math.inf
+    ) -> Iterator[Callable[[str], None]]:
+        """Many commands are about to run. What is yielded is called after each step, with a word on how it stands.
+
+        `seconds_left` asks the budget.
+        """
         yield lambda state: None

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from agmo_bench.units import Amount, Kind, kind_of, to_si
 
@@ -25,7 +25,23 @@ FAILING: tuple[Status, ...] = ("over-limit", "regression")
 DOUBTFUL: tuple[Status, ...] = ("changed", "inconclusive", "incomparable", "missing")
 WALL_TIME, CPU_TIME, PEAK_MEMORY = TIMED = ("wall time", "cpu time", "peak memory")
 INSTRUCTIONS = "instructions"
-READER = 2  # raise it when a name may come to mean another figure: older baselines are then checked against their output
+# Raise it when a name may come to mean another figure: older baselines are then checked against
+# their output.
+READER = 2
+
+# How a run asks to be judged: by the threshold alone, by its samples against the stored baseline
+# (with pairs for the rows that have them), or by pairs alone.
+Method = Literal["threshold", "samples", "pairs"]
+# What one verdict rests on. "outside": the old code is slower too. "cpu": the baseline is from
+# another CPU. "doubt": it would be a gain, but the two sides may not be alike.
+Grounds = Literal["threshold", "samples", "pairs", "outside", "cpu", "doubt"]
+# Why measuring ended before every verdict was settled.
+Obstacle = Literal[
+    "", "budget", "max-pairs", "runs", "interrupt", "no-repeat", "no-old-code", "old-side-fails"
+]
+# The chance of a false alarm at one test of a paired run, shared among its metrics.
+INTERIM_ALPHA = Decimal("0.001")
+FINAL_ALPHA = Decimal("0.01")  # at the last test, after which no pair can follow
 
 
 class Origin(NamedTuple):
@@ -89,8 +105,13 @@ class Metric:
     )  # suites only, and None in notes of version 0.1
 
     @property
-    def is_slight(self) -> bool:
+    def is_below_noise_floor(self) -> bool:
         return self.floor is not None and self.value < self.floor
+
+    @property
+    def is_timing(self) -> bool:
+        """Whether it depends on the machine's speed, unlike a size or a count."""
+        return self.kind in ("time", "rate", "bandwidth")
 
     @property
     def kind(self) -> Kind:
@@ -132,6 +153,8 @@ class Source(NamedTuple):
     commit: str | None
     dirty: bool = False
     value: str = ""  # with its unit, so that a value typed over it can be told
+    noise: Decimal = Decimal(0)  # how unsure the value was, in percent
+    harness_noise: Decimal | None = None  # the same by its harness's own samples, where recorded
 
 
 class Spot(NamedTuple):
@@ -167,6 +190,7 @@ class Readout(NamedTuple):
     reader: int = 0  # `READER` at the time; 0 where that is not known
     positions: Mapping[str, Position] = {}  # by row
     settings: Mapping[str, str] = {}  # as printed
+    work: Mapping[str, str] = {}  # the counts of work that it printed, such as of rows
     source: str | None = None  # baselines only: the run that this and the Raw Output came from
     apart: tuple[str, ...] = ()  # baselines only: rows that came from another run
     is_stale: bool = (
@@ -174,13 +198,40 @@ class Readout(NamedTuple):
     )
 
 
-class Pairing(NamedTuple):
-    """What a paired verdict rests on beside the samples."""
+class Doubt(NamedTuple):
+    """A fact that makes "no regression" unsafe to say, and the one action that clears it."""
 
-    accepted: Mapping[str, str] = {}  # the globs of Bench-Accept trailers, each with its reason
-    unpaired: tuple[str, ...] = ()  # the metrics that --confirm still holds to a typed Value
+    reason: str  # follows "Not cleared: "
+    action: str
+    is_cleared_by_update: bool = False  # making this run the baseline clears it
+
+    @property
+    def sentence(self) -> str:
+        return f"Not cleared: {self.reason}. {self.action}"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How a run was measured. With its samples and the baseline, this is all that the judge needs."""
+
+    method: Method = "threshold"
+    runs: int = 1  # of today's code; in pairs, the number of pairs
+    # The other side of pairs. Its samples pair up with the run's, in order.
+    reference: Baseline | None = None
+    alpha: Decimal = INTERIM_ALPHA
+    # For several runs of a harness that prints samples: how unsure their median is, in percent.
+    harness_noise: Mapping[str, Decimal] = field(default_factory=dict, hash=False)
+    is_fixed_time: bool = False  # the harness does fewer iterations of slower code
+    obstacle: Obstacle = ""
+    # The globs of Bench-Accept trailers, each with its reason.
+    accepted: Mapping[str, str] = field(default_factory=dict, hash=False)
     is_new: bool = False  # the benchmark does not exist on the other side
-    caveats: tuple[str, ...] = ()
+    foreign_baseline: str = ""  # the baseline's repository, where that is not this one
+    doubts: tuple[Doubt, ...] = ()  # those that only measuring could see
+    warnings: tuple[str, ...] = ()
+    # The flags that a suggested command must repeat, each with its value.
+    flags: tuple[tuple[str, ...], ...] = ()
+    is_declared: bool = False  # the command is that of agmo-bench.toml
 
 
 class About(NamedTuple):
@@ -190,6 +241,8 @@ class About(NamedTuple):
     forge: str = ""  # the repository's web address
     default_branch: str = ""
     interpreter: str = ""  # with its version
+    load: str = ""  # the machine's load average for each core, when the run began
+    statistic: str = ""  # "mean" where another tracker kept that in place of the median
 
 
 class Judgement(NamedTuple):
@@ -203,7 +256,7 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """One run of a benchmark. The baseline is a run too."""
+    """One run of a benchmark: its metrics, where they came from, and the evidence for them."""
 
     metrics: tuple[Metric, ...]
     started: datetime | None = None
@@ -218,29 +271,34 @@ class Run:
     path: Path | None = None
     status: str | None = None
     judgement: Judgement | None = None
-    rival: Run | None = None  # paired runs only: the other side, whose samples pair up with these
-    promoted: str | None = None  # baselines only: when update-baseline wrote it
-    source: str | None = None  # baselines only: the note it was taken from
+    evidence: Evidence = field(default=Evidence())
     trials: str | None = None  # suites only: their folder in _trials/
     rules: Mapping[str, Rule] = field(default_factory=dict, hash=False)  # by the row's name
-    sources: Mapping[str, Source] = field(
-        default_factory=dict, hash=False
-    )  # likewise, in a baseline or a rival
-    pairing: Pairing | None = None  # paired runs only, and None in those of version 0.1
     readout: Readout = field(default=Readout(), hash=False)
     counted: bool = False  # its one metric is our count of instructions
-    warnings: tuple[str, ...] = ()  # from reading its note
-    unread: tuple[
-        tuple[int, str], ...
-    ] = ()  # baselines only: lines that look like rows and gave none, by number
     committed: datetime | None = None  # its commit's date
     tag: str | None = None
     backfilled: bool = False  # measured after the fact, and so never the latest
     about: About = field(default=About())
-    reason: str | None = None  # baselines only: why it was updated
-    former_names: Mapping[str, tuple[str, ...]] = field(
-        default_factory=dict, hash=False
-    )  # baselines only, by row
+
+    @property
+    def reference(self) -> Baseline | None:
+        """The other side, where it was run in pairs."""
+        return self.evidence.reference
+
+    def with_evidence(self, **changes: Any) -> Run:
+        return replace(self, evidence=replace(self.evidence, **changes))
+
+    def without_pairs(self) -> Run:
+        """The same run, to be judged by its own samples alone."""
+        if self.reference is None:
+            return self
+        return self.with_evidence(method="samples", reference=None, accepted={})
+
+    @property
+    def threshold(self) -> Decimal:
+        """The threshold that it was saved with."""
+        return self.judgement.threshold if self.judgement else DEFAULT_THRESHOLD
 
     def rule_for(self, metric: Metric) -> Rule:
         return self.rules.get(metric.name, NO_RULE)
@@ -248,6 +306,30 @@ class Run:
     @property
     def date(self) -> str | None:
         return self.started.date().isoformat() if self.started else None
+
+
+@dataclass(frozen=True)
+class Baseline(Run):
+    """What a run is judged against: baseline.md, another run, or the other side of pairs."""
+
+    promoted: str | None = None  # when update-baseline wrote it
+    source: str | None = None  # the note that it was taken from
+    reason: str | None = None  # why it was updated
+    sources: Mapping[str, Source] = field(default_factory=dict, hash=False)  # by row
+    former_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # by row
+    unread: tuple[tuple[int, str], ...] = ()  # lines that look like rows and gave none, by number
+    warnings: tuple[str, ...] = ()  # from reading its note
+
+    @classmethod
+    def of(cls, run: Run) -> Baseline:
+        """Take any run for a baseline."""
+        if isinstance(run, Baseline):
+            return run
+        return cls(**{one.name: getattr(run, one.name) for one in fields(Run)})
+
+    def commit_of(self, row: str) -> str | None:
+        source = self.sources.get(row)
+        return source.commit if source else self.commit
 
 
 @dataclass(frozen=True, slots=True)
@@ -269,6 +351,8 @@ class Verdict:
     repeats: int | None = (
         None  # suites only: about how many on each side would settle an inconclusive one
     )
+    grounds: Grounds = "threshold"
+    is_settled: bool = True  # more measuring of the same kind would not change it
 
     @property
     def metric(self) -> Metric:
@@ -290,11 +374,16 @@ class Comparison:
     """A run, judged. `baseline` is None where there was none, or where it could not be read."""
 
     run: Run
-    baseline: Run | None
+    baseline: Baseline | None
     verdicts: tuple[Verdict, ...]
     threshold: Decimal = DEFAULT_THRESHOLD
-    warnings: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()  # worth knowing, and the verdict is sound all the same
     error: Exception | None = None
+    doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.remarks, *(doubt.sentence for doubt in self.doubts))
 
     def having(self, *statuses: Status) -> list[Verdict]:
         """The verdicts with these statuses, worst first."""
@@ -328,4 +417,4 @@ class Comparison:
             return "regression"
         if self.baseline is None:
             return "no-baseline"
-        return "warning" if statuses.intersection(DOUBTFUL) else "ok"
+        return "warning" if self.doubts or statuses.intersection(DOUBTFUL) else "ok"

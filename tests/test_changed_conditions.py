@@ -12,13 +12,14 @@ def judged(shop, before, after, *options):
     return shop.measure(after, *options)
 
 
-@pytest.mark.parametrize("count", [4801, 9000])
+@pytest.mark.parametrize("count", [4801, 9000, 97531])
 def test_a_line_alone_in_its_wording_is_one_metric(shop, count):
     report = judged(
         shop, "scan 4800 rows: 5 ms\nsize: 9 kB\n", f"scan {count} rows: 10 ms\nsize: 9 kB\n"
     )
     assert sorted(statuses(report).values()) == ["ok", "regression"]
-    assert "count" in " ".join(report["warnings"])
+    assert "scan 4800 rows" in " ".join(report["warnings"])
+    assert bool(report["doubts"]) == (count != 4801)
 
 
 def test_the_row_keeps_its_rules_and_takes_the_new_count(shop):

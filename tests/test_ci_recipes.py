@@ -1,5 +1,6 @@
 """The recipes' own commands, run against a local repository that has no vault branch yet."""
 
+import re
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -100,7 +101,8 @@ def test_the_recipes_gate_a_change_post_the_report_and_record_main(shop, forge, 
         0,
     ]
     headlines = [comment.partition("\n")[0].partition("api: ")[2] for comment in forge.comments]
-    assert headlines == ["No regression, 1 OK", "1 regression", "Not cleared: 1 inconclusive"]
+    assert re.fullmatch(r"No regression against commit \w{7}, 1 OK", headlines[0])
+    assert headlines[1:] == ["1 regression", "Not cleared: 1 inconclusive"]
     assert [job("record", f"echo t: {ms} ms") for ms in (20, 21)] == [0, 0]
     notes = shop.git("ls-tree", "-r", "--name-only", "bench-vault", cwd=remote).splitlines()
     assert [Path(note).parent for note in notes] == [Path("shop/benchmarks/api")] * 2

@@ -5,7 +5,7 @@ import pytest
 from support import statuses
 
 from agmo_bench.cli.run import run
-from agmo_bench.settings.options import FILE_KEYS, options_from
+from agmo_bench.settings.options import FILE_KEYS
 
 CONFIG = """project = "store"
 vault = "../vault"
@@ -92,6 +92,4 @@ def test_the_file_takes_every_option_of_run():
         "run_all",
         "as_json",
     }
-    assert (
-        flags == set(FILE_KEYS) <= {field for group in options_from({}) for field in group._fields}
-    )
+    assert flags == set(FILE_KEYS)

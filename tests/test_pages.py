@@ -1,7 +1,6 @@
 """What a person sees of a run: its first screen, its figures and its charts."""
 
 import re
-from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agmo_bench.judge.verdict import compare_runs
-from agmo_bench.model import Metric, Run, Verdict
+from agmo_bench.model import Baseline, Metric, Run, Verdict
 from agmo_bench.report.figures import readable
 from agmo_bench.report.note import run_note
 from agmo_bench.report.parameter_chart import parameter_chart
@@ -173,10 +172,15 @@ def test_folded_output_is_inert_and_read_back_whole(shop):
 def test_folded_samples_are_read_back():
     samples = tuple(map(Decimal, range(1000, 1200)))
     side = Run((Metric("p99", Decimal(1100), "ms", samples=samples),), commit="a" * 40)
-    text = run_note(replace(side, rival=side), Place(Path("/vault"), "shop"), "", None)
+    text = run_note(
+        side.with_evidence(method="pairs", reference=Baseline.of(side)),
+        Place(Path("/vault"), "shop"),
+        "",
+        None,
+    )
     assert "> [!note]- The samples" in text
     run = parse_run(text, Path("2026-01-05.md"))
-    assert run.metrics[0].samples == run.rival.metrics[0].samples == samples
+    assert run.metrics[0].samples == run.reference.metrics[0].samples == samples
 
 
 def test_the_terminal_has_five_blocks_and_the_next_steps():

@@ -8,30 +8,30 @@ import pytest
 from support import soon, statuses, table
 
 from agmo_bench.history.bisection import Bisection
-from agmo_bench.judge.paired import compare_pairs
-from agmo_bench.model import Metric, Pairing, Run
+from agmo_bench.judge.verdict import compare_runs
+from agmo_bench.model import FINAL_ALPHA, INTERIM_ALPHA, Baseline, Evidence, Metric, Run
 from agmo_bench.units import median
 
 NEXT = "head -n 1 queue; tail -n +2 queue > rest; mv rest queue"
 WORK = 'echo "t: $(( $(cat work) * ${SLOWNESS:-1} )) ms"'
 
 
-def paired(old, new, better="lower", metrics=1, pairing=Pairing()):  # noqa: B008
-    def run(values, **more):
-        samples = tuple(map(Decimal, values))
-        return Run(
-            tuple(
-                Metric(f"t{n}", median(samples), "ms", better, samples=samples)
-                for n in range(metrics)
-            ),
-            **more,
+def compared(old, new, better="lower", alpha=INTERIM_ALPHA):
+    """`old` and `new` hold each metric's samples."""
+
+    def metrics(side):
+        each = [tuple(map(Decimal, values)) for values in side]
+        return tuple(
+            Metric(f"t{n}", median(samples), "ms", better, samples=samples)
+            for n, samples in enumerate(each)
         )
 
-    return (
-        compare_pairs(run(new, rival=run(old), pairing=pairing), None, Decimal(10))
-        .verdicts[0]
-        .status
-    )
+    evidence = Evidence("pairs", len(new[0]), Baseline(metrics(old)), alpha)
+    return compare_runs(Run(metrics(new), evidence=evidence), None)
+
+
+def paired(old, new, better="lower", metrics=1, alpha=INTERIM_ALPHA):
+    return compared([old] * metrics, [new] * metrics, better, alpha).verdicts[0].status
 
 
 DRIFT = [100, 300] * 30
@@ -46,18 +46,17 @@ def scaled(*factors):
 )
 def test_an_alarm_needs_more_pairs_to_agree_the_more_metrics_there_are(pairs, metrics, needed):
     for worse, status in ((needed, "regression"), (needed - 1, "inconclusive")):
-        assert (
-            paired(
-                DRIFT[:pairs], scaled(*[1.2] * worse, *[0.99] * (pairs - worse)), metrics=metrics
-            )
-            == status
-        )
+        wild = scaled(*[1.2] * worse, *[0.3] * (pairs - worse))
+        assert paired(DRIFT[:pairs], wild, metrics=metrics) == status
 
 
 @pytest.mark.parametrize("old, new, status", [
     ([100] * 5, [109] * 5, "ok"), ([100] * 5, [110] * 5, "regression"), ([100] * 5, [50] * 5, "improved"),
-    ([100] * 4, [100] * 4, "inconclusive"), ([0] * 5, [3] * 5, "regression"), ([0] * 5, [0] * 5, "ok"),
-    (DRIFT[:6], scaled(*[1.01] * 6), "inconclusive"), (DRIFT[:7], scaled(*[1.01] * 7), "ok"),
+    ([100] * 2, [100] * 2, "inconclusive"), ([100] * 3, [100] * 3, "ok"), ([1] * 4, [2] * 4, "inconclusive"),
+    ([0] * 5, [3] * 5, "regression"), ([0] * 5, [0] * 5, "ok"),
+    (DRIFT[:6], scaled(*[1.09, 0.9] * 3), "inconclusive"), (DRIFT[:8], scaled(*[1.09, 0.9] * 4), "ok"),
+    (DRIFT[:3], scaled(1.01, 1, 1.01), "ok"), (DRIFT[:3], scaled(1.5, 1.51, 1.49), "regression"),
+    (DRIFT[:3], scaled(0.5, 0.51, 0.49), "improved"), (DRIFT[:8], scaled(*[0.5, 0.95] * 4), "ok"),
     ([100] * 5, [102, 160, 102, 160, 102], "inconclusive"), ([100] * 10, [70, 101] * 5, "ok"),
     ([100] * 60, [70, 140] * 30, "inconclusive"), ([100, 101, 99] * 3, [150, 151, 149] * 3, "regression"),
 ])  # fmt: skip
@@ -76,30 +75,19 @@ def test_the_direction_decides_what_must_be_ruled_out():
     ]
 
 
-def test_an_alarm_of_the_first_release_stands():
-    assert paired(DRIFT[:15], scaled(*[1.2] * 13, 1, 1), metrics=3, pairing=None) == "regression"
+def test_the_last_test_needs_less_agreement():
+    old, new = DRIFT[:15], scaled(*[1.2] * 13, 0.3, 0.3)
+    assert (paired(old, new), paired(old, new, alpha=FINAL_ALPHA)) == ("inconclusive", "regression")
 
 
 def test_two_hundred_noisy_metrics_raise_no_alarm():
     noise = random.Random(1)
 
-    def side(pairs, **more):
-        samples = [tuple(Decimal(noise.randint(60, 140)) for _ in range(pairs)) for _ in range(200)]
-        return Run(
-            tuple(
-                Metric(f"t{n}", median(each), "ms", "lower", samples=each)
-                for n, each in enumerate(samples)
-            ),
-            **more,
-        )
+    def side(pairs):
+        return [[noise.randint(60, 140) for _ in range(pairs)] for _ in range(200)]
 
-    for pairs in (10, 20, 30, 60):
-        assert (
-            compare_pairs(
-                side(pairs, rival=side(pairs), pairing=Pairing()), None, Decimal(10)
-            ).status
-            == "warning"
-        )
+    for pairs in (2, 3, 5, 10, 20, 30, 60):
+        assert compared(side(pairs), side(pairs)).status == "warning"
 
 
 def test_what_cannot_be_told_is_said_in_every_report(shop):
@@ -123,7 +111,7 @@ def test_what_cannot_be_told_is_said_in_every_report(shop):
         assert "No regression" not in text and "[!success]" not in text
 
 
-def test_repeats_keep_their_samples_and_warn_of_noise(shop):
+def test_repeats_keep_their_samples_and_noise_withholds_ok(shop):
     shop.write(shop.baseline, table("t | 12 ms"))
     shop.write("queue", "".join(f"t: {ms} ms\n" for ms in (900, 10, 12, 16, 500, 11)))
     report = shop.json(
@@ -139,7 +127,7 @@ def test_repeats_keep_their_samples_and_warn_of_noise(shop):
         "echo p >> log",
     )
     assert (shop.cwd / "log").read_text().split() == ["s"] + ["p"] * 6
-    assert statuses(report) == {"t": "ok"} and "--paired" in report["warnings"][0]
+    assert statuses(report) == {"t": "inconclusive"}
     assert shop.json("compare")["metrics"][0]["samples"] == [10, 12, 16, 500, 11]
     assert "±20.8%" in shop("compare").stdout
 
@@ -172,7 +160,7 @@ def test_ab_stops_when_sure_and_stays_out_of_the_history(shop):
     assert (report["exit"], statuses(report)) == (3, {"rate": "regression", "t": "ok"})
     assert (report["metrics"][0]["interval_pct"], len(report["metrics"][0]["samples"])) == (
         [-20, -20],
-        6,
+        3,
     )
     assert "/_comparisons/" in report["note"] and shop.runs() == []
     assert shop.json("compare", report["note"])["metrics"] == report["metrics"]

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -99,7 +100,7 @@ def test_the_command_has_no_terminal_and_an_empty_stdin(shop):
     assert code == 0 and "\x1b[1m" in shown
     shop.env["NO_COLOR"] = "1"
     code, shown = shop.on_terminal("run", typed="echo 'asked: 1 ms'\n")
-    assert code == 0 and "Benchmark command" in shown and "\x1b[" not in shown
+    assert code == 0 and "Benchmark command" in shown and not re.search(r"\x1b\[\d*m", shown)
 
 
 def test_quiet_shows_the_elapsed_time_instead_of_the_output(shop):

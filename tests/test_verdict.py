@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agmo_bench.judge.verdict import compare_runs, judge
+from agmo_bench.judge.threshold import by_threshold
+from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Rule, Run, Threshold
 from agmo_bench.report.figures import percent
 from agmo_bench.rows.matching import match_names
@@ -22,7 +23,7 @@ def test_reaching_the_threshold_counts_and_a_hair_less_does_not(millis, threshol
     before = Decimal(millis).scaleb(-3)
 
     def status(percent_more):
-        return judge(
+        return by_threshold(
             metric((before * (100 + percent_more)).scaleb(unit[1] - 2), unit[0]),
             metric(before, "s"),
             threshold,
@@ -45,7 +46,7 @@ def test_reaching_the_threshold_counts_and_a_hair_less_does_not(millis, threshol
     (metric(100, better="higher"), metric(150), "regression", 50),
 ])  # fmt: skip
 def test_statuses(before, now, status, delta):
-    verdict = judge(now, before, Decimal(10))
+    verdict = by_threshold(now, before, Decimal(10))
     assert (verdict.status, verdict.delta) == (status, delta)
 
 
@@ -53,7 +54,7 @@ def test_statuses(before, now, status, delta):
     (Rule(), "regression"), (Rule(threshold="off"), "off"), (Rule(threshold=Threshold(Decimal(25))), "ok"), (Rule("higher"), "improved"),
 ])  # fmt: skip
 def test_a_rows_rule_wins(rule, status):
-    assert judge(metric(120), metric(100), Decimal(10), rule).status == status
+    assert by_threshold(metric(120), metric(100), Decimal(10), rule).status == status
 
 
 def test_nothing_compared_is_an_error_and_a_lost_metric_a_warning():

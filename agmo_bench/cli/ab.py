@@ -1,7 +1,7 @@
 import click
 
 from agmo_bench.cli import options
-from agmo_bench.cli.call import Call, ReportingCommand, with_call
+from agmo_bench.cli.call import INTERRUPTED, Call, ReportingCommand, with_call
 from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
 
 
@@ -13,7 +13,7 @@ from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
 @click.argument("command_a", metavar="CMD_A")
 @click.argument("command_b", metavar="CMD_B")
 @options.place
-@options.flags(*in_group(VERDICT, READING), "warmup", "max_pairs")
+@options.flags(*in_group(VERDICT, READING), "warmup", "max_pairs", "budget")
 @options.flags(*(name for name in in_group(RUNNING) if name != "carry"))
 @options.flags("no_save", "shared", "quiet")
 @options.reports
@@ -32,4 +32,4 @@ def ab(call: Call, command_a: str, command_b: str) -> int:
     comparison = compare_commands(command_a, command_b, chosen, context)
     code = call.conclude(comparison, chosen, context)
     call.console.saved(comparison.run.path)
-    return code
+    return INTERRUPTED if comparison.run.evidence.obstacle == "interrupt" else code

@@ -18,7 +18,7 @@ from agmo_bench.settings.options import CAUSE, READING, RUNNING, in_group
 )
 @options.place
 @options.flags(*in_group(CAUSE, RUNNING, READING))
-@options.flags("threshold", "warmup", "max_pairs", "quiet")
+@options.flags("threshold", "warmup", "max_pairs", "budget", "quiet")
 @options.as_json
 @with_call
 def bisect(call: Call, good: str | None, bad: str) -> None:
@@ -36,7 +36,7 @@ def bisect(call: Call, good: str | None, bad: str) -> None:
     chosen = call.options(call.flags.where.name)
     context, call.console.quiet = call.context(), chosen.output.quiet
     chosen = with_command(chosen)
-    search, note = find_commit(chosen.benchmark, good, bad, chosen.gate.threshold, context)
+    search, note = find_commit(chosen, good, bad, context)
     call.console.print(printable("\n  ".join(search.conclusion)))
     call.console.saved(note)
     document = bisect_document(search, str(note), call.console.warnings)

@@ -43,7 +43,7 @@ class Call:
 
     def options(self, name: str | None) -> Options:
         """A benchmark's. Flags win over the file, and a command from the file runs in the file's folder."""
-        from agmo_bench.settings.options import options_from
+        from agmo_bench.settings.options import flags_to_repeat, options_from
 
         file, given = self.surroundings.file, self._flags.given
         chosen = {
@@ -51,7 +51,11 @@ class Call:
         }
         if "command" in chosen and "command" not in given:
             chosen["cwd"] = file.path.parent
-        return options_from(chosen | given | {"name": name})
+        for flag, overruled in (("runs", "confirm"), ("confirm", "budget")):
+            if flag in given:
+                chosen.pop(overruled, None)
+        options = options_from(chosen | given | {"name": name})
+        return options._replace(flags=flags_to_repeat(given))
 
     def _reports_of_an_early_failure(self) -> list[Options]:
         from agmo_bench.errors import BenchError
@@ -93,7 +97,8 @@ class Call:
         self, comparison: Comparison, options: Options, context: Context, **more_fields: object
     ) -> int:
         self.reports.conclude(options, comparison)
-        self.console.report(comparison, context.place, **more_fields)
+        vault = str(context.place.vault) if options.where.vault else None
+        self.console.report(comparison, context.place, vault, **more_fields)
         return exit_code(comparison, options.gate)
 
     def fail(self, message: str) -> None:

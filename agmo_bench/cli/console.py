@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import os
 import re
 import sys
@@ -118,8 +119,12 @@ class Console(Listener):
             self.print(printable(message), err=True)
 
     @contextmanager
-    def progress(self, label: str, total: int) -> Iterator[Callable[[str], None]]:
+    def progress(
+        self, label: str, total: int, seconds_left: Callable[[], float] = lambda: math.inf
+    ) -> Iterator[Callable[[str], None]]:
         """The bar takes the place of the commands' live output."""
+        from agmo_bench.report.figures import duration
+
         self._finish_line()
         self._repeating = True
         hidden = not sys.stderr.isatty()
@@ -138,8 +143,8 @@ class Console(Listener):
                 def advance(state: str) -> None:
                     nonlocal told
                     left = (time.monotonic() - started) / (bar.pos + 1) * (total - bar.pos - 1)
-                    duration = f"{left / 60:.0f} min" if left > 90 else f"{left:.0f} s"
-                    words = ", ".join(filter(None, (state, f"at most {duration} left")))
+                    left = min(left, seconds_left())
+                    words = ", ".join(filter(None, (state, f"at most {duration(left)} left")))
                     bar.update(1, words)
                     if hidden and time.monotonic() - told > _LOG_EVERY:  # a CI log shows no bar
                         told = time.monotonic()
@@ -184,7 +189,9 @@ class Console(Listener):
         self.print(f"\n{section_text(causes(explanation))}")
         self.saved(explanation.note, open_it)
 
-    def report(self, comparison: Comparison, place: Place, **more_fields: object) -> None:
+    def report(
+        self, comparison: Comparison, place: Place, vault: str | None, **more_fields: object
+    ) -> None:
         self.warn(*comparison.warnings)
         if self.as_json:
             from agmo_bench.report.json_report import comparison_document
@@ -197,6 +204,10 @@ class Console(Listener):
             from agmo_bench.report.report import comparison_report
             from agmo_bench.report.terminal import report_text
 
-            self.print(report_text(comparison_report(place.title, comparison, name=place.name)))
+            self.print(
+                report_text(
+                    comparison_report(place.title, comparison, name=place.name, vault=vault)
+                )
+            )
         if comparison.error:
             self.error(str(comparison.error))

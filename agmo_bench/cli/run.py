@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from agmo_bench.cli import options
-from agmo_bench.cli.call import FAILED, Call, ReportingCommand, with_call, with_command
+from agmo_bench.cli.call import FAILED, INTERRUPTED, Call, ReportingCommand, with_call, with_command
 from agmo_bench.settings.options import OPTIONS
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     short_help="Run a benchmark, save it, and judge it.",
     examples=[
         'run "./bench.sh"',
-        'run "./bench.sh" --confirm --explain',
+        'run "./bench.sh" --explain',
         'run "./bench.sh" --paired-with origin/main --setup make',
     ],
 )
@@ -32,6 +32,9 @@ def run(call: Call) -> int:
 
     COMMAND is shell text in quotes, or a program and its arguments after --. Its metrics are read from what it prints;
     where it prints none, the command itself is timed. A command that fails saves nothing.
+
+    The command is repeated until the verdict is sure, in turn with the baseline's commit if need be. Give one that has side
+    effects or costs money --no-confirm.
     """
     if not call.runs_all:
         return _run_one(call, call.options(call.flags.where.name))[0]
@@ -49,7 +52,8 @@ def _run_one(call: Call, chosen: Options) -> tuple[int, Comparison]:
     chosen = with_command(chosen)
     comparison = run_benchmark(chosen, context)
     explanation, more_fields = None, {}
-    if chosen.profiling.explain:
+    was_interrupted = comparison.run.evidence.obstacle == "interrupt"
+    if chosen.profiling.explain and not was_interrupted:
         from agmo_bench.commands.explain.afterwards import explain_run
         from agmo_bench.report.explanation import causes, explanation_document
 
@@ -60,7 +64,7 @@ def _run_one(call: Call, chosen: Options) -> tuple[int, Comparison]:
     call.console.saved(comparison.run.path, chosen.output.open)
     if explanation:
         call.console.explained(explanation)
-    return code, comparison
+    return INTERRUPTED if was_interrupted else code, comparison
 
 
 def _declared(call: Call) -> dict[str, Options]:
@@ -106,7 +110,9 @@ def _run_all(call: Call) -> int:
         codes.add(code)
         statuses.add(status)
         rows.append([name, words])
+        if code == INTERRUPTED:
+            break
     console.print(table(("Benchmark", "Result"), rows))
     worst = next(status for status in OUTCOMES if status in statuses)
     console.print_fields(status=worst, runs=documents)
-    return FAILED if FAILED in codes else max(codes)
+    return FAILED if FAILED in codes and INTERRUPTED not in codes else max(codes)

@@ -7,10 +7,10 @@ from agmo_bench.commands.provenance import begin_run
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
-from agmo_bench.measure.in_turn import measure_in_pairs
-from agmo_bench.measure.once import Side
-from agmo_bench.measure.repeat import Metrics, set_up
-from agmo_bench.model import Comparison, Pairing, Run
+from agmo_bench.measure.loop import Budget
+from agmo_bench.measure.once import Side, harness_of, set_up
+from agmo_bench.measure.pairs import Pairs
+from agmo_bench.model import Comparison, Run
 from agmo_bench.report.comparisons import ab_note
 from agmo_bench.settings.options import Options
 
@@ -18,6 +18,7 @@ from agmo_bench.settings.options import Options
 def compare_commands(
     command_a: str, command_b: str, options: Options, context: Context
 ) -> Comparison:
+    """Run the two in pairs, and save the comparison outside the history."""
     if not options.output.no_save:
         context.folder.check_writable()
     baseline = load_baseline(context.folder)
@@ -25,22 +26,25 @@ def compare_commands(
         context.warn(f"The baseline's Better and Threshold settings were not used. {baseline}")
         baseline = None
     context = context.following(baseline)
-    shown_a = context.secrets.mask_command(command_a)
     run = replace(begin_run(command_b, context), counted=bool(options.benchmark.count))
 
-    def judge(old: Metrics, new: Metrics) -> Comparison:
-        return judge_run(
-            replace(run, metrics=new, rival=Run(old, command=shown_a), pairing=Pairing()),
-            baseline,
-            options.gate.threshold,
-        )
+    def judge(so_far: Run) -> Comparison:
+        return judge_run(so_far, baseline, options.gate.threshold)
 
-    a, b = (options.benchmark._replace(command=command) for command in (command_a, command_b))
-    set_up(Side(b), context)
-    comparison, _ = measure_in_pairs([Side(a, "A")], Side(b, "B"), judge, context)
+    a = Side(options.benchmark._replace(command=command_a), "A")
+    b = Side(options.benchmark._replace(command=command_b), "B")
+    set_up(Side(b.benchmark), context)
+    budget = Budget(options.gate.budget)
+    pairs = Pairs(run.with_evidence(method="pairs"), [a], b, context, budget=budget)
+    try:
+        run = pairs.measure(judge)
+    except KeyboardInterrupt:
+        if not pairs.loop.rounds:
+            raise
+        run = pairs.result("interrupt")
+    comparison = judge(run.with_evidence(is_fixed_time=bool(harness_of(run.metrics))))
     if options.output.no_save:
         return comparison
     note = ab_note(comparison, judgement_of(comparison, baseline), context.place)
-    return replace(
-        comparison, run=replace(comparison.run, path=save_comparison(Draft(note), "ab", context))
-    )
+    path = save_comparison(Draft(note), "ab", context)
+    return replace(comparison, run=replace(comparison.run, path=path))

@@ -1,7 +1,8 @@
 """Find the first commit at which a metric is worse than at a good one, judging each step by paired runs."""
 
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 
 from agmo_bench.commands.judge import judge_run, load_baseline
@@ -9,9 +10,11 @@ from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoteError
 from agmo_bench.history.bisection import Bisection
-from agmo_bench.measure.in_turn import measure_in_pairs
-from agmo_bench.measure.once import Side, like_the_baseline
-from agmo_bench.measure.repeat import Metrics
+from agmo_bench.judge.threshold import margin
+from agmo_bench.judge.unpaired import is_invariant
+from agmo_bench.measure.loop import Budget
+from agmo_bench.measure.once import Side, harness_of, like_the_baseline
+from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.revisions import (
     CannotRunThere,
     at_commit,
@@ -19,11 +22,13 @@ from agmo_bench.measure.revisions import (
     repository,
     try_out,
 )
-from agmo_bench.model import Comparison, Pairing, Run
+from agmo_bench.measure.sampler import Sampler
+from agmo_bench.model import Baseline, Comparison, Run, Verdict
 from agmo_bench.report.comparisons import Probe, Search, bisect_note
-from agmo_bench.report.figures import counted, shown_delta
+from agmo_bench.report.figures import counted, shown_delta, shown_threshold
+from agmo_bench.report.next_steps import advice
 from agmo_bench.rows.matching import match_rows
-from agmo_bench.settings.options import Benchmark
+from agmo_bench.settings.options import Options
 from agmo_bench.system import git
 from agmo_bench.system.redirect import WrongCode
 from agmo_bench.vault.folder import now
@@ -31,35 +36,42 @@ from agmo_bench.vault.folder import now
 
 @dataclass
 class _Prober:
-    benchmark: Benchmark
-    good: str
+    """Judges commits against the good one."""
+
+    options: Options
     at_good: Side
-    settings: Run | None
-    threshold: Decimal | None
+    rules: Baseline | None
     context: Context
-    hunted: frozenset[str] = field(
-        default_factory=frozenset
-    )  # the metrics that are worse at the bad commit
+    hunted: frozenset[str] = frozenset()  # the metrics that are worse at the bad commit
+    # The good commit's values, where the hunted metrics do not vary and so need no pairs.
+    invariants: Baseline | None = None
 
     def compare(self, commit: str) -> Comparison:
-        def judge(old: Metrics, new: Metrics) -> Comparison:
-            pairs = match_rows((metric.name for metric in old), (metric.name for metric in new))
-            hunted = self.hunted.union(
-                name for before, name in pairs.items() if before in self.hunted
+        with at_commit(self.options.benchmark, commit, self.context) as there:
+            tried = try_out(there, self.context, self.hunted)
+            run = Run((), commit=commit).with_evidence(method="pairs")
+            if self.invariants:
+                if self.options.benchmark.warmup:
+                    tried = Sampler(there, self.context, self.hunted).measure()
+                metrics = tuple(replace(metric, samples=()) for metric in tried.metrics)
+                run = replace(run, metrics=metrics).with_evidence(reference=self.invariants)
+                return self._judge(run)
+            budget = Budget(self.options.gate.budget)
+            pairs = Pairs(
+                run, [self.at_good], there, self.context, expected=self.hunted, budget=budget
             )
-            old, new = (
-                tuple(metric for metric in side if not hunted or metric.name in hunted)
-                for side in (old, new)
-            )
-            return judge_run(
-                Run(new, commit=commit, rival=Run(old), pairing=Pairing()),
-                self.settings,
-                self.threshold,
-            )
+            return self._judge(pairs.measure(self._judge))
 
-        with at_commit(self.benchmark, commit, self.context) as there:
-            try_out(there, commit, self.context, self.hunted)
-            return measure_in_pairs([self.at_good], there, judge, self.context, self.hunted)[0]
+    def _judge(self, run: Run) -> Comparison:
+        """Judge the hunted metrics alone, once they are known."""
+        old = run.reference
+        assert old is not None
+        if self.hunted:
+            names = match_rows((m.name for m in old.metrics), (m.name for m in run.metrics))
+            hunted = self.hunted.union(now for then, now in names.items() if then in self.hunted)
+            old = replace(old, metrics=tuple(m for m in old.metrics if m.name in hunted))
+            run = replace(run, metrics=tuple(m for m in run.metrics if m.name in hunted))
+        return judge_run(run.with_evidence(reference=old), self.rules, self.options.gate.threshold)
 
     def subject(self, commit: str) -> str:
         shown = git.ask(
@@ -98,7 +110,11 @@ class _Prober:
                 else str(cause),
             )
         if is_the_end:
-            self.hunted = _worse_at_the_end(comparison, self.good, commit, self.context)
+            worse = _worse_at_the_end(comparison, self.context)
+            self.hunted = frozenset(
+                metric.name for one in worse for metric in (one.current, one.baseline) if metric
+            )
+            self.invariants = _invariants(worse)
         worst = comparison.worst_first()[0]
         if worst.status in ("regression", "changed"):
             return Probe(commit, subject, True, worst)
@@ -108,7 +124,7 @@ class _Prober:
 
 
 def find_commit(
-    benchmark: Benchmark, good: str | None, bad: str, threshold: Decimal | None, context: Context
+    options: Options, good: str | None, bad: str, context: Context
 ) -> tuple[Search, Path]:
     top, folder, started = repository(context), context.folder, now()
     folder.check_writable()
@@ -116,7 +132,7 @@ def find_commit(
     good = git.resolve(good, top) if good else baseline_commit(baseline, context, "--good")
     if isinstance(baseline, NoteError):
         raise baseline
-    bad, benchmark = git.resolve(bad, top), like_the_baseline(benchmark, baseline)
+    bad, benchmark = git.resolve(bad, top), like_the_baseline(options.benchmark, baseline)
     context = context.following(baseline)
     if good == bad or git.ask("merge-base", "--is-ancestor", good, bad, cwd=top) is None:
         raise BenchError(
@@ -130,8 +146,10 @@ def find_commit(
         {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
     )
     with at_commit(benchmark, good, context) as at_good:
-        try_out(at_good, good, context)
-        prober = _Prober(benchmark, good, at_good, _without_limits(baseline), threshold, context)
+        try_out(at_good, context)
+        prober = _Prober(
+            options._replace(benchmark=benchmark), at_good, _without_limits(baseline), context
+        )
         probes = [prober.probe(bad, is_the_end=True)]
         while True:
             last = probes[-1]
@@ -153,30 +171,62 @@ def find_commit(
     return search, save_comparison(Draft(bisect_note(search, context.place)), "bisect", context)
 
 
-def _without_limits(baseline: Run | None) -> Run | None:
+def _without_limits(baseline: Baseline | None) -> Baseline | None:
     """The question is where a metric changed, and the good commit may be over a limit too."""
     return baseline and replace(
         baseline, rules={name: rule._replace(limit=None) for name, rule in baseline.rules.items()}
     )
 
 
-def _worse_at_the_end(ends: Comparison, good: str, bad: str, context: Context) -> frozenset[str]:
+def _invariants(worse: Sequence[Verdict]) -> Baseline | None:
+    """Give the good commit's values, if all are sizes or counts that did not vary on either side."""
+    values = []
+    for verdict in worse:
+        old = verdict.baseline
+        assert old is not None and verdict.threshold is not None
+        reach = margin(verdict.threshold, Fraction(old.value), old.unit)
+        if old.is_timing or not all(is_invariant(side, reach) for side in (old, verdict.metric)):
+            return None
+        values.append(replace(old, samples=()))
+    return Baseline(tuple(values))
+
+
+def _worse_at_the_end(ends: Comparison, context: Context) -> list[Verdict]:
+    """List the metrics to look for. It is an error if there is none."""
     if ends.error:
         raise ends.error
     worse = ends.having("regression") or ends.having("changed")
     if not worse:
-        advice = (
-            "The pairs are inconclusive: raise --max-pairs, or count instructions with --count."
-            if ends.having("inconclusive")
-            else "Check --good, or lower --threshold."
-        )
-        raise BenchError(
-            f"No metric is surely worse at {bad[:7]} than at {good[:7]}, so there is nothing to find. {advice}"
-        )
+        raise BenchError(_nothing_to_find(ends))
     if worse[0].status == "changed":
         context.warn(
-            f"The direction of {worse[0].metric.name} is unknown, so any change of it counts as worse."
+            f"The direction of {worse[0].name} is unknown, so any change of it counts as worse."
         )
-    return frozenset(
-        metric.name for verdict in worse for metric in (verdict.current, verdict.baseline) if metric
-    )
+    return worse
+
+
+def _nothing_to_find(ends: Comparison) -> str:
+    run = ends.run
+    bad = (run.commit or "")[:7]
+    good = (run.reference.commit or "")[:7] if run.reference else ""
+    sentences = [f"No metric is surely worse at {bad} than at {good}, so there is nothing to find."]
+    judged = [verdict for verdict in ends.verdicts if verdict.threshold and verdict.delta]
+    nearest = max(judged, key=_loss, default=None)
+    if nearest and nearest.threshold and _loss(nearest) > 0:
+        sentences.append(
+            f"The nearest miss is {nearest.name}, at {shown_delta(nearest)} against a threshold "
+            f"of {shown_threshold(nearest.threshold)}."
+        )
+    if ends.having("inconclusive"):
+        is_fixed_time = bool(harness_of(run.metrics))
+        ends = replace(ends, run=run.with_evidence(is_fixed_time=is_fixed_time), doubts=())
+        sentences.append(advice(ends))
+    else:
+        sentences.append("Check --good, or lower --threshold.")
+    return " ".join(sentences)
+
+
+def _loss(verdict: Verdict) -> float:
+    """By how many percent a metric got worse."""
+    delta = verdict.delta_pct or 0
+    return {"lower": delta, "higher": -delta, "unknown": abs(delta)}[verdict.better]

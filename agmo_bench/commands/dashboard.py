@@ -16,7 +16,7 @@ from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.history.timeline import Entry, main_line
 from agmo_bench.listener import Listener
-from agmo_bench.model import Run
+from agmo_bench.model import Baseline, Run
 from agmo_bench.report.dashboard import (
     CHART_NAME,
     Page,
@@ -36,7 +36,7 @@ from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
 from agmo_bench.vault.index import read_briefly
-from agmo_bench.vault.notes import checked_properties, described_run, is_ticked
+from agmo_bench.vault.notes import checked_properties, described_baseline, described_run, is_ticked
 from agmo_bench.vault.results import CONFLICT_START
 from agmo_bench.vault.rewrite.note import rewrite
 
@@ -127,7 +127,7 @@ def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
     branches = []
     for runs in overview.branches.values():
         with suppress(NoteError):
-            branches.append(judge_whole(runs[-1], baseline))
+            branches.append(judge_whole(runs[-1], baseline, folder))
     named = [] if context.place.name else _summaries(context)
     older = max(
         0, len(timeline.main_line()) - len(main_line(window, timeline.learned.default_branch))
@@ -175,7 +175,7 @@ def _learned_in(text: str) -> Learned:
     return Learned()
 
 
-def _baselines(folder: Folder) -> list[Run]:
+def _baselines(folder: Folder) -> list[Baseline]:
     """Newest first. A typed one was never an update."""
     found = {}
     former = sorted(
@@ -183,7 +183,8 @@ def _baselines(folder: Folder) -> list[Run]:
     )
     for path in (folder.place.baseline, *former[: _MOST_BASELINES - 1]):
         with suppress(NoteError):
-            run = described_run(Frontmatter(files.read_text(path)).properties, path)
+            properties = Frontmatter(files.read_text(path)).properties
+            run = described_baseline(described_run(properties, path), properties)
             found[run.promoted] = run
     return [run for promoted, run in found.items() if promoted]
 

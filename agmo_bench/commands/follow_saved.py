@@ -6,16 +6,21 @@ from agmo_bench.context import Context
 from agmo_bench.extract.guidance import Extraction, Guidance
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.follow.follower import Follower
-from agmo_bench.model import Run
+from agmo_bench.model import Baseline, Run
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.vault.output import read_output
 
 
-def with_followed_rows(run: Run, baseline: Run, context: Context) -> Run:
+def with_followed_rows(run: Run, baseline: Baseline, context: Context) -> Run:
     """The note's own rows stay as they are: its table is the truth, and its output may be one run's of several."""
     names = [metric.name for metric in run.metrics]
     had = match_rows((row.name for row in baseline.metrics), names)
-    if run.path is None or run.rival or run.trials or len(had) == len(baseline.metrics):
+    if (
+        run.path is None
+        or run.evidence.method == "pairs"
+        or run.trials
+        or len(had) == len(baseline.metrics)
+    ):
         return run
     output = read_output(run.path, context.folder.attachments)
     streams = [text.encode(errors="replace") for text in output.streams] if output else []

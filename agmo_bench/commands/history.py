@@ -4,24 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
-from agmo_bench.commands.judge import judge_on_the_main_line, load_baseline, with_the_latest_last
+from agmo_bench.commands.judge import earlier_runs, judge_run, load_baseline, with_the_latest_last
 from agmo_bench.commands.timeline import Timeline, timeline_of
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, listed
 from agmo_bench.history.timeline import Entry, main_line
-from agmo_bench.judge.usual import with_recent
-from agmo_bench.model import Comparison, Run
+from agmo_bench.history.verdicts import main_line_views
+from agmo_bench.model import OUTCOMES, Baseline, Comparison, Run
 from agmo_bench.report.trends import Overview
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.index import read_briefly
 from agmo_bench.vault.notes import read_run
+
+_JUDGED_RUNS = 120  # the last ones, which a dashboard shows
 
 
 def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) -> Overview:
     """An unreadable note is named and left out. If it is the main line's last, there is no verdict."""
     line = main_line(entries, timeline.learned.default_branch)
     runs, problem = {}, None
-    for entry, run in zip(entries, read_briefly(context.place, entries), strict=True):
+    briefs = [
+        *read_briefly(context.place, entries[:-_JUDGED_RUNS], with_evidence=False),
+        *read_briefly(context.place, entries[-_JUDGED_RUNS:]),
+    ]
+    for entry, run in zip(entries, briefs, strict=True):
         if isinstance(run, Run):
             runs[entry.name] = timeline.completed(run)
         else:
@@ -34,18 +40,21 @@ def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) 
     comparison = None
     if main and not problem:
         try:
-            comparison = with_recent(judge_whole(main[-1], baseline), main[:-1])
+            comparison = judge_whole(main[-1], baseline, context.folder)
         except NoteError as error:  # it changed just now
             problem = error.brief
-    former_names = baseline.former_names if isinstance(baseline, Run) else {}
-    return Overview(list(runs.values()), main, comparison, problem, former_names)
+    readable = baseline if isinstance(baseline, Baseline) else None
+    return Overview(list(runs.values()), main, comparison, problem, readable)
 
 
-def judge_whole(brief: Run, baseline: Run | NoteError | None) -> Comparison:
-    """A verdict needs the note's rules and samples too."""
+def judge_whole(brief: Run, baseline: Baseline | NoteError | None, folder: Folder) -> Comparison:
+    """Judge a run of the history from its whole note, which also has its rules and settings."""
     assert brief.path is not None
     run = replace(read_run(brief.path), committed=brief.committed, tag=brief.tag, about=brief.about)
-    return judge_on_the_main_line(run, baseline)
+    earlier = earlier_runs(run, folder)
+    views = main_line_views(run, baseline if isinstance(baseline, Baseline) else None)
+    comparisons = [judge_run(view, baseline, earlier=earlier) for view in views]
+    return min(comparisons, key=lambda comparison: OUTCOMES.index(comparison.status))
 
 
 def load_history(

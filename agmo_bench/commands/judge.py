@@ -1,5 +1,6 @@
-"""Judge a run against the baseline, or against another note."""
+"""Gather what the judge needs from the vault: the baseline, and the runs before a run."""
 
+import math
 import zlib
 from dataclasses import replace
 from datetime import date
@@ -7,12 +8,11 @@ from decimal import Decimal
 
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
-from agmo_bench.judge.limits import with_limits
-from agmo_bench.judge.usual import RECENT_RUNS, with_recent
+from agmo_bench.history.timeline import default_branch_of, main_line
+from agmo_bench.judge.usual import EARLIER_RUNS, NO_EARLIER_RUNS, Earlier
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import (
-    DEFAULT_THRESHOLD,
-    OUTCOMES,
+    Baseline,
     Comparison,
     Judgement,
     Metric,
@@ -23,79 +23,52 @@ from agmo_bench.model import (
 from agmo_bench.vault.folder import Folder, is_future
 from agmo_bench.vault.index import read_briefly
 from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.sources import as_baseline
 
 
-def load_baseline(folder: Folder) -> Run | NoteError | None:
-    """An unreadable baseline is a verdict of its own, and must not cost the run."""
+def load_baseline(folder: Folder) -> Baseline | NoteError | None:
+    """Read the baseline. An unreadable one is a verdict of its own, and must not cost the run."""
     try:
         return folder.baseline()
     except NoteError as error:
         return error
 
 
-def names_in(baseline: Run | NoteError | None) -> frozenset[str]:
-    return (
-        frozenset(metric.name for metric in baseline.metrics)
-        if isinstance(baseline, Run)
-        else frozenset()
-    )
+def names_in(baseline: Baseline | NoteError | None) -> frozenset[str]:
+    if isinstance(baseline, Baseline):
+        return frozenset(metric.name for metric in baseline.metrics)
+    return frozenset()
 
 
 def judge_run(
-    run: Run, baseline: Run | NoteError | None, threshold: Decimal | None = None
+    run: Run,
+    baseline: Run | NoteError | None,
+    threshold: Decimal | None = None,
+    earlier: Earlier = NO_EARLIER_RUNS,
 ) -> Comparison:
-    """With no threshold given, the one that the run was judged at."""
+    """Judge a run, by default at the threshold that it was saved with."""
     if threshold is None:
-        threshold = run.judgement.threshold if run.judgement else DEFAULT_THRESHOLD
+        threshold = run.threshold
     if isinstance(baseline, NoteError):
-        return replace(compare_runs(run, None, threshold), error=baseline)
-    if run.pairing and run.pairing.is_new:
-        return with_limits(
-            replace(compare_runs(run, None, threshold), warnings=run.pairing.caveats), baseline
-        )
-    if run.rival:
-        from agmo_bench.judge.paired import compare_pairs
-
-        return compare_pairs(run, baseline, threshold)
-    return compare_runs(run, baseline, threshold)
+        return replace(compare_runs(run.without_pairs(), None, threshold), run=run, error=baseline)
+    return compare_runs(run, baseline, threshold, earlier)
 
 
-def judge_in_history(
-    run: Run, baseline: Run | NoteError | None, folder: Folder, threshold: Decimal | None = None
-) -> Comparison:
-    """Also beside the runs that came before it."""
-    moment = run.started.timestamp() if run.started else float("inf")
-    before = [
-        entry
-        for entry in folder.recent(run.started.date() if run.started else date.max)
-        if entry.started < moment and not entry.backfilled
-    ]
-    # `history` names an unreadable one.
-    earlier = [
-        other
-        for other in read_briefly(folder.place, before[-RECENT_RUNS:])
-        if isinstance(other, Run)
-    ]
-    return with_recent(judge_run(run, baseline, threshold), earlier)
-
-
-def judge_on_the_main_line(run: Run, baseline: Run | NoteError | None) -> Comparison:
-    """Pairs with another commit than the baseline's can show a regression, but cannot clear one against the baseline."""
-    own = judge_run(run, baseline)
-    if not run.rival or not isinstance(baseline, Run):
-        return own
-    is_since = run.judgement is None or run.judgement.baseline == (baseline.promoted or "")
-    commits = {baseline.commit, *(source.commit for source in baseline.sources.values())} - {None}
-    if is_since and run.rival.commit in commits:
-        return own
-    plain = judge_run(replace(run, rival=None, pairing=None), baseline)
-    return min(
-        (plain, own) if is_since else (plain,),
-        key=lambda comparison: OUTCOMES.index(comparison.status),
+def earlier_runs(run: Run, folder: Folder) -> Earlier:
+    """Read the last runs that began before this one. `history` names any that is unreadable."""
+    moment = run.started.timestamp() if run.started else math.inf
+    recent = folder.recent(run.started.date() if run.started else date.max)
+    before = [entry for entry in recent if entry.started < moment and not entry.backfilled]
+    before = before[-EARLIER_RUNS:]
+    default_branch = run.about.default_branch or default_branch_of(recent)
+    on_main_line = {entry.name for entry in main_line(before, default_branch)}
+    runs = [other for other in read_briefly(folder.place, before) if isinstance(other, Run)]
+    return Earlier(
+        runs, [other for other in runs if other.path and other.path.name in on_main_line]
     )
 
 
-def with_the_latest_last(runs: list[Run], baseline: Run | NoteError | None) -> list[Run]:
+def with_the_latest_last(runs: list[Run], baseline: Baseline | NoteError | None) -> list[Run]:
     """A run dated in the future may be older than the last of the others, so it does not hide what that one shows."""
     past = [run for run in runs if not is_future(run)]
     if not past or len(past) == len(runs) or judge_run(past[-1], baseline).status == "ok":
@@ -114,7 +87,7 @@ def digest(run: Run | None) -> str:
 
 def _row_text(metric: Metric, rule: Rule) -> str:
     """Saved verdicts hold digests of this, so its form must stay."""
-    threshold: object = "small" if metric.is_slight else rule.threshold or ""
+    threshold: object = "small" if metric.is_below_noise_floor else rule.threshold or ""
     if isinstance(threshold, Threshold) and threshold.amount is None:
         threshold = threshold.percent
     return (
@@ -122,8 +95,8 @@ def _row_text(metric: Metric, rule: Rule) -> str:
     )
 
 
-def judgement_of(comparison: Comparison, loaded: Run | NoteError | None) -> Judgement:
-    baseline = loaded if isinstance(loaded, Run) else None
+def judgement_of(comparison: Comparison, loaded: Baseline | NoteError | None) -> Judgement:
+    baseline = loaded if isinstance(loaded, Baseline) else None
     return Judgement(
         baseline.promoted or "" if baseline else "",
         comparison.threshold,
@@ -151,14 +124,15 @@ def compare_saved(
         run = with_the_latest_last(runs, load_baseline(folder))[-1]
     baseline = load_baseline(folder)
     if against:
-        run, other = replace(run, rival=None, pairing=None), _named_run(against, context)
-        if isinstance(baseline, Run) and baseline.former_names:
+        run = run.without_pairs()
+        other = _named_run(against, context)
+        if isinstance(baseline, Baseline) and baseline.former_names:
             from agmo_bench.rows.renames import under_present_names
 
             run, other = under_present_names(run, baseline), under_present_names(other, baseline)
-        return judge_run(run, other, threshold)
-    if isinstance(baseline, Run):
+        return judge_run(run, as_baseline(other), threshold)
+    if isinstance(baseline, Baseline):
         from agmo_bench.commands.follow_saved import with_followed_rows
 
         run = with_followed_rows(run, baseline, context)
-    return judge_in_history(run, baseline, folder, threshold)
+    return judge_run(run, baseline, threshold, earlier_runs(run, folder))

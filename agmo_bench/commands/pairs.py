@@ -1,18 +1,18 @@
-"""A run that is judged in turn with older code: `--paired`, `--paired-with`, and the second step of `--confirm`."""
+"""Pair the working tree with older commits, as --paired does and as a plain run may."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import NamedTuple
 
 from agmo_bench.commands.judge import judge_run, names_in
-from agmo_bench.commands.sources import is_typed, sources_of
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, NoteError, listed
-from agmo_bench.measure.in_turn import measure_in_pairs
-from agmo_bench.measure.once import Measurement
-from agmo_bench.measure.repeat import Metrics, measure_repeatedly, set_up
+from agmo_bench.errors import BenchError, NoteError
+from agmo_bench.measure.loop import Budget
+from agmo_bench.measure.once import Measurement, set_up
+from agmo_bench.measure.pairs import Pairs
+from agmo_bench.measure.repeats import Repeats
 from agmo_bench.measure.revisions import (
     CannotRunThere,
     at_commit,
@@ -22,191 +22,146 @@ from agmo_bench.measure.revisions import (
     source_commit,
     try_out,
 )
-from agmo_bench.model import Comparison, Pairing, Run, Source
-from agmo_bench.report.figures import shown_delta
+from agmo_bench.model import Baseline, Run, Source
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.settings.file import FILE_NAME, declared_in
-from agmo_bench.settings.options import Options
+from agmo_bench.settings.options import Benchmark, Options
 from agmo_bench.system import git
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
+    """Which commit each metric is paired with."""
+
     commit: str
-    by_row: Mapping[
-        str, str
-    ] = {}  # the baseline's rows, each with the commit that its value came from
-    pairing: Pairing = Pairing()
+    by_row: Mapping[str, str] = {}  # the rows whose values came from a commit of their own
+
+    @property
+    def commits(self) -> list[str]:
+        return list(dict.fromkeys([self.commit, *self.by_row.values()]))
 
 
-def _plan_by_rows(baseline: Run | NoteError | None, context: Context) -> _Plan:
-    known = sources_of(baseline, context.folder) if isinstance(baseline, Run) else {}
-    sources = {row: source._replace(value="") for row, source in known.items() if source.commit}
-    commits = {
-        source: source_commit(source, context, "--paired-with")
-        for source in dict.fromkeys(sources.values())
-    }
-    by_row = {row: commits[source] for row, source in sources.items()}
-    if isinstance(baseline, Run) and by_row and len(by_row) == len(baseline.metrics):
-        return _Plan(next(iter(by_row.values())), by_row)
-    return _Plan(baseline_commit(baseline, context, "--paired-with"), by_row)
-
-
-def _accepted_since(commit: str, context: Context) -> dict[str, str]:
-    values = (
-        f"{value} ".partition(" -- ")
-        for value in git.trailers("Bench-Accept", commit, repository(context))
-    )
-    return {
-        context.secrets.mask(glob.strip().strip("`\"'")): context.secrets.mask(reason.strip())
-        for glob, _, reason in values
-    }
-
-
-def run_in_pairs(
-    run: Run, options: Options, baseline: Run | NoteError | None, context: Context
-) -> tuple[Run, Measurement]:
-    if options.benchmark.runs > 1:
-        context.warn(
-            "--runs has no effect on a paired run, which repeats until it is sure; --max-pairs sets its limit."
-        )
-    top = repository(context)
-    if options.gate.paired_with:
-        commit = git.resolve(options.gate.paired_with, top)
-        plan = _Plan(commit, pairing=Pairing(_accepted_since(commit, context)))
-    else:
-        plan = _plan_by_rows(baseline, context)
-    settings = baseline if isinstance(baseline, Run) else None
-    try:
-        return _measured(run, plan, options, settings, context)
-    except CannotRunThere as error:
-        if not _is_newly_declared(options, plan.commit, context):
-            raise
-        problem = f"The benchmark is new since {plan.commit[:7]}, and cannot run there, so nothing was compared."
-        context.warn(problem, str(error.cause).replace(" Nothing was saved.", ""))
-    with in_the_checkout(options.benchmark, context) as new:
-        set_up(new, context)
-        measured = measure_repeatedly(new, context, names_in(baseline))
-    return replace(
-        run, metrics=measured.metrics, pairing=Pairing(is_new=True, caveats=(problem,))
-    ), measured
-
-
-def _is_newly_declared(options: Options, commit: str, context: Context) -> bool:
-    name, top = options.where.name, repository(context)
-    today = (
-        (top / FILE_NAME).read_text(encoding="utf-8", errors="replace")
-        if (top / FILE_NAME).is_file()
-        else ""
-    )
-    then = git.ask("show", f"{commit}:{FILE_NAME}", cwd=top) or ""
-    with suppress(ValueError):  # an unreadable file may have declared it
-        return name in declared_in(today) - declared_in(then)
-    return False
-
-
-def _measured(
-    run: Run, plan: _Plan, options: Options, baseline: Run | None, context: Context
-) -> tuple[Run, Measurement]:
-    commits = list(dict.fromkeys([plan.commit, *plan.by_row.values()]))
+@contextmanager
+def ready_pairs(
+    run: Run,
+    plan: Plan,
+    benchmark: Benchmark,
+    expected: frozenset[str],
+    budget: Budget,
+    context: Context,
+) -> Iterator[Pairs]:
+    """Check out, set up and try every side."""
+    commits = plan.commits
     said_before = len(context.listener.warnings)
 
     @cache
-    def commit_of(name: str) -> str:
-        return plan.by_row.get(match_rows([name], plan.by_row).get(name, ""), plan.commit)
+    def side_of(name: str) -> int:
+        row = match_rows([name], plan.by_row).get(name, "")
+        return commits.index(plan.by_row.get(row, plan.commit))
+
+    def time_left() -> float | None:
+        """Pairs that nobody asked for must not hang on an old side."""
+        left = math.inf if run.evidence.method == "pairs" else budget.seconds_left()
+        return None if left == math.inf else max(left, 0.1)
 
     with ExitStack() as stack:
-        olds = [
-            stack.enter_context(at_commit(options.benchmark, commit, context)) for commit in commits
-        ]
-        new = stack.enter_context(in_the_checkout(options.benchmark, context))
+        olds = []
+        for commit in commits:
+            checkout = at_commit(benchmark, commit, context, setup_timeout=time_left())
+            olds.append(stack.enter_context(checkout))
+        new = stack.enter_context(in_the_checkout(benchmark, context))
         set_up(new, context)  # last, so that a shared environment is left pointing at the checkout
-        caveats = (*plan.pairing.caveats, *context.listener.warnings[said_before:])
-        for old, commit in zip(olds, commits, strict=True):
-            try_out(old, commit, context, names_in(baseline))
-
-        def judge(old: Metrics, new: Metrics) -> Comparison:
-            sources = (
-                {metric.name: Source(commit_of(metric.name)) for metric in old}
-                if len(commits) > 1
-                else {}
-            )
-            rival, pairing = (
-                Run(old, commit=plan.commit, sources=sources),
-                plan.pairing._replace(caveats=caveats),
-            )
-            return judge_run(
-                replace(run, metrics=new, rival=rival, pairing=pairing),
-                baseline,
-                options.gate.threshold,
-            )
-
-        comparison, measured = measure_in_pairs(
-            olds,
-            new,
-            judge,
-            context,
-            names_in(baseline),
-            lambda name: commits.index(commit_of(name)),
-        )
-    if comparison.error and _is_newly_declared(options, plan.commit, context):
-        raise CannotRunThere(BenchError("It prints none of its metrics there."))
-    return comparison.run, measured
+        run = run.with_evidence(warnings=tuple(context.listener.warnings[said_before:]))
+        for old in olds:
+            try_out(old, context, expected, time_left())
+        yield Pairs(run, olds, new, context, expected=expected, budget=budget, side_of=side_of)
 
 
-def confirm(
-    alarm: Comparison, options: Options, context: Context
-) -> tuple[Run, Measurement] | None:
-    """Pairs for a run that shows a regression. None where they could not overrule it."""
-    baseline = alarm.baseline
-    assert baseline is not None
-    sources = sources_of(baseline, context.folder)
-    rows = [verdict.baseline for verdict in alarm.verdicts if verdict.current and verdict.baseline]
-    typed = [
-        row.name
-        for row in rows
-        if is_typed(row, sources.get(row.name)) or not sources[row.name].commit
-    ]
-    alarms = [
-        verdict
-        for verdict in alarm.having("regression")
-        if verdict.baseline and verdict.baseline.name not in typed
-    ]
-    if not alarms:
+def run_in_pairs(
+    run: Run, options: Options, baseline: Baseline | NoteError | None, context: Context
+) -> tuple[Run, Measurement]:
+    """Measure a run that pairs alone decide."""
+    if (options.benchmark.runs or 1) > 1:
         context.warn(
-            "The alarm stands without pairs: the baseline's Value was typed, or not measured at a commit, so no old code has it."
+            "--runs has no effect on a paired run, which repeats until it is sure; "
+            "--max-pairs sets its limit."
         )
-        return None
-    seen = {verdict.name: f"{verdict.name} ({shown_delta(verdict)})" for verdict in alarms}
-    context.say(
-        f"One run shows a regression in {listed(list(seen.values()), 3)}. Confirming it in pairs."
-    )
+    top = repository(context)
+    run = run.with_evidence(method="pairs")
+    if options.gate.paired_with:
+        plan = Plan(git.resolve(options.gate.paired_with, top))
+        run = run.with_evidence(accepted=_accepted_since(plan.commit, context))
+    else:
+        plan = _plan_by_rows(baseline, context)
+    rules = baseline if isinstance(baseline, Baseline) else None
     try:
-        plan = _plan_by_rows(baseline, context)._replace(pairing=Pairing(unpaired=tuple(typed)))
-        run, measured = _measured(alarm.run, plan, options, baseline, context)
-    except BenchError as error:
-        raise BenchError(
-            f"One run shows a regression in {listed(list(seen.values()), 3)}, which could not be confirmed. {error}"
-        ) from None
-    return _with_cleared(run, judge_run(run, baseline, options.gate.threshold), seen), measured
+        return _measured(run, plan, options, rules, context)
+    except CannotRunThere as error:
+        if not _is_newly_declared(options, plan.commit, context):
+            raise
+        problem = (
+            f"The benchmark is new since {plan.commit[:7]}, and cannot run there, "
+            "so nothing was compared."
+        )
+        context.warn(problem, str(error.cause).replace(" Nothing was saved.", ""))
+    run = run.with_evidence(is_new=True, warnings=(problem,))
+    with in_the_checkout(options.benchmark, context) as new:
+        set_up(new, context)
+        repeats = Repeats(run, new, context, rules.metrics if rules else ())
+        repeats.measure(options.benchmark.runs or 1)
+    return repeats.result(), repeats.sampler.last
 
 
-def _with_cleared(run: Run, comparison: Comparison, alarms: Mapping[str, str]) -> Run:
-    assert run.pairing is not None
-    caveats: Sequence[str] = run.pairing.caveats
-    for statuses, outcome in (
-        (
-            ("ok", "improved"),
-            "Pairs with the baseline's commit cleared that, so it was the machine or something outside the code.",
-        ),
-        (("inconclusive",), "Pairs with the baseline's commit neither confirmed nor cleared that."),
-    ):
-        if names := [
-            alarms[verdict.name]
-            for verdict in comparison.verdicts
-            if verdict.name in alarms and verdict.status in statuses
-        ]:
-            caveats = [
-                *caveats,
-                f"The first run showed a regression in {listed(names, 3)}. {outcome}",
-            ]
-    return replace(run, pairing=run.pairing._replace(caveats=tuple(caveats)))
+def _measured(
+    run: Run, plan: Plan, options: Options, baseline: Baseline | None, context: Context
+) -> tuple[Run, Measurement]:
+    threshold = options.gate.threshold
+    budget = Budget(options.gate.budget)
+    with ready_pairs(run, plan, options.benchmark, names_in(baseline), budget, context) as pairs:
+        try:
+            run = pairs.measure(lambda so_far: judge_run(so_far, baseline, threshold))
+        except KeyboardInterrupt:
+            if not pairs.loop.rounds:
+                raise
+            run = pairs.result("interrupt")
+    is_uncompared = judge_run(run, baseline, threshold).error
+    if is_uncompared and _is_newly_declared(options, plan.commit, context):
+        raise CannotRunThere(BenchError("It prints none of its metrics there."))
+    return run, pairs.new.last
+
+
+def _plan_by_rows(baseline: Baseline | NoteError | None, context: Context) -> Plan:
+    """Pair each row with the commit that its value came from, and any other with the baseline's."""
+    rows = [metric.name for metric in baseline.metrics] if isinstance(baseline, Baseline) else []
+    sources = baseline.sources if isinstance(baseline, Baseline) else {}
+
+    @cache
+    def resolved(commit: str, dirty: bool) -> str:
+        return source_commit(Source(commit, dirty), context, "--paired-with")
+
+    by_row = {}
+    for row, name in match_rows(rows, sources).items():
+        if sources[name].commit:
+            by_row[row] = resolved(sources[name].commit, sources[name].dirty)
+    if by_row and len(by_row) == len(rows):
+        return Plan(by_row[rows[0]], by_row)
+    return Plan(baseline_commit(baseline, context, "--paired-with"), by_row)
+
+
+def _accepted_since(commit: str, context: Context) -> dict[str, str]:
+    """Read the Bench-Accept trailers since a commit: each one's glob and reason."""
+    accepted = {}
+    for value in git.trailers("Bench-Accept", commit, repository(context)):
+        glob, _, reason = f"{value} ".partition(" -- ")
+        glob = glob.strip().strip("`\"'")
+        accepted[context.secrets.mask(glob)] = context.secrets.mask(reason.strip())
+    return accepted
+
+
+def _is_newly_declared(options: Options, commit: str, context: Context) -> bool:
+    top = repository(context)
+    path = top / FILE_NAME
+    today = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    then = git.ask("show", f"{commit}:{FILE_NAME}", cwd=top) or ""
+    with suppress(ValueError):  # an unreadable file may have declared it
+        return options.where.name in declared_in(today) - declared_in(then)
+    return False

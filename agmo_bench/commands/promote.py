@@ -10,11 +10,10 @@ from typing import NamedTuple
 from agmo_bench.commands.dashboard import refresh_dashboards
 from agmo_bench.commands.follow_saved import with_followed_rows
 from agmo_bench.commands.renaming import requested_renames
-from agmo_bench.commands.sources import measured_in, sources_of
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, WrongUsage
 from agmo_bench.judge.verdict import compare_runs
-from agmo_bench.model import Metric, Readout, Run, Source, Verdict
+from agmo_bench.model import Baseline, Metric, Readout, Run, Source, Verdict
 from agmo_bench.report.note import (
     BENCH_FORMAT,
     blank_baseline,
@@ -42,6 +41,7 @@ from agmo_bench.vault.frontmatter import Frontmatter, set_properties
 from agmo_bench.vault.notes import checked_properties, parse_run
 from agmo_bench.vault.output import stream_blocks
 from agmo_bench.vault.rewrite.note import put_on_record, rewrite
+from agmo_bench.vault.sources import sources_in
 
 
 class Request(NamedTuple):
@@ -72,8 +72,10 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
     source = folder.find(reference) if reference else folder.latest()
     source_text = files.read_text(source)
     run = parse_run(source_text, source)
+    if isinstance(run, Baseline):
+        run = folder.with_sources(run)
     if reference is None:
-        _refuse_a_strangers_run(run, source, request, context)
+        _require_same_host_and_branch(run, source, request, context)
     former = files.read_bytes(path) if path.exists() else None
     if former is None:
         folder.baseline()  # refuses one that is only not downloaded
@@ -82,7 +84,7 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
     text = text if text.strip() else blank_baseline(place)
     run, renames = _named_as_the_rows(run, old, text, request, context)
     text = with_rows_renamed(text, path, renames)
-    old = old and _with_renames(old, renames, folder)
+    old = old and _with_renames(old, renames)
 
     chosen = [metric for metric in run.metrics if not globs or matches_any(metric.name, globs)]
     drop = _rows_that_go(text, path, run, globs)
@@ -97,12 +99,15 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
         if old and globs
         else []
     )
-    is_whole, origin = not globs or former is None, run.source or source.stem
+    is_whole, origin = (
+        not globs or former is None,
+        (run.source if isinstance(run, Baseline) else None) or source.stem,
+    )
     readout = run.readout._replace(source=origin) if is_whole else _partly_updated(old, run, chosen)
     slots = [
         cases_slot([*untouched, *chosen]),
         *_output(run if is_whole else old, source_text if is_whole else None),
-        sources_slot(_sources(run, chosen, old, untouched, folder)),
+        sources_slot(_sources(run, chosen, old, untouched)),
         readout_slot(readout),
     ]
     text = rewrite(_without_lost_output(text), slots)
@@ -122,16 +127,21 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
     changes = tuple(
         verdict for verdict in verdicts if verdict.current or verdict.metric.name in drop
     )
-    if not run.promoted and not run.trials:
+    if not _is_an_undo(run) and not run.trials:
         context.warn(*rename_advice(changes, _arguments(request, source, context)))
     return Promotion(run, changes, text, former, renames, reason)
 
 
+def _is_an_undo(run: Run) -> bool:
+    """Whether the run is a former baseline."""
+    return isinstance(run, Baseline) and run.promoted is not None
+
+
 def _named_as_the_rows(
-    run: Run, old: Run | None, text: str, request: Request, context: Context
+    run: Run, old: Baseline | None, text: str, request: Request, context: Context
 ) -> tuple[Run, dict[str, str]]:
     """The run under the names that the rows will have, and the rows that are to be renamed."""
-    if old and not run.promoted:  # an undo brings back the rows as they were
+    if old and not _is_an_undo(run):  # an undo brings back the rows as they were
         run = with_followed_rows(run, old, context)
     renames = requested_renames(
         request.renames, row_names(text, context.place.baseline), run, context.folder
@@ -143,7 +153,7 @@ def _named_as_the_rows(
         if old
         else {}
     )
-    if run.promoted:
+    if _is_an_undo(run):
         return run, renames | {row: name for name, row in rows.items()}
     run = renamed(run, rows)
     return replace(
@@ -151,16 +161,14 @@ def _named_as_the_rows(
     ), renames
 
 
-def _with_renames(old: Run, renames: Mapping[str, str], folder: Folder) -> Run:
+def _with_renames(old: Baseline, renames: Mapping[str, str]) -> Baseline:
     """Its output does not print the new names, so their values are not to be looked for there."""
     if not renames:
         return old
     twins = {metric.name for metric in old.metrics}.intersection(renames.values())
     metrics = tuple(metric for metric in old.metrics if renames.get(metric.name) not in twins)
     sources = {
-        row: source
-        for row, source in sources_of(old, folder).items()
-        if renames.get(row) not in twins
+        row: source for row, source in _sources_by_row(old).items() if renames.get(row) not in twins
     }
     readout = old.readout._replace(apart=(*old.readout.apart, *renames.values()))
     return renamed(replace(old, metrics=metrics, sources=sources, readout=readout), renames)
@@ -192,7 +200,7 @@ def _without_lost_output(text: str) -> str:
     return text
 
 
-def _partly_updated(old: Run | None, run: Run, chosen: Sequence[Metric]) -> Readout:
+def _partly_updated(old: Baseline | None, run: Run, chosen: Sequence[Metric]) -> Readout:
     """The output and the settings stay those of the run that the baseline was taken from."""
     kept, names = old.readout if old else Readout(), [metric.name for metric in chosen]
     positions = {row: position for row, position in kept.positions.items() if row not in names}
@@ -200,24 +208,25 @@ def _partly_updated(old: Run | None, run: Run, chosen: Sequence[Metric]) -> Read
     return kept._replace(positions=positions, apart=tuple(dict.fromkeys([*kept.apart, *names])))
 
 
+def _sources_by_row(baseline: Baseline) -> dict[str, Source]:
+    names = match_rows((metric.name for metric in baseline.metrics), baseline.sources)
+    return {row: baseline.sources[name] for row, name in names.items()}
+
+
 def _sources(
-    run: Run, chosen: Sequence[Metric], old: Run | None, untouched: Sequence[Metric], folder: Folder
+    run: Run, chosen: Sequence[Metric], old: Baseline | None, untouched: Sequence[Metric]
 ) -> dict[str, Source]:
-    """On an undo, the run is a former baseline with sources of its own."""
-    new = sources_of(run, folder) if run.promoted else measured_in(run)
-    kept = sources_of(old, folder) if old and untouched else {}
-    return {
-        m.name: known[m.name]
-        for known, metrics in ((kept, untouched), (new, chosen))
-        for m in metrics
-        if m.name in known
-    }
+    """Say where each row of the new baseline was measured."""
+    new = _sources_by_row(Baseline.of(run)) if _is_an_undo(run) else sources_in(run)
+    kept = _sources_by_row(old) if old else {}
+    sources = {metric.name: kept[metric.name] for metric in untouched if metric.name in kept}
+    return sources | {metric.name: new[metric.name] for metric in chosen if metric.name in new}
 
 
-def _readable(text: str, path: Path, context: Context) -> Run | None:
+def _readable(text: str, path: Path, context: Context) -> Baseline | None:
     checked_properties(Frontmatter(text), path)
     try:
-        return parse_run(text, path)
+        return context.folder.with_sources(Baseline.of(parse_run(text, path)))
     except NoteError as error:
         context.warn(
             f"The present baseline cannot be read, so its values are not shown. {error.brief}"
@@ -232,7 +241,9 @@ def _rows_that_go(text: str, path: Path, run: Run, globs: Sequence[str]) -> set[
     return {name for name in gone if not globs or matches_any(name, globs)}
 
 
-def _refuse_a_strangers_run(run: Run, source: Path, request: Request, context: Context) -> None:
+def _require_same_host_and_branch(
+    run: Run, source: Path, request: Request, context: Context
+) -> None:
     branch = (
         git.checkout(context.top, context.place.vault / context.place.project).branch
         if run.branch

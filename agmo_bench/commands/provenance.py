@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from agmo_bench.context import Context
-from agmo_bench.model import Run
+from agmo_bench.model import About, Baseline, Run
 from agmo_bench.system import commits, git, machine
 from agmo_bench.system.process import Command
 from agmo_bench.vault.folder import now
@@ -18,7 +18,20 @@ def begin_run(command: str, context: Context, remark: str | None = None) -> Run:
     run = Run(
         (), now(), True, command, commit, branch, dirty, machine.host(), machine.cpu(), remark
     )
-    return with_commit_facts(run, context)
+    return with_commit_facts(replace(run, about=About(load=machine.load())), context)
+
+
+def with_foreign_baseline(run: Run, baseline: Baseline, context: Context) -> Run:
+    """Record that the baseline is from another repository.
+
+    A fork, or a repository that has moved, has another address too, but has the baseline's commit.
+    """
+    theirs = baseline.about.forge
+    if not (context.top and theirs and run.about.forge) or theirs == run.about.forge:
+        return run
+    if baseline.commit and git.find_commit(baseline.commit, context.top):
+        return run
+    return run.with_evidence(foreign_baseline=theirs)
 
 
 def with_interpreter(run: Run, command: Command) -> Run:

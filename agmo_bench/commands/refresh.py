@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from agmo_bench.commands.judge import (
     digest,
-    judge_in_history,
+    earlier_runs,
     judge_run,
     judgement_of,
     load_baseline,
 )
 from agmo_bench.errors import NoteError
+from agmo_bench.judge.usual import NO_EARLIER_RUNS
 from agmo_bench.listener import Listener
-from agmo_bench.model import Comparison, Run
+from agmo_bench.model import Baseline, Comparison, Run
 from agmo_bench.report.note import BENCH_FORMAT
 from agmo_bench.report.page import CHART_NAME, run_page
 from agmo_bench.report.verdict import verdict_properties
@@ -56,14 +57,14 @@ class Refresher:
                     self.listener.warn(str(error))
             return seen
 
-    def _changed(self, baseline: Run | NoteError | None) -> Iterator[Path]:
+    def _changed(self, baseline: Baseline | NoteError | None) -> Iterator[Path]:
         before, self.versions = self.versions, self.folder.versions()
         names = sorted(self.versions.keys() - {"baseline.md"}, key=lambda name: name[:-3])
         if before is None or before.get("baseline.md") != self.versions.get("baseline.md"):
             # Notes from well before the baseline are not even opened.
             since = (
                 str((_date_of(baseline) - timedelta(days=2)).date())
-                if isinstance(baseline, Run)
+                if isinstance(baseline, Baseline)
                 else "~"
             )
             due = {*names[-_RECENT:], *(name for name in names if name >= since)}
@@ -75,17 +76,21 @@ class Refresher:
             ) and self.folder.entry(name):
                 yield self.folder.path / name
 
-    def _look_at(self, path: Path, baseline: Run | NoteError | None, is_latest: bool) -> list[Seen]:
+    def _look_at(
+        self, path: Path, baseline: Baseline | NoteError | None, is_latest: bool
+    ) -> list[Seen]:
         was = files.read_bytes(path)
         old = files.decode(path, was)
         run = parse_run(old, path)
         against, due = self._grounds(run, baseline, is_latest)
         if against is None:
             return []
-        comparison = judge_run(run, against)
+        # An older run that is not due is only looked at, and need not be compared with others.
+        is_shown = due or is_latest or run.status == "warning"
+        earlier = earlier_runs(run, self.folder) if is_shown else NO_EARLIER_RUNS
+        comparison = judge_run(run, against, earlier=earlier)
         if not due:
             return [Seen(comparison, False)] if comparison.status == run.status else []
-        comparison = judge_in_history(run, against, self.folder)
         judgement = judgement_of(comparison, against)
         if isinstance(against, NoteError) and run.judgement:
             judgement = judgement._replace(baseline=run.judgement.baseline)
@@ -115,8 +120,8 @@ class Refresher:
         return is_replaced
 
     def _grounds(
-        self, run: Run, baseline: Run | NoteError | None, is_latest: bool
-    ) -> tuple[Run | NoteError | None, bool]:
+        self, run: Run, baseline: Baseline | NoteError | None, is_latest: bool
+    ) -> tuple[Baseline | NoteError | None, bool]:
         """What the run stands against, and whether its note is due for a new verdict."""
         saved = run.judgement
         if baseline is None:
@@ -149,12 +154,12 @@ class Refresher:
                 return Frontmatter(text).properties.get("bench_promoted", "")
         return None
 
-    def _former_baseline(self, promoted: str, content: str) -> Run | None:
+    def _former_baseline(self, promoted: str, content: str) -> Baseline | None:
         for path in sorted((self.folder.path / "_baselines").glob("*.md"), reverse=True):
             with suppress(NoteError):
-                former = read_run(path)
+                former = Baseline.of(read_run(path))
                 if former.promoted == promoted or (not promoted and digest(former) == content):
-                    return former
+                    return self.folder.with_sources(former)
         return None
 
 

@@ -1,72 +1,112 @@
-"""The main job: run, extract, compare, save."""
+"""The main job: measure, judge, save."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
-from agmo_bench.commands.judge import (
-    judge_in_history,
-    judge_run,
-    judgement_of,
-    load_baseline,
-    names_in,
-)
-from agmo_bench.commands.provenance import begin_run, with_interpreter
+from agmo_bench.commands.judge import earlier_runs, judge_run, judgement_of, load_baseline
+from agmo_bench.commands.provenance import begin_run, with_foreign_baseline, with_interpreter
 from agmo_bench.commands.save import Draft, raw_output, save_run
+from agmo_bench.commands.settle import Settler
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
-from agmo_bench.measure.once import Measurement, Side, like_the_baseline
-from agmo_bench.measure.repeat import measure_repeatedly, set_up
-from agmo_bench.model import Comparison, Run
+from agmo_bench.judge.usual import Earlier
+from agmo_bench.measure.loop import Budget
+from agmo_bench.measure.once import Measurement, Side, harness_of, like_the_baseline, set_up
+from agmo_bench.measure.repeats import Repeats
+from agmo_bench.model import Baseline, Comparison, Run
 from agmo_bench.report.note import run_note
 from agmo_bench.report.page import run_page
-from agmo_bench.settings.options import Options
+from agmo_bench.settings.options import DEFAULT_BUDGET, Options
 
 
 def run_benchmark(options: Options, context: Context) -> Comparison:
-    output, folder = options.output, context.folder
-    if not output.no_save:
+    """Run a benchmark as far as its options ask, and save one note."""
+    folder = context.folder
+    if not options.output.no_save:
         folder.check_writable()
     context.warn(*folder.warnings())
-    run, measured = _measure(options, load_baseline(folder), context)
-    command = Side(options.benchmark).command(options.benchmark.command)
-    run = with_interpreter(replace(run, readout=measured.readout), command)
+    baseline = load_baseline(folder)
+    options = options._replace(benchmark=like_the_baseline(options.benchmark, baseline))
+    run = _begin(options, baseline, context)
+    earlier = earlier_runs(run, folder)
+
+    run, last = _measure(run, options, baseline, earlier, context)
+    run = run.with_evidence(is_fixed_time=bool(harness_of(last.metrics)))
+    run = with_interpreter(run, Side(options.benchmark).command(options.benchmark.command))
+
     baseline = load_baseline(folder)  # a long benchmark may outlast an edit to it
-    comparison = judge_in_history(run, baseline, folder, options.gate.threshold)
-    if output.no_save:
+    comparison = judge_run(run, baseline, options.gate.threshold, earlier)
+    if options.output.no_save:
         return comparison
-    raw = Draft("") if output.no_raw else raw_output(measured.streams, context)
-    judged = comparison, judgement_of(comparison, baseline)
-    page = run_page(*judged, context.place.name)
-    text = run_note(run, context.place, raw.text, judged, page)
-    return save_run(Draft(text, {**raw.attachments, **page.attachments}), comparison, context)
+    raw = Draft("") if options.output.no_raw else raw_output(last.streams, context)
+    judgement = judgement_of(comparison, baseline)
+
+    def draft(named: Comparison) -> Draft:
+        page = run_page(named, judgement, context.place.name)
+        text = run_note(run, context.place, raw.text, (named, judgement), page)
+        return Draft(text, {**raw.attachments, **page.attachments})
+
+    return save_run(draft, comparison, context)
+
+
+def _begin(options: Options, baseline: Baseline | NoteError | None, context: Context) -> Run:
+    benchmark = options.benchmark
+    run = begin_run(benchmark.command, context, options.output.message)
+    run = replace(run, counted=bool(benchmark.count))
+    flags = tuple(tuple(map(context.secrets.mask_command, flag)) for flag in options.flags)
+    run = run.with_evidence(flags=flags, is_declared=benchmark.cwd is not None)
+    if isinstance(baseline, Baseline):
+        return with_foreign_baseline(run, baseline, context)
+    return run
 
 
 def _measure(
-    options: Options, baseline: Run | NoteError | None, context: Context
+    run: Run,
+    options: Options,
+    baseline: Baseline | NoteError | None,
+    earlier: Earlier,
+    context: Context,
 ) -> tuple[Run, Measurement]:
-    benchmark, gate = like_the_baseline(options.benchmark, baseline), options.gate
-    options = options._replace(benchmark=benchmark)
-    run = replace(
-        begin_run(benchmark.command, context, options.output.message), counted=bool(benchmark.count)
-    )
-    is_paired = gate.paired or bool(gate.paired_with)
-    context = context.following(
-        baseline, is_lazy=benchmark.runs == 1 and not is_paired and not gate.confirm
-    )
-    if is_paired:
+    benchmark = options.benchmark
+    gate = options.gate
+    if gate.paired or gate.paired_with:
         from agmo_bench.commands.pairs import run_in_pairs
 
-        return run_in_pairs(run, options, baseline, context)
-    side = Side(benchmark, env={"AGMO_CHECKOUT": str(context.top or Path.cwd())}, is_alone=True)
-    set_up(side, context)
-    measured = measure_repeatedly(side, context, names_in(baseline))
-    run = replace(run, metrics=measured.metrics)
-    if (
-        gate.confirm
-        and (first := judge_run(run, baseline, gate.threshold)).having("regression")
-        and not first.error
-    ):
-        from agmo_bench.commands.pairs import confirm
+        return run_in_pairs(run, options, baseline, context.following(baseline))
 
-        return confirm(first, options, context) or (run, measured)
-    return run, measured
+    runs = _fixed_runs(options)
+    run = run.with_evidence(method="threshold" if runs == 1 else "samples")
+    context = context.following(baseline, is_lazy=True)
+    side = Side(benchmark, env={"AGMO_CHECKOUT": str(context.top or Path.cwd())}, is_alone=True)
+    started = time.monotonic()
+    set_up(side, context)
+    setup_seconds = time.monotonic() - started
+    rows = baseline.metrics if isinstance(baseline, Baseline) else ()
+
+    if runs:
+        return _repeat(Repeats(run, side, context, rows), runs)
+    budget = Budget(gate.budget or (None if gate.confirm else DEFAULT_BUDGET))
+    repeats = Repeats(run, side, context, rows, budget)
+    repeats.measure(1)
+    return Settler(repeats, baseline, gate.threshold, earlier, setup_seconds).settle()
+
+
+def _fixed_runs(options: Options) -> int | None:
+    """How many runs were asked for. None leaves that to the verdict."""
+    if options.gate.confirm:
+        return None
+    if options.gate.confirm is False:
+        return options.benchmark.runs or 1
+    return options.benchmark.runs
+
+
+def _repeat(repeats: Repeats, runs: int) -> tuple[Run, Measurement]:
+    """Make the number of runs that was asked for, or those that end before an interrupt."""
+    try:
+        repeats.measure(runs)
+    except KeyboardInterrupt:
+        if not repeats.loop.rounds:
+            raise
+        return repeats.result().with_evidence(obstacle="interrupt"), repeats.sampler.last
+    return repeats.result().with_evidence(obstacle="runs" if runs > 1 else ""), repeats.sampler.last

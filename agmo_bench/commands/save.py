@@ -1,7 +1,7 @@
 """Put new notes in the vault, or else somewhere safe."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -62,17 +62,32 @@ def attach(draft: Draft, folder: Path, root: Path) -> None:
         files.write(folder / "_attachments" / name, root, content)
 
 
-def save_run(draft: Draft, comparison: Comparison, context: Context) -> Comparison:
-    """A run that cannot be saved is still reported, with that as its error."""
-    folder, started = context.folder, comparison.run.started or now()
-    names = (
-        numbered(shared_stem(started, machine.host()))
-        if folder.place.shared
-        else free_names(started)
-    )
+def save_run(
+    draft_of: Callable[[Comparison], Draft], comparison: Comparison, context: Context
+) -> Comparison:
+    """Save a run's note. One that cannot be saved is still reported, with that as its error.
+
+    The note's next steps name the run, so `draft_of` gets a comparison that knows its path.
+    """
+    folder = context.folder
+    started = comparison.run.started or now()
+
+    def names() -> Iterable[str]:
+        if folder.place.shared:
+            return numbered(shared_stem(started, machine.host()))
+        return free_names(started)
+
+    def under_a_free_name() -> Comparison:
+        path = next(folder.path / name for name in names() if files.is_free(folder.path / name))
+        return replace(comparison, run=replace(comparison.run, path=path))
+
+    named = under_a_free_name()
+    draft = draft_of(named)
     try:
         with saving(draft, context):
-            path = files.create(folder.path, folder.place.vault, names, draft.text)
+            if named.run.path and not files.is_free(named.run.path):  # another run took it
+                draft = draft_of(under_a_free_name())
+            path = files.create(folder.path, folder.place.vault, names(), draft.text)
     except BenchError as error:
         return replace(comparison, error=error)
     refresh_dashboards(context)

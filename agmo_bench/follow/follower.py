@@ -13,9 +13,9 @@ from agmo_bench.model import (
     INSTRUCTIONS,
     READER,
     TIMED,
+    Baseline,
     Metric,
     Position,
-    Run,
     Spot,
 )
 from agmo_bench.rows.matching import match_names, match_rows
@@ -35,7 +35,12 @@ class Follower:
     """For all the measurements of one call, so that every side and repeat is read alike."""
 
     def __init__(
-        self, baseline: Run, folder: Folder, secrets: Secrets, listener: Listener, is_lazy: bool
+        self,
+        baseline: Baseline,
+        folder: Folder,
+        secrets: Secrets,
+        listener: Listener,
+        is_lazy: bool,
     ) -> None:
         """`is_lazy` reads the baseline's output only once an output does not match the rows."""
         self.baseline, self.folder, self.secrets, self.listener = (

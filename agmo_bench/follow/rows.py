@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from agmo_bench.model import Metric, Position, Run, Spot
+from agmo_bench.model import Baseline, Metric, Position, Spot
 from agmo_bench.rows.matching import alone_in_wording, match_names, without_counts
 from agmo_bench.units import parse_amount
 
 
-def recorded_values(baseline: Run) -> dict[str, Metric]:
+def recorded_values(baseline: Baseline) -> dict[str, Metric]:
     """What update-baseline wrote, whatever was typed over it since."""
     if baseline.readout.is_stale:
         return {}
@@ -17,7 +17,7 @@ def recorded_values(baseline: Run) -> dict[str, Metric]:
     }
 
 
-def measured_for(baseline: Run, measured: Mapping[str, Metric]) -> dict[str, Metric]:
+def measured_for(baseline: Baseline, measured: Mapping[str, Metric]) -> dict[str, Metric]:
     """By row. One whose name was typed over is known by a value that was measured and has lost its row."""
     pairs = match_names((row.name for row in baseline.metrics), measured)
     kept = set(pairs.values())
@@ -32,7 +32,7 @@ def measured_for(baseline: Run, measured: Mapping[str, Metric]) -> dict[str, Met
     return {row: measured[name] for row, name in pairs.items()}
 
 
-def known_positions(baseline: Run) -> tuple[dict[str, Position], set[str]]:
+def known_positions(baseline: Baseline) -> tuple[dict[str, Position], set[str]]:
     """Those on record and those of renamed rows; and the renamed rows, which are not on record yet."""
     names, recorded = [row.name for row in baseline.metrics], baseline.readout.positions
     positions = (

@@ -11,7 +11,7 @@ from agmo_bench.follow.figures import Figures
 from agmo_bench.follow.locate import Locator, Sought, is_same
 from agmo_bench.follow.rows import measured_for, recorded_values
 from agmo_bench.masking import Secrets
-from agmo_bench.model import READER, TIMED, Metric, Position, Run
+from agmo_bench.model import READER, TIMED, Baseline, Metric, Position
 from agmo_bench.report.figures import exact_amount
 from agmo_bench.rows.matching import match_names
 from agmo_bench.vault.folder import Folder
@@ -51,7 +51,7 @@ def figures_in(
     return None
 
 
-def _evidence(baseline: Run, folder: Folder) -> tuple[Output | None, dict[str, Metric]]:
+def _evidence(baseline: Baseline, folder: Folder) -> tuple[Output | None, dict[str, Metric]]:
     """The output, and what was measured from it. Version 0.1 kept both only in the run that was promoted."""
     assert baseline.path is not None
     output = None if baseline.readout.is_stale else read_output(baseline.path, folder.attachments)
@@ -69,7 +69,7 @@ def _evidence(baseline: Run, folder: Folder) -> tuple[Output | None, dict[str, M
     return output, measured
 
 
-def _stands(figure: Metric, row: Sought, baseline: Run) -> bool:
+def _stands(figure: Metric, row: Sought, baseline: Baseline) -> bool:
     """Whether a name still means what it meant. An earlier reader may have given it to another figure."""
     measured = row.measured
     if row.is_typed or baseline.readout.reader == READER:
@@ -80,7 +80,7 @@ def _stands(figure: Metric, row: Sought, baseline: Run) -> bool:
 
 
 def search(
-    baseline: Run,
+    baseline: Baseline,
     known: Mapping[str, Position],
     guidance: Guidance,
     folder: Folder,
@@ -132,12 +132,14 @@ def search(
     return Search(positions, doubts, figures, {} if output.is_cut else standing)
 
 
-def _is_todays(row: Sought, baseline: Run) -> bool:
+def _is_todays(row: Sought, baseline: Baseline) -> bool:
     """Such a row's line is in the part that was cut, so any number that fits it is another's."""
     return not row.is_typed and baseline.readout.reader == READER
 
 
-def _followed_lately(rows: Collection[str], baseline: Run, folder: Folder) -> dict[str, Position]:
+def _followed_lately(
+    rows: Collection[str], baseline: Baseline, folder: Folder
+) -> dict[str, Position]:
     """A Value may be edited before update-baseline has recorded the position that it led to."""
     positions: dict[str, Position] = {}
     for entry in folder.entries(_RECENT) if rows else ():

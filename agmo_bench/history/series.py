@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
 from agmo_bench.history.steps import Step, find_steps
-from agmo_bench.judge.limits import is_within
-from agmo_bench.judge.verdict import judge
-from agmo_bench.model import FAILING, Metric, Rule, Run, Verdict
+from agmo_bench.model import Metric, Run
 from agmo_bench.rows.matching import loose, match_shortened
 from agmo_bench.units import comparable, convert
 
@@ -37,29 +34,18 @@ class Series:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return find_steps(self.values)
-
-    def regressed_since(self, verdict: Verdict) -> int | None:
-        """The first point of the unbroken stretch that is as bad as the verdict on the latest."""
-        if verdict.status not in (*FAILING, "changed"):
-            return None
-        index = len(self.points) - 1
-        while index and self.is_alarming(index - 1, verdict):
-            index -= 1
-        return index
-
-    def is_alarming(self, index: int, verdict: Verdict) -> bool:
-        if verdict.rule.limit and is_within(self.points[index].metric, verdict.rule.limit) is False:
-            return True
-        if verdict.baseline is None or verdict.threshold is None or verdict.status == "over-limit":
-            return False
-        then = judge(
-            self.points[index].metric,
-            verdict.baseline,
-            Decimal(0),
-            Rule(verdict.rule.better, verdict.threshold),
-        )
-        return then.status == ("changed" if verdict.better == "unknown" else "regression")
+        """The lasting changes. A timing's are found for each CPU, so a new machine makes none."""
+        by_cpu: dict[str | None, list[int]] = {}
+        cpu = next((point.run.cpu for point in self.points if point.run.cpu), None)
+        for index, point in enumerate(self.points):
+            if self.latest.is_timing:
+                cpu = point.run.cpu or cpu
+            by_cpu.setdefault(cpu, []).append(index)
+        steps = []
+        for indexes in by_cpu.values():
+            found = find_steps([self.values[index] for index in indexes])
+            steps += [step._replace(at=indexes[step.at]) for step in found]
+        return sorted(steps)
 
 
 def _under_present_names(run: Run, present: Mapping[str, str]) -> Sequence[Metric]:

@@ -1,12 +1,13 @@
 """Verdicts from two sides that were run in turn.
 
-A machine drifts, so stored timings mislead; neighbouring runs drift together. The change is the median of the pairs'
-changes. Each verdict is a claim that the pairs must back, by agreeing more often than a tossed coin would:
+A machine drifts, but neighbouring runs drift together. The change is the median of the pairs'
+changes, and each verdict must be significant:
 
-- a regression: the median reaches the threshold, and the pairs agree that the new side is worse;
-- OK: the pairs agree that it is not worse by the threshold.
+- a regression or a gain: the change reaches the threshold, and the sides differ significantly;
+- OK: the new side is significantly better than the old one plus the threshold.
 
-Until one of the two holds, the metric is inconclusive.
+Until one of these holds, the metric is inconclusive. The sign test withstands wild noise, but
+needs seven pairs or more. Student's t-test uses the size of the changes, and can end sooner.
 """
 
 import math
@@ -15,177 +16,164 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from statistics import median as middle_of
+from typing import NamedTuple
 
-from agmo_bench.judge.limits import with_limits
-from agmo_bench.judge.verdict import (
-    by_thresholds,
-    count_warning,
-    exactly_in,
-    margin,
-    percent_change,
-    settings_warning,
-    status_of_move,
-    why_not_compared,
-)
-from agmo_bench.model import Comparison, Metric, Pairing, Run, Status, Threshold, Verdict
-from agmo_bench.rows.matching import match_names, match_rows, matches_any
-from agmo_bench.units import median
+from agmo_bench.judge.samples import measured_samples
+from agmo_bench.judge.student import chance_above
+from agmo_bench.judge.threshold import margin, status_of_move
+from agmo_bench.model import Status, Threshold, Verdict
+from agmo_bench.units import convert, median
+from agmo_bench.units.conversion import to_decimal
 
-FEWEST_PAIRS = 5
-_ALARM_CHANCE = Fraction(1, 1000)  # shared among all of a report's metrics
-_RELEASED_ALARM_CHANCE = Fraction(1, 100)  # for each metric: what version 0.1 stopped its pairs at
-_GAIN_CHANCE = Fraction(1, 100)
-_OUTSIDE_INTERVAL = Fraction(1, 40)  # on each side
-_FROM_ZERO = Fraction(10**200)  # sorts beyond any real change
+_OUTSIDE_INTERVAL = 0.025  # on each side
+_FROM_ZERO = Decimal(10) ** 200  # sorts beyond any real change
+_FEWEST_TIMINGS = 3
+_MOST_PAIRS_BY_SIZE = 8  # for an OK; beyond them, a few wild pairs could sway the t-test
+_SAME_VALUES = 3  # pairs that show that a value does not vary
+_SAME_TIMINGS = 5  # a coarse clock repeats itself by chance
 
-Pairs = Sequence[tuple[Fraction, Fraction]]  # old and new, in one unit
+
+class Pair(NamedTuple):
+    old: Decimal
+    new: Decimal
+
+
+def pairs_of(verdict: Verdict) -> list[Pair]:
+    """The samples of both sides, in one unit. There are none for a value that a person edited."""
+    before = verdict.baseline
+    after = verdict.current
+    if before is None or after is None or len(before.samples) != len(measured_samples(after)):
+        return []
+    olds = (convert(sample, before.unit, after.unit) for sample in before.samples)
+    return list(map(Pair, olds, after.samples))
 
 
 @cache
-def _coin_tail(pairs: int, agreeing: int) -> Fraction:
-    return Fraction(sum(math.comb(pairs, count) for count in range(agreeing, pairs + 1)), 2**pairs)
+def binomial_tail(trials: int, successes: int) -> float:
+    """The chance of at least this many successes, each as likely as not."""
+    ways = sum(math.comb(trials, count) for count in range(successes, trials + 1))
+    return float(Fraction(ways, 2**trials))
 
 
-def _ok_chance(pairs: int) -> Fraction:
+def sign_test_p_value(pairs: Sequence[Pair]) -> float:
+    """The p-value for "new is above old", by how often it is."""
+    p_value = binomial_tail(len(pairs), sum(new > old for old, new in pairs))
+    has_no_overlap = min(new for _, new in pairs) > max(old for old, _ in pairs)
+    if has_no_overlap:
+        return min(p_value, 1 / math.comb(2 * len(pairs), len(pairs)))
+    return p_value
+
+
+def t_test_p_value(pairs: Sequence[Pair], resolution: Decimal) -> float:
+    """The p-value for "new is above old", by how far it is. `resolution` is the last digit's."""
+    count = len(pairs)
+    sizes = [abs(old) + abs(new) or resolution for old, new in pairs]
+    rises = [float((new - old) / size) for (old, new), size in zip(pairs, sizes, strict=True)]
+    mean = sum(rises) / count
+    if count < 2 or mean <= 0:
+        return 1
+    variance = sum((rise - mean) ** 2 for rise in rises) / (count - 1)
+    # Rounded samples can agree more closely than the values behind them.
+    rounding = float(min(resolution / min(sizes), Decimal(1))) ** 2 / 6
+    error = math.sqrt(max(variance, rounding) / count)
+    return chance_above(mean / error, count - 1) if error else 0
+
+
+def _alpha_for_ok(pairs: int) -> float:
     """Strict at first, when a few lucky pairs could end the runs, and 5% from 25 pairs on."""
-    return Fraction(min(pairs, 25), 500)
-
-
-def _luck(pairs: Pairs, agreeing: int) -> Fraction:
-    """The chance that this many pairs agree by luck. Output that does not vary needs both sides to be lucky each time."""
-    does_not_vary = len(set(pairs)) == 1 and agreeing == len(pairs) >= FEWEST_PAIRS
-    return Fraction(1, 4 ** len(pairs)) if does_not_vary else _coin_tail(len(pairs), agreeing)
-
-
-def _luck_of_a_rise(pairs: Pairs) -> Fraction:
-    """Where every new sample is above every old one, that says more than the pairs' agreeing does."""
-    luck = _luck(pairs, sum(new > old for old, new in pairs))
-    if min(new for _, new in pairs) > max(old for old, _ in pairs):
-        return min(luck, Fraction(1, math.comb(2 * len(pairs), len(pairs))))
-    return luck
+    return min(pairs, 25) / 500
 
 
 class _Rise:
     """What the pairs say of a rise by the threshold. A fall is a rise of the negated values."""
 
-    def __init__(self, pairs: Pairs, threshold: Threshold, unit: str) -> None:
-        rises = [new - old for old, new in pairs]
-        margins = [margin(threshold, old, unit) for old, _ in pairs]
-        # Each rise as a multiple of its margin. Where there is no margin, as from 0, any rise reaches it.
-        multiples = [
-            rise / least if least else rise * _FROM_ZERO
-            for rise, least in zip(rises, margins, strict=True)
+    def __init__(self, pairs: Sequence[Pair], threshold: Threshold, unit: str) -> None:
+        self.pairs = pairs
+        self.resolution = Decimal(1).scaleb(min(int(new.as_tuple().exponent) for _, new in pairs))
+        least = to_decimal(margin(threshold, Fraction(0), unit))
+        share = (threshold.percent or Decimal(0)) / 100
+        self.margins = [max(least, abs(old) * share) for old, _ in pairs]
+        # Each rise as a multiple of its margin. With no margin, as from 0, any rise reaches it.
+        self.multiples = [
+            (new - old) / reach if reach else (new - old) * _FROM_ZERO
+            for (old, new), reach in zip(pairs, self.margins, strict=True)
         ]
-        self.is_typical = middle_of(multiples) >= 1
-        self.is_ruled_out = _luck(pairs, sum(multiple < 1 for multiple in multiples)) <= _ok_chance(
-            len(pairs)
-        )
-        self.luck = _luck_of_a_rise(pairs)
+        self.reaches_threshold = median(self.multiples) >= 1
+
+    def is_shown(self, alpha: float) -> bool:
+        if not self.reaches_threshold:
+            return False
+        by_size = t_test_p_value(self.pairs, self.resolution)
+        return min(sign_test_p_value(self.pairs), by_size) <= alpha
+
+    def is_ruled_out(self) -> bool:
+        if self.reaches_threshold:
+            return False
+        count = len(self.pairs)
+        by_sign = binomial_tail(count, sum(multiple < 1 for multiple in self.multiples))
+        if count > _MOST_PAIRS_BY_SIZE:
+            return by_sign <= _alpha_for_ok(count)
+        to_the_threshold = [
+            Pair(new, old + reach)
+            for (old, new), reach in zip(self.pairs, self.margins, strict=True)
+        ]
+        by_size = t_test_p_value(to_the_threshold, self.resolution)
+        return min(by_sign, by_size) <= _alpha_for_ok(count)
 
 
-def _status(pairs: Pairs, verdict: Verdict, alarm_chance: Fraction) -> Status:
+def _status(pairs: Sequence[Pair], verdict: Verdict, alpha: float) -> tuple[Status, bool]:
+    """Decide a metric's status, and whether more pairs could change it."""
     assert verdict.threshold is not None
-    up, down = (
-        _Rise(
-            [(old * sign, new * sign) for old, new in pairs], verdict.threshold, verdict.metric.unit
-        )
-        for sign in (1, -1)
-    )
-    moves = {status_of_move(True, verdict.better): up, status_of_move(False, verdict.better): down}
-    feared = [up, down] if verdict.better == "unknown" else [moves["regression"]]
-    if any(move.is_typical and move.luck <= alarm_chance for move in feared):
-        return "changed" if verdict.better == "unknown" else "regression"
-    if not all(move.is_ruled_out for move in feared):
-        return "inconclusive"
-    gain = moves.get("improved")
-    return "improved" if gain and gain.is_typical and gain.luck <= _GAIN_CHANCE else "ok"
+    if verdict.metric.is_timing and len(pairs) < _FEWEST_TIMINGS:
+        return "inconclusive", False
+    is_a_change_in_timing = verdict.metric.is_timing and pairs[0].old != pairs[0].new
+    enough = _SAME_TIMINGS if is_a_change_in_timing else _SAME_VALUES
+    if len(pairs) >= enough and len(set(pairs)) == 1:
+        return verdict.status, True
+
+    negated = [Pair(-old, -new) for old, new in pairs]
+    moves = [
+        (status_of_move(rose, verdict.better), _Rise(side, verdict.threshold, verdict.metric.unit))
+        for rose, side in ((True, pairs), (False, negated))
+    ]
+    for status, move in moves:
+        if move.is_shown(alpha):
+            return status, True
+    if not all(move.is_ruled_out() for status, move in moves if status != "improved"):
+        return "inconclusive", False
+    may_be_a_gain = any(move.reaches_threshold for _, move in moves)
+    return "ok", not may_be_a_gain
 
 
-def _pairs_of(before: Metric | None, after: Metric | None) -> Pairs:
-    if not before or not after or len(before.samples) != len(after.samples):
-        return []
-    if not after.samples or median(after.samples) != after.value:
-        return []  # a value that a person edited is taken as it stands
-    olds = (exactly_in(after.unit, sample, before.unit) for sample in before.samples)
-    return list(zip(olds, map(Fraction, after.samples), strict=True))
+def _percent_change(pair: Pair) -> Decimal:
+    if pair.old:
+        return (pair.new - pair.old) * 100 / abs(pair.old)
+    return _FROM_ZERO.copy_sign(pair.new) if pair.new else Decimal(0)
 
 
-def _with_change(verdict: Verdict, pairs: Pairs) -> Verdict:
-    changes = sorted(
-        (_FROM_ZERO if new > old else -_FROM_ZERO)
-        if (change := percent_change(old, new)) is None
-        else change
-        for old, new in pairs
-    )
-    middle, count = middle_of(changes), len(changes)
-    # The interval of a median: the outermost changes are left out, as many as chance allows.
-    outside = sum(
-        _coin_tail(count, count - left_out) <= _OUTSIDE_INTERVAL
-        for left_out in range(1, count // 2)
-    )
-    low, high = changes[outside], changes[-1 - outside]
-    return replace(
-        verdict,
-        delta=middle if abs(middle) < _FROM_ZERO / 4 else None,
-        interval=(low, high) if max(-low, high) < _FROM_ZERO else None,
-    )
+def _with_change(verdict: Verdict, pairs: Sequence[Pair]) -> Verdict:
+    """Give a verdict the median of the pairs' changes, and that median's interval."""
+    changes = sorted(map(_percent_change, pairs))
+    count = len(changes)
+    left_out = 0
+    while binomial_tail(count, count - left_out - 1) <= _OUTSIDE_INTERVAL:
+        left_out += 1
+    middle = median(changes)
+    low = changes[left_out]
+    high = changes[-1 - left_out]
+    delta = Fraction(middle) if abs(middle) < _FROM_ZERO / 4 else None
+    interval = (Fraction(low), Fraction(high)) if max(-low, high) < _FROM_ZERO else None
+    return replace(verdict, delta=delta, interval=interval, grounds="pairs")
 
 
-def _by_pairs(verdict: Verdict, alarm_chance: Fraction) -> Verdict:
-    is_comparable = verdict.status != "incomparable" and not (
-        verdict.status == "off" and verdict.delta is None
-    )
-    if not is_comparable or not (pairs := _pairs_of(verdict.baseline, verdict.current)):
+def by_pairs(verdict: Verdict, alpha: float) -> Verdict:
+    """Judge by its pairs a metric that has a verdict by the threshold on the two medians."""
+    is_incomparable = verdict.status in ("incomparable", "off") and verdict.delta is None
+    pairs = [] if is_incomparable else pairs_of(verdict)
+    if not pairs:
         return verdict
     verdict = _with_change(verdict, pairs)
-    return (
-        replace(verdict, status=_status(pairs, verdict, alarm_chance))
-        if verdict.threshold
-        else verdict
-    )
-
-
-def _accepted(verdict: Verdict, pairing: Pairing) -> Verdict:
-    reasons = [
-        reason for glob, reason in pairing.accepted.items() if matches_any(verdict.name, [glob])
-    ]
-    return (
-        replace(verdict, status="accepted", reason=reasons[0])
-        if reasons and verdict.status == "regression"
-        else verdict
-    )
-
-
-def _other_side(run: Run, baseline: Run | None, unpaired: Sequence[str]) -> Run:
-    """The rival, with the baseline's rules, and its typed values in place of those that pairs may not overrule."""
-    assert run.rival is not None
-    if baseline is None:
-        return run.rival
-    rows = {metric.name: metric for metric in baseline.metrics}
-    typed = match_names(unpaired, rows)
-    theirs = match_rows(rows, (metric.name for metric in run.rival.metrics))
-    replaced = {theirs.get(row) for row in typed.values()}
-    metrics = [metric for metric in run.rival.metrics if metric.name not in replaced]
-    metrics += [replace(rows[row], samples=()) for row in typed.values()]
-    names = match_rows((metric.name for metric in metrics), {*rows, *baseline.rules})
-    rules = {name: baseline.rules[row] for name, row in names.items() if row in baseline.rules}
-    return replace(run.rival, metrics=tuple(metrics), rules=rules)
-
-
-def compare_pairs(run: Run, baseline: Run | None, threshold: Decimal) -> Comparison:
-    """Judges `run` against its rival. Of the baseline it takes only what a person set there."""
-    pairing = run.pairing or Pairing()
-    rival = _other_side(run, baseline, pairing.unpaired)
-    plain = by_thresholds(run, rival, threshold)
-    judged = sum(verdict.threshold is not None for verdict in plain.verdicts)
-    alarm_chance = _ALARM_CHANCE / max(judged, 1) if run.pairing else _RELEASED_ALARM_CHANCE
-    verdicts = tuple(
-        _accepted(_by_pairs(verdict, alarm_chance), pairing) for verdict in plain.verdicts
-    )
-    of_baseline = (*baseline.warnings, *settings_warning(run, baseline)) if baseline else ()
-    warnings = (*of_baseline, *count_warning(verdicts), *pairing.caveats)
-    comparison = replace(
-        plain, verdicts=verdicts, warnings=warnings, error=why_not_compared(verdicts, rival)
-    )
-    return with_limits(comparison, baseline)
+    if verdict.threshold is None:
+        return verdict
+    status, is_settled = _status(pairs, verdict, alpha)
+    return replace(verdict, status=status, is_settled=is_settled)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agmo_bench.judge.cases import ALL, NONE, mean_score
-from agmo_bench.model import CaseScore, Metric, Rule, Run
+from agmo_bench.model import Baseline, CaseScore, Metric, Rule, Run
 
 
 def _passed(then: CaseScore, now: CaseScore | None, score_now: CaseScore | None) -> bool:
@@ -38,7 +38,7 @@ def _derived(rate: Metric, score_then: Metric, score_now: Metric | None) -> Metr
     )
 
 
-def baseline_for(run: Run, baseline: Run) -> Run:
+def baseline_for(run: Run, baseline: Baseline) -> Baseline:
     """Version 0.1 saved no `pass rate` or `completed`. They follow from the scores of its cases."""
     now, then = ({metric.name: metric for metric in side.metrics} for side in (run, baseline))
     rules = dict(baseline.rules)

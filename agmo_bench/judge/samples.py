@@ -1,36 +1,68 @@
-"""Repeats of a measurement."""
+"""How far a metric's samples lie apart."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 
-from agmo_bench.model import Metric
-from agmo_bench.units import comparable, convert, median
+from agmo_bench.model import Evidence, Metric
+from agmo_bench.units import median
+
+FEWEST_RUNS = 3  # that show the noise between runs
+_ZERO = Decimal(0)
 
 
-def combined(repeats: Sequence[Metric]) -> Metric:
-    """One metric from each repeat's, which must be comparable. Its value is their median."""
-    first = repeats[0]
-    values = tuple(convert(metric.value, metric.unit, first.unit) for metric in repeats)
-    return replace(first, value=median(values), samples=values)
+def measured_samples(metric: Metric) -> tuple[Decimal, ...]:
+    """The samples behind a value. A value that a person has edited has none."""
+    is_measured = metric.samples and median(metric.samples) == metric.value
+    return metric.samples if is_measured else ()
 
 
-def by_name(runs: Sequence[Sequence[Metric]]) -> dict[str, dict[int, Metric]]:
-    """Each name's metric in each run that has it, in the same kind as at first."""
-    found: dict[str, dict[int, Metric]] = {}
-    for index, metrics in enumerate(runs):
-        for metric in metrics:
-            earlier = found.setdefault(metric.name, {})
-            if not earlier or comparable(next(iter(earlier.values())).unit, metric.unit):
-                earlier[index] = metric
-    return found
+def middle_range(samples: Sequence[Decimal]) -> tuple[Decimal, Decimal]:
+    """The ends of the middle half of the samples. Up to four samples, that is all of them."""
+    ordered = sorted(samples)
+    left_out = (len(ordered) - 1) // 4
+    return ordered[left_out], ordered[-1 - left_out]
+
+
+def median_uncertainty(samples: Sequence[Decimal]) -> Decimal:
+    """The width of the median's 95% interval, in percent. It is never wider than the middle half."""
+    ordered = sorted(samples)
+    count = len(ordered)
+    left_out = max((count - 1) // 4, int(count / 2 - math.sqrt(count)))
+    return _percent_of(ordered[-1 - left_out] - ordered[left_out], median(ordered))
+
+
+def harness_noise(metric: Metric, evidence: Evidence) -> Decimal:
+    """How unsure a value is by the samples that its harness printed, in percent."""
+    if evidence.runs > 1 or metric.name in evidence.harness_noise:
+        return evidence.harness_noise.get(metric.name, _ZERO)
+    samples = measured_samples(metric)
+    return median_uncertainty(samples) if samples else _ZERO
+
+
+def noise_of(metric: Metric, evidence: Evidence) -> Decimal:
+    """How unsure a value is, in percent. A harness's samples stand in while runs are too few."""
+    samples = measured_samples(metric) if evidence.runs > 1 else ()
+    low, high = middle_range(samples or [metric.value])
+    between_runs = _percent_of(high - low, metric.value)
+    if evidence.runs >= FEWEST_RUNS:
+        return between_runs
+    return max(between_runs, harness_noise(metric, evidence))
+
+
+def _percent_of(width: Decimal, value: Decimal) -> Decimal:
+    return width * 100 / abs(value) if value else _ZERO
 
 
 def spread(metric: Metric) -> Fraction | None:
-    """The interquartile range, in percent of the median."""
-    if len(metric.samples) < 2 or not (middle := median(metric.samples)):
+    """The interquartile range that reports show, in percent of the median."""
+    if len(metric.samples) < 2:
         return None
     ordered = sorted(metric.samples)
+    middle = median(ordered)
+    if not middle:
+        return None
 
     def quartile(number: int) -> Fraction:
         index, part = divmod((len(ordered) - 1) * number, 4)

@@ -1,94 +1,132 @@
-"""A run beside the runs before it, which show how far a metric moves by itself, and where it has stood lately."""
+"""What earlier runs show: how far a metric moves by itself, and where it has stood lately."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple
 
-from agmo_bench.errors import listed
-from agmo_bench.judge.verdict import margin
-from agmo_bench.model import Comparison, Metric, Run, Verdict
-from agmo_bench.units import comparable, convert, median
+from agmo_bench.judge.threshold import baseline_value, margin
+from agmo_bench.model import Baseline, Metric, Run, Verdict
+from agmo_bench.units import comparable, convert
+from agmo_bench.units.conversion import to_decimal
 
-_Number = TypeVar("_Number", Decimal, Fraction)
-RECENT_RUNS = 10
-_FEWEST_RUNS = 3
+EARLIER_RUNS = 30  # the most that are looked at
+_SWING_RUNS = 10
+_FEWEST_SWING_RUNS = 3
 _LEVEL_RUNS = 5
-_FAR = 3  # times the usual swing
 
 
-def _earlier_values(metric: Metric, runs: Sequence[dict[str, Metric]]) -> list[Decimal]:
-    earlier = (run.get(metric.name) for run in runs)
-    return [
-        convert(one.value, one.unit, metric.unit)
-        for one in earlier
-        if one and comparable(one.unit, metric.unit)
-    ]
+class Earlier(NamedTuple):
+    """The runs before the one that is judged, oldest first."""
+
+    runs: Sequence[Run] = ()
+    main_line: Sequence[Run] = ()  # those of them on the main line
 
 
-def _move(old: _Number, new: _Number) -> _Number:
+NO_EARLIER_RUNS = Earlier()
+
+
+def is_on_another_cpu(run: Run, other: Run) -> bool:
+    return bool(run.cpu and other.cpu and run.cpu != other.cpu)
+
+
+def _by_name(run: Run | None) -> dict[str, Metric]:
+    return {metric.name: metric for metric in run.metrics} if run else {}
+
+
+def _value_like(metric: Metric, among: dict[str, Metric]) -> Decimal | None:
+    """The value of the same metric in another run, in this one's unit."""
+    other = among.get(metric.name)
+    if other is None or not comparable(other.unit, metric.unit):
+        return None
+    return convert(other.value, other.unit, metric.unit)
+
+
+def _relative_move(old: Decimal, new: Decimal) -> Decimal:
     return abs(new - old) / (min(abs(old), abs(new)) or abs(old + new) or 1)
 
 
-def _swing(values: Sequence[Decimal]) -> Fraction | None:
-    """In percent: three of four moves from one run to the next are within it, so one real step is no swing."""
-    if len(values) < _FEWEST_RUNS:
-        return None
-    moves = sorted(pairwise(values), key=lambda pair: _move(*pair))
-    old, new = moves[(len(moves) - 1) * 3 // 4]
-    return _move(Fraction(old), Fraction(new)) * 100
+class RecentRuns:
+    """The earlier runs on the same CPU as a run."""
 
+    def __init__(self, run: Run, baseline: Baseline | None, earlier: Earlier) -> None:
+        self.run = run
+        self.baseline = baseline
+        self.earlier = (
+            NO_EARLIER_RUNS if run.trials else earlier
+        )  # a suite's noise is in its trials
 
-def _hidden_slowdown(verdict: Verdict, values: Sequence[Decimal]) -> Fraction | None:
-    """In percent, where a metric that the baseline lets pass is far worse than it has been lately."""
-    if verdict.status not in ("ok", "improved") or verdict.usual is None or not verdict.threshold:
-        return None
-    level = Fraction(median(values[-_LEVEL_RUNS:]))
-    worse_by = (Fraction(verdict.metric.value) - level) * {"lower": 1, "higher": -1, "unknown": 0}[
-        verdict.better
-    ]
-    least = max(
-        margin(verdict.threshold, level, verdict.metric.unit),
-        abs(level) * verdict.usual * _FAR / 100,
-    )
-    return worse_by / abs(level) * 100 if level and worse_by > 0 and worse_by >= least else None
+    @cached_property
+    def _last_runs(self) -> list[dict[str, Metric]]:
+        last = self.earlier.runs[-_SWING_RUNS:]
+        return [_by_name(other) for other in last if not is_on_another_cpu(self.run, other)]
 
+    def usual_swing(self, metric: Metric) -> Fraction | None:
+        """The move between runs, in percent, that three in four stay within.
 
-def with_recent(comparison: Comparison, earlier: Sequence[Run]) -> Comparison:
-    """`earlier` holds the runs before this one, oldest first. No verdict changes."""
-    run = comparison.run
-    if run.trials:  # a suite's noise is in its trials
-        return comparison
-    alike = [
-        other
-        for other in earlier[-RECENT_RUNS:]
-        if not (other.cpu and run.cpu) or other.cpu == run.cpu
-    ]
-    recent = [{metric.name: metric for metric in other.metrics} for other in alike]
-    verdicts, within, hidden = [], [], []
-    for verdict in comparison.verdicts:
-        values = _earlier_values(verdict.metric, recent)
-        verdicts.append(verdict := replace(verdict, usual=_swing(values)))
-        if (
-            verdict.status == "regression"
-            and verdict.usual
-            and verdict.delta
-            and abs(verdict.delta) <= verdict.usual
-        ):
-            within.append(f"{verdict.name} ({float(verdict.usual):.0f}%)")
-        if slowdown := _hidden_slowdown(verdict, values):
-            hidden.append(f"{verdict.name} (by {float(slowdown):.0f}%)")
-    warnings = list(comparison.warnings)
-    if within and not run.rival:
-        warnings.append(
-            f"The alarm is within the usual swing between recent runs: {listed(within, 3)}. "
-            "It may be noise; --confirm settles an alarm by running the old and new code in turn."
-        )
-    if hidden and not run.rival:
-        warnings.append(
-            f"Far worse than in recent runs, though the baseline lets it pass: {listed(hidden, 3)}. "
-            "If the baseline is stale, name a recent good run to `agmo-bench update-baseline`."
-        )
-    return replace(comparison, verdicts=tuple(verdicts), warnings=tuple(warnings))
+        One real step is therefore no swing.
+        """
+        found = (_value_like(metric, metrics) for metrics in self._last_runs)
+        values = [value for value in found if value is not None]
+        if len(values) < _FEWEST_SWING_RUNS:
+            return None
+        moves = sorted(_relative_move(old, new) for old, new in pairwise(values))
+        return Fraction(moves[(len(moves) - 1) * 3 // 4]) * 100
+
+    @cached_property
+    def _since_baseline(self) -> list[tuple[dict[str, Metric], dict[str, Metric]]]:
+        """The metrics of each run on the main line since the baseline, and of its old side."""
+        baseline = self.baseline
+        found = []
+        for other in self.earlier.main_line if baseline else ():
+            assert baseline is not None
+            is_before = other.started and baseline.started and other.started <= baseline.started
+            if is_before or is_on_another_cpu(self.run, other):
+                continue
+            has_old_side = other.reference and other.reference.commit == baseline.commit
+            found.append((_by_name(other), _by_name(other.reference if has_old_side else None)))
+        return found
+
+    def _levels(self, stored: Verdict, then: Decimal) -> list[Decimal]:
+        """A metric's values since the baseline. Pairs take out the machine's drift."""
+        levels = []
+        for metrics, old_side in self._since_baseline:
+            value = _value_like(stored.metric, metrics)
+            old_value = _value_like(stored.metric, old_side)
+            if value is not None:
+                levels.append(value * then / old_value if old_value else value)
+        return levels
+
+    def loss_since(self, stored: Verdict, delta: Fraction | None) -> Decimal | None:
+        """By how many percent a metric is worse than each of the last five runs, if by its threshold.
+
+        `stored` is its verdict against the baseline, and `delta` its change as it was judged.
+        Runs that were themselves so much worse do not count, or repeating one would clear it.
+        """
+        then = baseline_value(stored)
+        sign = {"lower": 1, "higher": -1, "unknown": 0}[stored.better]
+        if not (then and sign and stored.threshold) or delta is None:
+            return None
+        if len(self._since_baseline) < _LEVEL_RUNS:
+            return None
+        threshold = stored.threshold
+        share = (threshold.percent or Decimal(0)) / 100
+        least = to_decimal(margin(threshold, Fraction(0), stored.metric.unit))
+
+        def is_far_worse(level: Decimal, than: Sequence[Decimal]) -> bool:
+            return len(than) == _LEVEL_RUNS and all(
+                (level - other) * sign >= max(least, abs(other) * share) and level != other
+                for other in than
+            )
+
+        usual: list[Decimal] = []
+        for level in self._levels(stored, then):
+            if not is_far_worse(level, usual):
+                usual = [*usual, level][-_LEVEL_RUNS:]
+        today = then + abs(then) * to_decimal(delta) / 100
+        if not is_far_worse(today, usual):
+            return None
+        nearest = min(usual, key=lambda level: abs(today - level))
+        return abs(today - nearest) * 100 / (abs(nearest) or abs(today))

@@ -1,350 +1,327 @@
-"""The rule: a change by the threshold or more, in the wrong direction, is a regression."""
+"""Judge a run against a baseline. Every status that is shown anywhere comes from here."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 
-from agmo_bench.errors import BenchError, NoteError, listed
-from agmo_bench.judge.cases import cases_warnings, lost_cases, on_common_cases
-from agmo_bench.judge.limits import with_limits
-from agmo_bench.judge.samples import spread
-from agmo_bench.masking import may_hide
+from agmo_bench.errors import listed
+from agmo_bench.judge import doubts
+from agmo_bench.judge.cases import cases_warnings, lost_cases
+from agmo_bench.judge.limits import held_to_limit
+from agmo_bench.judge.outside import OutsideCause, is_markedly_busier
+from agmo_bench.judge.paired import by_pairs
+from agmo_bench.judge.threshold import by_threshold, margin
+from agmo_bench.judge.uncompared import why_not_compared
+from agmo_bench.judge.unpaired import StoredChange, by_samples, is_steady, on_another_cpu
+from agmo_bench.judge.usual import NO_EARLIER_RUNS, Earlier, RecentRuns, is_on_another_cpu
 from agmo_bench.model import (
     DEFAULT_THRESHOLD,
     NO_RULE,
+    Baseline,
     Comparison,
-    Direction,
+    Doubt,
     Metric,
     Rule,
     Run,
-    Status,
-    Threshold,
     Verdict,
 )
-from agmo_bench.rows.matching import differs_in_a_count, match_rows, undecorated
-from agmo_bench.units import comparable, convert, format_number, kind_of, parse_amount, to_si
-from agmo_bench.units.spellings import unit_of
+from agmo_bench.rows.assign import Row, assign_rows, rows_of
+from agmo_bench.rows.matching import match_rows, matches_any
+
+_PASSING = ("ok", "improved")
 
 
 def compare_runs(
-    run: Run, baseline: Run | None, threshold: Decimal = DEFAULT_THRESHOLD
+    run: Run,
+    baseline: Run | None,
+    threshold: Decimal = DEFAULT_THRESHOLD,
+    earlier: Earlier = NO_EARLIER_RUNS,
 ) -> Comparison:
-    if baseline is None:
-        return Comparison(
-            run, None, tuple(map(_new, run.metrics)), threshold, _noise_warning(run, threshold)
-        )
-    is_suite = any(metric.basis for metric in run.metrics)
-    comparison = (_as_a_suite if is_suite else _under_todays_names)(run, baseline, threshold)
-    warnings = comparison.warnings + _rename_warning(comparison.verdicts, run, baseline)
-    return replace(
-        comparison, warnings=warnings, error=why_not_compared(comparison.verdicts, baseline)
-    )
+    """Judge every metric of a run, and gather the doubts on the whole."""
+    baseline = Baseline.of(baseline) if baseline else None
+    if baseline and any(metric.basis for metric in run.metrics):
+        return _compare_suite(run, baseline, threshold)
+    return Judge(run, baseline, threshold, earlier).comparison()
 
 
-def _as_a_suite(run: Run, baseline: Run, threshold: Decimal) -> Comparison:
+def _compare_suite(run: Run, baseline: Baseline, threshold: Decimal) -> Comparison:
+    """A suite's noise is in its trials."""
     from agmo_bench.judge.luck import beside_their_noise, single_trial_warning
     from agmo_bench.judge.rates import baseline_for
 
-    plain = _under_todays_names(run, baseline_for(run, baseline), threshold)
-    margins = {
-        verdict.name: float(
-            margin(verdict.threshold, Fraction(verdict.baseline.value), verdict.metric.unit)
-        )
-        for verdict in plain.verdicts
-        if verdict.threshold and verdict.baseline
-    }
+    plain = Judge(run, baseline_for(run, baseline), threshold).comparison()
+    margins = {}
+    for verdict in plain.verdicts:
+        if verdict.threshold and verdict.baseline:
+            start = Fraction(verdict.baseline.value)
+            margins[verdict.name] = float(margin(verdict.threshold, start, verdict.metric.unit))
     verdicts = tuple(beside_their_noise(plain.verdicts, margins))
-    return replace(
-        plain,
-        baseline=baseline,
-        verdicts=verdicts,
-        warnings=plain.warnings + single_trial_warning(verdicts),
-    )
+    remarks = plain.remarks + single_trial_warning(verdicts)
+    return replace(plain, baseline=baseline, verdicts=verdicts, remarks=remarks)
 
 
-def _under_todays_names(run: Run, baseline: Run, threshold: Decimal) -> Comparison:
-    if not baseline.former_names:
-        return with_limits(by_thresholds(run, baseline, threshold), baseline)
-    from agmo_bench.rows.renames import renamed, rows_by_former_name
+class Judge:
+    """One run, with each of its metrics assigned to its row and to its old side."""
 
-    rows = rows_by_former_name([metric.name for metric in run.metrics], baseline)
-    comparison = with_limits(by_thresholds(renamed(run, rows), baseline, threshold), baseline)
-    if not rows:
-        return comparison
-    names = listed([f"{row} (was {name})" for name, row in rows.items()], 3)
-    warning = f"Compared under a former name, as the baseline's Was column says: {names}."
-    return replace(comparison, run=run, warnings=(*comparison.warnings, warning))
+    def __init__(
+        self,
+        run: Run,
+        baseline: Baseline | None,
+        threshold: Decimal,
+        earlier: Earlier = NO_EARLIER_RUNS,
+    ) -> None:
+        self.run = run
+        self.evidence = run.evidence
+        self.baseline = baseline
+        self.threshold = threshold
+        self.recent = RecentRuns(run, baseline, earlier)
+        self.is_pairs_alone = run.evidence.method == "pairs"
+
+        names = [metric.name for metric in run.metrics]
+        self.all_rows = rows_of(baseline) if baseline else {}
+        self.rows = assign_rows(names, baseline, self.all_rows) if baseline else {}
+        old = {metric.name: metric for metric in run.reference.metrics} if run.reference else {}
+        self.old_side = {name: old[other] for name, other in match_rows(names, old).items()}
+        self._stored_verdicts: dict[str, Verdict | None] = {}
+
+    def verdict(self, metric: Metric) -> Verdict:
+        """Judge one of the run's metrics."""
+        is_paired = self._is_decided_by_pairs(metric)
+        verdict = self._against_old_side(metric) if is_paired else self._against_baseline(metric)
+        row = self.rows.get(metric.name)
+        if row and row.is_by_former_name:
+            verdict = replace(verdict, current=replace(verdict.metric, name=row.name))
+        return held_to_limit(verdict)
+
+    def _rule(self, metric: Metric) -> Rule:
+        """The row's rule. A run's own row may set a threshold too, as a suite does for its costs."""
+        row = self.rows.get(metric.name)
+        rule = row.rule if row else NO_RULE
+        if rule.threshold is None:
+            return rule._replace(threshold=self.run.rule_for(metric).threshold)
+        return rule
+
+    def _new(self, metric: Metric) -> Verdict:
+        # Only a first baseline is worth more runs.
+        is_settled = bool(self.baseline) or is_steady(metric, self.evidence, self.threshold)
+        rule = Rule(limit=self._rule(metric).limit)
+        usual = self.recent.usual_swing(metric)
+        return Verdict(
+            "new", metric, None, metric.better, rule=rule, usual=usual, is_settled=is_settled
+        )
+
+    def _stored_verdict(self, metric: Metric) -> Verdict | None:
+        """The verdict by the threshold alone, against the value in the metric's row."""
+        if metric.name not in self._stored_verdicts:
+            row = self.rows.get(metric.name)
+            verdict = None
+            if row and row.metric:
+                verdict = by_threshold(metric, row.metric, self.threshold, self._rule(metric))
+                verdict = replace(verdict, usual=self.recent.usual_swing(metric))
+            self._stored_verdicts[metric.name] = verdict
+        return self._stored_verdicts[metric.name]
+
+    @cached_property
+    def _is_the_baseline(self) -> bool:
+        """Whether the baseline was taken from this very run."""
+        if not (self.baseline and self.baseline.source and self.run.started and self.run.has_time):
+            return False
+        return self.run.started == self.baseline.started
+
+    def _against_baseline(self, metric: Metric) -> Verdict:
+        verdict = self._stored_verdict(metric)
+        if verdict is None:
+            return self._new(metric)
+        if verdict.threshold is None or self._is_the_baseline:
+            return verdict
+        if metric.is_timing and self._is_from_another_cpu(self.rows[metric.name]):
+            return on_another_cpu(verdict)
+        if self.evidence.method == "threshold":
+            return verdict
+        return by_samples(verdict, self.evidence, self.rows[metric.name].source)
+
+    def _is_from_another_cpu(self, row: Row) -> bool:
+        """A Value that a person typed over a measured one holds on any machine."""
+        assert self.baseline is not None
+        is_typed_over = row.source is None and bool(self.baseline.sources)
+        return is_on_another_cpu(self.run, self.baseline) and not is_typed_over
+
+    def _was_paired_with_its_source(self, metric: Metric) -> bool:
+        """Whether the old side ran the code that the row's Value came from."""
+        row = self.rows.get(metric.name)
+        old = self.old_side.get(metric.name)
+        if not (row and row.commit and old and self.run.reference) or self._is_the_baseline:
+            return False
+        return (self.run.reference.commit_of(old.name) or "").startswith(row.commit.lower())
+
+    def _is_decided_by_pairs(self, metric: Metric) -> bool:
+        if self.is_pairs_alone:
+            return True
+        if not self._was_paired_with_its_source(metric):
+            return False
+        stored = self._stored_verdict(metric)
+        if metric.is_timing or stored is None or stored.threshold is None:
+            return True
+        # Pairs clear noise, and a size or a count that does not vary has none.
+        change = StoredChange(stored, self.evidence, self.rows[metric.name].source)
+        return not (change.is_invariant and change.noise < change.margin / 2)
+
+    @cached_property
+    def _alpha(self) -> float:
+        """Each metric's share of the chance of a false alarm."""
+        judged = [
+            metric
+            for metric in self.run.metrics
+            if metric.name in self.old_side
+            and self._rule(metric).threshold != "off"
+            and not metric.is_below_noise_floor
+        ]
+        return float(self.evidence.alpha) / max(len(judged), 1)
+
+    def _against_old_side(self, metric: Metric) -> Verdict:
+        old = self.old_side.get(metric.name)
+        if old is None:
+            return self._new(metric)
+        verdict = by_threshold(metric, old, self.threshold, self._rule(metric))
+        verdict = replace(by_pairs(verdict, self._alpha), usual=self.recent.usual_swing(metric))
+        if verdict.status == "regression":
+            for glob, reason in self.evidence.accepted.items():
+                if matches_any(metric.name, [glob]):
+                    return replace(verdict, status="accepted", reason=reason)
+            return verdict
+        cause = self._outside_cause(metric)
+        if cause is None or not cause.is_suspected or self.is_pairs_alone or self._is_busier:
+            return verdict
+        if cause.is_steady:
+            return replace(cause.stored, grounds="outside", is_settled=cause.is_settled)
+        return replace(verdict, is_settled=verdict.is_settled and cause.is_settled)
+
+    def _outside_cause(self, metric: Metric) -> OutsideCause | None:
+        """How the old side stands against its own baseline, where that tells anything."""
+        stored = self._stored_verdict(metric)
+        if stored is None or stored.status not in ("regression", "changed"):
+            return None
+        assert self.baseline is not None
+        is_same_machine = (self.run.host, self.run.cpu) == (self.baseline.host, self.baseline.cpu)
+        if not is_same_machine or not self._was_paired_with_its_source(metric):
+            return None
+        old = self.old_side[metric.name]
+        return OutsideCause(stored, old, self.evidence, self.rows[metric.name].source)
+
+    @cached_property
+    def _is_busier(self) -> bool:
+        return self.baseline is not None and is_markedly_busier(self.run, self.baseline)
+
+    def comparison(self) -> Comparison:
+        """Judge the whole run."""
+        measured = [self.verdict(metric) for metric in self.run.metrics]
+        against = self.run.reference if self.is_pairs_alone else self.baseline
+        unlike = tuple(self._unlike_sides(measured, against)) if against else ()
+        if unlike:
+            measured = list(map(_without_gain, measured))
+        verdicts = (*measured, *self._missing(measured))
+        if against is None:
+            sentences = (
+                f"No OK can rest on this run: {doubt.reason}. {doubt.action}"
+                for doubt in self.evidence.doubts
+            )
+            remarks = (*self.evidence.warnings, *sentences)
+            return Comparison(self.run, None, verdicts, self.threshold, remarks)
+        found = (*unlike, *self._other_doubts(measured))
+        remarks = tuple(self._remarks(verdicts, against, found))
+        error = why_not_compared(verdicts, against)
+        return Comparison(self.run, against, verdicts, self.threshold, remarks, error, found)
+
+    def _unassigned_rows(self) -> list[Row]:
+        assigned = {row.name for row in self.rows.values()}
+        return [row for row in self.all_rows.values() if row.name not in assigned]
+
+    def _missing(self, measured: Sequence[Verdict]) -> list[Verdict]:
+        """List what the other side has, and the run lacks."""
+        rows = self._unassigned_rows()
+        absent: dict[str, Metric] = {}
+        if self.is_pairs_alone:
+            rows = [row for row in rows if row.rule.limit]
+            paired = {metric.name for metric in self.old_side.values()}
+            old = self.run.reference.metrics if self.run.reference else ()
+            absent = {metric.name: metric for metric in old if metric.name not in paired}
+        for row in rows:
+            if row.metric:
+                absent.setdefault(row.name, row.metric)
+        for verdict in measured:
+            if verdict.metric.cases and verdict.baseline:
+                absent |= {case.name: case for case in lost_cases(verdict.metric, verdict.baseline)}
+        return [Verdict("missing", None, metric, metric.better) for metric in absent.values()]
+
+    def _unlike_sides(self, measured: Sequence[Verdict], against: Baseline) -> Iterator[Doubt]:
+        """The doubts on whether the two sides measure the same thing."""
+        has_pairs = any(verdict.grounds == "pairs" for verdict in measured)
+        other = self.run.reference if has_pairs and self.run.reference else against
+        yield from doubts.other_work(self.run, other, measured, self.threshold)
+        if not self.is_pairs_alone:
+            yield from doubts.unfit_baseline(self.run, against)
+
+    def _other_doubts(self, measured: Sequence[Verdict]) -> Iterator[Doubt]:
+        yield from self.evidence.doubts
+        losses = []
+        slower = []
+        for metric, verdict in zip(self.run.metrics, measured, strict=True):
+            stored = self._stored_verdict(metric)
+            if stored is None or verdict.status not in _PASSING:
+                continue
+            cause = self._outside_cause(metric) if verdict.grounds == "pairs" else None
+            if cause and cause.is_suspected:
+                slower.append(verdict.name)
+            loss = None if self.is_pairs_alone else self.recent.loss_since(stored, verdict.delta)
+            if loss:
+                losses.append(f"{verdict.name} (by {loss:.0f}%)")
+        yield from doubts.slower_old_code(slower, self._is_busier)
+        yield from doubts.stale_baseline(losses)
+
+        unchecked = [row.name for row in self._unassigned_rows() if row.rule.limit]
+        yield from doubts.unchecked_limits(unchecked)
+        yield from doubts.unsound_values(self.run, measured)
+
+    def _remarks(
+        self, verdicts: Sequence[Verdict], against: Baseline, found: Sequence[Doubt]
+    ) -> Iterator[str]:
+        if self.baseline:
+            yield from self.baseline.warnings
+        if not any(verdict.grounds == "pairs" for verdict in verdicts) and not self.is_pairs_alone:
+            yield from doubts.remarks_on_conditions(self.run, against)
+        yield from doubts.remarks_on_work(self.run, self.baseline or against, verdicts, found)
+        yield from cases_warnings(verdicts, against)
+        yield from doubts.remarks_on_swing(verdicts)
+        renamed = [
+            f"{row.name} (was {name})" for name, row in self.rows.items() if row.is_by_former_name
+        ]
+        if renamed:
+            names = listed(renamed, 3)
+            yield f"Compared under a former name, as the baseline's Was column says: {names}."
+        yield from self.evidence.warnings
+        yield from _rename_advice(verdicts, self.run, against)
 
 
-def _rename_warning(verdicts: Sequence[Verdict], run: Run, baseline: Run) -> tuple[str, ...]:
-    """Only for a run that might become the baseline next. A suite's rows are its variants, which come and go."""
-    is_older = run.started and baseline.started and run.started < baseline.started
-    if (
-        baseline.path is None
-        or baseline.path.name != "baseline.md"
-        or is_older
-        or run.backfilled
-        or run.trials
-    ):
+def _without_gain(verdict: Verdict) -> Verdict:
+    if verdict.status != "improved":
+        return verdict
+    return replace(verdict, status="inconclusive", grounds="doubt", is_settled=True)
+
+
+def _rename_advice(verdicts: Sequence[Verdict], run: Run, baseline: Baseline) -> tuple[str, ...]:
+    """Suggest --rename for a run that might become the baseline next.
+
+    A suite's rows are its variants, which come and go.
+    """
+    if baseline.path is None or baseline.path.name != "baseline.md":
         return ()
-    if not {"missing", "new"} <= {verdict.status for verdict in verdicts}:
+    is_older = run.started and baseline.started and run.started < baseline.started
+    statuses = {verdict.status for verdict in verdicts}
+    if is_older or run.backfilled or run.trials or not {"missing", "new"} <= statuses:
         return ()
     from agmo_bench.rows.renames import rename_advice
 
     folder = baseline.path.parent.name
     return rename_advice(verdicts, () if folder == "benchmarks" else ("--name", folder))
-
-
-def by_thresholds(run: Run, baseline: Run, threshold: Decimal) -> Comparison:
-    before = {metric.name: metric for metric in baseline.metrics}
-    pairs = match_rows((metric.name for metric in run.metrics), before)
-    verdicts = []
-    for metric in run.metrics:
-        if metric.name in pairs:
-            then = before.pop(pairs[metric.name])
-            verdicts.append(
-                judge(metric, then, threshold, _rule(baseline.rule_for(then), run.rule_for(metric)))
-            )
-        else:
-            verdicts.append(_new(metric))
-    lost = [
-        case
-        for v in verdicts
-        if v.current and v.current.cases and v.baseline
-        for case in lost_cases(v.current, v.baseline)
-    ]
-    verdicts += [
-        Verdict("missing", None, metric, metric.better) for metric in (*before.values(), *lost)
-    ]
-    warnings = (
-        baseline.warnings
-        + _warnings(run, baseline)
-        + count_warning(verdicts)
-        + settings_warning(run, baseline)
-        + cases_warnings(verdicts, baseline)
-        + _noise_warning(run, threshold, verdicts)
-    )
-    return Comparison(run, baseline, tuple(verdicts), threshold, warnings)
-
-
-def _new(metric: Metric) -> Verdict:
-    return Verdict("new", metric, None, metric.better)
-
-
-def _rule(baselines: Rule, own: Rule) -> Rule:
-    """A run's own row may set a threshold too, as a suite does for its costs."""
-    return (
-        baselines
-        if baselines.threshold is not None
-        else baselines._replace(threshold=own.threshold)
-    )
-
-
-def judge(
-    current: Metric, baseline: Metric, default_threshold: Decimal, rule: Rule = NO_RULE
-) -> Verdict:
-    better = rule.better or current.better
-    threshold = Threshold(default_threshold) if rule.threshold is None else rule.threshold
-    if not comparable(current.unit, baseline.unit) or not (
-        sides := on_common_cases(current, baseline)
-    ):
-        return Verdict(
-            "off" if threshold == "off" else "incomparable", current, baseline, better, rule=rule
-        )
-    current, baseline = sides
-    then, now = in_one_unit(baseline, current)
-    delta = percent_change(then, now)
-    is_slight = current.is_slight and (baseline.is_slight or now >= then)
-    if threshold == "off" or (is_slight and rule.threshold is None):
-        return Verdict("off", current, baseline, better, delta, rule=rule)
-    moved = now != then and abs(now - then) >= margin(threshold, then, current.unit)
-    status = status_of_move(now > then, better) if moved else "ok"
-    return Verdict(status, current, baseline, better, delta, threshold, rule=rule)
-
-
-def exactly_in(target: str, value: Decimal, unit: str) -> Fraction:
-    if unit_of(unit) == unit_of(target) or kind_of(unit) == "number":
-        return Fraction(value)
-    return to_si(value, unit) / to_si(Decimal(1), target)
-
-
-def in_one_unit(before: Metric, after: Metric) -> tuple[Fraction, Fraction]:
-    """In the unit of `after`."""
-    return exactly_in(after.unit, before.value, before.unit), Fraction(after.value)
-
-
-def margin(threshold: Threshold, start: Fraction, unit: str) -> Fraction:
-    """How far a value in `unit` must move from `start` to reach the threshold."""
-    amount = threshold.amount
-    by_amount = (
-        exactly_in(unit, amount.value, amount.unit)
-        if amount and comparable(amount.unit, unit)
-        else Fraction(0)
-    )
-    return max(abs(start) * Fraction(threshold.percent or 0) / 100, by_amount)
-
-
-def threshold_percent(verdict: Verdict) -> Fraction | None:
-    """The threshold as a share of the baseline, however it was given."""
-    if not (verdict.threshold and verdict.baseline and verdict.current and verdict.baseline.value):
-        return None
-    then, _ = in_one_unit(verdict.baseline, verdict.current)
-    return margin(verdict.threshold, then, verdict.current.unit) / abs(then) * 100
-
-
-def percent_change(then: Fraction, now: Fraction) -> Fraction | None:
-    """None for a move away from zero, which no percentage describes."""
-    if then == 0:
-        return Fraction(0) if now == 0 else None
-    return (now - then) / abs(then) * 100
-
-
-def status_of_move(rose: bool, better: Direction) -> Status:
-    if better == "unknown":
-        return "changed"
-    return "regression" if rose == (better == "lower") else "improved"
-
-
-def baseline_value(verdict: Verdict) -> Decimal | None:
-    """The baseline in the unit that the verdict is shown in, where it can be."""
-    before, unit = verdict.baseline, verdict.metric.unit
-    return (
-        convert(before.value, before.unit, unit)
-        if before and comparable(before.unit, unit)
-        else None
-    )
-
-
-def why_not_compared(verdicts: Sequence[Verdict], baseline: Run) -> BenchError | None:
-    nothing_compared = all(
-        verdict.status in ("missing", "incomparable")
-        or (verdict.status == "new" and not verdict.rule.limit)
-        for verdict in verdicts
-    )
-    if (path := baseline.path) is None:
-        problem = "The two sides have no metric in common. Make both print the same names, or name them with --pattern."
-        return BenchError(problem) if nothing_compared else None
-    for verdict in verdicts:
-        if verdict.status == "incomparable" and verdict.baseline and not verdict.baseline.unit:
-            bare, unit = verdict.baseline, verdict.metric.unit
-            problem = (
-                f"{bare.name} has no unit, but the run measured it in {unit}. "
-                f"Write the unit after the number, such as {format_number(bare.value)} {unit}."
-            )
-            return NoteError(path, problem, bare.line)
-    if unread := _unread_row(verdicts, baseline):
-        name, line = unread
-        problem = (
-            f"this looks like a row for {name}, but gives it no Value. Mend its | marks, or move it into the Results table. "
-            "If it is not meant to be judged, give the table a row for it with N/A as its Value."
-        )
-        return NoteError(path, problem, line)
-    if nothing_compared:
-        return NoteError(
-            path,
-            "none of its metrics can be compared with this run's. Give another benchmark its own --name; "
-            "after a rename, run `agmo-bench update-baseline --rename OLD=NEW`.",
-        )
-    return None
-
-
-def _unread_row(verdicts: Sequence[Verdict], baseline: Run) -> tuple[str, int] | None:
-    """A metric must not pass as new because a stray mark hid its row."""
-    new = {
-        undecorated(v.name): v.metric for v in verdicts if v.status == "new" and not v.rule.limit
-    }
-    for line, text in baseline.unread if new else ():
-        cells = [cell.strip() for cell in text.replace("\\", "").split("|")]
-        # A lost | leaves the name and the value in one cell.
-        cells += [
-            part
-            for cell in cells
-            if (joined := re.fullmatch(r"(.{1,300}) (\d\S* ?[^\d\s]*)", cell))
-            for part in joined.groups()
-        ]
-        units = [amount.unit for cell in cells if (amount := parse_amount(cell))]
-        for metric in filter(None, map(new.get, map(undecorated, cells))):
-            if any(not unit or comparable(unit, metric.unit) for unit in units):
-                return metric.name, line
-    return None
-
-
-def _warnings(run: Run, baseline: Run) -> tuple[str, ...]:
-    warnings = []
-    if run.cpu and baseline.cpu and run.cpu != baseline.cpu and not run.counted:
-        warnings.append(
-            f"The baseline was measured on another CPU ({baseline.cpu}; this run: {run.cpu}), so timings may differ "
-            "for that reason alone. Keep a baseline for each kind of machine with --project or --name."
-        )
-    now, then = run.about.interpreter, baseline.about.interpreter
-    if now and then and now != then and not run.rival:
-        warnings.append(
-            f"The baseline was measured with another interpreter ({then}; this run: {now}), so the figures may differ "
-            "for that reason alone. --paired runs the old and new code with the same one."
-        )
-    if run.command and baseline.command and not _is_one_command(run.command, baseline.command):
-        warnings.append(
-            f"The baseline came from another command ({baseline.command}). "
-            "If this is a different benchmark, give it its own baseline with --name."
-        )
-    return tuple(warnings)
-
-
-def count_warning(verdicts: Sequence[Verdict]) -> tuple[str, ...]:
-    pairs = {verdict.name: verdict.baseline.name for verdict in verdicts if verdict.baseline}
-    changed = [
-        f"{now} (was {then})"
-        for now, then in pairs.items()
-        if now != then and differs_in_a_count(now, then)
-    ]
-    if not changed:
-        return ()
-    return (
-        f"Compared although a count in the name changed, so the work may differ: {listed(changed, 3)}.",
-    )
-
-
-def settings_warning(run: Run, baseline: Run) -> tuple[str, ...]:
-    now, then = run.readout.settings, baseline.readout.settings
-    changed = [
-        f"{name} is {now[name]} (was {then[name]})"
-        for name in now
-        if then.get(name, now[name]) != now[name]
-    ]
-    if not changed:
-        return ()
-    return (
-        f"A setting differs from the baseline's, and may move the figures by itself: {listed(changed, 8)}.",
-    )
-
-
-def _is_one_command(*commands: str) -> bool:
-    one, other = (" ".join(command.split()) for command in commands)
-    return may_hide(one, other) or may_hide(other, one)
-
-
-def _noise_warning(
-    run: Run, threshold: Decimal, verdicts: Sequence[Verdict] = ()
-) -> tuple[str, ...]:
-    """The plain rule still decides, but is not to be trusted where a metric's own samples span its threshold."""
-    plain = {
-        m.name: Fraction(threshold)
-        for m in run.metrics
-        if not m.is_slight and run.rule_for(m).threshold is None
-    }
-    limits = plain | {
-        verdict.name: threshold_percent(verdict) for verdict in verdicts if verdict.baseline
-    }
-    noisy = [
-        f"{metric.name} ({float(width):.0f}%)"
-        for metric in run.metrics
-        if (width := spread(metric)) and (limit := limits.get(metric.name)) and width > limit
-    ]
-    if not noisy:
-        return ()
-    advice = "That is too noisy to trust against a stored baseline; --paired runs the old and new code in turn."
-    return (
-        f"The middle half of the samples spans more than the threshold: {listed(noisy, 3)}. {advice}",
-    )

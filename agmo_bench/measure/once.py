@@ -1,5 +1,7 @@
-"""From a command to its metrics."""
+"""Run a side once, and read its metrics."""
 
+import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,12 +11,12 @@ from typing import NamedTuple
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoteError
 from agmo_bench.extract.guidance import Extraction, Guidance
-from agmo_bench.extract.pipeline import extract
+from agmo_bench.extract.pipeline import check_guidance, extract
 from agmo_bench.extract.screen import screen_tail
 from agmo_bench.follow.follower import PRINTED
+from agmo_bench.measure.conditions import settings_in, work_in
 from agmo_bench.measure.observers import timed
-from agmo_bench.measure.printed_settings import settings_in
-from agmo_bench.model import READER, TIMED, WALL_TIME, Metric, Readout, Run
+from agmo_bench.model import READER, TIMED, WALL_TIME, Baseline, Doubt, Metric, Readout, Run
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system.process import Command, Finished, Interrupted, execute
 
@@ -22,21 +24,26 @@ _TAIL_LINES = 15
 _PEEK = 100_000  # bytes of a command's output, to know its harness by
 _SLACK_NS = 500_000_000
 _RUN_FOR_A_TIME = {
-    "go", "hyperfine", "pytest-benchmark", "pyperf", "timeit", "criterion", "libtest", "divan", "google-benchmark", "jmh",
-    "benchmarkjs", "deno", "mitata", "vitest", "benchmark-ips", "wrk", "k6", "sysbench", "openssl", "zstd",
+    "go", "hyperfine", "pytest-benchmark", "pyperf", "timeit", "criterion", "libtest", "divan",
+    "google-benchmark", "jmh", "benchmarkjs", "deno", "mitata", "vitest", "benchmark-ips", "wrk",
+    "k6", "sysbench", "openssl", "zstd",
 }  # fmt: skip
+# Such as -benchtime=100x, --benchmark_min_time=100x, `timeit -n 100` and `hyperfine --runs 5`.
+_FIXED_ITERATIONS = re.compile(
+    r"time[= ]\d+x|(?:^|\s)(?:-n|-r|--number|--runs|--loops|--iterations)[= ]?\d"
+)
 
 
 class Side(NamedTuple):
-    """A benchmark as it is run: alone, or as one of two."""
+    """A benchmark, ready to run in its folder: alone, or as one of several."""
 
     benchmark: Benchmark
-    label: str = ""  # which of two it is, for messages
+    label: str = ""  # which of several it is, for messages
     env: Mapping[str, str | None] = {}
-    check: Callable[[], None] = lambda: None  # raises if a command has just run another side's code
-    is_alone: bool = (
-        False  # then a row's former name is saved as printed, so that --rename can go back to it
-    )
+    check: Callable[[], None] = lambda: None  # raises if a command has run another side's code
+    # Then a row's former name is saved as printed, so that --rename can go back to it.
+    is_alone: bool = False
+    commit: str | None = None  # where it is a checkout of one
 
     def command(self, text: str) -> Command:
         benchmark = self.benchmark
@@ -45,17 +52,19 @@ class Side(NamedTuple):
             benchmark.shell,
             benchmark.cwd,
             self.env,
-            None,
-            benchmark.timeout,
-            benchmark.max_output,
+            timeout=benchmark.timeout,
+            max_output=benchmark.max_output,
         )
 
 
 class Measurement(NamedTuple):
+    """One run of a side."""
+
     metrics: tuple[Metric, ...]
     finished: Finished
     result_file: bytes | None = None
     readout: Readout = Readout()
+    doubts: tuple[Doubt, ...] = ()
 
     @property
     def streams(self) -> dict[str, bytes]:
@@ -69,6 +78,7 @@ class Measurement(NamedTuple):
 def run_to_success(
     command: Command, side: Side, context: Context, what: str = "The command"
 ) -> Finished:
+    """Run one of a side's commands, and raise with the end of its output if it fails."""
     what = f"{what} {side.label}"
     context.secrets.learn(command.text)
     try:
@@ -86,118 +96,164 @@ def run_to_success(
 def _failure(what: str, finished: Finished, context: Context) -> str:
     lines = [f"{what.strip()} {finished.failure}. Nothing was saved."]
     for name, stream in (("stdout", finished.stdout), ("stderr", finished.stderr)):
-        if (
-            tail := screen_tail(stream, context.secrets.mask)
-            .strip("\n")
-            .splitlines()[-_TAIL_LINES:]
-        ):
+        tail = screen_tail(stream, context.secrets.mask).strip("\n").splitlines()[-_TAIL_LINES:]
+        if tail:
             lines += [f"End of its {name}:", *(f"  {line}" for line in tail)]
     return "\n".join(lines)
 
 
-def measure(side: Side, context: Context, expected: frozenset[str] = frozenset()) -> Measurement:
-    """`expected` holds the baseline's names."""
-    if side.benchmark.count:
-        return _count(side, context)
-    benchmark, guidance = side.benchmark, Guidance.of(side.benchmark)
-    file = (benchmark.cwd or Path()) / benchmark.file if benchmark.file else None
-    before = _version_of(file)
-    finished, timings = timed(
-        side.command(benchmark.command), partial(run_to_success, side=side, context=context)
-    )
-    if finished.left_running:
-        context.warn(
-            "The command left a process running that holds its output. End it with `wait` to read all of it."
+def set_up(side: Side, context: Context, timeout: float | None = None) -> None:
+    """Run --setup. --timeout does not apply to it."""
+    check_guidance(Guidance.of(side.benchmark))
+    if side.benchmark.setup:
+        command = side.command(side.benchmark.setup)._replace(timeout=timeout)
+        run_to_success(command, side, context, "The --setup command")
+
+
+def prepare(side: Side, context: Context) -> None:
+    if side.benchmark.prepare:
+        command = side.command(side.benchmark.prepare)
+        run_to_success(command, side, context, "The --prepare command")
+
+
+class _Printed(NamedTuple):
+    """What was read from one output."""
+
+    streams: Sequence[bytes]
+    metrics: tuple[Metric, ...]
+    settings: Mapping[str, str]
+    work: Mapping[str, str]
+
+
+class Reader:
+    """Runs a side's command, and turns its output, its timings or its count into metrics."""
+
+    def __init__(self, side: Side, context: Context) -> None:
+        self.side = side
+        self.context = context
+        self.guidance = Guidance.of(side.benchmark)
+        self._run = partial(run_to_success, side=side, context=context)
+        self._last: _Printed | None = None
+
+    def measure(self, expected: frozenset[str]) -> Measurement:
+        """`expected` holds the names that the reader is to keep."""
+        benchmark = self.side.benchmark
+        if benchmark.count:
+            return self._count()
+        file = (benchmark.cwd or Path()) / benchmark.file if benchmark.file else None
+        before = _version_of(file)
+        finished, timings = timed(self.side.command(benchmark.command), self._run)
+        if finished.left_running:
+            self.context.warn(
+                "The command left a process running that holds its output. "
+                "End it with `wait` to read all of it."
+            )
+        results = _fresh_results(file, before, benchmark.max_output) if file else None
+        streams = (finished.stdout, finished.stderr) if results is None else (results,)
+        if self._last is None or self._last.streams != streams:
+            self._last = self._read(streams, expected)
+        metrics = self._with_timings(self._last.metrics, timings, expected)
+        if not metrics:
+            raise BenchError(
+                f"No metric was found in {file or 'the output'} with these options, so nothing "
+                "was saved. Try them on saved output with `agmo-bench parse --verbose`."
+            )
+        readout = self._readout()._replace(settings=self._last.settings, work=self._last.work)
+        return Measurement(self._under_present_names(metrics), finished, results, readout)
+
+    def _read(self, streams: Sequence[bytes], expected: frozenset[str]) -> _Printed:
+        """Extract the metrics, and let the baseline's rows follow their numbers."""
+        follower = self.context.follower
+        secrets = self.context.secrets
+        if follower:
+            expected |= follower.expected
+
+        def read(guidance: Guidance) -> Extraction:
+            return extract(*streams, guidance=guidance, expected=expected, secrets=secrets)
+
+        def read_only(names: Sequence[str]) -> Extraction:
+            return read(self.guidance._replace(only=names, skip=()))
+
+        found = read(self.guidance)
+        metrics = follower.follow(found, self.guidance, read_only) if follower else found.metrics
+        self.context.warn(*found.warnings)
+        # Such a harness chooses its own counts, and reports the time for each or a rate.
+        work = {} if harness_of(metrics) else work_in(found, metrics, secrets)
+        return _Printed(streams, metrics, settings_in(found, metrics, secrets), work)
+
+    def _with_timings(
+        self, printed: tuple[Metric, ...], timings: Sequence[Metric], expected: frozenset[str]
+    ) -> tuple[Metric, ...]:
+        """Add our own timings of the command, where they are wanted."""
+        follower = self.context.follower
+        rows = follower.renamed_timings if follower else {}
+        wants = self.guidance.wants
+        timings = [one for one in timings if wants(one.name) or wants(rows.get(one.name, one.name))]
+        expected = expected.difference(rows.values()).union(rows)
+        reason = _why_timed(self.side.benchmark, expected, {metric.name for metric in printed})
+        if not timings or not reason:
+            return printed
+        self.context.say(
+            f"Measured the command itself (wall time, CPU time, peak memory), {reason}."
         )
-    results = _fresh_results(file, before, benchmark.max_output) if file else None
-    streams = (finished.stdout, finished.stderr) if results is None else (results,)
-    found, metrics = _read(streams, guidance, expected, context)
-    context.warn(*found.warnings)
-    renamed = context.follower.renamed_timings if context.follower else {}
-    timings = [
-        m for m in timings if guidance.wants(m.name) or guidance.wants(renamed.get(m.name, m.name))
-    ]
-    expected = expected.difference(renamed.values()).union(renamed)
-    if timings and (reason := _why_timed(benchmark, expected, {metric.name for metric in metrics})):
-        context.say(f"Measured the command itself (wall time, CPU time, peak memory), {reason}.")
-        printed = (replace(m, name=m.name + PRINTED) if m.name in TIMED else m for m in metrics)
-        metrics = (*printed, *_under_their_rows(timings, context))
-    if not metrics:
-        raise BenchError(
-            f"No metric was found in {file or 'the output'} with these options, so nothing was saved. "
-            "Try them on saved output with `agmo-bench parse --verbose`."
-        )
-    if not side.is_alone and context.follower and context.follower.baseline.former_names:
+        kept = (replace(m, name=m.name + PRINTED) if m.name in TIMED else m for m in printed)
+        return (*kept, *self._under_their_rows(timings))
+
+    def _under_their_rows(self, timings: Sequence[Metric]) -> tuple[Metric, ...]:
+        follower = self.context.follower
+        return follower.timings(timings) if follower else tuple(timings)
+
+    def _under_present_names(self, metrics: tuple[Metric, ...]) -> tuple[Metric, ...]:
+        """Two sides meet by name, and one may be from before a rename."""
+        follower = self.context.follower
+        if self.side.is_alone or not follower or not follower.baseline.former_names:
+            return metrics
         from agmo_bench.rows.renames import under_present_names
 
-        # Two sides meet by name, and one may be from before a rename.
-        metrics = under_present_names(Run(metrics), context.follower.baseline).metrics
-    return Measurement(
-        metrics, finished, results, _readout(settings_in(found, metrics, context.secrets), context)
-    )
+        return under_present_names(Run(metrics), follower.baseline).metrics
 
+    def _readout(self) -> Readout:
+        follower = self.context.follower
+        return Readout(READER, follower.in_use if follower else {})
 
-def _read(
-    streams: Sequence[bytes], guidance: Guidance, expected: frozenset[str], context: Context
-) -> tuple[Extraction, tuple[Metric, ...]]:
-    """What the reader finds, and the metrics once the baseline's rows have followed their numbers."""
-    follower = context.follower
-    expected |= follower.expected if follower else frozenset()
-    found = extract(*streams, guidance=guidance, expected=expected, secrets=context.secrets)
-    if follower is None:
-        return found, found.metrics
+    def _count(self) -> Measurement:
+        from agmo_bench.measure.counting import counted
 
-    def only(names: Sequence[str]) -> Extraction:
-        chosen = guidance._replace(only=names, skip=())
-        return extract(*streams, guidance=chosen, expected=expected, secrets=context.secrets)
-
-    return found, follower.follow(found, guidance, only)
-
-
-def _under_their_rows(timings: Sequence[Metric], context: Context) -> tuple[Metric, ...]:
-    return context.follower.timings(timings) if context.follower else tuple(timings)
-
-
-def _readout(settings: Mapping[str, str], context: Context) -> Readout:
-    return Readout(READER, context.follower.in_use if context.follower else {}, settings)
-
-
-def _count(side: Side, context: Context) -> Measurement:
-    from agmo_bench.measure.counting import counted
-
-    context.say(
-        "Counting instructions under valgrind, which takes 15 to 50 times as long as a plain run."
-    )
-    finished, metrics = counted(
-        side.command(side.benchmark.command), partial(run_to_success, side=side, context=context)
-    )
-    if finished.wall_ns > 2 * finished.cpu_ns + _SLACK_NS:
-        context.warn(
-            "The command spent most of its time waiting, or waiting for a busy machine. A count misses waiting."
+        self.context.say(
+            "Counting instructions under valgrind, which takes 15 to 50 times as long as a plain run."
         )
-    if harness := fixed_time_harness(finished, context):
-        context.warn(
-            f"{harness} runs for a fixed time unless told otherwise, so slower code would count no more instructions. "
-            "Give it a fixed number of iterations."
-        )
-    return Measurement(_under_their_rows(metrics, context), finished, None, _readout({}, context))
+        command = self.side.benchmark.command
+        finished, metrics = counted(self.side.command(command), self._run)
+        doubts = []
+        waiting_for_a_core = max(1.0, os.getloadavg()[0] / (os.cpu_count() or 1))
+        if finished.wall_ns > 2 * waiting_for_a_core * finished.cpu_ns + _SLACK_NS:
+            reason = "the command spent most of its time waiting, which a count misses"
+            doubts.append(Doubt(reason, "Time it instead, with --no-count."))
+        harness = fixed_time_harness(finished, self.context)
+        if harness and not _FIXED_ITERATIONS.search(command):
+            reason = f"{harness} runs for a fixed time, so slower code counts no more instructions"
+            doubts.append(Doubt(reason, "Give it a fixed number of iterations in the command."))
+        rows = self._under_their_rows(metrics)
+        return Measurement(rows, finished, None, self._readout(), tuple(doubts))
+
+
+def harness_of(metrics: Sequence[Metric]) -> str | None:
+    """Name the tool that printed these, if it is one that does fewer iterations of slower code."""
+    readers = {metric.origin.reader for metric in metrics if metric.origin}
+    return min(readers & _RUN_FOR_A_TIME, default=None)
 
 
 def fixed_time_harness(finished: Finished, context: Context) -> str | None:
-    """The tool that printed this, if it is one that does fewer iterations of slower code."""
-    printed = extract(
-        finished.stdout[-_PEEK:], finished.stderr[-_PEEK:], secrets=context.secrets
-    ).metrics
-    return min(
-        {metric.origin.reader for metric in printed if metric.origin} & _RUN_FOR_A_TIME,
-        default=None,
-    )
+    """The same for an output that has not been read yet."""
+    ends = finished.stdout[-_PEEK:], finished.stderr[-_PEEK:]
+    return harness_of(extract(*ends, secrets=context.secrets).metrics)
 
 
-def like_the_baseline(benchmark: Benchmark, baseline: Run | NoteError | None) -> Benchmark:
+def like_the_baseline(benchmark: Benchmark, baseline: Baseline | NoteError | None) -> Benchmark:
     """While the baseline is a count, runs are counted too."""
-    is_counted = isinstance(baseline, Run) and baseline.counted
-    return benchmark._replace(count=is_counted) if benchmark.count is None else benchmark
+    if benchmark.count is not None:
+        return benchmark
+    return benchmark._replace(count=isinstance(baseline, Baseline) and baseline.counted)
 
 
 def _why_timed(benchmark: Benchmark, expected: frozenset[str], printed: set[str]) -> str | None:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
-from agmo_bench.measure.once import Side
-from agmo_bench.measure.repeat import Repeats, set_up
-from agmo_bench.model import Run, Source
+from agmo_bench.measure.once import Measurement, Side, set_up
+from agmo_bench.measure.sampler import Sampler
+from agmo_bench.model import Baseline, Source
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import git
 from agmo_bench.system.reads import opened_during
@@ -53,7 +53,7 @@ def repository(context: Context) -> Path:
     return context.top
 
 
-def baseline_commit(baseline: Run | NoteError | None, context: Context, instead: str) -> str:
+def baseline_commit(baseline: Baseline | NoteError | None, context: Context, instead: str) -> str:
     """`instead` is the option that names a revision outright."""
     if isinstance(baseline, NoteError):
         raise baseline
@@ -139,7 +139,11 @@ def _warn_of_neighbours(benchmark: Benchmark, top: Path, context: Context) -> No
 
 @contextmanager
 def at_commit(
-    benchmark: Benchmark, commit: str, context: Context, warnings: ScriptWarnings = _OF_TWO_SIDES
+    benchmark: Benchmark,
+    commit: str,
+    context: Context,
+    warnings: ScriptWarnings = _OF_TWO_SIDES,
+    setup_timeout: float | None = None,
 ) -> Iterator[Side]:
     """The same benchmark, set up in the same folder of a temporary worktree."""
     top = repository(context)
@@ -156,9 +160,10 @@ def at_commit(
             f"at commit {commit[:7]}",
             redirection.environment(benchmark.command),
             redirection.check,
+            commit=commit,
         )
         try:
-            set_up(side, context)
+            set_up(side, context, setup_timeout)
         except CommandFailed as error:
             raise CannotRunThere(error) from None
         _bring_scripts(benchmark, top, tree, context, warnings)
@@ -182,18 +187,24 @@ def in_the_checkout(benchmark: Benchmark, context: Context) -> Iterator[Side]:
 
 
 def try_out(
-    side: Side, commit: str, context: Context, expected: frozenset[str] = frozenset()
-) -> frozenset[str]:
-    """Runs an old side before it is measured. Returns its metrics' names."""
-    repeats = Repeats(side, context, expected)
-    on_its_own_code(repeats.measure, side, commit, context)
-    return frozenset(metric.name for metric in repeats.last.metrics)
+    side: Side,
+    context: Context,
+    expected: frozenset[str] = frozenset(),
+    timeout: float | None = None,
+) -> Measurement:
+    """Run an old side before it is measured. `timeout` holds beside the benchmark's own."""
+    timeouts = filter(None, (timeout, side.benchmark.timeout))
+    side = side._replace(benchmark=side.benchmark._replace(timeout=min(timeouts, default=None)))
+    sampler = Sampler(side, context, expected)
+    on_its_own_code(sampler.run_once, side, context)
+    return sampler.last
 
 
-def on_its_own_code(run: Callable[[], object], side: Side, commit: str, context: Context) -> None:
-    """Sees that an old side works, and reads none of the new code."""
+def on_its_own_code(run: Callable[[], object], side: Side, context: Context) -> None:
+    """See that an old side works, and reads none of the new code."""
+    assert side.commit is not None
     top = repository(context)
-    changed = [top / name for name in git.changed_files(top, commit) if (top / name).is_file()]
+    changed = [top / name for name in git.changed_files(top, side.commit) if (top / name).is_file()]
     if "AGMO_CHECKOUT" in f"{side.benchmark.command} {side.benchmark.prepare}":
         changed = []  # it is meant
     try:

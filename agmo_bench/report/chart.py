@@ -1,5 +1,6 @@
 """Metrics over their runs, one panel each. They share one file, so that a run adds just that to a synced vault."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -7,8 +8,9 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from agmo_bench.history.series import Series
-from agmo_bench.judge.verdict import baseline_value, margin
-from agmo_bench.model import FAILING, Run, Verdict
+from agmo_bench.history.verdicts import ALARMS, PastVerdicts
+from agmo_bench.judge.threshold import baseline_value, margin
+from agmo_bench.model import Run, Verdict
 from agmo_bench.report import svg
 from agmo_bench.report.figures import percent
 from agmo_bench.report.tables import width
@@ -39,6 +41,7 @@ class _Marks(NamedTuple):
 
     title: str
     promoted: Collection[str | None]  # the notes that have been the baseline
+    past: PastVerdicts
 
 
 class _Panel:
@@ -157,14 +160,17 @@ class _Panel:
                 yield svg.text(centre, self.top - 7, label, "mid ink")
                 free_from = centre + len(label) * 3 + 6
 
-    def _is_well_inside(self, index: int) -> bool:
-        """Of the band, which spares most points the exact arithmetic. A suite's score is judged by its cases."""
-        is_plain = self.limit is None and not self.series.latest.cases
-        return (
-            is_plain
-            and self.baseline is not None
-            and abs(self.values[index] - self.baseline) < self.margin / 2
-        )
+    def _is_alarming(self, index: int) -> bool:
+        point = self.series.points[index]
+        if point.position == len(self.runs) - 1:
+            return self.verdict.status in ALARMS
+        # Most points lie well inside the band, and the judge need not be asked.
+        is_by_value = self.limit is None and not point.metric.cases and not point.run.reference
+        distance = math.inf if self.baseline is None else abs(self.values[index] - self.baseline)
+        is_by_stored = self.verdict.grounds != "pairs"
+        if is_by_value and is_by_stored and distance < self.margin / 2:
+            return False
+        return self.marks.past.is_alarming(point)
 
     def _points(self) -> Iterator[str]:
         places = [
@@ -181,13 +187,7 @@ class _Panel:
             if path_of_run and path_of_run.stem in self.marks.promoted:
                 yield _ring(x, y)
             is_latest = index == len(places) - 1
-            alarming = (
-                self.verdict.status in (*FAILING, "changed")
-                if is_latest
-                else not self._is_well_inside(index)
-                and self.series.is_alarming(index, self.verdict)
-            )
-            if alarming:  # a shape as well as a colour
+            if self._is_alarming(index):  # a shape as well as a colour
                 tone = "odd" if self.verdict.better == "unknown" else "bad"
                 yield f'<path d="M{x:.1f} {y - 4:.1f}l4 4l-4 4l-4 -4z" class="{tone}"/>'
             else:
@@ -235,13 +235,14 @@ def _legend(y: float, drawn: str) -> Iterator[str]:
 
 
 def chart(
-    rows: Sequence[tuple[Verdict, Series]], runs: Sequence[Run], promoted: Collection[str | None]
+    rows: Sequence[tuple[Verdict, Series]], past: PastVerdicts, promoted: Collection[str | None]
 ) -> str:
+    runs = past.runs
     room = 58 - max(len(_figures(verdict)) for verdict, _ in rows)
     titles = svg.distinct_titles([verdict.name for verdict, _ in rows], room)
     tall = _PANEL + (12 if any(run.tag for run in runs) else 0)
     panels = [
-        _Panel(*row, runs, index * tall, _Marks(titles[index], promoted))
+        _Panel(*row, runs, index * tall, _Marks(titles[index], promoted, past))
         for index, row in enumerate(rows)
     ]
     parts = [part for panel in panels for part in panel.draw()]

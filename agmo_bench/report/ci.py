@@ -79,7 +79,7 @@ def _causes(causes: Section | None) -> list[str]:
 
 def _markdown(report: Report) -> str:
     paragraphs = [
-        f"### {_ICONS[report.status]} {_text(report.title)}: {report.headline}",
+        f"### {_ICONS[report.status]} {_text(report.title)}: {_text(report.headline)}",
         _text((report.error or "").partition("\n")[0]),
         _text(report.next_step),
         "\n".join(f"- {_text(alarm.title)}" for alarm in report.alarms[:_MOST_ALARMS]),

@@ -8,7 +8,14 @@ from agmo_bench.model import Comparison, Judgement, Verdict
 from agmo_bench.report.escape import fenced, inline
 from agmo_bench.report.figures import FIGURE_COLUMNS, counted, finding, shown_delta
 from agmo_bench.report.json_report import SCHEMA, Document
-from agmo_bench.report.note import BENCH_FORMAT, results_table, run_properties, samples_text, stamp
+from agmo_bench.report.note import (
+    BENCH_FORMAT,
+    evidence_slot,
+    results_table,
+    run_properties,
+    samples_text,
+    stamp,
+)
 from agmo_bench.report.obsidian import quoted
 from agmo_bench.report.properties import Value, frontmatter_block
 from agmo_bench.report.slots import joined
@@ -64,7 +71,7 @@ class Search(NamedTuple):
 
 def ab_note(comparison: Comparison, judgement: Judgement, place: Place) -> str:
     run = comparison.run
-    assert run.rival is not None
+    assert run.reference is not None
     verdict = verdict_slots(comparison, judgement)
     properties = (
         run_properties(run, place.project)
@@ -76,10 +83,10 @@ def ab_note(comparison: Comparison, judgement: Judgement, place: Place) -> str:
         date=run.date or "",
         project=place.project,
         verdict=verdict.callout.text,
-        commands=fenced(f"A $ {run.rival.command}\nB $ {run.command}"),
+        commands=fenced(f"A $ {run.reference.command}\nB $ {run.command}"),
         report=joined(verdict.table, verdict.grounds),
         results=results_table(run),
-        samples=samples_text(run),
+        samples=f"{samples_text(run)}\n\n{evidence_slot(run).text}",
     )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agmo_bench.history.series import Series
-from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Run, Verdict
+from agmo_bench.model import DOUBTFUL, FAILING, Baseline, Comparison, Run, Verdict
 from agmo_bench.report import dashboard_parts as parts
 from agmo_bench.report.chart import chart
 from agmo_bench.report.escape import inline, link
@@ -40,14 +40,14 @@ class Page(NamedTuple):
     name: str | None
     overview: Overview
     branches: Sequence[Comparison]  # the last run of each other branch, judged
-    baselines: Sequence[Run]  # the present one and those before it, newest first
+    baselines: Sequence[Baseline]  # the present one and those before it, newest first
     named: Sequence[Summary]  # the project's own dashboard only
     older: int = 0  # runs of the main line that come before those shown
 
 
-def _onset(verdict: Verdict, series: Series | None) -> tuple[Run, str] | None:
+def _onset(verdict: Verdict, series: Series | None, overview: Overview) -> tuple[Run, str] | None:
     """The first run that was as bad, and the commits that led to it."""
-    index = series.regressed_since(verdict) if series else None
+    index = overview.past.regressed_since(series, verdict) if series else None
     if series is None or index is None or (index == 0 and len(series.points) > 1):
         return None
     run = series.points[index].run
@@ -64,8 +64,10 @@ def summary_of(name: str | None, overview: Overview) -> Summary | None:
     ]:
         verdict, series = notable[0]
         worst = f"{verdict.name} {finding(verdict)}"
-        if onset := _onset(verdict, series):
+        if onset := _onset(verdict, series, overview):
             since = ", ".join(filter(None, (day_of(onset[0]), onset[1])))
+    elif comparison.doubts:
+        worst = comparison.doubts[0].reason
     return Summary(name, comparison.status, when(comparison.run), worst, since)
 
 
@@ -109,7 +111,7 @@ def dashboard_chart(page: Page) -> str | None:
     )
     chosen = alarms + others[: max(0, _USUAL_CHARTS - len(alarms))]
     return (
-        chart(chosen, page.overview.main, {baseline.source for baseline in page.baselines})
+        chart(chosen, page.overview.past, {baseline.source for baseline in page.baselines})
         if chosen
         else None
     )
@@ -124,14 +126,14 @@ def _own_verdict(overview: Overview, name: str | None) -> str:
         verdict.name: f" since {parts.run_link(onset[0], day_of(onset[0]))}"
         + (onset[1] and f", {inline(onset[1])}")
         for verdict, series in overview.rows[:_MOST_CHARTS]
-        if (onset := _onset(verdict, series))
+        if (onset := _onset(verdict, series, overview))
     }
     if overview.comparison.status == "no-baseline" and (
         steps := next_steps(overview.comparison, name)
     ):
         return quoted("info", "No baseline yet", map(step_line, steps))
     return callout(
-        overview.comparison, since, [*overview.comparison.warnings, *_passed_over(overview)]
+        overview.comparison, since, [*overview.comparison.remarks, *_passed_over(overview)]
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agmo_bench.history.events import Event
 from agmo_bench.history.series import Series
-from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Run, Verdict
+from agmo_bench.model import DOUBTFUL, FAILING, Baseline, Comparison, Run, Verdict
 from agmo_bench.report.escape import fenced, inline, link
 from agmo_bench.report.events import (
     bisect_command,
@@ -116,7 +116,7 @@ def branches_table(branches: Sequence[Comparison]) -> str:
     )
 
 
-def baseline_changes(baselines: Sequence[Run]) -> str:
+def baseline_changes(baselines: Sequence[Baseline]) -> str:
     rows = [
         [
             inline((baseline.promoted or "")[: len("2026-01-05T10:00")].replace("T", " ")),

@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 
 from agmo_bench.judge.samples import spread
-from agmo_bench.judge.verdict import baseline_value
-from agmo_bench.model import Limit, Metric, Run, Status, Threshold, Verdict
+from agmo_bench.judge.threshold import baseline_value
+from agmo_bench.model import Baseline, Comparison, Limit, Metric, Status, Threshold, Verdict
 from agmo_bench.units import format_number
 from agmo_bench.units.display import readable_unit
 
@@ -144,6 +144,14 @@ def finding(verdict: Verdict) -> str:
         return (
             f"broke its limit: {shown_sides(verdict)[1]} is not {shown_limit(verdict.rule.limit)}"
         )
+    if verdict.status == "inconclusive" and verdict.grounds == "cpu":
+        return "is inconclusive: its baseline is from another CPU"
+    if verdict.status == "inconclusive" and verdict.grounds == "samples":
+        return f"is inconclusive: {shown_delta(verdict)}, with too much noise to tell"
+    if verdict.grounds == "doubt":
+        return f"is inconclusive: {shown_delta(verdict)} may be no real gain"
+    if verdict.grounds == "outside":
+        return f"{_movement(verdict)}, for a cause outside the commits"
     if verdict.status == "inconclusive":
         reach = f": somewhere from {shown_interval(verdict)}" if verdict.interval else ""
         advice = f"; about {verdict.repeats} repeats would settle it" if verdict.repeats else ""
@@ -166,25 +174,34 @@ def _movement(verdict: Verdict) -> str:
 
 def shown_spread(metric: Metric | None) -> str:
     width = spread(metric) if metric else None
-    return "" if width is None else f"±{percent(width / 2, signed=False)}"
+    return "" if not width else f"±{percent(width / 2, signed=False)}"
 
 
 def shown_interval(verdict: Verdict) -> str:
     return " to ".join(map(percent, verdict.interval)) if verdict.interval else ""
 
 
-def paired_against(run: Run) -> str | None:
-    if run.rival is None:
-        return None
-    pairs = max((len(metric.samples) for metric in run.metrics), default=0)
-    commits = dict.fromkeys(source.commit for source in run.rival.sources.values()) or [
-        run.rival.commit
-    ]
-    names = [commit[:7] for commit in commits if commit]
-    side = (
-        f"{'commit' if len(names) == 1 else 'commits'} {', '.join(names)}" if names else "command A"
+def paired_against(comparison: Comparison) -> str | None:
+    """Name the other side and the number of pairs, where pairs decide."""
+    reference = comparison.run.reference
+    has_pairs = any(
+        verdict.interval or verdict.grounds == "pairs" for verdict in comparison.verdicts
     )
-    return f"{side}, in {counted(pairs, 'pair')}"
+    if reference is None or not (has_pairs or comparison.baseline is reference):
+        return None
+    return f"{other_side(reference)}, in {counted(comparison.run.evidence.runs, 'pair')}"
+
+
+def other_side(reference: Baseline) -> str:
+    commits = [source.commit for source in reference.sources.values()] or [reference.commit]
+    names = [commit[:7] for commit in dict.fromkeys(commits) if commit]
+    if not names:
+        return "command A"
+    return f"{'commit' if len(names) == 1 else 'commits'} {', '.join(names)}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds:.0f} s"
 
 
 def share(figure: float | None) -> str:

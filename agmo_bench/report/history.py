@@ -127,7 +127,11 @@ def history_document(overview: Overview, glob: str | None, warnings: list[str]) 
 
     is_all_main = list(map(id, overview.main)) == list(map(id, overview.runs))
     all_series = (
-        overview.series if is_all_main else build_series(overview.runs, overview.former_names)
+        overview.series
+        if is_all_main
+        else build_series(
+            overview.runs, overview.baseline.former_names if overview.baseline else {}
+        )
     )
     return {
         "schema": SCHEMA,

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from agmo_bench.judge.verdict import baseline_value
+from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import Comparison, Metric, Run, Verdict
 from agmo_bench.settings.place import Place
 from agmo_bench.units import Amount, comparable, convert, to_si
@@ -54,6 +54,7 @@ def _verdict_fields(verdict: Verdict) -> Document:
             verdict, verdict.threshold.amount if verdict.threshold else None
         ),
         "reason": verdict.reason or None,
+        "rests_on": verdict.grounds if verdict.threshold else None,
         "repeats_to_settle": verdict.repeats,
     }
     return metric_fields(verdict.metric) | absent | {key: value for key, value in known.items() if value not in (None, [])} | {
@@ -75,6 +76,8 @@ def comparison_document(
         "note": str(note) if note else None,
         "status": comparison.status,
         "warnings": warnings,
+        "doubts": [doubt.sentence for doubt in comparison.doubts],
+        "runs": comparison.run.evidence.runs,
         "metrics": [_verdict_fields(verdict) for verdict in comparison.verdicts],
     } | ({"error": str(comparison.error)} if comparison.error else {})
 
@@ -88,6 +91,7 @@ def error_document(message: str, place: Place | None, warnings: list[str]) -> Do
         "status": "error",
         "error": message,
         "warnings": warnings,
+        "doubts": [],
         "metrics": [],
     }
 

@@ -25,7 +25,7 @@ from agmo_bench.report.samples import samples_table
 from agmo_bench.report.slots import Slot, joined
 from agmo_bench.report.sources import (
     about_comment,
-    pairing_comment,
+    evidence_comment,
     readout_comment,
     sources_comment,
 )
@@ -62,8 +62,8 @@ def run_properties(run: Run, project: str) -> dict[str, Value]:
         "bench_dirty": run.dirty if run.commit else None,
         "bench_host": run.host,
         "bench_cpu": run.cpu,
-        "bench_paired_commit": run.rival.commit if run.rival else None,
-        "bench_paired_command": run.rival.command if run.rival else None,
+        "bench_paired_commit": run.reference.commit if run.reference else None,
+        "bench_paired_command": run.reference.command if run.reference else None,
         "bench_counted": run.counted or None,
         "bench_remark": run.remark,
         "bench_trials": run.trials,
@@ -75,7 +75,7 @@ def result_cells(metric: Metric, rule: Rule) -> list[str]:
     if isinstance(rule.threshold, Threshold):
         threshold = shown_threshold(rule.threshold)
     else:
-        threshold = rule.threshold or ("off (auto)" if metric.is_slight else "")
+        threshold = rule.threshold or ("off (auto)" if metric.is_below_noise_floor else "")
     return [inline(metric.name), inline(exact_amount(metric.value, metric.unit)), better, threshold]
 
 
@@ -141,8 +141,8 @@ def samples_text(run: Run) -> str:
         table = folded(
             f"The samples of {counted(sum(bool(m.samples) for m in run.metrics), 'metric')}", table
         )
-    sources = sources_comment(run.rival.sources) if run.rival else ""
-    return "\n\n".join(filter(None, (table, pairing_comment(run.pairing), sources)))
+    sources = sources_comment(run.reference.sources) if run.reference else ""
+    return "\n\n".join(filter(None, (table, sources)))
 
 
 def sources_slot(sources: Mapping[str, Source]) -> Slot:
@@ -152,6 +152,10 @@ def sources_slot(sources: Mapping[str, Source]) -> Slot:
 
 def readout_slot(readout: Readout) -> Slot:
     return Slot("read", readout_comment(readout), at_end=True)
+
+
+def evidence_slot(run: Run) -> Slot:
+    return Slot("evidence", evidence_comment(run.evidence), at_end=True)
 
 
 def about_slot(run: Run) -> Slot:
@@ -220,7 +224,7 @@ def run_note(
         report=report,
         raw_output=raw_output,
     )
-    comments = [readout_slot(run.readout), about_slot(run)]
+    comments = [evidence_slot(run), readout_slot(run.readout), about_slot(run)]
     body += "".join(f"\n{slot.text}\n" for slot in comments if slot.text)
     return recorded(frontmatter_block(properties) + body, [*verdict, command, *comments])
 

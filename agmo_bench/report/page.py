@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Judgement, Status
 from agmo_bench.report.escape import inline
-from agmo_bench.report.figures import counted
+from agmo_bench.report.figures import counted, paired_against
 from agmo_bench.report.next_steps import Step, next_steps
 from agmo_bench.report.obsidian import folded, quoted, report_markdown
 from agmo_bench.report.parameters import Family, families
@@ -98,7 +98,7 @@ def _chart(comparison: Comparison) -> dict[str, bytes]:
     from agmo_bench.report.parameter_chart import parameter_chart
 
     chart = parameter_chart(
-        shown, "the other side" if comparison.run.rival else "baseline"
+        shown, "the other side" if paired_against(comparison) else "baseline"
     ).encode()
     # With the run's start in the hash, no two notes share a file, so a note's former chart can be deleted.
     started = comparison.run.started

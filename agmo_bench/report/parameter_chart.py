@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from agmo_bench.judge.verdict import baseline_value
+from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import DOUBTFUL, FAILING, Status
 from agmo_bench.report import svg
 from agmo_bench.report.figures import counted

@@ -11,6 +11,7 @@ from agmo_bench.model import (
     FAILING,
     WORST_FIRST,
     Comparison,
+    Doubt,
     Outcome,
     Run,
     Status,
@@ -20,6 +21,7 @@ from agmo_bench.report.figures import (
     STATUS_WORDS,
     counted,
     finding,
+    other_side,
     paired_against,
     shown_delta,
     shown_interval,
@@ -30,7 +32,7 @@ from agmo_bench.report.figures import (
     shown_usual,
     shown_value,
 )
-from agmo_bench.report.next_steps import Step, next_steps
+from agmo_bench.report.next_steps import Step, advice, next_steps
 from agmo_bench.report.parameters import grouped
 from agmo_bench.report.sections import Callout, Section, Tone
 
@@ -81,9 +83,16 @@ def failure_report(title: str, error: str) -> Report:
 
 
 def comparison_report(
-    title: str, comparison: Comparison, strict: bool = False, name: str | None = None
+    title: str,
+    comparison: Comparison,
+    strict: bool = False,
+    name: str | None = None,
+    vault: str | None = None,
 ) -> Report:
-    """`name` is the benchmark's --name, for the next step."""
+    """Say all that there is to say of a comparison. `name` and `vault` go into its next steps."""
+    steps = next_steps(comparison, name, vault)
+    has_no_baseline = comparison.status == "no-baseline"
+    first_step = " ".join(f"{step.purpose}: {step.command}" for step in steps)
     return Report(
         title,
         comparison.status,
@@ -93,15 +102,18 @@ def comparison_report(
         table=report_table(comparison) if has_table(comparison) else _values_table(comparison.run),
         footnotes=footnotes(comparison),
         warnings=comparison.warnings,
-        checks=[_check(verdict, comparison, strict) for verdict in comparison.verdicts],
-        next_step=next_step(comparison, name),
-        steps=() if comparison.status == "no-baseline" else next_steps(comparison, name),
+        checks=[
+            *(_check(verdict, comparison, strict) for verdict in comparison.verdicts),
+            *(_doubt_check(doubt, strict) for doubt in comparison.doubts),
+        ],
+        next_step=first_step if has_no_baseline else advice(comparison),
+        steps=() if has_no_baseline else steps,
         pass_to_fail=pass_to_fail(comparison),
     )
 
 
 def is_new_benchmark(comparison: Comparison) -> bool:
-    return comparison.run.pairing is not None and comparison.run.pairing.is_new
+    return comparison.run.evidence.is_new
 
 
 def has_table(comparison: Comparison) -> bool:
@@ -142,28 +154,16 @@ def summary(comparison: Comparison) -> str:
     counts = tally([verdict for verdict in comparison.verdicts if verdict.status not in FAILING])
     if comparison.status == "regression":
         return ", ".join(filter(None, [failures(comparison), counts]))
+    if comparison.doubts:
+        return f"Not cleared: {comparison.doubts[0].reason}"
     if comparison.status == "warning":
         return f"Not cleared: {counts}"
-    is_clear = comparison.having("ok", "improved") and not comparison.having("accepted")
-    return f"No regression, {counts}" if is_clear else counts
-
-
-def next_step(comparison: Comparison, name: str | None = None) -> str:
-    if comparison.status == "no-baseline":
-        return " ".join(f"{step.purpose}: {step.command}" for step in next_steps(comparison, name))
-    if comparison.having("inconclusive") and comparison.run.rival:
-        return (
-            "The pairs neither show a regression nor rule one out. "
-            "For an answer, raise --max-pairs, use a quieter machine, or count instructions with --count."
-        )
-    unsettled = [verdict for verdict in comparison.having("inconclusive") if verdict.repeats]
-    if unsettled and comparison.status != "regression":
-        first = min(unsettled, key=lambda verdict: verdict.repeats or 0)
-        return (
-            "A flaky variant's trials neither show a regression nor rule one out. "
-            f"To settle {first.name}, add cases, or run both the baseline and this with --repeats {first.repeats}."
-        )
-    return ""
+    if not comparison.having("ok", "improved") or comparison.having("accepted"):
+        return counts
+    reference = comparison.run.reference
+    if reference and reference.commit and paired_against(comparison):
+        return f"No regression against {other_side(reference)}, {counts}"
+    return f"No regression, {counts}"
 
 
 def pass_to_fail(comparison: Comparison) -> list[str]:
@@ -174,15 +174,18 @@ def pass_to_fail(comparison: Comparison) -> list[str]:
 
 
 def footnotes(comparison: Comparison) -> list[str]:
-    run, notes = comparison.run, []
-    if run.rival:
+    """Say what the verdicts rest on, and how to read their table."""
+    run = comparison.run
+    notes = []
+    if paired_against(comparison):
         notes.append(
             "Delta is the median of the pairs' changes, so it may differ from the two medians beside it."
         )
-    elif has_table(comparison) and any(
-        verdict.usual is not None for verdict in comparison.verdicts
-    ):
-        notes.append("Usual is how far a metric moves between recent runs.")
+    elif has_table(comparison):
+        if run.evidence.method == "samples" or (run.host and not run.trials):
+            notes.append(_runs_footnote(run))
+        if any(verdict.usual is not None for verdict in comparison.verdicts):
+            notes.append("Usual is how far a metric moves between recent runs.")
     if run.counted:
         notes.append(
             "A count of instructions misses waiting, and says nothing of a harness that runs for a fixed time."
@@ -190,12 +193,27 @@ def footnotes(comparison: Comparison) -> list[str]:
     return notes
 
 
+def _runs_footnote(run: Run) -> str:
+    if run.evidence.runs > 1:
+        return f"Each verdict rests on {run.evidence.runs} runs against the stored value."
+    if run.evidence.method == "samples":
+        return "Each verdict rests on one run only."
+    return "Each verdict is by the threshold alone, with no test for noise."
+
+
+def _grounds_column(verdicts: Sequence[Verdict], comparison: Comparison) -> list[str]:
+    """Fill the column only where some verdicts rest on pairs and others do not."""
+    has_stored = any(v.threshold and v.grounds != "pairs" for v in comparison.verdicts)
+    if not has_stored or not paired_against(comparison):
+        return []
+    words = {"pairs": "pairs"}
+    return [words.get(v.grounds, "stored value") if v.threshold else "" for v in verdicts]
+
+
 def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) -> Section:
     """Worst first. Columns after the status appear where they have something to say."""
-    verdicts, is_paired = (
-        grouped(only or comparison.worst_first()),
-        comparison.run.rival is not None,
-    )
+    verdicts = grouped(only or comparison.worst_first())
+    is_paired = paired_against(comparison) is not None
     sides = list(map(shown_sides, verdicts))
     columns = {
         "Metric": [verdict.name for verdict in verdicts],
@@ -203,6 +221,7 @@ def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) 
         "Current": [current for _, current in sides],
         "Delta": list(map(shown_delta, verdicts)),
         "Status": [STATUS_WORDS[verdict.status] for verdict in verdicts],
+        "Rests on": _grounds_column(verdicts, comparison),
         "Interval": list(map(shown_interval, verdicts)),
         "Spread": [] if is_paired else [shown_spread(verdict.current) for verdict in verdicts],
         "Usual": [] if is_paired else list(map(shown_usual, verdicts)),
@@ -210,7 +229,7 @@ def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) 
         "Limit": [shown_limit(verdict.rule.limit) for verdict in verdicts],
     }
     columns = {title: cells for title, cells in columns.items() if any(cells)}
-    against = paired_against(comparison.run) or (
+    against = paired_against(comparison) or (
         _named(comparison.baseline) if comparison.baseline else "its limits"
     )
     rows, tones = (
@@ -248,6 +267,10 @@ def _alarm(verdict: Verdict) -> Callout:
         lines.append(f"threshold: {shown_threshold(verdict.threshold)}")
     if verdict.rule.limit:
         lines.append(f"limit: {shown_limit(verdict.rule.limit)}")
+    if verdict.grounds == "outside":
+        lines.append(
+            "The baseline's own commit is as bad now: look at servers, dependencies and data."
+        )
     if verdict.status == "changed":
         lines.append("Its direction is unknown: set Better to lower or higher in baseline.md.")
     return Callout(
@@ -255,6 +278,10 @@ def _alarm(verdict: Verdict) -> Callout:
         f"{_ALARMS[verdict.status]}: {verdict.name} {finding(verdict)}",
         lines,
     )
+
+
+def _doubt_check(doubt: Doubt, strict: bool) -> Check:
+    return Check(f"doubt: {doubt.reason}", "failure" if strict else "skipped", doubt.sentence, "")
 
 
 def _check(verdict: Verdict, comparison: Comparison, strict: bool) -> Check:

@@ -13,9 +13,9 @@ def samples_table(run: Run) -> str:
     def cells(metric: Metric, every: int = 1) -> list[str]:
         return [inline(metric.unit), " ".join(map(format_number, metric.samples[::every]))]
 
-    if run.rival:
+    if run.reference:
         sides = [(metric, THIS_SIDE) for metric in run.metrics] + [
-            (metric, OTHER_SIDE) for metric in run.rival.metrics
+            (metric, OTHER_SIDE) for metric in run.reference.metrics
         ]
         rows = [[inline(metric.name), side, *cells(metric)] for metric, side in sides]
         return markdown_table(("Metric", "Side", "Unit", "Samples"), rows)

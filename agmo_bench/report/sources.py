@@ -1,29 +1,50 @@
 """The comments that say where each row's value was measured, how an output was read, and what a paired verdict rests on."""
 
-from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
 
-from agmo_bench.model import About, Pairing, Readout, Source, Spot
+from agmo_bench.model import About, Evidence, Readout, Source, Spot
 from agmo_bench.report.escape import data_comment
 
 SOURCES_START = "<!-- agmo-bench sources "
-PAIRING_START = "<!-- agmo-bench pairs "
+EVIDENCE_START = "<!-- agmo-bench evidence "
 ABOUT_START = "<!-- agmo-bench about "
 READOUT_START = "<!-- agmo-bench read "
 
 
 def sources_comment(sources: Mapping[str, Source]) -> str:
-    groups: dict[tuple[str | None, bool], dict[str, str]] = defaultdict(dict)
+    groups: dict[tuple[str | None, bool], dict[str, Any]] = {}
     for name, source in sources.items():
-        groups[source.commit, source.dirty][name] = source.value
-    data = [
-        {"commit": commit, "dirty": dirty, "rows": rows} for (commit, dirty), rows in groups.items()
-    ]
-    return data_comment(SOURCES_START, data) if data else ""
+        empty: dict[str, Any] = {"commit": source.commit, "dirty": source.dirty, "rows": {}}
+        group = groups.setdefault((source.commit, source.dirty), empty)
+        group["rows"][name] = source.value
+        if source.harness_noise is not None:
+            noise = group.setdefault("noise", {})
+            if source.noise or source.harness_noise:
+                noise[name] = [str(source.noise), str(source.harness_noise)]
+    return data_comment(SOURCES_START, list(groups.values())) if groups else ""
 
 
-def pairing_comment(pairing: Pairing | None) -> str:
-    return data_comment(PAIRING_START, pairing._asdict()) if pairing else ""
+def evidence_fields(evidence: Evidence) -> dict[str, Any]:
+    """What differs from the defaults, as JSON. The other side's samples are in the Samples table."""
+    default = Evidence()
+    found = {}
+    for name in (field.name for field in fields(Evidence)):
+        if name != "reference" and getattr(evidence, name) != getattr(default, name):
+            found[name] = getattr(evidence, name)
+    if "alpha" in found:
+        found["alpha"] = str(evidence.alpha)
+    if evidence.harness_noise:
+        found["harness_noise"] = {name: str(one) for name, one in evidence.harness_noise.items()}
+    readout = evidence.reference.readout if evidence.reference else Readout()
+    old_side = {"old_settings": readout.settings, "old_work": readout.work}
+    return found | {name: value for name, value in old_side.items() if value}
+
+
+def evidence_comment(evidence: Evidence) -> str:
+    found = evidence_fields(evidence)
+    return data_comment(EVIDENCE_START, found) if found else ""
 
 
 def _set_fields(record: About | Readout | Spot) -> dict[str, object]:

@@ -1,8 +1,8 @@
 """A metric's past in a few characters, for the dashboard and the terminal alike."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
@@ -10,8 +10,9 @@ from statistics import median
 
 from agmo_bench.history.events import Event, events_in
 from agmo_bench.history.series import Series, build_series
-from agmo_bench.judge.verdict import baseline_value
-from agmo_bench.model import WORST_FIRST, Comparison, Run, Verdict
+from agmo_bench.history.verdicts import PastVerdicts
+from agmo_bench.judge.threshold import baseline_value
+from agmo_bench.model import DEFAULT_THRESHOLD, WORST_FIRST, Baseline, Comparison, Run, Verdict
 from agmo_bench.report.figures import NOTHING, amount, shown, shown_delta
 from agmo_bench.units import convert
 from agmo_bench.units.display import sensible_unit
@@ -42,12 +43,17 @@ class Overview:
     main: Sequence[Run]  # those on the main line
     comparison: Comparison | None  # None where that run is unreadable, or there is none
     problem: str | None = None  # why it is unreadable
-    former_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    baseline: Baseline | None = None
 
     @cached_property
     def series(self) -> list[Series]:
         """Of the main line."""
-        return build_series(self.main, self.former_names)
+        return build_series(self.main, self.baseline.former_names if self.baseline else {})
+
+    @cached_property
+    def past(self) -> PastVerdicts:
+        threshold = self.comparison.threshold if self.comparison else DEFAULT_THRESHOLD
+        return PastVerdicts(self.main, self.baseline, threshold)
 
     @cached_property
     def events(self) -> list[Event]:

@@ -13,6 +13,7 @@ from agmo_bench.report.figures import (
     paired_against,
     shown_threshold,
 )
+from agmo_bench.report.next_steps import advice
 from agmo_bench.report.obsidian import quoted, report_markdown
 from agmo_bench.report.properties import Value
 from agmo_bench.report.report import (
@@ -20,7 +21,6 @@ from agmo_bench.report.report import (
     footnotes,
     has_table,
     is_new_benchmark,
-    next_step,
     pass_to_fail,
     report_table,
 )
@@ -34,7 +34,7 @@ _NO_BASELINE = "Run `agmo-bench update-baseline`, with its `--name` if it has on
 
 def against(comparison: Comparison, home: str) -> str:
     baseline = comparison.baseline
-    if paired := paired_against(comparison.run):
+    if paired := paired_against(comparison):
         return inline(paired)
     return f"the {link(home + 'baseline', 'baseline')}" + (
         f" of {baseline.date}" if baseline and baseline.date else ""
@@ -61,13 +61,18 @@ def callout(
         lines = [
             "It cannot run at the other commit." if is_new_benchmark(comparison) else _NO_BASELINE
         ]
-    elif step := next_step(comparison):
-        lines.append(inline(step))
+    else:
+        lines += [inline(f"{_capitalised(one.reason)}.") for one in comparison.doubts]
+        lines += filter(None, [inline(advice(comparison))])
     lines = lines or [f"{counted(len(comparison.having('ok')), 'metric')} within the threshold"]
     lines += map(inline, pass_to_fail(comparison))
     bullet = "- " if len(lines) > 1 else ""
     lines += [f"⚠ {inline(warning)}" for warning in warnings]
     return quoted(*_title(comparison, against(comparison, home)), (bullet + line for line in lines))
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _title(comparison: Comparison, other_side: str) -> tuple[Tone, str]:
@@ -79,6 +84,8 @@ def _title(comparison: Comparison, other_side: str) -> tuple[Tone, str]:
         ) else "No baseline yet"
     if comparison.status == "regression":
         return "danger", f"{failures(comparison)} against {other_side}"
+    if comparison.doubts:
+        return "warning", f"Not cleared against {other_side}"
     if doubtful := comparison.having(*DOUBTFUL):
         word = (
             "inconclusive"
@@ -100,7 +107,7 @@ def _grounds(comparison: Comparison, judgement: Judgement) -> str:
         if comparison.baseline
         else "Nothing was compared."
     ]
-    paragraphs += [f"⚠ {inline(warning)}" for warning in comparison.warnings]
+    paragraphs += [f"⚠ {inline(warning)}" for warning in comparison.remarks]
     fields = json.dumps(judgement._asdict() | {"threshold": str(judgement.threshold)})
     return "\n\n".join([*paragraphs, f"{JUDGEMENT_START}{fields.replace('>', '')} -->"])
 

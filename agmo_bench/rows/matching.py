@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from fnmatch import fnmatchcase
 
 from agmo_bench.masking import MASK, may_hide
@@ -99,6 +100,8 @@ def alone_in_wording(names: Iterable[str]) -> dict[str, str]:
 def match_rows(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     """Also `scan 4800 rows` with `scan 4801 rows`, where each is alone in its wording. So each side must be whole."""
     left, right = list(names), list(others)
+    if not right or set(left) == set(right):
+        return {name: name for name in right}
     pairs = match_names(left, right)
     if len(pairs) in (len(left), len(right)):
         return pairs
@@ -111,6 +114,10 @@ def match_rows(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     return pairs | {
         name: other for name, other in alike.items() if name not in pairs and other not in taken
     }
+
+
+def counts_in(name: str) -> list[Decimal]:
+    return [Decimal(re.sub("[,_]", "", count)) for count in _COUNT.findall(name)]
 
 
 def differs_in_a_count(name: str, other: str) -> bool:

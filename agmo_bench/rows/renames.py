@@ -5,12 +5,13 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
-from agmo_bench.model import Metric, Run, Verdict
+from agmo_bench.model import Baseline, Metric, Run, Verdict
 from agmo_bench.rows.matching import match_names, match_rows
 from agmo_bench.units import comparable, format_number
 
+AnyRun = TypeVar("AnyRun", bound=Run)
 _NEAR, _FAR = (
     1.25,
     3,
@@ -31,7 +32,7 @@ _CONTRASTS = (
 )
 
 
-def rows_by_former_name(names: Collection[str], baseline: Run) -> dict[str, str]:
+def rows_by_former_name(names: Collection[str], baseline: Baseline) -> dict[str, str]:
     """Those of a run's names that are a row's former ones, where the run lacks that row."""
     if not baseline.former_names:
         return {}
@@ -48,25 +49,27 @@ def rows_by_former_name(names: Collection[str], baseline: Run) -> dict[str, str]
     return {name: rows[former] for name, former in was.items() if times[rows[former]] == 1}
 
 
-def renamed(run: Run, names: Mapping[str, str]) -> Run:
+def renamed(run: AnyRun, names: Mapping[str, str]) -> AnyRun:
     """`names` holds the new name for each old one."""
     if not names:
         return run
     positions = {
         row: position for row, position in run.readout.positions.items() if row not in names
     }
+    if isinstance(run, Baseline):
+        sources = {names.get(row, row): source for row, source in run.sources.items()}
+        run = cast(AnyRun, replace(run, sources=sources))
     return replace(
         run,
         metrics=tuple(
             replace(metric, name=names.get(metric.name, metric.name)) for metric in run.metrics
         ),
         rules={names.get(row, row): rule for row, rule in run.rules.items()},
-        sources={names.get(row, row): source for row, source in run.sources.items()},
         readout=run.readout._replace(positions=positions),
     )
 
 
-def under_present_names(run: Run, baseline: Run) -> Run:
+def under_present_names(run: Run, baseline: Baseline) -> Run:
     return renamed(run, rows_by_former_name([metric.name for metric in run.metrics], baseline))
 
 

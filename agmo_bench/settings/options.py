@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 MAX_OUTPUT = 100_000_000
+DEFAULT_BUDGET = 180.0  # seconds
 
 VERDICT = "The verdict"
 NOISE = "Noise"
@@ -121,7 +122,10 @@ class Benchmark(NamedTuple):
         Option(READING, text, "PATH", "Read the metrics from this file, which the command writes."),
     ] = None
     warmup: Annotated[int, Option(NOISE, Range(0), "N", "Runs to discard first.")] = 0
-    runs: Annotated[int, Option(NOISE, Range(1), "N", "Repeat, and take the median.")] = 1
+    runs: Annotated[
+        int | None,
+        Option(NOISE, Range(1), "N", "Make exactly so many runs, and take the median."),
+    ] = None
     max_pairs: Annotated[
         int, Option(NOISE, Range(10, 1000), "N", "Where pairs stop if still unsure.  [default: 60]")
     ] = 60
@@ -141,12 +145,18 @@ class Gate(NamedTuple):
     ] = None
     strict: Annotated[
         bool,
-        _toggle(VERDICT, "Also exit 3 with no baseline, or a metric that could not be judged."),
+        _toggle(
+            VERDICT, "Also exit 3 with no baseline, with a doubt, or with a metric not judged."
+        ),
     ] = False
     no_fail: Annotated[bool, _switch(VERDICT, "Exit 0 instead of 3.")] = False
-    confirm: Annotated[bool, _toggle(NOISE, "Run once, and go on to pairs only on an alarm.")] = (
-        False
-    )
+    budget: Annotated[
+        float | None,
+        Option(NOISE, seconds, "TIME", "The time allowed after the first run.  [default: 3m]"),
+    ] = None
+    confirm: Annotated[
+        bool | None, _toggle(NOISE, "Measure until sure, with no budget; or run only once.")
+    ] = None
     paired: Annotated[
         bool, _toggle(NOISE, "Run the baseline's commit and the working tree in turn.")
     ] = False
@@ -199,6 +209,8 @@ class Options(NamedTuple):
     gate: Gate
     output: Output
     profiling: Profiling
+    # The flags that were typed and that a suggested command must repeat, each with its value.
+    flags: tuple[tuple[str, ...], ...] = ()
 
 
 _PARTS: tuple[Any, ...] = (Where, Benchmark, Gate, Output, Profiling)
@@ -223,6 +235,20 @@ def flag_of(name: str) -> str:
 def in_group(*groups: str) -> list[str]:
     """List the names of the options under these headings."""
     return [name for name, option in OPTIONS.items() if option.group in groups]
+
+
+def flags_to_repeat(given: Mapping[str, Any]) -> tuple[tuple[str, ...], ...]:
+    """Spell the typed flags that decide what is measured, or where it is kept."""
+    flags: list[tuple[str, ...]] = []
+    for name in (*in_group(RUNNING, READING), "warmup", "project"):
+        value = given.get(name)
+        if isinstance(value, bool):
+            flags.append((flag_of(name if value else f"no_{name}"),))
+        elif isinstance(value, tuple):
+            flags += [(flag_of(name), one) for one in value]
+        elif value is not None:
+            flags.append((flag_of(name), str(value)))
+    return tuple(flags)
 
 
 def options_from(chosen: Mapping[str, Any]) -> Options:

@@ -10,7 +10,7 @@ from agmo_bench.commands.save import Draft, make_folder, save_comparison, save_r
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.judge.rates import baseline_for
-from agmo_bench.model import Comparison, Run
+from agmo_bench.model import Baseline, Comparison, Run
 from agmo_bench.report.figures import counted
 from agmo_bench.report.suite_notes import suite_note
 from agmo_bench.suites.content.run import note_extras, suite_report
@@ -81,7 +81,7 @@ def run_suite(suite: Suite, request: Request, context: Context) -> SuiteRun:
     if any(len(variant.trials) == len(variant.cases) for variant in variants):
         run = with_earlier_noise(run, _earlier_runs(folder, batch.name))
     is_all_new = (
-        not is_whole and isinstance(baseline, Run) and not baseline_for(run, baseline).metrics
+        not is_whole and isinstance(baseline, Baseline) and not baseline_for(run, baseline).metrics
     )
     comparison = judge_run(run, None if is_all_new else baseline, request.threshold)
     if not_run:
@@ -101,7 +101,7 @@ def run_suite(suite: Suite, request: Request, context: Context) -> SuiteRun:
         )
     )
     if is_whole:
-        return replace(result, comparison=save_run(draft, comparison, context))
+        return replace(result, comparison=save_run(lambda _: draft, comparison, context))
     path = save_comparison(draft, "suite", context)
     return replace(result, comparison=replace(comparison, run=replace(run, path=path)))
 

@@ -117,10 +117,14 @@ def checkout(top: Path | None, results: Path) -> Checkout:
     )
 
 
+def find_commit(revision: str, top: Path) -> str | None:
+    """Give a revision's full commit id, if the repository has it."""
+    options = ("--verify", "--quiet", "--end-of-options")
+    return ask("rev-parse", *options, f"{revision}^{{commit}}", cwd=top)
+
+
 def resolve(revision: str, top: Path, what: str = "The revision") -> str:
-    if commit := ask(
-        "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", cwd=top
-    ):
+    if commit := find_commit(revision, top):
         return commit
     if ask("rev-parse", "--is-shallow-repository", cwd=top) == "true":
         advice = "This is a shallow clone: run `git fetch --unshallow`, or check out with fetch-depth: 0 in CI."

@@ -1,5 +1,6 @@
 """The machine that a run was measured on."""
 
+import os
 import platform
 import re
 import subprocess
@@ -38,6 +39,13 @@ def may_start_an_interpreter(command: str) -> bool:
 def host() -> str:
     # The domain part changes with the network that a laptop is on.
     return platform.node().partition(".")[0] or "unknown"
+
+
+def load() -> str:
+    """The last minute's load average for each core, or nothing where the system has none."""
+    with suppress(OSError, AttributeError):
+        return f"{os.getloadavg()[0] / (os.cpu_count() or 1):.2f}"
+    return ""
 
 
 def cpu() -> str:

@@ -98,7 +98,7 @@ def create(folder: Path, vault: Path, names: Iterable[str], content: str | bytes
     with _staged(folder, vault, content) as temporary:
         for name in names:
             path = folder / name
-            if os.path.lexists(path) or icloud_stub(path).exists():
+            if not is_free(path):
                 continue
             try:
                 path.hardlink_to(temporary)  # refuses a taken name even where locks do not work
@@ -108,6 +108,11 @@ def create(folder: Path, vault: Path, names: Iterable[str], content: str | bytes
                 temporary.rename(path)  # FAT and some network drives have no hard links
             return path
     raise BenchError(f"No free name for a new file in {folder}.")
+
+
+def is_free(path: Path) -> bool:
+    """Whether no file has this name, also none that iCloud has yet to download."""
+    return not os.path.lexists(path) and not os.path.lexists(icloud_stub(path))
 
 
 def icloud_stub(path: Path) -> Path:

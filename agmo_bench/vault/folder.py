@@ -13,7 +13,7 @@ from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError, listed
 from agmo_bench.history.timeline import Entry
-from agmo_bench.model import Run
+from agmo_bench.model import Baseline, Run
 from agmo_bench.report.note import hub_note
 from agmo_bench.settings.names import fit_name, fits
 from agmo_bench.settings.place import Place
@@ -50,15 +50,23 @@ class Folder:
                 f"Notes cannot be written in {existing}. Make it a writable folder, or choose another --vault."
             )
 
-    def baseline(self) -> Run | None:
+    def baseline(self) -> Baseline | None:
         path = self.place.baseline
         if os.path.lexists(path):
-            return read_run(path)
+            return self.with_sources(Baseline.of(read_run(path)))
         if files.icloud_stub(path).exists():
             raise NoteError(
                 path, "it is in iCloud and not downloaded. Open it once in Obsidian or Finder."
             )
         return None
+
+    def with_sources(self, baseline: Baseline) -> Baseline:
+        """Complete a baseline that does not record where its values came from."""
+        if baseline.sources or not baseline.source:
+            return baseline
+        from agmo_bench.vault.older_baselines import with_sources
+
+        return with_sources(baseline, self.path, self.entries)
 
     def _run_names(self) -> list[str]:
         names = [name for name in self._names() if _RUN_NAME.fullmatch(name)]

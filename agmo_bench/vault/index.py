@@ -10,10 +10,14 @@ from typing import Any
 
 from agmo_bench.errors import NoteError
 from agmo_bench.history.timeline import Entry
-from agmo_bench.model import About, CaseScore, Metric, Run
+from agmo_bench.judge.samples import harness_noise
+from agmo_bench.model import About, Baseline, CaseScore, Judgement, Metric, Run, Source
+from agmo_bench.report.sources import evidence_fields
 from agmo_bench.settings.place import Place
+from agmo_bench.units import median
 from agmo_bench.vault import files
 from agmo_bench.vault.cache import Cache, is_settled, version_of
+from agmo_bench.vault.evidence import evidence_from
 from agmo_bench.vault.frontmatter import Frontmatter
 from agmo_bench.vault.notes import described_run, is_ticked, parse_run
 from agmo_bench.vault.outline import Outline
@@ -90,8 +94,13 @@ def read_index(place: Place, names: Iterable[str], key: str) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.started, len(entry.name), entry.name))
 
 
-def read_briefly(place: Place, entries: Sequence[Entry]) -> list[Run | NoteError]:
-    """Each run with its properties and values, but without its rules, samples and other side."""
+def read_briefly(
+    place: Place, entries: Sequence[Entry], with_evidence: bool = True
+) -> list[Run | NoteError]:
+    """Read runs through the cache: their properties and values, but not their rules.
+
+    Without the evidence they are read faster, and cannot be judged.
+    """
     cache, folder = Cache(place), place.folder
     known, learned = cache.get(entry.name for entry in entries), {}
     runs: list[Run | NoteError] = []
@@ -107,13 +116,9 @@ def read_briefly(place: Place, entries: Sequence[Entry]) -> list[Run | NoteError
             if version:
                 learned[entry.name] = record
         metrics = tuple(_metric(*row) for row in record["rows"])
-        runs.append(
-            replace(
-                described_run(record["properties"], path),
-                metrics=metrics,
-                about=About(*record["about"]),
-            )
-        )
+        run = described_run(record["properties"], path)
+        run = replace(run, metrics=metrics, about=About(*record["about"]))
+        runs.append(_with_evidence(run, record) if with_evidence else run)
     cache.put(learned)
     return runs
 
@@ -121,11 +126,59 @@ def read_briefly(place: Place, entries: Sequence[Entry]) -> list[Run | NoteError
 def _record_of(path: Path) -> dict[str, Any]:
     text = files.read_text(path)
     run = parse_run(text, path)
-    return {
+    record = {
         "properties": Frontmatter(text).properties,
         "about": run.about,
         "rows": list(map(_row, run.metrics)),
     }
+    return record | _evidence_record(run)
+
+
+def _evidence_record(run: Run) -> dict[str, Any]:
+    """Of a harness's own samples, which may be thousands, only their noise is kept."""
+    evidence = run.evidence
+    samples = {metric.name: _sample_text(metric) for metric in run.metrics if metric.samples}
+    if evidence.runs == 1 and not run.reference:
+        noise = {m.name: harness_noise(m, evidence) for m in run.metrics if m.samples}
+        evidence = replace(evidence, harness_noise=noise)
+        samples = {}
+    record: dict[str, Any] = {"evidence": evidence_fields(evidence), "samples": samples}
+    if run.judgement:
+        record["judgement"] = [run.judgement.baseline, str(run.judgement.threshold)]
+    if old := run.reference:
+        rows = [[m.name, m.unit, _sample_text(m), old.commit_of(m.name)] for m in old.metrics]
+        record["reference"] = [old.commit, rows]
+    return record
+
+
+def _sample_text(metric: Metric) -> str:
+    return " ".join(map(str, metric.samples))
+
+
+def _samples(text: str) -> tuple[Decimal, ...]:
+    return tuple(map(Decimal, text.split()))
+
+
+def _with_evidence(run: Run, record: dict[str, Any]) -> Run:
+    if "judgement" in record:
+        baseline, threshold = record["judgement"]
+        run = replace(run, judgement=Judgement(baseline, Decimal(threshold), "", ""))
+    if not record["evidence"]:
+        return run
+    reference = _reference(*record["reference"]) if "reference" in record else None
+    texts = record["samples"]
+    metrics = tuple(replace(m, samples=_samples(texts.get(m.name, ""))) for m in run.metrics)
+    return replace(run, metrics=metrics, evidence=evidence_from(record["evidence"], reference))
+
+
+def _reference(commit: str | None, rows: Sequence[Sequence[str]]) -> Baseline:
+    metrics = []
+    sources = {}
+    for name, unit, text, its_commit in rows:
+        samples = _samples(text)
+        metrics.append(Metric(name, median(samples), unit, samples=samples))
+        sources[name] = Source(its_commit)
+    return Baseline(tuple(metrics), commit=commit, sources=sources)
 
 
 def _row(metric: Metric) -> list[object]:

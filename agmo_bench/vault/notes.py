@@ -12,7 +12,7 @@ from typing import Any
 
 from agmo_bench.errors import NewerFormat, NoteError
 from agmo_bench.masking import masked_command
-from agmo_bench.model import Judgement, Run
+from agmo_bench.model import Baseline, Judgement, Run
 from agmo_bench.report.note import BENCH_FORMAT
 from agmo_bench.report.record import record_of, row_entry
 from agmo_bench.report.verdict import JUDGEMENT_START
@@ -22,7 +22,7 @@ from agmo_bench.vault.frontmatter import Frontmatter
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.results import read_results, result_tables, unread_rows, with_limits_of
 from agmo_bench.vault.samples import with_samples
-from agmo_bench.vault.sources import read_about, read_pairing, read_readout, read_sources
+from agmo_bench.vault.sources import read_about, read_readout, read_sources
 
 OWN_LIMITS = "own-limits"  # a key of a baseline's record
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_ T](\d\d)[-.]?(\d\d)(?:[-.]?(\d\d))?(Z)?(?!\d))?")
@@ -76,19 +76,7 @@ def _judgement(outline: Outline) -> Judgement | None:
 
 def described_run(properties: dict[str, str], path: Path) -> Run:
     """A run as its name and properties tell of it, without its metrics."""
-    fields = (
-        "commit",
-        "branch",
-        "host",
-        "cpu",
-        "remark",
-        "status",
-        "promoted",
-        "source",
-        "trials",
-        "tag",
-        "reason",
-    )
+    fields = ("commit", "branch", "host", "cpu", "remark", "status", "trials", "tag")
     texts: dict[str, Any] = {field: properties.get(f"bench_{field}") or None for field in fields}
     dirty, command = (
         is_ticked(properties.get("bench_dirty")),
@@ -107,8 +95,16 @@ def described_run(properties: dict[str, str], path: Path) -> Run:
     )
 
 
-# A run reads the baseline and its recent runs to be judged, and again for the dashboard.
-@lru_cache(maxsize=32)
+def described_baseline(run: Run, properties: dict[str, str]) -> Baseline:
+    """Add to a run what update-baseline wrote in its properties."""
+    return replace(
+        Baseline.of(run),
+        promoted=properties.get("bench_promoted") or None,
+        source=properties.get("bench_source") or None,
+        reason=properties.get("bench_reason") or None,
+    )
+
+
 def _former_names(outline: Outline, path: Path) -> dict[str, tuple[str, ...]]:
     if all(columns.was is None for _, columns in result_tables(outline, path)):
         return {}
@@ -119,6 +115,7 @@ def _former_names(outline: Outline, path: Path) -> dict[str, tuple[str, ...]]:
 
 @lru_cache(maxsize=4)  # one call reads the baseline and its own note several times
 def parse_run(text: str, path: Path) -> Run:
+    """Read a note. baseline.md and its former versions give a `Baseline`."""
     outline = Outline(text)
     properties = checked_properties(outline.frontmatter, path)
     results = read_results(outline, path)
@@ -128,22 +125,25 @@ def parse_run(text: str, path: Path) -> Run:
         rules=results.rules,
         judgement=_judgement(outline),
         about=read_about(text),
-        pairing=read_pairing(outline, path),
         readout=read_readout(outline, path, properties.get("bench_source")),
     )
-    run, sources = with_samples(run, outline, properties, path), read_sources(outline, path)
-    if path.name == "baseline.md" or path.parent.name == "_baselines":
-        run = with_limits_of(
-            run, outline, path, lambda cell: is_from_before_limits(cell, text, run)
-        )
-        former_names = _former_names(outline, path)
-        return replace(
-            run, sources=sources, unread=unread_rows(run, outline, path), former_names=former_names
-        )
-    return replace(run, rival=run.rival and replace(run.rival, sources=sources))
+    run = with_samples(run, outline, properties, path)
+    is_baseline = path.name == "baseline.md" or path.parent.name == "_baselines"
+    if not is_baseline and not properties.get("bench_promoted"):
+        return run
+    described = described_baseline(run, properties)
+    baseline = with_limits_of(
+        described, outline, path, lambda cell: is_from_before_limits(cell, text, described)
+    )
+    return replace(
+        baseline,
+        sources=read_sources(outline, path),
+        unread=unread_rows(baseline, outline, path),
+        former_names=_former_names(outline, path),
+    )
 
 
-def is_from_before_limits(cell: str, text: str, baseline: Run) -> bool:
+def is_from_before_limits(cell: str, text: str, baseline: Baseline) -> bool:
     """In version 0.1 a column called Limit was a person's own. Such a cell stays theirs through later updates."""
     record = record_of(text)
     return (

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agmo_bench.errors import NoteError
 from agmo_bench.extract.direction import guess_direction
-from agmo_bench.model import NO_RULE, Limit, Metric, Rule, Run
+from agmo_bench.model import NO_RULE, Baseline, Limit, Metric, Rule, Run
 from agmo_bench.report.escape import plain
 from agmo_bench.report.tables import COMMENT, split_row
 from agmo_bench.rows.matching import exact
@@ -167,8 +167,8 @@ def read_results(outline: Outline, path: Path) -> Run:
 
 
 def with_limits_of(
-    run: Run, outline: Outline, path: Path, may_be_prose: Callable[[str], bool]
-) -> Run:
+    run: Baseline, outline: Outline, path: Path, may_be_prose: Callable[[str], bool]
+) -> Baseline:
     """A baseline's. A cell that `may_be_prose` is from before the column had a meaning, and only warned of."""
     metrics, rules, warnings = {metric.name: metric for metric in run.metrics}, dict(run.rules), []
     for table, columns in result_tables(outline, path):

@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import Metric, Run
+from agmo_bench.model import Baseline, Metric, Run
 from agmo_bench.report.escape import plain
 from agmo_bench.report.samples import OTHER_SIDE
 from agmo_bench.units import median, parse_number
+from agmo_bench.vault.evidence import read_evidence
 from agmo_bench.vault.outline import Outline, Table
+from agmo_bench.vault.sources import read_sources
 
 
 def _is_of_samples(keys: list[str]) -> bool:
@@ -29,6 +31,7 @@ def _tables(outline: Outline) -> Iterator[Table]:
 
 
 def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: Path) -> Run:
+    """Give a run its samples, its other side and the rest of its evidence."""
     commit, command = properties.get("bench_paired_commit"), properties.get("bench_paired_command")
     ours: dict[str, Metric] = {}
     theirs: dict[str, Metric] = {}
@@ -60,7 +63,10 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
             path,
             "its Samples table has gone. Restore it, or delete bench_paired_commit to judge it as a plain run.",
         )
-    rival = (
-        Run(tuple(theirs.values()), commit=commit, command=command) if commit or command else None
-    )
-    return replace(run, metrics=metrics, rival=rival)
+    reference = None
+    if commit or command:
+        sources = read_sources(outline, path)
+        reference = Baseline(
+            tuple(theirs.values()), commit=commit, command=command, sources=sources
+        )
+    return replace(run, metrics=metrics, evidence=read_evidence(outline, path, reference))

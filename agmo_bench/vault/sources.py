@@ -1,29 +1,63 @@
-"""Where values were measured, how an output was read, and what a paired verdict rests on, read back from comments."""
+"""Where values were measured, how an output was read, and what a note keeps out of sight, read back from comments."""
 
 import json
 from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import About, Pairing, Position, Readout, Source, Spot
-from agmo_bench.report.sources import ABOUT_START, PAIRING_START, READOUT_START, SOURCES_START
+from agmo_bench.judge.samples import harness_noise, noise_of
+from agmo_bench.model import About, Baseline, Position, Readout, Run, Source, Spot
+from agmo_bench.report.figures import exact_amount
+from agmo_bench.report.sources import ABOUT_START, READOUT_START, SOURCES_START
 from agmo_bench.vault.outline import Outline
 
-_DAMAGED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
+DAMAGED = (
+    ValueError,
+    TypeError,
+    KeyError,
+    AttributeError,
+    RecursionError,
+    ArithmeticError,
+    IndexError,
+)
+
+
+def number_in(field: object) -> Decimal:
+    """Read a number that a comment holds as text. Raises ValueError or ArithmeticError."""
+    number = Decimal(str(field))
+    if not 0 <= number < 10**30:
+        raise ValueError(field)
+    return number
+
+
+def sources_in(run: Run) -> dict[str, Source]:
+    """Describe each of a run's values as a baseline records it."""
+    if isinstance(run, Baseline) and run.promoted:
+        return dict(run.sources)
+    sources = {}
+    for metric in run.metrics:
+        value = exact_amount(metric.value, metric.unit)
+        noise = Decimal(f"{noise_of(metric, run.evidence):.1f}")
+        of_harness = Decimal(f"{harness_noise(metric, run.evidence):.1f}")
+        sources[metric.name] = Source(run.commit, run.dirty, value, noise, of_harness)
+    return sources
+
+
+def as_baseline(run: Run) -> Baseline:
+    """Take a saved run for the baseline, with the noise of its values."""
+    return replace(Baseline.of(run), sources=sources_in(run))
 
 
 def read_sources(outline: Outline, path: Path) -> dict[str, Source]:
     for line, text in outline.comments(SOURCES_START):
         try:
             return {
-                name: Source(
-                    group["commit"] and str(group["commit"]), bool(group["dirty"]), str(value)
-                )
-                for group in json.loads(text)
-                for name, value in group["rows"].items()
+                name: _source(group, name) for group in json.loads(text) for name in group["rows"]
             }
-        except _DAMAGED:
+        except DAMAGED:
             problem = (
                 "its record of the rows' commits is damaged. Undo the edit, or delete that line."
             )
@@ -31,28 +65,23 @@ def read_sources(outline: Outline, path: Path) -> dict[str, Source]:
     return {}
 
 
+def _source(group: dict[str, Any], name: str) -> Source:
+    commit = group["commit"] and str(group["commit"])
+    source = Source(commit, bool(group["dirty"]), str(group["rows"][name]))
+    if "noise" not in group:
+        return source
+    noise, of_harness = map(number_in, group["noise"].get(name, (0, 0)))
+    return source._replace(noise=noise, harness_noise=of_harness)
+
+
 def read_about(text: str) -> About:
     """No verdict rests on it, so a damaged one is only missed. The last counts, as an output may quote another."""
-    with suppress(*_DAMAGED):
+    with suppress(*DAMAGED):
         fields = json.loads(
             text.rpartition(ABOUT_START)[2].partition("-->")[0] if ABOUT_START in text else "{}"
         )
         return About(*(str(fields.get(key, "")) for key in About._fields))
     return About()
-
-
-def read_pairing(outline: Outline, path: Path) -> Pairing | None:
-    for line, text in outline.comments(PAIRING_START):
-        try:
-            fields = json.loads(text)
-            accepted = {glob: str(reason) for glob, reason in fields["accepted"].items()}
-            unpaired, caveats = (tuple(map(str, fields[key])) for key in ("unpaired", "caveats"))
-            return Pairing(accepted, unpaired, bool(fields["is_new"]), caveats)
-        except _DAMAGED:
-            raise NoteError(
-                path, "its record of the pairs is damaged. Undo the edit.", line + 1
-            ) from None
-    return None
 
 
 def read_readout(outline: Outline, path: Path, source: str | None) -> Readout:
@@ -64,10 +93,11 @@ def read_readout(outline: Outline, path: Path, source: str | None) -> Readout:
                 int(fields.get("reader", 0)),
                 {row: _position(position) for row, position in fields.get("positions", {}).items()},
                 {name: str(value) for name, value in fields.get("settings", {}).items()},
+                {name: str(value) for name, value in fields.get("work", {}).items()},
                 fields.get("source") and str(fields["source"]),
                 tuple(map(str, fields.get("apart", ()))),
             )
-        except (*_DAMAGED, OverflowError):
+        except DAMAGED:
             problem = "its record of how the output was read is damaged. Undo the edit, or delete that line."
             raise NoteError(path, problem, line + 1) from None
         return (

@@ -15,7 +15,7 @@ from agmo_bench.commands.backfill.turns import Turns
 from agmo_bench.context import Context
 from agmo_bench.history.series import build_series
 from agmo_bench.measure.once import Measurement
-from agmo_bench.measure.repeat import Metrics
+from agmo_bench.measure.sampler import Metrics
 from agmo_bench.model import Run
 from agmo_bench.report.figures import brief
 from agmo_bench.system.commits import Commit
@@ -54,7 +54,7 @@ def gaps_with_steps(
     """With a threshold, one large jump counts too, as a thinned history may be too short to show that it lasts."""
     names: dict[tuple[int, int], list[str]] = {}
     for series in build_series(runs):
-        if series.latest.is_slight or (
+        if series.latest.is_below_noise_floor or (
             baseline and baseline.rule_for(series.latest).threshold == "off"
         ):
             continue
@@ -79,11 +79,13 @@ class Search:
         self.steps = {name: changes[name] for name in gap.names if changes.get(name)}
 
     def _measure(self, commits: Sequence[Commit]) -> dict[Commit, Measurement]:
-        runs = max(self.turns.benchmark.runs, FEWEST_RUNS)
+        runs = max(self.turns.benchmark.runs or 1, FEWEST_RUNS)
         self.turns.release_all_but(commits)
         words = f"Filling in {label(commits[0])}..{label(commits[-1])}"
+        measured: dict[Commit, Measurement] = {}
         with self.context.listener.progress(words, runs * len(commits)) as advance:
-            return dict(self.turns.measure(commits, runs, advance))
+            self.turns.measure(commits, runs, advance, measured.__setitem__)
+        return measured
 
     def _moved(self, before: Measurement, after: Measurement, names: Sequence[str]) -> list[str]:
         changes = _changes(before.metrics, after.metrics)
@@ -155,5 +157,7 @@ class Search:
         }
         allowed = {name: abs(step) * _MOST_DRIFT for name, step in self.steps.items()}
         if added > 2:  # enough to make a level of their own in a metric that has no step here
-            allowed = {m.name: _DRIFT_OF_OTHERS for m in low.metrics if not m.is_slight} | allowed
+            allowed = {
+                m.name: _DRIFT_OF_OTHERS for m in low.metrics if not m.is_below_noise_floor
+            } | allowed
         return all(drifts.get(name, 0) <= most for name, most in allowed.items())

@@ -19,7 +19,7 @@ from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import check_guidance
 from agmo_bench.measure.once import Measurement, like_the_baseline
 from agmo_bench.measure.revisions import CannotRunThere
-from agmo_bench.model import DEFAULT_THRESHOLD, Run
+from agmo_bench.model import DEFAULT_THRESHOLD, Baseline, Run
 from agmo_bench.report.backfill import Outcome
 from agmo_bench.report.figures import brief, counted
 from agmo_bench.settings.options import Options
@@ -70,7 +70,7 @@ class _Job:
         self,
         line: Sequence[Commit],
         options: Options,
-        baseline: Run | None,
+        baseline: Baseline | None,
         are_releases: bool,
         context: Context,
     ) -> None:
@@ -99,13 +99,17 @@ class _Job:
         started, interpreter = self.starts.of(commit), self.turns.interpreters[commit.id]
         self.measured[commit] = self.writer.save(commit, measured, started, interpreter)
 
+    def _save_and_release(self, commit: Commit, measured: Measurement) -> None:
+        self._save(commit, measured)
+        self.turns.release([commit.id])
+
     def _runs(self) -> dict[Commit, Run]:
         runs = self.kept | self.measured
         return {commit: runs[commit] for commit in self.line if commit in runs}
 
     def measure(self, commits: Sequence[Commit]) -> None:
         runs, unfinished = (
-            self.options.benchmark.runs,
+            self.options.benchmark.runs or 1,
             Unfinished(self.options.benchmark, self.context),
         )
         missing = [commit for commit in commits if commit not in self.kept]
@@ -132,9 +136,7 @@ class _Job:
         try:
             with self.context.listener.progress("Runs", runs * len(missing) - resumed) as advance:
                 for batch in self._batches(missing):
-                    for commit, measured in self.turns.measure(batch, runs, advance):
-                        self._save(commit, measured)
-                        self.turns.release([commit.id])
+                    self.turns.measure(batch, runs, advance, self._save_and_release)
         except KeyboardInterrupt:
             unfinished.keep(self.turns.repeats)
             raise

@@ -13,7 +13,7 @@ from agmo_bench.errors import NoteError
 from agmo_bench.history.timeline import Entry
 from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.revisions import repository
-from agmo_bench.model import About, Run
+from agmo_bench.model import About, Baseline, Run
 from agmo_bench.report.note import run_note
 from agmo_bench.report.page import run_page
 from agmo_bench.settings.options import Options
@@ -46,7 +46,7 @@ def measured_already(line: Sequence[Commit], context: Context) -> dict[Commit, R
 
 class NoteWriter:
     def __init__(
-        self, options: Options, baseline: Run | None, are_releases: bool, context: Context
+        self, options: Options, baseline: Baseline | None, are_releases: bool, context: Context
     ) -> None:
         self.options, self.baseline, self.are_releases, self.context = (
             options,
@@ -76,6 +76,9 @@ class NoteWriter:
             tag=tag_of(commit),
             about=About(interpreter=interpreter),
         )
+        runs = self.options.benchmark.runs or 1
+        if runs > 1:
+            run = run.with_evidence(method="samples", runs=runs, obstacle="runs")
         run = with_commit_facts(run, self.context)
         draft = self._draft(run, commit, measured)
         when = (

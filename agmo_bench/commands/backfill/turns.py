@@ -1,18 +1,19 @@
 """Measure many commits in turn."""
 
 import random
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from agmo_bench.commands.backfill import outside
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.listener import Listener
+from agmo_bench.measure.loop import Loop
 from agmo_bench.measure.once import Measurement
-from agmo_bench.measure.repeat import Metrics, Repeats
 from agmo_bench.measure.revisions import ScriptWarnings, at_commit, repository, try_out
+from agmo_bench.measure.sampler import Sample, Sampler
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system.commits import Commit
 from agmo_bench.system.interpreter import interpreters_of
@@ -62,49 +63,39 @@ class Turns:
     ) -> None:
         self.benchmark, self.expected, self.fail = benchmark, expected, fail
         self.context = replace(context, listener=_WithoutProgress(context.listener))
-        self.repeats: dict[str, list[Metrics]] = {}  # of the commits that are not finished
+        self.repeats: dict[str, list[Sample]] = {}  # of the commits that are not finished
         self.interpreters: dict[str, str] = {}  # a commit may choose or build its own
-        self._ready: dict[str, tuple[Repeats, ExitStack]] = {}
+        self._ready: dict[str, tuple[Sampler, ExitStack]] = {}
         self._shared = (
             outside.shared_places(benchmark, repository(context)) if benchmark.setup else set()
         )
 
     def measure(
-        self, commits: Sequence[Commit], runs: int, advance: Callable[[str], None]
-    ) -> Iterator[tuple[Commit, Measurement]]:
-        """Yields each as soon as it has all its repeats. One that fails goes to `fail`, and takes no more turns."""
-        failed = set()
-        for turn in range(runs):
-            for commit in scattered(commits):
-                if (
-                    len(self.repeats.get(commit.id, ())) > turn
-                ):  # it had this turn before an interrupt
-                    continue
-                repeats = None if commit in failed else self._take_turn(commit)
-                if repeats is None:
-                    failed.add(commit)
-                advance(f"round {turn + 1} of {runs}" if runs > 1 else "")
-                if repeats and turn == runs - 1:
-                    yield commit, repeats.result()
-                    del self.repeats[commit.id]
+        self,
+        commits: Sequence[Commit],
+        runs: int,
+        advance: Callable[[str], None],
+        on_done: Callable[[Commit, Measurement], object],
+    ) -> None:
+        """Hand each commit to `on_done` as soon as it has all its repeats."""
+        sides = [_Turn(self, commit, runs, advance, on_done) for commit in commits]
+        Loop(sides, order=lambda count: scattered(range(count))).run(runs)
 
-    def _take_turn(self, commit: Commit) -> Repeats | None:
+    def run_once(self, commit: Commit) -> Sampler | None:
+        """Measure a commit once more. One that fails goes to `fail`."""
         try:
-            repeats = (
-                self._ready[commit.id][0]
-                if commit.id in self._ready
-                else self._check_out(commit.id)
-            )
-            repeats.runs = self.repeats.setdefault(commit.id, [])
-            repeats.measure()
+            is_ready = commit.id in self._ready
+            sampler = self._ready[commit.id][0] if is_ready else self._check_out(commit.id)
+            sampler.samples = self.repeats.setdefault(commit.id, [])
+            sampler.run_once()
         except BenchError as error:
             self.repeats.pop(commit.id, None)
             self.release([commit.id])
             self.fail(commit, error)
             return None
-        return repeats
+        return sampler
 
-    def _check_out(self, commit: str) -> Repeats:
+    def _check_out(self, commit: str) -> Sampler:
         with ExitStack() as stack:
             before = outside.versions(self._shared)
             try:
@@ -113,13 +104,12 @@ class Turns:
                 )
             finally:
                 self._after_a_setup(before)  # one that fails may have overwritten something first
-            try_out(side, commit, self.context, self.expected)
+            try_out(side, self.context, self.expected)
             self.interpreters[commit] = interpreters_of(side.command(side.benchmark.command))
-            repeats = Repeats(side, self.context, self.expected)
-            for _ in range(self.benchmark.warmup):
-                repeats.measure(keep=False)
-            self._ready[commit] = repeats, stack.pop_all()
-        return repeats
+            sampler = Sampler(side, self.context, self.expected)
+            sampler.warm_up()
+            self._ready[commit] = sampler, stack.pop_all()
+        return sampler
 
     def _after_a_setup(self, before: outside.Versions) -> None:
         """The other commits would now run this one's code, so each is set up anew at its next turn."""
@@ -140,3 +130,27 @@ class Turns:
 
     def release_all_but(self, commits: Sequence[Commit]) -> None:
         self.release(self._ready.keys() - {commit.id for commit in commits})
+
+
+@dataclass
+class _Turn:
+    """One commit as a side of the loop. After a failure it takes no more turns."""
+
+    turns: Turns
+    commit: Commit
+    runs: int
+    advance: Callable[[str], None]
+    on_done: Callable[[Commit, Measurement], object]
+    rounds: int = 0
+    has_failed: bool = False
+
+    def run_once(self) -> None:
+        self.rounds += 1
+        if len(self.turns.repeats.get(self.commit.id, ())) >= self.rounds:
+            return  # it had this turn before an interrupt
+        sampler = None if self.has_failed else self.turns.run_once(self.commit)
+        self.has_failed = sampler is None
+        self.advance(f"round {self.rounds} of {self.runs}" if self.runs > 1 else "")
+        if sampler and self.rounds == self.runs:
+            self.on_done(self.commit, sampler.result())
+            del self.turns.repeats[self.commit.id]

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from agmo_bench.commands.backfill.outside import versions
 from agmo_bench.context import Context
-from agmo_bench.measure.repeat import Metrics
 from agmo_bench.measure.revisions import carried, named_files, repository
+from agmo_bench.measure.sampler import Sample
 from agmo_bench.model import Direction, Metric
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import machine
@@ -43,7 +43,7 @@ class Unfinished:
         )
         return f"backfill {hashlib.sha256(ascii(identity).encode()).hexdigest()}"
 
-    def take(self) -> dict[str, list[Metrics]]:
+    def take(self) -> dict[str, list[Sample]]:
         """By commit. They are handed out once."""
         key = self._key()
         kept_at, stored = self.cache.get([key]).get(key, (0, {}))
@@ -51,13 +51,14 @@ class Unfinished:
             return {}
         self.keep({})
         return {
-            commit: [tuple(_metric(*row) for row in run) for run in runs]
+            commit: [Sample(tuple(_metric(*row) for row in run)) for run in runs]
             for commit, runs in stored.items()
         }
 
-    def keep(self, repeats: Mapping[str, Sequence[Metrics]]) -> None:
+    def keep(self, repeats: Mapping[str, Sequence[Sample]]) -> None:
         stored = {
-            commit: [list(map(_row, run)) for run in runs] for commit, runs in repeats.items()
+            commit: [list(map(_row, run.metrics)) for run in runs]
+            for commit, runs in repeats.items()
         }
         self.cache.put({self._key(): (time.time(), stored)})
 

@@ -7,14 +7,18 @@ from pathlib import Path
 
 from agmo_bench.commands.explain.changes import Changes
 from agmo_bench.commands.explain.checkout import Checkout
-from agmo_bench.commands.explain.rounds import Profiled, lasting, profile_in_turn, waits
+from agmo_bench.commands.explain.rounds import (
+    Profiled,
+    instructions_to_seconds,
+    profile_in_turn,
+    waits,
+)
 from agmo_bench.context import Context
 from agmo_bench.judge.gains import Gains, find_gains
 from agmo_bench.judge.profiles import UNSEEN, Function, Stacks, charged, regrouped
 from agmo_bench.measure import profilers
-from agmo_bench.measure.once import Side, fixed_time_harness, run_to_success
+from agmo_bench.measure.once import Side, fixed_time_harness, prepare, run_to_success, set_up
 from agmo_bench.measure.profilers.folded import folded_profile
-from agmo_bench.measure.repeat import prepare, set_up
 from agmo_bench.measure.revisions import at_commit, in_the_checkout, on_its_own_code, repository
 from agmo_bench.report.explanation import Change, Explanation
 from agmo_bench.report.figures import counted
@@ -46,7 +50,7 @@ def _warmed_up(
         else in_the_checkout(benchmark, context) as side
     ):
         if commit:
-            on_its_own_code(lambda: _run_plainly(side, context), side, commit, context)
+            on_its_own_code(lambda: _run_plainly(side, context), side, context)
         else:
             set_up(side, context)
         with context.listener.progress("Warming up", 1):
@@ -106,7 +110,7 @@ def explain_revisions(
             context.secrets.mask_command(benchmark.command),
             profiler.name,
             _method(profiler, len(new.profiles), good, bad, bool(harness)),
-            lasting(gains, plain.cpu_ns / 1e9) if profiler.is_exact else gains,
+            instructions_to_seconds(gains, plain.cpu_ns / 1e9) if profiler.is_exact else gains,
             by_shares=bool(harness),
             changed={
                 one: one in changed for one in named if one in changed or changes.is_known(one)

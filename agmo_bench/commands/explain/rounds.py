@@ -1,9 +1,9 @@
 """Profile two sides in turn, until the slowdown has its cause or the rounds run out."""
 
-import random
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
+from typing import NamedTuple
 
 from agmo_bench.commands.explain.changes import Changes
 from agmo_bench.commands.explain.checkout import Checkout
@@ -11,9 +11,9 @@ from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.gains import Gains, find_gains, has_risen
 from agmo_bench.judge.profiles import Profile, Stacks
-from agmo_bench.measure.once import Side, run_to_success
+from agmo_bench.measure.loop import Loop
+from agmo_bench.measure.once import Side, prepare, run_to_success
 from agmo_bench.measure.profilers import Profiler
-from agmo_bench.measure.repeat import prepare
 
 _FEWEST, _BETWEEN_LOOKS, _EXACT_ROUNDS = 6, 4, 3
 _ENOUGH = 0.7  # of the slowdown, for the gains to explain it
@@ -28,18 +28,26 @@ class Profiled:
     profiles: list[Profile] = field(default_factory=list)
     stacks: list[Stacks] = field(default_factory=list)
 
-    def once_more(self, profiler: Profiler, context: Context) -> None:
-        prepare(self.side, context)
-        command = self.side.command(self.side.benchmark.command)
-        _, profile = profiler.observe(
-            command, partial(run_to_success, side=self.side, context=context)
-        )
+
+class _Profiling(NamedTuple):
+    """The observer that adds a profile to a side's."""
+
+    profiled: Profiled
+    profiler: Profiler
+    context: Context
+
+    def run_once(self) -> None:
+        side = self.profiled.side
+        prepare(side, self.context)
+        run = partial(run_to_success, side=side, context=self.context)
+        _, profile = self.profiler.observe(side.command(side.benchmark.command), run)
         if not any(profile.stacks.values()):
             raise BenchError(
-                f"{profiler.name} took no sample. Give the command more work, or choose another --profiler."
+                f"{self.profiler.name} took no sample. "
+                "Give the command more work, or choose another --profiler."
             )
-        self.profiles.append(profile)
-        self.stacks.append(self.checkout.stacks(profile))
+        self.profiled.profiles.append(profile)
+        self.profiled.stacks.append(self.profiled.checkout.stacks(profile))
 
 
 def waits(old: Profiled, new: Profiled) -> tuple[float, float] | None:
@@ -68,23 +76,25 @@ def profile_in_turn(
     context: Context,
 ) -> Gains:
     most = min(most, _EXACT_ROUNDS) if profiler.is_exact else most
+    loop = Loop([_Profiling(side, profiler, context) for side in (old, new)])
+
+    def gains() -> Gains:
+        sample = new.profiles[0].sample
+        return find_gains(old.stacks, new.stacks, sample, changes.functions(), by_shares)
+
+    def is_explained() -> bool:
+        if loop.rounds < _FEWEST or (loop.rounds - _FEWEST) % _BETWEEN_LOOKS:
+            return False
+        so_far = gains()
+        explained = sum(gain.seconds for gain in so_far.found)
+        return explained > _ENOUGH * so_far.slowdown or bool(waits(old, new))
+
     with context.listener.progress("Profiles", most) as advance:
-        for rounds in range(1, most + 1):
-            for side in random.sample([old, new], 2):
-                side.once_more(profiler, context)
-            if rounds == most or (rounds >= _FEWEST and (rounds - _FEWEST) % _BETWEEN_LOOKS == 0):
-                gains = find_gains(
-                    old.stacks, new.stacks, new.profiles[0].sample, changes.functions(), by_shares
-                )
-                if sum(gain.seconds for gain in gains.found) > _ENOUGH * gains.slowdown or waits(
-                    old, new
-                ):
-                    break
-            advance("")
-    return gains
+        loop.run(most, is_explained, lambda: advance(""))
+    return gains()
 
 
-def lasting(gains: Gains, seconds: float) -> Gains:
+def instructions_to_seconds(gains: Gains, seconds: float) -> Gains:
     """A count of instructions, as if the old side's had taken so long."""
     factor = seconds / sum(gains.before.values())
 

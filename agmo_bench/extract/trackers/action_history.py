@@ -87,5 +87,5 @@ def _run(entry: dict[str, Any]) -> Run:
         branch=pull_request,
         remark=subject or None,
         rules=rules,
-        about=About(subject, forge),
+        about=About(subject, forge, statistic="mean" if tool == "pytest" else ""),
     )

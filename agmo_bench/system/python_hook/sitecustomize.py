@@ -40,6 +40,30 @@ def _refuse(problem: str) -> None:
         file.write(problem + "\n")
 
 
+def _compile_like_the_checkout(name: str, source: str) -> None:
+    """Where Python writes no compiled files, give the old side those that the checkout has.
+
+    Otherwise only one side would compile on every run, which costs time and memory.
+    """
+    if not sys.dont_write_bytecode or _SIDE == _CHECKOUT or not source.startswith(_SIDE + os.sep):
+        return
+    todays = _CHECKOUT + source[len(_SIDE) :]
+    if not source.endswith(".py") or os.path.exists(_machinery.cache_from_source(source)):
+        return
+    try:
+        is_compiled = os.path.getmtime(_machinery.cache_from_source(todays)) >= os.path.getmtime(
+            todays
+        )
+    except OSError:
+        return
+    if is_compiled:
+        sys.dont_write_bytecode = False
+        try:
+            _machinery.SourceFileLoader(name, source).get_code(name)
+        finally:
+            sys.dont_write_bytecode = True
+
+
 class _Finder:
     """Asks the other finders, and moves what they find. Some editable installs are finders, and no path."""
 
@@ -59,6 +83,7 @@ class _Finder:
                 "Install it with `pip install -e .`, or have --setup make a virtual environment in each side's folder."
             )
         moved = _on_this_side(spec.origin)
+        _compile_like_the_checkout(name, moved)
         if moved == spec.origin:
             return spec
         if os.path.exists(moved):
@@ -87,8 +112,4 @@ for _index, _entry in enumerate(sys.path):
     if _on_this_side(_real) != _real:
         sys.path[_index] = _on_this_side(_real)
 sys.meta_path.insert(0, _Finder())  # type: ignore[arg-type]
-if (
-    sys.dont_write_bytecode
-):  # or only the side that has no compiled files yet would compile on every run
-    sys.dont_write_bytecode, sys.pycache_prefix = False, os.environ["AGMO_REFUSALS"] + "-bytecode"
 _run_the_hidden_sitecustomize()

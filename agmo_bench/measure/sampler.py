@@ -1,0 +1,151 @@
+"""The observer that reads a side's metrics, and sums up its runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from agmo_bench.context import Context
+from agmo_bench.judge.samples import median_uncertainty
+from agmo_bench.measure.once import Measurement, Reader, Side, prepare
+from agmo_bench.model import DEFAULT_THRESHOLD, Doubt, Metric, Readout, Run
+from agmo_bench.report.figures import exact_amount
+from agmo_bench.rows.matching import differs_in_a_count, match_rows
+from agmo_bench.units import comparable, convert, median, parse_amount
+
+Metrics = tuple[Metric, ...]
+ByRun = dict[int, Metric]  # one metric, in each run that printed it
+
+
+class Sample(NamedTuple):
+    """What is kept of every run."""
+
+    metrics: Metrics
+    readout: Readout = Readout()
+    doubts: tuple[Doubt, ...] = ()
+
+
+class Sampler:
+    """Runs one side, which is set up already. Of the outputs, it keeps only the last."""
+
+    def __init__(self, side: Side, context: Context, expected: frozenset[str]) -> None:
+        """`expected` holds the baseline's names."""
+        self.side = side
+        self.context = context
+        self.expected = expected
+        self.samples: list[Sample] = []
+        self._reader = Reader(side, context)
+
+    def measure(self) -> Measurement:
+        """Run once, and keep nothing."""
+        prepare(self.side, self.context)
+        return self._reader.measure(self.expected)
+
+    def warm_up(self) -> None:
+        for _ in range(self.side.benchmark.warmup):
+            self.measure()
+
+    def run_once(self) -> None:
+        self.keep(self.measure())
+
+    def keep(self, measured: Measurement) -> None:
+        metrics = self._named_as_at_first(measured.metrics)
+        self.last = measured._replace(metrics=metrics)
+        self.samples.append(Sample(metrics, measured.readout, measured.doubts))
+        self.expected |= {metric.name for metric in metrics}
+
+    def result(self) -> Measurement:
+        """The medians, with the last run's output."""
+        run = with_samples(Run(()), self.samples, self.context)
+        return self.last._replace(metrics=run.metrics, readout=run.readout)
+
+    def _named_as_at_first(self, metrics: Metrics) -> Metrics:
+        """A count in a name may differ from one repeat to the next."""
+        first = [metric.name for metric in self.samples[0].metrics] if self.samples else []
+        names = {}
+        for name, then in match_rows((metric.name for metric in metrics), first).items():
+            if name != then and differs_in_a_count(name, then):
+                names[name] = then
+                self.context.warn(
+                    f"A count in the name {then} changes between repeats, which were taken as one metric."
+                )
+        return tuple(replace(m, name=names[m.name]) if m.name in names else m for m in metrics)
+
+
+def by_name(runs: Sequence[Metrics]) -> dict[str, ByRun]:
+    """Find each name's metric in each run that has it, in the same kind as at first."""
+    found: dict[str, ByRun] = {}
+    for index, metrics in enumerate(runs):
+        for metric in metrics:
+            earlier = found.setdefault(metric.name, {})
+            first = next(iter(earlier.values()), metric)
+            if comparable(first.unit, metric.unit):
+                earlier[index] = metric
+    return found
+
+
+def combined(by_run: ByRun) -> Metric:
+    """Make one metric whose samples are the runs' values, and whose value is their median."""
+    first = next(iter(by_run.values()))
+    values = tuple(convert(metric.value, metric.unit, first.unit) for metric in by_run.values())
+    return replace(first, value=median(values), samples=values)
+
+
+def _harness_noise(found: Mapping[str, ByRun]) -> dict[str, Decimal]:
+    """For each metric whose harness prints samples, how unsure the median of them all is."""
+    noise = {}
+    for name, by_run in found.items():
+        unit = next(iter(by_run.values())).unit
+        pooled = []
+        for metric in by_run.values():
+            pooled += [convert(sample, metric.unit, unit) for sample in metric.samples]
+        if pooled:
+            noise[name] = round(median_uncertainty(pooled), 1)
+    return noise
+
+
+def common_readout(samples: Sequence[Sample]) -> Readout:
+    """The last run's readout, without the settings and counts that change from run to run.
+
+    Those are ids, or counts that a harness chooses for itself.
+    """
+    readouts = [sample.readout for sample in samples]
+    last = readouts[-1]
+    settings = {}
+    for name, value in last.settings.items():
+        if all(readout.settings.get(name, value) == value for readout in readouts):
+            settings[name] = value
+    work = {}
+    for name in last.work:
+        if count := _steady_count([readout.work.get(name, "") for readout in readouts]):
+            work[name] = count
+    return last._replace(settings=settings, work=work)
+
+
+def _steady_count(printed: Sequence[str]) -> str | None:
+    amounts = [amount for amount in map(parse_amount, printed) if amount]
+    if len(amounts) < len(printed) or len({amount.unit for amount in amounts}) > 1:
+        return None
+    values = [amount.value for amount in amounts]
+    middle = median(values)
+    is_steady = (max(values) - min(values)) * 100 <= abs(middle) * DEFAULT_THRESHOLD / 2
+    return exact_amount(middle, amounts[0].unit) if is_steady else None
+
+
+def warn_of_gaps(found: Mapping[str, ByRun], runs: int, context: Context) -> None:
+    partial = [name for name, by_run in found.items() if len(by_run) < runs]
+    if partial:
+        names = ", ".join(partial[:5])
+        context.warn(f"Not every repeat printed {names}; only those that did were used.")
+
+
+def with_samples(run: Run, samples: Sequence[Sample], context: Context) -> Run:
+    """Give a run the medians of its repeats. A single run keeps its harness's own samples."""
+    run = replace(run, readout=common_readout(samples))
+    run = run.with_evidence(runs=len(samples), doubts=samples[-1].doubts)
+    if len(samples) == 1:
+        return replace(run, metrics=samples[0].metrics)
+    found = by_name([sample.metrics for sample in samples])
+    warn_of_gaps(found, len(samples), context)
+    run = replace(run, metrics=tuple(map(combined, found.values())))
+    return run.with_evidence(harness_noise=_harness_noise(found))

@@ -1,0 +1,60 @@
+"""Assign a run's metrics to the baseline's rows."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from agmo_bench.model import NO_RULE, Baseline, Metric, Rule, Source
+from agmo_bench.rows.matching import match_rows
+from agmo_bench.units import comparable, convert, parse_amount
+
+
+class Row(NamedTuple):
+    """One row of a baseline."""
+
+    name: str
+    metric: Metric | None  # None where the row has only a Limit
+    rule: Rule
+    source: Source | None  # None where its Value was typed
+    is_by_former_name: bool = False  # the run's metric has a name from the row's Was cell
+
+    @property
+    def commit(self) -> str | None:
+        """The commit that holds the code which its Value came from, if one does."""
+        if self.source is None or self.source.dirty:
+            return None
+        return self.source.commit
+
+
+def is_typed(metric: Metric, source: Source | None) -> bool:
+    """Whether a row's value is a person's, and not what was measured."""
+    measured = parse_amount(source.value) if source else None
+    if measured is None or not comparable(measured.unit, metric.unit):
+        return True
+    return convert(measured.value, measured.unit, metric.unit) != metric.value
+
+
+def rows_of(baseline: Baseline) -> dict[str, Row]:
+    """List the rows by name, those with a Value first."""
+    source_names = match_rows((metric.name for metric in baseline.metrics), baseline.sources)
+    rows = {}
+    for metric in baseline.metrics:
+        source = baseline.sources.get(source_names.get(metric.name, ""))
+        if is_typed(metric, source):
+            source = None
+        rule = baseline.rules.get(metric.name, NO_RULE)
+        rows[metric.name] = Row(metric.name, metric, rule, source)
+    for name, rule in baseline.rules.items():
+        rows.setdefault(name, Row(name, None, rule, None))
+    return rows
+
+
+def assign_rows(names: Collection[str], baseline: Baseline, rows: dict[str, Row]) -> dict[str, Row]:
+    """Find the row for each of a run's names that has one. `rows` is `rows_of(baseline)`."""
+    assigned = {name: rows[row] for name, row in match_rows(names, rows).items()}
+    if baseline.former_names:
+        from agmo_bench.rows.renames import rows_by_former_name
+
+        for name, row in rows_by_former_name(names, baseline).items():
+            if row in rows:
+                assigned[name] = rows[row]._replace(is_by_former_name=True)
+    return assigned

@@ -1,0 +1,217 @@
+"""What the judge makes of a run's evidence: samples, pairs with the baseline's code, and doubts."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from agmo_bench.judge.usual import Earlier
+from agmo_bench.judge.verdict import compare_runs
+from agmo_bench.model import About, Baseline, Evidence, Limit, Metric, Readout, Rule, Run
+from agmo_bench.report.note import run_note
+from agmo_bench.settings.place import Place
+from agmo_bench.units import Amount, median
+from agmo_bench.vault.notes import parse_run
+from agmo_bench.vault.sources import as_baseline
+
+OLD = "a" * 40
+START = datetime(2026, 1, 1, tzinfo=UTC)
+STEADY = (100, 101, 99)
+WILD = (100, 60, 170, 95, 140, 70, 108)
+
+
+def metric(values, name="t", unit="ms"):
+    samples = tuple(map(Decimal, values))
+    return Metric(name, median(samples), unit, "lower", samples=samples)
+
+
+def run(values, old=None, *, unit="ms", method="samples", **fields):
+    reference = Baseline((metric(old, unit=unit),), commit=OLD) if old else None
+    evidence = Evidence(method, len(values), reference)
+    fields = {"host": "desk", "cpu": "one", "commit": "b" * 40} | fields
+    return Run((metric(values, unit=unit),), evidence=evidence, **fields)
+
+
+def baseline(values=STEADY, **fields):
+    return as_baseline(run(values, **{"commit": OLD, "started": START} | fields))
+
+
+def earlier(*values, **fields):
+    runs = [
+        run([value], started=START + timedelta(day), **fields)
+        for day, value in enumerate(values, start=1)
+    ]
+    return Earlier(runs, runs)
+
+
+def verdict(*arguments, **options):
+    return compare_runs(*arguments, **options).verdicts[0]
+
+
+@pytest.mark.parametrize("before, now, status, is_settled", [
+    (STEADY, (101, 100, 102), "ok", True),
+    (STEADY, (107, 108, 107), "ok", False),
+    (STEADY, (107, 109, 111), "inconclusive", False),
+    (STEADY, (101, 130, 131), "inconclusive", False),
+    (STEADY, (130, 131, 129), "regression", False),
+    (STEADY, (130, 130, 130), "regression", True),
+    (STEADY, (70, 71, 69), "improved", False),
+    (STEADY, (70, 50, 95), "inconclusive", False),
+    (STEADY, (150, 100, 101, 99, 100), "ok", True),
+    (STEADY, WILD, "inconclusive", False),
+    (WILD, STEADY, "inconclusive", False),
+    (WILD, (400, 401, 399), "regression", False),
+])  # fmt: skip
+def test_samples_against_a_stored_value(before, now, status, is_settled):
+    found = verdict(run(now), baseline(before))
+    assert (found.status, found.is_settled) == (status, is_settled)
+
+
+def test_a_count_that_hardly_varies_is_settled_and_a_time_is_not():
+    values = (130_000, 130_010, 130_020)
+    for unit, is_settled in (("", True), ("ns", False)):
+        found = verdict(run(values, unit=unit), baseline([100_000] * 3, unit=unit))
+        assert (found.status, found.is_settled) == ("regression", is_settled)
+
+
+@pytest.mark.parametrize(
+    "method, status", [("samples", "inconclusive"), ("threshold", "regression")]
+)
+def test_one_run_cannot_tell_where_recent_runs_swing_unless_it_was_asked_for(method, status):
+    swinging = earlier(128, 91, 135, 104, 88)
+    assert verdict(run([122], method=method), baseline(), earlier=swinging).status == status
+
+
+@pytest.mark.parametrize("before, status", [(1, "inconclusive"), (250, "ok")])
+def test_a_harness_s_wild_samples_count_only_if_they_are_new(before, status):
+    def with_noise(percent):
+        return run(STEADY).with_evidence(harness_noise={"t": Decimal(percent)})
+
+    assert verdict(with_noise(280), as_baseline(with_noise(before))).status == status
+
+
+@pytest.mark.parametrize("value, unit, status", [
+    (50, "ms", "inconclusive"), (100, "ms", "inconclusive"), (200, "ms", "inconclusive"),
+    (201, "ms", "regression"), (120, "kB", "regression"), (100, "kB", "ok"),
+])  # fmt: skip
+def test_another_cpu_excuses_a_time_up_to_twice_as_bad(value, unit, status):
+    assert verdict(run([value] * 3, unit=unit, cpu="two"), baseline(unit=unit)).status == status
+
+
+SLOW_OLD = (150, 153, 147) * 4
+SLOW_NEW = (151, 148, 154) * 4
+
+
+@pytest.mark.parametrize("fields, status, doubts", [
+    pytest.param({}, "regression", 0, id="the same machine"),
+    pytest.param({"host": "runner"}, "ok", 0, id="another host"),
+    pytest.param({"cpu": "two"}, "ok", 0, id="another CPU"),
+    pytest.param({"about": About(load="1.5")}, "warning", 1, id="a busier machine"),
+    pytest.param({"method": "pairs"}, "warning", 1, id="pairs alone"),
+])  # fmt: skip
+def test_old_code_that_is_slower_too(fields, status, doubts):
+    comparison = compare_runs(run(SLOW_NEW, SLOW_OLD, **fields), baseline())
+    assert (comparison.status, len(comparison.doubts)) == (status, doubts)
+
+
+def test_old_code_that_is_slower_within_the_usual_swing_is_the_machine():
+    swinging = earlier(100, 170, 95, 160, 100)
+    assert compare_runs(run(SLOW_NEW, SLOW_OLD), baseline(), earlier=swinging).status == "ok"
+
+
+def test_pairs_overrule_neither_a_typed_value_nor_a_later_baseline():
+    cleared = run(SLOW_NEW, SLOW_OLD, host="runner")
+    typed = replace(baseline(), metrics=(metric([90]),))
+    later = baseline(commit="c" * 40)
+    statuses = [verdict(cleared, one).status for one in (baseline(), typed, later)]
+    assert statuses == ["ok", "regression", "regression"]
+
+
+def test_pairs_do_not_clear_a_size_that_does_not_vary():
+    both_larger = run([150] * 5, [150] * 5, unit="kB", host="runner")
+    assert verdict(both_larger, baseline([100] * 3, unit="kB")).status == "regression"
+
+
+def test_a_noisy_run_is_ok_against_the_baseline_that_was_taken_from_it():
+    noisy = run(WILD, started=START)
+    assert verdict(noisy, replace(as_baseline(noisy), source="2026-01-01")).status == "ok"
+
+
+@pytest.mark.parametrize("before, now, is_doubted", [
+    ({"settings": {"batch": "1000"}}, {"settings": {"batch": "10"}}, True),
+    ({"settings": {"batch": "1000"}}, {"settings": {"batch": "1024"}}, False),
+    ({"settings": {"cache": "1 GB"}}, {"settings": {"cache": "1000 MB"}}, False),
+    ({"work": {"rows": "500"}}, {"work": {"rows": "0"}}, True),
+    ({"work": {"rows": "500"}}, {"work": {"rows": "510"}}, False),
+    ({}, {"work": {"rows": "5"}}, False),
+])  # fmt: skip
+def test_other_work_is_a_doubt_and_no_gain(before, now, is_doubted):
+    faster = run([50] * 3, readout=Readout(**now))
+    comparison = compare_runs(faster, baseline(readout=Readout(**before)))
+    expected = ("warning", "inconclusive") if is_doubted else ("ok", "improved")
+    assert (comparison.status, comparison.verdicts[0].status) == expected
+
+
+def test_a_doubt_hides_no_regression():
+    slower = run([150] * 3, readout=Readout(settings={"batch": "10"}))
+    comparison = compare_runs(slower, baseline(readout=Readout(settings={"batch": "1000"})))
+    assert (comparison.status, len(comparison.doubts)) == ("regression", 1)
+
+
+@pytest.mark.parametrize("name, value, status", [
+    ("errors", 5, "warning"), ("http_req_failed", 1, "warning"), ("errors", 0, "ok"),
+    ("mean absolute error", 5, "ok"),
+])  # fmt: skip
+def test_a_new_metric_that_shows_failures_is_a_doubt(name, value, status):
+    now = run(STEADY)
+    now = replace(now, metrics=(*now.metrics, metric([value] * 3, name, "")))
+    assert compare_runs(now, baseline()).status == status
+
+
+@pytest.mark.parametrize("history, status", [
+    pytest.param(earlier(*[40] * 5), "warning", id="five faster runs"),
+    pytest.param(earlier(*[40] * 5, *[85] * 8), "warning", id="repeating it clears nothing"),
+    pytest.param(earlier(*[40] * 4), "ok", id="four faster runs"),
+    pytest.param(earlier(40, 40, 84, 40, 40), "ok", id="one was as slow"),
+    pytest.param(earlier(*[40] * 5, cpu="two"), "ok", id="another CPU"),
+    pytest.param(Earlier(earlier(*[40] * 5).runs), "ok", id="on a branch"),
+])  # fmt: skip
+def test_a_stale_baseline_is_a_doubt(history, status):
+    assert compare_runs(run([85] * 3), baseline(), earlier=history).status == status
+
+
+def test_other_doubts():
+    limited = replace(baseline(), rules={"rss": Rule(limit=Limit("≤", Amount(Decimal(5), "MB")))})
+    cases = {
+        "Limit was not checked": (run(STEADY), limited),
+        "did not print": (run([100]).with_evidence(runs=5), baseline()),
+        "negative": (run([-1] * 3), baseline()),
+        "mean": (run(STEADY), baseline(about=About(statistic="mean"))),
+        "span more": (run(WILD, method="threshold").with_evidence(runs=1), baseline()),
+    }
+    for words, sides in cases.items():
+        comparison = compare_runs(*sides)
+        assert comparison.status == "warning"
+        assert words in comparison.doubts[0].reason
+        assert comparison.doubts[0].sentence in comparison.warnings
+
+
+def test_a_note_keeps_all_the_evidence():
+    old = replace(metric(SLOW_OLD), better="unknown")
+    old_side = Baseline((old,), commit=OLD, readout=Readout(work={"rows": "5"}))
+    saved = run(SLOW_NEW).with_evidence(
+        reference=old_side,
+        alpha=Decimal("0.01"),
+        harness_noise={"t": Decimal("2.5")},
+        is_fixed_time=True,
+        obstacle="budget",
+        accepted={"t*": "worth it"},
+        foreign_baseline="https://example.invalid/a/b",
+        warnings=("Ends a comment: -->",),
+        flags=(("--setup", "make"), ("--time",)),
+        is_declared=True,
+    )
+    text = run_note(saved, Place(Path("/vault"), "shop"), "", None)
+    assert parse_run(text, Path("2026-01-05.md")).evidence == saved.evidence
