@@ -210,8 +210,7 @@ class Doubt(NamedTuple):
         return f"Not cleared: {self.reason}. {self.action}"
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """How a run was measured. With its samples and the baseline, this is all that the judge needs."""
 
     method: Method = "threshold"
@@ -220,11 +219,11 @@ class Evidence:
     reference: Baseline | None = None
     alpha: Decimal = INTERIM_ALPHA
     # For several runs of a harness that prints samples: how unsure their median is, in percent.
-    harness_noise: Mapping[str, Decimal] = field(default_factory=dict, hash=False)
+    harness_noise: Mapping[str, Decimal] = {}
     is_fixed_time: bool = False  # the harness does fewer iterations of slower code
     obstacle: Obstacle = ""
     # The globs of Bench-Accept trailers, each with its reason.
-    accepted: Mapping[str, str] = field(default_factory=dict, hash=False)
+    accepted: Mapping[str, str] = {}
     is_new: bool = False  # the benchmark does not exist on the other side
     foreign_baseline: str = ""  # the baseline's repository, where that is not this one
     doubts: tuple[Doubt, ...] = ()  # those that only measuring could see
@@ -271,7 +270,7 @@ class Run:
     path: Path | None = None
     status: str | None = None
     judgement: Judgement | None = None
-    evidence: Evidence = field(default=Evidence())
+    evidence: Evidence = field(default=Evidence(), hash=False)
     trials: str | None = None  # suites only: their folder in _trials/
     rules: Mapping[str, Rule] = field(default_factory=dict, hash=False)  # by the row's name
     readout: Readout = field(default=Readout(), hash=False)
@@ -287,7 +286,7 @@ class Run:
         return self.evidence.reference
 
     def with_evidence(self, **changes: Any) -> Run:
-        return replace(self, evidence=replace(self.evidence, **changes))
+        return replace(self, evidence=self.evidence._replace(**changes))
 
     def without_pairs(self) -> Run:
         """The same run, to be judged by its own samples alone."""

@@ -127,7 +127,7 @@ def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
     branches = []
     for runs in overview.branches.values():
         with suppress(NoteError):
-            branches.append(judge_whole(runs[-1], baseline, folder))
+            branches.append(judge_whole(runs[-1], baseline, timeline, folder))
     named = [] if context.place.name else _summaries(context)
     older = max(
         0, len(timeline.main_line()) - len(main_line(window, timeline.learned.default_branch))

@@ -40,18 +40,20 @@ def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) 
     comparison = None
     if main and not problem:
         try:
-            comparison = judge_whole(main[-1], baseline, context.folder)
+            comparison = judge_whole(main[-1], baseline, timeline, context.folder)
         except NoteError as error:  # it changed just now
             problem = error.brief
     readable = baseline if isinstance(baseline, Baseline) else None
     return Overview(list(runs.values()), main, comparison, problem, readable)
 
 
-def judge_whole(brief: Run, baseline: Baseline | NoteError | None, folder: Folder) -> Comparison:
+def judge_whole(
+    brief: Run, baseline: Baseline | NoteError | None, timeline: Timeline, folder: Folder
+) -> Comparison:
     """Judge a run of the history from its whole note, which also has its rules and settings."""
     assert brief.path is not None
     run = replace(read_run(brief.path), committed=brief.committed, tag=brief.tag, about=brief.about)
-    earlier = earlier_runs(run, folder)
+    earlier = earlier_runs(run, folder, timeline.entries)
     views = main_line_views(run, baseline if isinstance(baseline, Baseline) else None)
     comparisons = [judge_run(view, baseline, earlier=earlier) for view in views]
     return min(comparisons, key=lambda comparison: OUTCOMES.index(comparison.status))

@@ -2,13 +2,15 @@
 
 import math
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from operator import attrgetter
 
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
-from agmo_bench.history.timeline import default_branch_of, main_line
+from agmo_bench.history.timeline import Entry, default_branch_of, main_line
 from agmo_bench.judge.usual import EARLIER_RUNS, NO_EARLIER_RUNS, Earlier
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import (
@@ -54,13 +56,17 @@ def judge_run(
     return compare_runs(run, baseline, threshold, earlier)
 
 
-def earlier_runs(run: Run, folder: Folder) -> Earlier:
-    """Read the last runs that began before this one. `history` names any that is unreadable."""
+def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = None) -> Earlier:
+    """Read the last runs that began before this one. `history` names any that is unreadable.
+
+    `entries` are the folder's, where the caller has listed them already.
+    """
+    if entries is None:
+        entries = folder.recent(run.started.date() if run.started else date.max)
     moment = run.started.timestamp() if run.started else math.inf
-    recent = folder.recent(run.started.date() if run.started else date.max)
-    before = [entry for entry in recent if entry.started < moment and not entry.backfilled]
-    before = before[-EARLIER_RUNS:]
-    default_branch = run.about.default_branch or default_branch_of(recent)
+    before = [entry for entry in entries if entry.started < moment and not entry.backfilled]
+    before = sorted(before, key=attrgetter("started"))[-EARLIER_RUNS:]
+    default_branch = run.about.default_branch or default_branch_of(before)
     on_main_line = {entry.name for entry in main_line(before, default_branch)}
     runs = [other for other in read_briefly(folder.place, before) if isinstance(other, Run)]
     return Earlier(

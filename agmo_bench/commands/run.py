@@ -18,6 +18,7 @@ from agmo_bench.model import Baseline, Comparison, Run
 from agmo_bench.report.note import run_note
 from agmo_bench.report.page import run_page
 from agmo_bench.settings.options import DEFAULT_BUDGET, Options
+from agmo_bench.system.start import start_a_launcher
 
 
 def run_benchmark(options: Options, context: Context) -> Comparison:
@@ -25,6 +26,7 @@ def run_benchmark(options: Options, context: Context) -> Comparison:
     folder = context.folder
     if not options.output.no_save:
         folder.check_writable()
+    start_a_launcher()
     context.warn(*folder.warnings())
     baseline = load_baseline(folder)
     options = options._replace(benchmark=like_the_baseline(options.benchmark, baseline))

@@ -35,7 +35,7 @@ def by_threshold(
 
 def exactly_in(target: str, value: Decimal, unit: str) -> Fraction:
     """Convert a value without rounding."""
-    if unit_of(unit) == unit_of(target) or kind_of(unit) == "number":
+    if unit == target or unit_of(unit) == unit_of(target) or kind_of(unit) == "number":
         return Fraction(value)
     return to_si(value, unit) / to_si(Decimal(1), target)
 

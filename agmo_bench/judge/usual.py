@@ -39,7 +39,9 @@ def _by_name(run: Run | None) -> dict[str, Metric]:
 def _value_like(metric: Metric, among: dict[str, Metric]) -> Decimal | None:
     """The value of the same metric in another run, in this one's unit."""
     other = among.get(metric.name)
-    if other is None or not comparable(other.unit, metric.unit):
+    if other is None or other.unit == metric.unit:
+        return other.value if other else None
+    if not comparable(other.unit, metric.unit):
         return None
     return convert(other.value, other.unit, metric.unit)
 

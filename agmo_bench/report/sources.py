@@ -1,7 +1,6 @@
 """The comments that say where each row's value was measured, how an output was read, and what a paired verdict rests on."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 from agmo_bench.model import About, Evidence, Readout, Source, Spot
@@ -28,11 +27,7 @@ def sources_comment(sources: Mapping[str, Source]) -> str:
 
 def evidence_fields(evidence: Evidence) -> dict[str, Any]:
     """What differs from the defaults, as JSON. The other side's samples are in the Samples table."""
-    default = Evidence()
-    found = {}
-    for name in (field.name for field in fields(Evidence)):
-        if name != "reference" and getattr(evidence, name) != getattr(default, name):
-            found[name] = getattr(evidence, name)
+    found = _set_fields(evidence._replace(reference=None))
     if "alpha" in found:
         found["alpha"] = str(evidence.alpha)
     if evidence.harness_noise:
@@ -47,7 +42,7 @@ def evidence_comment(evidence: Evidence) -> str:
     return data_comment(EVIDENCE_START, found) if found else ""
 
 
-def _set_fields(record: About | Readout | Spot) -> dict[str, object]:
+def _set_fields(record: About | Evidence | Readout | Spot) -> dict[str, object]:
     return {
         key: value
         for key, value in record._asdict().items()

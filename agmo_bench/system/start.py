@@ -45,6 +45,12 @@ def _start_launcher() -> socket.socket:
     return ours
 
 
+def start_a_launcher() -> None:
+    """Start a launcher ahead of its first command, so that it gets ready while we do."""
+    if sys.platform != "win32" and not _idle_launchers:
+        _idle_launchers.append(_start_launcher())
+
+
 def _order(
     arguments: Sequence[str], folder: Path, stdin: Path, environment: Mapping[str, str], mark: str
 ) -> bytes:

@@ -27,6 +27,9 @@ from agmo_bench.vault.sources import read_about
 _UNTITLED = re.compile(r"\d{4}-\d\d-\d\d(?:[-_ T.\dZ]*|-\d{6}-\S+)\.md")
 _ROWS_FOR_A_NOTE = 500  # a large index is slower to save than a few new notes are to read again
 ALL, RECENT = "/", "/recent"  # the indexes' keys in the cache, which no note's name can be
+# A run reads its recent runs to be judged, and again for the dashboard. By folder, name and version.
+_already_read: dict[tuple[Path, str, str | None], Run] = {}
+_MOST_KEPT = 500
 
 
 def run_in(path: Path) -> Run | None:
@@ -101,24 +104,33 @@ def read_briefly(
 
     Without the evidence they are read faster, and cannot be judged.
     """
-    cache, folder = Cache(place), place.folder
-    known, learned = cache.get(entry.name for entry in entries), {}
+    if len(_already_read) > _MOST_KEPT:
+        _already_read.clear()
+    folder = place.folder
+    keys = {e.name: (folder, e.name, _version(f"{folder}{os.sep}{e.name}")) for e in entries}
+    unread = [name for name, key in keys.items() if key not in _already_read]
+    cache = Cache(place)
+    known = cache.get(unread) if unread else {}
+    learned = {}
     runs: list[Run | NoteError] = []
-    for entry in entries:
-        path = folder / entry.name
-        version, record = _version(str(path)), known.get(entry.name)
+    for name, key in keys.items():
+        if key in _already_read:
+            runs.append(_already_read[key])
+            continue
+        version = key[2]
+        record = known.get(name)
         if record is None or record["version"] != version:
             try:
-                record = _record_of(path) | {"version": version}
+                record = _record_of(folder / name) | {"version": version}
             except NoteError as error:
                 runs.append(error)
                 continue
             if version:
-                learned[entry.name] = record
-        metrics = tuple(_metric(*row) for row in record["rows"])
-        run = described_run(record["properties"], path)
-        run = replace(run, metrics=metrics, about=About(*record["about"]))
-        runs.append(_with_evidence(run, record) if with_evidence else run)
+                learned[name] = record
+        run = _run_from(record, folder / name, with_evidence)
+        if version and with_evidence:
+            _already_read[key] = run
+        runs.append(run)
     cache.put(learned)
     return runs
 
@@ -140,7 +152,7 @@ def _evidence_record(run: Run) -> dict[str, Any]:
     samples = {metric.name: _sample_text(metric) for metric in run.metrics if metric.samples}
     if evidence.runs == 1 and not run.reference:
         noise = {m.name: harness_noise(m, evidence) for m in run.metrics if m.samples}
-        evidence = replace(evidence, harness_noise=noise)
+        evidence = evidence._replace(harness_noise=noise)
         samples = {}
     record: dict[str, Any] = {"evidence": evidence_fields(evidence), "samples": samples}
     if run.judgement:
@@ -159,16 +171,18 @@ def _samples(text: str) -> tuple[Decimal, ...]:
     return tuple(map(Decimal, text.split()))
 
 
-def _with_evidence(run: Run, record: dict[str, Any]) -> Run:
+def _run_from(record: dict[str, Any], path: Path, with_evidence: bool) -> Run:
+    fields: dict[str, Any] = {"about": About(*record["about"])}
+    texts = record["samples"] if with_evidence else {}
+    rows = record["rows"]
+    fields["metrics"] = tuple(_metric(texts.get(row[0], ""), *row) for row in rows)
     if "judgement" in record:
         baseline, threshold = record["judgement"]
-        run = replace(run, judgement=Judgement(baseline, Decimal(threshold), "", ""))
-    if not record["evidence"]:
-        return run
-    reference = _reference(*record["reference"]) if "reference" in record else None
-    texts = record["samples"]
-    metrics = tuple(replace(m, samples=_samples(texts.get(m.name, ""))) for m in run.metrics)
-    return replace(run, metrics=metrics, evidence=evidence_from(record["evidence"], reference))
+        fields["judgement"] = Judgement(baseline, Decimal(threshold), "", "")
+    if with_evidence and record["evidence"]:
+        reference = _reference(*record["reference"]) if "reference" in record else None
+        fields["evidence"] = evidence_from(record["evidence"], reference)
+    return described_run(record["properties"], path, **fields)
 
 
 def _reference(commit: str | None, rows: Sequence[Sequence[str]]) -> Baseline:
@@ -195,6 +209,7 @@ def _row(metric: Metric) -> list[object]:
 
 
 def _metric(
+    samples: str,
     name: str,
     value: str,
     unit: str,
@@ -202,11 +217,10 @@ def _metric(
     cases: Sequence[Any] = (),
     floor: str | None = None,
 ) -> Metric:
-    scores = (
-        tuple(CaseScore(case, version, score and Decimal(score)) for case, version, score in cases)
-        if cases
-        else ()
+    if not (samples or cases or floor):
+        return Metric(name, Decimal(value), unit, better)
+    scores = tuple(
+        CaseScore(case, version, score and Decimal(score)) for case, version, score in cases
     )
-    return Metric(
-        name, Decimal(value), unit, better, cases=scores, floor=Decimal(floor) if floor else None
-    )
+    least = Decimal(floor) if floor else None
+    return Metric(name, Decimal(value), unit, better, _samples(samples), cases=scores, floor=least)

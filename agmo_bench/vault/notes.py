@@ -74,17 +74,19 @@ def _judgement(outline: Outline) -> Judgement | None:
     return None
 
 
-def described_run(properties: dict[str, str], path: Path) -> Run:
-    """A run as its name and properties tell of it, without its metrics."""
+def described_run(properties: dict[str, str], path: Path, **more: Any) -> Run:
+    """Make a run from its note's name and properties, and any `more` fields."""
     fields = ("commit", "branch", "host", "cpu", "remark", "status", "trials", "tag")
     texts: dict[str, Any] = {field: properties.get(f"bench_{field}") or None for field in fields}
     dirty, command = (
         is_ticked(properties.get("bench_dirty")),
         masked_command(properties.get("command", "")) or None,
     )
+    started, has_time = started_at(properties, path.name)
     return Run(
-        (),
-        *started_at(properties, path.name),
+        more.pop("metrics", ()),
+        started,
+        has_time,
         command=command,
         dirty=dirty,
         path=path,
@@ -92,6 +94,7 @@ def described_run(properties: dict[str, str], path: Path) -> Run:
         backfilled=is_ticked(properties.get("bench_backfilled")),
         counted=is_ticked(properties.get("bench_counted")),
         **texts,
+        **more,
     )
 
 
