@@ -241,6 +241,7 @@ class About(NamedTuple):
     default_branch: str = ""
     interpreter: str = ""  # with its version
     load: str = ""  # the machine's load average for each core, when the run began
+    pace: str = ""  # the microseconds that a fixed loop took between runs that compute
     statistic: str = ""  # "mean" where another tracker kept that in place of the median
 
 

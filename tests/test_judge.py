@@ -109,16 +109,21 @@ SLOW_NEW = (151, 148, 154) * 4
     pytest.param({"host": "runner"}, "ok", 0, id="another host"),
     pytest.param({"cpu": "two"}, "ok", 0, id="another CPU"),
     pytest.param({"about": About(load="1.5")}, "warning", 1, id="a busier machine"),
+    pytest.param({"about": About(pace="1300")}, "warning", 1, id="a slower machine"),
     pytest.param({"method": "pairs"}, "warning", 1, id="pairs alone"),
 ])  # fmt: skip
 def test_old_code_that_is_slower_too(fields, status, doubts):
-    comparison = compare_runs(run(SLOW_NEW, SLOW_OLD, **fields), baseline())
+    comparison = compare_runs(run(SLOW_NEW, SLOW_OLD, **fields), baseline(about=About(pace="1000")))
     assert (comparison.status, len(comparison.doubts)) == (status, doubts)
 
 
 def test_old_code_that_is_slower_within_the_usual_swing_is_the_machine():
     swinging = earlier(100, 170, 95, 160, 100)
     assert compare_runs(run(SLOW_NEW, SLOW_OLD), baseline(), earlier=swinging).status == "ok"
+
+
+def test_one_sample_as_good_as_the_baseline_shows_that_nothing_outside_has_changed():
+    assert compare_runs(run((*SLOW_NEW, 101), (*SLOW_OLD, 150)), baseline()).status == "ok"
 
 
 def test_pairs_overrule_neither_a_typed_value_nor_a_later_baseline():

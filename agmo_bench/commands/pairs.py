@@ -1,6 +1,5 @@
 """Pair the working tree with older commits, as --paired does and as a plain run may."""
 
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -60,8 +59,8 @@ def ready_pairs(
 
     def time_left() -> float | None:
         """Pairs that nobody asked for must not hang on an old side."""
-        left = math.inf if run.evidence.method == "pairs" else budget.seconds_left()
-        return None if left == math.inf else max(left, 0.1)
+        is_bounded = budget.is_limited and run.evidence.method != "pairs"
+        return max(budget.seconds_left(), 0.1) if is_bounded else None
 
     with ExitStack() as stack:
         olds = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -178,10 +177,9 @@ class Settler:
             set_up(self.side, self.context)  # the old side's may have replaced today's build
 
     def _say(self, message: str) -> None:
-        left = self.budget.seconds_left()
-        self.context.say(
-            f"{message}." if left == math.inf else f"{message} ({duration(left)} left)."
-        )
+        if self.budget.is_limited:
+            message += f" ({duration(self.budget.seconds_left())} left)"
+        self.context.say(f"{message}.")
 
     def _warn(self, message: str) -> None:
         self.warnings.append(message)

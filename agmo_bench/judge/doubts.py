@@ -111,7 +111,9 @@ def slower_old_code(names: Sequence[str], is_busier: bool) -> Iterator[Doubt]:
         return
     reason = f"the old code is also worse than its baseline in {_named(names)}"
     if is_busier:
-        yield Doubt(f"{reason}, on a busier machine", "Run it again when the machine is idle.")
+        yield Doubt(
+            f"{reason}, on a busier or slower machine", "Run it again when the machine is idle."
+        )
     else:
         action = "If no server, dependency or data has changed, make this run the baseline."
         yield Doubt(f"{reason}, for a cause outside the commits", action, True)

@@ -11,48 +11,63 @@ from agmo_bench.units import parse_number
 
 _FEWEST_PAIRS = 3  # to call a level steady
 _PAIRS_IF_STEADY = 10
-_PAIRS_IF_UNSTEADY = 25  # a busy spell may yet pass
-# Load averages for each core.
-_BUSY = Decimal("0.75")
-_MARKEDLY_MORE = Decimal("0.5")
+_PAIRS_IF_UNSURE = 40  # a busy spell may yet pass
+_BUSY_LOAD = Decimal("0.75")  # for each core
+_MARKEDLY_MORE_LOAD = Decimal("0.5")
+_MARKEDLY_SLOWER_PACE = Decimal("1.1")
 
 
 def is_markedly_busier(run: Run, baseline: Baseline) -> bool:
-    """Whether other programs took most of the machine when a run began, and not for its baseline."""
-    now = parse_number(run.about.load) or Decimal(0)
-    then = parse_number(baseline.about.load) or Decimal(0)
-    return now >= _BUSY and now - then >= _MARKEDLY_MORE
+    """Whether the machine had much more to do, or was slower, than it was for the baseline."""
+    load = _figure(run.about.load)
+    if load >= _BUSY_LOAD and load - _figure(baseline.about.load) >= _MARKEDLY_MORE_LOAD:
+        return True
+    former_pace = _figure(baseline.about.pace)
+    return bool(former_pace) and _figure(run.about.pace) >= _MARKEDLY_SLOWER_PACE * former_pace
+
+
+def _figure(text: str) -> Decimal:
+    return parse_number(text) or Decimal(0)
 
 
 class OutsideCause:
-    """Both sides of a metric's pairs, against the value that the old code once had."""
+    """Both sides of a metric's pairs, against the value that the old code once had.
+
+    A cause is suspected where even each side's best sample is worse than that value by the
+    threshold, and beyond the usual swing. It is shown where that also stands out of the noise,
+    on a machine that is as it was.
+    """
 
     def __init__(
-        self, stored: Verdict, old: Metric, evidence: Evidence, source: Source | None
+        self,
+        stored: Verdict,
+        old: Metric,
+        evidence: Evidence,
+        source: Source | None,
+        is_busier: bool,
     ) -> None:
-        """`stored` is the regression of today's code against that value, by the threshold."""
+        """`stored` is the alarm of today's code against that value, by the threshold."""
         self.stored = stored
         sides = [stored, self._against_the_value(old)]
-        usual = stored.usual or Fraction(0)
-        is_unusual = all(
-            side.status == stored.status and (side.delta is None or abs(side.delta) > usual)
-            for side in sides
+        self.is_suspected = all(map(self._is_always_worse, sides))
+        self.is_shown = (
+            self.is_suspected
+            and not is_busier
+            and evidence.runs >= _FEWEST_PAIRS
+            and all(StoredChange(side, evidence, source).stands_out for side in sides)
         )
-        changes = [StoredChange(side, evidence, source) for side in sides if is_unusual]
-        stands_out = is_unusual and all(change.stands_out for change in changes)
-        self.is_steady = stands_out and evidence.runs >= _FEWEST_PAIRS
-        self.is_settled = evidence.runs >= (_PAIRS_IF_STEADY if stands_out else _PAIRS_IF_UNSTEADY)
-        self.is_suspected = stands_out or (
-            is_unusual and all(self._is_worse_at_best(side.metric) for side in sides)
-        )
+        self.is_settled = evidence.runs >= (_PAIRS_IF_STEADY if self.is_shown else _PAIRS_IF_UNSURE)
 
     def _against_the_value(self, metric: Metric) -> Verdict:
         assert self.stored.baseline is not None
         rule = self.stored.rule._replace(better=self.stored.better, threshold=self.stored.threshold)
         return by_threshold(metric, self.stored.baseline, Decimal(0), rule)
 
-    def _is_worse_at_best(self, metric: Metric) -> bool:
-        has_risen = self.stored.metric.value > (baseline_value(self.stored) or 0)
-        best_of = min if has_risen else max
-        best = replace(metric, value=best_of(metric.samples or [metric.value]))
-        return self._against_the_value(best).status == self.stored.status
+    def _is_always_worse(self, side: Verdict) -> bool:
+        usual = self.stored.usual or Fraction(0)
+        if side.status != self.stored.status or (side.delta and abs(side.delta) <= usual):
+            return False
+        metric = side.metric
+        has_risen = metric.value > (baseline_value(side) or 0)
+        best = (min if has_risen else max)(metric.samples or [metric.value])
+        return self._against_the_value(replace(metric, value=best)).status == side.status

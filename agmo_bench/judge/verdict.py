@@ -192,9 +192,9 @@ class Judge:
                     return replace(verdict, status="accepted", reason=reason)
             return verdict
         cause = self._outside_cause(metric)
-        if cause is None or not cause.is_suspected or self.is_pairs_alone or self._is_busier:
+        if cause is None or not cause.is_suspected or self.is_pairs_alone:
             return verdict
-        if cause.is_steady:
+        if cause.is_shown:
             return replace(cause.stored, grounds="outside", is_settled=cause.is_settled)
         return replace(verdict, is_settled=verdict.is_settled and cause.is_settled)
 
@@ -208,7 +208,9 @@ class Judge:
         if not is_same_machine or not self._was_paired_with_its_source(metric):
             return None
         old = self.old_side[metric.name]
-        return OutsideCause(stored, old, self.evidence, self.rows[metric.name].source)
+        source = self.rows[metric.name].source
+        is_busier = metric.is_timing and self._is_busier
+        return OutsideCause(stored, old, self.evidence, source, is_busier)
 
     @cached_property
     def _is_busier(self) -> bool:

@@ -22,6 +22,7 @@ class Budget:
         self, seconds: float | None = None, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self.clock = clock
+        self.is_limited = seconds is not None
         self._seconds = math.inf if seconds is None else seconds
         self._deadline: float | None = None
 

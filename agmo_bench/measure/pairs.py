@@ -20,6 +20,8 @@ from agmo_bench.model import FINAL_ALPHA, Baseline, Comparison, Obstacle, Run, S
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.units import comparable
 
+_MOST_PAIRS = 60
+_MOST_PAIRS_IN_A_BUDGET = 150
 _TESTED_EACH_TIME = 10
 _THEN_EVERY = 5
 
@@ -57,7 +59,8 @@ class Pairs:
 
     def measure(self, judge: Callable[[Run], Comparison]) -> Run:
         """Run rounds until `judge` finds every verdict settled, or a limit is reached."""
-        most = self.new.side.benchmark.max_pairs
+        default = _MOST_PAIRS_IN_A_BUDGET if self.loop.budget.is_limited else _MOST_PAIRS
+        most = self.new.side.benchmark.max_pairs or default
         state = ""
 
         def is_settled() -> bool:

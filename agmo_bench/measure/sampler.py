@@ -11,9 +11,11 @@ from agmo_bench.measure.once import Measurement, Reader, Side, prepare
 from agmo_bench.model import DEFAULT_THRESHOLD, Doubt, Metric, Readout, Run
 from agmo_bench.report.figures import exact_amount
 from agmo_bench.rows.matching import differs_in_a_count, match_rows
+from agmo_bench.system import machine
 from agmo_bench.units import comparable, convert, median, parse_amount
 
 Metrics = tuple[Metric, ...]
+_COMPUTING_NS = 50_000_000  # of CPU time
 ByRun = dict[int, Metric]  # one metric, in each run that printed it
 
 
@@ -23,6 +25,7 @@ class Sample(NamedTuple):
     metrics: Metrics
     readout: Readout = Readout()
     doubts: tuple[Doubt, ...] = ()
+    pace: int | None = None  # the machine's, just after a run that depends on it
 
 
 class Sampler:
@@ -51,7 +54,8 @@ class Sampler:
     def keep(self, measured: Measurement) -> None:
         metrics = self._named_as_at_first(measured.metrics)
         self.last = measured._replace(metrics=metrics)
-        self.samples.append(Sample(metrics, measured.readout, measured.doubts))
+        pace = machine.pace() if measured.finished.cpu_ns >= _COMPUTING_NS else None
+        self.samples.append(Sample(metrics, measured.readout, measured.doubts, pace))
         self.expected |= {metric.name for metric in metrics}
 
     def result(self) -> Measurement:
@@ -141,7 +145,9 @@ def warn_of_gaps(found: Mapping[str, ByRun], runs: int, context: Context) -> Non
 
 def with_samples(run: Run, samples: Sequence[Sample], context: Context) -> Run:
     """Give a run the medians of its repeats. A single run keeps its harness's own samples."""
-    run = replace(run, readout=common_readout(samples))
+    paces = [Decimal(sample.pace) for sample in samples if sample.pace]
+    about = run.about._replace(pace=f"{median(paces):.0f}" if paces else "")
+    run = replace(run, readout=common_readout(samples), about=about)
     run = run.with_evidence(runs=len(samples), doubts=samples[-1].doubts)
     if len(samples) == 1:
         return replace(run, metrics=samples[0].metrics)

@@ -11,6 +11,7 @@ from agmo_bench.units import format_number
 
 # Masked, or not inert in a code span.
 _UNFIT_TO_QUOTE = re.compile(r"[\x00-\x1f\x7f-\x9f`]|\*\*\*|<%|%%|<!--")
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$\\!]')
 _PLACE_FLAGS = frozenset(map(flag_of, in_group(NOTES)))
 _EXPLAIN_FLAGS = _PLACE_FLAGS.union(map(flag_of, in_group(RUNNING)))
 _ADVICE: dict[Obstacle, str] = {
@@ -67,6 +68,14 @@ def _suite_advice(comparison: Comparison) -> str:
     )
 
 
+def _quoted(word: str) -> str:
+    if _UNFIT_TO_QUOTE.search(word):
+        return "CMD"
+    if "'" in word and not _SPECIAL_IN_DOUBLE_QUOTES.search(word):
+        return f'"{word}"'
+    return shlex.quote(word)
+
+
 class _Commands:
     """Spells commands about one run, with the options that it was made with."""
 
@@ -84,7 +93,7 @@ class _Commands:
         """`only` holds the flags that the command takes, where that is not all."""
         flags = [flag for flag in self.flags if only is None or flag[0] in only]
         every_word = ["agmo-bench", *words, *(word for flag in flags for word in flag)]
-        return shlex.join("CMD" if _UNFIT_TO_QUOTE.search(word) else word for word in every_word)
+        return " ".join(map(_quoted, every_word))
 
     def measuring(self, verb: str, *words: str, only: Collection[str] | None = None) -> str:
         """A declared benchmark is named by --name alone, so that it runs in its own folder."""

@@ -127,8 +127,14 @@ class Benchmark(NamedTuple):
         Option(NOISE, Range(1), "N", "Make exactly so many runs, and take the median."),
     ] = None
     max_pairs: Annotated[
-        int, Option(NOISE, Range(10, 1000), "N", "Where pairs stop if still unsure.  [default: 60]")
-    ] = 60
+        int | None,
+        Option(
+            NOISE,
+            Range(10, 1000),
+            "N",
+            "Where pairs stop if still unsure.  [default: 60, or 150 within a budget]",
+        ),
+    ] = None
 
 
 class Gate(NamedTuple):

@@ -5,6 +5,7 @@ import platform
 import re
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,6 +47,18 @@ def load() -> str:
     with suppress(OSError, AttributeError):
         return f"{os.getloadavg()[0] / (os.cpu_count() or 1):.2f}"
     return ""
+
+
+def pace() -> int:
+    """Time a fixed loop, in microseconds.
+
+    It shows what the load average cannot: a throttled CPU, or a virtual machine's busy neighbours.
+    """
+    started = time.perf_counter_ns()
+    total = 0
+    for number in range(20_000):
+        total += number * number & 7
+    return (time.perf_counter_ns() - started) // 1000
 
 
 def cpu() -> str:
