@@ -49,15 +49,14 @@ def rules(trials: int) -> None:
     ):
         output("git", *step.split())
     flags = {
-        "One run against the baseline": [],
-        "Median of 10 against it": ["--runs", 10],
-        "`--paired`": ["--paired"],
+        "`--no-confirm`": ["--no-confirm"],
+        "A plain `run`": [],
     }
     results: dict[tuple[str, float], list[dict[str, Any]]] = defaultdict(list)
     for _ in range(trials):
         for rule, extra in flags.items():
             Path("work").write_text(str(WORK))
-            run(LOOP, *(extra if "--runs" in extra else []))
+            run(LOOP, "--only", "wall time", *extra)
             output(AGMO_BENCH, "update-baseline", "--yes")
             for factor in (1, 1.2):
                 Path("work").write_text(str(int(WORK * factor)))

@@ -66,7 +66,9 @@ def parse(megabytes: int, text: str = LOG) -> Command:
 
 def peak_megabytes(command: Command) -> float:
     report = subprocess.check_output(
-        tracker("run", "--json", "-q", "--no-save", f"{shlex.join(command)} >/dev/null")
+        tracker(
+            "run", "--json", "-q", "--no-save", "--no-confirm", f"{shlex.join(command)} >/dev/null"
+        )
     )
     return next(
         metric["value"]
@@ -148,7 +150,16 @@ def main() -> None:
         command = shlex.join([sys.executable, __file__, "--figures"])
         os.execv(
             BIN / "agmo-bench",
-            tracker("run", command, "--name", "speed", "--threshold", "20", *sys.argv[1:]),
+            tracker(
+                "run",
+                command,
+                "--name",
+                "speed",
+                "--threshold",
+                "20",
+                "--no-confirm",
+                *sys.argv[1:],
+            ),
         )
     with tempfile.TemporaryDirectory() as home:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

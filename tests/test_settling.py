@@ -95,7 +95,7 @@ def test_an_old_side_that_cannot_run_is_no_error(tracked, values, status):
 def test_an_old_side_that_hangs_ends_with_the_budget(tracked):
     serve(tracked, new=SLOWER)
     report = tracked.json("run", COMMAND, "--budget", 3, "--setup", "test -d .git || sleep 600")
-    assert (report["exit"], report["runs"]) == (3, 3)
+    assert (report["exit"], report["run_count"]) == (3, 3)
 
 
 @pytest.mark.parametrize("flags", [["--no-confirm"], ["--runs", 1], ["--budget", "1ms"]], ids=str)
@@ -119,7 +119,7 @@ def test_pairs_that_cannot_end_within_the_budget_are_not_begun(tracked):
 ])  # fmt: skip
 def test_a_repeat_that_does_other_work_is_left_out(shop, command):
     report = shop.json("run", command)
-    assert (report["exit"], report["runs"], report["metrics"][0]["value"]) == (0, 1, 900)
+    assert (report["exit"], report["run_count"], report["metrics"][0]["value"]) == (0, 1, 900)
     assert "--prepare" in report["warnings"][0]
 
 
@@ -136,7 +136,7 @@ def test_an_interrupt_keeps_the_pairs_that_ended(tracked):
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 130
     report = tracked.json("compare")
-    assert (report["runs"], report["metrics"][0]["rests_on"]) == (6, "pairs")
+    assert (report["run_count"], report["metrics"][0]["rests_on"]) == (6, "pairs")
     assert "\n" not in tracked.git("worktree", "list")
 
 

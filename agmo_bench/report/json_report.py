@@ -77,7 +77,7 @@ def comparison_document(
         "status": comparison.status,
         "warnings": warnings,
         "doubts": [doubt.sentence for doubt in comparison.doubts],
-        "runs": comparison.run.evidence.runs,
+        "run_count": comparison.run.evidence.runs,
         "metrics": [_verdict_fields(verdict) for verdict in comparison.verdicts],
     } | ({"error": str(comparison.error)} if comparison.error else {})
 
