@@ -9,6 +9,7 @@ from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.follow.follower import Follower
 from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
+from agmo_bench.masking.names import dotenv_variables
 from agmo_bench.model import Baseline
 from agmo_bench.settings.file import find_settings_file
 from agmo_bench.settings.names import checked_name, fit_name
@@ -55,6 +56,8 @@ class Surroundings:
         self.repository = git.find_repository(Path.cwd())
         self.file = find_settings_file(self.repository.top)
         self.secrets = Secrets(os.environ)
+        folders = [Path.cwd(), self.repository.top or self.file.path.parent]
+        self.secrets.learn_variables(dotenv_variables(folders))
         if self.repository.top and self.repository.has_worktrees and sys.platform != "win32":
             from agmo_bench.system.worktree import remove_abandoned
 

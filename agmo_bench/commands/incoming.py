@@ -1,7 +1,6 @@
 """What a file or a folder holds for `import`, and which benchmark each run belongs to. Nothing is written here."""
 
 import hashlib
-import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -26,6 +25,7 @@ from agmo_bench.report.figures import counted
 from agmo_bench.settings.names import fit_name
 from agmo_bench.settings.options import MAX_OUTPUT
 from agmo_bench.settings.place import Place
+from agmo_bench.text import decode
 from agmo_bench.vault import files
 
 IMPORTED_NOTES = "*-import-*.md"
@@ -74,7 +74,7 @@ def read_incoming(
 
 
 def _text(data: bytes, context: Context) -> str:
-    return context.secrets.mask(data.decode(json.detect_encoding(data), "replace"))
+    return context.secrets.mask(decode(data, "replace"))
 
 
 def _from_file(

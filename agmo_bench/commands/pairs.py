@@ -159,8 +159,8 @@ def _accepted_since(commit: str, context: Context) -> dict[str, str]:
 def _is_newly_declared(options: Options, commit: str, context: Context) -> bool:
     top = repository(context)
     path = top / FILE_NAME
-    today = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    today = path.read_bytes() if path.is_file() else b""
     then = git.ask("show", f"{commit}:{FILE_NAME}", cwd=top) or ""
     with suppress(ValueError):  # an unreadable file may have declared it
-        return options.where.name in declared_in(today) - declared_in(then)
+        return options.where.name in declared_in(today) - declared_in(then.encode())
     return False

@@ -13,6 +13,7 @@ from agmo_bench.commands.renaming import requested_renames
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, WrongUsage
 from agmo_bench.judge.verdict import compare_runs
+from agmo_bench.masking import Secrets
 from agmo_bench.model import Baseline, Metric, Readout, Run, Source, Verdict
 from agmo_bench.report.note import (
     BENCH_FORMAT,
@@ -32,6 +33,7 @@ from agmo_bench.vault import files
 from agmo_bench.vault.baseline import (
     names_with_values,
     row_names,
+    with_limits_spelled,
     with_provenance,
     with_rows_renamed,
     with_values,
@@ -106,19 +108,21 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
     readout = run.readout._replace(source=origin) if is_whole else _partly_updated(old, run, chosen)
     slots = [
         cases_slot([*untouched, *chosen]),
-        *_output(run if is_whole else old, source_text if is_whole else None),
+        *_output(run if is_whole else old, source_text if is_whole else None, context.secrets),
         sources_slot(_sources(run, chosen, old, untouched)),
         readout_slot(readout),
     ]
     text = rewrite(_without_lost_output(text), slots)
     if is_whole:
-        text = with_provenance(text, run, place, origin)
+        command = run.command and context.secrets.mask_command(run.command)
+        remark = run.remark and context.secrets.mask(run.remark)
+        text = with_provenance(text, replace(run, command=command, remark=remark), place, origin)
     reason = " ".join(context.secrets.mask(request.reason).split()) or None
     text = set_properties(
         text, {"bench_format": BENCH_FORMAT, "bench_promoted": stamp(now()), "bench_reason": reason}
     )
     try:
-        parse_run(text, path)
+        text = _with_the_same_limits(text, path, old)
     except NoteError:
         if old is None:
             folder.baseline()  # the fault was carried over, and this names the line that a person sees
@@ -130,6 +134,25 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
     if not _is_an_undo(run) and not run.trials:
         context.warn(*rename_advice(changes, _arguments(request, source, context)))
     return Promotion(run, changes, text, former, renames, reason)
+
+
+def _with_the_same_limits(text: str, path: Path, old: Baseline | None) -> str:
+    """Check that the new baseline can be read, and that each Limit means what it meant.
+
+    A bare Limit takes its unit and its sign from cells that an update may change.
+    """
+    new = parse_run(text, path)
+    rules = old.rules if old else {}
+    moved = {}
+    for row, former in match_rows(new.rules, rules).items():
+        limit = rules[former].limit
+        if limit and new.rules[row].limit != limit:
+            moved[row] = limit
+    if not moved:
+        return text
+    text = with_limits_spelled(text, path, moved)
+    parse_run(text, path)
+    return text
 
 
 def _is_an_undo(run: Run) -> bool:
@@ -184,11 +207,14 @@ def _arguments(request: Request, source: Path, context: Context) -> list[str]:
     return [*arguments, "-m", context.secrets.mask(request.reason)] if request.reason else arguments
 
 
-def _output(run: Run | None, text: str | None) -> list[Slot]:
+def _output(run: Run | None, text: str | None, secrets: Secrets) -> list[Slot]:
     """Without a text, the baseline's stays. One that is not its run's goes."""
     if run and run.readout.is_stale:
         return output_slots({})
-    return [] if text is None else output_slots(stream_blocks(text))
+    if text is None:
+        return []
+    # An earlier release may have saved a secret that this one knows.
+    return output_slots({name: secrets.mask(block) for name, block in stream_blocks(text).items()})
 
 
 def _without_lost_output(text: str) -> str:

@@ -1,6 +1,7 @@
 """Put new notes in the vault, or else somewhere safe."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from agmo_bench.commands.dashboard import refresh_dashboards
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, describe
-from agmo_bench.extract.screen import screen_text
+from agmo_bench.extract.screen import screen_blocks
 from agmo_bench.model import Comparison
 from agmo_bench.report.escape import link
 from agmo_bench.report.output import output_blocks
@@ -20,6 +21,8 @@ from agmo_bench.vault import files
 from agmo_bench.vault.folder import free_names, now, numbered, shared_stem
 
 _LARGEST_SYNCED = 5_000_000  # Obsidian Sync leaves larger files behind
+_LONGEST_KEY = 20_000  # characters
+_PIECE = 1 << 20
 
 
 class Draft(NamedTuple):
@@ -29,17 +32,45 @@ class Draft(NamedTuple):
     attachments: Mapping[str, bytes] = {}
 
 
+def _masked_text(data: bytes, context: Context) -> str:
+    """Mask a block at a time, as masking copies what it is given."""
+    text = ""
+    held = ""
+    for block in screen_blocks(data):
+        held += block
+        if "PRIVATE KEY" not in block[-_LONGEST_KEY:]:  # or its end may be in the next block
+            text += context.secrets.mask(held)  # CPython grows the text in place
+            held = ""
+    text += context.secrets.mask(held)
+    return text
+
+
+def _encoded(texts: Mapping[str, str]) -> Iterator[bytes]:
+    """Yield the whole output in pieces, each stream under its name."""
+    for stream, text in texts.items():
+        if text:
+            yield f"[{stream}]\n".encode()
+            for start in range(0, len(text), _PIECE):
+                yield text[start : start + _PIECE].encode()
+            yield b"\n"
+
+
+def _gzipped(pieces: Iterable[bytes]) -> bytes:
+    packer = zlib.compressobj(3, wbits=31)
+    return b"".join([*map(packer.compress, pieces), packer.flush()])
+
+
 def raw_output(streams: Mapping[str, bytes], context: Context) -> Draft:
-    texts = {name: context.secrets.mask(screen_text(data)) for name, data in streams.items()}
+    texts = {name: _masked_text(data, context) for name, data in streams.items()}
     blocks, is_whole = output_blocks(texts, may_fold=True)
     if is_whole:
         return Draft(blocks)
     name = f"{shared_stem(now(), machine.host())}-output.txt"
-    whole = b"".join(f"[{stream}]\n{text}\n".encode() for stream, text in texts.items() if text)
-    if len(whole) > _LARGEST_SYNCED:
-        import gzip
-
-        name, whole = f"{name}.gz", gzip.compress(whole, 3)
+    if sum(map(len, _encoded(texts))) > _LARGEST_SYNCED:
+        name += ".gz"
+        whole = _gzipped(_encoded(texts))
+    else:
+        whole = b"".join(_encoded(texts))
     return Draft(
         f"{blocks}\n\nMost of the middle is left out here; see {link(f'_attachments/{name}', 'the whole output')}.",
         {name: whole},

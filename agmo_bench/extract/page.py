@@ -76,7 +76,7 @@ class Page:
         )
         self.stream_starts: list[int] = []
         absent = set(markers)
-        for stream in streams:
+        for stream in list(streams) or [b""]:
             self.stream_starts.append(len(self.lines))
             for block in map(mask, screen_blocks(stream)):
                 self.markers |= {marker for marker in absent - self.markers if marker in block}

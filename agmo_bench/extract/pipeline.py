@@ -101,6 +101,8 @@ def _read(page: Page, only: str | None) -> list[Figure]:
         ("table", _in_tables),
         ("lines", logs.read),
     )
+    if "lines" in shapes:
+        logs.refuse_too_many_names(page)
     for shape, read in layouts:
         figures += _found(shape, read(page)) if shape in shapes else []
     return sorted(figures, key=lambda figure: figure.line)

@@ -1,9 +1,9 @@
 """What a terminal would finally show: no colour, and progress lines drawn over each other."""
 
-import io
-import json
 import re
 from collections.abc import Callable, Iterator
+
+from agmo_bench.text import decode_chunks
 
 _BLOCK = 1 << 20
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*+m")
@@ -19,13 +19,23 @@ _TABLE_START = re.compile(
 _WIDEST = 4096
 
 
+def _whole_lines(data: bytes) -> Iterator[str]:
+    chunks = (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
+    unfinished: list[str] = []
+    for text in decode_chunks(chunks):
+        lines, line_end, rest = text.rpartition("\n") if len(data) > _BLOCK else ("", "", text)
+        if line_end:
+            yield "".join([*unfinished, lines, line_end])
+            unfinished = []
+        unfinished.append(rest)
+    if any(unfinished):
+        yield "".join(unfinished)
+
+
 def screen_blocks(data: bytes) -> Iterator[str]:
     """Whole lines, about a megabyte at a time, so that a long output is never held twice."""
-    stream = io.TextIOWrapper(
-        io.BytesIO(data), json.detect_encoding(data), errors="replace", newline="\n"
-    )
-    while block := stream.read(_BLOCK):
-        block = (block + stream.readline()).replace("\r\n", "\n")
+    for lines in _whole_lines(data):
+        block = lines.replace("\r\n", "\n")
         if "\n" not in block and _TABLE_START.match(block):
             block = block.replace("\r", "\n")
         if "\x1b" in block:

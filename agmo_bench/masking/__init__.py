@@ -1,30 +1,27 @@
-"""Vaults get synced and published, so secrets are masked in all that is written."""
+"""Vaults get synced and published, so secrets are masked in all that is written.
+
+A secret is known in two ways: by its value, learned from a variable or a command, and by the
+shape of the text around it (`forms`). Commands and output are masked alike.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from agmo_bench.masking.forms import IN_A_COMMAND, TELLING, UNMISTAKABLE, Form, secrets_in
+from agmo_bench.masking.forms import UNMISTAKABLE, Span, secrets_anywhere, secrets_in
+from agmo_bench.masking.names import is_password_name, is_secret_name
+from agmo_bench.shell import words_in
 
 MASK = "***"
-_SHORTEST = 8
+_LONG = 8  # characters; a value as long is masked even inside a word
 _NUMERIC = re.compile(r"[-+\d.,_]+")
-_SECRET_NAME = re.compile(
-    r"(?i)secret|passw(?:or)?d|passphrase|credential|apikey|(?:token|(?:^|_)(?:key|pass|auth|pat|dsn|cookie)|_pwd)s?(?:_|$)"
+# A shorter password is masked where it stands alone, unless it could be a figure or a common word.
+_TELLING_PASSWORD = re.compile(
+    r"(?i)(?!(?:enabled|secret|passwd)$)(?:\d{6,}(?<!000)|(?![\d.,]+[a-z%]{0,3}$)(?:.{6,}|(?=.*[^a-z]).{5}))"
 )
-# These say where a secret is or how it is used, and their values are ordinary words and paths.
-_ABOUT_A_SECRET = re.compile(
-    r"(?i)_(?:file|path|dir|sock|socket|name|type|mode|method|prefix|host|user|username)$"
-)
-_ASSIGNMENT = re.compile(
-    r"""(?<![\w-])([A-Za-z_]\w*+)=(?:'([^'\n]*+)'|"([^"\n$`]*+)"|([^\s'"$`;&|<>()]++))"""
-)
-_WORDS = re.compile(r"[\w ./-]+")
-
-
-def _is_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=([^$`].*)", re.DOTALL)
+_WORDS = re.compile(r"(?!\d+$)[\w ./-]+")
 
 
 class Secrets:
@@ -32,48 +29,59 @@ class Secrets:
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._values: list[str] = []  # longest first, as one may hold another
-        self.add(*(value for name, value in environment.items() if _is_secret(name)))
+        self._learned: set[str] = set()
+        self.learn_variables(environment.items())
 
-    def add(self, *values: str) -> None:
-        """Values that are known to be secrets."""
+    def add(self, *values: str, are_passwords: bool = False) -> None:
+        """Mask these values from now on. Short and numeric ones count only as passwords."""
+        known = set(self._values)
         # A key of several lines comes back with other line ends, or a line at a time.
-        lines = {line.strip() for value in values for line in value.splitlines()}
-        known = {
-            *self._values,
-            *(line for line in lines if len(line) >= _SHORTEST and not _NUMERIC.fullmatch(line)),
-        }
+        for line in (line.strip() for value in values for line in value.splitlines()):
+            is_long = len(line) >= _LONG and not _NUMERIC.fullmatch(line)
+            if is_long or (are_passwords and _TELLING_PASSWORD.fullmatch(line)):
+                known.add(line)
         self._values = sorted(known, key=len, reverse=True)
 
+    def learn_variables(self, variables: Iterable[tuple[str, str]]) -> None:
+        """Learn the values of secret variables, and the passwords in any address."""
+        for name, value in variables:
+            if is_secret_name(name):
+                self.add(value, are_passwords=is_password_name(name))
+            if "@" in value:
+                self.add(*(span.value for span in secrets_in(value, UNMISTAKABLE)))
+
     def learn(self, command: str) -> None:
-        """A secret that a command holds is masked from now on, in the output too."""
-        assigned = _ASSIGNMENT.findall(command)
-        self.add(*(value for name, *values in assigned for value in values if _is_secret(name)))
+        """Learn the secrets that a command holds, so that they are masked in its output too."""
+        if command in self._learned:
+            return
+        self._learned.add(command)
+        if "=" in command and any(map(is_secret_name, re.findall(r"(\w+)=", command))):
+            assignments = filter(None, map(_ASSIGNMENT.fullmatch, words_in(command)))
+            self.learn_variables((found[1], found[2]) for found in assignments)
         self.add(
-            *(
-                command[start:end]
-                for start, end in secrets_in(command, (*UNMISTAKABLE, *TELLING, *IN_A_COMMAND))
-            )
+            *(span.value for span in secrets_anywhere(command, is_command=True)), are_passwords=True
         )
 
     def mask(self, text: str) -> str:
-        return _masked(text, self._values, (*UNMISTAKABLE, *TELLING))
+        """Mask any text. The shapes come first, since a known value may be only part of a word."""
+        return _without_values(_without_spans(text, secrets_anywhere(text)), self._values)
 
     def mask_command(self, command: str) -> str:
         self.learn(command)
         return self.mask(masked_command(command))
 
     def mask_all_but_words(self, text: str) -> str:
-        """For output that is about to be read.
+        """Mask an output that is about to be read.
 
-        A password may be a word such as `postgres`, which names or directs a metric, so it is masked after reading.
-        Any other secret goes now, as a reader could take it apart at its punctuation.
+        A password may be a word such as `postgres`, which names or directs a metric, so it is
+        masked after reading. Any other secret goes now, as a reader could take it apart at its
+        punctuation, or take it for a figure.
         """
-        return _masked(
-            text, [value for value in self._values if not _WORDS.fullmatch(value)], UNMISTAKABLE
-        )
+        no_words = [value for value in self._values if not _WORDS.fullmatch(value)]
+        return _without_values(_without_spans(text, secrets_anywhere(text)), no_words)
 
     def mask_names(self, names: Sequence[str]) -> list[str]:
-        """Names that differed only in a secret are told apart by a longer mask."""
+        """Mask metrics' names. Those that differed only in a secret get masks of other lengths."""
         seen: Counter[str] = Counter()
         masked = []
         for name in map(self.mask, names):
@@ -82,21 +90,31 @@ class Secrets:
         return masked
 
 
-def _masked(text: str, values: Sequence[str], forms: Sequence[Form]) -> str:
+def _without_values(text: str, values: Sequence[str]) -> str:
     for value in values:
-        text = text.replace(value, MASK)
-    pieces, kept_from = [], 0
-    for start, end in sorted(secrets_in(text, forms)):
-        if start >= kept_from:  # or else it overlaps the one before
+        if value not in text:
+            continue
+        if len(value) >= _LONG and not value.isdigit():
+            text = text.replace(value, MASK)
+        else:
+            text = re.sub(rf"(?<![^\W_])(?<!\d[.,]){re.escape(value)}(?![^\W_]|[.,]\d)", MASK, text)
+    return text
+
+
+def _without_spans(text: str, spans: Iterable[Span]) -> str:
+    pieces: list[str] = []
+    kept_from = 0
+    for start, end, _ in sorted(spans):
+        if start > kept_from or not pieces:  # or else it touches the one before
             pieces += [text[kept_from:start], MASK]
         kept_from = max(kept_from, end)
     return "".join([*pieces, text[kept_from:]])
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=64)  # every note of a benchmark has the same command
 def masked_command(command: str) -> str:
-    """By its text alone, which also serves for one that an earlier release saved."""
-    return _masked(command, (), (*UNMISTAKABLE, *TELLING, *IN_A_COMMAND))
+    """Mask a command by its text alone, which also serves for one that an earlier release saved."""
+    return _without_spans(command, secrets_anywhere(command, is_command=True))
 
 
 def may_hide(masked: str, text: str) -> bool:

@@ -225,8 +225,8 @@ class Reader:
         command = self.side.benchmark.command
         finished, metrics = counted(self.side.command(command), self._run)
         doubts = []
-        waiting_for_a_core = max(1.0, os.getloadavg()[0] / (os.cpu_count() or 1))
-        if finished.wall_ns > 2 * waiting_for_a_core * finished.cpu_ns + _SLACK_NS:
+        sharing_a_core = 1 + os.getloadavg()[0] / (os.cpu_count() or 1)
+        if finished.wall_ns > max(2, sharing_a_core) * finished.cpu_ns + _SLACK_NS:
             reason = "the command spent most of its time waiting, which a count misses"
             doubts.append(Doubt(reason, "Time it instead, with --no-count."))
         harness = fixed_time_harness(finished, self.context)

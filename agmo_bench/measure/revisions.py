@@ -15,9 +15,10 @@ from agmo_bench.measure.once import Measurement, Side, set_up
 from agmo_bench.measure.sampler import Sampler
 from agmo_bench.model import Baseline, Source
 from agmo_bench.settings.options import Benchmark
+from agmo_bench.shell import names_in
 from agmo_bench.system import git
 from agmo_bench.system.reads import opened_during
-from agmo_bench.system.redirect import Redirection, WrongCode, words_of
+from agmo_bench.system.redirect import Redirection, WrongCode
 from agmo_bench.system.worktree import copy_into, worktree
 
 _ADVICE = "Only committed files exist there: build with --setup CMD, and bring what git ignores with --carry PATH."
@@ -106,7 +107,7 @@ def _is_text(path: Path) -> bool:
 
 def named_files(benchmark: Benchmark, top: Path) -> Iterator[Path]:
     """The text files that the command names and git does not ignore, from the repository's top."""
-    for word in words_of(f"{benchmark.command} {benchmark.prepare or ''}"):
+    for word in names_in(f"{benchmark.command} {benchmark.prepare or ''}"):
         if (
             len(word) < 255
             and (path := _folder_of(benchmark) / word).is_file()
@@ -129,7 +130,7 @@ def _bring_scripts(
 
 
 def _warn_of_neighbours(benchmark: Benchmark, top: Path, context: Context) -> None:
-    for word in words_of(benchmark.command):
+    for word in names_in(benchmark.command):
         path = os.path.normpath(_folder_of(benchmark) / word)
         if word.startswith("../") and os.path.exists(path) and not Path(path).is_relative_to(top):  # noqa: PTH110 (never raises)
             context.warn(

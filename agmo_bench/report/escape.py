@@ -10,6 +10,7 @@ _BREAK = "\u200b"
 _MARKUP = re.compile(r"[\\`*\[\]|#$~^<>&]|(?<![^\W_])_|_(?![^\W_])|%(?=%)|(?<=%)%|=(?==)|(?<==)=")
 _BLOCK_START = re.compile(r"^(\d*)([-+.)])(?= |$)")
 _WRAPPED = re.compile(r"(\*{1,3}|==|`+)(.+)(?<!\\)\1")
+_EMPHASISED_START = re.compile(r"^(\*{1,3}|_{1,3}|==|`+)([^*_=`]+)\1")
 
 
 def part_templater(text: str) -> str:
@@ -41,6 +42,11 @@ def plain(cell: str) -> str:
     if "\\" in cell:
         cell = join_templater(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", cell))
     return cell.replace(f":{_BREAK}", ":")
+
+
+def plain_amount(cell: str) -> str:
+    """The text of a cell with a figure, where emphasis may cover the figure and not its remark."""
+    return plain(_EMPHASISED_START.sub(r"\2", cell.strip(), count=1))
 
 
 def fenced(first_line: str, text: str = "", language: str = "text") -> str:

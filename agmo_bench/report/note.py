@@ -39,7 +39,7 @@ BENCH_FORMAT = 1
 RESULT_COLUMNS = ("Metric", "Value", "Better", "Threshold")
 _LONGEST_PLAIN_SAMPLES = 1000  # characters
 CASES_START = "<!-- agmo-bench cases "
-BASES = ""  # a key of that record which is no metric's name
+BASES_START = "<!-- agmo-bench bases "
 
 
 def stamp(moment: datetime) -> str:
@@ -121,18 +121,10 @@ def cases_slot(metrics: Sequence[Metric]) -> Slot:
         for metric in metrics
         if metric.cases
     }
-    # In the form of a case's row, so that version 0.1 still reads the note, and drops these when it promotes a run.
-    for metric in metrics:
-        if metric.basis:
-            record.setdefault(BASES, []).append(
-                [metric.name, _basis_fields(metric, metric.basis), None]
-            )
-    return Slot(
-        "cases",
-        data_comment(CASES_START, record) if record else "",
-        heading="Cases",
-        before=("Raw Output",),
-    )
+    bases = {metric.name: _basis_fields(metric, metric.basis) for metric in metrics if metric.basis}
+    records = ((CASES_START, record), (BASES_START, bases))
+    comments = [data_comment(start, data) for start, data in records if data]
+    return Slot("cases", "\n\n".join(comments), heading="Cases", before=("Raw Output",))
 
 
 def samples_text(run: Run) -> str:
@@ -202,7 +194,7 @@ def run_note(
     if judged and not page:
         page = run_page(*judged, place.name, with_chart=False)
     verdict, command = page.slots if page else verdict_slots(None, None), command_slot(run)
-    # Results is never folded, since people edit it and version 0.1 reads it. A long one comes after the report.
+    # Results is never folded, since people edit it. A long one comes after the report.
     report, is_long = (
         joined(verdict.table, verdict.chart, verdict.rest, verdict.grounds),
         len(run.metrics) > MOST_PLAIN_ROWS,

@@ -1,9 +1,8 @@
 """A command's output inside a note."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
 
 from agmo_bench.report.escape import fenced
 from agmo_bench.report.figures import counted
@@ -12,6 +11,7 @@ from agmo_bench.report.obsidian import folded
 MAX_RAW_BYTES = 256_000
 _MOST_PLAIN_LINES = 20
 _MOST_ALIKE, _AROUND = 20, 2  # lines
+_BLOCK = 1 << 20
 _MARK_BYTES = 50
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 STREAMS = ("stdout", "stderr", "file")
@@ -20,21 +20,45 @@ CUT = re.compile(
 )  # with the two lines that it broke
 
 
+def _lines_of(text: str) -> Iterator[str]:
+    """Yield the lines a block at a time, since a list of them all takes three times the text."""
+    start = 0
+    while (end := text.find("\n", start + _BLOCK)) != -1:
+        yield from text[start:end].split("\n")
+        start = end + 1
+    yield from text[start:].split("\n")
+
+
+def _wordings_of(text: str) -> Iterator[str]:
+    return (line.translate(_NO_DIGITS) for line in _lines_of(text))
+
+
 def _unusual_passages(text: str) -> list[range]:
     """The lines whose wording is rare, with their neighbours. In a long log, those are the results and headings."""
-    wordings = text.translate(_NO_DIGITS).split("\n")
-    counts = Counter(wordings)
-    rare = [at for at, wording in enumerate(wordings) if counts[wording] <= _MOST_ALIKE]
-    if sum(len(wordings[at]) for at in rare) > MAX_RAW_BYTES:
-        return []
-    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    counts = Counter(map(hash, _wordings_of(text)))
     passages: list[range] = []
-    for at in rare:
-        start, stop = starts[max(0, at - _AROUND)], starts[min(len(wordings), at + _AROUND + 1)] - 1
-        if passages and start <= passages[-1].stop + 1:
-            start = passages.pop().start
-        passages.append(range(start, stop))
+    starts = deque([0], maxlen=_AROUND + 1)  # of this line and of those before it
+    size = 0
+    for line in _lines_of(text):
+        end = starts[-1] + len(line)
+        wording = line.translate(_NO_DIGITS)
+        if counts[hash(wording)] <= _MOST_ALIKE:
+            size += len(wording)
+            if size > MAX_RAW_BYTES:
+                return []
+            joins_the_last = passages and starts[0] <= passages[-1].stop + 1
+            start = passages.pop().start if joins_the_last else starts[0]
+            passages.append(range(start, _end_of_later_lines(text, end)))
+        starts.append(end + 1)
     return passages
+
+
+def _end_of_later_lines(text: str, end: int) -> int:
+    for _ in range(_AROUND):
+        end = text.find("\n", end + 1)
+        if end == -1:
+            return len(text)
+    return end
 
 
 def abridged(text: str, most: int, passages: Sequence[range] = ()) -> str:
@@ -78,7 +102,7 @@ def output_blocks(
         if may_fold and (
             blocks.count("\n") > _MOST_PLAIN_LINES or len(blocks) > _MOST_PLAIN_LINES * 100
         ):
-            lines = sum(len(text.splitlines()) for text in streams.values())
+            lines = sum(text.count("\n") + (not text.endswith("\n")) for text in streams.values())
             blocks = folded(f"{counted(lines, 'line')} of output", blocks)
         if len(blocks.encode(errors="replace")) <= most:
             return blocks or fenced("[no output]"), kept == streams

@@ -1,6 +1,5 @@
 """agmo-bench.toml."""
 
-import json
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from agmo_bench.errors import NoteError, did_you_mean
 from agmo_bench.settings.names import checked_name, fit_name
 from agmo_bench.settings.options import FILE_KEYS
+from agmo_bench.text import decode
 
 FILE_NAME = "agmo-bench.toml"
 _TOP_KEYS = ("project", "vault", "benchmarks", "defaults")
@@ -126,7 +126,7 @@ def _load(path: Path) -> dict[str, Any]:
 
     data = path.read_bytes()
     try:
-        return tomllib.loads(data.decode(json.detect_encoding(data)))
+        return tomllib.loads(decode(data))
     except UnicodeDecodeError:
         raise NoteError(path, "not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -140,9 +140,9 @@ def find_settings_file(top: Path | None) -> SettingsFile:
     return SettingsFile(next((path for path in paths if path.is_file()), paths[0]))
 
 
-def declared_in(text: str) -> set[str]:
+def declared_in(data: bytes) -> set[str]:
     """The benchmarks' names, whatever else the text holds, as it may be another commit's. Raises ValueError."""
     import tomllib
 
-    benchmarks = tomllib.loads(text.removeprefix("\ufeff")).get("benchmarks")
+    benchmarks = tomllib.loads(decode(data)).get("benchmarks")
     return {fit_name(name) for name in benchmarks} if isinstance(benchmarks, dict) else set()

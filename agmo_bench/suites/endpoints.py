@@ -109,6 +109,7 @@ def command_or_endpoint(text: str, folder: Path) -> str | Endpoint:
 
 def key_of(endpoint: Endpoint, secrets: Secrets) -> str | None:
     """Only the variable that the suite names is read. Its value is masked from now on."""
+    secrets.learn(endpoint.url)
     if endpoint.key_env is None:
         return None
     key = os.environ.get(endpoint.key_env, "").strip()

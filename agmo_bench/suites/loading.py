@@ -2,13 +2,12 @@
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError, WrongUsage, did_you_mean
 from agmo_bench.settings.names import fit_name
+from agmo_bench.shell import words_in
 from agmo_bench.suites.case_loading import child, fitting, read_cases, warn_of_strays
 from agmo_bench.suites.endpoints import command_or_endpoint, read_endpoint
 from agmo_bench.suites.fields import Document, Field, Findings
@@ -125,8 +124,7 @@ def _name(field: Field) -> str:
 def _command(field: Field, folder: Path, findings: Findings) -> str | Endpoint:
     if not field.is_text:
         return read_endpoint(field, folder)
-    with suppress(ValueError, IndexError):  # the shell knows more syntax than shlex does
-        program = shlex.split(field.text())[0]
+    for program in words_in(field.text())[:1]:
         if re.fullmatch(r"\{suite\}/[\w./-]+", program):
             path = folder / program.removeprefix("{suite}/")
             if not os.access(path, os.X_OK):

@@ -2,15 +2,14 @@
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
 from agmo_bench.judge.cases import ALL, NONE, mean_score
 from agmo_bench.judge.luck import noise_in_history
 from agmo_bench.model import Basis, CaseScore, Metric, Rule, Run
+from agmo_bench.shell import words_in
 from agmo_bench.suites.model import Endpoint, Suite, fingerprint
 from agmo_bench.suites.scores import CaseResult, VariantResult, categories_of
 from agmo_bench.suites.workspace import contents_of
@@ -32,9 +31,7 @@ def _version(suite: Suite, command: str | Endpoint, *more: str) -> str:
     """Of a command, with the scripts and prompts of the suite that it names."""
     if isinstance(command, Endpoint):
         return fingerprint(command._replace(key_env=None), *more)
-    words = command.split()
-    with suppress(ValueError):
-        words = shlex.split(command)
+    words = words_in(command)
     named = {name: suite.path / name for word in words for name in _IN_THE_SUITE.findall(word)}
     files = {
         name: path

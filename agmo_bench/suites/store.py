@@ -4,6 +4,7 @@ _trials/{batch}/{variant}/{case}-{number}.json and .md. A trial that is run agai
 ever rewritten.
 """
 
+import base64
 import itertools
 import json
 from collections.abc import Callable
@@ -26,28 +27,31 @@ from agmo_bench.vault.rewrite.note import rewrite
 _MOST_RECORD_BYTES = 10**9
 
 
+_TEXTS = ("command", "prompt", "stdout", "stderr", "failure", "why_ungraded")
+
+
+def _masked_change(change: Change, mask: Callable[[str], str]) -> Change:
+    if change.kind != "binary":
+        return change._replace(content=mask(change.content))
+    text = base64.b64decode(change.content).decode(errors="surrogateescape")
+    data = mask(text).encode(errors="surrogateescape")
+    return change._replace(content=base64.b64encode(data).decode())
+
+
 def _masked(trial: Trial, mask: Callable[[str], str]) -> Trial:
-    changes = [
-        change._replace(content=mask(change.content)) if change.kind == "text" else change
-        for change in trial.changes
-    ]
-    stdout, grade = mask(trial.stdout), trial.grade
+    """Mask every text of a trial."""
+    texts = {name: mask(value) for name, value in vars(trial).items() if name in _TEXTS and value}
+    masked = replace(trial, **texts)  # type: ignore[arg-type]
+    changes = [_masked_change(change, mask) for change in trial.changes]
+    grade = trial.grade
     if grade:
         checks = [
             CheckResult(mask(label), objection and mask(objection), required)
             for label, objection, required in grade.checks
         ]
         grade = replace(grade, checks=checks, remarks=grade.remarks and mask(grade.remarks))
-    return replace(
-        trial,
-        prompt=mask(trial.prompt),
-        stdout=stdout,
-        stderr=mask(trial.stderr),
-        changes=changes,
-        grade=grade,
-        why_ungraded=mask(trial.why_ungraded),
-        was_masked=trial.was_masked or stdout != trial.stdout or changes != list(trial.changes),
-    )
+    has_changed = masked.stdout != trial.stdout or changes != list(trial.changes)
+    return replace(masked, changes=changes, grade=grade, was_masked=trial.was_masked or has_changed)
 
 
 def _from_record(record: dict[str, Any], path: Path) -> Trial:

@@ -86,7 +86,8 @@ def origin(top: Path) -> str:
 
 def origin_name(top: Path) -> str:
     """The last segment of the origin's address, or nothing."""
-    return re.split(r"[/:\\]", origin(top).rstrip("/").removesuffix(".git").rstrip("/"))[-1]
+    address = re.sub(r"(://)[^/]*@|[?#].*", r"\1", origin(top))  # a token may stand there
+    return re.split(r"[/:\\]", address.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
 
 
 def checkout(top: Path | None, results: Path) -> Checkout:

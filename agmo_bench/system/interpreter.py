@@ -7,10 +7,11 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from agmo_bench.errors import BenchError
+from agmo_bench.shell import leading_commands
 from agmo_bench.system.machine import INTERPRETERS
 from agmo_bench.system.process import Command, execute
 
@@ -18,14 +19,6 @@ _PATIENCE = 3  # seconds
 _SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
 _PROGRAM = re.compile(r"([A-Za-z]+)(?:\d[\d.]*t?)?")  # python3.13t
 _VERSION = r"(\d+(?:\.\d+)*[\w+-]*)"
-_TOKEN = re.compile(
-    r"""(?P<comment>\#.*)
-      | (?P<word>(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|>\||\$\([^()'"\\]*\)|[^\s;&|()'"`\\])+)
-      | (?P<operator>&&|\|\||\|&|[^ \t\r])""",
-    re.VERBOSE,
-)
-_GOES_ON = {"&&", "|", "|&"}
-_ENDS_A_LIST = {";", "\n", "&"}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 # Programs that start the rest of their line, each with the arguments that are known to leave it so.
 _WRAPPERS = {
@@ -44,43 +37,6 @@ _OBSCURES = {
     "if", "case", "for", "while", "until", "function", "{", "exit", "eval", "source", ".", "alias", "unset", "pushd",
     "conda", "mamba", "micromamba", "nvm", "module",
 }  # fmt: skip
-
-
-def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
-    """The words of each, and whether it surely ran if the whole succeeded. Ends at a subshell or a here-document."""
-    tokens = [
-        t
-        for t in _TOKEN.finditer(re.sub(r"\\\n|(?<=[&|]{2})\s*\n", " ", command).strip("; \n"))
-        if not t["comment"]
-    ]
-    # In the last list, with no ||, success means that every && went on.
-    doubts = [
-        index
-        for index, token in enumerate(tokens)
-        if token["operator"] and token[0] not in _GOES_ON
-    ]
-    last_doubt = max(doubts, default=-1)
-    words: list[str] = []
-    is_sure = True
-    for index, token in enumerate(tokens):
-        if token["word"] and "<<" not in token[0]:
-            words.append("".join(shlex.split(token[0])))
-            continue
-        if token[0] == "(":  # the word before it may name a function
-            return
-        if words:
-            yield words, is_sure
-        elif token[0] == "\n":  # an empty line, or one that goes on after an operator
-            continue
-        if token[0] in ("&&", "||"):
-            is_sure = is_sure and index > last_doubt
-        elif token[0] in _ENDS_A_LIST:
-            is_sure = True
-        elif token[0] not in _GOES_ON:
-            return
-        words = []
-    if words:
-        yield words, is_sure
 
 
 def _expanded(word: str, env: Mapping[str, str]) -> str:
@@ -154,7 +110,7 @@ def interpreters_of(command: Command) -> str:
         name: value for name, value in {**os.environ, **command.env}.items() if value is not None
     }
     versions = set()
-    for simple, is_sure in _simple_commands(command.text):
+    for simple, is_sure in leading_commands(command.text):
         env = shell | {"PWD": str(folder)}
         words = _from_the_program_on(simple[1:] if simple[0] == "export" else simple, env)
         changes_the_shell = not words or simple[0] in ("export", "cd")

@@ -6,6 +6,7 @@ import shutil
 import signal
 import time
 from collections.abc import Callable, Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,7 +102,8 @@ class _Watch:
     def __init__(self, job: Job, on_output: Callable[[bytes], None] | None) -> None:
         self.job = job
         self.on_output = on_output
-        self.data = {job.out: bytearray(), job.err: bytearray(), job.report: bytearray()}
+        # BytesIO hands its content over without a copy.
+        self.data = {job.out: BytesIO(), job.err: BytesIO(), job.report: BytesIO()}
         self.open = set(self.data)
 
     def read(self) -> bool:
@@ -109,7 +111,7 @@ class _Watch:
         ready = select.select(list(self.open), [], [], _TICK)[0]
         for stream in sorted(ready):
             chunk = os.read(stream, 1 << 16)
-            self.data[stream] += chunk
+            self.data[stream].write(chunk)
             if not chunk:
                 self.open.remove(stream)
             elif self.on_output and stream != self.job.report:
@@ -118,7 +120,7 @@ class _Watch:
 
     @property
     def printed_bytes(self) -> int:
-        return len(self.data[self.job.out]) + len(self.data[self.job.err])
+        return self.data[self.job.out].tell() + self.data[self.job.err].tell()
 
     def until_done(
         self, timeout: float | None, max_output: int, on_tick: Callable[[float], None] | None
@@ -144,7 +146,7 @@ class _Watch:
         return self._outcome()
 
     def _outcome(self) -> Finished:
-        outcome = self.data[self.job.report].partition(b"\n")[2]
+        outcome = self.data[self.job.report].getvalue().partition(b"\n")[2]
         if not outcome:
             raise BenchError("The command's launcher was killed, so its outcome is unknown.")
         if outcome.startswith(b"!"):
@@ -155,8 +157,8 @@ class _Watch:
     def result(
         self, failure: str | None, wall_ns: int = 0, cpu_ns: int = 0, peak_bytes: int = 0
     ) -> Finished:
-        stdout = bytes(self.data[self.job.out])
-        stderr = bytes(self.data[self.job.err])
+        stdout = self.data[self.job.out].getvalue()
+        stderr = self.data[self.job.err].getvalue()
         return Finished(stdout, stderr, failure, wall_ns, cpu_ns, peak_bytes, bool(self.open))
 
     def stop(self) -> None:
@@ -171,10 +173,10 @@ class _Watch:
 
         self.on_output = None
         report = self.data[self.job.report]
-        while not report and self.job.report in self.open:  # it is only just starting
+        while not report.tell() and self.job.report in self.open:  # it is only just starting
             self.read()
-        if report:
-            session = int(report.partition(b"\n")[0])
+        if report.tell():
+            session = int(report.getvalue().partition(b"\n")[0])
             stop(session, self.job.mark, wait)
         if self.open:
             wait()

@@ -12,26 +12,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agmo_bench.errors import BenchError
+from agmo_bench.shell import names_in
 from agmo_bench.system import git
 
 _PYTHON_HOOK = Path(__file__).with_name("python_hook")
 _SEARCH_PATH = re.compile(r"\w*(?:PATH|LIB)")
-_WORD = re.compile(r"""(?:\\.|[^\s'"`;|&<>()=:,])+""")
 _RELATIVE_TOOL = re.compile(r"(?<![\w./}$~-])(?:[\w.-]+/)+bin/[\w.-]+")
 
 
 class WrongCode(BenchError):
     """One side would run the other's code."""
-
-
-def words_of(command: str) -> list[str]:
-    """All that could name a file: also after `=`, before `::`, and inside a quoted inner command."""
-    quoted = re.findall(r"""["']([^"']+)["']""", command)
-    return list(
-        dict.fromkeys(
-            [*(re.sub(r"\\(.)", r"\1", word) for word in _WORD.findall(command)), *quoted]
-        )
-    )
 
 
 class Redirection:
@@ -121,7 +111,7 @@ class Redirection:
 
     def _link_programs(self, command: str) -> None:
         """A link on PATH may lead into the checkout, as `npm link` makes one."""
-        for word in words_of(command):
+        for word in names_in(command):
             found = None if os.sep in word else shutil.which(word)
             relative = (
                 self._inside(found) if found and not self._inside(str(Path(found).parent)) else None
@@ -159,7 +149,7 @@ class Redirection:
                 moved,
                 text,
             )
-        for word in words_of(text):
+        for word in names_in(text):
             relative = self._inside(os.path.expanduser(_expanded(word)))  # noqa: PTH111 (never raises)
             if relative and not self._is_shared(relative):
                 raise WrongCode(

@@ -25,6 +25,13 @@ class Job(NamedTuple):
     mark: str  # a variable that every process of the command inherits
 
 
+def require_posix() -> None:
+    if sys.platform == "win32":
+        raise BenchError(
+            "Running a command needs Linux, macOS or WSL. The other commands work on Windows."
+        )
+
+
 def _start_launcher() -> socket.socket:
     """Start a launcher in a session of its own. It ends when the returned socket is closed."""
     import sh
@@ -79,10 +86,7 @@ def started_job(
     arguments: Sequence[str], folder: Path, stdin: Path, environment: Mapping[str, str]
 ) -> Iterator[Job]:
     """Start a program. Its launcher is used again unless the block raises."""
-    if sys.platform == "win32":
-        raise BenchError(
-            "Running a command needs Linux, macOS or WSL. The other commands work on Windows."
-        )
+    require_posix()
     try:
         launcher = _idle_launchers.pop()
     except IndexError:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from agmo_bench.errors import BenchError
 from agmo_bench.system import git
+from agmo_bench.system.start import require_posix
 
 _PREFIX = "agmo-bench-worktree-"
 
@@ -106,6 +107,7 @@ def copy_into(tree: Path, top: Path, relative: Path) -> None:
 
 @contextmanager
 def worktree(top: Path, commit: str) -> Iterator[Path]:
+    require_posix()
     tree = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve() / (
         top.name or "repository"
     )

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.model import Metric, Run
-from agmo_bench.report.escape import inline, plain
-from agmo_bench.report.figures import FIGURE_COLUMNS, NOTHING
+from agmo_bench.model import Limit, Metric, Run
+from agmo_bench.report.escape import inline, plain, plain_amount
+from agmo_bench.report.figures import FIGURE_COLUMNS, NOTHING, shown_limit
 from agmo_bench.report.note import (
     RESULT_COLUMNS,
     about_slot,
@@ -22,7 +23,14 @@ from agmo_bench.report.tables import COMMENT, markdown_table
 from agmo_bench.report.verdict import verdict_slots
 from agmo_bench.rows.matching import differs_in_a_count, match_names, match_rows
 from agmo_bench.settings.place import Place
-from agmo_bench.units import comparable, parse_amount, scan_amount, split_bracketed_unit
+from agmo_bench.units import (
+    comparable,
+    convert,
+    parse_amount,
+    scan_amount,
+    split_bracketed_unit,
+    to_si,
+)
 from agmo_bench.vault.former_names import with_name
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
 from agmo_bench.vault.notes import OWN_LIMITS
@@ -30,7 +38,7 @@ from agmo_bench.vault.outline import Outline, Table, title_key
 from agmo_bench.vault.results import has_no_value, result_tables
 from agmo_bench.vault.rewrite.note import put_on_record, rewrite
 from agmo_bench.vault.rewrite.released import with_baseline_title
-from agmo_bench.vault.rules import is_our_guess
+from agmo_bench.vault.rules import is_our_guess, split_limit
 
 Cells = dict[str, str]  # a row, by its columns' keys
 _ROWS = "rows"  # the record's key for the names that we wrote
@@ -89,7 +97,7 @@ def names_with_values(text: str, path: Path) -> list[str]:
 def _remark_on_value(cell: str, unit: str | None) -> str:
     """What a Value cell holds beside its amount, in a form that may follow another amount."""
     comments, rest = re.findall(COMMENT, cell), re.sub(COMMENT, "", cell).strip()
-    amount = parse_amount(plain(rest))
+    amount = parse_amount(plain_amount(rest))
     if has_no_value(rest) or (amount and (unit is None or comparable(amount.unit, unit))):
         remarks = re.findall(r"\(.*\)", rest) or [
             f"({spread})" for spread in re.findall(r"(?:±|\+/?-).*", rest)
@@ -111,14 +119,52 @@ def _name_cell(cell: str, metric: Metric) -> str:
     )
 
 
+def _unit_cell(cell: str, metric: Metric) -> str:
+    """A Limit may take its unit from this cell, so it changes only where it no longer fits."""
+    if not plain(cell) or comparable(_unit_in(cell), metric.unit):
+        return cell
+    return " ".join(filter(None, [inline(metric.unit), *re.findall(COMMENT, cell)]))
+
+
+def _unit_in(cell: str) -> str:
+    amount = parse_amount(f"1 {plain(cell)}")
+    return amount.unit if amount else ""
+
+
+def _in_the_rows_unit(metric: Metric, cell: str) -> Metric:
+    """Convert a value to the Unit cell's unit, where no digit is lost."""
+    unit = _unit_in(cell)
+    if not unit or not comparable(unit, metric.unit):
+        return metric
+    value = convert(metric.value, metric.unit, unit)
+    is_exact = to_si(value, unit) == to_si(metric.value, metric.unit)
+    return replace(metric, value=value, unit=unit) if is_exact else metric
+
+
 def _updated(row: Cells, metric: Metric, run: Run) -> Cells:
-    name, value, better, threshold = result_cells(metric, run.rule_for(metric))
-    guesses = {"better": better, "threshold": threshold}
-    return row | {key: guess for key, guess in guesses.items() if is_our_guess(row.get(key, ""))} | {
-        "metric": _name_cell(row.get("metric", ""), metric) or name,
-        "value": f"{value} {_remark_on_value(row.get('value', ''), metric.unit)}".strip(),
-        "unit": inline(metric.unit),
-    }  # fmt: skip
+    """Give a row a metric's value. Of its other cells, only our own guesses change."""
+    unit = row.get("unit", "") if row else inline(metric.unit)
+    shown = _in_the_rows_unit(metric, unit)
+    name, value, better, threshold = result_cells(shown, run.rule_for(metric))
+    updated = dict(row)
+    for key, guess in (("better", better), ("threshold", threshold)):
+        if is_our_guess(row.get(key, "")):
+            updated[key] = guess
+    updated["metric"] = _name_cell(row.get("metric", ""), metric) or name
+    updated["value"] = f"{value} {_remark_on_value(row.get('value', ''), metric.unit)}".strip()
+    updated["unit"] = _unit_cell(unit, metric)
+    return updated
+
+
+def with_limits_spelled(text: str, path: Path, limits: Mapping[str, Limit]) -> str:
+    """Write these rows' limits with their signs and units, so that they depend on no other cell."""
+    tables = _tables(text, path)
+    for row in (row for table in tables for row in table.rows):
+        limit = limits.get(plain(row["metric"]))
+        if limit and row.get("limit"):
+            remark = _remark_on_value(split_limit(row["limit"])[1], None)
+            row["limit"] = f"{inline(shown_limit(limit))} {remark}".strip()
+    return _with_tables(text, tables)
 
 
 def _retired(row: Cells, our_names: Collection[Entry] | None) -> list[Cells]:

@@ -8,8 +8,10 @@ from typing import Any, get_args
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import Basis, CaseScore, Measure, Metric, Noise
-from agmo_bench.report.note import BASES, CASES_START
+from agmo_bench.report.note import BASES_START, CASES_START
 from agmo_bench.vault.outline import Outline
+
+_BASES_OF_0_2 = ""  # the key under which version 0.2 kept the bases, among the cases
 
 
 def _percent(text: str) -> Decimal:
@@ -60,8 +62,10 @@ def _with_basis(metric: Metric, fields: dict[str, Any]) -> Metric:
     return replace(metric, cases=tuple(cases), basis=basis)
 
 
-def _from_record(metrics: tuple[Metric, ...], record: dict[str, Any]) -> tuple[Metric, ...]:
-    bases = {name: fields for name, fields, _ in record.pop(BASES, ())}
+def _from_record(
+    metrics: tuple[Metric, ...], record: dict[str, Any], bases: dict[str, Any]
+) -> tuple[Metric, ...]:
+    bases = {name: fields for name, fields, _ in record.pop(_BASES_OF_0_2, ())} or bases
     cases = {name: tuple(_case(*row) for row in rows) for name, rows in record.items()}
     plain = (replace(metric, cases=cases.get(metric.name, ())) for metric in metrics)
     return tuple(
@@ -73,7 +77,8 @@ def _from_record(metrics: tuple[Metric, ...], record: dict[str, Any]) -> tuple[M
 def with_cases(metrics: tuple[Metric, ...], outline: Outline, path: Path) -> tuple[Metric, ...]:
     for line, text in outline.comments(CASES_START):
         try:
-            return _from_record(metrics, json.loads(text))
+            bases: Any = next((json.loads(found) for _, found in outline.comments(BASES_START)), {})
+            return _from_record(metrics, json.loads(text), bases)
         except (ValueError, TypeError, KeyError, AttributeError, ArithmeticError, RecursionError):
             raise NoteError(
                 path,

@@ -14,7 +14,8 @@ _ENDING = r"(?:-(?:backfill|import)-\w+)?(?:-\d+)?\.md"
 SHARED_RUN = re.compile(_SHARED + _ENDING)
 _OUR_RUN = re.compile(rf"(?:\d{{4}}-\d\d-\d\d(?:-\d{{6}})?|{_SHARED}){_ENDING}")
 _NOTE = re.compile(r"(?:\d{4}-\d\d-\d\d|baseline|dashboard).*\.md")
-_MARKED = re.compile(r"(?i)sync-conflict|conflicted copy|(?: \d{1,2}| \(\d{1,2}\))\.md$")
+_MARKED = re.compile(r"(?i)sync-conflict|conflicted copy")
+_NUMBERED = re.compile(r"(.*)(?: \d{1,2}| \(\d{1,2}\))\.md")
 # OneDrive adds only the computer's name, which a person's own ending can look like.
 _WITH_COMPUTER = re.compile(r"(?:baseline|dashboard)-(?!v?\d+\b).+\.md")
 _FACTORY_NAME = re.compile(r"(?i:desktop|laptop)-[A-Z0-9]{5,}|.*(?:MacBook|iMac|Mac[- ]mini)")
@@ -24,9 +25,29 @@ def conflict_copies(folder: Path, names: Collection[str]) -> set[str]:
     """Of runs, the baseline and the dashboard. Only a note with an unusual name is opened."""
     unusual = [name for name in names if not _OUR_RUN.fullmatch(name) and _NOTE.fullmatch(name)]
     present = set(names)
-    return {
-        name for name in unusual if _MARKED.search(name) or _is_onedrives(folder / name, present)
-    }
+    return {name for name in unusual if _is_a_copy(folder / name, present)}
+
+
+def _is_a_copy(path: Path, names: Collection[str]) -> bool:
+    return (
+        bool(_MARKED.search(path.name)) or _is_numbered(path, names) or _is_onedrives(path, names)
+    )
+
+
+def _is_numbered(path: Path, names: Collection[str]) -> bool:
+    """iCloud adds a number, and so does a person who titles a run "attempt 2"."""
+    numbered = _NUMBERED.fullmatch(path.name)
+    if numbered is None:
+        return False
+    original = f"{numbered[1]}.md"
+    if original in ("baseline.md", "dashboard.md") or _OUR_RUN.fullmatch(original):
+        return True
+    return original in names and _has_the_same_start(path.with_name(original), path)
+
+
+def _has_the_same_start(original: Path, path: Path) -> bool:
+    started = Frontmatter(_text(path)).properties.get("bench_started")
+    return bool(started) and started == Frontmatter(_text(original)).properties.get("bench_started")
 
 
 def _is_onedrives(path: Path, names: Collection[str]) -> bool:
@@ -46,11 +67,10 @@ def _is_copy_of(original: Path, path: Path, ending: str) -> bool:
     """Either one run was edited on two machines, or each made a run under that name."""
     if _FACTORY_NAME.match(ending):
         return True
-    own = Frontmatter(_text(path)).properties
-    host, started = own.get("bench_host"), own.get("bench_started")
+    host = Frontmatter(_text(path)).properties.get("bench_host")
     if host and re.fullmatch(rf"(?i){re.escape(host)}(?:-\d+)?", ending):
         return True
-    return bool(started) and started == Frontmatter(_text(original)).properties.get("bench_started")
+    return _has_the_same_start(original, path)
 
 
 def _holds_figures(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """Reading notes, and writing them whole or not at all."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError
+from agmo_bench.text import decode as decode_text
 
 MAX_NOTE_BYTES = 20_000_000
 STAGED_PREFIX = ".agmo-staged-"
@@ -27,7 +27,7 @@ def read_bytes(path: Path, most: int = MAX_NOTE_BYTES) -> bytes:
 
 def decode(path: Path, data: bytes) -> str:
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = decode_text(data)
     except UnicodeDecodeError as error:
         raise NoteError(
             path, "not UTF-8 text. Save it as UTF-8.", data.count(b"\n", 0, error.start) + 1
@@ -70,8 +70,23 @@ def write(path: Path, vault: Path, content: str | bytes | Iterable[bytes]) -> No
         temporary.replace(path)
 
 
+def _linked_file(path: Path, vault: Path) -> Path:
+    """Follow a symbolic link, so that a rewrite does not put a plain file in its place."""
+    if not path.is_symlink():
+        return path
+    target = Path(os.path.realpath(path))
+    if not target.is_relative_to(vault):
+        raise NoteError(
+            path,
+            "it is a symbolic link out of the vault, and nothing is written through one. "
+            "Move the file into the vault, and link to it from outside.",
+        )
+    return target
+
+
 def replace(path: Path, vault: Path, text: str, was: bytes | None) -> bool:
     """Rewrites a note in its own line ends. False, and nothing written, if it no longer holds `was`."""
+    path = _linked_file(path, vault)
     if was and b"\r\n" in was:
         text = text.replace("\n", "\r\n")
     with _staged(path.parent, vault, text) as temporary:

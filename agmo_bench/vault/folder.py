@@ -58,6 +58,10 @@ class Folder:
             raise NoteError(
                 path, "it is in iCloud and not downloaded. Open it once in Obsidian or Finder."
             )
+        for name in self._names():
+            if name.casefold() == path.name:
+                problem = f"only a note called {path.name} is the baseline. Rename it back."
+                raise NoteError(path.with_name(name), problem)
         return None
 
     def with_sources(self, baseline: Baseline) -> Baseline:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from agmo_bench.errors import NoteError
 from agmo_bench.extract.direction import guess_direction
 from agmo_bench.model import NO_RULE, Baseline, Limit, Metric, Rule, Run
-from agmo_bench.report.escape import plain
+from agmo_bench.report.escape import plain, plain_amount
 from agmo_bench.report.tables import COMMENT, split_row
 from agmo_bench.rows.matching import exact
 from agmo_bench.units import Amount, is_known, parse_amount, split_bracketed_unit, with_label_unit
@@ -118,13 +118,15 @@ def result_tables(outline: Outline, path: Path) -> list[tuple[Table, Columns]]:
 
 def _with_strays(table: Table, columns: Columns, names: set[str]) -> Table:
     """A heading typed into the table does not cut off the rows below it."""
-    figures = takewhile(lambda row: parse_amount(plain(row.cell(columns.value))), table.strays)
+    figures = takewhile(
+        lambda row: parse_amount(plain_amount(row.cell(columns.value))), table.strays
+    )
     rows = [row for row in figures if plain(row.cell(columns.metric)) not in names]
     return Table(table.header, [*table.lines, *(row.line for row in rows)], [*table.rows, *rows])
 
 
 def has_no_value(cell: str) -> bool:
-    text = plain(cell).casefold()
+    text = plain_amount(cell).casefold()
     return text in EMPTY or (text.endswith(")") and text.partition("(")[0].strip() in EMPTY[1:])
 
 
@@ -197,7 +199,7 @@ def unread_rows(run: Run, outline: Outline, path: Path) -> tuple[tuple[int, str]
     for table, columns in result_tables(outline, path):
         for row in table.rows:
             has_no_limit = run.rules.get(plain(row.cell(columns.metric)), NO_RULE).limit is None
-            if not has_no_limit or plain(row.cell(columns.value)).casefold().startswith(
+            if not has_no_limit or plain_amount(row.cell(columns.value)).casefold().startswith(
                 ("n/a", "—")
             ):
                 meant.add(row.line + 1)
@@ -269,7 +271,7 @@ def _two_readings(digits: str) -> str:
 
 
 def _read_row(row: Row, columns: Columns) -> tuple[Metric | None, Rule, str]:
-    name, value = plain(row.cell(columns.metric)), plain(row.cell(columns.value))
+    name, value = plain(row.cell(columns.metric)), plain_amount(row.cell(columns.value))
     if has_no_value(row.cell(columns.value)):
         return None, NO_RULE, ""
     if not name:

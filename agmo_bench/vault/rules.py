@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from agmo_bench.model import Direction, Limit, Threshold
-from agmo_bench.report.escape import plain
+from agmo_bench.report.escape import plain, plain_amount
 from agmo_bench.units import Amount, comparable, kind_of, parse_amount, parse_number
 
 EMPTY = ("", "—", "–", "-", "n/a")
@@ -41,7 +41,7 @@ _POINTS = ("pp", "pt", "pts", "point", "points")
 @lru_cache(maxsize=256)
 def rule_text(cell: str) -> str:
     """Without the odd spaces and signs of editors, and the apostrophe that keeps a spreadsheet's cell from being a formula."""
-    text = " ".join(plain(cell).translate(_WIDE_SIGNS).split()).removeprefix("'")
+    text = " ".join(plain_amount(cell).translate(_WIDE_SIGNS).split()).removeprefix("'")
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("+/-", "±")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 from agmo_bench.commands.backfill.choose import branch_of, tag_of
 from agmo_bench.commands.judge import judge_run, judgement_of
@@ -61,6 +62,10 @@ class NoteWriter:
         self.baseline_date = baseline and (
             with_commit_facts(baseline, context).committed or baseline.started
         )
+        self.notes_before = self._notes("")
+
+    def _notes(self, commit: str) -> set[Path]:
+        return set(self.context.place.folder.glob(f"*-backfill-{commit}*.md"))
 
     def save(
         self, commit: Commit, measured: Measurement, started: datetime, interpreter: str
@@ -87,6 +92,8 @@ class NoteWriter:
             else f"{commit.date:%Y-%m-%d-%H%M%S}"
         )
         with saving(draft, self.context):
+            for other in self._notes(commit.id[:7]) - self.notes_before:
+                return read_run(other)  # another backfill has saved this commit meanwhile
             path = files.create(
                 place.folder, place.vault, numbered(f"{when}-backfill-{commit.id[:7]}"), draft.text
             )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agmo_bench.measure.revisions import named_files
 from agmo_bench.settings.options import Benchmark
-from agmo_bench.system.redirect import words_of
+from agmo_bench.shell import names_in
 
 Versions = dict[Path, tuple[int, ...]]
 _BUILD_FOLDERS = ("$CARGO_TARGET_DIR/release", "$CARGO_TARGET_DIR/debug", "$GOBIN")
@@ -18,10 +18,10 @@ _LONGEST_SCRIPT = 100_000  # bytes; a longer file is data
 
 
 def _words(benchmark: Benchmark, top: Path) -> Iterator[str]:
-    yield from words_of(f"{benchmark.command} {benchmark.prepare or ''}")
+    yield from names_in(f"{benchmark.command} {benchmark.prepare or ''}")
     for script in (top / name for name in named_files(benchmark, top)):
         if script.stat().st_size <= _LONGEST_SCRIPT:
-            yield from words_of(script.read_text(errors="replace"))
+            yield from names_in(script.read_text(errors="replace"))
 
 
 def shared_places(benchmark: Benchmark, top: Path) -> set[Path]:

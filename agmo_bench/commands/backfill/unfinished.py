@@ -13,8 +13,8 @@ from agmo_bench.measure.revisions import carried, named_files, repository
 from agmo_bench.measure.sampler import Sample
 from agmo_bench.model import Direction, Metric
 from agmo_bench.settings.options import Benchmark
+from agmo_bench.shell import names_in
 from agmo_bench.system import machine
-from agmo_bench.system.redirect import words_of
 from agmo_bench.vault.cache import Cache
 
 _FRESH_FOR = 24 * 3600  # seconds
@@ -28,7 +28,7 @@ class Unfinished:
         """Repeats count only for the same options, scripts, carried files and baseline, on the same machine."""
         benchmark, context = self.benchmark, self.context
         top = repository(context)
-        files_named = filter(os.path.isfile, words_of(benchmark.command))
+        files_named = filter(os.path.isfile, names_in(benchmark.command))
         scripts = [Path(word).absolute() for word in files_named]
         brought = [top / name for name in (*named_files(benchmark, top), *carried(benchmark, top))]
         inside = [Path(folder) for path in brought for folder, _, _ in os.walk(path)]

@@ -11,6 +11,7 @@ from agmo_bench.extract.functions import Code
 from agmo_bench.judge.profiles import Frame, Function, Profile, Stacks, summed
 from agmo_bench.masking import Secrets
 from agmo_bench.system import git
+from agmo_bench.text import decode
 
 _INSTALLED = re.compile(r"(?:^|.*/)(?:site-packages|dist-packages|node_modules)/(.+)")
 _OF_A_RUNTIME = re.compile(
@@ -38,7 +39,7 @@ class Checkout:
     def _read(self, file: str) -> Code:
         """By its name on the new side. Empty for one that is missing, or is a program."""
         path = self.top / self._own_names.get(file, file)
-        text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+        text = decode(path.read_bytes(), "replace") if path.is_file() else ""
         return Code("" if "\0" in text else text, path.suffix)
 
     def _own_file(self, file: str) -> str | None:

@@ -1,17 +1,21 @@
 """A long log repeats a few wordings. Lines that differ only in their values are analysed once."""
 
 import re
-from collections import defaultdict
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.lines import read_line
 from agmo_bench.extract.layout.prefixes import is_logged
-from agmo_bench.extract.page import READ_IN_FULL, Page
+from agmo_bench.extract.page import MAX_METRICS, MOST_READ, READ_IN_FULL, Page, shape_without_ids
 from agmo_bench.units import parse_number
 
 MOST_EVENTS = 500  # names under one logged wording; more are requests or jobs, and no benchmarks
+_SAMPLE = 1000  # wordings
+_MOST_RECURRING = 5  # names in the sample; with more, its count says nothing of the whole
 _NUMBER = re.compile(r"(\d++(?:\.\d++)?+)")
 _HASH = re.compile(
     r"\b[\da-f]{8}(?:(?:-[\da-f]{4,}+)++|(?<!\d{8})(?<![a-f]{8})[\da-f]*+|\d*+[a-f][\da-f]*+)\b"
@@ -22,7 +26,7 @@ class _Wording:
     """The lines that are alike but for their numbers, and which of those numbers are values."""
 
     def __init__(self) -> None:
-        self.lines: list[int] = []
+        self.lines = array("I")  # a list of a million numbers takes ten times the memory
         self.is_known = self.is_text = self.is_logged = self.is_measured = False
         self.values: list[int] = []
         self.names: list[int] = []
@@ -52,6 +56,22 @@ class _Wording:
             )
 
 
+def refuse_too_many_names(page: Page) -> None:
+    """Refuse a log of too many metrics by a sample of its wordings, before the slow work."""
+    if len(page.lines) <= 2 * MAX_METRICS or page.is_filtered:
+        return
+    start = islice(page.free(), MOST_READ)
+    wordings = list({shape_without_ids(line): line for _, line in start}.values())
+    if len(wordings) <= 2 * MAX_METRICS:
+        return
+    step = len(wordings) // _SAMPLE
+    figures = [one for line in wordings[::step] if is_logged(line) for one in read_line(line, 0)]
+    names = Counter(figure.name for figure in figures if figure.looks_measured())
+    single = sum(count == 1 for count in names.values())
+    if len(names) - single <= _MOST_RECURRING:
+        page.expect_metrics(single * step // 2)  # half, to be sure
+
+
 def read(page: Page) -> Iterator[Figure]:
     repeats, wordings = _folded(page)
     for wording in wordings:
@@ -65,8 +85,12 @@ def read(page: Page) -> Iterator[Figure]:
         elif wording.is_measured:
             page.expect_metrics(len(wording.cases))
     page.thin([index for index in repeats if not page.claimed[index]])
+    names: set[str] = set()
     for index, later in repeats.items():
         figures = [] if page.claimed[index] else read_line(page.lines[index], index)
+        if len(repeats) > MAX_METRICS:
+            names.update(figure.name for figure in figures if figure.looks_measured())
+            page.expect_metrics(len(names))
         for position, figure in enumerate(figures):
             yield figure._replace(
                 repeats=[

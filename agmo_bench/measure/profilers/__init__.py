@@ -9,7 +9,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Profile
 from agmo_bench.measure.observers import Observer
 from agmo_bench.measure.profilers import callgrind, node, perf, py_spy
-from agmo_bench.system.redirect import words_of
+from agmo_bench.shell import names_in
 
 
 class Profiler(NamedTuple):
@@ -46,7 +46,7 @@ _PEEK = 20_000  # bytes of a script
 
 def _hints(command: str, folder: Path) -> Iterator[str | None]:
     """Names, the most telling first. None stands for a native program."""
-    for word in words_of(command):
+    for word in names_in(command):
         yield word.rpartition("/")[2]
         if len(word) < 255 and (folder / word).is_file():
             with (folder / word).open("rb") as file:
@@ -55,7 +55,7 @@ def _hints(command: str, folder: Path) -> Iterator[str | None]:
                 yield None
             elif start.startswith(b"#!") or word.endswith(".sh"):
                 script = re.sub(r"(?m)#(?!!).*", "", start.decode(errors="replace"))
-                yield from (name.rpartition("/")[2] for name in words_of(script))
+                yield from (name.rpartition("/")[2] for name in names_in(script))
     yield from (name for name in _PROJECT_FILES if (folder / name).exists())
 
 

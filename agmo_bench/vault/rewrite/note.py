@@ -8,6 +8,7 @@ from agmo_bench.report.record import (
     Entry,
     Record,
     Words,
+    entries_of,
     line_entry,
     record_line,
     record_of,
@@ -43,7 +44,21 @@ def put_on_record(text: str, key: str, entries: list[Entry]) -> str:
 def rewrite(text: str, slots: Sequence[Slot], known: Callable[[], Iterable[str]] = tuple) -> str:
     """`known` gives names and remarks that we may have written. It is asked only where the record fails."""
     outline = Outline(without_record(text))
-    old = _true_record(record_of(text), outline, slots, known)
+    record = record_of(text)
+    lost = _changed_entries(record, outline, slots) if record else []
+    if record and lost:
+        from agmo_bench.vault.rewrite.reformatted import restored
+
+        lines, found = restored(outline, lost)
+        is_current = all(entries_of(slot) == record.get(slot.key, []) for slot in slots)
+        if is_current and all(entry in found for entry in lost):
+            return text  # it was only formatted
+        outline = Outline("\n".join(lines))
+        record = {key: [found.get(one, one) for one in entries] for key, entries in record.items()}
+    return _rewritten(text, outline, slots, _true_record(record, outline, slots, known))
+
+
+def _rewritten(text: str, outline: Outline, slots: Sequence[Slot], old: Record) -> str:
     edits: dict[Slot, Edit] = {}
     free = outline.open_lines()
     # A folded table first, or the plain one with the same columns might take it for itself.
@@ -97,14 +112,19 @@ def lines_of(outline: Outline) -> set[Words]:
     }
 
 
+def _changed_entries(record: Record, outline: Outline, slots: Sequence[Slot]) -> list[Entry]:
+    """List our lines that are no longer in the note as we wrote them."""
+    ours = [entry for slot in slots if slot.form != "fence" for entry in record.get(slot.key, ())]
+    present = lines_of(outline) if ours else set()
+    return [entry for entry in ours if flat(entry) not in present]
+
+
 def _has_lost_words(record: Record, outline: Outline, slots: Sequence[Slot]) -> bool:
     """People add to our lines. It is mostly another version that replaces them."""
-    ours = {
-        flat(entry) for slot in slots if slot.form != "fence" for entry in record.get(slot.key, ())
-    }
-    present = lines_of(outline) if ours else set()
-    others = present - ours
-    return any(not any(holds(words, lost) for words in others) for lost in ours - present)
+    changed = _changed_entries(record, outline, slots)
+    ours = {flat(entry) for entries in record.values() for entry in entries}
+    others = lines_of(outline) - ours if changed else set()
+    return any(not any(holds(words, flat(entry)) for words in others) for entry in changed)
 
 
 def _edit(outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry]) -> Edit:

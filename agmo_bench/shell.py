@@ -1,0 +1,180 @@
+"""Shell text as words and simple commands, by tree-sitter's grammar for bash. Nothing is run.
+
+The grammar tolerates errors, so any text gives words, also a line of output or another language.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+_EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
+_PLAIN_TOKENS = ("=", "+=", "$", "export", "declare", "local", "readonly", "typeset")
+_SIMPLE = ("command", "variable_assignment", "variable_assignments", "declaration_command")
+# One character of a word as it is typed. The group that matched last is what it stands for.
+_UNQUOTED = re.compile(r"\\\n()|\\(.)|(.)", re.DOTALL)
+_DOUBLE_QUOTED = re.compile(r'\\\n()|\\([$`"\\])|(.)', re.DOTALL)
+_ESCAPE = re.compile(r"(?P<blank>\\[ \t]|(?<=\S)\\\n)|\\.")
+_LITERAL = re.compile(r"(.)", re.DOTALL)
+_NAME = re.compile(r"""[^\s'"`;|&<>()=:,]+""")
+
+
+class Character(NamedTuple):
+    """One character of a word's value, and where it was typed."""
+
+    text: str
+    start: int
+    end: int
+    is_expansion: bool = False  # part of such as $HOME, which is left as it was typed
+
+
+class Word(NamedTuple):
+    """An argument, without its quotes and escapes."""
+
+    characters: Sequence[Character]
+
+    @property
+    def text(self) -> str:
+        return "".join(character.text for character in self.characters)
+
+
+@cache
+def _parser() -> Parser:
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
+
+
+def _parse(text: str) -> Node:
+    """Parse a stand-in with one byte for each character, so that the positions are the text's."""
+    in_ascii = re.sub(r"[^\x01-\x7f]", "x", text)
+    # The grammar takes an escaped blank for the end of a word.
+    stand_in = _ESCAPE.sub(lambda found: "xx" if found["blank"] else found[0], in_ascii)
+    return _parser().parse(stand_in.encode()).root_node
+
+
+def _characters(text: str, start: int, end: int, pattern: re.Pattern[str]) -> list[Character]:
+    typed = pattern.finditer(text, start, end)
+    found = (Character(one[one.lastindex or 0], *one.span()) for one in typed)
+    return [character for character in found if character.text]
+
+
+def _expansion(text: str, node: Node) -> list[Character]:
+    typed = _characters(text, node.start_byte, node.end_byte, _LITERAL)
+    return [character._replace(is_expansion=True) for character in typed]
+
+
+def _value_of(text: str, node: Node) -> list[Character] | None:
+    """Read one piece of a word. None for an operator, or for a node that holds several pieces."""
+    start = node.start_byte
+    end = node.end_byte
+    if node.type in _EXPANSIONS:
+        return _expansion(text, node)
+    if node.type == "raw_string":
+        return _characters(text, start + 1, end - 1, _LITERAL)
+    if node.type == "ansi_c_string":
+        return _characters(text, start + 2, end - 1, _UNQUOTED)
+    if node.type == "string":
+        characters = []
+        at = start + 1
+        for child in node.children:
+            if child.type in _EXPANSIONS:
+                characters += _characters(text, at, child.start_byte, _DOUBLE_QUOTED)
+                characters += _expansion(text, child)
+                at = child.end_byte
+        return characters + _characters(text, at, end - 1, _DOUBLE_QUOTED)
+    if not node.children and (node.is_named or node.type in _PLAIN_TOKENS):
+        return _characters(text, start, end, _UNQUOTED)
+    return None
+
+
+def _commands_under(text: str, nodes: Sequence[Node]) -> list[list[Word]]:
+    """Join the pieces that touch into words, and part the words at operators and line ends."""
+    commands: list[list[Word]] = [[]]
+    pending = list(reversed(nodes))
+    reached = 0
+    while pending:
+        node = pending.pop()
+        value = _value_of(text, node)
+        if value is None and node.children:
+            pending += reversed(node.children)
+            continue
+        gap = text[reached : node.start_byte].replace("\\\n", "")
+        reached = node.end_byte
+        if value is None or "\n" in gap:
+            commands.append([])
+        if value is None:
+            continue
+        words = commands[-1]
+        if words and not gap:
+            value = [*words.pop().characters, *value]
+        words.append(Word(value))
+    return [words for words in commands if words]
+
+
+def commands_in(text: str) -> list[list[Word]]:
+    """Split text into the words of each simple command."""
+    return _commands_under(text, [_parse(text)])
+
+
+def words_in(text: str) -> list[str]:
+    return [word.text for words in commands_in(text) for word in words]
+
+
+def names_in(text: str) -> list[str]:
+    """List all that could name a file: also after `=`, before `::`, and in a quoted inner command."""
+    names = []
+    for word in words_in(text):
+        names += [word, word.partition("::")[0], *_NAME.findall(word)]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+class _TooComplex(Exception):
+    """What runs from here on cannot be told by reading."""
+
+
+def leading_commands(text: str) -> Iterator[tuple[list[str], bool]]:
+    """Yield each command's words, and whether it surely ran if the whole text succeeded.
+
+    It ends at the first compound command, such as a subshell, a loop or a function.
+    """
+    root = _parse(text)
+    parts = [node for node in root.children if node.type not in ("comment", ";")]
+    try:
+        for node in () if root.has_error else parts:
+            # In the last list, with no ||, success means that every && went on.
+            goes_on = node == parts[-1] and not _has_alternative(node)
+            if node.is_named:
+                yield from _simple_commands(text, node, True, goes_on)
+    except _TooComplex:
+        return
+
+
+def _has_alternative(node: Node) -> bool:
+    is_a_sequence = node.type in ("list", "redirected_statement", "pipeline")
+    return node.type == "||" or (is_a_sequence and any(map(_has_alternative, node.children)))
+
+
+def _simple_commands(
+    text: str, node: Node, is_sure: bool, goes_on: bool
+) -> Iterator[tuple[list[str], bool]]:
+    if node.type in _SIMPLE:
+        pieces = [child for child in node.children if not child.type.endswith("redirect")]
+        for words in _commands_under(text, pieces)[:1]:
+            yield [word.text for word in words], is_sure
+    elif node.type == "redirected_statement":
+        yield from _simple_commands(text, node.children[0], is_sure, goes_on)
+    elif node.type in ("list", "pipeline"):
+        for child in node.children:
+            if child.type in ("&&", "||"):
+                is_sure = is_sure and goes_on
+            elif child.is_named and child.type != "comment":
+                yield from _simple_commands(text, child, is_sure, goes_on)
+    else:
+        raise _TooComplex
