@@ -19,7 +19,8 @@ _SIMPLE = ("command", "variable_assignment", "variable_assignments", "declaratio
 # One character of a word as it is typed. The group that matched last is what it stands for.
 _UNQUOTED = re.compile(r"\\\n()|\\(.)|(.)", re.DOTALL)
 _DOUBLE_QUOTED = re.compile(r'\\\n()|\\([$`"\\])|(.)', re.DOTALL)
-_ESCAPE = re.compile(r"(?P<blank>\\[ \t]|(?<=\S)\\\n)|\\.")
+# The grammar takes an escaped blank, or a suite's {placeholder}, for the end of a word.
+_MISREAD = re.compile(r"(\\[ \t]|(?<=\S)\\\n|(?<!\$)\{\w+\})|\\.")
 _LITERAL = re.compile(r"(.)", re.DOTALL)
 _NAME = re.compile(r"""[^\s'"`;|&<>()=:,]+""")
 
@@ -54,8 +55,7 @@ def _parser() -> Parser:
 def _parse(text: str) -> Node:
     """Parse a stand-in with one byte for each character, so that the positions are the text's."""
     in_ascii = re.sub(r"[^\x01-\x7f]", "x", text)
-    # The grammar takes an escaped blank for the end of a word.
-    stand_in = _ESCAPE.sub(lambda found: "xx" if found["blank"] else found[0], in_ascii)
+    stand_in = _MISREAD.sub(lambda found: "x" * len(found[0]) if found[1] else found[0], in_ascii)
     return _parser().parse(stand_in.encode()).root_node
 
 

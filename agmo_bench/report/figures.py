@@ -174,7 +174,9 @@ def _movement(verdict: Verdict) -> str:
 
 def shown_spread(metric: Metric | None) -> str:
     width = spread(metric) if metric else None
-    return "" if not width else f"±{percent(width / 2, signed=False)}"
+    return (
+        "" if width is None or width < Fraction(1, 10) else f"±{percent(width / 2, signed=False)}"
+    )
 
 
 def shown_interval(verdict: Verdict) -> str:

@@ -86,7 +86,9 @@ def origin(top: Path) -> str:
 
 def origin_name(top: Path) -> str:
     """The last segment of the origin's address, or nothing."""
-    address = re.sub(r"(://)[^/]*@|[?#].*", r"\1", origin(top))  # a token may stand there
+    address = origin(top)
+    if "://" in address:  # a token may stand before the host, or in the query
+        address = re.sub(r"(://)[^/]*@|[?#]\w+=.*", r"\1", address)
     return re.split(r"[/:\\]", address.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
 
 

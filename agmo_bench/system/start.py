@@ -1,5 +1,6 @@
 """Start a command through a launcher process, which is kept for the next command."""
 
+import atexit
 import marshal
 import os
 import socket
@@ -23,6 +24,12 @@ class Job(NamedTuple):
     err: int
     report: int
     mark: str  # a variable that every process of the command inherits
+
+
+@atexit.register
+def _dismiss_launchers() -> None:
+    while _idle_launchers:
+        _idle_launchers.pop().close()
 
 
 def require_posix() -> None:

@@ -16,7 +16,9 @@ from agmo_bench.report.tables import out_of_quote, split_row
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.rewrite.words import flat
 
-_LINK = r"!?\[\[[^\[\]]*\]\]|!?\[[^\[\]]*\]\((?:[^()\s]|\([^()]*\))*\)"
+# A link with a label, or an embed, that leads to a note or a chart of ours.
+_TARGET = r"(?:[^\[\]()|]*/)?(?:baseline|dashboard|\d{4}-\d\d-\d\d|chart-|parameters-)[^\[\]()|/]*"
+_LINK = rf"\[\[{_TARGET}\|[^\[\]]*\]\]|!\[\[{_TARGET}\]\]|!?\[[^\[\]]*\]\({_TARGET}\)"
 _LINK_OR_WORD = re.compile(rf"(?P<link>{_LINK})|{WORD.pattern}")
 _STANDS_ALONE = ("|", "#", "<!--")
 _FEWEST_WORDS = 2  # other than links, that tell a line as ours
@@ -54,12 +56,13 @@ def _goes_on(paragraph: _Paragraph, number: int, start: str, text: str) -> bool:
 
 
 def _span_in(words: Sequence[re.Match[str]], entry: Entry) -> tuple[int, int] | None:
-    """Find an entry's words in a row among these. Any link may be one of ours, converted."""
+    """Find an entry's words in a row among these. A link of ours may have been converted."""
     ours = flat(entry)
+    gone = set(ours) - {digest(word[0]) for word in words}
     for first in range(len(words) - len(ours) + 1):
         found = words[first : first + len(ours)]
         pairs = zip(found, ours, strict=True)
-        if not all(word["link"] or digest(word[0]) == our for word, our in pairs):
+        if not all(digest(word[0]) == our or (word["link"] and our in gone) for word, our in pairs):
             continue
         if sum(not word["link"] for word in found) >= _FEWEST_WORDS or _is_an_embed(found):
             return found[0].start(), found[-1].end()
