@@ -37,7 +37,15 @@ Method = Literal["threshold", "samples", "pairs"]
 Grounds = Literal["threshold", "samples", "pairs", "outside", "cpu", "doubt"]
 # Why measuring ended before every verdict was settled.
 Obstacle = Literal[
-    "", "budget", "max-pairs", "runs", "interrupt", "no-repeat", "no-old-code", "old-side-fails"
+    "",
+    "budget",
+    "max-pairs",
+    "runs",
+    "interrupt",
+    "no-repeat",
+    "no-old-code",
+    "old-side-fails",
+    "same-thing",
 ]
 # The chance of a false alarm at one test of a paired run, shared among its metrics.
 INTERIM_ALPHA = Decimal("0.001")

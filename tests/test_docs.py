@@ -103,7 +103,7 @@ def test_the_json_example_is_what_a_run_prints(shop):
 def test_the_noise_examples_run(shop):
     repeats, old_side = blocks("noise.md", "sh")
     program(shop, "make", "true")
-    shop.write("node_modules/left-pad/index.js", "")
+    shop.write("data/input.txt", "")
     shop.commit(**bench(80))
     shop.git("add", "bin")
     shop.commit()

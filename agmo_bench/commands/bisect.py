@@ -14,6 +14,7 @@ from agmo_bench.judge.threshold import margin
 from agmo_bench.judge.unpaired import is_invariant
 from agmo_bench.measure.loop import Budget
 from agmo_bench.measure.once import Side, harness_of, like_the_baseline
+from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.revisions import (
     CannotRunThere,
@@ -145,7 +146,7 @@ def find_commit(
     bisection = Bisection(
         {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
     )
-    with at_commit(benchmark, good, context) as at_good:
+    with todays_build_restored(benchmark, context), at_commit(benchmark, good, context) as at_good:
         try_out(at_good, context)
         prober = _Prober(
             options._replace(benchmark=benchmark), at_good, _without_limits(baseline), context

@@ -8,8 +8,15 @@ from typing import NamedTuple
 from agmo_bench.commands.judge import judge_run, names_in
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
+from agmo_bench.measure.differences import (
+    READS_NOTHING,
+    AccessTimes,
+    shared_dependencies,
+    unfetched_large_files,
+)
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Measurement, set_up
+from agmo_bench.measure.once import Measurement, Side, set_up
+from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.repeats import Repeats
 from agmo_bench.measure.revisions import (
@@ -21,11 +28,15 @@ from agmo_bench.measure.revisions import (
     source_commit,
     try_out,
 )
-from agmo_bench.model import Baseline, Run, Source
+from agmo_bench.model import Baseline, Doubt, Run, Source
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.settings.file import FILE_NAME, declared_in
 from agmo_bench.settings.options import Benchmark, Options
 from agmo_bench.system import git
+
+
+class NoOldSide(BenchError):
+    """The command would run the same thing at any commit."""
 
 
 class Plan(NamedTuple):
@@ -64,15 +75,62 @@ def ready_pairs(
 
     with ExitStack() as stack:
         olds = []
-        for commit in commits:
-            checkout = at_commit(benchmark, commit, context, setup_timeout=time_left())
-            olds.append(stack.enter_context(checkout))
+        with todays_build_restored(benchmark, context):
+            for commit in commits:
+                checkout = at_commit(benchmark, commit, context, setup_timeout=time_left())
+                olds.append(stack.enter_context(checkout))
         new = stack.enter_context(in_the_checkout(benchmark, context))
         set_up(new, context)  # last, so that a shared environment is left pointing at the checkout
         run = run.with_evidence(warnings=tuple(context.listener.warnings[said_before:]))
+        doubts = []
         for old in olds:
-            try_out(old, context, expected, time_left())
+            doubts += _try_out(old, benchmark, expected, time_left(), context)
+        if READS_NOTHING in doubts and run.evidence.method != "pairs":
+            raise NoOldSide(READS_NOTHING.reason)
+        run = run.with_evidence(doubts=tuple(dict.fromkeys(doubts)))
         yield Pairs(run, olds, new, context, expected=expected, budget=budget, side_of=side_of)
+
+
+def _try_out(
+    old: Side,
+    benchmark: Benchmark,
+    expected: frozenset[str],
+    timeout: float | None,
+    context: Context,
+) -> list[Doubt]:
+    """Run an old side once, and list the doubts on whether it ran its own code."""
+    assert old.tree is not None and old.commit is not None
+    top = repository(context)
+    doubts = [
+        *shared_dependencies(benchmark, top, old.tree, old.commit),
+        *unfetched_large_files(top, old.tree),
+    ]
+    access_times = AccessTimes(old.tree, set(old.copied))
+    try_out(old, context, expected, timeout)
+    return [*doubts, READS_NOTHING] if access_times.shows_no_reads() else doubts
+
+
+def _commit_to_pair_with(revision: str, context: Context) -> str:
+    """Resolve --paired-with. A branch that has moved on since HEAD left it stands for that fork."""
+    top = repository(context)
+    commit = git.resolve(revision, top)
+    name = git.ask(
+        "rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", revision, cwd=top
+    )
+    if not (name or "").startswith(("refs/heads/", "refs/remotes/")):
+        return commit
+    base = git.ask("merge-base", commit, "HEAD", cwd=top)
+    if base is None and git.is_shallow(top):
+        raise BenchError(
+            f"This shallow clone lacks the commit at which HEAD left {revision}. "
+            "Run `git fetch --unshallow`, or check out with fetch-depth: 0 in CI."
+        )
+    if base is None or base in (commit, git.find_commit("HEAD", top)):
+        return commit
+    context.say(
+        f"{revision} has moved on, so the old side is its merge base with HEAD, {base[:7]}."
+    )
+    return base
 
 
 def run_in_pairs(
@@ -84,10 +142,10 @@ def run_in_pairs(
             "--runs has no effect on a paired run, which repeats until it is sure; "
             "--max-pairs sets its limit."
         )
-    top = repository(context)
+    repository(context)
     run = run.with_evidence(method="pairs")
     if options.gate.paired_with:
-        plan = Plan(git.resolve(options.gate.paired_with, top))
+        plan = Plan(_commit_to_pair_with(options.gate.paired_with, context))
         run = run.with_evidence(accepted=_accepted_since(plan.commit, context))
     else:
         plan = _plan_by_rows(baseline, context)

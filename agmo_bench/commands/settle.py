@@ -11,7 +11,7 @@ from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
 from agmo_bench.judge.samples import FEWEST_RUNS
 from agmo_bench.judge.usual import Earlier
 from agmo_bench.measure.loop import Stop
-from agmo_bench.measure.once import Measurement, set_up
+from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.repeats import Repeats
 from agmo_bench.model import Baseline, Comparison, Obstacle, Run, Verdict
 from agmo_bench.report.figures import counted, duration
@@ -141,7 +141,7 @@ class Settler:
 
     def _pair(self, plan: Plan) -> None:
         """Run pairs on fresh samples, since those so far were selected by being unsure."""
-        from agmo_bench.commands.pairs import ready_pairs
+        from agmo_bench.commands.pairs import NoOldSide, ready_pairs
 
         context = self.context.following(self.baseline)
         expected = names_in(self.baseline)
@@ -156,6 +156,10 @@ class Settler:
                     if pairs.loop.rounds >= self.repeats.loop.rounds:
                         self.paired = pairs.result("interrupt"), pairs.new.last
                     raise
+        except NoOldSide:
+            self.obstacle = "same-thing"
+            self.context.say("The command reads nothing of the checkout, so it has no old side.")
+            return
         except (BenchError, OSError) as error:
             self._do_without_old_code(error)
             return
@@ -173,8 +177,6 @@ class Settler:
             self.context.say("The old code was not ready within the budget.")
         else:
             self._warn(f"Pairs with the old code did not work: {_in_a_line(error)}")
-        if not self.paired:
-            set_up(self.side, self.context)  # the old side's may have replaced today's build
 
     def _say(self, message: str) -> None:
         if self.budget.is_limited:

@@ -266,7 +266,8 @@ class Judge:
             yield from doubts.unfit_baseline(self.run, against)
 
     def _other_doubts(self, measured: Sequence[Verdict]) -> Iterator[Doubt]:
-        yield from self.evidence.doubts
+        if not self._is_the_baseline:
+            yield from self.evidence.doubts
         losses = []
         slower = []
         for metric, verdict in zip(self.run.metrics, measured, strict=True):

@@ -44,6 +44,8 @@ class Side(NamedTuple):
     # Then a row's former name is saved as printed, so that --rename can go back to it.
     is_alone: bool = False
     commit: str | None = None  # where it is a checkout of one
+    tree: Path | None = None  # that checkout's top
+    copied: tuple[Path, ...] = ()  # what was copied into it from the working tree
 
     def command(self, text: str) -> Command:
         benchmark = self.benchmark

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
+from agmo_bench.measure.differences import NODE_MODULES
 from agmo_bench.measure.once import Measurement, Side, set_up
 from agmo_bench.measure.sampler import Sampler
 from agmo_bench.model import Baseline, Source
@@ -82,6 +83,13 @@ def _folder_of(benchmark: Benchmark) -> Path:
     return (benchmark.cwd or Path.cwd()).resolve()
 
 
+def _node_modules(benchmark: Benchmark, top: Path) -> list[Path]:
+    """The installed packages that an old side gets a copy of, unless --setup installs its own."""
+    here = _folder_of(benchmark).relative_to(top)
+    paths = [] if benchmark.setup else [folder / NODE_MODULES for folder in (here, *here.parents)]
+    return [path for path in paths if (top / path).is_dir() and git.is_ignored(top / path, top)]
+
+
 def carried(benchmark: Benchmark, top: Path) -> list[Path]:
     """From the repository's top."""
     paths = []
@@ -120,13 +128,17 @@ def named_files(benchmark: Benchmark, top: Path) -> Iterator[Path]:
 
 def _bring_scripts(
     benchmark: Benchmark, top: Path, tree: Path, context: Context, warnings: ScriptWarnings
-) -> None:
+) -> list[Path]:
+    """Copy the scripts that an old side lacks, and list them."""
+    brought = []
     for name in dict.fromkeys(named_files(benchmark, top)):
         if not (tree / name).exists():
             copy_into(tree, top, name)
+            brought.append(name)
             context.warn(warnings.lacking.format(name=name))
         elif not filecmp.cmp(top / name, tree / name, shallow=False):
             context.warn(warnings.differing.format(name=name))
+    return brought
 
 
 def _warn_of_neighbours(benchmark: Benchmark, top: Path, context: Context) -> None:
@@ -151,6 +163,7 @@ def at_commit(
     here, paths = _folder_of(benchmark).relative_to(top), carried(benchmark, top)
     _warn_of_neighbours(benchmark, top, context)
     with worktree(top, commit) as tree:
+        paths = list(dict.fromkeys([*paths, *_node_modules(benchmark, top)]))
         for path in paths:
             copy_into(tree, top, path)
         (tree / here).mkdir(parents=True, exist_ok=True)
@@ -167,7 +180,8 @@ def at_commit(
             set_up(side, context, setup_timeout)
         except CommandFailed as error:
             raise CannotRunThere(error) from None
-        _bring_scripts(benchmark, top, tree, context, warnings)
+        paths += _bring_scripts(benchmark, top, tree, context, warnings)
+        side = side._replace(tree=tree, copied=tuple(tree / path for path in paths))
         there = there._replace(
             command=redirection.command(redirection.with_shared_tools(benchmark.command, here)),
             prepare=benchmark.prepare

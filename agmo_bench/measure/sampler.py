@@ -148,7 +148,7 @@ def with_samples(run: Run, samples: Sequence[Sample], context: Context) -> Run:
     paces = [Decimal(sample.pace) for sample in samples if sample.pace]
     about = run.about._replace(pace=f"{median(paces):.0f}" if paces else "")
     run = replace(run, readout=common_readout(samples), about=about)
-    run = run.with_evidence(runs=len(samples), doubts=samples[-1].doubts)
+    run = run.with_evidence(runs=len(samples), doubts=(*run.evidence.doubts, *samples[-1].doubts))
     if len(samples) == 1:
         return replace(run, metrics=samples[0].metrics)
     found = by_name([sample.metrics for sample in samples])

@@ -24,6 +24,8 @@ _ADVICE: dict[Obstacle, str] = {
     "no-repeat": "The command could not be repeated. Undo its work before each run with --prepare CMD.",
     "no-old-code": "These runs cannot tell, and the baseline has no old code to run in turn with them. "
     "Take the baseline from a run of a clean git commit, or use a quieter machine.",
+    "same-thing": "These runs cannot tell, and the command reads nothing of the checkout, so no old code can be run in turn with it. "
+    "Give the benchmark more work, or use a quieter machine.",
     "old-side-fails": "These runs cannot tell, and the baseline's code could not be run in turn with them. "
     "Build it with --setup CMD, and bring what git ignores with --carry PATH.",
 }

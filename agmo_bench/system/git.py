@@ -120,6 +120,10 @@ def checkout(top: Path | None, results: Path) -> Checkout:
     )
 
 
+def is_shallow(top: Path) -> bool:
+    return ask("rev-parse", "--is-shallow-repository", cwd=top) == "true"
+
+
 def find_commit(revision: str, top: Path) -> str | None:
     """Give a revision's full commit id, if the repository has it."""
     options = ("--verify", "--quiet", "--end-of-options")
@@ -129,7 +133,7 @@ def find_commit(revision: str, top: Path) -> str | None:
 def resolve(revision: str, top: Path, what: str = "The revision") -> str:
     if commit := find_commit(revision, top):
         return commit
-    if ask("rev-parse", "--is-shallow-repository", cwd=top) == "true":
+    if is_shallow(top):
         advice = "This is a shallow clone: run `git fetch --unshallow`, or check out with fetch-depth: 0 in CI."
     else:
         advice = "Check the name, or run `git fetch`; a rebase may have replaced it."

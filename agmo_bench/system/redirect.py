@@ -16,6 +16,8 @@ from agmo_bench.shell import names_in
 from agmo_bench.system import git
 
 _PYTHON_HOOK = Path(__file__).with_name("python_hook")
+# Variables that would make both sides build or install in one place.
+_BUILD_FOLDERS = {"CARGO_TARGET_DIR": "target", "UV_PROJECT_ENVIRONMENT": ".venv"}
 _SEARCH_PATH = re.compile(r"\w*(?:PATH|LIB)")
 _RELATIVE_TOOL = re.compile(r"(?<![\w./}$~-])(?:[\w.-]+/)+bin/[\w.-]+")
 
@@ -61,6 +63,8 @@ class Redirection:
                 if name != "HOME"
             }
             changes |= dict.fromkeys(git.HOOK_VARIABLES)
+            for name in _BUILD_FOLDERS.keys() & os.environ.keys():
+                changes[name] = str(self.tree / _BUILD_FOLDERS[name])
             changes["PATH"] = (
                 f"{self._stand_ins / 'links'}{os.pathsep}{changes.get('PATH') or os.defpath}"
             )

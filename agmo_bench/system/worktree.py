@@ -75,9 +75,9 @@ def _fill_submodules(checkout: Path, tree: Path) -> None:
                 git.run("checkout", "--quiet", "--detach", commit, cwd=wanted)
                 _fill_submodules(local, wanted)
             else:
-                git.run(
-                    "submodule", "update", "--quiet", "--init", "--recursive", "--", name, cwd=tree
-                )
+                # --init would write in the configuration that the real checkout shares.
+                update = ("submodule", "update", "--quiet", "--recursive", "--", name)
+                git.run("-c", "submodule.active=.", *update, cwd=tree)
         except git.GitFailed as error:
             raise BenchError(
                 f"The submodule {name} could not be checked out at {commit[:7]}. Fetch it. {error}"

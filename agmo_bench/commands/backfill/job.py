@@ -18,6 +18,7 @@ from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import check_guidance
 from agmo_bench.measure.once import Measurement, like_the_baseline
+from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.revisions import CannotRunThere
 from agmo_bench.model import DEFAULT_THRESHOLD, Baseline, Run
 from agmo_bench.report.backfill import Outcome
@@ -50,10 +51,11 @@ def backfill(wanted: Wanted, options: Options, context: Context) -> list[Outcome
     options = options._replace(benchmark=like_the_baseline(options.benchmark, baseline))
     job = _Job(line, options, baseline, bool(wanted.tags), context.following(baseline))
     try:
-        job.measure(choose.thinned(line, wanted.thin))
-        job.warn_of_seams()
-        if wanted.fill_in:
-            job.fill_in()
+        with todays_build_restored(options.benchmark, context):
+            job.measure(choose.thinned(line, wanted.thin))
+            job.warn_of_seams()
+            if wanted.fill_in:
+                job.fill_in()
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
             f"Interrupted, with {counted(len(job.measured), 'commit')} saved. The same command goes on from here."

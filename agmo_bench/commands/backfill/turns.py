@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from agmo_bench.commands.backfill import outside
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.listener import Listener
+from agmo_bench.measure import outside
 from agmo_bench.measure.loop import Loop
 from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.revisions import ScriptWarnings, at_commit, repository, try_out
@@ -117,7 +117,7 @@ class Turns:
             self.release(list(self._ready))
             self.context.warn(
                 f"--setup writes in {min(overwritten).parent}, which all commits share, so it is run again whenever "
-                "another commit's came between. An old commit's build is left there: install your own again afterwards. "
+                "another commit's came between. Today's is installed again at the end. "
                 "It is faster to build and install inside the current folder."
             )
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from agmo_bench.commands.backfill.outside import versions
 from agmo_bench.context import Context
+from agmo_bench.measure.outside import versions
 from agmo_bench.measure.revisions import carried, named_files, repository
 from agmo_bench.measure.sampler import Sample
 from agmo_bench.model import Direction, Metric

@@ -4,10 +4,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agmo_bench.measure.revisions import named_files
+from agmo_bench.context import Context
+from agmo_bench.errors import BenchError
+from agmo_bench.measure.once import Side, set_up
+from agmo_bench.measure.revisions import named_files, repository
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.shell import names_in
 
@@ -67,3 +70,20 @@ def versions(places: Iterable[Path]) -> Versions:
 
 def changed(before: Versions, after: Versions) -> set[Path]:
     return {path for path, _ in before.items() ^ after.items()}
+
+
+@contextmanager
+def todays_build_restored(benchmark: Benchmark, context: Context) -> Iterator[None]:
+    """Run --setup in the checkout afterwards, if another commit's has installed something outside."""
+    top = repository(context)
+    places = shared_places(benchmark, top) if benchmark.setup else set()
+    before = versions(places)
+    try:
+        yield
+    finally:
+        if changed(before, versions(places)):
+            context.say("Running --setup in the checkout, so that no old build stays installed.")
+            try:
+                set_up(Side(benchmark, env={"AGMO_CHECKOUT": str(top)}), context)
+            except BenchError as error:
+                context.warn(f"An old build may still be installed. {error}")
