@@ -46,6 +46,15 @@ def test_node_modules_is_copied_and_other_dependencies_are_a_doubt(shop):
     assert "--setup 'npm ci'" in doubt
 
 
+def test_a_baseline_from_a_dirty_tree_is_a_doubt(shop):
+    shop.commit(work="300")
+    shop.write("work", "100")
+    shop("run", WORK)
+    shop.promote()
+    shop.write("work", "300")
+    assert "dirty tree" in shop.json("run", WORK, "--paired")["doubts"][0]
+
+
 def test_a_branch_is_paired_with_its_merge_base(shop):
     fork = shop.commit(work="100")
     shop.commit(work="50")

@@ -9,6 +9,7 @@ from agmo_bench.commands.judge import judge_run, names_in
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.measure.differences import (
+    DIRTY_BASELINE,
     READS_NOTHING,
     AccessTimes,
     shared_dependencies,
@@ -87,7 +88,7 @@ def ready_pairs(
             doubts += _try_out(old, benchmark, expected, time_left(), context)
         if READS_NOTHING in doubts and run.evidence.method != "pairs":
             raise NoOldSide(READS_NOTHING.reason)
-        run = run.with_evidence(doubts=tuple(dict.fromkeys(doubts)))
+        run = run.with_evidence(doubts=(*run.evidence.doubts, *dict.fromkeys(doubts)))
         yield Pairs(run, olds, new, context, expected=expected, budget=budget, side_of=side_of)
 
 
@@ -149,6 +150,7 @@ def run_in_pairs(
         run = run.with_evidence(accepted=_accepted_since(plan.commit, context))
     else:
         plan = _plan_by_rows(baseline, context)
+        run = run.with_evidence(doubts=(DIRTY_BASELINE,) if _is_dirty(baseline) else ())
     rules = baseline if isinstance(baseline, Baseline) else None
     try:
         return _measured(run, plan, options, rules, context)
@@ -184,6 +186,12 @@ def _measured(
     if is_uncompared and _is_newly_declared(options, plan.commit, context):
         raise CannotRunThere(BenchError("It prints none of its metrics there."))
     return run, pairs.new.last
+
+
+def _is_dirty(baseline: Baseline | NoteError | None) -> bool:
+    if not isinstance(baseline, Baseline):
+        return False
+    return any(source.dirty for source in baseline.sources.values() or [baseline])
 
 
 def _plan_by_rows(baseline: Baseline | NoteError | None, context: Context) -> Plan:

@@ -28,6 +28,10 @@ _PYTHON = re.compile(r"(?:python[\d.]*|pypy3?|pytest|py\.test)")
 _MAKE_THEIR_OWN = {"uv", "poetry", "pdm", "hatch", "tox", "nox"}  # in the folder that they run in
 _LFS_POINTER = b"version https://git-lfs"
 
+DIRTY_BASELINE = Doubt(
+    "the baseline came from a dirty tree, so its commit is not the code that it measured",
+    "Name the old side with --paired-with REV, or take the baseline from a clean tree.",
+)
 READS_NOTHING = Doubt(
     "the command reads nothing of the checkout, so both sides ran the same thing",
     "Run what --setup builds in each side's folder, and not an installed program or a server.",
