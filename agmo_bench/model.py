@@ -316,7 +316,7 @@ class Run:
         return self.started.date().isoformat() if self.started else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Baseline(Run):
     """What a run is judged against: baseline.md, another run, or the other side of pairs."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import math
 import os
 import re
@@ -10,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from typing import TYPE_CHECKING
 
 import click
@@ -127,32 +127,47 @@ class Console(Listener):
 
         self._finish_line()
         self._repeating = True
-        hidden = not sys.stderr.isatty()
+        started = time.monotonic()
+        steps = count(1)
         try:
-            with click.progressbar(
-                map(str, range(total)),
-                length=total,
-                label=label,
-                show_pos=True,
-                show_eta=False,
-                item_show_func=lambda state: state,
-                file=io.StringIO() if hidden else sys.stderr,
-            ) as bar:
-                started = told = time.monotonic()
+            with (
+                self._bar(label, total) if sys.stderr.isatty() else self._log(label, total) as show
+            ):
 
                 def advance(state: str) -> None:
-                    nonlocal told
-                    left = (time.monotonic() - started) / (bar.pos + 1) * (total - bar.pos - 1)
-                    left = min(left, seconds_left())
-                    words = ", ".join(filter(None, (state, f"at most {duration(left)} left")))
-                    bar.update(1, words)
-                    if hidden and time.monotonic() - told > _LOG_EVERY:  # a CI log shows no bar
-                        told = time.monotonic()
-                        self._show(f"{label} {bar.pos}/{total}: {words}\n".encode())
+                    done = next(steps)
+                    left = min((time.monotonic() - started) / done * (total - done), seconds_left())
+                    show(done, ", ".join(filter(None, (state, f"at most {duration(left)} left"))))
 
                 yield advance
         finally:
             self._repeating = False
+
+    @contextmanager
+    def _bar(self, label: str, total: int) -> Iterator[Callable[[int, str], None]]:
+        with click.progressbar(
+            map(str, range(total)),
+            length=total,
+            label=label,
+            show_pos=True,
+            show_eta=False,
+            item_show_func=lambda words: words,
+            file=sys.stderr,
+        ) as bar:
+            yield lambda _, words: bar.update(1, words)
+
+    @contextmanager
+    def _log(self, label: str, total: int) -> Iterator[Callable[[int, str], None]]:
+        """A CI log shows no bar, so it gets a line now and then."""
+        told = time.monotonic()
+
+        def show(done: int, words: str) -> None:
+            nonlocal told
+            if time.monotonic() - told > _LOG_EVERY:
+                told = time.monotonic()
+                self._show(f"{label} {done}/{total}: {words}\n".encode())
+
+        yield show
 
     def saved(self, note: Path | None, open_it: bool = False) -> None:
         from urllib.parse import quote

@@ -27,11 +27,12 @@ def run_benchmark(options: Options, context: Context) -> Comparison:
     if not options.output.no_save:
         folder.check_writable()
     start_a_launcher()
-    context.warn(*folder.warnings())
+    recent = folder.recent()
+    context.warn(*folder.warnings(recent))
     baseline = load_baseline(folder)
     options = options._replace(benchmark=like_the_baseline(options.benchmark, baseline))
     run = _begin(options, baseline, context)
-    earlier = earlier_runs(run, folder)
+    earlier = earlier_runs(run, folder, recent)
 
     run, last = _measure(run, options, baseline, earlier, context)
     run = run.with_evidence(is_fixed_time=bool(harness_of(last.metrics)))

@@ -88,6 +88,10 @@ class StoredChange:
 
 def by_samples(verdict: Verdict, evidence: Evidence, source: Source | None) -> Verdict:
     """Keep a verdict by the threshold where the samples support it. Else it is inconclusive."""
+    samples = verdict.metric.samples
+    has_no_noise = not (source and source.noise) and not evidence.harness_noise
+    if has_no_noise and evidence.runs > 1 and len(samples) > 1 and len(set(samples)) == 1:
+        return replace(verdict, grounds="samples")
     change = StoredChange(verdict, evidence, source)
     is_supported = change.is_within_threshold if verdict.status == "ok" else change.stands_out
     if not is_supported:

@@ -93,10 +93,11 @@ class RecentRuns:
 
     def _levels(self, stored: Verdict, then: Decimal) -> list[Decimal]:
         """A metric's values since the baseline. Pairs take out the machine's drift."""
+        metric = stored.metric
         levels = []
         for metrics, old_side in self._since_baseline:
-            value = _value_like(stored.metric, metrics)
-            old_value = _value_like(stored.metric, old_side)
+            value = _value_like(metric, metrics)
+            old_value = _value_like(metric, old_side) if old_side else None
             if value is not None:
                 levels.append(value * then / old_value if old_value else value)
         return levels
@@ -123,11 +124,16 @@ class RecentRuns:
                 for other in than
             )
 
+        today = then + abs(then) * to_decimal(delta) / 100
+        levels = self._levels(stored, then)
+        best = min(levels, default=today) if sign > 0 else max(levels, default=today)
+        if not is_far_worse(today, [best] * _LEVEL_RUNS):
+            return None
+
         usual: list[Decimal] = []
-        for level in self._levels(stored, then):
+        for level in levels:
             if not is_far_worse(level, usual):
                 usual = [*usual, level][-_LEVEL_RUNS:]
-        today = then + abs(then) * to_decimal(delta) / 100
         if not is_far_worse(today, usual):
             return None
         nearest = min(usual, key=lambda level: abs(today - level))

@@ -11,7 +11,6 @@ from agmo_bench.judge import doubts
 from agmo_bench.judge.cases import cases_warnings, lost_cases
 from agmo_bench.judge.limits import held_to_limit
 from agmo_bench.judge.outside import OutsideCause, is_markedly_busier
-from agmo_bench.judge.paired import by_pairs
 from agmo_bench.judge.threshold import by_threshold, margin
 from agmo_bench.judge.uncompared import why_not_compared
 from agmo_bench.judge.unpaired import StoredChange, by_samples, is_steady, on_another_cpu
@@ -181,6 +180,8 @@ class Judge:
         return float(self.evidence.alpha) / max(len(judged), 1)
 
     def _against_old_side(self, metric: Metric) -> Verdict:
+        from agmo_bench.judge.paired import by_pairs
+
         old = self.old_side.get(metric.name)
         if old is None:
             return self._new(metric)

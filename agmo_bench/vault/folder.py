@@ -5,7 +5,7 @@ import os
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
@@ -156,13 +156,17 @@ class Folder:
             "Give a note's name without .md, or a path; `agmo-bench backfill` measures past commits."
         )
 
-    def warnings(self) -> list[str]:
+    def warnings(self, recent: Sequence[Entry] | None = None) -> list[str]:
         """Of notes that could be mistaken for the baseline or the latest run."""
-        return [*self._conflict_warnings(), *self._future_warnings()]
+        return [*self._conflict_warnings(), *self._future_warnings(recent)]
 
-    def _future_warnings(self) -> list[str]:
+    def _future_warnings(self, recent: Sequence[Entry] | None) -> list[str]:
         soon = (now() + _CLOCKS_DIFFER).timestamp()
-        names = [entry.name.removesuffix(".md") for entry in self.recent() if entry.started > soon]
+        names = [
+            entry.name.removesuffix(".md")
+            for entry in (self.recent() if recent is None else recent)
+            if entry.started > soon
+        ]
         advice = "Check the clock of the machine that made it, and correct its bench_started or its name."
         return (
             [f"Dated in the future, and so perhaps out of order: {listed(names, 3)}. {advice}"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from agmo_bench.errors import NoteError
 from agmo_bench.model import Baseline, Metric, Run
 from agmo_bench.report.escape import plain
-from agmo_bench.report.samples import OTHER_SIDE
+from agmo_bench.report.samples import OTHER_SIDE, implied_samples
 from agmo_bench.units import median, parse_number
 from agmo_bench.vault.evidence import read_evidence
 from agmo_bench.vault.outline import Outline, Table
@@ -52,12 +52,6 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
                 side[cells["metric"]] = Metric(
                     cells["metric"], median(samples), cells["unit"], samples=samples
                 )
-    metrics = tuple(
-        replace(metric, samples=ours[metric.name].samples)
-        if metric.name in ours and ours[metric.name].unit == metric.unit
-        else metric
-        for metric in run.metrics
-    )
     if (commit or command) and not theirs:
         raise NoteError(
             path,
@@ -69,4 +63,13 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
         reference = Baseline(
             tuple(theirs.values()), commit=commit, command=command, sources=sources
         )
-    return replace(run, metrics=metrics, evidence=read_evidence(outline, path, reference))
+    evidence = read_evidence(outline, path, reference)
+
+    def with_its_samples(metric: Metric) -> Metric:
+        listed = ours.get(metric.name)
+        if listed and listed.unit == metric.unit:
+            return replace(metric, samples=listed.samples)
+        implied = () if listed or reference else implied_samples(metric, evidence)
+        return replace(metric, samples=implied) if implied else metric
+
+    return replace(run, metrics=tuple(map(with_its_samples, run.metrics)), evidence=evidence)

@@ -10,7 +10,14 @@ from itertools import islice
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.lines import read_line
 from agmo_bench.extract.layout.prefixes import is_logged
-from agmo_bench.extract.page import MAX_METRICS, MOST_READ, READ_IN_FULL, Page, shape_without_ids
+from agmo_bench.extract.page import (
+    MAX_METRICS,
+    MOST_READ,
+    READ_IN_FULL,
+    Page,
+    shape_of,
+    shape_without_ids,
+)
 from agmo_bench.units import parse_number
 
 MOST_EVENTS = 500  # names under one logged wording; more are requests or jobs, and no benchmarks
@@ -61,7 +68,8 @@ def refuse_too_many_names(page: Page) -> None:
     if len(page.lines) <= 2 * MAX_METRICS or page.is_filtered:
         return
     start = islice(page.free(), MOST_READ)
-    wordings = list({shape_without_ids(line): line for _, line in start}.values())
+    shapes = {shape_of(line): line for _, line in start}
+    wordings = list({shape_without_ids(line): line for line in shapes.values()}.values())
     if len(wordings) <= 2 * MAX_METRICS:
         return
     step = len(wordings) // _SAMPLE

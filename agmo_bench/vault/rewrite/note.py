@@ -55,7 +55,9 @@ def rewrite(text: str, slots: Sequence[Slot], known: Callable[[], Iterable[str]]
             return text  # it was only formatted
         outline = Outline("\n".join(lines))
         record = {key: [found.get(one, one) for one in entries] for key, entries in record.items()}
-    return _rewritten(text, outline, slots, _true_record(record, outline, slots, known))
+    if record is None or lost:
+        record = _true_record(record, outline, slots, known)
+    return _rewritten(text, outline, slots, record)
 
 
 def _rewritten(text: str, outline: Outline, slots: Sequence[Slot], old: Record) -> str:
