@@ -43,10 +43,10 @@ class Context:
         )
 
     def warn(self, *messages: str) -> None:
-        self.listener.warn(*messages)
+        self.listener.warn(*map(self.secrets.mask, messages))
 
     def say(self, message: str) -> None:
-        self.listener.say(message)
+        self.listener.say(self.secrets.mask(message))
 
 
 class Surroundings:

@@ -7,6 +7,11 @@ from pathlib import Path
 class BenchError(Exception):
     """The job could not be done."""
 
+    def __init__(self, message: str = "", brief: str = "") -> None:
+        """`brief` is the problem in one line, to be quoted in another message."""
+        super().__init__(message)
+        self.brief = brief or message.partition("\n")[0]
+
 
 class WrongUsage(BenchError):
     """The request itself makes no sense."""
@@ -15,10 +20,17 @@ class WrongUsage(BenchError):
 class CommandFailed(BenchError):
     """A shell command exited non-zero, was killed, or passed a limit."""
 
-    def __init__(self, message: str, failure: str, timed_out: bool = False) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, brief: str, failure: str, timed_out: bool = False) -> None:
+        super().__init__(message, brief)
         self.failure = failure  # completes "The command ..."
         self.timed_out = timed_out
+
+
+class NoResult(BenchError):
+    """A command succeeded, and gave nothing to read."""
+
+    def __init__(self, problem: str, advice: str) -> None:
+        super().__init__(f"{problem} Nothing was saved. {advice}", problem)
 
 
 class NoteError(BenchError):
@@ -26,10 +38,11 @@ class NoteError(BenchError):
 
     def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
         place = f", line {line}" if line else ""
-        super().__init__(f"{path}{place}: {problem}")
-        self.path, self.problem, self.line = path, problem, line
-        # Notes are synced between machines, so what they say holds no absolute path.
-        self.brief = f"{path.name}{place}: {problem}"
+        # Notes are synced between machines, so the brief that they quote has no absolute path.
+        super().__init__(f"{path}{place}: {problem}", f"{path.name}{place}: {problem}")
+        self.path = path
+        self.problem = problem
+        self.line = line
 
 
 class NewerFormat(NoteError):

@@ -22,6 +22,7 @@ DEFAULT_THRESHOLD = Decimal(10)
 WORST_FIRST: tuple[Status, ...] = get_args(Status)
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # worst first
 FAILING: tuple[Status, ...] = ("over-limit", "regression")
+PASSING: tuple[Status, ...] = ("ok", "improved")
 DOUBTFUL: tuple[Status, ...] = ("changed", "inconclusive", "incomparable", "missing")
 WALL_TIME, CPU_TIME, PEAK_MEMORY = TIMED = ("wall time", "cpu time", "peak memory")
 INSTRUCTIONS = "instructions"

@@ -69,6 +69,12 @@ def test_samples_against_a_stored_value(before, now, status, is_settled):
     assert (found.status, found.is_settled) == (status, is_settled)
 
 
+@pytest.mark.parametrize("now, is_settled", [("0.02", False), ("0.03", True), ("0.01", True)])
+def test_one_tick_of_a_coarse_clock_settles_no_alarm(now, is_settled):
+    found = verdict(run([now] * 3, unit="s"), baseline(["0.01"] * 3, unit="s"))
+    assert found.is_settled == is_settled
+
+
 def test_a_count_that_hardly_varies_is_settled_and_a_time_is_not():
     values = (130_000, 130_010, 130_020)
     for unit, is_settled in (("", True), ("ns", False)):

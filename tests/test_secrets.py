@@ -2,6 +2,7 @@ import pytest
 from support import statuses, table
 
 from agmo_bench.masking import Secrets
+from agmo_bench.model import Doubt, Evidence, Run
 
 
 def written(shop):
@@ -202,3 +203,20 @@ def test_a_changed_password_is_no_changed_command_and_an_old_one_is_not_repeated
     assert shop.json("run", "echo p99: 5 ms; : --password february")["warnings"] == []
     (warning,) = shop.json("run", "echo p99: 5 ms")["warnings"]
     assert "--password ***" in warning
+
+
+def test_every_text_of_a_record_is_masked_but_our_own_words():
+    secrets = Secrets({"DB_PASSWORD": "samples"})
+    evidence = Evidence(
+        method="samples",
+        doubts=(Doubt("samples is wrong", ""),),
+        accepted={"t*": "as samples asks"},
+        flags=(("--setup", "mysql -pmadeup0123"),),
+    )
+    run = secrets.masked(Run((), remark="with samples", evidence=evidence))
+    assert run.remark == "with ***"
+    assert run.evidence == evidence._replace(
+        doubts=(Doubt("*** is wrong", ""),),
+        accepted={"t*": "as *** asks"},
+        flags=(("--setup", "mysql -p***"),),
+    )

@@ -128,6 +128,11 @@ def test_a_cold_first_run_is_not_taken_for_the_work(tracked):
     assert tracked.json("run", COMMAND)["status"] == "ok"
 
 
+def test_a_much_slower_build_is_not_cleared_by_its_cached_repeats(tracked):
+    serve(tracked, new=(900, *[18] * 40))
+    assert tracked.json("run", COMMAND)["metrics"][0]["value"] == 900
+
+
 def test_an_interrupt_keeps_the_pairs_that_ended(tracked):
     serve(tracked, old=WILD, new=WILD[::-1])
     hangs = f'{COMMAND}; test $(wc -l < "$HOME/new.calls") -lt 10 || {{ touch "$HOME/hung"; sleep 60; }}'

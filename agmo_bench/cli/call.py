@@ -16,6 +16,7 @@ from agmo_bench.cli.options import Flags
 
 if TYPE_CHECKING:
     from agmo_bench.context import Context, Surroundings
+    from agmo_bench.masking import Secrets
     from agmo_bench.model import Comparison
     from agmo_bench.settings.options import Gate, Options
     from agmo_bench.settings.place import Place
@@ -30,6 +31,7 @@ class Call:
 
         self._flags = flags
         self._place: Place | None = None
+        self._secrets: Secrets | None = None
         self.flags = options_from(flags.given)  # without the settings file
         self.runs_all = bool(flags.given.get("run_all"))
         self.console = Console(as_json)
@@ -83,6 +85,7 @@ class Call:
         where = self.flags.where._replace(name=name, shared=bool(shared))
         context = self.surroundings.context(where, self.console, any_project)
         self._place = context.place
+        self._secrets = context.secrets
         return context
 
     def begin(self, options: Options) -> Context:
@@ -102,6 +105,8 @@ class Call:
         return exit_code(comparison, options.gate)
 
     def fail(self, message: str) -> None:
+        if self._secrets:
+            message = self._secrets.mask(message)
         self.reports.fail(message)
         self.console.error(message)
         if self.console.as_json:

@@ -7,8 +7,9 @@ from agmo_bench.commands.provenance import begin_run
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
+from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Side, harness_of, set_up
+from agmo_bench.measure.once import Side, set_up
 from agmo_bench.measure.pairs import Pairs
 from agmo_bench.model import Comparison, Run
 from agmo_bench.report.comparisons import ab_note
@@ -42,7 +43,8 @@ def compare_commands(
         if not pairs.loop.rounds:
             raise
         run = pairs.result("interrupt")
-    comparison = judge(run.with_evidence(is_fixed_time=bool(harness_of(run.metrics))))
+    run = run.with_evidence(is_fixed_time=bool(harness_of(run.metrics)))
+    comparison = judge(context.secrets.masked(run))
     if options.output.no_save:
         return comparison
     note = ab_note(comparison, judgement_of(comparison, baseline), context.place)

@@ -12,8 +12,9 @@ from agmo_bench.errors import BenchError, CommandFailed, NoteError
 from agmo_bench.history.bisection import Bisection
 from agmo_bench.judge.threshold import margin
 from agmo_bench.judge.unpaired import is_invariant
+from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Side, harness_of, like_the_baseline
+from agmo_bench.measure.once import Side, like_the_baseline
 from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.revisions import (
@@ -83,7 +84,7 @@ class _Prober:
             commit,
             cwd=repository(self.context),
         )
-        return self.context.secrets.mask(shown or "")
+        return shown or ""
 
     def probe(self, commit: str, is_the_end: bool = False) -> Probe:
         """The bad end comes first. It must be worse, and says which metrics are hunted."""
@@ -162,13 +163,8 @@ def find_commit(
                 break
             probes.append(prober.probe(commit))
             bisection.mark(commit, probes[-1].is_bad)
-    search = Search(
-        context.secrets.mask_command(benchmark.command),
-        started,
-        good,
-        probes,
-        bisection.candidates(),
-    )
+    search = Search(benchmark.command, started, good, probes, bisection.candidates())
+    search = context.secrets.masked(search)
     return search, save_comparison(Draft(bisect_note(search, context.place)), "bisect", context)
 
 

@@ -37,6 +37,7 @@ from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
 from agmo_bench.vault.index import read_briefly
 from agmo_bench.vault.notes import checked_properties, described_baseline, described_run, is_ticked
+from agmo_bench.vault.older.records import with_todays_query
 from agmo_bench.vault.results import CONFLICT_START
 from agmo_bench.vault.rewrite.note import rewrite
 
@@ -44,16 +45,6 @@ _MOST_RUNS, _LEAST_RUNS = 100, 12
 _MOST_POINTS = 4000  # with very many metrics the window narrows
 _MOST_BRANCHES, _MOST_BASELINES, _MOST_ASKED = 5, 10, 500
 _LEARNED_START = "<!-- agmo-bench learned "
-# The Bases filter of version 0.1 took in the runs of other benchmarks.
-_WITH_SUBFOLDERS = """file.inFolder(this.file.folder)
-    - type == "benchmark"
-    - file.basename != "baseline"
-    - '!file.path.contains("/_baselines/")'
-"""
-_OWN_FOLDER = """file.folder == this.file.folder
-    - type == "benchmark"
-    - file.basename != "baseline"
-"""
 
 
 def refresh_dashboards(context: Context) -> None:
@@ -80,11 +71,7 @@ def refresh_dashboard(context: Context, dry_run: bool = False) -> list[Path]:
 
         def refreshed(old: str) -> str:
             properties = checked_properties(Frontmatter(old), path)
-            text = (
-                old.replace(_WITH_SUBFOLDERS, _OWN_FOLDER)
-                if old.strip()
-                else blank_dashboard(place)
-            )
+            text = with_todays_query(old) if old.strip() else blank_dashboard(place)
             text = rewrite(text, slots, lambda: _texts_of(page.overview, folder))
             to_tick = (
                 {"bench_ignore": False} if place.name and "bench_ignore" not in properties else {}

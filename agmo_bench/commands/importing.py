@@ -65,7 +65,7 @@ def _with_commits(incoming: list[Incoming], context: Context) -> list[Incoming]:
         commit = by_start.get((run.commit or "")[:7])
         if commit and commit.id.startswith(run.commit or ""):
             about = run.about._replace(
-                subject=context.secrets.mask(commit.subject),
+                subject=commit.subject,
                 forge=forge or run.about.forge,
                 default_branch=default_branch,
             )
@@ -112,7 +112,8 @@ def _save(incoming: list[Incoming], options: Options, context: Context) -> list[
         present = {
             path.name.rpartition("-import-")[2][:12] for path in folder.path.glob(IMPORTED_NOTES)
         }
-        for _, run, identity, output in incoming:
+        for _, unmasked, identity, output in incoming:
+            run = context.secrets.masked(unmasked)
             key = hashlib.sha256(ascii(identity).encode()).hexdigest()[:12]
             if key in present or run.started is None:
                 continue

@@ -161,7 +161,7 @@ def run_in_pairs(
             f"The benchmark is new since {plan.commit[:7]}, and cannot run there, "
             "so nothing was compared."
         )
-        context.warn(problem, str(error.cause).replace(" Nothing was saved.", ""))
+        context.warn(problem, error.brief)
     run = run.with_evidence(is_new=True, warnings=(problem,))
     with in_the_checkout(options.benchmark, context) as new:
         set_up(new, context)
@@ -218,7 +218,7 @@ def _accepted_since(commit: str, context: Context) -> dict[str, str]:
     for value in git.trailers("Bench-Accept", commit, repository(context)):
         glob, _, reason = f"{value} ".partition(" -- ")
         glob = glob.strip().strip("`\"'")
-        accepted[context.secrets.mask(glob)] = context.secrets.mask(reason.strip())
+        accepted[glob] = reason.strip()
     return accepted
 
 

@@ -114,9 +114,7 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
     ]
     text = rewrite(_without_lost_output(text), slots)
     if is_whole:
-        command = run.command and context.secrets.mask_command(run.command)
-        remark = run.remark and context.secrets.mask(run.remark)
-        text = with_provenance(text, replace(run, command=command, remark=remark), place, origin)
+        text = with_provenance(text, context.secrets.masked(run), place, origin)
     reason = " ".join(context.secrets.mask(request.reason).split()) or None
     text = set_properties(
         text, {"bench_format": BENCH_FORMAT, "bench_promoted": stamp(now()), "bench_reason": reason}
@@ -218,7 +216,7 @@ def _output(run: Run | None, text: str | None, secrets: Secrets) -> list[Slot]:
 
 
 def _without_lost_output(text: str) -> str:
-    """Version 0.1 deletes the output. While that is on record, the same output would not be written again."""
+    """Take a deleted Raw Output off the record, or the same output would not be written again."""
     present = stream_blocks(text)
     for stream in STREAMS:
         if stream not in present:

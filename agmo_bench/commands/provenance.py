@@ -14,7 +14,7 @@ def begin_run(command: str, context: Context, remark: str | None = None) -> Run:
     """What is known before the command starts, and can change the checkout."""
     commit, branch, dirty = git.checkout(context.top, context.place.vault / context.place.project)
     branch = branch or (commits.ci_branch(os.environ) if commit else None)
-    command, remark = context.secrets.mask_command(command), remark and context.secrets.mask(remark)
+    context.secrets.learn(command)
     run = Run(
         (), now(), True, command, commit, branch, dirty, machine.host(), machine.cpu(), remark
     )
@@ -49,7 +49,7 @@ def with_commit_facts(run: Run, context: Context) -> Run:
         return run
     for commit in commits.describe([run.commit], context.top).values():
         about = run.about._replace(
-            subject=context.secrets.mask(commit.subject),
+            subject=commit.subject,
             forge=commits.forge_address(git.origin(context.top)),
             default_branch=commits.default_branch(context.top),
         )

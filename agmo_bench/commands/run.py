@@ -11,8 +11,9 @@ from agmo_bench.commands.settle import Settler
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
 from agmo_bench.judge.usual import Earlier
+from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Measurement, Side, harness_of, like_the_baseline, set_up
+from agmo_bench.measure.once import Measurement, Side, like_the_baseline, set_up
 from agmo_bench.measure.repeats import Repeats
 from agmo_bench.model import Baseline, Comparison, Run
 from agmo_bench.report.note import run_note
@@ -37,6 +38,7 @@ def run_benchmark(options: Options, context: Context) -> Comparison:
     run, last = _measure(run, options, baseline, earlier, context)
     run = run.with_evidence(is_fixed_time=bool(harness_of(last.metrics)))
     run = with_interpreter(run, Side(options.benchmark).command(options.benchmark.command))
+    run = context.secrets.masked(run)
 
     baseline = load_baseline(folder)  # a long benchmark may outlast an edit to it
     comparison = judge_run(run, baseline, options.gate.threshold, earlier)
@@ -57,8 +59,7 @@ def _begin(options: Options, baseline: Baseline | NoteError | None, context: Con
     benchmark = options.benchmark
     run = begin_run(benchmark.command, context, options.output.message)
     run = replace(run, counted=bool(benchmark.count))
-    flags = tuple(tuple(map(context.secrets.mask_command, flag)) for flag in options.flags)
-    run = run.with_evidence(flags=flags, is_declared=benchmark.cwd is not None)
+    run = run.with_evidence(flags=options.flags, is_declared=benchmark.cwd is not None)
     if isinstance(baseline, Baseline):
         return with_foreign_baseline(run, baseline, context)
     return run

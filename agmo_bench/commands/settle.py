@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from agmo_bench.commands.judge import judge_run, names_in
-from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
+from agmo_bench.errors import BenchError, NoteError, describe, listed
 from agmo_bench.judge.samples import FEWEST_RUNS
 from agmo_bench.judge.usual import Earlier
 from agmo_bench.measure.loop import Stop
@@ -60,8 +60,8 @@ class Settler:
         except BenchError as error:
             self.obstacle = "no-repeat"
             self._warn(
-                f"A repeat was left out, and only {counted(self.repeats.loop.rounds, 'run')} made: "
-                f"{_in_a_line(error)} To repeat it, undo its work with --prepare CMD; "
+                f"A repeat was left out, so this rests on {counted(self.repeats.loop.rounds, 'run')}. "
+                f"{error.brief} To repeat it, undo its work with --prepare CMD; "
                 "to run it once, use --no-confirm."
             )
         run, last = self.paired or (self.repeats.result(), self.repeats.sampler.last)
@@ -160,7 +160,10 @@ class Settler:
             self.obstacle = "same-thing"
             self.context.say("The command reads nothing of the checkout, so it has no old side.")
             return
-        except (BenchError, OSError) as error:
+        except OSError as error:
+            self._do_without_old_code(BenchError(describe(error)))
+            return
+        except BenchError as error:
             self._do_without_old_code(error)
             return
         if any(
@@ -171,12 +174,12 @@ class Settler:
         else:
             self._do_without_old_code(BenchError("It prints none of the unsure metrics."))
 
-    def _do_without_old_code(self, error: Exception) -> None:
+    def _do_without_old_code(self, error: BenchError) -> None:
         self.obstacle = "old-side-fails" if self.budget.seconds_left() else "budget"
         if self.obstacle == "budget":
             self.context.say("The old code was not ready within the budget.")
         else:
-            self._warn(f"Pairs with the old code did not work: {_in_a_line(error)}")
+            self._warn(f"Pairs with the old code did not work. {error.brief}")
 
     def _say(self, message: str) -> None:
         if self.budget.is_limited:
@@ -186,13 +189,3 @@ class Settler:
     def _warn(self, message: str) -> None:
         self.warnings.append(message)
         self.context.warn(message)
-
-
-def _in_a_line(error: Exception) -> str:
-    """Shorten an error to its first line and, for a command, the last line that it printed."""
-    cause = getattr(error, "cause", error)
-    first, *rest = str(cause).replace(" Nothing was saved.", "").splitlines()
-    first = f"{first[:1].lower()}{first[1:]}".removesuffix(".")
-    if isinstance(cause, CommandFailed) and rest:
-        return f"{first} ({rest[-1].strip()[:200]})."
-    return f"{first}."

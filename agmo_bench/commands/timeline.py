@@ -98,9 +98,8 @@ def timeline_of(
                 tag = (given in known and known[given].tag) or max(
                     commit.tags, key=len, default=None
                 )
-                known[given] = Facts(
-                    commit.date.isoformat(), context.secrets.mask(commit.subject), tag
-                )
+                facts = Facts(commit.date.isoformat(), commit.subject, tag)
+                known[given] = context.secrets.masked(facts)
         default = default or (commits.default_branch(context.top) if found else "")
     dates = {commit: _timestamp(facts) for commit, facts in known.items()}
     return Timeline(in_code_order(index, dates | recorded_dates(index)), Learned(default, known))

@@ -9,11 +9,10 @@ from agmo_bench.judge import work
 from agmo_bench.judge.samples import harness_noise
 from agmo_bench.judge.threshold import baseline_value, margin
 from agmo_bench.masking import may_hide
-from agmo_bench.model import Baseline, Doubt, Run, Verdict
+from agmo_bench.model import PASSING, Baseline, Doubt, Run, Verdict
 
 _MOST_NAMED = 3
 _ACCEPT = "If that is intended, make this run the baseline."
-_PASSING = ("ok", "improved")
 
 
 def _named(names: Sequence[str]) -> str:
@@ -70,7 +69,7 @@ def unchecked_limits(rows: Sequence[str]) -> Iterator[Doubt]:
 
 def unsound_values(run: Run, verdicts: Sequence[Verdict]) -> Iterator[Doubt]:
     """Doubt the values that passed and cannot be believed."""
-    passing = [verdict for verdict in verdicts if verdict.status in _PASSING]
+    passing = [verdict for verdict in verdicts if verdict.status in PASSING]
     runs = run.evidence.runs
     rare = [one.name for one in passing if 0 < len(one.metric.samples) < runs / 2]
     if rare:

@@ -56,6 +56,9 @@ class StoredChange:
         self.then = exactly_in(current.unit, verdict.baseline.value, verdict.baseline.unit)
         self.now = Fraction(current.value)
         self.size = abs(self.now - self.then)
+        last_digit = Fraction(10) ** int(current.value.as_tuple().exponent)
+        # A coarse clock repeats itself, and a slight drift can move it by one digit.
+        self.may_be_rounding = current.is_timing and self.size <= last_digit
         self.margin = margin(verdict.threshold, self.then, current.unit)
         self.is_invariant = evidence.runs > 1 and is_invariant(current, self.margin)
 
@@ -88,15 +91,12 @@ class StoredChange:
 
 def by_samples(verdict: Verdict, evidence: Evidence, source: Source | None) -> Verdict:
     """Keep a verdict by the threshold where the samples support it. Else it is inconclusive."""
-    samples = verdict.metric.samples
-    has_no_noise = not (source and source.noise) and not evidence.harness_noise
-    if has_no_noise and evidence.runs > 1 and len(samples) > 1 and len(set(samples)) == 1:
-        return replace(verdict, grounds="samples")
     change = StoredChange(verdict, evidence, source)
     is_supported = change.is_within_threshold if verdict.status == "ok" else change.stands_out
     if not is_supported:
         return replace(verdict, status="inconclusive", grounds="samples", is_settled=False)
-    return replace(verdict, grounds="samples", is_settled=change.is_invariant or change.is_close)
+    is_exact = change.is_invariant and (verdict.status == "ok" or not change.may_be_rounding)
+    return replace(verdict, grounds="samples", is_settled=is_exact or change.is_close)
 
 
 def on_another_cpu(verdict: Verdict) -> Verdict:

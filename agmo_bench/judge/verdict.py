@@ -18,6 +18,7 @@ from agmo_bench.judge.usual import NO_EARLIER_RUNS, Earlier, RecentRuns, is_on_a
 from agmo_bench.model import (
     DEFAULT_THRESHOLD,
     NO_RULE,
+    PASSING,
     Baseline,
     Comparison,
     Doubt,
@@ -28,8 +29,6 @@ from agmo_bench.model import (
 )
 from agmo_bench.rows.assign import Row, assign_rows, rows_of
 from agmo_bench.rows.matching import match_rows, matches_any
-
-_PASSING = ("ok", "improved")
 
 
 def compare_runs(
@@ -273,7 +272,7 @@ class Judge:
         slower = []
         for metric, verdict in zip(self.run.metrics, measured, strict=True):
             stored = self._stored_verdict(metric)
-            if stored is None or verdict.status not in _PASSING:
+            if stored is None or verdict.status not in PASSING:
                 continue
             cause = self._outside_cause(metric) if verdict.grounds == "pairs" else None
             if cause and cause.is_suspected:

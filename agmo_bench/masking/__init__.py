@@ -2,12 +2,17 @@
 
 A secret is known in two ways: by its value, learned from a variable or a command, and by the
 shape of the text around it (`forms`). Commands and output are masked alike.
+
+Text is masked in two places. What a command prints is masked as it is read, since figures and
+names come from it. Whatever else is to be saved or reported passes through `Secrets.masked`.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
+from typing import Any, TypeVar
 
 from agmo_bench.masking.forms import UNMISTAKABLE, Span, secrets_anywhere, secrets_in
 from agmo_bench.masking.names import is_password_name, is_secret_name
@@ -22,6 +27,16 @@ _TELLING_PASSWORD = re.compile(
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=([^$`].*)", re.DOTALL)
 _WORDS = re.compile(r"(?!\d+$)[\w ./-]+")
+# Fields that hold our own words or ids, or what was masked when it was read.
+_NOT_TEXT = frozenset((
+    "metrics", "readout", "rules", "sources", "worst", "gains", "harness_noise",
+    "commit", "good", "bad", "candidates", "id", "host", "cpu", "branch",
+    "default_branch", "method", "obstacle", "status", "kind", "profiler", "trials",
+    "case", "variant", "question", "variant_version", "token", "started", "path",
+    "criteria", "ratings", "matched", "missed",
+))  # fmt: skip
+_COMMANDS = ("command", "flags")
+Record = TypeVar("Record")
 
 
 class Secrets:
@@ -69,6 +84,35 @@ class Secrets:
     def mask_command(self, command: str) -> str:
         self.learn(command)
         return self.mask(masked_command(command))
+
+    def masked(self, record: Record) -> Record:
+        """Mask every text in a run, a trial or any other record, however deep it lies."""
+        result: Record = self._masked(record, self.mask)
+        return result
+
+    def _masked(self, value: Any, mask: Callable[[str], str]) -> Any:
+        if isinstance(value, str):
+            return mask(value)
+        if is_dataclass(value) and not isinstance(value, type):
+            changes = self._changed_fields(value, [field.name for field in fields(value)])
+            return replace(value, **changes) if changes else value
+        if hasattr(value, "_fields"):
+            return value._replace(**self._changed_fields(value, value._fields))
+        if isinstance(value, list | tuple):
+            return type(value)(self._masked(one, mask) for one in value)
+        if isinstance(value, dict):
+            return {self._masked(key, mask): self._masked(one, mask) for key, one in value.items()}
+        return value
+
+    def _changed_fields(self, record: object, names: Iterable[str]) -> dict[str, Any]:
+        changes = {}
+        for name in names:
+            value = getattr(record, name)
+            if value and name not in _NOT_TEXT:
+                masked = self._masked(value, self.mask_command if name in _COMMANDS else self.mask)
+                if masked != value:
+                    changes[name] = masked
+        return changes
 
     def mask_all_but_words(self, text: str) -> str:
         """Mask an output that is about to be read.

@@ -7,7 +7,7 @@ import tempfile
 from decimal import Decimal
 from pathlib import Path
 
-from agmo_bench.errors import BenchError
+from agmo_bench.errors import BenchError, NoResult
 from agmo_bench.measure.observers import Runner
 from agmo_bench.model import INSTRUCTIONS, Metric
 from agmo_bench.system.process import Command, Finished
@@ -46,9 +46,9 @@ def counted(command: Command, run: Runner) -> tuple[Finished, list[Metric]]:
         finished = run(steadied(command)._replace(wrapper=wrapper))
         totals = [_total_of(log.with_suffix(".count")) for log in Path(folder).glob("*.log")]
     if not totals or None in totals:
-        raise BenchError(
-            "A process of the command was killed or is still running, so its instructions were not counted. "
-            "Nothing was saved. End every process normally, and `wait` for it."
+        raise NoResult(
+            "A process of the command was killed or is still running, so its instructions were not counted.",
+            "End every process normally, and `wait` for it.",
         )
     return finished, [
         Metric(INSTRUCTIONS, Decimal(sum(total or 0 for total in totals)), "", "lower")

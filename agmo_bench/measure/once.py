@@ -1,7 +1,5 @@
 """Run a side once, and read its metrics."""
 
-import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,29 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, CommandFailed, NoteError
+from agmo_bench.errors import CommandFailed, NoResult, NoteError
 from agmo_bench.extract.guidance import Extraction, Guidance
 from agmo_bench.extract.pipeline import check_guidance, extract
 from agmo_bench.extract.screen import screen_tail
 from agmo_bench.follow.follower import PRINTED
 from agmo_bench.measure.conditions import settings_in, work_in
+from agmo_bench.measure.fixed_time import fixed_time_harness, harness_of
 from agmo_bench.measure.observers import timed
 from agmo_bench.model import READER, TIMED, WALL_TIME, Baseline, Doubt, Metric, Readout, Run
 from agmo_bench.settings.options import Benchmark
+from agmo_bench.system import machine
 from agmo_bench.system.process import Command, Finished, Interrupted, execute
 
 _TAIL_LINES = 15
-_PEEK = 100_000  # bytes of a command's output, to know its harness by
 _SLACK_NS = 500_000_000
-_RUN_FOR_A_TIME = {
-    "go", "hyperfine", "pytest-benchmark", "pyperf", "timeit", "criterion", "libtest", "divan",
-    "google-benchmark", "jmh", "benchmarkjs", "deno", "mitata", "vitest", "benchmark-ips", "wrk",
-    "k6", "sysbench", "openssl", "zstd",
-}  # fmt: skip
-# Such as -benchtime=100x, --benchmark_min_time=100x, `timeit -n 100` and `hyperfine --runs 5`.
-_FIXED_ITERATIONS = re.compile(
-    r"time[= ]\d+x|(?:^|\s)(?:-n|-r|--number|--runs|--loops|--iterations)[= ]?\d"
-)
 
 
 class Side(NamedTuple):
@@ -88,20 +78,23 @@ def run_to_success(
             command, on_output=context.listener.output, on_tick=context.listener.tick
         )
     except Interrupted as interrupt:
-        raise KeyboardInterrupt(_failure(what, interrupt.finished, context)) from None
+        raise KeyboardInterrupt(str(_failure(what, interrupt.finished, context))) from None
     side.check()
     if finished.failure:
-        raise CommandFailed(_failure(what, finished, context), finished.failure, finished.timed_out)
+        raise _failure(what, finished, context)
     return finished
 
 
-def _failure(what: str, finished: Finished, context: Context) -> str:
-    lines = [f"{what.strip()} {finished.failure}. Nothing was saved."]
+def _failure(what: str, finished: Finished, context: Context) -> CommandFailed:
+    problem = f"{what.strip()} {finished.failure}"
+    lines = [f"{problem}. Nothing was saved."]
+    brief = f"{problem}."
     for name, stream in (("stdout", finished.stdout), ("stderr", finished.stderr)):
         tail = screen_tail(stream, context.secrets.mask).strip("\n").splitlines()[-_TAIL_LINES:]
         if tail:
             lines += [f"End of its {name}:", *(f"  {line}" for line in tail)]
-    return "\n".join(lines)
+            brief = f"{problem} ({tail[-1].strip()[:200]})."
+    return CommandFailed("\n".join(lines), brief, finished.failure or "", finished.timed_out)
 
 
 def set_up(side: Side, context: Context, timeout: float | None = None) -> None:
@@ -156,9 +149,9 @@ class Reader:
             self._last = self._read(streams, expected)
         metrics = self._with_timings(self._last.metrics, timings, expected)
         if not metrics:
-            raise BenchError(
-                f"No metric was found in {file or 'the output'} with these options, so nothing "
-                "was saved. Try them on saved output with `agmo-bench parse --verbose`."
+            raise NoResult(
+                f"No metric was found in {file or 'the output'} with these options.",
+                "Try them on saved output with `agmo-bench parse --verbose`.",
             )
         readout = self._readout()._replace(settings=self._last.settings, work=self._last.work)
         return Measurement(self._under_present_names(metrics), finished, results, readout)
@@ -227,28 +220,16 @@ class Reader:
         command = self.side.benchmark.command
         finished, metrics = counted(self.side.command(command), self._run)
         doubts = []
-        sharing_a_core = 1 + os.getloadavg()[0] / (os.cpu_count() or 1)
+        sharing_a_core = 1 + float(machine.load() or 0)
         if finished.wall_ns > max(2, sharing_a_core) * finished.cpu_ns + _SLACK_NS:
             reason = "the command spent most of its time waiting, which a count misses"
             doubts.append(Doubt(reason, "Time it instead, with --no-count."))
-        harness = fixed_time_harness(finished, self.context)
-        if harness and not _FIXED_ITERATIONS.search(command):
+        harness = fixed_time_harness(command, finished, self.context.secrets)
+        if harness:
             reason = f"{harness} runs for a fixed time, so slower code counts no more instructions"
             doubts.append(Doubt(reason, "Give it a fixed number of iterations in the command."))
         rows = self._under_their_rows(metrics)
         return Measurement(rows, finished, None, self._readout(), tuple(doubts))
-
-
-def harness_of(metrics: Sequence[Metric]) -> str | None:
-    """Name the tool that printed these, if it is one that does fewer iterations of slower code."""
-    readers = {metric.origin.reader for metric in metrics if metric.origin}
-    return min(readers & _RUN_FOR_A_TIME, default=None)
-
-
-def fixed_time_harness(finished: Finished, context: Context) -> str | None:
-    """The same for an output that has not been read yet."""
-    ends = finished.stdout[-_PEEK:], finished.stderr[-_PEEK:]
-    return harness_of(extract(*ends, secrets=context.secrets).metrics)
 
 
 def like_the_baseline(benchmark: Benchmark, baseline: Baseline | NoteError | None) -> Benchmark:
@@ -279,12 +260,12 @@ def _fresh_results(file: Path, before: tuple[int, ...] | None, max_output: int) 
     after = _version_of(file)
     if after is None or after == before:
         problem = "is stale: it is as it was before" if after else "does not exist after"
-        raise BenchError(
-            f"{file} {problem} the command ran. Nothing was saved. Make the command write it, or correct --file."
+        raise NoResult(
+            f"{file} {problem} the command ran.", "Make the command write it, or correct --file."
         )
     if file.stat().st_size > max_output:
-        raise BenchError(
-            f"{file} is larger than {max_output:,} bytes. Nothing was saved. Raise --max-output if that is meant."
+        raise NoResult(
+            f"{file} is larger than {max_output:,} bytes.", "Raise --max-output if that is meant."
         )
     return file.read_bytes()
 

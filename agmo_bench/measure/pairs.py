@@ -109,11 +109,10 @@ class Pairs:
         sources = {}
         if len(self.olds) > 1:
             sources = {name: Source(self.olds[self.side_of(name)].side.commit) for name in old}
-        command = self.context.secrets.mask_command(first.side.benchmark.command)
         return Baseline(
             tuple(map(combined, old.values())),
             commit=first.side.commit,
-            command=None if first.side.commit else command,
+            command=None if first.side.commit else first.side.benchmark.command,
             readout=common_readout(first.samples[: self.loop.rounds]),
             sources=sources,
         )

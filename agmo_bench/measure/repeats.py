@@ -67,11 +67,11 @@ def require_same_work(first: Sample, repeat: Measurement, rows: Sequence[Metric]
     now = {metric.name: metric for metric in repeat.metrics}
     names = match_rows(before, now)
     if not names:
-        raise OtherWork("it printed none of the first run's metrics")
+        raise OtherWork("It printed none of the first run's metrics.")
 
     for name, count in repeat.readout.work.items():
         if count == "0" and first.readout.work.get(name, count) != count:
-            raise OtherWork(f"{name} fell to 0")
+            raise OtherWork(f"In it, {name} fell to 0.")
 
     usual = {row.name: row for row in rows if row.kind == "time"}
     times = [
@@ -80,15 +80,16 @@ def require_same_work(first: Sample, repeat: Measurement, rows: Sequence[Metric]
         if before[name].kind == now[other].kind == "time" and not before[name].is_below_noise_floor
     ]
     if times and all(_has_collapsed(*metrics) for metrics in times):
-        raise OtherWork("it took a fraction of the first run's time, as a cached build does")
+        raise OtherWork("It took a fraction of the first run's time, as a cached build does.")
 
 
 def _has_collapsed(first: Metric, repeat: Metric, baseline: Metric | None) -> bool:
-    """Whether a time fell far. Where the repeat is nearer the baseline, the first run was cold."""
+    """Whether a time fell far. Where the repeat is like the baseline, the first run was cold."""
     slow = first.value
     fast = convert(repeat.value, repeat.unit, first.unit)
     if slow < _CACHED_FACTOR * fast or first.si_value - repeat.si_value < _CACHED_SECONDS:
         return False
-    return (
-        baseline is None or convert(baseline.value, baseline.unit, first.unit) ** 2 >= slow * fast
-    )
+    if baseline is None:
+        return True
+    usual = convert(baseline.value, baseline.unit, first.unit)
+    return usual >= _CACHED_FACTOR * fast or usual**2 >= slow * fast

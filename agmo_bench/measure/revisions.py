@@ -43,7 +43,7 @@ class CannotRunThere(BenchError):
     """The benchmark, or its set-up, fails at another commit."""
 
     def __init__(self, cause: BenchError) -> None:
-        super().__init__(f"{cause}\n{_ADVICE}")
+        super().__init__(f"{cause}\n{_ADVICE}", cause.brief)
         self.cause = cause
 
 

@@ -83,7 +83,7 @@ class Benchmark(NamedTuple):
             RUNNING,
             texts,
             "PATH",
-            "Give the old side this path as it is now, such as node_modules.",
+            "Give the old side this path as it is now, such as a data set.",
         ),
     ] = ()
     shell: Annotated[

@@ -7,7 +7,6 @@ ever rewritten.
 import base64
 import itertools
 import json
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -27,31 +26,21 @@ from agmo_bench.vault.rewrite.note import rewrite
 _MOST_RECORD_BYTES = 10**9
 
 
-_TEXTS = ("command", "prompt", "stdout", "stderr", "failure", "why_ungraded")
-
-
-def _masked_change(change: Change, mask: Callable[[str], str]) -> Change:
-    if change.kind != "binary":
-        return change._replace(content=mask(change.content))
+def _masked_bytes(change: Change, secrets: Secrets) -> Change:
     text = base64.b64decode(change.content).decode(errors="surrogateescape")
-    data = mask(text).encode(errors="surrogateescape")
+    data = secrets.mask(text).encode(errors="surrogateescape")
     return change._replace(content=base64.b64encode(data).decode())
 
 
-def _masked(trial: Trial, mask: Callable[[str], str]) -> Trial:
-    """Mask every text of a trial."""
-    texts = {name: mask(value) for name, value in vars(trial).items() if name in _TEXTS and value}
-    masked = replace(trial, **texts)  # type: ignore[arg-type]
-    changes = [_masked_change(change, mask) for change in trial.changes]
-    grade = trial.grade
-    if grade:
-        checks = [
-            CheckResult(mask(label), objection and mask(objection), required)
-            for label, objection, required in grade.checks
-        ]
-        grade = replace(grade, checks=checks, remarks=grade.remarks and mask(grade.remarks))
+def _masked(trial: Trial, secrets: Secrets) -> Trial:
+    """Mask a trial, also inside the binary files that it left."""
+    masked = secrets.masked(replace(trial, changes=()))
+    changes = [
+        _masked_bytes(change, secrets) if change.kind == "binary" else secrets.masked(change)
+        for change in trial.changes
+    ]
     has_changed = masked.stdout != trial.stdout or changes != list(trial.changes)
-    return replace(masked, changes=changes, grade=grade, was_masked=trial.was_masked or has_changed)
+    return replace(masked, changes=changes, was_masked=trial.was_masked or has_changed)
 
 
 def _from_record(record: dict[str, Any], path: Path) -> Trial:
@@ -97,7 +86,7 @@ class Batch:
 
     def keep(self, trial: Trial, secrets: Secrets) -> Trial:
         """Returns it as it was stored: masked, and with its path."""
-        trial, vault = _masked(trial, secrets.mask), self.place.vault
+        trial, vault = _masked(trial, secrets), self.place.vault
         record = asdict(replace(trial, path=None)) | {"bench_format": BENCH_FORMAT}
         text = json.dumps(record, ensure_ascii=False, indent=1)
         with files.locked(self.path):

@@ -33,11 +33,11 @@ from agmo_bench.units import (
 )
 from agmo_bench.vault.former_names import with_name
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
-from agmo_bench.vault.notes import OWN_LIMITS
+from agmo_bench.vault.older.records import OWN_LIMITS
+from agmo_bench.vault.older.wording import with_baseline_title
 from agmo_bench.vault.outline import Outline, Table, title_key
 from agmo_bench.vault.results import has_no_value, result_tables
 from agmo_bench.vault.rewrite.note import put_on_record, rewrite
-from agmo_bench.vault.rewrite.released import with_baseline_title
 from agmo_bench.vault.rules import is_our_guess, split_limit
 
 Cells = dict[str, str]  # a row, by its columns' keys

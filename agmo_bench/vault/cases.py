@@ -9,9 +9,8 @@ from typing import Any, get_args
 from agmo_bench.errors import NoteError
 from agmo_bench.model import Basis, CaseScore, Measure, Metric, Noise
 from agmo_bench.report.note import BASES_START, CASES_START
+from agmo_bench.vault.older.records import take_bases_of_0_2
 from agmo_bench.vault.outline import Outline
-
-_BASES_OF_0_2 = ""  # the key under which version 0.2 kept the bases, among the cases
 
 
 def _percent(text: str) -> Decimal:
@@ -65,7 +64,7 @@ def _with_basis(metric: Metric, fields: dict[str, Any]) -> Metric:
 def _from_record(
     metrics: tuple[Metric, ...], record: dict[str, Any], bases: dict[str, Any]
 ) -> tuple[Metric, ...]:
-    bases = {name: fields for name, fields, _ in record.pop(_BASES_OF_0_2, ())} or bases
+    bases = take_bases_of_0_2(record) or bases
     cases = {name: tuple(_case(*row) for row in rows) for name, rows in record.items()}
     plain = (replace(metric, cases=cases.get(metric.name, ())) for metric in metrics)
     return tuple(

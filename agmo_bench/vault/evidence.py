@@ -1,30 +1,28 @@
-"""A run's evidence, read back from its note. What older versions wrote is upgraded here."""
+"""A run's evidence, read back from its note."""
 
 import json
 from dataclasses import replace
-from decimal import Decimal
 from pathlib import Path
 from typing import Any, get_args
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import FINAL_ALPHA, Baseline, Doubt, Evidence, Method, Obstacle, Readout
+from agmo_bench.model import Baseline, Doubt, Evidence, Method, Obstacle, Readout
 from agmo_bench.report.sources import EVIDENCE_START
+from agmo_bench.vault.older import records as older
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.sources import DAMAGED, number_in
-
-_PAIRS_START_OF_0_2 = "<!-- agmo-bench pairs "
 
 
 def read_evidence(outline: Outline, path: Path, reference: Baseline | None) -> Evidence:
     """`reference` is the other side in the note's Samples table."""
-    for start, read in ((EVIDENCE_START, evidence_from), (_PAIRS_START_OF_0_2, _of_0_2)):
+    for start, read in ((EVIDENCE_START, evidence_from), (older.PAIRS_START_OF_0_2, _of_0_2)):
         for line, text in outline.comments(start):
             try:
                 return read(json.loads(text), reference)
             except DAMAGED:
                 problem = "its record of how it was measured is damaged. Undo the edit."
                 raise NoteError(path, problem, line + 1) from None
-    return _of_0_1(reference) if reference else Evidence()
+    return older.evidence_of_0_1(reference) if reference else Evidence()
 
 
 def evidence_from(fields: dict[str, Any], reference: Baseline | None) -> Evidence:
@@ -64,24 +62,5 @@ def _texts(mapping: dict[str, Any]) -> dict[str, str]:
     return {name: str(value) for name, value in mapping.items()}
 
 
-def _pair_count(reference: Baseline | None) -> int:
-    metrics = reference.metrics if reference else ()
-    return max((len(metric.samples) for metric in metrics), default=1)
-
-
 def _of_0_2(fields: dict[str, Any], reference: Baseline | None) -> Evidence:
-    """Only --confirm listed typed Values, which its pairs did not overrule."""
-    upgraded = {
-        "method": "samples" if fields["unpaired"] else "pairs",
-        "runs": _pair_count(reference),
-        "accepted": fields["accepted"],
-        "is_new": fields["is_new"],
-        "warnings": fields["caveats"],
-    }
-    return evidence_from(upgraded, reference)
-
-
-def _of_0_1(reference: Baseline) -> Evidence:
-    """Version 0.1 tested each metric of a paired run at 1%."""
-    alpha = FINAL_ALPHA * Decimal(len(reference.metrics))
-    return Evidence("pairs", _pair_count(reference), reference, alpha)
+    return evidence_from(older.evidence_fields_of_0_2(fields, reference), reference)

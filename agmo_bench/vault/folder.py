@@ -68,9 +68,9 @@ class Folder:
         """Complete a baseline that does not record where its values came from."""
         if baseline.sources or not baseline.source:
             return baseline
-        from agmo_bench.vault.older_baselines import with_sources
+        from agmo_bench.vault.older.sources import with_sources
 
-        return with_sources(baseline, self.path, self.entries)
+        return with_sources(baseline, self.path, self.entries, read_run)
 
     def _run_names(self) -> list[str]:
         names = [name for name in self._names() if _RUN_NAME.fullmatch(name)]

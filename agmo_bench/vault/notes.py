@@ -14,17 +14,16 @@ from agmo_bench.errors import NewerFormat, NoteError
 from agmo_bench.masking import masked_command
 from agmo_bench.model import Baseline, Judgement, Run
 from agmo_bench.report.note import BENCH_FORMAT
-from agmo_bench.report.record import record_of, row_entry
 from agmo_bench.report.verdict import JUDGEMENT_START
 from agmo_bench.vault.cases import with_cases
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.frontmatter import Frontmatter
+from agmo_bench.vault.older.records import is_from_before_limits
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.results import read_results, result_tables, unread_rows, with_limits_of
 from agmo_bench.vault.samples import with_samples
 from agmo_bench.vault.sources import read_about, read_readout, read_sources
 
-OWN_LIMITS = "own-limits"  # a key of a baseline's record
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_ T](\d\d)[-.]?(\d\d)(?:[-.]?(\d\d))?(Z)?(?!\d))?")
 
 
@@ -143,16 +142,6 @@ def parse_run(text: str, path: Path) -> Run:
         sources=read_sources(outline, path),
         unread=unread_rows(baseline, outline, path),
         former_names=_former_names(outline, path),
-    )
-
-
-def is_from_before_limits(cell: str, text: str, baseline: Baseline) -> bool:
-    """In version 0.1 a column called Limit was a person's own. Such a cell stays theirs through later updates."""
-    record = record_of(text)
-    return (
-        baseline.promoted is not None
-        if record is None
-        else row_entry([cell]) in record.get(OWN_LIMITS, ())
     )
 
 

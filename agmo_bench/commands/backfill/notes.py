@@ -84,7 +84,7 @@ class NoteWriter:
         runs = self.options.benchmark.runs or 1
         if runs > 1:
             run = run.with_evidence(method="samples", runs=runs, obstacle="runs")
-        run = with_commit_facts(run, self.context)
+        run = self.context.secrets.masked(with_commit_facts(run, self.context))
         draft = self._draft(run, commit, measured)
         when = (
             shared_stem(commit.date, machine.host())

@@ -1,6 +1,5 @@
 """From two revisions, or from two files of stacks, to an explanation."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +16,9 @@ from agmo_bench.context import Context
 from agmo_bench.judge.gains import Gains, find_gains
 from agmo_bench.judge.profiles import UNSEEN, Function, Stacks, charged, regrouped
 from agmo_bench.measure import profilers
-from agmo_bench.measure.once import Side, fixed_time_harness, prepare, run_to_success, set_up
+from agmo_bench.measure.fixed_time import fixed_time_harness
+from agmo_bench.measure.once import Side, prepare, run_to_success, set_up
+from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.profilers.folded import folded_profile
 from agmo_bench.measure.revisions import at_commit, in_the_checkout, on_its_own_code, repository
 from agmo_bench.report.explanation import Change, Explanation
@@ -31,7 +32,6 @@ from agmo_bench.vault.folder import now
 _MOST_DIFFS = 3
 _FEW_SAMPLES = 50
 _LARGEST_PROFILE = 500_000_000  # bytes
-_FIXED_ITERATIONS = re.compile(r"benchtime[= ]\d+x|benchmark_min_time=\d+x")
 
 
 def _run_plainly(side: Side, context: Context) -> Finished:
@@ -74,6 +74,7 @@ def explain_revisions(
     if not git.changed_files(top, *commits):
         context.warn(f"No tracked file differs from {good[:7]}. Check --good.")
     with (
+        todays_build_restored(benchmark, context),
         _warmed_up(benchmark, good, context) as (there, plain),
         _warmed_up(benchmark, bad, context) as (here, _),
     ):
@@ -84,11 +85,7 @@ def explain_revisions(
             context.warn(
                 f"callgrind counts instructions in place of perf, so waiting is not seen. {refusal}"
             )
-        harness = (
-            None
-            if _FIXED_ITERATIONS.search(benchmark.command)
-            else fixed_time_harness(plain, context)
-        )
+        harness = fixed_time_harness(benchmark.command, plain, context.secrets)
         old, new = (
             _profiled(there, context, git.renamed_files(top, *commits)),
             _profiled(here, context, {}),
@@ -105,9 +102,9 @@ def explain_revisions(
         changed = changes.functions()
         named = [gain.function for gain in gains.found]
         top_ones = [gain.caller or gain.function for gain in gains.found[:_MOST_DIFFS]]
-        return Explanation(
+        explanation = Explanation(
             started,
-            context.secrets.mask_command(benchmark.command),
+            benchmark.command,
             profiler.name,
             _method(profiler, len(new.profiles), good, bad, bool(harness)),
             instructions_to_seconds(gains, plain.cpu_ns / 1e9) if profiler.is_exact else gains,
@@ -116,25 +113,20 @@ def explain_revisions(
                 one: one in changed for one in named if one in changed or changes.is_known(one)
             },
             changes={
-                one: _change(one, changes, good, context) for one in top_ones if one in changed
+                one: Change(changes.diff(one), changes.commits(one, good))
+                for one in top_ones
+                if one in changed
             },
             waits=waits(old, new),
             bad=bad or git.resolve("HEAD", top),
             warnings=context.listener.warnings[warned:],
         )
+    return context.secrets.masked(explanation)
 
 
 def _has_slowed(old: Profiled, new: Profiled) -> bool:
     before, after = (sum(sum(stacks.values()) for stacks in side.stacks) for side in (old, new))
     return after > before
-
-
-def _change(function: Function, changes: Changes, good: str, context: Context) -> Change:
-    mask = context.secrets.mask
-    commits = [
-        commit._replace(subject=mask(commit.subject)) for commit in changes.commits(function, good)
-    ]
-    return Change(list(map(mask, changes.diff(function))), commits)
 
 
 def _method(
@@ -204,6 +196,7 @@ def explain_files(before: Path, after: Path, rate: float, context: Context) -> E
     )
     method = f"The stacks are those of {before.name} and {after.name}, taken as {rate:g} samples a second."
     gains = find_gains(sides[:1], sides[1:], 1 / rate, (), by_shares=False)
-    return Explanation(
+    explanation = Explanation(
         now(), "", "folded", context.secrets.mask(method), gains, warnings=context.listener.warnings
     )
+    return context.secrets.masked(explanation)

@@ -89,7 +89,7 @@ def _true_record(
     """Version 0.1 wrote no record, and where it rewrites a newer note, it leaves the record as it was."""
     if record is not None and not _has_lost_words(record, outline, slots):
         return record
-    from agmo_bench.vault.rewrite.released import recognised
+    from agmo_bench.vault.older.wording import recognised
 
     released = recognised(outline, slots, known())
     if record is None:

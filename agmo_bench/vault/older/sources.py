@@ -9,19 +9,20 @@ from agmo_bench.errors import NoteError
 from agmo_bench.model import Baseline, Run, Source
 from agmo_bench.rows.assign import is_typed
 from agmo_bench.rows.matching import match_rows
-from agmo_bench.vault.notes import read_run
 from agmo_bench.vault.sources import sources_in
 
+ListRuns = Callable[[], Sequence[Run]]
+ReadRun = Callable[[Path], Run]
 _MOST_SEARCHED = 50
 
 
 def with_sources(
-    baseline: Baseline, folder: Path, list_runs: Callable[[], Sequence[Run]]
+    baseline: Baseline, folder: Path, list_runs: ListRuns, read_run: ReadRun
 ) -> Baseline:
     """Look for each row's value in the runs, where the baseline has no record of it."""
     rows = {metric.name: metric for metric in baseline.metrics}
     found: dict[str, Source] = {}
-    for run in _possible_sources(baseline, folder, list_runs):
+    for run in _possible_sources(baseline, folder, list_runs, read_run):
         sources = sources_in(run)
         for row, name in match_rows(rows, sources).items():
             if not is_typed(rows[row], sources[name]):
@@ -33,7 +34,7 @@ def with_sources(
 
 
 def _possible_sources(
-    baseline: Baseline, folder: Path, list_runs: Callable[[], Sequence[Run]]
+    baseline: Baseline, folder: Path, list_runs: ListRuns, read_run: ReadRun
 ) -> Iterator[Run]:
     """The run that it was taken from, then those that `update-baseline --metric` may have used."""
     if not baseline.started:
