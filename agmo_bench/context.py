@@ -31,6 +31,13 @@ class Context:
     def folder(self) -> Folder:
         return Folder(self.place)
 
+    @property
+    def notes_in_checkout(self) -> Path:
+        """The folder that is no part of the code: the vault or, if that holds the checkout, our part."""
+        vault = self.place.vault
+        holds_the_checkout = self.top is not None and self.top.is_relative_to(vault)
+        return vault / self.place.project if holds_the_checkout else vault
+
     def at(self, place: Place) -> "Context":
         return replace(self, place=place)
 

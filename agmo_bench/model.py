@@ -59,6 +59,7 @@ class Origin(NamedTuple):
     reader: str
     text: str
     reason: str
+    benchmark: str = ""  # as its harness selects it
 
 
 class CaseScore(NamedTuple):
@@ -164,6 +165,12 @@ class Source(NamedTuple):
     value: str = ""  # with its unit, so that a value typed over it can be told
     noise: Decimal = Decimal(0)  # how unsure the value was, in percent
     harness_noise: Decimal | None = None  # the same by its harness's own samples, where recorded
+    snapshot: str | None = None  # a commit of the working tree, where `commit` lacks some of it
+
+    @property
+    def code(self) -> Source:
+        """The same without what is particular to one value."""
+        return Source(self.commit, self.dirty, snapshot=self.snapshot)
 
 
 class Spot(NamedTuple):
@@ -224,6 +231,9 @@ class Evidence(NamedTuple):
 
     method: Method = "threshold"
     runs: int = 1  # of today's code; in pairs, the number of pairs
+    runs_by_metric: Mapping[str, int] = {}  # for those that were settled early, and left out then
+    # For a metric whose pairs were all narrowed: what the whole command gave before them.
+    whole_values: Mapping[str, tuple[Decimal, ...]] = {}
     # The other side of pairs. Its samples pair up with the run's, in order.
     reference: Baseline | None = None
     alpha: Decimal = INTERIM_ALPHA
@@ -241,6 +251,10 @@ class Evidence(NamedTuple):
     flags: tuple[tuple[str, ...], ...] = ()
     is_declared: bool = False  # the command is that of agmo-bench.toml
 
+    def runs_of(self, metric: Metric) -> int:
+        """How many runs were meant to print a metric."""
+        return self.runs_by_metric.get(metric.name, self.runs)
+
 
 class About(NamedTuple):
     """What a note keeps out of sight, so that its history reads the same without the repository."""
@@ -252,6 +266,8 @@ class About(NamedTuple):
     load: str = ""  # the machine's load average for each core, when the run began
     pace: str = ""  # the microseconds that a fixed loop took between runs that compute
     statistic: str = ""  # "mean" where another tracker kept that in place of the median
+    snapshot: str = ""  # a commit of the working tree, where the run's commit lacks some of it
+    script: str = ""  # backfilled runs: the benchmark's script, with a digest of its content
 
 
 class Judgement(NamedTuple):
@@ -336,9 +352,8 @@ class Baseline(Run):
             return run
         return cls(**{one.name: getattr(run, one.name) for one in fields(Run)})
 
-    def commit_of(self, row: str) -> str | None:
-        source = self.sources.get(row)
-        return source.commit if source else self.commit
+    def source_of(self, row: str) -> Source:
+        return self.sources.get(row) or Source(self.commit, self.dirty)
 
 
 @dataclass(frozen=True, slots=True)

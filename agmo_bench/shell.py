@@ -135,6 +135,27 @@ def names_in(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
+def last_command(text: str) -> list[str]:
+    """Give the words of the command to which more arguments could be appended, if there is one.
+
+    There is none where its output goes to a pipe or a file.
+    """
+    node = _parse(text)
+    while node.type != "command":
+        is_harmless = node.type in ("program", "list") or (
+            node.type == "redirected_statement"
+            and all(_is_harmless_redirect(text, child) for child in node.children[1:])
+        )
+        if node.has_error or not is_harmless or not node.children:
+            return []
+        node = node.children[0 if node.type == "redirected_statement" else -1]
+    return [word.text for words in _commands_under(text, node.children)[:1] for word in words]
+
+
+def _is_harmless_redirect(text: str, node: Node) -> bool:
+    return text[node.start_byte : node.end_byte].replace(" ", "") in ("2>&1", "2>/dev/null")
+
+
 class _TooComplex(Exception):
     """What runs from here on cannot be told by reading."""
 

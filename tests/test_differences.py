@@ -46,13 +46,44 @@ def test_node_modules_is_copied_and_other_dependencies_are_a_doubt(shop):
     assert "--setup 'npm ci'" in doubt
 
 
-def test_a_baseline_from_a_dirty_tree_is_a_doubt(shop):
-    shop.commit(work="300")
-    shop.write("work", "100")
-    shop("run", WORK)
-    shop.promote()
-    shop.write("work", "300")
-    assert "dirty tree" in shop.json("run", WORK, "--paired")["doubts"][0]
+def test_a_script_that_only_calls_an_installed_program_is_a_doubt(shop, installed):
+    shop.commit(**{"bench.sh": "tool"})
+    shop.commit(README="Shop")
+    assert shop.json("run", "sh bench.sh", "--paired-with", "HEAD~")["status"] == "ok"
+    shop.commit(**tool(900))
+    (doubt,) = shop.json("run", "sh bench.sh", "--paired-with", "HEAD~")["doubts"]
+    assert "reads only its script" in doubt
+
+
+def test_a_change_that_the_benchmark_does_not_use_is_no_doubt(shop):
+    shop.commit(**{"bench.sh": "echo 'p99: 5 ms' | sort", "sort.py": "1"})
+    shop.commit(**{"sort.py": "2"})
+    assert shop.json("run", "sh bench.sh", "--paired-with", "HEAD~")["status"] == "ok"
+
+
+def test_a_setup_that_installs_both_sides_in_one_place_is_a_doubt(shop, installed):
+    shop.commit(input="1")
+    shop.commit(**tool(900))
+    setup = ("--setup", f"cp tool.sh {installed}")
+    (doubt,) = shop.json("run", "wc inp*; tool", "--paired-with", "HEAD~", *setup)["doubts"]
+    assert "writes tool in one place" in doubt
+
+
+def test_a_build_step_gets_the_node_modules_of_every_workspace(shop):
+    shop.commit(**{".gitignore": "node_modules/\nwork\n", "package.json": '{"version": "1"}'})
+    shop.commit(**{"package.json": '{"version": "2"}'})
+    shop.write("packages/a/node_modules/dep", "100")
+    shop.commit(**{"packages/a/index.js": ""})
+    setup = ("--setup", "cp packages/a/node_modules/dep work")
+    assert shop.json("run", WORK, "--paired-with", "HEAD~2", *setup)["status"] == "ok"
+
+
+def test_the_old_side_installs_no_other_packages_in_a_shared_environment(shop):
+    shop.commit(**{"requirements.txt": "dep==1", "work": "100"})
+    shop.commit(**{"requirements.txt": "dep==2"})
+    setup = ("--setup", 'echo pip install >> "$HOME/installs"')
+    assert "-m venv" in shop.json("run", WORK, "--paired-with", "HEAD~", *setup)["error"]
+    assert not (shop.home / "installs").exists()
 
 
 def test_a_branch_is_paired_with_its_merge_base(shop):

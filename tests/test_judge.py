@@ -29,7 +29,7 @@ def metric(values, name="t", unit="ms"):
 
 def run(values, old=None, *, unit="ms", method="samples", **fields):
     reference = Baseline((metric(old, unit=unit),), commit=OLD) if old else None
-    evidence = Evidence(method, len(values), reference)
+    evidence = Evidence(method, len(values), reference=reference)
     fields = {"host": "desk", "cpu": "one", "commit": "b" * 40} | fields
     return Run((metric(values, unit=unit),), evidence=evidence, **fields)
 
@@ -132,6 +132,11 @@ def test_one_sample_as_good_as_the_baseline_shows_that_nothing_outside_has_chang
     assert compare_runs(run((*SLOW_NEW, 101), (*SLOW_OLD, 150)), baseline()).status == "ok"
 
 
+def test_a_narrowed_command_that_is_slower_than_the_whole_one_is_no_outside_cause():
+    narrowed = run(SLOW_NEW, SLOW_OLD).with_evidence(whole_values={"t": (Decimal(106),)})
+    assert compare_runs(narrowed, baseline()).status == "ok"
+
+
 def test_pairs_overrule_neither_a_typed_value_nor_a_later_baseline():
     cleared = run(SLOW_NEW, SLOW_OLD, host="runner")
     typed = replace(baseline(), metrics=(metric([90]),))
@@ -217,6 +222,8 @@ def test_a_note_keeps_all_the_evidence():
         alpha=Decimal("0.01"),
         harness_noise={"t": Decimal("2.5")},
         is_fixed_time=True,
+        runs_by_metric={"t": 3},
+        whole_values={"t": (Decimal("1.5"), Decimal(2))},
         obstacle="budget",
         accepted={"t*": "worth it"},
         foreign_baseline="https://example.invalid/a/b",

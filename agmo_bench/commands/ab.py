@@ -37,12 +37,7 @@ def compare_commands(
     set_up(Side(b.benchmark), context)
     budget = Budget(options.gate.budget)
     pairs = Pairs(run.with_evidence(method="pairs"), [a], b, context, budget=budget)
-    try:
-        run = pairs.measure(judge)
-    except KeyboardInterrupt:
-        if not pairs.loop.rounds:
-            raise
-        run = pairs.result("interrupt")
+    run = pairs.measure(judge)
     run = run.with_evidence(is_fixed_time=bool(harness_of(run.metrics)))
     comparison = judge(context.secrets.masked(run))
     if options.output.no_save:

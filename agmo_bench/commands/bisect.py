@@ -62,7 +62,10 @@ class _Prober:
             pairs = Pairs(
                 run, [self.at_good], there, self.context, expected=self.hunted, budget=budget
             )
-            return self._judge(pairs.measure(self._judge))
+            run = pairs.measure(self._judge)
+            if run.evidence.obstacle == "interrupt":
+                raise KeyboardInterrupt
+            return self._judge(run)
 
     def _judge(self, run: Run) -> Comparison:
         """Judge the hunted metrics alone, once they are known."""

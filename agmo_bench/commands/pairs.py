@@ -1,114 +1,29 @@
-"""Pair the working tree with older commits, as --paired does and as a plain run may."""
+"""Pair the working tree with older code, as --paired and --paired-with ask."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
 
+from agmo_bench.commands.changed_scripts import ScriptCheck
 from agmo_bench.commands.judge import judge_run, names_in
+from agmo_bench.commands.old_side import OldCode, Pairing, Plan, old_code_of
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.measure.differences import (
-    DIRTY_BASELINE,
-    READS_NOTHING,
-    AccessTimes,
-    shared_dependencies,
-    unfetched_large_files,
-)
+from agmo_bench.measure.differences import DIRTY_BASELINE
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Measurement, Side, set_up
-from agmo_bench.measure.outside import todays_build_restored
-from agmo_bench.measure.pairs import Pairs
+from agmo_bench.measure.once import Measurement, set_up
 from agmo_bench.measure.repeats import Repeats
 from agmo_bench.measure.revisions import (
     CannotRunThere,
-    at_commit,
     baseline_commit,
     in_the_checkout,
     repository,
     source_commit,
-    try_out,
 )
-from agmo_bench.model import Baseline, Doubt, Run, Source
+from agmo_bench.model import Baseline, Comparison, Run, Source
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.settings.file import FILE_NAME, declared_in
-from agmo_bench.settings.options import Benchmark, Options
+from agmo_bench.settings.options import Options
 from agmo_bench.system import git
-
-
-class NoOldSide(BenchError):
-    """The command would run the same thing at any commit."""
-
-
-class Plan(NamedTuple):
-    """Which commit each metric is paired with."""
-
-    commit: str
-    by_row: Mapping[str, str] = {}  # the rows whose values came from a commit of their own
-
-    @property
-    def commits(self) -> list[str]:
-        return list(dict.fromkeys([self.commit, *self.by_row.values()]))
-
-
-@contextmanager
-def ready_pairs(
-    run: Run,
-    plan: Plan,
-    benchmark: Benchmark,
-    expected: frozenset[str],
-    budget: Budget,
-    context: Context,
-) -> Iterator[Pairs]:
-    """Check out, set up and try every side."""
-    commits = plan.commits
-    said_before = len(context.listener.warnings)
-
-    @cache
-    def side_of(name: str) -> int:
-        row = match_rows([name], plan.by_row).get(name, "")
-        return commits.index(plan.by_row.get(row, plan.commit))
-
-    def time_left() -> float | None:
-        """Pairs that nobody asked for must not hang on an old side."""
-        is_bounded = budget.is_limited and run.evidence.method != "pairs"
-        return max(budget.seconds_left(), 0.1) if is_bounded else None
-
-    with ExitStack() as stack:
-        olds = []
-        with todays_build_restored(benchmark, context):
-            for commit in commits:
-                checkout = at_commit(benchmark, commit, context, setup_timeout=time_left())
-                olds.append(stack.enter_context(checkout))
-        new = stack.enter_context(in_the_checkout(benchmark, context))
-        set_up(new, context)  # last, so that a shared environment is left pointing at the checkout
-        run = run.with_evidence(warnings=tuple(context.listener.warnings[said_before:]))
-        doubts = []
-        for old in olds:
-            doubts += _try_out(old, benchmark, expected, time_left(), context)
-        if READS_NOTHING in doubts and run.evidence.method != "pairs":
-            raise NoOldSide(READS_NOTHING.reason)
-        run = run.with_evidence(doubts=(*run.evidence.doubts, *dict.fromkeys(doubts)))
-        yield Pairs(run, olds, new, context, expected=expected, budget=budget, side_of=side_of)
-
-
-def _try_out(
-    old: Side,
-    benchmark: Benchmark,
-    expected: frozenset[str],
-    timeout: float | None,
-    context: Context,
-) -> list[Doubt]:
-    """Run an old side once, and list the doubts on whether it ran its own code."""
-    assert old.tree is not None and old.commit is not None
-    top = repository(context)
-    doubts = [
-        *shared_dependencies(benchmark, top, old.tree, old.commit),
-        *unfetched_large_files(top, old.tree),
-    ]
-    access_times = AccessTimes(old.tree, set(old.copied))
-    try_out(old, context, expected, timeout)
-    return [*doubts, READS_NOTHING] if access_times.shows_no_reads() else doubts
 
 
 def _commit_to_pair_with(revision: str, context: Context) -> str:
@@ -146,19 +61,21 @@ def run_in_pairs(
     repository(context)
     run = run.with_evidence(method="pairs")
     if options.gate.paired_with:
-        plan = Plan(_commit_to_pair_with(options.gate.paired_with, context))
-        run = run.with_evidence(accepted=_accepted_since(plan.commit, context))
+        commit = _commit_to_pair_with(options.gate.paired_with, context)
+        plan = Plan(OldCode(Source(commit), commit))
+        run = run.with_evidence(accepted=_accepted_since(commit, context))
     else:
         plan = _plan_by_rows(baseline, context)
-        run = run.with_evidence(doubts=(DIRTY_BASELINE,) if _is_dirty(baseline) else ())
+        if any(old.source.dirty for old in plan.sides):
+            run = run.with_evidence(doubts=(DIRTY_BASELINE,))
     rules = baseline if isinstance(baseline, Baseline) else None
     try:
         return _measured(run, plan, options, rules, context)
     except CannotRunThere as error:
-        if not _is_newly_declared(options, plan.commit, context):
+        if not _is_newly_declared(options, plan.default.revision, context):
             raise
         problem = (
-            f"The benchmark is new since {plan.commit[:7]}, and cannot run there, "
+            f"The benchmark is new since {plan.default.revision[:7]}, and cannot run there, "
             "so nothing was compared."
         )
         context.warn(problem, error.brief)
@@ -173,43 +90,42 @@ def run_in_pairs(
 def _measured(
     run: Run, plan: Plan, options: Options, baseline: Baseline | None, context: Context
 ) -> tuple[Run, Measurement]:
-    threshold = options.gate.threshold
+    def judge(so_far: Run) -> Comparison:
+        return judge_run(so_far, baseline, options.gate.threshold)
+
     budget = Budget(options.gate.budget)
-    with ready_pairs(run, plan, options.benchmark, names_in(baseline), budget, context) as pairs:
-        try:
-            run = pairs.measure(lambda so_far: judge_run(so_far, baseline, threshold))
-        except KeyboardInterrupt:
-            if not pairs.loop.rounds:
-                raise
-            run = pairs.result("interrupt")
-    is_uncompared = judge_run(run, baseline, threshold).error
-    if is_uncompared and _is_newly_declared(options, plan.commit, context):
+    pairing = Pairing(run, options.benchmark, names_in(baseline), budget, context)
+    with pairing.ready(plan) as (pairs, _):
+        run = pairs.measure(judge)
+    if judge(run).error and _is_newly_declared(options, plan.default.revision, context):
         raise CannotRunThere(BenchError("It prints none of its metrics there."))
-    return run, pairs.new.last
-
-
-def _is_dirty(baseline: Baseline | NoteError | None) -> bool:
-    if not isinstance(baseline, Baseline):
-        return False
-    return any(source.dirty for source in baseline.sources.values() or [baseline])
+    return ScriptCheck(plan, pairing, (run, pairs.last)).checked(judge)
 
 
 def _plan_by_rows(baseline: Baseline | NoteError | None, context: Context) -> Plan:
-    """Pair each row with the commit that its value came from, and any other with the baseline's."""
-    rows = [metric.name for metric in baseline.metrics] if isinstance(baseline, Baseline) else []
-    sources = baseline.sources if isinstance(baseline, Baseline) else {}
+    """Pair each row with the code that its value came from, and any other with the baseline's."""
+    if not isinstance(baseline, Baseline):
+        baseline_commit(baseline, context, "--paired-with")  # which says why there is none
+    assert isinstance(baseline, Baseline)
 
     @cache
-    def resolved(commit: str, dirty: bool) -> str:
-        return source_commit(Source(commit, dirty), context, "--paired-with")
+    def old_code(source: Source) -> OldCode:
+        """A dirty tree's commit stands in for a snapshot that is gone."""
+        if found := old_code_of(source, repository(context)):
+            return found
+        commit = source_commit(source, context, "--paired-with")
+        return OldCode(Source(commit, source.dirty), commit)
 
+    rows = [metric.name for metric in baseline.metrics]
     by_row = {}
-    for row, name in match_rows(rows, sources).items():
-        if sources[name].commit:
-            by_row[row] = resolved(sources[name].commit, sources[name].dirty)
+    for row, name in match_rows(rows, baseline.sources).items():
+        source = baseline.sources[name]
+        if source.commit:
+            by_row[row] = old_code(source.code)
     if by_row and len(by_row) == len(rows):
         return Plan(by_row[rows[0]], by_row)
-    return Plan(baseline_commit(baseline, context, "--paired-with"), by_row)
+    snapshot = baseline.about.snapshot or None
+    return Plan(old_code(Source(baseline.commit, baseline.dirty, snapshot=snapshot)), by_row)
 
 
 def _accepted_since(commit: str, context: Context) -> dict[str, str]:

@@ -28,7 +28,7 @@ from agmo_bench.report.output import STREAMS
 from agmo_bench.report.slots import Slot
 from agmo_bench.rows.matching import match_rows, matches_any
 from agmo_bench.rows.renames import rename_advice, renamed, rows_by_former_name
-from agmo_bench.system import git, machine
+from agmo_bench.system import git, machine, snapshot
 from agmo_bench.vault import files
 from agmo_bench.vault.baseline import (
     names_with_values,
@@ -307,5 +307,8 @@ def apply_promotion(promotion: Promotion, context: Context) -> Path | None:
                 with suppress(OSError):
                     kept.unlink()
             raise
+    for commit in {source.snapshot for source in sources_in(promotion.run).values()}:
+        if commit and context.top:
+            snapshot.keep(context.top, commit)
     refresh_dashboards(context)
     return kept

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from agmo_bench.context import Context
 from agmo_bench.model import About, Baseline, Run
+from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import commits, git, machine
 from agmo_bench.system.process import Command
 from agmo_bench.vault.folder import now
@@ -19,6 +20,21 @@ def begin_run(command: str, context: Context, remark: str | None = None) -> Run:
         (), now(), True, command, commit, branch, dirty, machine.host(), machine.cpu(), remark
     )
     return with_commit_facts(replace(run, about=About(load=machine.load())), context)
+
+
+def with_snapshot(run: Run, benchmark: Benchmark, context: Context) -> Run:
+    """Record the working tree, where it is dirty or the command names an untracked file."""
+    top = context.top
+    if top is None or run.commit is None:
+        return run
+    from agmo_bench.measure.scripts import named_files
+    from agmo_bench.system import snapshot
+
+    named = [str(path) for path in named_files(benchmark, top)]
+    if not run.dirty and all(git.has_any(top, run.commit, [name]) for name in named):
+        return run
+    commit = snapshot.take(top, named, context.notes_in_checkout)
+    return replace(run, about=run.about._replace(snapshot=commit or ""))
 
 
 def with_foreign_baseline(run: Run, baseline: Baseline, context: Context) -> Run:

@@ -5,7 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from agmo_bench.commands.judge import earlier_runs, judge_run, judgement_of, load_baseline
-from agmo_bench.commands.provenance import begin_run, with_foreign_baseline, with_interpreter
+from agmo_bench.commands.provenance import (
+    begin_run,
+    with_foreign_baseline,
+    with_interpreter,
+    with_snapshot,
+)
 from agmo_bench.commands.save import Draft, raw_output, save_run
 from agmo_bench.commands.settle import Settler
 from agmo_bench.context import Context
@@ -60,6 +65,8 @@ def _begin(options: Options, baseline: Baseline | NoteError | None, context: Con
     run = begin_run(benchmark.command, context, options.output.message)
     run = replace(run, counted=bool(benchmark.count))
     run = run.with_evidence(flags=options.flags, is_declared=benchmark.cwd is not None)
+    if not options.output.no_save:
+        run = with_snapshot(run, benchmark, context)
     if isinstance(baseline, Baseline):
         return with_foreign_baseline(run, baseline, context)
     return run

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from agmo_bench.commands.judge import judge_run, names_in
@@ -16,14 +17,13 @@ from agmo_bench.measure.repeats import Repeats
 from agmo_bench.model import Baseline, Comparison, Obstacle, Run, Verdict
 from agmo_bench.report.figures import counted, duration
 from agmo_bench.rows.assign import rows_of
-from agmo_bench.system import git
 
 if TYPE_CHECKING:
-    from agmo_bench.commands.pairs import Plan
+    from agmo_bench.commands.old_side import OldCode, Pairing, Plan
 
 _MOST_RUNS = 10  # without pairs
 _FEWEST_COUNTS = 2  # a count under valgrind is slow, and two that agree are enough
-_FEWEST_PAIRS = 4  # that are worth beginning
+_LONG_RUN = 10  # seconds; a harness that takes longer goes straight on to brief pairs
 
 
 class Settler:
@@ -65,26 +65,49 @@ class Settler:
                 "to run it once, use --no-confirm."
             )
         run, last = self.paired or (self.repeats.result(), self.repeats.sampler.last)
-        warnings = (*run.evidence.warnings, *self.warnings)
-        obstacle = self.obstacle or run.evidence.obstacle
-        return run.with_evidence(obstacle=obstacle, warnings=warnings), last
+        run = run.with_evidence(obstacle=self.obstacle or run.evidence.obstacle)
+        if self._by_row and self.obstacle != "same-thing":
+            from agmo_bench.commands.changed_scripts import ScriptCheck
+            from agmo_bench.commands.old_side import Plan
+
+            plan = Plan(next(iter(self._by_row.values())), self._by_row)
+            run, last = ScriptCheck(plan, self._pairing, (run, last)).checked(self._judge)
+        return run.with_evidence(warnings=(*run.evidence.warnings, *self.warnings)), last
 
     def _measure(self) -> None:
-        if self._repeat(self.fewest_runs, "Repeating, to see how far the figures vary") == "budget":
-            return
-        unsure = self._unsure()
+        unsure = self._for_brief_pairs()
+        if not unsure:
+            purpose = "Repeating, to see how far the figures vary"
+            if self._repeat(self.fewest_runs, purpose) == "budget":
+                return
+            unsure = self._unsure()
         if not unsure:
             return
         names = listed([verdict.name for verdict in unsure], 3)
         verb = "is" if len(unsure) == 1 else "are"
-        doubt = f"{names} {verb} unsure after {counted(self.repeats.loop.rounds, 'run')}"
-        plan = self._plan(unsure)
-        if plan:
-            commits = ", ".join(commit[:7] for commit in plan.commits)
-            self._say(f"{doubt}; comparing with {commits}")
-            self._pair(plan)
+        state = f"{names} {verb} unsure after {counted(self.repeats.loop.rounds, 'run')}"
+        if plan := self._plan(unsure):
+            commits = ", ".join((old.source.commit or "")[:7] for old in plan.sides)
+            self._say(f"{state}; comparing with {commits}")
+            self._pair(plan, unsure)
+        elif self.baseline:
+            self.obstacle = "no-old-code"
         if not self.paired:
-            self._repeat(_MOST_RUNS, f"{doubt}; repeating up to {_MOST_RUNS}")
+            self._repeat(_MOST_RUNS, f"{state}; repeating up to {_MOST_RUNS}")
+
+    def _for_brief_pairs(self) -> list[Verdict]:
+        """List what one long run of a harness leaves open, if brief pairs can take it all up."""
+        if self.repeats.loop.round_seconds < _LONG_RUN or not self._by_row:
+            return []
+        from agmo_bench.measure.narrowing import Narrower
+
+        verdicts = self._judge(self.repeats.result()).verdicts
+        judged = [verdict for verdict in verdicts if verdict.threshold and verdict.baseline]
+        unsure = [one for one in judged if one.metric.is_timing or not one.is_settled]
+        narrower = Narrower(self.side.benchmark, self.repeats.sampler.samples)
+        is_narrowed = narrower.selections([verdict.name for verdict in unsure])
+        has_old_code = all(one.baseline and one.baseline.name in self._by_row for one in unsure)
+        return unsure if is_narrowed and has_old_code else []
 
     def _judge(self, run: Run) -> Comparison:
         return judge_run(run, self.baseline, self.threshold, self.earlier)
@@ -110,55 +133,57 @@ class Settler:
             self.obstacle = self.obstacle or "budget"
         return stop
 
-    def _plan(self, unsure: Sequence[Verdict]) -> Plan | None:
-        """Plan pairs, if an unsure metric has old code and they can end within the budget."""
-        if self.baseline is None:
-            return None
-        by_row = self._commits_by_row(self.baseline)
-        rows = [verdict.baseline.name for verdict in unsure if verdict.baseline]
-        commits = [by_row[row] for row in rows if row in by_row]
-        if not commits:
-            self.obstacle = "no-old-code"
-            return None
-        from agmo_bench.commands.pairs import Plan
-
-        plan = Plan(commits[0], by_row)
-        sides = len(plan.commits) + 1
-        runs = sides * (_FEWEST_PAIRS + self.side.benchmark.warmup) + len(plan.commits)
-        needed = sides * self.setup_seconds + runs * self.repeats.loop.round_seconds
-        if not self.budget.allows(needed):
-            self.obstacle = "budget"
-            self.context.say(f"Pairs would take {duration(needed)} or more, beyond the budget.")
-            return None
-        return plan
-
-    def _commits_by_row(self, baseline: Baseline) -> dict[str, str]:
-        """Find the rows whose values came from a commit that this repository has."""
+    @cached_property
+    def _by_row(self) -> dict[str, OldCode]:
+        """The code that each row's value came from, where this repository has it."""
         top = self.context.top
-        wanted = {name: row.commit for name, row in rows_of(baseline).items() if row.commit}
-        known = {commit: top and git.find_commit(commit, top) for commit in set(wanted.values())}
-        return {name: found for name, commit in wanted.items() if (found := known[commit])}
+        if self.baseline is None or top is None:
+            return {}
+        from agmo_bench.commands.old_side import old_code_of
 
-    def _pair(self, plan: Plan) -> None:
+        find = cache(old_code_of)
+        by_row = {}
+        for name, row in rows_of(self.baseline).items():
+            if row.source and (old := find(row.source.code, top)):
+                by_row[name] = old
+        return by_row
+
+    def _plan(self, verdicts: Sequence[Verdict]) -> Plan | None:
+        """Plan pairs, if any of these metrics has old code."""
+        rows = [verdict.baseline.name for verdict in verdicts if verdict.baseline]
+        with_old_code = [row for row in rows if row in self._by_row]
+        if not with_old_code:
+            return None
+        from agmo_bench.commands.old_side import Plan
+
+        return Plan(self._by_row[with_old_code[0]], self._by_row)
+
+    @cached_property
+    def _pairing(self) -> Pairing:
+        from agmo_bench.commands.old_side import Pairing
+
+        pairing = Pairing(
+            self.repeats.run,
+            self.side.benchmark,
+            names_in(self.baseline),
+            self.budget,
+            self.context.following(self.baseline),
+            alone=self.repeats.sampler,
+        )
+        pairing.setup_seconds = self.setup_seconds
+        pairing.run_seconds = self.repeats.loop.round_seconds
+        return pairing
+
+    def _pair(self, plan: Plan, unsure: Sequence[Verdict]) -> None:
         """Run pairs on fresh samples, since those so far were selected by being unsure."""
-        from agmo_bench.commands.pairs import NoOldSide, ready_pairs
+        from agmo_bench.commands.old_side import NoOldSide, NoTime
 
-        context = self.context.following(self.baseline)
-        expected = names_in(self.baseline)
-        run = self.repeats.run
         try:
-            with ready_pairs(
-                run, plan, self.side.benchmark, expected, self.budget, context
-            ) as pairs:
-                try:
-                    paired = pairs.measure(self._judge)
-                except (KeyboardInterrupt, BenchError):
-                    if pairs.loop.rounds >= self.repeats.loop.rounds:
-                        self.paired = pairs.result("interrupt"), pairs.new.last
-                    raise
-        except NoOldSide:
-            self.obstacle = "same-thing"
-            self.context.say("The command reads nothing of the checkout, so it has no old side.")
+            with self._pairing.ready(plan, [verdict.name for verdict in unsure]) as (pairs, _):
+                paired = pairs.measure(self._judge)
+        except (NoOldSide, NoTime) as error:
+            self.obstacle = "budget" if isinstance(error, NoTime) else "same-thing"
+            self.context.say(str(error))
             return
         except OSError as error:
             self._do_without_old_code(BenchError(describe(error)))
@@ -166,11 +191,12 @@ class Settler:
         except BenchError as error:
             self._do_without_old_code(error)
             return
-        if any(
-            verdict.grounds in ("pairs", "outside", "doubt")
-            for verdict in self._judge(paired).verdicts
-        ):
-            self.paired = paired, pairs.new.last
+        is_interrupted = paired.evidence.obstacle == "interrupt"
+        if is_interrupted and pairs.loop.rounds < self.repeats.loop.rounds:
+            raise KeyboardInterrupt
+        grounds = {verdict.grounds for verdict in self._judge(paired).verdicts}
+        if is_interrupted or grounds & {"pairs", "outside", "doubt"}:
+            self.paired = paired, pairs.last
         else:
             self._do_without_old_code(BenchError("It prints none of the unsure metrics."))
 

@@ -183,7 +183,8 @@ def to_metric(name: str, group: list[Figure], page: Page) -> Metric:
     )  # exactly as the note will be read back
     better, reason = first.direction()
     samples = tuple(values[:: -(-len(values) // MAX_SAMPLES)]) if len(values) > 1 else ()
-    origin = Origin(first.reader, " ".join(page.lines[first.line][:300].split())[:160], reason)
+    text = " ".join(page.lines[first.line][:300].split())[:160]
+    origin = Origin(first.reader, text, reason, first.benchmark)
     return Metric(
         name, median(values), unit, better, samples=samples, line=first.line + 1, origin=origin
     )

@@ -38,6 +38,7 @@ class Figure(NamedTuple):
     block: int = 0  # the first line of its paragraph, table or document
     better: Direction | None = None  # where the output or a tool's reader says so
     reader: str = ""
+    benchmark: str = ""  # as its harness selects it
     is_labelled: bool = True  # or its label is only the plain word for its unit
     repeats: Sequence[Decimal] = ()  # its values on later lines that differ only in their values
 

@@ -37,6 +37,7 @@ class Reading:
     better: Direction | None = None  # where the reader knows it
     hints: tuple[str, ...] = ()  # go into the name only where readings would otherwise be mixed up
     is_headline: bool = True  # any other is a metric only while the baseline has a row for it
+    benchmark: str = ""  # as its harness selects it, where that is not the first of `context`
 
     @property
     def name(self) -> str:

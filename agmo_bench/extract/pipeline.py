@@ -43,6 +43,7 @@ def _given(reader: str, readings: Iterable[Reading]) -> list[Figure]:
                 hints=hints,
                 better=found.better,
                 reader=reader,
+                benchmark=found.benchmark or "".join(found.context[:1]),
             )
         )
     return figures

@@ -70,11 +70,11 @@ def unchecked_limits(rows: Sequence[str]) -> Iterator[Doubt]:
 def unsound_values(run: Run, verdicts: Sequence[Verdict]) -> Iterator[Doubt]:
     """Doubt the values that passed and cannot be believed."""
     passing = [verdict for verdict in verdicts if verdict.status in PASSING]
-    runs = run.evidence.runs
-    rare = [one.name for one in passing if 0 < len(one.metric.samples) < runs / 2]
+    runs_of = run.evidence.runs_of
+    rare = [one.name for one in passing if 0 < len(one.metric.samples) < runs_of(one.metric) / 2]
     if rare:
         yield Doubt(
-            f"most of the {runs} runs did not print {_named(rare)}",
+            f"most runs did not print {_named(rare)}",
             "Make the command print it every time.",
         )
     negative = [one.name for one in passing if _has_turned_negative(one)]

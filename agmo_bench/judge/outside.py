@@ -48,15 +48,17 @@ class OutsideCause:
     ) -> None:
         """`stored` is the alarm of today's code against that value, by the threshold."""
         self.stored = stored
+        pairs = evidence.runs_of(stored.metric)
+        self.whole_values = evidence.whole_values.get(stored.name, ())
         sides = [stored, self._against_the_value(old)]
         self.is_suspected = all(map(self._is_always_worse, sides))
         self.is_shown = (
             self.is_suspected
             and not is_busier
-            and evidence.runs >= _FEWEST_PAIRS
+            and pairs >= _FEWEST_PAIRS
             and all(StoredChange(side, evidence, source).stands_out for side in sides)
         )
-        self.is_settled = evidence.runs >= (_PAIRS_IF_STEADY if self.is_shown else _PAIRS_IF_UNSURE)
+        self.is_settled = pairs >= (_PAIRS_IF_STEADY if self.is_shown else _PAIRS_IF_UNSURE)
 
     def _against_the_value(self, metric: Metric) -> Verdict:
         assert self.stored.baseline is not None
@@ -68,6 +70,8 @@ class OutsideCause:
         if side.status != self.stored.status or (side.delta and abs(side.delta) <= usual):
             return False
         metric = side.metric
+        # A narrowed command may be slower than the whole one, which the value came from.
+        whole_values = self.whole_values if side is self.stored else ()
         has_risen = metric.value > (baseline_value(side) or 0)
-        best = (min if has_risen else max)(metric.samples or [metric.value])
+        best = (min if has_risen else max)([*metric.samples, *whole_values, metric.value])
         return self._against_the_value(replace(metric, value=best)).status == side.status

@@ -35,7 +35,7 @@ def median_uncertainty(samples: Sequence[Decimal]) -> Decimal:
 
 def harness_noise(metric: Metric, evidence: Evidence) -> Decimal:
     """How unsure a value is by the samples that its harness printed, in percent."""
-    if evidence.runs > 1 or metric.name in evidence.harness_noise:
+    if evidence.runs_of(metric) > 1 or metric.name in evidence.harness_noise:
         return evidence.harness_noise.get(metric.name, _ZERO)
     samples = measured_samples(metric)
     return median_uncertainty(samples) if samples else _ZERO
@@ -43,10 +43,10 @@ def harness_noise(metric: Metric, evidence: Evidence) -> Decimal:
 
 def noise_of(metric: Metric, evidence: Evidence) -> Decimal:
     """How unsure a value is, in percent. A harness's samples stand in while runs are too few."""
-    samples = measured_samples(metric) if evidence.runs > 1 else ()
+    samples = measured_samples(metric) if evidence.runs_of(metric) > 1 else ()
     low, high = middle_range(samples or [metric.value])
     between_runs = _percent_of(high - low, metric.value)
-    if evidence.runs >= FEWEST_RUNS:
+    if evidence.runs_of(metric) >= FEWEST_RUNS:
         return between_runs
     return max(between_runs, harness_noise(metric, evidence))
 

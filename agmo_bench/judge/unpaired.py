@@ -41,7 +41,7 @@ def _telling_harness_noise(metric: Metric, evidence: Evidence, source: Source | 
     Several runs show how well a median repeats, but not that the samples under it have gone wild.
     """
     noise = harness_noise(metric, evidence)
-    if evidence.runs < FEWEST_RUNS:
+    if evidence.runs_of(metric) < FEWEST_RUNS:
         return noise
     usual = source.harness_noise if source else None
     return noise if usual is not None and noise > _MARKEDLY_WILDER * usual else Decimal(0)
@@ -53,6 +53,7 @@ class StoredChange:
     def __init__(self, verdict: Verdict, evidence: Evidence, source: Source | None) -> None:
         assert verdict.current and verdict.baseline and verdict.threshold
         current = verdict.current
+        runs = evidence.runs_of(current)
         self.then = exactly_in(current.unit, verdict.baseline.value, verdict.baseline.unit)
         self.now = Fraction(current.value)
         self.size = abs(self.now - self.then)
@@ -60,16 +61,16 @@ class StoredChange:
         # A coarse clock repeats itself, and a slight drift can move it by one digit.
         self.may_be_rounding = current.is_timing and self.size <= last_digit
         self.margin = margin(verdict.threshold, self.then, current.unit)
-        self.is_invariant = evidence.runs > 1 and is_invariant(current, self.margin)
+        self.is_invariant = runs > 1 and is_invariant(current, self.margin)
 
-        samples = measured_samples(current) if evidence.runs > 1 else ()
+        samples = measured_samples(current) if runs > 1 else ()
         self.low, self.high = map(Fraction, middle_range(samples or [current.value]))
         self.noise = max(
             self.high - self.low,
             abs(self.now) * Fraction(_telling_harness_noise(current, evidence, source)) / 100,
             abs(self.then) * Fraction(source.noise if source else 0) / 100,
         )
-        if evidence.runs < FEWEST_RUNS and not self.is_invariant and verdict.usual:
+        if runs < FEWEST_RUNS and not self.is_invariant and verdict.usual:
             self.noise = max(self.noise, abs(self.then) * verdict.usual / 100)
 
     @property

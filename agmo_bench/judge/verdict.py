@@ -150,9 +150,13 @@ class Judge:
         """Whether the old side ran the code that the row's Value came from."""
         row = self.rows.get(metric.name)
         old = self.old_side.get(metric.name)
-        if not (row and row.commit and old and self.run.reference) or self._is_the_baseline:
+        if not (row and row.source and old and self.run.reference) or self._is_the_baseline:
             return False
-        return (self.run.reference.commit_of(old.name) or "").startswith(row.commit.lower())
+        ran = self.run.reference.source_of(old.name)
+        if ran.snapshot:
+            return ran.snapshot == row.source.snapshot
+        commit = None if row.source.dirty else row.source.commit
+        return bool(commit and (ran.commit or "").startswith(commit.lower()))
 
     def _is_decided_by_pairs(self, metric: Metric) -> bool:
         if self.is_pairs_alone:
@@ -160,7 +164,7 @@ class Judge:
         if not self._was_paired_with_its_source(metric):
             return False
         stored = self._stored_verdict(metric)
-        if metric.is_timing or stored is None or stored.threshold is None:
+        if metric.is_timing or stored is None or stored.status not in ("regression", "changed"):
             return True
         # Pairs clear noise, and a size or a count that does not vary has none.
         change = StoredChange(stored, self.evidence, self.rows[metric.name].source)
@@ -221,7 +225,7 @@ class Judge:
         measured = [self.verdict(metric) for metric in self.run.metrics]
         against = self.run.reference if self.is_pairs_alone else self.baseline
         unlike = tuple(self._unlike_sides(measured, against)) if against else ()
-        if unlike:
+        if unlike or (self.evidence.doubts and not self._is_the_baseline):
             measured = list(map(_without_gain, measured))
         verdicts = (*measured, *self._missing(measured))
         if against is None:
@@ -260,7 +264,9 @@ class Judge:
     def _unlike_sides(self, measured: Sequence[Verdict], against: Baseline) -> Iterator[Doubt]:
         """The doubts on whether the two sides measure the same thing."""
         has_pairs = any(verdict.grounds == "pairs" for verdict in measured)
-        other = self.run.reference if has_pairs and self.run.reference else against
+        # Narrowed pairs print no settings or counts of the whole command.
+        is_whole = has_pairs and not self.evidence.whole_values
+        other = self.run.reference if is_whole and self.run.reference else against
         yield from doubts.other_work(self.run, other, measured, self.threshold)
         if not self.is_pairs_alone:
             yield from doubts.unfit_baseline(self.run, against)

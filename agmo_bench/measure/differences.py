@@ -1,66 +1,63 @@
-"""Doubts on whether an old side differs from the working tree as their commits do."""
+"""Doubts on whether an old side ran its own code, and so differs from the working tree as it should."""
 
 import os
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from agmo_bench.errors import listed
+from agmo_bench.measure.scripts import is_code, named_files, words_of
 from agmo_bench.model import Doubt
 from agmo_bench.settings.options import Benchmark
-from agmo_bench.shell import names_in
 from agmo_bench.system import git
 
-NODE_MODULES = "node_modules"
-_NODE_INSTALLS = {
-    "package-lock.json": "npm ci",
-    "yarn.lock": "yarn install --frozen-lockfile",
-    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
-    "bun.lock": "bun install --frozen-lockfile",
-}
-_PYTHON_INSTALLS = {
-    "uv.lock": "uv sync",
-    "pdm.lock": "pdm sync",
-    "poetry.lock": "POETRY_VIRTUALENVS_IN_PROJECT=1 poetry install",
-    "requirements.txt": "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
-}
-_PYTHON = re.compile(r"(?:python[\d.]*|pypy3?|pytest|py\.test)")
-_MAKE_THEIR_OWN = {"uv", "poetry", "pdm", "hatch", "tox", "nox"}  # in the folder that they run in
 _LFS_POINTER = b"version https://git-lfs"
+_ADDRESS = re.compile(r"localhost|127\.0\.0\.1|0\.0\.0\.0|https?|grpc|wss?|tcp")
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+_RUN_ITS_OWN = (
+    "Run what --setup builds in each side's folder, and not an installed program or a server."
+)
 
 DIRTY_BASELINE = Doubt(
-    "the baseline came from a dirty tree, so its commit is not the code that it measured",
-    "Name the old side with --paired-with REV, or take the baseline from a clean tree.",
+    "the baseline came from a dirty tree, and this repository has no snapshot of it",
+    "Name the old side with --paired-with REV, or take the baseline again.",
 )
 READS_NOTHING = Doubt(
-    "the command reads nothing of the checkout, so both sides ran the same thing",
-    "Run what --setup builds in each side's folder, and not an installed program or a server.",
+    "the command reads nothing of the checkout, so both sides ran the same thing", _RUN_ITS_OWN
+)
+READS_ONLY_ITS_SCRIPT = Doubt(
+    "the command reads only its script, which calls a server or an installed program, "
+    "so both sides ran the same thing",
+    _RUN_ITS_OWN,
 )
 
 
-def shared_dependencies(
-    benchmark: Benchmark, top: Path, tree: Path, commit: str
-) -> Iterator[Doubt]:
-    """Doubt an old side that declares other dependencies than those that it shares with today's."""
-    here = (benchmark.cwd or Path.cwd()).resolve().relative_to(top)
-    programs = {name.rpartition("/")[2] for name in names_in(benchmark.command)}
-    uses_python = any(map(_PYTHON.fullmatch, programs)) and programs.isdisjoint(_MAKE_THEIR_OWN)
-    for name in map(Path, git.changed_files(top, commit)):
-        if not here.is_relative_to(name.parent):
-            continue
-        if name.name in _NODE_INSTALLS and (tree / name.parent / NODE_MODULES).exists():
-            is_shared = not benchmark.setup
-        elif name.name in _PYTHON_INSTALLS and uses_python:
-            is_shared = not any((tree / name.parent).glob("*/pyvenv.cfg"))
-        else:
-            continue
-        if is_shared:
-            setup = (_NODE_INSTALLS | _PYTHON_INSTALLS)[name.name]
-            yield Doubt(
-                f"{name} differs between the sides, but both ran with today's dependencies",
-                f"Give each side its own with --setup '{setup}'.",
-                is_cleared_by_update=True,
-            )
+def without_own_code(
+    benchmark: Benchmark, top: Path, read: Collection[str], changed: Collection[str]
+) -> Doubt | None:
+    """Doubt an old side that, by the files which it read, ran none of the project."""
+    if not read:
+        return READS_NOTHING
+    scripts = {str(path) for path in named_files(benchmark, top)}
+    code = [Path(name) for name in changed if name not in scripts and is_code(name)]
+    if not code or not scripts.issuperset(read):
+        return None
+    own_names = {top.name, *(name.stem for name in code)}
+    own_names.update(part for name in code for part in name.parts)
+    for word in words_of(benchmark, top):
+        program = shutil.which(word) if Path(word).name in own_names else None
+        is_installed = program and not program.startswith((*_SYSTEM_FOLDERS, ".", str(top)))
+        if is_installed or _ADDRESS.fullmatch(word):
+            return READS_ONLY_ITS_SCRIPT
+    return None
+
+
+def installed_in_one_place(program: Path) -> Doubt:
+    return Doubt(
+        f"--setup writes {program.name} in one place for both sides, so both ran today's",
+        "Have it build or install inside the current folder.",
+    )
 
 
 def unfetched_large_files(top: Path, tree: Path) -> Iterator[Doubt]:
@@ -81,11 +78,21 @@ def _is_a_pointer(path: Path) -> bool:
         return file.read(len(_LFS_POINTER)) == _LFS_POINTER
 
 
+def forget_access(path: Path) -> None:
+    os.utime(path, ns=(0, path.stat().st_mtime_ns))
+
+
+def was_accessed(path: Path) -> bool:
+    """Whether a file was read, run, replaced or deleted since `forget_access`."""
+    return not path.exists() or path.stat().st_atime_ns != 0
+
+
 class AccessTimes:
-    """Tells whether a command reads any file of a temporary checkout."""
+    """Tells which files of a temporary checkout a command reads."""
 
     def __init__(self, tree: Path, copied: set[Path]) -> None:
         """Set each file's access time back. `copied` are today's paths, which do not count."""
+        self.tree = tree
         self.files = []
         for folder, folders, names in os.walk(tree):
             folders[:] = [name for name in folders if Path(folder, name) not in copied]
@@ -94,11 +101,12 @@ class AccessTimes:
         probe = tree.parent / "probe"
         probe.write_text("?")
         for path in (*self.files, probe):
-            os.utime(path, ns=(0, path.stat().st_mtime_ns))
+            forget_access(path)
         probe.read_text()
-        self.is_recorded = probe.stat().st_atime_ns != 0  # not on a file system with noatime
+        self.is_recorded = was_accessed(probe)  # not on a file system with noatime
 
-    def shows_no_reads(self) -> bool:
-        return self.is_recorded and all(
-            path.exists() and path.stat().st_atime_ns == 0 for path in self.files
-        )
+    def read(self) -> set[str] | None:
+        """The files that were read since, from the checkout's top. None where that cannot be told."""
+        if not self.is_recorded:
+            return None
+        return {str(path.relative_to(self.tree)) for path in self.files if was_accessed(path)}

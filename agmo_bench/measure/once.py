@@ -15,7 +15,7 @@ from agmo_bench.follow.follower import PRINTED
 from agmo_bench.measure.conditions import settings_in, work_in
 from agmo_bench.measure.fixed_time import fixed_time_harness, harness_of
 from agmo_bench.measure.observers import timed
-from agmo_bench.model import READER, TIMED, WALL_TIME, Baseline, Doubt, Metric, Readout, Run
+from agmo_bench.model import READER, TIMED, WALL_TIME, Baseline, Doubt, Metric, Readout, Run, Source
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import machine
 from agmo_bench.system.process import Command, Finished, Interrupted, execute
@@ -34,6 +34,7 @@ class Side(NamedTuple):
     # Then a row's former name is saved as printed, so that --rename can go back to it.
     is_alone: bool = False
     commit: str | None = None  # where it is a checkout of one
+    source: Source | None = None  # the code that it stands for, where that is not just the commit
     tree: Path | None = None  # that checkout's top
     copied: tuple[Path, ...] = ()  # what was copied into it from the working tree
 
@@ -130,14 +131,15 @@ class Reader:
         self._run = partial(run_to_success, side=side, context=context)
         self._last: _Printed | None = None
 
-    def measure(self, expected: frozenset[str]) -> Measurement:
-        """`expected` holds the names that the reader is to keep."""
+    def measure(self, expected: frozenset[str], arguments: str = "") -> Measurement:
+        """`expected` holds the names that the reader is to keep. `arguments` are appended."""
         benchmark = self.side.benchmark
         if benchmark.count:
             return self._count()
         file = (benchmark.cwd or Path()) / benchmark.file if benchmark.file else None
         before = _version_of(file)
-        finished, timings = timed(self.side.command(benchmark.command), self._run)
+        text = f"{benchmark.command.rstrip()} {arguments}" if arguments else benchmark.command
+        finished, timings = timed(self.side.command(text), self._run)
         if finished.left_running:
             self.context.warn(
                 "The command left a process running that holds its output. "

@@ -1,15 +1,19 @@
 """Run today's side in turn with one or more old sides, until their pairs settle every verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from agmo_bench.context import Context
-from agmo_bench.measure.loop import Budget, Loop
-from agmo_bench.measure.once import Side
+from agmo_bench.measure.loop import Budget, Loop, Stop
+from agmo_bench.measure.narrowing import Narrower
+from agmo_bench.measure.once import Measurement, Side
 from agmo_bench.measure.sampler import (
     ByRun,
     Metrics,
+    NarrowingFailed,
     Sampler,
+    Selection,
     by_name,
     combined,
     common_readout,
@@ -18,12 +22,13 @@ from agmo_bench.measure.sampler import (
 )
 from agmo_bench.model import FINAL_ALPHA, Baseline, Comparison, Obstacle, Run, Source, Verdict
 from agmo_bench.rows.matching import match_rows
-from agmo_bench.units import comparable
+from agmo_bench.units import comparable, convert
 
 _MOST_PAIRS = 60
 _MOST_PAIRS_IN_A_BUDGET = 150
 _TESTED_EACH_TIME = 10
 _THEN_EVERY = 5
+_CHECKED_AFTER = 2  # narrowed rounds
 
 
 def unsettled_in_pairs(comparison: Comparison) -> list[Verdict]:
@@ -53,35 +58,113 @@ class Pairs:
         self.run = run
         self.olds = [Sampler(side, context, expected) for side in olds]
         self.new = Sampler(new, context, expected)
+        self.samplers = [*self.olds, self.new]
         self.context = context
         self.side_of = side_of
-        self.loop = Loop([*self.olds, self.new], budget)
+        self.loop = Loop(self.samplers, budget)
+        self._narrower: Narrower | None = None
+        self._may_narrow = all(side.commit for side in olds)  # `ab` has two commands
+        self._alone: Sampler | None = None
+        self._state = ""
+
+    @property
+    def last(self) -> Measurement:
+        """Today's last run of the whole command."""
+        has_its_own = any(not sample.selections for sample in self.new.samples)
+        return (self.new if has_its_own or not self._alone else self._alone).last
+
+    def follow(self, alone: Sampler, names: Collection[str]) -> None:
+        """Go on from runs that today's side has made alone, with only these metrics if possible."""
+        self._alone = alone
+        self._narrower = Narrower(self.new.side.benchmark, alone.samples)
+        self._select(self._narrower.selections(names))
 
     def measure(self, judge: Callable[[Run], Comparison]) -> Run:
-        """Run rounds until `judge` finds every verdict settled, or a limit is reached."""
+        """Run rounds until `judge` finds every verdict settled, a limit is reached, or Ctrl-C."""
         default = _MOST_PAIRS_IN_A_BUDGET if self.loop.budget.is_limited else _MOST_PAIRS
         most = self.new.side.benchmark.max_pairs or default
-        state = ""
-
-        def is_settled() -> bool:
-            nonlocal state
-            # Each test is another chance of a false alarm, so they thin out.
-            if self.loop.rounds > _TESTED_EACH_TIME and self.loop.rounds % _THEN_EVERY:
-                return False
-            comparison = judge(self.result())
-            unsettled = unsettled_in_pairs(comparison)
-            state = f"{len(unsettled)} still inconclusive"
-            return bool(comparison.error) or (self.loop.rounds > 1 and not unsettled)
-
-        with self.context.listener.progress(
-            "Pairs", most, self.loop.budget.seconds_left
-        ) as advance:
-            for sampler in (*self.olds, self.new):
-                sampler.warm_up()
-            stop = self.loop.run(most, is_settled, lambda: advance(state))
+        progress = self.context.listener.progress("Pairs", most, self.loop.budget.seconds_left)
+        try:
+            with progress as advance:
+                stop = self._run(most, lambda: self._is_settled(judge), advance)
+        except KeyboardInterrupt:
+            if not self.loop.rounds:
+                raise
+            return self.result("interrupt")
+        finally:
+            self._restore_result_file()
         if stop == "settled":
             return self.result()
         return self.result("budget" if stop == "budget" else "max-pairs")
+
+    def _run(
+        self, most: int, is_settled: Callable[[], bool], advance: Callable[[str], None]
+    ) -> Stop:
+        while True:
+            try:
+                for sampler in () if self.loop.rounds else self.samplers:
+                    sampler.warm_up()
+                return self.loop.run(most, is_settled, lambda: advance(self._state))
+            except NarrowingFailed as error:
+                self.context.say(f"Running the whole command. {error}")
+                self._may_narrow = False
+                self._select([])
+                for sampler in self.samplers:
+                    del sampler.samples[self.loop.rounds :]
+
+    def _is_settled(self, judge: Callable[[Run], Comparison]) -> bool:
+        if self._has_dropped_distorted_samples():
+            return False
+        # Each test is another chance of a false alarm, so they thin out.
+        if self.loop.rounds > _TESTED_EACH_TIME and self.loop.rounds % _THEN_EVERY:
+            return False
+        comparison = judge(self.result())
+        unsettled = unsettled_in_pairs(comparison)
+        self._state = f"{len(unsettled)} still inconclusive"
+        narrowed_rounds = sum(bool(sample.selections) for sample in self.new.samples)
+        if 0 < narrowed_rounds < _CHECKED_AFTER:
+            return False
+        if unsettled and self._may_narrow:
+            self._narrower = self._narrower or Narrower(self.new.side.benchmark, self.new.samples)
+            selections = self._narrower.selections([verdict.name for verdict in unsettled])
+            self._select(selections or self.new.selections)
+        return bool(comparison.error) or (self.loop.rounds > 1 and not unsettled)
+
+    def _select(self, selections: Sequence[Selection]) -> None:
+        """Narrow every side alike. An old side need only print the metrics that it is there for."""
+        self.new.selections = selections
+        for index, sampler in enumerate(self.olds):
+            sampler.selections = [
+                one._replace(names=frozenset(n for n in one.names if self.side_of(n) == index))
+                for one in selections
+            ]
+
+    def _has_dropped_distorted_samples(self) -> bool:
+        """After the first narrowed rounds, begin anew with the metrics that they distort."""
+        narrowed = [sample.metrics for sample in self.new.samples if sample.selections]
+        if len(narrowed) != _CHECKED_AFTER or not (self._narrower and self.new.selections):
+            return False
+        metrics = {name: combined(by_run) for name, by_run in by_name(narrowed).items()}
+        dropped: set[str] = set()
+        for selection in self.new.selections:
+            distorted = self._narrower.distorted(selection, metrics)
+            dropped |= distorted
+            if distorted and not selection.is_brief:
+                for sampler in self.samplers:
+                    sampler.forget_narrowed(metrics)
+                raise NarrowingFailed(f"Run by itself, {min(distorted)} has other values.")
+        if dropped:
+            for sampler in self.samplers:
+                sampler.forget_narrowed(dropped)
+            self._narrower.give_full_length(dropped)
+            self._select(self._narrower.selections(metrics))
+        return bool(dropped)
+
+    def _restore_result_file(self) -> None:
+        """A narrowed run leaves only some results in --file, where a later step expects all."""
+        benchmark = self.new.side.benchmark
+        if benchmark.file and self._narrower and self.last.result_file is not None:
+            ((benchmark.cwd or Path()) / benchmark.file).write_bytes(self.last.result_file)
 
     def result(self, obstacle: Obstacle = "") -> Run:
         """The run as the rounds that have ended give it. `obstacle` says why there are no more."""
@@ -90,10 +173,12 @@ class Pairs:
         old = by_name([self._old_metrics(index) for index in range(rounds)])
         new = by_name([sample.metrics for sample in samples])
         old, new = _aligned(old, new, self.context)
-        warn_of_gaps(old | new, rounds, self.context)
+        warn_of_gaps(old, samples, self.context)
 
         run = with_samples(self.run, samples, self.context)
         run = replace(run, metrics=tuple(map(combined, new.values())))
+        if self._alone and all(sample.selections for sample in samples):
+            run = _with_runs_alone(run, self._alone)
         run = run.with_evidence(reference=self._reference(old), obstacle=obstacle)
         return run.with_evidence(alpha=FINAL_ALPHA) if obstacle else run
 
@@ -106,16 +191,39 @@ class Pairs:
 
     def _reference(self, old: dict[str, ByRun]) -> Baseline:
         first = self.olds[0]
+        origins = [one.side.source or Source(one.side.commit) for one in self.olds]
         sources = {}
-        if len(self.olds) > 1:
-            sources = {name: Source(self.olds[self.side_of(name)].side.commit) for name in old}
+        if len(self.olds) > 1 or origins[0].snapshot:
+            sources = {name: origins[self.side_of(name)] for name in old}
         return Baseline(
             tuple(map(combined, old.values())),
-            commit=first.side.commit,
+            commit=origins[0].commit,
             command=None if first.side.commit else first.side.benchmark.command,
             readout=common_readout(first.samples[: self.loop.rounds]),
             sources=sources,
         )
+
+
+def _with_runs_alone(paired: Run, alone: Sampler) -> Run:
+    """Complete a run whose pairs were all narrowed, from the whole runs before them."""
+    whole = with_samples(Run(()), alone.samples, alone.context)
+    in_pairs = {metric.name: metric for metric in paired.metrics}
+    metrics = []
+    runs = dict(paired.evidence.runs_by_metric)
+    whole_values = {}
+    noise = dict(paired.evidence.harness_noise)
+    for metric in whole.metrics:
+        metrics.append(in_pairs.get(metric.name, metric))
+        if metric.name not in in_pairs:
+            runs[metric.name] = whole.evidence.runs
+            if metric.name in whole.evidence.harness_noise:
+                noise[metric.name] = whole.evidence.harness_noise[metric.name]
+        else:
+            values = metric.samples if whole.evidence.runs > 1 else (metric.value,)
+            unit = in_pairs[metric.name].unit
+            whole_values[metric.name] = tuple(convert(one, metric.unit, unit) for one in values)
+    run = replace(paired, metrics=tuple(metrics), readout=whole.readout)
+    return run.with_evidence(runs_by_metric=runs, whole_values=whole_values, harness_noise=noise)
 
 
 def _aligned(

@@ -4,23 +4,24 @@ import filecmp
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
-from agmo_bench.measure.differences import NODE_MODULES
+from agmo_bench.measure.dependencies import harm_to_the_environment, node_modules
 from agmo_bench.measure.once import Measurement, Side, set_up
-from agmo_bench.measure.sampler import Sampler
+from agmo_bench.measure.sampler import NarrowingFailed, Sampler, Selection
+from agmo_bench.measure.scripts import folder_of, named_files
 from agmo_bench.model import Baseline, Source
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.shell import names_in
-from agmo_bench.system import git
+from agmo_bench.system import builds, git
 from agmo_bench.system.reads import opened_during
 from agmo_bench.system.redirect import Redirection, WrongCode
-from agmo_bench.system.worktree import copy_into, worktree
+from agmo_bench.system.worktree import copy_into, remove, was_built_before, worktree
 
 _ADVICE = "Only committed files exist there: build with --setup CMD, and bring what git ignores with --carry PATH."
 
@@ -79,17 +80,6 @@ def source_commit(source: Source, context: Context, instead: str) -> str:
     return git.resolve(source.commit, repository(context), "The baseline's commit")
 
 
-def _folder_of(benchmark: Benchmark) -> Path:
-    return (benchmark.cwd or Path.cwd()).resolve()
-
-
-def _node_modules(benchmark: Benchmark, top: Path) -> list[Path]:
-    """The installed packages that an old side gets a copy of, unless --setup installs its own."""
-    here = _folder_of(benchmark).relative_to(top)
-    paths = [] if benchmark.setup else [folder / NODE_MODULES for folder in (here, *here.parents)]
-    return [path for path in paths if (top / path).is_dir() and git.is_ignored(top / path, top)]
-
-
 def carried(benchmark: Benchmark, top: Path) -> list[Path]:
     """From the repository's top."""
     paths = []
@@ -108,30 +98,12 @@ def carried(benchmark: Benchmark, top: Path) -> list[Path]:
     return paths
 
 
-def _is_text(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b"\0" not in file.read(8000)
-
-
-def named_files(benchmark: Benchmark, top: Path) -> Iterator[Path]:
-    """The text files that the command names and git does not ignore, from the repository's top."""
-    for word in names_in(f"{benchmark.command} {benchmark.prepare or ''}"):
-        if (
-            len(word) < 255
-            and (path := _folder_of(benchmark) / word).is_file()
-            and word != benchmark.file
-        ):
-            path = path.resolve()
-            if path.is_relative_to(top) and _is_text(path) and not git.is_ignored(path, top):
-                yield path.relative_to(top)
-
-
 def _bring_scripts(
     benchmark: Benchmark, top: Path, tree: Path, context: Context, warnings: ScriptWarnings
 ) -> list[Path]:
     """Copy the scripts that an old side lacks, and list them."""
     brought = []
-    for name in dict.fromkeys(named_files(benchmark, top)):
+    for name in named_files(benchmark, top):
         if not (tree / name).exists():
             copy_into(tree, top, name)
             brought.append(name)
@@ -143,11 +115,39 @@ def _bring_scripts(
 
 def _warn_of_neighbours(benchmark: Benchmark, top: Path, context: Context) -> None:
     for word in names_in(benchmark.command):
-        path = os.path.normpath(_folder_of(benchmark) / word)
+        path = os.path.normpath(folder_of(benchmark) / word)
         if word.startswith("../") and os.path.exists(path) and not Path(path).is_relative_to(top):  # noqa: PTH110 (never raises)
             context.warn(
                 f"{word} is outside the repository, and another commit is run elsewhere. Write it as {path}."
             )
+
+
+def _set_up_there(
+    side: Side, tree: Path, copied: Sequence[Path], context: Context, timeout: float | None
+) -> None:
+    """Bring what git ignores and run --setup. If that fails on a kept build, start afresh."""
+    for is_last_try in (not was_built_before(tree), True):
+        for path in copied:
+            copy_into(tree, repository(context), path)
+        folder_of(side.benchmark).mkdir(parents=True, exist_ok=True)
+        try:
+            set_up(side, context, timeout)
+            return
+        except CommandFailed as error:
+            if is_last_try or error.timed_out:
+                raise CannotRunThere(error) from None
+        git.run("clean", "-ffdxq", cwd=tree)
+
+
+def _redirected(benchmark: Benchmark, redirection: Redirection, here: Path) -> Benchmark:
+    def turned(command: str) -> str:
+        return redirection.command(redirection.with_shared_tools(command, here))
+
+    return benchmark._replace(
+        command=turned(benchmark.command),
+        prepare=benchmark.prepare and turned(benchmark.prepare),
+        file=benchmark.file and redirection.command(benchmark.file),
+    )
 
 
 @contextmanager
@@ -157,40 +157,39 @@ def at_commit(
     context: Context,
     warnings: ScriptWarnings = _OF_TWO_SIDES,
     setup_timeout: float | None = None,
+    may_keep_build: bool = False,
 ) -> Iterator[Side]:
-    """The same benchmark, set up in the same folder of a temporary worktree."""
+    """Set up the same benchmark in the same folder of a temporary worktree."""
     top = repository(context)
-    here, paths = _folder_of(benchmark).relative_to(top), carried(benchmark, top)
+    here = folder_of(benchmark).relative_to(top)
+    copied = list(dict.fromkeys([*carried(benchmark, top), *node_modules(benchmark, top)]))
     _warn_of_neighbours(benchmark, top, context)
-    with worktree(top, commit) as tree:
-        paths = list(dict.fromkeys([*paths, *_node_modules(benchmark, top)]))
-        for path in paths:
-            copy_into(tree, top, path)
-        (tree / here).mkdir(parents=True, exist_ok=True)
+    home = None
+    if may_keep_build and not benchmark.carry:  # a build may hold what was carried then
+        recipe = commit, here, benchmark.setup, benchmark.command
+        home = builds.folder_for(top, context.place.vault, *recipe)
+
+    with worktree(top, commit, home) as tree:
+        if harm := harm_to_the_environment(benchmark, here, top, tree):
+            raise WrongCode(harm)
         redirection = Redirection(top, tree, tree.parent)
-        there = benchmark._replace(cwd=tree / here)
         side = Side(
-            there,
+            benchmark._replace(cwd=tree / here),
             f"at commit {commit[:7]}",
             redirection.environment(benchmark.command),
             redirection.check,
             commit=commit,
+            tree=tree,
         )
-        try:
-            set_up(side, context, setup_timeout)
-        except CommandFailed as error:
-            raise CannotRunThere(error) from None
-        paths += _bring_scripts(benchmark, top, tree, context, warnings)
-        side = side._replace(tree=tree, copied=tuple(tree / path for path in paths))
-        there = there._replace(
-            command=redirection.command(redirection.with_shared_tools(benchmark.command, here)),
-            prepare=benchmark.prepare
-            and redirection.command(redirection.with_shared_tools(benchmark.prepare, here)),
-            file=benchmark.file and redirection.command(benchmark.file),
-        )
+        _set_up_there(side, tree, copied, context, setup_timeout)
+        copied += _bring_scripts(benchmark, top, tree, context, warnings)
         yield side._replace(
-            benchmark=there, env=redirection.environment(benchmark.command)
-        )  # with what --setup made
+            benchmark=_redirected(side.benchmark, redirection, here),
+            env=redirection.environment(benchmark.command),  # with what --setup made
+            copied=tuple(tree / path for path in copied),
+        )
+        for path in copied:
+            remove(tree / path)
 
 
 @contextmanager
@@ -206,13 +205,24 @@ def try_out(
     context: Context,
     expected: frozenset[str] = frozenset(),
     timeout: float | None = None,
+    selections: Sequence[Selection] = (),
 ) -> Measurement:
     """Run an old side before it is measured. `timeout` holds beside the benchmark's own."""
     timeouts = filter(None, (timeout, side.benchmark.timeout))
     side = side._replace(benchmark=side.benchmark._replace(timeout=min(timeouts, default=None)))
     sampler = Sampler(side, context, expected)
-    on_its_own_code(sampler.run_once, side, context)
-    return sampler.last
+    sampler.selections = selections
+    measured = []
+
+    def run() -> None:
+        try:
+            measured.append(sampler.measure())
+        except NarrowingFailed:
+            sampler.selections = ()
+            measured.append(sampler.measure())
+
+    on_its_own_code(run, side, context)
+    return measured[-1]
 
 
 def on_its_own_code(run: Callable[[], object], side: Side, context: Context) -> None:

@@ -1,11 +1,12 @@
 """The observer that reads a side's metrics, and sums up its runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 from agmo_bench.context import Context
+from agmo_bench.errors import BenchError, CommandFailed, NoResult
 from agmo_bench.judge.samples import median_uncertainty
 from agmo_bench.measure.once import Measurement, Reader, Side, prepare
 from agmo_bench.model import DEFAULT_THRESHOLD, Doubt, Metric, Readout, Run
@@ -19,6 +20,18 @@ _COMPUTING_NS = 50_000_000  # of CPU time
 ByRun = dict[int, Metric]  # one metric, in each run that printed it
 
 
+class Selection(NamedTuple):
+    """A run of only some of a harness's benchmarks."""
+
+    arguments: str  # shell text to append to the command
+    names: frozenset[str]  # of the metrics that are wanted of it
+    is_brief: bool
+
+
+class NarrowingFailed(BenchError):
+    """A selection does not measure what the whole command does."""
+
+
 class Sample(NamedTuple):
     """What is kept of every run."""
 
@@ -26,10 +39,14 @@ class Sample(NamedTuple):
     readout: Readout = Readout()
     doubts: tuple[Doubt, ...] = ()
     pace: int | None = None  # the machine's, just after a run that depends on it
+    selections: Sequence[Selection] = ()  # none where the whole command ran
+
+    def is_meant_to_hold(self, name: str) -> bool:
+        return not self.selections or any(name in one.names for one in self.selections)
 
 
 class Sampler:
-    """Runs one side, which is set up already. Of the outputs, it keeps only the last."""
+    """Runs one side, which is set up already. Of its outputs, the last whole one is kept."""
 
     def __init__(self, side: Side, context: Context, expected: frozenset[str]) -> None:
         """`expected` holds the baseline's names."""
@@ -37,12 +54,38 @@ class Sampler:
         self.context = context
         self.expected = expected
         self.samples: list[Sample] = []
+        self.selections: Sequence[Selection] = ()  # in place of the whole command
         self._reader = Reader(side, context)
 
     def measure(self) -> Measurement:
         """Run once, and keep nothing."""
+        if self.selections:
+            parts = list(map(self._measure_selection, self.selections))
+            metrics = tuple(metric for part in parts for metric in part.metrics)
+            return parts[-1]._replace(metrics=metrics)
         prepare(self.side, self.context)
         return self._reader.measure(self.expected)
+
+    def _measure_selection(self, selection: Selection) -> Measurement:
+        prepare(self.side, self.context)
+        try:
+            measured = self._reader.measure(self.expected, selection.arguments)
+        except (CommandFailed, NoResult):
+            raise NarrowingFailed("It fails when only some benchmarks are selected.") from None
+        metrics = tuple(metric for metric in measured.metrics if metric.name in selection.names)
+        if len(metrics) < len(selection.names):
+            raise NarrowingFailed("It prints other metrics when only some benchmarks are selected.")
+        return measured._replace(metrics=metrics)
+
+    def forget_narrowed(self, names: Collection[str]) -> None:
+        """Take these metrics out of the samples that selections gave."""
+        for index, sample in enumerate(self.samples):
+            if sample.selections:
+                metrics = tuple(metric for metric in sample.metrics if metric.name not in names)
+                selections = [
+                    one._replace(names=one.names.difference(names)) for one in sample.selections
+                ]
+                self.samples[index] = sample._replace(metrics=metrics, selections=selections)
 
     def warm_up(self) -> None:
         for _ in range(self.side.benchmark.warmup):
@@ -53,9 +96,12 @@ class Sampler:
 
     def keep(self, measured: Measurement) -> None:
         metrics = self._named_as_at_first(measured.metrics)
-        self.last = measured._replace(metrics=metrics)
+        if not self.selections:
+            self.last = measured._replace(metrics=metrics)
         pace = machine.pace() if measured.finished.cpu_ns >= _COMPUTING_NS else None
-        self.samples.append(Sample(metrics, measured.readout, measured.doubts, pace))
+        self.samples.append(
+            Sample(metrics, measured.readout, measured.doubts, pace, self.selections)
+        )
         self.expected |= {metric.name for metric in metrics}
 
     def result(self) -> Measurement:
@@ -113,8 +159,8 @@ def common_readout(samples: Sequence[Sample]) -> Readout:
 
     Those are ids, or counts that a harness chooses for itself.
     """
-    readouts = [sample.readout for sample in samples]
-    last = readouts[-1]
+    readouts = [sample.readout for sample in samples if not sample.selections]
+    last = readouts[-1] if readouts else Readout()
     settings = {}
     for name, value in last.settings.items():
         if all(readout.settings.get(name, value) == value for readout in readouts):
@@ -136,8 +182,12 @@ def _steady_count(printed: Sequence[str]) -> str | None:
     return exact_amount(middle, amounts[0].unit) if is_steady else None
 
 
-def warn_of_gaps(found: Mapping[str, ByRun], runs: int, context: Context) -> None:
-    partial = [name for name, by_run in found.items() if len(by_run) < runs]
+def _runs_meant_for(name: str, samples: Sequence[Sample]) -> int:
+    return sum(sample.is_meant_to_hold(name) for sample in samples)
+
+
+def warn_of_gaps(found: Mapping[str, ByRun], samples: Sequence[Sample], context: Context) -> None:
+    partial = [name for name in found if len(found[name]) < _runs_meant_for(name, samples)]
     if partial:
         names = ", ".join(partial[:5])
         context.warn(f"Not every repeat printed {names}; only those that did were used.")
@@ -152,6 +202,8 @@ def with_samples(run: Run, samples: Sequence[Sample], context: Context) -> Run:
     if len(samples) == 1:
         return replace(run, metrics=samples[0].metrics)
     found = by_name([sample.metrics for sample in samples])
-    warn_of_gaps(found, len(samples), context)
+    warn_of_gaps(found, samples, context)
+    runs = {name: _runs_meant_for(name, samples) for name in found}
+    fewer = {name: count for name, count in runs.items() if count < len(samples)}
     run = replace(run, metrics=tuple(map(combined, found.values())))
-    return run.with_evidence(harness_noise=_harness_noise(found))
+    return run.with_evidence(harness_noise=_harness_noise(found), runs_by_metric=fewer)

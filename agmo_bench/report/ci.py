@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from agmo_bench.model import OUTCOMES
 from agmo_bench.report.report import Report
 from agmo_bench.report.sections import Section
 from agmo_bench.report.svg import without_controls
 from agmo_bench.report.tables import markdown_table
 
-_MOST_ROWS = 100  # a comment holds 65,536 characters
+_LONGEST_COMMENT = 65_000  # characters; GitHub takes 65,536, and a recipe adds its mark
+_ROW_LIMITS = (100, 30, 10, 3)  # for each table
 _MOST_ALARMS = 5
 _ICONS = {"regression": "❌", "warning": "⚠️", "ok": "✅", "no-baseline": "ℹ️", "error": "❌"}
 
@@ -58,10 +60,10 @@ def _text(text: str) -> str:
     return _code(text) if re.search(r"[@#<>\[\]`*_~|\\$&\n]|:\w+:|://|www\.|GH-\d", text) else text
 
 
-def _table(section: Section) -> list[str]:
+def _table(section: Section, most_rows: int) -> list[str]:
     if not section.rows:
         return []
-    rows = [(_code(name), *map(_text, rest)) for name, *rest in section.rows[:_MOST_ROWS]]
+    rows = [(_code(name), *map(_text, rest)) for name, *rest in section.rows[:most_rows]]
     table = markdown_table(
         section.header, [[cell.replace("|", "\\|") for cell in row] for row in rows], section.right
     )
@@ -69,31 +71,35 @@ def _table(section: Section) -> list[str]:
     return [table, f"… and {left_out} more."] if left_out else [table]
 
 
-def _causes(causes: Section | None) -> list[str]:
+def _causes(causes: Section | None, most_rows: int) -> list[str]:
     return (
-        [f"**Where:** {_text(causes.title)}", *_table(causes), *map(_text, causes.lines)]
+        [f"**Where:** {_text(causes.title)}", *_table(causes, most_rows), *map(_text, causes.lines)]
         if causes
         else []
     )
 
 
-def _markdown(report: Report) -> str:
+def _headline(report: Report) -> str:
+    return f"### {_ICONS[report.status]} {_text(report.title)}: {_text(report.headline)}"
+
+
+def _markdown(report: Report, most_rows: int) -> str:
     paragraphs = [
-        f"### {_ICONS[report.status]} {_text(report.title)}: {_text(report.headline)}",
+        _headline(report),
         _text((report.error or "").partition("\n")[0]),
         _text(report.next_step),
         "\n".join(f"- {_text(alarm.title)}" for alarm in report.alarms[:_MOST_ALARMS]),
         *map(_text, report.pass_to_fail),
-        *_causes(report.causes),
+        *_causes(report.causes, most_rows),
         " \\\n".join(f"{step.purpose}: {_code(step.command)}" for step in report.steps),
         _text(report.table.title),
-        *_table(report.table),
+        *_table(report.table, most_rows),
         *map(_text, report.footnotes),
         *(_text("; ".join([one.title, *one.lines, *one.warnings])) for one in report.verdicts),
         *(
             part
             for section in report.sections.values()
-            for part in (*_table(section), *map(_text, section.lines))
+            for part in (*_table(section, most_rows), *map(_text, section.lines))
         ),
         *(f"> {_text(warning)}" for warning in report.warnings),
     ]
@@ -101,4 +107,10 @@ def _markdown(report: Report) -> str:
 
 
 def markdown_report(reports: Sequence[Report]) -> str:
-    return "\n".join(map(_markdown, reports))
+    """Write the reports for one comment. Where they are too long, tables keep their worst rows."""
+    for most_rows in _ROW_LIMITS:
+        text = "\n".join(_markdown(report, most_rows) for report in reports)
+        if len(text) <= _LONGEST_COMMENT:
+            return text
+    worst_first = sorted(reports, key=lambda report: OUTCOMES.index(report.status))
+    return "".join(f"{_headline(report)}\n" for report in worst_first)[:_LONGEST_COMMENT]

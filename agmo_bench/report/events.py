@@ -36,6 +36,8 @@ def other_causes(event: Event) -> list[str]:
     causes = ["on another machine"] if changed_machine(before, after) else []
     if then and now and then != now:
         causes.append(f"with {now} in place of {then}")
+    if before.about.script and after.about.script not in ("", before.about.script):
+        causes.append(f"where the script {after.about.script.rpartition(' ')[0]} changed")
     if before.backfilled != after.backfilled:
         causes.append("where backfilled runs meet the others")
     if after.commit and after.commit == before.commit and not (before.dirty or after.dirty):

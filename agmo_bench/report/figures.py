@@ -199,7 +199,9 @@ def other_side(reference: Baseline) -> str:
     names = [commit[:7] for commit in dict.fromkeys(commits) if commit]
     if not names:
         return "command A"
-    return f"{'commit' if len(names) == 1 else 'commits'} {', '.join(names)}"
+    has_snapshot = any(source.snapshot for source in reference.sources.values())
+    changes = " with uncommitted changes" if has_snapshot else ""
+    return f"{'commit' if len(names) == 1 else 'commits'} {', '.join(names)}{changes}"
 
 
 def duration(seconds: float) -> str:

@@ -77,6 +77,7 @@ def comparison_document(
         "status": comparison.status,
         "warnings": warnings,
         "doubts": [doubt.sentence for doubt in comparison.doubts],
+        "snapshot": comparison.run.about.snapshot or None,
         "run_count": comparison.run.evidence.runs,
         "metrics": [_verdict_fields(verdict) for verdict in comparison.verdicts],
     } | ({"error": str(comparison.error)} if comparison.error else {})
@@ -92,13 +93,14 @@ def error_document(message: str, place: Place | None, warnings: list[str]) -> Do
         "error": message,
         "warnings": warnings,
         "doubts": [],
+        "snapshot": None,
         "metrics": [],
     }
 
 
 def extraction_document(metrics: Sequence[Metric], warnings: list[str]) -> Document:
     def source(metric: Metric) -> Document:
-        reader, text, reason = metric.origin or (None, None, None)
+        reader, text, reason = metric.origin[:3] if metric.origin else (None, None, None)
         return {"line": metric.line, "source": text, "reader": reader, "reason": reason}
 
     return {

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection
 from typing import NamedTuple
 
-from agmo_bench.model import DEFAULT_THRESHOLD, Comparison, Obstacle, Verdict
+from agmo_bench.model import DEFAULT_THRESHOLD, Comparison, Obstacle, Source, Verdict
 from agmo_bench.settings.options import NOTES, RUNNING, flag_of, in_group
 from agmo_bench.units import format_number
 
@@ -23,8 +23,8 @@ _ADVICE: dict[Obstacle, str] = {
     "interrupt": "It was interrupted before the runs could tell. Run it again.",
     "no-repeat": "The command could not be repeated. Undo its work before each run with --prepare CMD.",
     "no-old-code": "These runs cannot tell, and the baseline has no old code to run in turn with them. "
-    "Take the baseline from a run of a clean git commit, or use a quieter machine.",
-    "same-thing": "These runs cannot tell, and the command reads nothing of the checkout, so no old code can be run in turn with it. "
+    "Take the baseline from a run in this git repository, or use a quieter machine.",
+    "same-thing": "These runs cannot tell, and the command runs none of the checkout's code, so no old code can be run in turn with it. "
     "Give the benchmark more work, or use a quieter machine.",
     "old-side-fails": "These runs cannot tell, and the baseline's code could not be run in turn with them. "
     "Build it with --setup CMD, and bring what git ignores with --carry PATH.",
@@ -140,7 +140,8 @@ def _ways_to_find_out(comparison: Comparison, commands: _Commands) -> list[Step]
     if is_cut_short and comparison.having("inconclusive"):
         steps.append(Step("Measure until it is sure", commands.measuring("run", "--confirm")))
     in_the_code = [one for one in comparison.having("regression") if one.grounds != "outside"]
-    good = good_commit(comparison, in_the_code[0]) if in_the_code else None
+    source = good_code(comparison, in_the_code[0]) if in_the_code else Source(None)
+    good = source.commit
     if not good or not run.commit:
         return steps
     was_cut_short = run.evidence.runs == 1 or run.evidence.obstacle in ("budget", "runs")
@@ -150,8 +151,9 @@ def _ways_to_find_out(comparison: Comparison, commands: _Commands) -> list[Step]
     has_new_commits = not run.commit.startswith(good)
     if has_new_commits:
         steps.append(Step("Find the commit", commands.measuring("bisect", "--good", good)))
-    if has_new_commits or run.dirty:
-        command = commands.measuring("explain", "--good", good, only=_EXPLAIN_FLAGS)
+    if has_new_commits or run.dirty or source.snapshot:
+        revision = source.snapshot or good
+        command = commands.measuring("explain", "--good", revision, only=_EXPLAIN_FLAGS)
         steps.append(Step("Find the function", command))
     return steps
 
@@ -171,10 +173,14 @@ def _reason_to_accept(comparison: Comparison) -> str:
     return ""
 
 
-def good_commit(comparison: Comparison, worst: Verdict) -> str | None:
-    """Find where the value that a regression is held to was measured."""
+def good_code(comparison: Comparison, worst: Verdict) -> Source:
+    """Find where the value that a regression is held to was measured, with its ids in short."""
     other = comparison.run.reference if worst.grounds == "pairs" else comparison.baseline
     if other is None:
-        return None
-    commit = other.commit_of(worst.baseline.name if worst.baseline else worst.name) or ""
-    return commit[:10] if re.fullmatch(r"[0-9a-f]{7,64}", commit) else None
+        return Source(None)
+    source = other.source_of(worst.baseline.name if worst.baseline else worst.name)
+    return Source(_short_id(source.commit), snapshot=_short_id(source.snapshot))
+
+
+def _short_id(commit: str | None) -> str | None:
+    return commit[:10] if commit and re.fullmatch(r"[0-9a-f]{7,64}", commit) else None

@@ -181,6 +181,8 @@ def footnotes(comparison: Comparison) -> list[str]:
         notes.append(
             "Delta is the median of the pairs' changes, so it may differ from the two medians beside it."
         )
+        if run.evidence.runs_by_metric or run.evidence.whole_values:
+            notes.append("Only the unsettled benchmarks ran on, so some rest on fewer runs.")
     elif has_table(comparison):
         if run.evidence.method == "samples" or (run.host and not run.trials):
             notes.append(_runs_footnote(run))

@@ -13,10 +13,12 @@ READOUT_START = "<!-- agmo-bench read "
 
 
 def sources_comment(sources: Mapping[str, Source]) -> str:
-    groups: dict[tuple[str | None, bool], dict[str, Any]] = {}
+    groups: dict[tuple[object, ...], dict[str, Any]] = {}
     for name, source in sources.items():
         empty: dict[str, Any] = {"commit": source.commit, "dirty": source.dirty, "rows": {}}
-        group = groups.setdefault((source.commit, source.dirty), empty)
+        group = groups.setdefault((source.commit, source.dirty, source.snapshot), empty)
+        if source.snapshot:
+            group["snapshot"] = source.snapshot
         group["rows"][name] = source.value
         if source.harness_noise is not None:
             noise = group.setdefault("noise", {})
@@ -32,6 +34,9 @@ def evidence_fields(evidence: Evidence) -> dict[str, Any]:
         found["alpha"] = str(evidence.alpha)
     if evidence.harness_noise:
         found["harness_noise"] = {name: str(one) for name, one in evidence.harness_noise.items()}
+    if evidence.whole_values:
+        whole = evidence.whole_values
+        found["whole_values"] = {name: list(map(str, values)) for name, values in whole.items()}
     readout = evidence.reference.readout if evidence.reference else Readout()
     old_side = {"old_settings": readout.settings, "old_work": readout.work}
     return found | {name: value for name, value in old_side.items() if value}

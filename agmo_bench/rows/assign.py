@@ -17,13 +17,6 @@ class Row(NamedTuple):
     source: Source | None  # None where its Value was typed
     is_by_former_name: bool = False  # the run's metric has a name from the row's Was cell
 
-    @property
-    def commit(self) -> str | None:
-        """The commit that holds the code which its Value came from, if one does."""
-        if self.source is None or self.source.dirty:
-            return None
-        return self.source.commit
-
 
 def is_typed(metric: Metric, source: Source | None) -> bool:
     """Whether a row's value is a person's, and not what was measured."""

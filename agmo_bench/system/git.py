@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,17 +35,17 @@ def _is_in_a_checkout(folder: Path) -> bool:
     return any(os.path.lexists(parent / ".git") for parent in (folder, *folder.parents))
 
 
-def run(*arguments: str, cwd: Path) -> str:
-    """No hook runs, and Ctrl-C cannot stop git half-way."""
+def run(*arguments: str, cwd: Path, env: Mapping[str, str] = {}, stdin: str = "") -> str:
+    """Run git. No hook runs, and Ctrl-C cannot stop git half-way."""
     # A checkout that has no .git of its own is known by those variables alone.
     misleading = HOOK_VARIABLES if _is_in_a_checkout(cwd) else ()
-    env = {name: value for name, value in os.environ.items() if name not in misleading}
+    ours = {name: value for name, value in os.environ.items() if name not in misleading}
     try:
         done = subprocess.run(
             ["git", "-c", f"core.hooksPath={os.devnull}", *arguments],
             cwd=cwd,
-            env=env | {"LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
+            env={**ours, **env, "LC_ALL": "C"},
+            input=os.fsencode(stdin),
             capture_output=True,
             start_new_session=True,
             check=False,
@@ -141,10 +142,30 @@ def resolve(revision: str, top: Path, what: str = "The revision") -> str:
 
 
 def changed_files(top: Path, *commits: str) -> list[str]:
-    """Those that differ between two commits, or one commit and the working tree."""
-    return (ask("diff", "--name-only", "--no-renames", "-z", *commits, "--", cwd=top) or "").split(
-        "\0"
-    )[:-1]
+    """List the files that differ between two commits, or between one and the working tree."""
+    answer = ask("diff", "--name-status", "--no-renames", "-z", *commits, "--", cwd=top) or ""
+    fields = answer.split("\0")
+    names = []
+    for status, name in zip(fields[::2], fields[1::2], strict=False):
+        # To git, a snapshot's untracked file is deleted.
+        is_untracked = status == "D" and len(commits) == 1 and (top / name).is_file()
+        if not is_untracked or _has_changed(top, commits[0], name):
+            names.append(name)
+    return names
+
+
+def _has_changed(top: Path, commit: str, name: str) -> bool:
+    return ask("hash-object", "--", name, cwd=top) != ask("rev-parse", f"{commit}:{name}", cwd=top)
+
+
+def untracked_files(top: Path, left_out: Path | None = None) -> list[str]:
+    """List the files that git neither tracks nor ignores, but for those in one folder."""
+    names = run("ls-files", "--others", "--exclude-standard", "-z", cwd=top).split("\0")[:-1]
+    return [name for name in names if not (left_out and (top / name).is_relative_to(left_out))]
+
+
+def has_any(top: Path, commit: str, names: Sequence[str]) -> bool:
+    return bool(names and ask("--literal-pathspecs", "ls-tree", commit, "--", *names, cwd=top))
 
 
 def renamed_files(top: Path, *commits: str) -> dict[str, str]:

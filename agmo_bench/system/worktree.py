@@ -6,14 +6,14 @@ import shutil
 import signal
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from agmo_bench.errors import BenchError
-from agmo_bench.system import git
+from agmo_bench.system import builds, git
 from agmo_bench.system.start import require_posix
 
-_PREFIX = "agmo-bench-worktree-"
+_KEPT = ".kept"
 
 
 @contextmanager
@@ -25,26 +25,25 @@ def _uninterrupted() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, held)
 
 
-def _remove(top: Path, tree: Path) -> None:
-    for folder, _, _ in os.walk(tree.parent):  # a build may leave read-only folders
-        if not os.access(folder, os.W_OK):
-            Path(folder).chmod(0o700)
-    shutil.rmtree(tree.parent, ignore_errors=True)
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        builds.remove_folder(path)
+    path.unlink(missing_ok=True)
+
+
+def _unregister(top: Path, tree: Path) -> None:
     git.ask("worktree", "remove", "--force", "--force", str(tree), cwd=top)
 
 
 def remove_abandoned(top: Path) -> None:
-    """Those of a process that was killed outright."""
+    """Remove the worktrees of a process that was killed outright."""
     listed = git.ask("worktree", "list", "--porcelain", cwd=top) or ""
-    for path, owner in re.findall(
-        rf"^worktree (.*/{_PREFIX}(\d{{1,9}})-\w+/[^/\n]+)$", listed, re.MULTILINE
-    ):
-        try:
-            os.kill(int(owner), 0)
-        except ProcessLookupError:
-            _remove(top, Path(path))
-        except PermissionError:
-            continue
+    for path in re.findall(rf"(?m)^worktree (.*/{builds.PREFIX}[\w-]+/[^/\n]+)$", listed):
+        home = Path(path).parent
+        with builds.claimed(home) as is_abandoned:
+            if is_abandoned or not home.exists():
+                builds.remove_folder(home)
+                _unregister(top, Path(path))
 
 
 def _fill_submodules(checkout: Path, tree: Path) -> None:
@@ -91,9 +90,7 @@ def copy_into(tree: Path, top: Path, relative: Path) -> None:
         raise BenchError(
             f"{relative} lies behind a link that leads out of the repository, so it cannot be brought along."
         )
-    if target.is_dir() and not target.is_symlink():
-        shutil.rmtree(target)
-    target.unlink(missing_ok=True)
+    remove(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
         shutil.copytree(source, target, symlinks=True)
@@ -105,21 +102,65 @@ def copy_into(tree: Path, top: Path, relative: Path) -> None:
         link.symlink_to(tree / pointed.relative_to(top) if pointed.is_relative_to(top) else pointed)
 
 
-@contextmanager
-def worktree(top: Path, commit: str) -> Iterator[Path]:
-    require_posix()
-    tree = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")).resolve() / (
-        top.name or "repository"
-    )
+def _check_out(top: Path, commit: str, tree: Path) -> None:
+    """Make a worktree, from the files of a kept build if there is one. Their times then stay."""
+    kept = tree.parent / _KEPT
+    options = ["--no-checkout"] if kept.exists() else []
     try:
+        _unregister(top, tree)
+        git.run("worktree", "add", "--quiet", "--detach", *options, str(tree), commit, cwd=top)
+        if kept.exists():
+            (tree / ".git").replace(kept / ".git")
+            tree.rmdir()
+            kept.rename(tree)
+            git.run("reset", "--quiet", cwd=tree)
+            git.run("reset", "--quiet", "--hard", cwd=tree)
+    except git.GitFailed as error:
+        raise BenchError(
+            f"git could not check out {commit[:7]} in a temporary worktree: {error}"
+        ) from None
+    _fill_submodules(top, tree)
+
+
+def _keep(tree: Path) -> bool:
+    """Put a worktree's files aside, with what git ignores, if anything was built."""
+    with suppress(OSError, git.GitFailed):
+        git.run("clean", "-ffdq", cwd=tree)
+        is_built = git.run("ls-files", "--others", "--directory", cwd=tree)
+        if not is_built or (tree / ".gitmodules").exists():
+            return False
+        tree.rename(tree.parent / _KEPT)
+        for path in tree.parent.iterdir():
+            if path.name not in (_KEPT, "made"):
+                remove(path)
+        builds.record_size(tree.parent)
+        return True
+    return False
+
+
+@contextmanager
+def worktree(top: Path, commit: str, home: Path | None = None) -> Iterator[Path]:
+    """Check out a commit. In a `home` from `builds.folder_for`, its build is kept afterwards."""
+    require_posix()
+    with ExitStack() as stack:
+        may_keep = home is not None and stack.enter_context(builds.claimed(home))
+        if home is None or not may_keep:
+            home = Path(tempfile.mkdtemp(prefix=builds.PREFIX)).resolve()
+            stack.enter_context(builds.claimed(home))
+        tree = home / (top.name or "repository")
+        is_kept = False
         try:
-            git.run("worktree", "add", "--quiet", "--detach", str(tree), commit, cwd=top)
-        except git.GitFailed as error:
-            raise BenchError(
-                f"git could not check out {commit[:7]} in a temporary worktree: {error}"
-            ) from None
-        _fill_submodules(top, tree)
-        yield tree
-    finally:
-        with _uninterrupted():
-            _remove(top, tree)
+            _check_out(top, commit, tree)
+            yield tree
+            is_kept = may_keep and _keep(tree)
+        finally:
+            with _uninterrupted():
+                if not is_kept:
+                    builds.remove_folder(home)
+                _unregister(top, tree)
+    if is_kept:
+        builds.prune(home.parent)
+
+
+def was_built_before(tree: Path) -> bool:
+    return (tree.parent / "made").exists()

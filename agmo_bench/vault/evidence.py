@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, get_args
 
@@ -39,10 +40,13 @@ def evidence_from(fields: dict[str, Any], reference: Baseline | None) -> Evidenc
         work = _texts(fields.get("old_work", {}))
         reference = replace(reference, readout=Readout(settings=settings, work=work))
     obstacle = fields.get("obstacle")
+    whole = fields.get("whole_values", {})
     noise = fields.get("harness_noise", {})
     return Evidence(
         method=method,
         runs=max(1, int(fields.get("runs", 1))),
+        runs_by_metric={name: int(runs) for name, runs in fields.get("runs_by_metric", {}).items()},
+        whole_values={name: tuple(map(Decimal, values)) for name, values in whole.items()},
         reference=reference,
         alpha=number_in(fields.get("alpha", default.alpha)),
         harness_noise={name: number_in(percent) for name, percent in noise.items()},

@@ -158,7 +158,12 @@ def _evidence_record(run: Run) -> dict[str, Any]:
     if run.judgement:
         record["judgement"] = [run.judgement.baseline, str(run.judgement.threshold)]
     if old := run.reference:
-        rows = [[m.name, m.unit, _sample_text(m), old.commit_of(m.name)] for m in old.metrics]
+        rows = []
+        for metric in old.metrics:
+            source = old.source_of(metric.name)
+            rows.append(
+                [metric.name, metric.unit, _sample_text(metric), source.commit, source.snapshot]
+            )
         record["reference"] = [old.commit, rows]
     return record
 
@@ -188,10 +193,10 @@ def _run_from(record: dict[str, Any], path: Path, with_evidence: bool) -> Run:
 def _reference(commit: str | None, rows: Sequence[Sequence[str]]) -> Baseline:
     metrics = []
     sources = {}
-    for name, unit, text, its_commit in rows:
+    for name, unit, text, its_commit, snapshot in rows:
         samples = _samples(text)
         metrics.append(Metric(name, median(samples), unit, samples=samples))
-        sources[name] = Source(its_commit)
+        sources[name] = Source(its_commit, snapshot=snapshot)
     return Baseline(tuple(metrics), commit=commit, sources=sources)
 
 

@@ -38,11 +38,12 @@ def sources_in(run: Run) -> dict[str, Source]:
     if isinstance(run, Baseline) and run.promoted:
         return dict(run.sources)
     sources = {}
+    snapshot = run.about.snapshot or None
     for metric in run.metrics:
         value = exact_amount(metric.value, metric.unit)
         noise = Decimal(f"{noise_of(metric, run.evidence):.1f}")
         of_harness = Decimal(f"{harness_noise(metric, run.evidence):.1f}")
-        sources[metric.name] = Source(run.commit, run.dirty, value, noise, of_harness)
+        sources[metric.name] = Source(run.commit, run.dirty, value, noise, of_harness, snapshot)
     return sources
 
 
@@ -67,7 +68,8 @@ def read_sources(outline: Outline, path: Path) -> dict[str, Source]:
 
 def _source(group: dict[str, Any], name: str) -> Source:
     commit = group["commit"] and str(group["commit"])
-    source = Source(commit, bool(group["dirty"]), str(group["rows"][name]))
+    snapshot = str(group["snapshot"]) if "snapshot" in group else None
+    source = Source(commit, bool(group["dirty"]), str(group["rows"][name]), snapshot=snapshot)
     if "noise" not in group:
         return source
     noise, of_harness = map(number_in, group["noise"].get(name, (0, 0)))

@@ -26,6 +26,7 @@ jobs:
         with:
           fetch-depth: 0
           submodules: recursive
+          lfs: true # or else only the base would get the content of large files
 
       # Tools that both sides share go here: actions/setup-node, actions/setup-go, apt-get install.
 
@@ -40,13 +41,12 @@ jobs:
             git commit-tree -m "Start the vault" "$(git mktree </dev/null)")
           git worktree add --detach "$RUNNER_TEMP/vault" "$start"
 
+      # The checkout is the pull request merged into its base, which is therefore the first parent.
       # A regression fails the job. An inconclusive metric is shown in the report; add --strict to fail on that too.
       - name: Compare with the base
         if: github.event_name == 'pull_request'
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
         run: |
-          agmo-bench run --all --paired-with "$BASE" ${BENCH_SETUP:+--setup "$BENCH_SETUP"} \
+          agmo-bench run --all --paired-with HEAD^1 ${BENCH_SETUP:+--setup "$BENCH_SETUP"} \
             --no-save --vault "$RUNNER_TEMP/vault" --markdown "$RUNNER_TEMP/report.md"
 
       - name: Post the report
@@ -55,7 +55,18 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           PULL: ${{ github.event.pull_request.number }}
-        run: gh pr comment "$PULL" --body-file "$RUNNER_TEMP/report.md" --edit-last --create-if-none
+        run: |
+          # The mark tells our comment from those of other workflows.
+          mark='<!-- agmo-bench report -->'
+          { echo "$mark"; cat "$RUNNER_TEMP/report.md"; } > "$RUNNER_TEMP/comment.md"
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours=".[] | select(.user.type == \"Bot\" and (.body | startswith(\"$mark\"))) | .id"
+          id=$(gh api --paginate "$issues/$PULL/comments" --jq "$ours" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "$issues/comments/$id" --field "body=@$RUNNER_TEMP/comment.md"
+          else
+            gh api --silent --method POST "$issues/$PULL/comments" --field "body=@$RUNNER_TEMP/comment.md"
+          fi
 
       - name: Record main
         if: github.event_name == 'push'

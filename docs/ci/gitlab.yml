@@ -1,6 +1,16 @@
 # Add to .gitlab-ci.yml, with two CI/CD variables: AGMO_BENCH_SOURCE, what pip should install, such as
 # git+https://example.com/you/agmo-bench@COMMIT; and BENCH_TOKEN (masked), a project access token with the scopes api and
 # write_repository. The benchmarks are those of agmo-bench.toml.
+
+# Without these rules, the gate would get a pipeline of its own, and a merge request could pass on that one while its tests
+# fail in another. Leave them out if your file already runs all its jobs in merge request pipelines.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_PIPELINE_SOURCE == "push"
+      when: never
+    - when: always
+
 .benchmarks:
   image: python:3.13 # or your project's own image, with Python 3.11 or later in it
   variables:
@@ -15,6 +25,10 @@
   before_script:
     - python3 -m venv /tmp/agmo && /tmp/agmo/bin/pip install "$AGMO_BENCH_SOURCE" && ln -s /tmp/agmo/bin/agmo-bench /usr/local/bin/
     # Tools that both sides share go here, such as apt-get install.
+    - |
+      if git grep --quiet "filter=lfs" -- "*.gitattributes"; then # so that both sides get the content of large files
+        apt-get update -qq && apt-get install -y -qq git-lfs && git lfs install && git lfs pull
+      fi
     - git config --global user.name "Benchmarks"
     - git config --global user.email "benchmarks@example.invalid"
     - VAULT=$(mktemp -d)
@@ -31,7 +45,9 @@ gate:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - |
-      agmo-bench run --all --paired-with "$CI_MERGE_REQUEST_DIFF_BASE_SHA" ${BENCH_SETUP:+--setup "$BENCH_SETUP"} \
+      # A merged results pipeline checks out a merge commit, whose first parent is the base.
+      if [ "$CI_MERGE_REQUEST_EVENT_TYPE" = detached ]; then BASE=$CI_MERGE_REQUEST_DIFF_BASE_SHA; else BASE=HEAD^1; fi
+      agmo-bench run --all --paired-with "$BASE" ${BENCH_SETUP:+--setup "$BENCH_SETUP"} \
         --no-save --vault "$VAULT" --junit benchmarks.xml --markdown benchmarks.md
   after_script:
     - |

@@ -98,8 +98,8 @@ class _Job:
         self.failed[commit] = reason
 
     def _save(self, commit: Commit, measured: Measurement) -> None:
-        started, interpreter = self.starts.of(commit), self.turns.interpreters[commit.id]
-        self.measured[commit] = self.writer.save(commit, measured, started, interpreter)
+        about = self.turns.about[commit.id]
+        self.measured[commit] = self.writer.save(commit, measured, self.starts.of(commit), about)
 
     def _save_and_release(self, commit: Commit, measured: Measurement) -> None:
         self._save(commit, measured)
@@ -154,9 +154,16 @@ class _Job:
         return next(commit for commit, known in self._runs().items() if known is run)
 
     def warn_of_seams(self) -> None:
-        """Runs that were there before took no turns with ours."""
+        """Warn of steps that may come from another script, or from runs of another day."""
         for gap in gaps_with_steps(list(self._runs().values()), None, self.baseline):
             low, high = self._commit_of(gap.low), self._commit_of(gap.high)
+            scripts = {gap.low.about.script, gap.high.about.script}
+            if len(scripts - {""}) > 1:
+                self.context.warn(
+                    f"{listed(gap.names, 3)} steps between {label(low)} and {label(high)}, where "
+                    "the benchmark's script changed too. To measure every commit with today's, "
+                    f"delete their notes and add --carry {min(scripts).rpartition(' ')[0]}."
+                )
             if (low in self.kept) != (high in self.kept):
                 self.context.warn(
                     f"{listed(gap.names, 3)} steps between {label(low)} and {label(high)}, which were measured at "

@@ -67,9 +67,7 @@ class NoteWriter:
     def _notes(self, commit: str) -> set[Path]:
         return set(self.context.place.folder.glob(f"*-backfill-{commit}*.md"))
 
-    def save(
-        self, commit: Commit, measured: Measurement, started: datetime, interpreter: str
-    ) -> Run:
+    def save(self, commit: Commit, measured: Measurement, started: datetime, about: About) -> Run:
         place = self.context.place
         run = replace(
             self.begun,
@@ -79,7 +77,7 @@ class NoteWriter:
             commit=commit.id,
             branch=branch_of(commit.id, repository(self.context), self.are_releases),
             tag=tag_of(commit),
-            about=About(interpreter=interpreter),
+            about=about,
         )
         runs = self.options.benchmark.runs or 1
         if runs > 1:

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeVar
 
 from agmo_bench.context import Context
@@ -14,6 +15,8 @@ from agmo_bench.measure.loop import Loop
 from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.revisions import ScriptWarnings, at_commit, repository, try_out
 from agmo_bench.measure.sampler import Sample, Sampler
+from agmo_bench.measure.scripts import script_version
+from agmo_bench.model import About
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system.commits import Commit
 from agmo_bench.system.interpreter import interpreters_of
@@ -64,7 +67,9 @@ class Turns:
         self.benchmark, self.expected, self.fail = benchmark, expected, fail
         self.context = replace(context, listener=_WithoutProgress(context.listener))
         self.repeats: dict[str, list[Sample]] = {}  # of the commits that are not finished
-        self.interpreters: dict[str, str] = {}  # a commit may choose or build its own
+        self.about: dict[
+            str, About
+        ] = {}  # a commit has its own script, and may choose an interpreter
         self._ready: dict[str, tuple[Sampler, ExitStack]] = {}
         self._shared = (
             outside.shared_places(benchmark, repository(context)) if benchmark.setup else set()
@@ -105,7 +110,9 @@ class Turns:
             finally:
                 self._after_a_setup(before)  # one that fails may have overwritten something first
             try_out(side, self.context, self.expected)
-            self.interpreters[commit] = interpreters_of(side.command(side.benchmark.command))
+            interpreter = interpreters_of(side.command(side.benchmark.command))
+            script = script_version(self.benchmark, repository(self.context), side.tree or Path())
+            self.about[commit] = About(interpreter=interpreter, script=script)
             sampler = Sampler(side, self.context, self.expected)
             sampler.warm_up()
             self._ready[commit] = sampler, stack.pop_all()

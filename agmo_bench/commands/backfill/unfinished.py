@@ -9,8 +9,9 @@ from pathlib import Path
 
 from agmo_bench.context import Context
 from agmo_bench.measure.outside import versions
-from agmo_bench.measure.revisions import carried, named_files, repository
+from agmo_bench.measure.revisions import carried, repository
 from agmo_bench.measure.sampler import Sample
+from agmo_bench.measure.scripts import named_files
 from agmo_bench.model import Direction, Metric
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.shell import names_in

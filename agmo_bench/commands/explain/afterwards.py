@@ -8,7 +8,7 @@ from agmo_bench.measure.revisions import repository
 from agmo_bench.model import Comparison, Run
 from agmo_bench.report.comparisons import Search
 from agmo_bench.report.explanation import Explanation
-from agmo_bench.report.next_steps import good_commit
+from agmo_bench.report.next_steps import good_code
 from agmo_bench.settings.options import Options
 from agmo_bench.system import git
 
@@ -30,7 +30,8 @@ def _attempt(
 
 def explain_run(comparison: Comparison, options: Options, context: Context) -> Explanation | None:
     for worst in comparison.having("regression")[:1]:
-        if good := good_commit(comparison, worst):
+        source = good_code(comparison, worst)
+        if good := source.snapshot or source.commit:
             return _attempt(options, good, None, comparison.run, context)
         context.warn(
             "The regression was not explained, as the baseline records no commit. Use `explain --good REV`."

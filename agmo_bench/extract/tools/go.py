@@ -89,6 +89,7 @@ def read(page: Page) -> Iterator[Reading]:
     for package, name, _, _ in results:
         procs[package].add("".join(_PROCS.findall(name)))
     for package, name, fields, index in results:
+        benchmark = f"Benchmark{_PROCS.sub('', name)}"
         name = _PROCS.sub("", name) if len(procs[package]) == 1 else name
         name = "/".join(part for part in (short[package], name.removeprefix("_")) if part)
         for digits, unit in zip(fields[::2], fields[1::2], strict=True):
@@ -101,4 +102,5 @@ def read(page: Page) -> Iterator[Reading]:
                     amount,
                     index,
                     directions.get(unit),
+                    benchmark=benchmark,
                 )

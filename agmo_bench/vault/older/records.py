@@ -39,7 +39,7 @@ def evidence_fields_of_0_2(fields: dict[str, Any], reference: Baseline | None) -
 def evidence_of_0_1(reference: Baseline) -> Evidence:
     """Describe a paired run that has no comment. Each of its metrics was tested at 1%."""
     alpha = FINAL_ALPHA * Decimal(len(reference.metrics))
-    return Evidence("pairs", _pair_count(reference), reference, alpha)
+    return Evidence("pairs", _pair_count(reference), reference=reference, alpha=alpha)
 
 
 def take_bases_of_0_2(cases: dict[str, Any]) -> dict[str, Any]:

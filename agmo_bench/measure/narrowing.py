@@ -1,0 +1,110 @@
+"""Run only the benchmarks that are unsettled, and briefly, for as long as that measures the same."""
+
+import json
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+
+from agmo_bench.extract.tools.narrowing import BY_READER
+from agmo_bench.measure.sampler import Sample, Selection, by_name, combined
+from agmo_bench.model import Metric
+from agmo_bench.settings.options import Benchmark
+from agmo_bench.shell import last_command
+from agmo_bench.units import convert
+
+# By what factor a value may lie outside those of the whole command.
+_BRIEF_TIMING = Decimal("1.5")  # beyond it, start-up would dilute a change
+_SELECTED_TIMING = Decimal(3)
+_COUNT = Decimal("1.05")
+_LONGEST_ARGUMENTS = 50_000  # characters
+_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn")
+
+
+def _with_package_script(words: Sequence[str], folder: Path) -> tuple[Sequence[str], list[str]]:
+    """Resolve `npm run bench` to what it runs, and give what must stand before our arguments."""
+    if not words or words[0] not in _SCRIPT_RUNNERS:
+        return words, []
+    name, *rest = [word for word in words[1:] if word not in ("run", "-s", "--silent")] or [""]
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        script = json.loads((folder / "package.json").read_bytes())["scripts"][name]
+        separator = ["--"] if words[0] == "npm" and "--" not in rest else []
+        return [*last_command(script), *rest], separator
+    return words, []
+
+
+def _without_result_file(words: Sequence[str], file: str | None) -> list[str]:
+    """Leave out the options that write --file, since that file is put back afterwards."""
+    if not file:
+        return list(words)
+    kept = []
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        if file not in (word.rpartition("=")[2], following) and word != "-rf":
+            kept.append(word)
+    return kept
+
+
+class Narrower:
+    """Spells the commands that measure some of a harness's metrics."""
+
+    def __init__(self, benchmark: Benchmark, whole: Sequence[Sample]) -> None:
+        """`whole` are today's runs of the command as it is."""
+        typed = [] if benchmark.shell else last_command(benchmark.command)
+        words, self._separator = _with_package_script(typed, benchmark.cwd or Path())
+        self._words = _without_result_file(words, benchmark.file)
+        found = by_name([sample.metrics for sample in whole])
+        self.whole = {name: combined(by_run) for name, by_run in found.items()}
+        self._at_full_length: set[str] = set()
+
+    def selections(self, names: Collection[str]) -> list[Selection]:
+        """List the runs that together give these metrics. With none, the whole command runs."""
+        slow = {self._benchmark_of(name) for name in self._at_full_length.intersection(names)}
+        at_length = frozenset(name for name in names if self._benchmark_of(name) in slow)
+        brief = frozenset(names) - at_length
+        selections = []
+        for group, is_brief in ((brief, True), (at_length, False)):
+            selection = self._selection(group, is_brief) if group else None
+            if group and selection is None:
+                return []
+            if selection:
+                selections.append(selection)
+        return selections
+
+    def _benchmark_of(self, name: str) -> str:
+        origin = self.whole[name].origin if name in self.whole else None
+        return origin.benchmark if origin else ""
+
+    def _selection(self, names: frozenset[str], is_brief: bool) -> Selection | None:
+        benchmarks = sorted(set(map(self._benchmark_of, names)))
+        if not self._words or "" in benchmarks:
+            return None
+        origins = [self.whole[name].origin for name in names]
+        reader, *others = {origin.reader for origin in origins if origin}
+        if others or reader not in BY_READER:
+            return None
+        arguments = BY_READER[reader](self._words, benchmarks)
+        if arguments is None:
+            return None
+        shortening = arguments.shortening if is_brief else ()
+        text = shlex.join([*self._separator, *arguments.selecting, *shortening])
+        return Selection(text, names, bool(shortening)) if len(text) < _LONGEST_ARGUMENTS else None
+
+    def distorted(self, selection: Selection, narrowed: Mapping[str, Metric]) -> set[str]:
+        """Name the metrics to which a selection gives other values than the whole command does."""
+        names = set()
+        for name in selection.names:
+            whole = self.whole[name]
+            factor = _BRIEF_TIMING if selection.is_brief else _SELECTED_TIMING
+            if _lie_apart(whole, narrowed[name], factor if whole.is_timing else _COUNT):
+                names.add(name)
+        return names
+
+    def give_full_length(self, names: Collection[str]) -> None:
+        self._at_full_length.update(names)
+
+
+def _lie_apart(one: Metric, other: Metric, factor: Decimal) -> bool:
+    ours = [abs(sample) for sample in one.samples]
+    theirs = [abs(convert(sample, other.unit, one.unit)) for sample in other.samples]
+    return min(theirs) > factor * max(ours) or min(ours) > factor * max(theirs)
