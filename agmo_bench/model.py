@@ -392,6 +392,12 @@ class Verdict:
     def delta_pct(self) -> float | None:
         return None if self.delta is None else float(self.delta)
 
+    @property
+    def loss_pct(self) -> float:
+        """By how many percent it got worse."""
+        delta = self.delta_pct or 0
+        return {"lower": delta, "higher": -delta, "unknown": abs(delta)}[self.better]
+
 
 @dataclass(frozen=True)
 class Comparison:

@@ -137,6 +137,11 @@ def test_a_narrowed_command_that_is_slower_than_the_whole_one_is_no_outside_caus
     assert compare_runs(narrowed, baseline()).status == "ok"
 
 
+def test_one_timing_that_never_had_its_pairs_is_inconclusive():
+    passed_over = run([150]).with_evidence(reference=Baseline((), commit=OLD))
+    assert verdict(passed_over, baseline()).status == "inconclusive"
+
+
 def test_pairs_overrule_neither_a_typed_value_nor_a_later_baseline():
     cleared = run(SLOW_NEW, SLOW_OLD, host="runner")
     typed = replace(baseline(), metrics=(metric([90]),))

@@ -2,13 +2,15 @@
 
 import shlex
 import sys
+from decimal import Decimal
 
 import pytest
 from support import needs, statuses
 
 from agmo_bench.extract.pipeline import extract
-from agmo_bench.measure.narrowing import Narrower
+from agmo_bench.measure.narrowing import Narrower, most_urgent
 from agmo_bench.measure.sampler import Sample
+from agmo_bench.model import Metric, Verdict
 from agmo_bench.settings.options import Benchmark
 
 GO = "pkg: a/b\nBenchmarkSort/n=1.5-8 10 5 ns/op\nBenchmark_Scan-8 10 5 ns/op\n"
@@ -63,6 +65,15 @@ def test_a_package_s_script_is_looked_up(tmp_path):
 def test_only_the_result_file_may_be_written():
     assert added("pytest --benchmark-json out.json", PYTEST, file="out.json")
     assert not added("pytest --benchmark-json out.json", PYTEST)
+
+
+@pytest.mark.parametrize("seconds_left, names", [(0, "b"), (25, "bc"), (100, "bca")])
+def test_where_time_is_short_the_worst_go_first(seconds_left, names):
+    verdicts = [
+        Verdict("inconclusive", Metric(name, Decimal(1)), None, "lower", delta)
+        for name, delta in (("a", -30), ("b", 20), ("c", 8))
+    ]
+    assert most_urgent(verdicts, 1, seconds_left) == list(names)
 
 
 # Stands in for `go test`. `wobbly` takes turns at being faster and slower in today's code.

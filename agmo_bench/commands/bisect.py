@@ -211,8 +211,8 @@ def _nothing_to_find(ends: Comparison) -> str:
     good = (run.reference.commit or "")[:7] if run.reference else ""
     sentences = [f"No metric is surely worse at {bad} than at {good}, so there is nothing to find."]
     judged = [verdict for verdict in ends.verdicts if verdict.threshold and verdict.delta]
-    nearest = max(judged, key=_loss, default=None)
-    if nearest and nearest.threshold and _loss(nearest) > 0:
+    nearest = max(judged, key=lambda verdict: verdict.loss_pct, default=None)
+    if nearest and nearest.threshold and nearest.loss_pct > 0:
         sentences.append(
             f"The nearest miss is {nearest.name}, at {shown_delta(nearest)} against a threshold "
             f"of {shown_threshold(nearest.threshold)}."
@@ -224,9 +224,3 @@ def _nothing_to_find(ends: Comparison) -> str:
     else:
         sentences.append("Check --good, or lower --threshold.")
     return " ".join(sentences)
-
-
-def _loss(verdict: Verdict) -> float:
-    """By how many percent a metric got worse."""
-    delta = verdict.delta_pct or 0
-    return {"lower": delta, "higher": -delta, "unknown": abs(delta)}[verdict.better]

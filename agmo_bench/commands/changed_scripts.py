@@ -3,7 +3,7 @@
 OK must then hold with one script on both sides: today's or, where that needs today's code, the old one.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from agmo_bench.commands.old_side import NoOldSide, OldCode, Pairing, Plan
@@ -85,7 +85,8 @@ class ScriptCheck:
             revision = snapshot.with_files_of(self.top, old.revision, today, scripts)
             return old._replace(revision=revision)
 
-        with self.pairing.ready(self.plan.with_each(mixed), _judged_names(first)) as ready:
+        judged = [verdict for verdict in first.verdicts if verdict.current and verdict.threshold]
+        with self.pairing.ready(self.plan.with_each(mixed), judged) as ready:
             is_built = self.pairing.benchmark.setup
             if ready.read is not None and not is_built and self.code.isdisjoint(ready.read):
                 return self.run, self.last  # the script is all that has changed of what it runs
@@ -108,7 +109,3 @@ class ScriptCheck:
             return self._remarked(self.run, remark), self.last
         unsure = [verdict.name for verdict in second.verdicts if verdict.status not in PASSING]
         return self._doubted(f"the old one does not clear {listed(unsure, 3) or 'it'}", _TAKE_IT)
-
-
-def _judged_names(comparison: Comparison) -> Sequence[str]:
-    return [one.name for one in comparison.verdicts if one.current and one.threshold]

@@ -1,7 +1,6 @@
 """Get old sides ready for pairs, and see whether each runs its own code."""
 
-import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
@@ -19,7 +18,7 @@ from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.revisions import at_commit, in_the_checkout, repository, try_out
 from agmo_bench.measure.sampler import Sampler, Selection
 from agmo_bench.measure.scripts import folder_of
-from agmo_bench.model import Comparison, Doubt, Run, Source
+from agmo_bench.model import Comparison, Doubt, Run, Source, Verdict
 from agmo_bench.report.figures import duration
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.settings.options import Benchmark
@@ -108,13 +107,15 @@ class Pairing:
             raise NoTime(f"Pairs would take {needed} or more, beyond the budget.")
 
     @contextmanager
-    def ready(self, plan: Plan, names: Collection[str] = ()) -> Iterator[Ready]:
-        """Check out, set up and try every side. After repeats, only `names` need pairs."""
+    def ready(self, plan: Plan, unsure: Sequence[Verdict] = ()) -> Iterator[Ready]:
+        """Check out, set up and try every side. After repeats, only the `unsure` need pairs."""
         context = self.context
         sides = plan.sides
         selections = []
         if self.alone:
-            selections = Narrower(self.benchmark, self.alone.samples).selections(names)
+            narrower = Narrower(self.benchmark, self.alone.samples)
+            seconds_left = self.budget.seconds_left() - self.setup_seconds * (len(sides) + 1)
+            selections = narrower.first_selections(unsure, self.run_seconds, seconds_left)
         self._require_time(len(sides), len(sides) + 1, 0 if selections else self.run_seconds)
         said_before = len(context.listener.warnings)
 
@@ -131,9 +132,9 @@ class Pairing:
                 overwritten = installs.overwritten_by(lambda: set_up(new, context))
             warnings = tuple(context.listener.warnings[said_before:])
 
-            started = time.monotonic()
             doubts, read = self._try_out(olds, selections)
-            self._require_time(len(sides), 0, (time.monotonic() - started) / len(sides))
+            if not selections:
+                self._require_time(len(sides), 0, self.run_seconds)
             used = filter(differences.was_accessed, overwritten)
             doubts += list(map(differences.installed_in_one_place, used))[:1]
 
@@ -141,7 +142,7 @@ class Pairing:
             run = self.run.with_evidence(warnings=warnings, doubts=tuple(doubts))
             pairs = self._pairs(run, olds, new, side_of)
             if self.alone:
-                pairs.follow(self.alone, names)
+                pairs.follow(self.alone, unsure, selections)
             yield Ready(pairs, read)
 
     def of_two_commits(

@@ -105,9 +105,10 @@ class Settler:
         judged = [verdict for verdict in verdicts if verdict.threshold and verdict.baseline]
         unsure = [one for one in judged if one.metric.is_timing or not one.is_settled]
         narrower = Narrower(self.side.benchmark, self.repeats.sampler.samples)
-        is_narrowed = narrower.selections([verdict.name for verdict in unsure])
+        selections = narrower.selections([verdict.name for verdict in unsure])
+        is_brief = any(selection.is_brief for selection in selections)
         has_old_code = all(one.baseline and one.baseline.name in self._by_row for one in unsure)
-        return unsure if is_narrowed and has_old_code else []
+        return unsure if is_brief and has_old_code else []
 
     def _judge(self, run: Run) -> Comparison:
         return judge_run(run, self.baseline, self.threshold, self.earlier)
@@ -179,7 +180,7 @@ class Settler:
         from agmo_bench.commands.old_side import NoOldSide, NoTime
 
         try:
-            with self._pairing.ready(plan, [verdict.name for verdict in unsure]) as (pairs, _):
+            with self._pairing.ready(plan, unsure) as (pairs, _):
                 paired = pairs.measure(self._judge)
         except (NoOldSide, NoTime) as error:
             self.obstacle = "budget" if isinstance(error, NoTime) else "same-thing"

@@ -94,7 +94,9 @@ def by_samples(verdict: Verdict, evidence: Evidence, source: Source | None) -> V
     """Keep a verdict by the threshold where the samples support it. Else it is inconclusive."""
     change = StoredChange(verdict, evidence, source)
     is_supported = change.is_within_threshold if verdict.status == "ok" else change.stands_out
-    if not is_supported:
+    # Where the time ran out before its turn in pairs, one timing tells nothing.
+    is_passed_over = evidence.reference is not None and evidence.runs_of(verdict.metric) == 1
+    if not is_supported or (is_passed_over and verdict.metric.is_timing):
         return replace(verdict, status="inconclusive", grounds="samples", is_settled=False)
     is_exact = change.is_invariant and (verdict.status == "ok" or not change.may_be_rounding)
     return replace(verdict, grounds="samples", is_settled=is_exact or change.is_close)

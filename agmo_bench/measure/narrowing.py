@@ -2,14 +2,14 @@
 
 import json
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
 from agmo_bench.extract.tools.narrowing import BY_READER
 from agmo_bench.measure.sampler import Sample, Selection, by_name, combined
-from agmo_bench.model import Metric
+from agmo_bench.model import Metric, Verdict
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.shell import last_command
 from agmo_bench.units import convert
@@ -19,6 +19,8 @@ _BRIEF_TIMING = Decimal("1.5")  # beyond it, start-up would dilute a change
 _SELECTED_TIMING = Decimal(3)
 _COUNT = Decimal("1.05")
 _LONGEST_ARGUMENTS = 50_000  # characters
+_BRIEF_SHARE = 0.15  # of a benchmark's full time, as an estimate
+_ENOUGH_PAIRS = 12
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn")
 
 
@@ -43,6 +45,21 @@ def _without_result_file(words: Sequence[str], file: str | None) -> list[str]:
         if file not in (word.rpartition("=")[2], following) and word != "-rf":
             kept.append(word)
     return kept
+
+
+def most_urgent(verdicts: Sequence[Verdict], pair_seconds: float, seconds_left: float) -> list[str]:
+    """Name the metrics that look worst, as far as there is time for enough pairs of each.
+
+    `pair_seconds` is what one pair of one metric takes.
+    """
+    names: list[str] = []
+    for verdict in sorted(verdicts, key=lambda verdict: -verdict.loss_pct):
+        made = len(verdict.metric.samples) if verdict.grounds == "pairs" else 0
+        seconds_left -= pair_seconds * max(_ENOUGH_PAIRS - made, 1)
+        if names and seconds_left < 0:
+            break
+        names.append(verdict.name)
+    return names
 
 
 class Narrower:
@@ -88,17 +105,26 @@ class Narrower:
             return None
         shortening = arguments.shortening if is_brief else ()
         text = shlex.join([*self._separator, *arguments.selecting, *shortening])
-        return Selection(text, names, bool(shortening)) if len(text) < _LONGEST_ARGUMENTS else None
+        if len(text) > _LONGEST_ARGUMENTS:
+            return None
+        return Selection(text, {name: self.whole[name] for name in names}, bool(shortening))
 
-    def distorted(self, selection: Selection, narrowed: Mapping[str, Metric]) -> set[str]:
-        """Name the metrics to which a selection gives other values than the whole command does."""
-        names = set()
-        for name in selection.names:
-            whole = self.whole[name]
-            factor = _BRIEF_TIMING if selection.is_brief else _SELECTED_TIMING
-            if _lie_apart(whole, narrowed[name], factor if whole.is_timing else _COUNT):
-                names.add(name)
-        return names
+    def is_distorted(self, narrowed: Metric, is_brief: bool) -> bool:
+        """Whether a selection gives a metric other values than the whole command does."""
+        whole = self.whole[narrowed.name]
+        factor = _BRIEF_TIMING if is_brief else _SELECTED_TIMING
+        return _lie_apart(whole, narrowed, factor if whole.is_timing else _COUNT)
+
+    def first_selections(
+        self, verdicts: Sequence[Verdict], run_seconds: float, seconds_left: float
+    ) -> list[Selection]:
+        """Choose what pairs begin with, from the time that the whole command takes."""
+        selections = self.selections([verdict.name for verdict in verdicts])
+        if not selections:
+            return []
+        share = _BRIEF_SHARE if selections[0].is_brief else 1
+        pair_seconds = 2 * share * run_seconds / len(self.whole)
+        return self.selections(most_urgent(verdicts, pair_seconds, seconds_left))
 
     def give_full_length(self, names: Collection[str]) -> None:
         self._at_full_length.update(names)

@@ -1,12 +1,12 @@
 """Run today's side in turn with one or more old sides, until their pairs settle every verdict."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from agmo_bench.context import Context
 from agmo_bench.measure.loop import Budget, Loop, Stop
-from agmo_bench.measure.narrowing import Narrower
+from agmo_bench.measure.narrowing import Narrower, most_urgent
 from agmo_bench.measure.once import Measurement, Side
 from agmo_bench.measure.sampler import (
     ByRun,
@@ -29,15 +29,6 @@ _MOST_PAIRS_IN_A_BUDGET = 150
 _TESTED_EACH_TIME = 10
 _THEN_EVERY = 5
 _CHECKED_AFTER = 2  # narrowed rounds
-
-
-def unsettled_in_pairs(comparison: Comparison) -> list[Verdict]:
-    """List the verdicts that more pairs could change."""
-    return [
-        verdict
-        for verdict in comparison.verdicts
-        if not verdict.is_settled and verdict.grounds in ("pairs", "outside")
-    ]
 
 
 class Pairs:
@@ -65,6 +56,8 @@ class Pairs:
         self._narrower: Narrower | None = None
         self._may_narrow = all(side.commit for side in olds)  # `ab` has two commands
         self._alone: Sampler | None = None
+        self._waiting: set[str] = set()  # the unsure metrics of those runs that have no pair yet
+        self._checked: set[str] = set()  # for distortion
         self._state = ""
 
     @property
@@ -73,11 +66,14 @@ class Pairs:
         has_its_own = any(not sample.selections for sample in self.new.samples)
         return (self.new if has_its_own or not self._alone else self._alone).last
 
-    def follow(self, alone: Sampler, names: Collection[str]) -> None:
-        """Go on from runs that today's side has made alone, with only these metrics if possible."""
+    def follow(
+        self, alone: Sampler, unsure: Sequence[Verdict], selections: Sequence[Selection]
+    ) -> None:
+        """Go on from runs that today's side has made alone, and begin with these selections."""
         self._alone = alone
         self._narrower = Narrower(self.new.side.benchmark, alone.samples)
-        self._select(self._narrower.selections(names))
+        self._waiting = {verdict.name for verdict in unsure}
+        self._select(selections)
 
     def measure(self, judge: Callable[[Run], Comparison]) -> Run:
         """Run rounds until `judge` finds every verdict settled, a limit is reached, or Ctrl-C."""
@@ -113,52 +109,62 @@ class Pairs:
                     del sampler.samples[self.loop.rounds :]
 
     def _is_settled(self, judge: Callable[[Run], Comparison]) -> bool:
-        if self._has_dropped_distorted_samples():
-            return False
+        has_dropped = self._drop_distorted_samples()
+        self._waiting -= {metric.name for metric in self.new.samples[-1].metrics}
         # Each test is another chance of a false alarm, so they thin out.
-        if self.loop.rounds > _TESTED_EACH_TIME and self.loop.rounds % _THEN_EVERY:
+        is_due = self.loop.rounds <= _TESTED_EACH_TIME or not self.loop.rounds % _THEN_EVERY
+        if not is_due and not has_dropped:
             return False
         comparison = judge(self.result())
-        unsettled = unsettled_in_pairs(comparison)
+        unsettled = list(filter(self._needs_pairs, comparison.verdicts))
         self._state = f"{len(unsettled)} still inconclusive"
-        narrowed_rounds = sum(bool(sample.selections) for sample in self.new.samples)
-        if 0 < narrowed_rounds < _CHECKED_AFTER:
-            return False
         if unsettled and self._may_narrow:
-            self._narrower = self._narrower or Narrower(self.new.side.benchmark, self.new.samples)
-            selections = self._narrower.selections([verdict.name for verdict in unsettled])
-            self._select(selections or self.new.selections)
+            self._narrow_to(unsettled)
         return bool(comparison.error) or (self.loop.rounds > 1 and not unsettled)
+
+    def _needs_pairs(self, verdict: Verdict) -> bool:
+        if verdict.name in self._waiting:
+            return verdict.current is not None and bool(self.new.selections)
+        return not verdict.is_settled and verdict.grounds in ("pairs", "outside")
+
+    def _narrow_to(self, unsettled: Sequence[Verdict]) -> None:
+        self._narrower = self._narrower or Narrower(self.new.side.benchmark, self.new.samples)
+        names = [verdict.name for verdict in unsettled]
+        if selected := sum(len(one.wanted) for one in self.new.selections):
+            pair_seconds = self.loop.round_seconds / selected
+            names = most_urgent(unsettled, pair_seconds, self.loop.budget.seconds_left())
+        self._select(self._narrower.selections(names))
 
     def _select(self, selections: Sequence[Selection]) -> None:
         """Narrow every side alike. An old side need only print the metrics that it is there for."""
         self.new.selections = selections
         for index, sampler in enumerate(self.olds):
             sampler.selections = [
-                one._replace(names=frozenset(n for n in one.names if self.side_of(n) == index))
+                one.without([name for name in one.wanted if self.side_of(name) != index])
                 for one in selections
             ]
 
-    def _has_dropped_distorted_samples(self) -> bool:
-        """After the first narrowed rounds, begin anew with the metrics that they distort."""
-        narrowed = [sample.metrics for sample in self.new.samples if sample.selections]
-        if len(narrowed) != _CHECKED_AFTER or not (self._narrower and self.new.selections):
-            return False
-        metrics = {name: combined(by_run) for name, by_run in by_name(narrowed).items()}
-        dropped: set[str] = set()
+    def _drop_distorted_samples(self) -> bool:
+        """Check each metric after its first narrowed runs, and begin anew with it if they distort it."""
+        narrowed = by_name([sample.metrics for sample in self.new.samples if sample.selections])
+        distorted = {}
         for selection in self.new.selections:
-            distorted = self._narrower.distorted(selection, metrics)
-            dropped |= distorted
-            if distorted and not selection.is_brief:
-                for sampler in self.samplers:
-                    sampler.forget_narrowed(metrics)
-                raise NarrowingFailed(f"Run by itself, {min(distorted)} has other values.")
-        if dropped:
-            for sampler in self.samplers:
-                sampler.forget_narrowed(dropped)
-            self._narrower.give_full_length(dropped)
-            self._select(self._narrower.selections(metrics))
-        return bool(dropped)
+            assert self._narrower is not None
+            for name in selection.wanted.keys() - self._checked:
+                if len(narrowed.get(name, ())) >= _CHECKED_AFTER:
+                    self._checked.add(name)
+                    if self._narrower.is_distorted(combined(narrowed[name]), selection.is_brief):
+                        distorted[name] = selection.is_brief
+        if not distorted or self._narrower is None:
+            return False
+        for sampler in self.samplers:
+            sampler.forget_narrowed(distorted)
+        if not all(distorted.values()):
+            raise NarrowingFailed(f"Run by itself, {min(distorted)} has other values.")
+        self._narrower.give_full_length(distorted)
+        self._checked -= distorted.keys()
+        self._waiting |= distorted.keys()
+        return True
 
     def _restore_result_file(self) -> None:
         """A narrowed run leaves only some results in --file, where a later step expects all."""

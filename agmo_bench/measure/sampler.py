@@ -24,8 +24,12 @@ class Selection(NamedTuple):
     """A run of only some of a harness's benchmarks."""
 
     arguments: str  # shell text to append to the command
-    names: frozenset[str]  # of the metrics that are wanted of it
+    wanted: Mapping[str, Metric]  # by name, as the whole command printed them
     is_brief: bool
+
+    def without(self, names: Collection[str]) -> "Selection":
+        wanted = {name: metric for name, metric in self.wanted.items() if name not in names}
+        return self._replace(wanted=wanted)
 
 
 class NarrowingFailed(BenchError):
@@ -42,7 +46,7 @@ class Sample(NamedTuple):
     selections: Sequence[Selection] = ()  # none where the whole command ran
 
     def is_meant_to_hold(self, name: str) -> bool:
-        return not self.selections or any(name in one.names for one in self.selections)
+        return not self.selections or any(name in one.wanted for one in self.selections)
 
 
 class Sampler:
@@ -72,19 +76,21 @@ class Sampler:
             measured = self._reader.measure(self.expected, selection.arguments)
         except (CommandFailed, NoResult):
             raise NarrowingFailed("It fails when only some benchmarks are selected.") from None
-        metrics = tuple(metric for metric in measured.metrics if metric.name in selection.names)
-        if len(metrics) < len(selection.names):
-            raise NarrowingFailed("It prints other metrics when only some benchmarks are selected.")
-        return measured._replace(metrics=metrics)
+        printed = {metric.name: metric for metric in measured.metrics}
+        metrics = []
+        for name, whole in selection.wanted.items():
+            alike = [printed[name]] if name in printed else _under_another_name(whole, printed)
+            if len(alike) != 1:
+                raise NarrowingFailed("It prints other metrics for a selection of its benchmarks.")
+            metrics.append(replace(alike[0], name=name))
+        return measured._replace(metrics=tuple(metrics))
 
     def forget_narrowed(self, names: Collection[str]) -> None:
         """Take these metrics out of the samples that selections gave."""
         for index, sample in enumerate(self.samples):
             if sample.selections:
                 metrics = tuple(metric for metric in sample.metrics if metric.name not in names)
-                selections = [
-                    one._replace(names=one.names.difference(names)) for one in sample.selections
-                ]
+                selections = [one.without(names) for one in sample.selections]
                 self.samples[index] = sample._replace(metrics=metrics, selections=selections)
 
     def warm_up(self) -> None:
@@ -120,6 +126,15 @@ class Sampler:
                     f"A count in the name {then} changes between repeats, which were taken as one metric."
                 )
         return tuple(replace(m, name=names[m.name]) if m.name in names else m for m in metrics)
+
+
+def _under_another_name(whole: Metric, printed: Mapping[str, Metric]) -> list[Metric]:
+    """A name may lose the words that told it from a benchmark which is now left out."""
+
+    def identity(metric: Metric) -> tuple[str, str]:
+        return metric.origin.benchmark if metric.origin else "", metric.name.rpartition(" ")[2]
+
+    return [metric for metric in printed.values() if identity(metric) == identity(whole)]
 
 
 def by_name(runs: Sequence[Metrics]) -> dict[str, ByRun]:

@@ -18,6 +18,11 @@ _ROW = re.compile(rf" *+(?:[·✓] )?{NAME} ++(?P<hz>[\d,.]++)(?: ++[\d,.]++){{7
 _NOISE = re.compile(r" *+(?:BENCH +Summary|[\d.]+x (?:faster|slower) than |Duration |Start at )")
 
 
+def _full_name(place: str, name: str) -> str:
+    """Join the suites and the name as vitest's own filter sees them, without the file."""
+    return " ".join([*place.split(" > ")[1:], name])
+
+
 def _read_run(page: Page, start: int, stop: int) -> Iterator[Reading]:
     titles: dict[int, str] = {}  # by indent: the file, its suites and the test
     project, last = "", None
@@ -26,7 +31,9 @@ def _read_run(page: Page, start: int, stop: int) -> Iterator[Reading]:
             last = index
             # Its times are rounded to 0.0001 ms, too coarse to judge; hz has all its digits.
             for reading in figure(row["name"], "throughput", row["hz"], index, "ops/s"):
-                reading.hints = (project, " > ".join(titles.values()))
+                place = " > ".join(titles.values())
+                reading.hints = (project, place)
+                reading.benchmark = _full_name(place, row["name"])
                 yield reading
         elif title := _TITLE.fullmatch(line):
             indent = len(title["indent"])
@@ -53,6 +60,7 @@ def _figures(
     for label, value, unit in (("throughput", hz, "ops/s"), ("time", mean, "ms")):
         for reading in json_figure(str(name), label, value, document, unit):
             reading.hints = (place,)
+            reading.benchmark = _full_name(place, str(name))
             yield reading
 
 
