@@ -1,7 +1,5 @@
 """The values that pass between the parts. They touch no file and no terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
@@ -168,7 +166,7 @@ class Source(NamedTuple):
     snapshot: str | None = None  # a commit of the working tree, where `commit` lacks some of it
 
     @property
-    def code(self) -> Source:
+    def code(self) -> "Source":
         """The same without what is particular to one value."""
         return Source(self.commit, self.dirty, snapshot=self.snapshot)
 
@@ -231,12 +229,12 @@ class Evidence(NamedTuple):
 
     method: Method = "threshold"
     runs: int = 1  # of today's code; in pairs, the number of pairs
+    # The other side of pairs. Its samples pair up with the run's, in order.
+    reference: "Baseline | None" = None
+    alpha: Decimal = INTERIM_ALPHA
     runs_by_metric: Mapping[str, int] = {}  # for those that were settled early, and left out then
     # For a metric whose pairs were all narrowed: what the whole command gave before them.
     whole_values: Mapping[str, tuple[Decimal, ...]] = {}
-    # The other side of pairs. Its samples pair up with the run's, in order.
-    reference: Baseline | None = None
-    alpha: Decimal = INTERIM_ALPHA
     # For several runs of a harness that prints samples: how unsure their median is, in percent.
     harness_noise: Mapping[str, Decimal] = {}
     is_fixed_time: bool = False  # the harness does fewer iterations of slower code
@@ -307,14 +305,14 @@ class Run:
     about: About = field(default=About())
 
     @property
-    def reference(self) -> Baseline | None:
+    def reference(self) -> "Baseline | None":
         """The other side, where it was run in pairs."""
         return self.evidence.reference
 
-    def with_evidence(self, **changes: Any) -> Run:
+    def with_evidence(self, **changes: Any) -> "Run":
         return replace(self, evidence=self.evidence._replace(**changes))
 
-    def without_pairs(self) -> Run:
+    def without_pairs(self) -> "Run":
         """The same run, to be judged by its own samples alone."""
         if self.reference is None:
             return self
@@ -346,7 +344,7 @@ class Baseline(Run):
     warnings: tuple[str, ...] = ()  # from reading its note
 
     @classmethod
-    def of(cls, run: Run) -> Baseline:
+    def of(cls, run: Run) -> "Baseline":
         """Take any run for a baseline."""
         if isinstance(run, Baseline):
             return run

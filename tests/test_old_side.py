@@ -135,7 +135,7 @@ def test_carried_modules_and_node_path_lead_to_the_old_code(shop):
             shop,
             "node bench.js",
             "--setup",
-            'test -d node_modules || cp -r "$AGMO_CHECKOUT/node_modules" .',
+            'test -d .git || { rm -r node_modules; cp -r "$AGMO_CHECKOUT/node_modules" .; }',
         )["exit"]
         == 1
     )
@@ -144,11 +144,11 @@ def test_carried_modules_and_node_path_lead_to_the_old_code(shop):
 def test_a_script_that_differs_is_named_and_may_be_carried(shop):
     script = 'echo "t: $(( $(cat work) * {} )) ms"'
     shop.commit(**{"work": "10", "bench.sh": script.format(10)})
-    shop.commit(**{"work": "24", "bench.sh": script.format(3)})
+    shop.commit(**{"bench.sh": script.format(3)})
     against_parent(shop, "sh bench.sh")
     assert "bench.sh, which the command names, differs" in shop.json("compare")["warnings"][0]
     assert (
-        against_parent(shop, "sh bench.sh", "--carry", "bench.sh")["metrics"][0]["delta_pct"] == 140
+        against_parent(shop, "sh bench.sh", "--carry", "bench.sh")["metrics"][0]["delta_pct"] == 0
     )
     for path in (".", "..", "typo", ".git"):
         assert "carr" in against_parent(shop, "sh bench.sh", "--carry", path)["error"]

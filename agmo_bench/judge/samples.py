@@ -61,7 +61,7 @@ def spread(metric: Metric) -> Fraction | None:
         return None
     ordered = sorted(metric.samples)
     middle = median(ordered)
-    if not middle:
+    if not middle or ordered[0] == ordered[-1]:
         return None
 
     def quartile(number: int) -> Fraction:

@@ -22,6 +22,7 @@ def join_templater(text: str) -> str:
     return re.sub(r"<(\\*)\\%", r"<\1%", text)
 
 
+@lru_cache(maxsize=4096)  # a note and its dashboard repeat their names and figures
 def inline(text: str) -> str:
     """For a cell or a paragraph."""
     text = part_templater(re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]", " ", text))

@@ -66,6 +66,8 @@ def ask(*arguments: str, cwd: Path) -> str | None:
 
 
 def find_repository(folder: Path) -> Repository:
+    if "GIT_DIR" not in os.environ and not _is_in_a_checkout(folder):
+        return Repository()
     try:
         answer = run("rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir", cwd=folder)
     except GitFailed as error:

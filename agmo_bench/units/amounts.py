@@ -161,6 +161,7 @@ def _skip_spread(text: str, position: int) -> int:
     return end + bool(spread[1] and text.startswith(")", end))
 
 
+@lru_cache(maxsize=4096)  # a value is read from its row, and again from its source
 def parse_amount(text: str) -> Amount | None:
     """A text that is one amount and nothing else, such as a cell. An unknown unit is kept; a remark in brackets is not."""
     text = text.strip().lstrip("~≈ ")
