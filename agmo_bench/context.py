@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.follow.follower import Follower
+from agmo_bench.follow.watcher import Watcher
 from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
 from agmo_bench.masking.names import dotenv_variables
@@ -26,6 +27,7 @@ class Context:
     secrets: Secrets
     listener: Listener
     follower: Follower | None = None
+    watcher: Watcher | None = None
 
     @property
     def folder(self) -> Folder:
@@ -48,6 +50,10 @@ class Context:
         return replace(
             self, follower=Follower(baseline, self.folder, self.secrets, self.listener, is_lazy)
         )
+
+    def watching(self, baseline: Baseline | None = None) -> "Context":
+        """For measuring: outputs are laid beside the baseline's or, without one, beside each other."""
+        return replace(self, watcher=Watcher(baseline, self.folder))
 
     def warn(self, *messages: str) -> None:
         self.listener.warn(*map(self.secrets.mask, messages))

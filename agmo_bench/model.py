@@ -224,6 +224,19 @@ class Doubt(NamedTuple):
         return f"Not cleared: {self.reason}. {self.action}"
 
 
+class Untracked(NamedTuple):
+    """A printed number that is no metric, and differs from one output to another."""
+
+    name: str  # its label and its line
+    label: str
+    unit: str
+    first: Decimal  # in the baseline's output or, in pairs alone, in the first one
+    samples: tuple[Decimal, ...]
+    old_samples: tuple[Decimal, ...]  # the other side's in pairs
+    lines: tuple[str, str]  # as printed then, and now
+    pooled_in: str = ""  # the metric of which it is one sample
+
+
 class Evidence(NamedTuple):
     """How a run was measured. With its samples and the baseline, this is all that the judge needs."""
 
@@ -237,6 +250,9 @@ class Evidence(NamedTuple):
     whole_values: Mapping[str, tuple[Decimal, ...]] = {}
     # For several runs of a harness that prints samples: how unsure their median is, in percent.
     harness_noise: Mapping[str, Decimal] = {}
+    untracked: tuple[Untracked, ...] = ()
+    # When the baseline was promoted whose output those were laid beside. None in pairs alone.
+    untracked_against: str | None = None
     is_fixed_time: bool = False  # the harness does fewer iterations of slower code
     obstacle: Obstacle = ""
     # The globs of Bench-Accept trailers, each with its reason.
@@ -316,7 +332,7 @@ class Run:
         """The same run, to be judged by its own samples alone."""
         if self.reference is None:
             return self
-        return self.with_evidence(method="samples", reference=None, accepted={})
+        return self.with_evidence(method="samples", reference=None, accepted={}, untracked=())
 
     @property
     def threshold(self) -> Decimal:
@@ -375,6 +391,7 @@ class Verdict:
     )
     grounds: Grounds = "threshold"
     is_settled: bool = True  # more measuring of the same kind would not change it
+    untracked: Untracked | None = None  # where the number is no metric
 
     @property
     def metric(self) -> Metric:

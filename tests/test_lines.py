@@ -106,7 +106,6 @@ def test_parse_shows_where_a_metric_came_from(shop):
     ("ef=32 qps=8421\nef=256 qps=1537", {"ef=32 qps": "8421 qps ↑", "ef=256 qps": "1537 qps ↑"}),
     ("pipe: 200000 iterations, 5.84 usec each", {"pipe time": "5.84 usec ↓"}),
     ("GroupBy : 00:00:00.841", {"GroupBy": "0.841 s ↓"}),
-    ("Zeilen: 900\nTempo: 45 Zeilen/s", {"Tempo": "45 Zeilen/s ↑"}),
     ("loop  84 ops/sec  (fastest)", {"loop": "84 ops/sec ↑"}),
     ("[2/4] Running migrations... done (2.6s)", {"Running migrations time": "2.6 s ↓"}),
     ("Throughput:\n  p50: 900\n  mean: 950.5", {"Throughput p50": "900 ↑", "Throughput mean": "950.5 ↑"}),

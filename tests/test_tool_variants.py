@@ -10,6 +10,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.extract.pipeline import extract
 
 SAMPLES = Path(__file__).with_name("samples")
+NO_FAILURES = {"error responses": "0 ↓", "failed requests": "0 ↓"}
 JMH_HEADER = "Benchmark   Mode  Cnt   Score    Error   Units\n"
 
 
@@ -73,11 +74,15 @@ def test_oha_counts_in_tens(printed, meant):
         f"Response time histogram:\n  {printed} [1] |■■■\n\nResponse time distribution:\n  50.00% in {printed}\n\n"
         f"Details (average, fastest, slowest):\n  DNS+dialup:\t{printed}, {printed}, {printed}\n"
     )
-    assert read(output) == {
-        "mean latency": f"{meant} ↓",
-        "throughput": "2.5 req/s ↑",
-        "p50 latency": f"{meant} ↓",
-    }
+    assert (
+        read(output)
+        == {
+            "mean latency": f"{meant} ↓",
+            "throughput": "2.5 req/s ↑",
+            "p50 latency": f"{meant} ↓",
+        }
+        | NO_FAILURES
+    )
 
 
 def test_oha_percentiles_for_some_status_codes_are_no_samples():
@@ -85,7 +90,7 @@ def test_oha_percentiles_for_some_status_codes_are_no_samples():
         "Summary:\n  Slowest:\t9.0 ms\n  Requests/sec:\t2.5\n\nResponse time distribution:\n  50.00% in 4.0 ms\n\n"
         "Response time distribution (4xx + 5xx only):\n  50.00% in 0.2 ms\n"
     )
-    assert read(output) == {"throughput": "2.5 req/s ↑", "p50 latency": "4.0 ms ↓"}
+    assert read(output) == {"throughput": "2.5 req/s ↑", "p50 latency": "4.0 ms ↓"} | NO_FAILURES
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from support import read
 
 from agmo_bench.extract.pipeline import extract
-from agmo_bench.extract.tools import TOOLS
+from agmo_bench.extract.tools import TOOLS, reader
 from agmo_bench.units import kind_of, to_si
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -62,8 +62,9 @@ IMITATIONS = {
     ),
     "artillery": (
         "Metrics for period to: 10:00:10(+0000) (width: 9.9s)\nhttp.response_time:\n  p95: ....... 99\n\n"
-        "Summary report @ 10:00:12(+0000)\nhttp.request_rate: ..... 21/sec\nhttp.response_time:\n  max: ....... 14\n  p95: ....... 7",
-        {"http request_rate": "21 /sec ↑", "http.response_time p95": "7 ms ↓"},
+        "Summary report @ 10:00:12(+0000)\nhttp.request_rate: ..... 21/sec\n"
+        "http.codes.503: ... 4\nerrors.ETIMEDOUT: ... 2\nhttp.response_time:\n  max: ....... 14\n  p95: ....... 7",
+        {"http request_rate": "21 /sec ↑", "http.response_time p95": "7 ms ↓", "error responses": "4 ↓", "failed requests": "2 ↓"},
     ),
     "gatling": (
         "---- Global Information ----\n> request count   300 (OK=300  KO=0 )\n> mean response time   15 (OK=15   KO=- )\n"
@@ -81,12 +82,14 @@ IMITATIONS = {
         {"join time": "410 ns ↓"},
     ),
     "bombardier": (
-        "Statistics   Avg   Stdev   Max\n  Reqs/sec   900.00   20.10   990\n  Latency   4.10ms   1.00ms   9.00ms\n  Throughput:   1.50MB/s",
-        {"throughput": "900.00 req/s ↑", "mean latency": "4.10 ms ↓", "bandwidth": "1.50 MiB/s ↑"},
+        "Statistics   Avg   Stdev   Max\n  Reqs/sec   900.00   20.10   990\n  Latency   4.10ms   1.00ms   9.00ms\n"
+        "    1xx - 0, 2xx - 90, 3xx - 0, 4xx - 1, 5xx - 2\n    others - 5\n  Throughput:   1.50MB/s",
+        {"throughput": "900.00 req/s ↑", "mean latency": "4.10 ms ↓", "bandwidth": "1.50 MiB/s ↑",
+         "error responses": "3 ↓", "failed requests": "5 ↓"},
     ),
     "vegeta": (
         "Requests  [total, rate, throughput]  50, 10.00, 9.90\nSuccess  [ratio]  98.00%",
-        {"throughput": "9.90 req/s ↑", "success rate": "98.00% ↑"},
+        {"throughput": "9.90 req/s ↑", "success rate": "98.00% ↑", "failure rate": "2.00% ↓"},
     ),
     "jmeter": (
         "summary =  5 in 00:00:01 =  5.0/s Avg:  90 Min:  1 Max:  99 Err:  0 (0.00%)\n"
@@ -95,7 +98,16 @@ IMITATIONS = {
     ),
     "ycsb": (
         "[OVERALL], RunTime(ms), 900\n[OVERALL], Throughput(ops/sec), 55.5\n[SCAN], AverageLatency(us), 70.5\n[SCAN], MaxLatency(us), 99",
-        {"OVERALL throughput": "55.5 ops/s ↑", "SCAN mean latency": "70.5 us ↓"},
+        {"OVERALL throughput": "55.5 ops/s ↑", "SCAN mean latency": "70.5 us ↓", "failed operations": "0 ↓"},
+    ),
+    "benchstat": (
+        "     │ run.txt │\n     │ sec/op  │\nSort-4  3.50m ± 1%\ngeomean 3.50m\n\n"
+        "     │ run.txt │\n     │  B/op   │\nSort-4  2.00Ki ± 0%\n",
+        {"Sort time": "3.50 ms/op ↓", "Sort memory": "2.00 KiB/op ↓"},
+    ),
+    "forge": (
+        "Bank:testPay() (gas: 700)\nBank:testAny(uint8) (runs: 256, μ: 910, ~: 900)",
+        {"Bank:testPay() gas": "700 ↓", "Bank:testAny(uint8) gas": "900 ↓"},
     ),
     "trtexec": (
         "&&&& RUNNING TensorRT.trtexec\n[01/05/2026-10:00:00] [I] Warmup: 200 ms\n[01/05/2026-10:00:00] [I] Throughput: 850.5 qps\n&&&& PASSED",
@@ -153,6 +165,14 @@ def test_names_never_change(case):
 def test_imitations(tool):
     output, metrics = IMITATIONS[tool]
     assert read(output) == metrics
+    if tool != "swift-benchmark":  # its reader only sets lines aside
+        assert read(output, format=tool) == metrics, "no layout stands in for its reader"
+
+
+def test_every_reader_that_the_table_names_exists():
+    paths = [path for tool in TOOLS for path in (tool.text, tool.document) if path]
+    assert all(callable(reader(path)) for path in paths)
+    assert all(tool.text or tool.document for tool in TOOLS)
 
 
 def test_every_tool_is_tested():

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from agmo_bench.commands.judge import judge_run, judgement_of, load_baseline
+from agmo_bench.commands.judge import judge_run, judgement_of, load_baseline, without_unmoved
 from agmo_bench.commands.provenance import begin_run
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
@@ -26,7 +26,7 @@ def compare_commands(
     if isinstance(baseline, NoteError):
         context.warn(f"The baseline's Better and Threshold settings were not used. {baseline}")
         baseline = None
-    context = context.following(baseline)
+    context = context.following(baseline).watching()
     run = replace(begin_run(command_b, context), counted=bool(options.benchmark.count))
 
     def judge(so_far: Run) -> Comparison:
@@ -39,7 +39,7 @@ def compare_commands(
     pairs = Pairs(run.with_evidence(method="pairs"), [a], b, context, budget=budget)
     run = pairs.measure(judge)
     run = run.with_evidence(is_fixed_time=bool(harness_of(run.metrics)))
-    comparison = judge(context.secrets.masked(run))
+    comparison = without_unmoved(judge(context.secrets.masked(run)))
     if options.output.no_save:
         return comparison
     note = ab_note(comparison, judgement_of(comparison, baseline), context.place)

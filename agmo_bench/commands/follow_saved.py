@@ -6,9 +6,13 @@ from agmo_bench.context import Context
 from agmo_bench.extract.guidance import Extraction, Guidance
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.follow.follower import Follower
+from agmo_bench.follow.watcher import Watcher
+from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import Baseline, Run
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.vault.output import read_output
+
+_GUIDING_FLAGS = ("--only", "--skip", "--pattern", "--format")
 
 
 def with_followed_rows(run: Run, baseline: Baseline, context: Context) -> Run:
@@ -44,3 +48,18 @@ def with_followed_rows(run: Run, baseline: Baseline, context: Context) -> Run:
         metrics=metrics,
         readout=run.readout._replace(positions={**run.readout.positions, **positions}),
     )
+
+
+def laid_beside(run: Run, other: Baseline, context: Context) -> Run:
+    """Give a saved run the numbers of its output that differ from another saved run's."""
+    output = run.path and not run.trials and read_output(run.path, context.folder.attachments)
+    is_guided = any(flag in _GUIDING_FLAGS for flag, *_ in run.evidence.flags)
+    if not output or is_guided or run.counted:
+        return run
+    streams = [text.encode(errors="replace") for text in output.streams]
+    found = extract(
+        *streams, expected=frozenset(metric.name for metric in run.metrics), secrets=context.secrets
+    )
+    watcher = Watcher(other, context.folder)
+    numbers = untracked_numbers([watcher.differences(found)])
+    return run.with_evidence(untracked=numbers, untracked_against=watcher.stamp)

@@ -56,6 +56,15 @@ def judge_run(
     return compare_runs(run, baseline, threshold, earlier)
 
 
+def without_unmoved(comparison: Comparison) -> Comparison:
+    """Keep of a run's untracked numbers only those that have a verdict, as its note will."""
+    shown = tuple(verdict.untracked for verdict in comparison.verdicts if verdict.untracked)
+    stamp = comparison.run.evidence.untracked_against if shown else None
+    return replace(
+        comparison, run=comparison.run.with_evidence(untracked=shown, untracked_against=stamp)
+    )
+
+
 def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = None) -> Earlier:
     """Read the last runs that began before this one. `history` names any that is unreadable.
 
@@ -136,7 +145,10 @@ def compare_saved(
             from agmo_bench.rows.renames import under_present_names
 
             run, other = under_present_names(run, baseline), under_present_names(other, baseline)
-        return judge_run(run, as_baseline(other), threshold)
+        from agmo_bench.commands.follow_saved import laid_beside
+
+        baseline = as_baseline(other)
+        return judge_run(laid_beside(run, baseline, context), baseline, threshold)
     if isinstance(baseline, Baseline):
         from agmo_bench.commands.follow_saved import with_followed_rows
 

@@ -125,7 +125,9 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
         if old is None:
             folder.baseline()  # the fault was carried over, and this names the line that a person sees
         raise
-    verdicts = compare_runs(replace(run, metrics=tuple(chosen)), old).verdicts
+    verdicts = compare_runs(
+        replace(run, metrics=tuple(chosen)).with_evidence(untracked=()), old
+    ).verdicts
     changes = tuple(
         verdict for verdict in verdicts if verdict.current or verdict.metric.name in drop
     )

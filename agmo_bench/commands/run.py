@@ -4,7 +4,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from agmo_bench.commands.judge import earlier_runs, judge_run, judgement_of, load_baseline
+from agmo_bench.commands.judge import (
+    earlier_runs,
+    judge_run,
+    judgement_of,
+    load_baseline,
+    without_unmoved,
+)
 from agmo_bench.commands.provenance import (
     begin_run,
     with_foreign_baseline,
@@ -46,7 +52,7 @@ def run_benchmark(options: Options, context: Context) -> Comparison:
     run = context.secrets.masked(run)
 
     baseline = load_baseline(folder)  # a long benchmark may outlast an edit to it
-    comparison = judge_run(run, baseline, options.gate.threshold, earlier)
+    comparison = without_unmoved(judge_run(run, baseline, options.gate.threshold, earlier))
     if options.output.no_save:
         return comparison
     raw = Draft("") if options.output.no_raw else raw_output(last.streams, context)
@@ -84,11 +90,13 @@ def _measure(
     if gate.paired or gate.paired_with:
         from agmo_bench.commands.pairs import run_in_pairs
 
-        return run_in_pairs(run, options, baseline, context.following(baseline))
+        return run_in_pairs(run, options, baseline, context.following(baseline).watching())
 
     runs = _fixed_runs(options)
     run = run.with_evidence(method="threshold" if runs == 1 else "samples")
     context = context.following(baseline, is_lazy=True)
+    if isinstance(baseline, Baseline):
+        context = context.watching(baseline)
     side = Side(benchmark, env={"AGMO_CHECKOUT": str(context.top or Path.cwd())}, is_alone=True)
     started = time.monotonic()
     set_up(side, context)

@@ -152,6 +152,8 @@ class Settler:
     def _plan(self, verdicts: Sequence[Verdict]) -> Plan | None:
         """Plan pairs, if any of these metrics has old code."""
         rows = [verdict.baseline.name for verdict in verdicts if verdict.baseline]
+        if any(verdict.untracked for verdict in verdicts):
+            rows += self._by_row  # any row's code printed the output that it differs from
         with_old_code = [row for row in rows if row in self._by_row]
         if not with_old_code:
             return None
@@ -196,7 +198,11 @@ class Settler:
         if is_interrupted and pairs.loop.rounds < self.repeats.loop.rounds:
             raise KeyboardInterrupt
         grounds = {verdict.grounds for verdict in self._judge(paired).verdicts}
-        if is_interrupted or grounds & {"pairs", "outside", "doubt"}:
+        if (
+            is_interrupted
+            or all(verdict.untracked for verdict in unsure)
+            or grounds & {"pairs", "outside", "doubt"}
+        ):
             self.paired = paired, pairs.last
         else:
             self._do_without_old_code(BenchError("It prints none of the unsure metrics."))

@@ -35,6 +35,7 @@ class Rule(NamedTuple):
     name: str
     kind: Kind
     fits: Callable[[Figure, Neighbours], bool]
+    is_a_guess: bool = False  # then the net watches what it leaves out
 
 
 def _is_a_moment(figure: Figure, _: Neighbours) -> bool:
@@ -126,8 +127,6 @@ def _is_set_beforehand(figure: Figure, around: Neighbours) -> bool:
     label = figure.label
     if figure.place == "parameter":
         return True
-    if around.is_in_a_heading(figure):
-        return True
     if around.is_among_cases(figure):
         return False
     is_limit = ends_in(label, Role.LIMIT) or (
@@ -180,7 +179,7 @@ def _counts_work(figure: Figure, around: Neighbours) -> bool:
     if has_fraction(figure.amount) and not figure.is_chosen:
         return ends_in(label, Role.ID)
     is_under_a_measure = figure.place == "pair" and says(figure.caption, Role.USED)
-    return (says(label, _WORK) and not is_under_a_measure) or around.is_counted_by_a_rate(figure)
+    return says(label, _WORK) and not is_under_a_measure
 
 
 def _is_beside_its_centre(figure: Figure, around: Neighbours) -> bool:
@@ -191,7 +190,9 @@ def _is_beside_its_centre(figure: Figure, around: Neighbours) -> bool:
         )
         return is_one_of_many and rank not in _USUAL_PERCENTILES
     is_peak = (
-        figure.kind == "bytes" and "max" in named(figure.label) and says(figure.label, Role.MEMORY)
+        figure.kind in ("bytes", "number")
+        and "max" in named(figure.label)
+        and says(figure.label, Role.MEMORY)
     )
     is_extreme = says(figure.label, Role.EXTREME) and not ends_in(figure.label, Role.CENTRE)
     return is_extreme and not is_peak and around.has_its_centre(figure)
@@ -205,11 +206,7 @@ def _says_what_it_measures(figure: Figure, around: Neighbours) -> bool:
         follows_a_name = "." in words or (
             figure.place == "words" and not figure.is_chosen and bool(words)
         )
-        return (
-            says(words, Role.FIGURE | Role.SUCCESS)
-            or follows_a_name
-            or around.is_alone_on_its_line(figure)
-        )
+        return says(words, Role.FIGURE | Role.SUCCESS) or follows_a_name
     if figure.place in ("prose", "words"):
         is_telling = "/" in figure.amount.unit or says(
             f"{figure.label} {figure.amount.unit}", Role.FIGURE
@@ -225,8 +222,9 @@ def _is_offered_as_a_result(figure: Figure, around: Neighbours) -> bool:
         is_a_centre = says(figure.label, Role.CENTRE) and (figure.place != "prose" or is_measured)
         return is_a_centre or around.is_in_a_list(figure)
     is_listed = around.is_a_plain_list and not around.is_beside_a_timing(figure)
-    has_its_like = around.is_among_cases(figure) or around.differs_between_sections(figure)
-    return is_measured or says(figure.label, Role.CENTRE) or has_its_like or is_listed
+    return (
+        is_measured or says(figure.label, Role.CENTRE) or around.is_among_cases(figure) or is_listed
+    )
 
 
 RULES = (
@@ -247,16 +245,22 @@ RULES = (
     Rule("a comparison", "incidental", _is_a_comparison),
     Rule("describes the setup", "setting", _describes_the_setup),
     Rule("a limit or a parameter", "setting", _is_set_beforehand),
-    Rule("a count or an id", "incidental", _counts_work),
+    Rule("a count or an id", "incidental", _counts_work, is_a_guess=True),
     Rule("an extreme or a rare percentile beside a centre", "spread", _is_beside_its_centre),
     Rule(
         "a sample of a printed summary",
         "incidental",
         lambda figure, around: around.is_summed_up(figure),
     ),
+    Rule(
+        "a negligible part of a printed total",
+        "incidental",
+        lambda figure, around: around.is_negligible(figure),
+        is_a_guess=True,
+    ),
     Rule("has a unit or a direction", "metric", _says_what_it_measures),
     Rule("offered as a result", "metric", _is_offered_as_a_result),
-    Rule("nothing says what it measures", "incidental", lambda _, __: True),
+    Rule("nothing says what it measures", "incidental", lambda _, __: True, is_a_guess=True),
 )
 
 
@@ -279,4 +283,7 @@ def _settled(figure: Figure, rule: Rule) -> Rule:
         rule = rule._replace(kind="setting")
     is_steady = figure.series == "result" and (figure.kind == "number" or figure.is_chosen)
     drifts = not is_steady or says(figure.label, Role.DRIFTS)
-    return rule._replace(kind="incidental") if rule.kind == "setting" and drifts else rule
+    if rule.kind != "setting" or not drifts:
+        return rule
+    is_a_guess = figure.place != "parameter" and not says(figure.name, Role.MACHINE | Role.DRIFTS)
+    return rule._replace(kind="incidental", is_a_guess=is_a_guess)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 
-from agmo_bench.extract.figure import Figure, figure_word
+from agmo_bench.extract.figure import BESIDE, Figure, figure_word
 from agmo_bench.extract.naming import Text, one_line
 from agmo_bench.extract.page import Page
 from agmo_bench.model import Metric, Origin
@@ -45,7 +45,11 @@ def named(figures: Sequence[Figure], texts: Sequence[Text], page: Page) -> dict[
 def _told_apart(group: list[Figure], texts: Sequence[Text]) -> list[str]:
     """Adds to figures of one name the fewest hints that show which of them are different things."""
     chosen: list[list[str]] = [[] for _ in group]
-    candidates = [] if len(group) == 1 else [_own_hints(group), _texts_above(group, texts)]
+    candidates = (
+        []
+        if len(group) == 1
+        else [_own_hints(group), _texts_above(group, texts), _words_beside(group)]
+    )
     for hints in candidates:
         while hints:
             best = max(
@@ -82,7 +86,7 @@ def _told_apart(group: list[Figure], texts: Sequence[Text]) -> list[str]:
 
 def _own_hints(group: list[Figure]) -> list[list[str]]:
     hints = [dict(figure.hints) for figure in group]
-    keys = dict.fromkeys(key for own in hints for key in own)
+    keys = dict.fromkeys(key for own in hints for key in own if key != BESIDE)
     columns = [[own.get(key, "") for own in hints] for key in keys]
     # A tool that reports twice, as text and as JSON, gives its hints in only one of them.
     return (
@@ -90,6 +94,16 @@ def _own_hints(group: list[Figure]) -> list[list[str]]:
         if group[0].is_given
         else columns
     )
+
+
+def _words_beside(group: list[Figure]) -> list[list[str]]:
+    """The words in which the rest of their lines differ, where no two of those lines are alike."""
+    words = [dict(figure.hints).get(BESIDE, "").split() for figure in group]
+    shared = set(words[0]).intersection(*words)
+    column = [
+        " ".join(word for word in own if word not in shared and word.isalpha()) for own in words
+    ]
+    return [column] if all(column) and len(set(column)) == len(group) else []
 
 
 def _texts_above(group: list[Figure], texts: Sequence[Text]) -> list[list[str]]:
@@ -184,7 +198,8 @@ def to_metric(name: str, group: list[Figure], page: Page) -> Metric:
     better, reason = first.direction()
     samples = tuple(values[:: -(-len(values) // MAX_SAMPLES)]) if len(values) > 1 else ()
     text = " ".join(page.lines[first.line][:300].split())[:160]
-    origin = Origin(first.reader, text, reason, first.benchmark)
+    benchmark = first.benchmark or "".join(first.parameters[:1])
+    origin = Origin(first.reader, text, reason, benchmark)
     return Metric(
         name, median(values), unit, better, samples=samples, line=first.line + 1, origin=origin
     )

@@ -11,6 +11,9 @@ from agmo_bench.units.spellings import PER_CYCLE
 _STATED = re.compile(
     r"(?i)[↑↓]|\b(?:(higher|more|bigger|larger)|lower|less|smaller) (?:is |= )?(?:better|faster)"
 )
+_LASTING = re.compile(
+    r"\b(?:uptime|(?:battery|shelf|service|half) life|lifetime|lifespan|endurance|mt[bt]f|(?:to|between) failures?)\b"
+)
 _COSTS = r"[$€£₩]|.*/(?:op|iter)|cycle/.*"
 
 
@@ -29,6 +32,8 @@ def guess_direction(label: str, unit: str) -> tuple[Direction, str]:
         return stated, "the label says so"
     if kind in ("rate", "bandwidth"):
         return _of_rate(label, unit)
+    if kind == "time" and _LASTING.search(" ".join(terms(label))):
+        return "unknown", "it may be how long something lasts"
     if kind in ("time", "bytes"):
         if terms(label)[-1:] in (("saved",), ("savings",)):
             return "higher", f'the word "{terms(label)[-1]}"'
@@ -59,17 +64,20 @@ def _of_number(label: str, unit: str) -> tuple[Direction, str]:
     said = terms(label) + (terms(unit.partition("/")[0]) if unit != "%" else ())
     if (unit or label).lower().partition("/")[2] in PER_CYCLE:
         return "higher", "it is work per cycle"
+    _, slash, divisor = label.rpartition(" ")[2].partition("/")
+    if not unit and slash and ends_in(divisor, Role.TIME):
+        return "unknown", "it is something divided by a time"
     is_share = unit == "%" or "@" in label or says(label, Role.SHARE)
     for word in reversed(said):
         if word in DIRECTIONS and not is_a(word, Role.VAGUE):
             return DIRECTIONS[word], f'the word "{word}"'
         if is_share and is_a(word, Role.SUCCESS):
             return "higher", f'a share of "{word}"'
-    if re.fullmatch(r"[A-Za-z]{1,10}@\d+", label):
+    if re.fullmatch(r"(?:\S+ )*[A-Za-z]{1,10}@\d+", label):
         return "higher", "a ranking measure"
     if word := next((word for word in reversed(said) if word in DIRECTIONS), ""):
         return DIRECTIONS[word], f'the word "{word}"'
-    if says(label, Role.PERCENTILE):
+    if says(label, Role.PERCENTILE) and not says(label, Role.OFTEN):
         return "lower", "a percentile"
     if re.fullmatch(_COSTS, unit) or re.fullmatch(_COSTS, label):
         return "lower", "the unit is a cost"

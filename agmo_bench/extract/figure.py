@@ -22,6 +22,8 @@ Place = Literal[
     "spare",  # a tool's reader knows it, and does not call it a metric
 ]
 
+BESIDE = "beside"  # the key of a hint: the other labels on a figure's line
+
 
 class Figure(NamedTuple):
     label: str
@@ -38,7 +40,8 @@ class Figure(NamedTuple):
     block: int = 0  # the first line of its paragraph, table or document
     better: Direction | None = None  # where the output or a tool's reader says so
     reader: str = ""
-    benchmark: str = ""  # as its harness selects it
+    benchmark: str = ""  # as its harness selects it, where that is not its first parameter
+    is_in_csv: bool = False  # then the lines above it are a title or metadata, and no headings
     is_labelled: bool = True  # or its label is only the plain word for its unit
     repeats: Sequence[Decimal] = ()  # its values on later lines that differ only in their values
 
@@ -81,6 +84,9 @@ class Figure(NamedTuple):
             "000"
         )
 
+    def with_hints(self, *texts: str) -> "Figure":
+        return self._replace(hints=tuple((str(key), text) for key, text in enumerate(texts)))
+
     def with_unit(self, unit: str) -> "Figure":
         """With a unit that is stated for many figures at once, unless this is a count or another thing."""
         if self.amount.unit or not unit or label_unit(self.label) or self.place == "parameter":
@@ -116,7 +122,11 @@ class Figure(NamedTuple):
             return stated, "the output says so"
         if is_bare or (own[0] == "unknown" and is_measured):
             own = guess_direction(self.name, unit)
-        if own[0] == "unknown" and says(self.caption, Role.MEMORY | Role.TIME | Role.RATE):
+        if (
+            own[0] == "unknown"
+            and not says(self.name, Role.OFTEN)
+            and says(self.caption, Role.MEMORY | Role.TIME | Role.RATE)
+        ):
             return guess_direction(self.caption, unit)
         return own
 
@@ -135,6 +145,13 @@ class Figure(NamedTuple):
         return says(self.label, Role.FIGURE) and not says(
             self.label, Role.PARAMETER | Role.ITERATIONS
         )
+
+
+def given(
+    name: str, label: str, amount: Amount, line: int, better: Direction | None = None
+) -> Figure:
+    """Make a figure that a tool's reader or a pattern knows to be a metric of the benchmark `name`."""
+    return Figure(label, amount, line, "given", (name,) if name else (), better=better)
 
 
 def figure_word(unit: str) -> str:

@@ -17,6 +17,7 @@ class LeftOut(NamedTuple):
     reason: str
     role: Literal["spread", "setting", "incidental"]
     amount: Amount
+    is_in_doubt: bool = False  # it may be a result all the same
 
 
 class Kept(NamedTuple):
@@ -26,6 +27,7 @@ class Kept(NamedTuple):
     line: int  # from 1
     reason: str
     amount: Amount
+    may_be_a_case: bool = False  # if it is pooled: nothing says that it is a repeat
 
 
 class Mark(NamedTuple):
@@ -44,6 +46,10 @@ class Extraction(NamedTuple):
     left_out: tuple[LeftOut, ...] = ()
     lines: Sequence[str] = ()  # the output as a terminal would show it, which line numbers refer to
     kept: tuple[Kept, ...] = ()
+    tools_lines: bytes = b""  # 1 for each line that a tool's reader has dealt with
+
+    def is_a_tools_line(self, index: int) -> bool:
+        return index < len(self.tools_lines) and bool(self.tools_lines[index])
 
 
 class Guidance(NamedTuple):

@@ -77,7 +77,7 @@ _TABLE: tuple[tuple[Role, Direction, str], ...] = (
     (Role.LOOSE_SPREAD, "unknown", "variance std dev dv var cv ci mad range margin spread sem se q1 q3 confidence lower upper low "
         "high lo hi bound skew"),
     (Role.TIME, "lower", "time latency latencies lat duration elapsed took runtime walltime wall real delay lag ttft tpot "
-        "itl ttfb rtt tottime cumtime cputime realtime overhead pause jitter startup response laufzeit latenz dauer zeit время"),
+        "itl ttfb rtt tottime cumtime cputime realtime overhead timing timings pause jitter startup response laufzeit latenz dauer zeit время"),
     (Role.RATE, "higher", "throughput bandwidth speed bw thrpt tput goodput bitrate durchsatz"),
     (Role.MEMORY, "lower", "memory mem memsize rss maxrss heap allocated alloc retained footprint vram resident leak leaked "
         "peakmem speicher память usage"),
@@ -89,7 +89,7 @@ _TABLE: tuple[tuple[Role, Direction, str], ...] = (
     (Role.BINS, "unknown", "histogram buckets"),
     (Role.FAULT, "lower", "errors err errs error failures failure fails failed fail misses miss drops dropped lost faults "
         "timeouts retries retransmits retransmissions retr collisions conflicts evictions rejected crashes violations "
-        "warnings stalls deadlocks aborts aborted mispredicts mispredictions fehler allocs allocations"),
+        "warnings stalls deadlocks aborts aborted mispredicts mispredictions non2xx fehler allocs allocations"),
     (Role.QUALITY, "lower", "loss perplexity ppl mse rmse mae mape smape rmsle wer cer mer wil ter eer fid nll logloss regret "
         "cost price usd mallocs clocks cycles kcycles mcycles cpb instructions instrs insns syscalls switches comparisons swaps "
         "accesses refs gc collections energy joules power watts gas fpr fnr residual distortion bugs vulnerabilities flaky "
@@ -191,7 +191,7 @@ _PHRASES = {
     "compression ratio": "efficiency", "compression factor": "efficiency", "draw calls": "cost",
     "false positive": "errors", "false positives": "errors", "false negative": "errors", "false negatives": "errors",
     "timeout rate": "errors", "drop rate": "errors", "retry rate": "errors",
-    **{f"{thing} rate": "throughput" for thing in ("transaction", "request", "message", "event", "frame", "row", "hash")},
+    **{f"{thing} rate": "throughput" for thing in ("transaction", "request", "op", "key", "msg", "message", "event", "frame", "row", "hash")},
 }  # fmt: skip
 # Korean and Chinese words are found inside a label, since no spaces set them off.
 _TRANSLATED = {

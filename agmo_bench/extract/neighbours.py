@@ -14,11 +14,9 @@ from agmo_bench.extract.lexicon import (
     percentile,
     says,
     says_only,
-    terms,
 )
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tokens import has_fraction, is_plainly_round
-from agmo_bench.units import parse_amount
+from agmo_bench.extract.tokens import has_fraction
 
 _VAGUE = (
     Role.STATISTIC
@@ -30,6 +28,7 @@ _VAGUE = (
     | Role.VALUE
 )
 _SETS_UP = Role.LIMIT | Role.TARGET | Role.PARAMETER | Role.OPTION | Role.ITERATIONS | Role.WARM_UP
+_NEGLIGIBLE = 10_000  # times smaller than the largest part
 _SECONDS = ("s", "sec", "secs", "seconds")
 
 _Key = tuple[object, ...]
@@ -54,20 +53,10 @@ def _is_centre(figure: Figure) -> bool:
     return says(figure.label, Role.CENTRE) or percentile(figure.label) == 50
 
 
-def _is_a_bare_mean(figure: Figure) -> bool:
-    """The last row of a matrix of whole numbers says no more than the others."""
-    is_whole = not figure.amount.unit and not has_fraction(figure.amount)
-    return is_whole and figure.place == "cell" and ends_in(figure.label, Role.CENTRE)
-
-
 class Neighbours:
     def __init__(self, figures: Sequence[Figure], page: Page) -> None:
         self.figures, self.page = figures, page
-        self._measured_blocks = {
-            figure.block
-            for figure in figures
-            if figure.looks_measured() and not _is_a_bare_mean(figure)
-        }
+        self._measured_blocks = {figure.block for figure in figures if figure.looks_measured()}
         self._cases: dict[_Key, set[str]] = defaultdict(set)
         self._labels: dict[_Key, set[str]] = defaultdict(set)
         self._centres: dict[_Key, set[frozenset[str]]] = defaultdict(set)
@@ -104,27 +93,22 @@ class Neighbours:
         others = self._cases[_form(figure)]
         return len(others) > (figure.label in others) and not is_a_count
 
-    def differs_between_sections(self, figure: Figure) -> bool:
-        """`search: 209` under `list`, and `search: 610` under `map`."""
-        return figure.label in self._differing
+    def is_negligible(self, figure: Figure) -> bool:
+        """In a breakdown of a total time, a part that is too small to be timed well."""
+        largest = self._largest_in_breakdowns.get((figure.block, figure.amount.unit), 0)
+        return 0 < figure.amount.value * _NEGLIGIBLE < largest and says(figure.label, Role.TIME)
 
     @cached_property
-    def _differing(self) -> set[str]:
-        values: dict[str, dict[_Key, Decimal]] = defaultdict(dict)
+    def _largest_in_breakdowns(self) -> dict[_Key, Decimal]:
+        totals = (one for one in self.figures if "total" in one.name.lower())
+        breakdowns = {one.block for one in totals if one.kind == "time" or "%" in one.label}
+        largest: dict[_Key, Decimal] = defaultdict(Decimal)
         for figure in self.figures:
-            if figure.sections and figure.place == "pair":
-                values[figure.label][figure.sections] = figure.amount.value
-        counted = {
-            figure.label for figure in self.figures if not is_plainly_round(figure.amount.value)
-        }
-        return {
-            label for label, by_section in values.items() if len(set(by_section.values())) > 1
-        } & counted
-
-    def is_alone_on_its_line(self, figure: Figure) -> bool:
-        return (
-            figure.kind == "bytes" and parse_amount(self.page.lines[figure.line]) == figure.amount
-        )
+            if figure.block in breakdowns and figure.kind in ("time", "number"):
+                key = figure.block, figure.amount.unit
+                if says(figure.label, Role.TIME):
+                    largest[key] = max(largest[key], figure.amount.value)
+        return largest
 
     def has_a_centre(self, figure: Figure) -> bool:
         return bool(self._centres[_case(figure)])
@@ -161,20 +145,6 @@ class Neighbours:
         beside = {(figure.line, "time", False), (figure.line, "bandwidth", True)}
         is_a_size = figure.kind == "bytes" and not says(figure.label, Role.MEMORY | Role.PRODUCT)
         return is_a_size and figure.place in ("words", "prose") and beside <= self._main_figures
-
-    def is_in_a_heading(self, figure: Figure) -> bool:
-        """`Keys of 8 bytes:` and `--- 4 threads, 10 s ---` say what the lines below are of."""
-        line = self.page.lines[figure.line].strip()
-        is_heading = line.endswith(":") or (
-            line[:3] == line[-3:] and line[:3] in ("---", "===", "***", "###")
-        )
-        is_whole = figure.is_chosen and not has_fraction(figure.amount)
-        return (
-            is_heading
-            and is_whole
-            and figure.place != "cell"
-            and not says(figure.label, Role.MEASURE | Role.TOLD)
-        )
 
     def is_in_a_list(self, figure: Figure) -> bool:
         """`parse 1.234` beside `print 2.345`, with not even a colon."""
@@ -222,19 +192,6 @@ class Neighbours:
         ) in centres
 
     @cached_property
-    def _counted_by_rates(self) -> set[str]:
-        return {
-            figure.amount.unit.partition("/")[0].lower()
-            for figure in self.figures
-            if figure.kind == "rate"
-        }
-
-    def is_counted_by_a_rate(self, figure: Figure) -> bool:
-        """`Zeilen: 900` beside `45 Zeilen/s`."""
-        words = named(figure.label) or terms(figure.label)
-        return not has_fraction(figure.amount) and not self._counted_by_rates.isdisjoint(words)
-
-    @cached_property
     def _last_rate(self) -> int:
         return max(
             (figure.line for figure in self.figures if figure.kind in ("rate", "bandwidth")),
@@ -268,7 +225,7 @@ class Neighbours:
         is_as_planned = is_length and any(
             0 <= float(figure.amount.value) / length - 1 <= 0.03 for length in self._announced
         )
-        return is_as_planned and bool(self._counted_by_rates)
+        return is_as_planned and self._last_rate >= 0
 
     @cached_property
     def is_a_plain_list(self) -> bool:

@@ -1,15 +1,12 @@
-"""An output as lines that readers claim, and what a reader finds there."""
+"""An output as lines that readers claim."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 from agmo_bench.errors import BenchError
 from agmo_bench.extract.screen import screen_blocks
-from agmo_bench.model import Direction
-from agmo_bench.units import Amount
 
 MAX_LINE = 10_000
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
@@ -22,26 +19,6 @@ _IDENTIFIER = re.compile(
     rb"\b(?=0*+[-a-f])[0a-f]{8,}+(?:-[0a-f]{4,}+)*+\b"
 )  # in a shape: a hash or a UUID
 _Row = TypeVar("_Row")
-
-
-@dataclass(slots=True)
-class Reading:
-    """A metric, or one sample of it, as a tool's reader or a pattern finds it."""
-
-    context: tuple[
-        str, ...
-    ]  # what goes in front of the label in the name: sections, rows, parameters
-    label: str
-    amount: Amount
-    line: int  # from 0
-    better: Direction | None = None  # where the reader knows it
-    hints: tuple[str, ...] = ()  # go into the name only where readings would otherwise be mixed up
-    is_headline: bool = True  # any other is a metric only while the baseline has a row for it
-    benchmark: str = ""  # as its harness selects it, where that is not the first of `context`
-
-    @property
-    def name(self) -> str:
-        return " ".join(part for part in (*self.context, self.label) if part)
 
 
 def too_many_metrics(count: int) -> BenchError:
@@ -84,6 +61,16 @@ class Page:
                 self.lines += block.removesuffix("\n").split("\n")
             self.lines.append("")
         self.claimed = bytearray(len(self.lines))
+        self.unknown_documents: list[range] = []  # the lines of JSON that no tool's reader knows
+        self.tools_lines = b""  # 1 for each line that a tool's reader has claimed
+        self.earlier_lines: Sequence[str] = ()  # of the baseline's output
+
+    def note_tools_lines(self) -> None:
+        """Record what is claimed so far, before the layouts take their turn."""
+        claimed = self.claimed.copy()
+        for lines in self.unknown_documents:
+            claimed[lines.start : lines.stop] = bytes(len(lines))
+        self.tools_lines = bytes(claimed)
 
     def claim(self, start: int, stop: int | None = None) -> None:
         stop = min(start + 1 if stop is None else stop, len(self.lines))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agmo_bench.errors import WrongUsage
-from agmo_bench.extract.page import MAX_LINE, Page, Reading
+from agmo_bench.extract.figure import Figure, given
+from agmo_bench.extract.page import MAX_LINE, Page
 from agmo_bench.units import parse_amount
 
 
@@ -21,7 +22,7 @@ def compile_pattern(text: str) -> tuple[str, re.Pattern[str]]:
         ) from None
 
 
-def read(page: Page, patterns: Sequence[str]) -> Iterator[Reading]:
+def read(page: Page, patterns: Sequence[str]) -> Iterator[Figure]:
     for name, pattern in map(compile_pattern, patterns):
         texts = [
             (index, " ".join(filter(None, match.groups())) if pattern.groups else match[0])
@@ -29,7 +30,7 @@ def read(page: Page, patterns: Sequence[str]) -> Iterator[Reading]:
             for match in pattern.finditer(line[: MAX_LINE * 100])
         ]
         readings = [
-            Reading((), name, amount, index)
+            given("", name, amount, index)
             for index, text in texts
             if (amount := parse_amount(text))
         ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from agmo_bench.errors import WrongUsage
 from agmo_bench.extract import patterns, tools
@@ -12,7 +13,7 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.guidance import Extraction, Guidance, Kept, LeftOut
 from agmo_bench.extract.layout import lines, logs, prometheus
 from agmo_bench.extract.layout.headings import with_headings
-from agmo_bench.extract.page import MAX_LINE, MAX_METRICS, Page, Reading, too_many_metrics
+from agmo_bench.extract.page import MAX_LINE, MAX_METRICS, Page, too_many_metrics
 from agmo_bench.extract.separators import with_separators_settled
 from agmo_bench.extract.series import with_progress, with_sweeps
 from agmo_bench.masking import Secrets
@@ -24,28 +25,13 @@ SHAPES = ("json", "prometheus", "table", "lines")
 _ONE_PAIR = re.compile(r"\w[\w.-]*: [\d.]+ ?[^\W\d]*")
 
 
-def _given(reader: str, readings: Iterable[Reading]) -> list[Figure]:
+def _given(reader: str, readings: Iterable[Figure]) -> list[Figure]:
+    """Complete what a tool's reader or a pattern found with the unit that its name implies."""
     figures = []
     for found in readings:
-        amount = (
-            with_label_unit(found.name, with_label_unit(found.label, found.amount))
-            if not found.amount.unit
-            else with_label_unit(found.label, found.amount)
-        )
-        hints = tuple((str(position), hint) for position, hint in enumerate(found.hints))
-        figures.append(
-            Figure(
-                found.label,
-                amount,
-                found.line,
-                "given" if found.is_headline else "spare",
-                found.context,
-                hints=hints,
-                better=found.better,
-                reader=reader,
-                benchmark=found.benchmark or "".join(found.context[:1]),
-            )
-        )
+        amount = with_label_unit(found.label, found.amount)
+        amount = amount if found.amount.unit else with_label_unit(found.name, amount)
+        figures.append(found._replace(amount=amount, reader=reader))
     return figures
 
 
@@ -58,16 +44,25 @@ def _found(reader: str, figures: Iterable[Figure]) -> list[Figure]:
     ]
 
 
+def _by_tools(paths: Iterable[tuple[str, str]], source: object) -> Iterator[list[Figure]]:
+    """Give a page or a document to each reader in turn. `paths` has the tools' names with them."""
+    for name, path in paths:
+        if path and (figures := _given(name, tools.reader(path)(source))):
+            yield figures
+
+
 def _in_documents(page: Page, present: Sequence[tools.Tool], by_shape: bool) -> Iterator[Figure]:
-    """A tool's reader has the first try at each."""
+    """Read the JSON. A tool's reader has the first try at each document."""
     from agmo_bench.extract.layout import documents, objects
 
     unknown = objects.Reader(page)
+    paths = [(tool.name, tool.document) for tool in present]
     for document in documents.find_documents(page):
-        known = (
-            found for tool in present if (found := _given(tool.name, tool.read_document(document)))
-        )
-        yield from next(known, []) or _found("json", unknown.read(document) if by_shape else ())
+        if known := next(_by_tools(paths, document), None):
+            yield from known
+        elif by_shape:
+            page.unknown_documents.append(range(document.line, document.stop))
+            yield from _found("json", unknown.read(document))
 
 
 def _in_tables(page: Page) -> Iterator[Figure]:
@@ -86,16 +81,13 @@ def _read(page: Page, only: str | None) -> list[Figure]:
         if (tool.name == only if only else page.markers.intersection(tool.markers))
     ]
     shapes = SHAPES if only in (None, "shapes") else (only,)
-    figures = [
-        figure
-        for tool in present
-        if tool.before_json
-        for figure in _given(tool.name, tool.read(page))
-    ]
+    first = [(tool.name, tool.text) for tool in present if tool.before_json]
+    later = [(tool.name, tool.text) for tool in present if not tool.before_json]
+    figures = list(chain.from_iterable(_by_tools(first, page)))
     if (present or "json" in shapes) and any("{" in line or "[" in line for line in page.lines):
         figures += _in_documents(page, present, "json" in shapes)
-    for tool in present:
-        figures += [] if tool.before_json else _given(tool.name, tool.read(page))
+    figures += chain.from_iterable(_by_tools(later, page))
+    page.note_tools_lines()
     layouts = (
         ("prometheus", prometheus.read),
         ("lines", lines.bare_numbers),
@@ -139,18 +131,25 @@ def extract(
     guidance: Guidance | None = None,
     expected: frozenset[str] = frozenset(),
     secrets: Secrets | None = None,
+    earlier_lines: Sequence[str] = (),
 ) -> Extraction:
-    """`expected` holds the baseline's names: a figure that it lists is never left out on a guess."""
+    """`expected` holds the baseline's names: a figure that it lists is never left out on a guess.
+
+    `earlier_lines` are the baseline's output, which may settle what a comma in a number means.
+    """
     secrets = secrets or Secrets({})
     markers = (*prometheus.MARKERS, *(marker for tool in tools.TOOLS for marker in tool.markers))
     page = Page(streams, markers, secrets.mask_all_but_words)
+    page.earlier_lines = earlier_lines
     return _masked(_extracted(page, guidance or Guidance(), expected), secrets)
 
 
-def metrics_of(readings: Iterable[Reading], reader: str) -> tuple[Metric, ...]:
+def metrics_of(readings: Iterable[Figure], reader: str) -> tuple[Metric, ...]:
     """Results that were stored elsewhere, with the names, units and directions that they get in an output."""
     page = Page([b""], (), str)
-    figures = _given(reader, (replace(found, line=0) for found in readings if found.is_headline))
+    figures = _given(
+        reader, (found._replace(line=0) for found in readings if found.place == "given")
+    )
     groups = named([figure for figure in figures if figure.name], (), page)
     return tuple(
         replace(to_metric(name, group, page), line=None, origin=None)
@@ -185,7 +184,14 @@ def _extracted(page: Page, guidance: Guidance, expected: frozenset[str]) -> Extr
     results = with_sweeps([figure for figure, _ in found], figures)
     groups = named(results, texts, page)
     left_out = [
-        LeftOut(figure.name, figure.line + 1, rule.name, rule.kind, figure.amount)
+        LeftOut(
+            figure.name,
+            figure.line + 1,
+            rule.name,
+            rule.kind,
+            figure.amount,
+            rule.is_a_guess and figure.series == "result",
+        )
         for figure, rule in judged
         if rule.kind != "metric"
     ]
@@ -199,7 +205,7 @@ def _extracted(page: Page, guidance: Guidance, expected: frozenset[str]) -> Extr
     metrics = tuple(to_metric(name, group, page) for name, group in groups.items())
     rules = {id(figure): rule.name for figure, (_, rule) in zip(results, found, strict=True)}
     kept = tuple(
-        Kept(name, figure.line + 1, rules[id(figure)], figure.amount)
+        Kept(name, figure.line + 1, rules[id(figure)], figure.amount, figure.reader in SHAPES)
         for name, group in groups.items()
         for figure in group
     )
@@ -209,6 +215,7 @@ def _extracted(page: Page, guidance: Guidance, expected: frozenset[str]) -> Extr
         tuple(left_out),
         page.lines,
         kept,
+        page.tools_lines,
     )
 
 

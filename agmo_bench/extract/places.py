@@ -31,9 +31,10 @@ _IN_PARTS = re.compile(r"\d(?::|[hm] ?)\d")  # 1m2.5s does not hold the digits o
 _Key = tuple[int, str]  # a number's place among those around a figure, and its value
 
 
-class _Line(NamedTuple):
+class ParsedLine(NamedTuple):
     wording: str
     amounts: tuple[Amount, ...]
+    starts: tuple[int, ...]  # where each amount stands
 
 
 class Number(NamedTuple):
@@ -43,8 +44,12 @@ class Number(NamedTuple):
 
 
 @lru_cache(maxsize=8192)
-def _parsed(text: str) -> _Line:
-    words, amounts, position = [], [], 0
+def parsed_line(text: str) -> ParsedLine:
+    """Split a line into its wording, with a blank for each number, and those numbers."""
+    words = []
+    amounts = []
+    starts = []
+    position = 0
     while len(text) <= _LONGEST_LINE and (token := _TOKEN.search(text, position)):
         position = token.end()
         if token["number"]:
@@ -53,12 +58,13 @@ def _parsed(text: str) -> _Line:
             spread = _SPREAD_SIGN.search(text, position, end)  # a number of its own
             position = spread.start() if spread else end
             amounts.append(amount)
+            starts.append(token.start())
             words.append(_BLANK)
         elif not token["passing"] and not token["filler"]:
             words.append(
                 token[0].removesuffix("s") if len(token[0]) > 3 else token[0]
             )  # 1 error, 2 errors
-    return _Line(" ".join(words), tuple(amounts))
+    return ParsedLine(" ".join(words), tuple(amounts), tuple(starts))
 
 
 def numbers_like(lines: Sequence[str], value: Decimal) -> Iterator[Number]:
@@ -68,7 +74,8 @@ def numbers_like(lines: Sequence[str], value: Decimal) -> Iterator[Number]:
     for index, text in enumerate(lines):
         if holds(text) or _IN_PARTS.search(text):
             yield from (
-                Number(index, column, amount) for column, amount in enumerate(_parsed(text).amounts)
+                Number(index, column, amount)
+                for column, amount in enumerate(parsed_line(text).amounts)
             )
 
 
@@ -93,11 +100,11 @@ def _is_under(indent: int | None, text: str) -> bool:
     return indent is not None and (theirs := _indent(text)) is not None and theirs < indent
 
 
-def _headings(lines: Sequence[str], index: int, with_counts: bool) -> Iterator[_Line]:
+def _headings(lines: Sequence[str], index: int, with_counts: bool) -> Iterator[ParsedLine]:
     """Nearest first. `with_counts` also takes a line such as `Testing size 1000` for one."""
-    indent, own = _indent(lines[index]), _parsed(lines[index]).wording
+    indent, own = _indent(lines[index]), parsed_line(lines[index]).wording
     for text in reversed(lines[max(index - _LOOK_BACK, 0) : index]):
-        line = _parsed(text)
+        line = parsed_line(text)
         if line.wording == own or not any(map(str.isalpha, line.wording)):
             continue
         has_figures = not all(map(_is_count, line.amounts))
@@ -111,7 +118,7 @@ def _headings(lines: Sequence[str], index: int, with_counts: bool) -> Iterator[_
 def _parents(lines: Sequence[str], index: int) -> Iterator[str]:
     indent = _indent(lines[index])
     for text in reversed(lines[max(index - _LOOK_BACK, 0) : index] if indent else ()):
-        if _is_under(indent, text) and (wording := _parsed(text).wording):
+        if _is_under(indent, text) and (wording := parsed_line(text).wording):
             indent = _indent(text)
             yield wording
 
@@ -129,7 +136,7 @@ def _around(lines: Sequence[str], index: int, spot: Spot) -> _Around:
     above = list(islice(_headings(lines, index, spot.counted_headings), spot.depth))
     section, own = (
         (tuple(line.wording for line in above), tuple(_parents(lines, index))),
-        _parsed(lines[index]).amounts,
+        parsed_line(lines[index]).amounts,
     )
     others = [*(amount for line in above for amount in line.amounts), *own[spot.column + 1 :]]
     return _Around(section, list(own[: spot.column]), others)
@@ -140,7 +147,7 @@ def _worded_alike(lines: Sequence[str], wording: str) -> list[int]:
     alike = (
         index
         for index, text in enumerate(lines)
-        if longest in text and _parsed(text).wording == wording
+        if longest in text and parsed_line(text).wording == wording
     )
     found = list(islice(alike, _MOST_ALIKE + 1))
     return found if len(found) <= _MOST_ALIKE else []
@@ -185,7 +192,7 @@ def _narrowed(lines: Sequence[str], number: Number, spot: Spot, alike: list[int]
 
 def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
     """With as few headings as tell it from the lines that are worded alike. None in a log."""
-    wording = _parsed(lines[number.line]).wording
+    wording = parsed_line(lines[number.line]).wording
     alike, spots = _worded_alike(lines, wording), []
     plain = Spot(unit=number.amount.unit, wording=wording, column=number.column)
     for with_counts in (False, True) if alike else ():
@@ -205,7 +212,7 @@ def spot_of_all(lines: Sequence[str], numbers: Sequence[Number]) -> Spot | None:
     first = numbers[0]
     spot = Spot(
         unit=first.amount.unit,
-        wording=_parsed(lines[first.line]).wording,
+        wording=parsed_line(lines[first.line]).wording,
         column=first.column,
         of=0,
     )
@@ -217,7 +224,7 @@ def numbers_at(lines: Sequence[str], spot: Spot) -> tuple[list[Number], bool]:
     alike = [
         i
         for i in _worded_alike(lines, spot.wording)
-        if spot.column < len(_parsed(lines[i]).amounts)
+        if spot.column < len(parsed_line(lines[i]).amounts)
     ]
     found, has_changed = alike, False
     if spot.of:
@@ -229,5 +236,6 @@ def numbers_at(lines: Sequence[str], spot: Spot) -> tuple[list[Number], bool]:
         # Lines that only their order tells apart have no place once one of them has come or gone.
         found = same[spot.nth : spot.nth + 1] if len(same) == spot.of else []
     return [
-        Number(index, spot.column, _parsed(lines[index]).amounts[spot.column]) for index in found
+        Number(index, spot.column, parsed_line(lines[index]).amounts[spot.column])
+        for index in found
     ], has_changed

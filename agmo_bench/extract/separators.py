@@ -1,6 +1,7 @@
 """Whether `1,234` and `1.234` are thousands or fractions, settled from the whole output."""
 
 import re
+from collections.abc import Sequence
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.page import Page
@@ -12,9 +13,9 @@ _WITNESS = rf"(?<![\w.,(\[])({NUMBER}) ?(%|[^\W\d]{{0,12}})"
 _MOST_WITNESS_LINES = 5000
 
 
-def _marks_around(page: Page) -> set[str | None]:
+def marks_in(lines: Sequence[str]) -> set[str | None]:
     marks = set()
-    for line in page.lines[-_MOST_WITNESS_LINES:]:
+    for line in lines[-_MOST_WITNESS_LINES:]:
         for digits, unit in re.findall(_WITNESS, line[:500]):
             if (is_known(unit) or digits.startswith(("0,", "0."))) and parse_number(
                 digits
@@ -29,7 +30,7 @@ def with_separators_settled(figures: list[Figure], page: Page) -> list[Figure]:
     marks = {
         decimal_mark(figure.amount.digits) for figure in figures if figure.looks_measured()
     } - {None}
-    marks = marks or _marks_around(page)
+    marks = marks or marks_in(page.lines) or marks_in(page.earlier_lines)
     if marks == {","}:
         return [_with_decimal_comma(figure) for figure in figures]
     # With nothing against it, 1.234 is a fraction; 1,234 is worth a word.

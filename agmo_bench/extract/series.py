@@ -10,6 +10,8 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.lexicon import Role, says
 from agmo_bench.extract.tokens import is_plainly_round
 
+_FEWEST_STEPS = 5  # that go one way, for numbers that are not round to be no chance
+
 
 def with_progress(figures: list[Figure]) -> list[Figure]:
     """A figure that is printed again and again between the steps of a run is itself a step."""
@@ -58,7 +60,7 @@ def with_sweeps(results: list[Figure], figures: Sequence[Figure]) -> list[Figure
 
 
 def _is_a_sweep(numbers: list[Figure]) -> bool:
-    """They rise in steps that someone chose, and are not the count of what is done so far."""
+    """They go one way in steps that someone chose, and are not the count of what is done so far."""
     values = list(dict.fromkeys(number.amount.value for number in numbers))
     steps = {
         after - before
@@ -68,5 +70,9 @@ def _is_a_sweep(numbers: list[Figure]) -> bool:
         numbers[0].label, Role.COUNT | Role.ITERATIONS | Role.ID
     )
     chosen = list(filter(is_plainly_round, values))
+    if len(values) >= _FEWEST_STEPS and (min(steps) > 0 or max(steps) < 0):
+        sizes = list(map(abs, steps))
+        if not may_count or max(sizes) >= 2 * min(sizes):
+            return True
     rises = len(values) > 1 and min(steps) > 0
     return rises and len(chosen) * 2 > len(values) and (len(steps) > 1 or not may_count)

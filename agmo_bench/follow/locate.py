@@ -72,8 +72,10 @@ class Locator:
                 waiting.remove(row)
         self.doubts |= {row.row: self._doubt(row) for row in waiting}
 
-    def _candidates(self, value: Decimal, unit: str) -> list[_Candidate]:
-        """Each number once: under its name where it has one."""
+    def _candidates(
+        self, value: Decimal, unit: str, may_be_pooled: bool = False
+    ) -> list[_Candidate]:
+        """Each number once: under its name where it has one. A typed row may take a pool's sample."""
         numbers = [
             n
             for n in numbers_like(self.figures.lines, value)
@@ -82,7 +84,8 @@ class Locator:
         found = []
         for figure in self.figures.named.values():
             fit = _fit(figure, value, unit)
-            if fit == _NO_FIT and figure.name not in self.taken:
+            is_a_pool = may_be_pooled and len(set(figure.samples)) > 1
+            if is_a_pool or (fit == _NO_FIT and figure.name not in self.taken):
                 continue
             times = sum(_fit(amount, value, unit) != _NO_FIT for amount in values_of(figure))
             own = [number for number in numbers if number.line + 1 >= (figure.line or 0)][:times]
@@ -98,7 +101,12 @@ class Locator:
         """After several runs, the output is the last one's."""
         measured, worst = row.measured, _ONE_IS_BARE if row.is_typed else _OTHER_UNIT
         for value in (*measured.samples[-1:], measured.value):
-            if found := [c for c in self._candidates(value, measured.unit) if c.fit <= worst]:
+            found = [c for c in self._candidates(value, measured.unit) if c.fit <= worst]
+            if row.is_typed and all(one.key in self.taken for one in found):
+                found = [
+                    c for c in self._candidates(value, measured.unit, True) if c.fit <= worst
+                ] or found
+            if found:
                 return found
         return []
 

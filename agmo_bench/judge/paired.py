@@ -8,6 +8,9 @@ changes, and each verdict must be significant:
 
 Until one of these holds, the metric is inconclusive. The sign test withstands wild noise, but
 needs seven pairs or more. Student's t-test uses the size of the changes, and can end sooner.
+
+A busy machine slows some runs and leaves others alone. So for timings, the best samples of the two
+sides are evidence too: they clear a metric if they agree, and show a loss if they lie apart.
 """
 
 import math
@@ -16,6 +19,7 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from agmo_bench.judge.samples import measured_samples
@@ -29,6 +33,8 @@ _OUTSIDE_INTERVAL = 0.025  # on each side
 _FROM_ZERO = Decimal(10) ** 200  # sorts beyond any real change
 _FEWEST_TIMINGS = 3
 _MOST_PAIRS_BY_SIZE = 8  # for an OK; beyond them, a few wild pairs could sway the t-test
+_UNDISTURBED = 4  # best samples of a side, which show its level
+_LEVEL_SHARE = 2  # they must agree within this part of the threshold
 _SAME_VALUES = 3  # pairs that show that a value does not vary
 _SAME_TIMINGS = 5  # a coarse clock repeats itself by chance
 
@@ -79,6 +85,24 @@ def t_test_p_value(pairs: Sequence[Pair], resolution: Decimal) -> float:
     return chance_above(mean / error, count - 1) if error else 0
 
 
+def runs_test_p_value(best_first: Sequence[bool]) -> float:
+    """The p-value for the samples of both sides, in order, beginning with two such long runs.
+
+    Each is True for the side that should come first.
+    """
+    runs = [len(list(run)) for _, run in islice(groupby(best_first), 2)]
+    if len(runs) < 2 or not best_first[0] or min(runs) < _UNDISTURBED:
+        return 1
+    return float(sum(runs) / 2 ** sum(runs))
+
+
+def _floor(samples: Sequence[Decimal], reach: Decimal) -> Decimal | None:
+    """The level of a side's best samples, if enough of them agree. `reach` is the threshold."""
+    best = samples[:_UNDISTURBED]
+    is_level = len(best) == _UNDISTURBED and abs(best[-1] - best[0]) * _LEVEL_SHARE <= reach
+    return median(best) if is_level else None
+
+
 def _alpha_for_ok(pairs: int) -> float:
     """Strict at first, when a few lucky pairs could end the runs, and 5% from 25 pairs on."""
     return min(pairs, 25) / 500
@@ -87,8 +111,12 @@ def _alpha_for_ok(pairs: int) -> float:
 class _Rise:
     """What the pairs say of a rise by the threshold. A fall is a rise of the negated values."""
 
-    def __init__(self, pairs: Sequence[Pair], threshold: Threshold, unit: str) -> None:
+    def __init__(
+        self, pairs: Sequence[Pair], threshold: Threshold, unit: str, is_a_loss: bool
+    ) -> None:
+        """`is_a_loss` says that a rise is a slowdown, as a disturbance of the machine is."""
         self.pairs = pairs
+        self.is_a_loss = is_a_loss
         self.resolution = Decimal(1).scaleb(min(int(new.as_tuple().exponent) for _, new in pairs))
         least = to_decimal(margin(threshold, Fraction(0), unit))
         share = (threshold.percent or Decimal(0)) / 100
@@ -104,12 +132,28 @@ class _Rise:
         if not self.reaches_threshold:
             return False
         by_size = t_test_p_value(self.pairs, self.resolution)
-        return min(sign_test_p_value(self.pairs), by_size) <= alpha
+        return min(sign_test_p_value(self.pairs), by_size, self._by_best_samples()) <= alpha
+
+    def _by_best_samples(self) -> float:
+        if not self.is_a_loss:
+            return 1
+        samples = [(old, True) for old, _ in self.pairs] + [(new, False) for _, new in self.pairs]
+        return runs_test_p_value([is_old for _, is_old in sorted(samples)])
+
+    def _has_the_same_floor(self) -> bool:
+        """Whether the undisturbed runs of both sides agree."""
+        olds, news = (sorted(side) for side in zip(*self.pairs, strict=True))
+        reach = self.margins[[old for old, _ in self.pairs].index(olds[0])]
+        old = _floor(olds, reach)
+        new = _floor(news, reach)
+        return old is not None and new is not None and abs(new - old) * 2 <= reach
 
     def is_ruled_out(self) -> bool:
         if self.reaches_threshold:
             return False
         count = len(self.pairs)
+        if self.is_a_loss and count > _UNDISTURBED and self._has_the_same_floor():
+            return True
         by_sign = binomial_tail(count, sum(multiple < 1 for multiple in self.multiples))
         if count > _MOST_PAIRS_BY_SIZE:
             return by_sign <= _alpha_for_ok(count)
@@ -132,10 +176,11 @@ def _status(pairs: Sequence[Pair], verdict: Verdict, alpha: float) -> tuple[Stat
         return verdict.status, True
 
     negated = [Pair(-old, -new) for old, new in pairs]
-    moves = [
-        (status_of_move(rose, verdict.better), _Rise(side, verdict.threshold, verdict.metric.unit))
-        for rose, side in ((True, pairs), (False, negated))
-    ]
+    moves = []
+    for rose, side in ((True, pairs), (False, negated)):
+        status = status_of_move(rose, verdict.better)
+        is_a_loss = status == "regression" and verdict.metric.is_timing
+        moves.append((status, _Rise(side, verdict.threshold, verdict.metric.unit, is_a_loss)))
     for status, move in moves:
         if move.is_shown(alpha):
             return status, True

@@ -238,7 +238,24 @@ class Judge:
         found = (*unlike, *self._other_doubts(measured))
         remarks = tuple(self._remarks(verdicts, against, found))
         error = why_not_compared(verdicts, against)
+        verdicts += tuple(self._untracked(measured))
         return Comparison(self.run, against, verdicts, self.threshold, remarks, error, found)
+
+    def _untracked(self, measured: Sequence[Verdict]) -> Iterator[Verdict]:
+        """Judge the numbers that are no metrics, if they were laid beside this baseline's."""
+        stamp = self.evidence.untracked_against
+        is_for_this_one = self.baseline is not None and stamp == (self.baseline.promoted or "")
+        if not self.evidence.untracked or not (stamp is None or is_for_this_one):
+            return
+        from agmo_bench.judge.untracked import judge_untracked
+
+        # A row that was typed for a number since then has taken it over.
+        typed = {
+            row.metric.value for row in self.all_rows.values() if row.metric and not row.source
+        }
+        numbers = [one for one in self.evidence.untracked if one.first not in typed]
+        alpha = float(self.evidence.alpha) / max(len(numbers), 1)
+        yield from judge_untracked(numbers, measured, self.threshold, alpha, is_for_this_one)
 
     def _unassigned_rows(self) -> list[Row]:
         assigned = {row.name for row in self.rows.values()}

@@ -29,7 +29,7 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=([^$`].*)", re.DOTALL)
 _WORDS = re.compile(r"(?!\d+$)[\w ./-]+")
 # Fields that hold our own words or ids, or what was masked when it was read.
 _NOT_TEXT = frozenset((
-    "metrics", "readout", "rules", "sources", "worst", "gains", "harness_noise", "runs_by_metric", "whole_values",
+    "metrics", "readout", "rules", "sources", "worst", "gains", "harness_noise", "runs_by_metric", "whole_values", "untracked_against",
     "commit", "snapshot", "good", "bad", "candidates", "id", "host", "cpu", "branch",
     "default_branch", "method", "obstacle", "status", "kind", "profiler", "trials",
     "case", "variant", "question", "variant_version", "token", "started", "path",

@@ -55,7 +55,7 @@ UNMISTAKABLE = (
     Form(
         ("authorization",),
         rf"""(?i)authorization{_IS}\[?\\?["']?"""
-        r"""(?:(?:bearer|basic|token|negotiate|ntlm|apikey|bot) +(?!\$)([^\s"'\\,;\]]++)"""
+        rf"""(?:(?:bearer|basic|token|negotiate|ntlm|apikey|bot) +(?!\$){_NO_AMOUNT}([^\s"'\\,;\]]++)"""
         r"""|(?:digest|oauth|aws4-hmac-sha256) +((?:,? ?[\w-]++=(?:\\?"[^"\\\n]*+\\?"|[^\s,"'\\]++))++)"""
         rf"""|{_NO_AMOUNT}([\w=+/.~-]{{8,}}+))""",
     ),

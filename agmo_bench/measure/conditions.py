@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from agmo_bench.errors import listed
 from agmo_bench.extract.guidance import Extraction
 from agmo_bench.extract.lexicon import Role, ends_in, says
+from agmo_bench.extract.separators import marks_in
 from agmo_bench.masking import Secrets
-from agmo_bench.model import Metric
+from agmo_bench.model import Baseline, Doubt, Metric
 from agmo_bench.report.figures import exact_amount
-from agmo_bench.units import Amount, kind_of, parse_amount
+from agmo_bench.units import NUMBER, Amount, kind_of, parse_amount, parse_number
+from agmo_bench.units.numbers import reads_either_way
 
 _MOST_SETTINGS = 200
 _MOST_VALUES = 8
@@ -29,7 +31,7 @@ def settings_in(found: Extraction, metrics: Sequence[Metric], secrets: Secrets) 
     """List the printed settings. One that a row follows is a metric, and is judged as one."""
     tracked = {(metric.line, metric.value) for metric in metrics}
     values: dict[str, dict[str, None]] = defaultdict(dict)
-    for name, line, _, role, amount in found.left_out:
+    for name, line, _, role, amount, _ in found.left_out:
         if role != "setting" or not name or (line, amount.value) in tracked:
             continue
         has_room = name in values or len(values) < _MOST_SETTINGS
@@ -55,9 +57,25 @@ def work_in(found: Extraction, metrics: Sequence[Metric], secrets: Secrets) -> d
     return work
 
 
+def misread_commas(
+    lines: Sequence[str], stored: Sequence[str], baseline: Baseline
+) -> Iterator[Doubt]:
+    """Doubt a baseline that took `1,100` for 1100, where today's output has decimal commas."""
+    with_commas = {digits for line in stored if "," in line for digits in re.findall(NUMBER, line)}
+    either_way = {digits for digits in with_commas if "," in digits and reads_either_way(digits)}
+    values = {metric.value for metric in baseline.metrics}
+    misread = sorted(digits for digits in either_way if parse_number(digits) in values)
+    if misread and marks_in(lines) == {","}:
+        yield Doubt(
+            f"the baseline read {misread[0]} as thousands, but the comma is a decimal one",
+            "Correct that Value in the baseline, or make this run the baseline.",
+            is_cleared_by_update=True,
+        )
+
+
 def _labelled_counts(found: Extraction) -> Iterator[tuple[str, int, Amount]]:
     """Such as `rows: 500`."""
-    for name, line, reason, role, amount in found.left_out:
+    for name, line, reason, role, amount, _ in found.left_out:
         is_a_count = role == "incidental" and reason == "a count or an id"
         if not is_a_count or kind_of(amount.unit) not in ("number", "bytes"):
             continue

@@ -15,8 +15,8 @@ from agmo_bench.shell import last_command
 from agmo_bench.units import convert
 
 # By what factor a value may lie outside those of the whole command.
-_BRIEF_TIMING = Decimal("1.5")  # beyond it, start-up would dilute a change
-_SELECTED_TIMING = Decimal(3)
+_SLOWER_IF_BRIEF = Decimal("1.4")  # beyond it, start-up would dilute a change
+_TIMING = Decimal(3)
 _COUNT = Decimal("1.05")
 _LONGEST_ARGUMENTS = 50_000  # characters
 _BRIEF_SHARE = 0.15  # of a benchmark's full time, as an estimate
@@ -112,8 +112,14 @@ class Narrower:
     def is_distorted(self, narrowed: Metric, is_brief: bool) -> bool:
         """Whether a selection gives a metric other values than the whole command does."""
         whole = self.whole[narrowed.name]
-        factor = _BRIEF_TIMING if is_brief else _SELECTED_TIMING
-        return _lie_apart(whole, narrowed, factor if whole.is_timing else _COUNT)
+        ours = [abs(sample) for sample in whole.samples]
+        theirs = [abs(convert(sample, narrowed.unit, whole.unit)) for sample in narrowed.samples]
+        above = below = _TIMING if whole.is_timing else _COUNT
+        if is_brief and whole.is_timing:
+            above, below = (
+                (below, _SLOWER_IF_BRIEF) if whole.better == "higher" else (_SLOWER_IF_BRIEF, below)
+            )
+        return min(theirs) > above * max(ours) or min(ours) > below * max(theirs)
 
     def first_selections(
         self, verdicts: Sequence[Verdict], run_seconds: float, seconds_left: float
@@ -128,9 +134,3 @@ class Narrower:
 
     def give_full_length(self, names: Collection[str]) -> None:
         self._at_full_length.update(names)
-
-
-def _lie_apart(one: Metric, other: Metric, factor: Decimal) -> bool:
-    ours = [abs(sample) for sample in one.samples]
-    theirs = [abs(convert(sample, other.unit, one.unit)) for sample in other.samples]
-    return min(theirs) > factor * max(ours) or min(ours) > factor * max(theirs)

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from agmo_bench.context import Context
 from agmo_bench.errors import CommandFailed, NoResult, NoteError
 from agmo_bench.extract.guidance import Extraction, Guidance
+from agmo_bench.extract.net import Difference, Position
 from agmo_bench.extract.pipeline import check_guidance, extract
 from agmo_bench.extract.screen import screen_tail
 from agmo_bench.follow.follower import PRINTED
-from agmo_bench.measure.conditions import settings_in, work_in
+from agmo_bench.measure.conditions import misread_commas, settings_in, work_in
 from agmo_bench.measure.fixed_time import fixed_time_harness, harness_of
 from agmo_bench.measure.observers import timed
+from agmo_bench.measure.untracked import Differences
 from agmo_bench.model import READER, TIMED, WALL_TIME, Baseline, Doubt, Metric, Readout, Run, Source
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import machine
@@ -58,6 +60,9 @@ class Measurement(NamedTuple):
     result_file: bytes | None = None
     readout: Readout = Readout()
     doubts: tuple[Doubt, ...] = ()
+    differences: Mapping[
+        Position, Difference
+    ] = {}  # the numbers that are no metrics, and that the net has caught
 
     @property
     def streams(self) -> dict[str, bytes]:
@@ -119,6 +124,8 @@ class _Printed(NamedTuple):
     metrics: tuple[Metric, ...]
     settings: Mapping[str, str]
     work: Mapping[str, str]
+    differences: Differences
+    doubts: tuple[Doubt, ...]
 
 
 class Reader:
@@ -156,17 +163,28 @@ class Reader:
                 "Try them on saved output with `agmo-bench parse --verbose`.",
             )
         readout = self._readout()._replace(settings=self._last.settings, work=self._last.work)
-        return Measurement(self._under_present_names(metrics), finished, results, readout)
+        metrics = self._under_present_names(metrics)
+        printed = self._last
+        differences = {} if arguments else printed.differences
+        return Measurement(metrics, finished, results, readout, printed.doubts, differences)
 
     def _read(self, streams: Sequence[bytes], expected: frozenset[str]) -> _Printed:
         """Extract the metrics, and let the baseline's rows follow their numbers."""
         follower = self.context.follower
         secrets = self.context.secrets
+        watcher = self.context.watcher
+        stored = watcher.stored_lines if watcher else ()
         if follower:
             expected |= follower.expected
 
         def read(guidance: Guidance) -> Extraction:
-            return extract(*streams, guidance=guidance, expected=expected, secrets=secrets)
+            return extract(
+                *streams,
+                guidance=guidance,
+                expected=expected,
+                secrets=secrets,
+                earlier_lines=stored,
+            )
 
         def read_only(names: Sequence[str]) -> Extraction:
             return read(self.guidance._replace(only=names, skip=()))
@@ -176,7 +194,22 @@ class Reader:
         self.context.warn(*found.warnings)
         # Such a harness chooses its own counts, and reports the time for each or a rate.
         work = {} if harness_of(metrics) else work_in(found, metrics, secrets)
-        return _Printed(streams, metrics, settings_in(found, metrics, secrets), work)
+        settings = settings_in(found, metrics, secrets)
+        doubts = tuple(misread_commas(found.lines, stored, follower.baseline)) if follower else ()
+        return _Printed(streams, metrics, settings, work, self._caught(found, metrics), doubts)
+
+    def _caught(self, found: Extraction, metrics: Sequence[Metric]) -> Differences:
+        """Ask the net, unless the user has said where the metrics are."""
+        watcher = self.context.watcher
+        guidance = self.guidance
+        if watcher is None or guidance.only or guidance.pattern or guidance.format:
+            return {}
+        followed = {(metric.line, metric.value) for metric in metrics if not metric.samples}
+        return {
+            position: one
+            for position, one in watcher.differences(found).items()
+            if guidance.wants(one.label) and (one.line, one.printed) not in followed
+        }
 
     def _with_timings(
         self, printed: tuple[Metric, ...], timings: Sequence[Metric], expected: frozenset[str]

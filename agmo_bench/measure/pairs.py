@@ -20,6 +20,7 @@ from agmo_bench.measure.sampler import (
     warn_of_gaps,
     with_samples,
 )
+from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import FINAL_ALPHA, Baseline, Comparison, Obstacle, Run, Source, Verdict
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.units import comparable, convert
@@ -28,7 +29,6 @@ _MOST_PAIRS = 60
 _MOST_PAIRS_IN_A_BUDGET = 150
 _TESTED_EACH_TIME = 10
 _THEN_EVERY = 5
-_CHECKED_AFTER = 2  # narrowed rounds
 
 
 class Pairs:
@@ -57,7 +57,6 @@ class Pairs:
         self._may_narrow = all(side.commit for side in olds)  # `ab` has two commands
         self._alone: Sampler | None = None
         self._waiting: set[str] = set()  # the unsure metrics of those runs that have no pair yet
-        self._checked: set[str] = set()  # for distortion
         self._state = ""
 
     @property
@@ -109,13 +108,12 @@ class Pairs:
                     del sampler.samples[self.loop.rounds :]
 
     def _is_settled(self, judge: Callable[[Run], Comparison]) -> bool:
-        has_dropped = self._drop_distorted_samples()
         self._waiting -= {metric.name for metric in self.new.samples[-1].metrics}
         # Each test is another chance of a false alarm, so they thin out.
-        is_due = self.loop.rounds <= _TESTED_EACH_TIME or not self.loop.rounds % _THEN_EVERY
-        if not is_due and not has_dropped:
+        if self.loop.rounds > _TESTED_EACH_TIME and self.loop.rounds % _THEN_EVERY:
             return False
         comparison = judge(self.result())
+        self._drop_distorted_samples({v.name for v in comparison.verdicts if v.is_settled})
         unsettled = list(filter(self._needs_pairs, comparison.verdicts))
         self._state = f"{len(unsettled)} still inconclusive"
         if unsettled and self._may_narrow:
@@ -123,7 +121,7 @@ class Pairs:
         return bool(comparison.error) or (self.loop.rounds > 1 and not unsettled)
 
     def _needs_pairs(self, verdict: Verdict) -> bool:
-        if verdict.name in self._waiting:
+        if verdict.name in self._waiting and not verdict.untracked:
             return verdict.current is not None and bool(self.new.selections)
         return not verdict.is_settled and verdict.grounds in ("pairs", "outside")
 
@@ -144,27 +142,22 @@ class Pairs:
                 for one in selections
             ]
 
-    def _drop_distorted_samples(self) -> bool:
-        """Check each metric after its first narrowed runs, and begin anew with it if they distort it."""
+    def _drop_distorted_samples(self, settled: set[str]) -> None:
+        """Begin anew with the metrics that narrowed runs have settled, but with other values."""
+        if self._narrower is None or not self.new.selections:
+            return
         narrowed = by_name([sample.metrics for sample in self.new.samples if sample.selections])
         distorted = {}
         for selection in self.new.selections:
-            assert self._narrower is not None
-            for name in selection.wanted.keys() - self._checked:
-                if len(narrowed.get(name, ())) >= _CHECKED_AFTER:
-                    self._checked.add(name)
-                    if self._narrower.is_distorted(combined(narrowed[name]), selection.is_brief):
-                        distorted[name] = selection.is_brief
-        if not distorted or self._narrower is None:
-            return False
-        for sampler in self.samplers:
+            for name in settled.intersection(selection.wanted, narrowed):
+                if self._narrower.is_distorted(combined(narrowed[name]), selection.is_brief):
+                    distorted[name] = selection.is_brief
+        for sampler in self.samplers if distorted else ():
             sampler.forget_narrowed(distorted)
         if not all(distorted.values()):
             raise NarrowingFailed(f"Run by itself, {min(distorted)} has other values.")
         self._narrower.give_full_length(distorted)
-        self._checked -= distorted.keys()
         self._waiting |= distorted.keys()
-        return True
 
     def _restore_result_file(self) -> None:
         """A narrowed run leaves only some results in --file, where a later step expects all."""
@@ -183,6 +176,13 @@ class Pairs:
 
         run = with_samples(self.run, samples, self.context)
         run = replace(run, metrics=tuple(map(combined, new.values())))
+        if self.context.watcher:
+            whole = [index for index, sample in enumerate(samples) if not sample.selections]
+            sides = (
+                [side.samples[index].differences for index in whole]
+                for side in (self.new, self.olds[0])
+            )
+            run = run.with_evidence(untracked=untracked_numbers(*sides))
         if self._alone and all(sample.selections for sample in samples):
             run = _with_runs_alone(run, self._alone)
         run = run.with_evidence(reference=self._reference(old), obstacle=obstacle)
@@ -229,7 +229,12 @@ def _with_runs_alone(paired: Run, alone: Sampler) -> Run:
             unit = in_pairs[metric.name].unit
             whole_values[metric.name] = tuple(convert(one, metric.unit, unit) for one in values)
     run = replace(paired, metrics=tuple(metrics), readout=whole.readout)
-    return run.with_evidence(runs_by_metric=runs, whole_values=whole_values, harness_noise=noise)
+    return run.with_evidence(
+        runs_by_metric=runs,
+        whole_values=whole_values,
+        harness_noise=noise,
+        untracked=whole.evidence.untracked,
+    )
 
 
 def _aligned(

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoResult
+from agmo_bench.extract.net import Difference, Position
 from agmo_bench.judge.samples import median_uncertainty
 from agmo_bench.measure.once import Measurement, Reader, Side, prepare
+from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import DEFAULT_THRESHOLD, Doubt, Metric, Readout, Run
 from agmo_bench.report.figures import exact_amount
 from agmo_bench.rows.matching import differs_in_a_count, match_rows
@@ -44,6 +46,7 @@ class Sample(NamedTuple):
     doubts: tuple[Doubt, ...] = ()
     pace: int | None = None  # the machine's, just after a run that depends on it
     selections: Sequence[Selection] = ()  # none where the whole command ran
+    differences: Mapping[Position, Difference] = {}
 
     def is_meant_to_hold(self, name: str) -> bool:
         return not self.selections or any(name in one.wanted for one in self.selections)
@@ -106,7 +109,14 @@ class Sampler:
             self.last = measured._replace(metrics=metrics)
         pace = machine.pace() if measured.finished.cpu_ns >= _COMPUTING_NS else None
         self.samples.append(
-            Sample(metrics, measured.readout, measured.doubts, pace, self.selections)
+            Sample(
+                metrics,
+                measured.readout,
+                measured.doubts,
+                pace,
+                self.selections,
+                measured.differences,
+            )
         )
         self.expected |= {metric.name for metric in metrics}
 
@@ -214,6 +224,9 @@ def with_samples(run: Run, samples: Sequence[Sample], context: Context) -> Run:
     about = run.about._replace(pace=f"{median(paces):.0f}" if paces else "")
     run = replace(run, readout=common_readout(samples), about=about)
     run = run.with_evidence(runs=len(samples), doubts=(*run.evidence.doubts, *samples[-1].doubts))
+    if context.watcher:
+        numbers = untracked_numbers([one.differences for one in samples if not one.selections])
+        run = run.with_evidence(untracked=numbers, untracked_against=context.watcher.stamp)
     if len(samples) == 1:
         return replace(run, metrics=samples[0].metrics)
     found = by_name([sample.metrics for sample in samples])

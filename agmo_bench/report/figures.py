@@ -1,5 +1,6 @@
 """Values, deltas and verdicts in words, the same in every report."""
 
+import shlex
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -127,6 +128,33 @@ def shown_limit(limit: Limit | None) -> str:
 
 def shown_usual(verdict: Verdict) -> str:
     return "" if verdict.usual is None else f"±{percent(verdict.usual, signed=False)}"
+
+
+def untracked_lines(verdict: Verdict, has_a_baseline: bool) -> list[str]:
+    """Show where a number that is no metric stands, and how to track or silence it."""
+    number = verdict.untracked
+    if number is None:
+        return []
+    what = (
+        f"It is one of the samples of {number.pooled_in}" if number.pooled_in else "It is no metric"
+    )
+    lines = [f"then: {number.lines[0]}", f"now:  {number.lines[1]}"]
+    if not has_a_baseline:
+        return [
+            *lines,
+            f"{what}. Track it with --pattern, or leave it out with --skip {shlex.quote(number.label)}.",
+        ]
+    name = (
+        f"{number.label} {number.name.rpartition('(')[2][:-1]}"
+        if number.pooled_in
+        else number.label
+    )
+    row = f"| {name.replace('|', ' ')} | {exact_amount(number.first, number.unit)} | | |"
+    return [
+        *lines,
+        f"{what}. To track it, add this row to baseline.md; to silence it, put off in its last cell.",
+        row,
+    ]
 
 
 def counted(count: int, noun: str) -> str:

@@ -31,6 +31,7 @@ from agmo_bench.report.figures import (
     shown_threshold,
     shown_usual,
     shown_value,
+    untracked_lines,
 )
 from agmo_bench.report.next_steps import Step, advice, next_steps
 from agmo_bench.report.parameters import grouped
@@ -98,7 +99,10 @@ def comparison_report(
         comparison.status,
         summary(comparison),
         error=str(comparison.error) if comparison.error else None,
-        alarms=[_alarm(verdict) for verdict in comparison.having(*FAILING, "changed", "accepted")],
+        alarms=[
+            _alarm(verdict, comparison)
+            for verdict in comparison.having(*FAILING, "changed", "accepted")
+        ],
         table=report_table(comparison) if has_table(comparison) else _values_table(comparison.run),
         footnotes=footnotes(comparison),
         warnings=comparison.warnings,
@@ -262,7 +266,7 @@ def _values_table(run: Run) -> Section:
     return Section(("Metric", "Value", "Better"), rows)
 
 
-def _alarm(verdict: Verdict) -> Callout:
+def _alarm(verdict: Verdict, comparison: Comparison) -> Callout:
     baseline, current = shown_sides(verdict)
     lines = [f"baseline: {baseline}", f"current:  {current}"]
     if verdict.threshold is not None:
@@ -273,7 +277,9 @@ def _alarm(verdict: Verdict) -> Callout:
         lines.append(
             "The baseline's own commit is as bad now: look at servers, dependencies and data."
         )
-    if verdict.status == "changed":
+    if verdict.untracked:
+        lines = untracked_lines(verdict, comparison.run.evidence.untracked_against is not None)
+    elif verdict.status == "changed":
         lines.append("Its direction is unknown: set Better to lower or higher in baseline.md.")
     return Callout(
         TONES[verdict.status],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agmo_bench.model import About, Evidence, Readout, Source, Spot
+from agmo_bench.model import About, Evidence, Readout, Source, Spot, Untracked
 from agmo_bench.report.escape import data_comment
 
 SOURCES_START = "<!-- agmo-bench sources "
@@ -37,9 +37,19 @@ def evidence_fields(evidence: Evidence) -> dict[str, Any]:
     if evidence.whole_values:
         whole = evidence.whole_values
         found["whole_values"] = {name: list(map(str, values)) for name, values in whole.items()}
+    if evidence.untracked:
+        found["untracked"] = list(map(_untracked_fields, evidence.untracked))
     readout = evidence.reference.readout if evidence.reference else Readout()
     old_side = {"old_settings": readout.settings, "old_work": readout.work}
     return found | {name: value for name, value in old_side.items() if value}
+
+
+def _untracked_fields(number: Untracked) -> dict[str, object]:
+    return number._asdict() | {
+        "first": str(number.first),
+        "samples": list(map(str, number.samples)),
+        "old_samples": list(map(str, number.old_samples)),
+    }
 
 
 def evidence_comment(evidence: Evidence) -> str:

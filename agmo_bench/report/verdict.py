@@ -12,6 +12,7 @@ from agmo_bench.report.figures import (
     finding,
     paired_against,
     shown_threshold,
+    untracked_lines,
 )
 from agmo_bench.report.next_steps import advice
 from agmo_bench.report.obsidian import quoted, report_markdown
@@ -49,10 +50,13 @@ def callout(
 ) -> str:
     """`since` holds Markdown to put after a metric's line. `home` leads to the baseline's folder."""
     notable = comparison.having(*FAILING, *DOUBTFUL, "accepted") or comparison.having("improved")
-    lines = [
-        inline(f"{verdict.name} {finding(verdict)}") + (since or {}).get(verdict.name, "")
-        for verdict in notable[:_MOST_FINDINGS]
-    ]
+    has_a_baseline = comparison.run.evidence.untracked_against is not None
+    lines = []
+    for verdict in notable[:_MOST_FINDINGS]:
+        lines.append(
+            inline(f"{verdict.name} {finding(verdict)}") + (since or {}).get(verdict.name, "")
+        )
+        lines += map(inline, untracked_lines(verdict, has_a_baseline))
     if len(notable) > _MOST_FINDINGS:
         lines.append(f"… and {len(notable) - _MOST_FINDINGS} more")
     if error := comparison.error:

@@ -101,7 +101,7 @@ def _scan_duration(text: str, position: int) -> tuple[Amount, int] | None:
     parts: list[tuple[Decimal, str]] = []
     rank, end, short = -1, position, False
     while match := _DURATION_PART.match(text, end):
-        unit = _SHORT_TIMES.get(match[2] or "", match[3])
+        unit = _SHORT_TIMES.get(match[2] or "", match[3]).replace("µ", "μ")
         if unit not in TIMES or _LONGEST_FIRST.index(TIMES[unit]) <= rank:
             break
         parts.append((Decimal(match[1].replace(",", ".")), unit))

@@ -69,12 +69,15 @@ _PER_SECOND = {
     "nps",
     "sps",
     "lips",
+    "lps",
+    "wips",
 }
 PER_CYCLE = ("cycle", "clock", "clk")
 _FIXED_RATES = {
     "rpm": "count/minute",
     "tpm": "count/minute",
     "qpm": "count/minute",
+    "lpm": "count/minute",
     "mips": "megacount/second",
 }
 _SCALED_THING = (

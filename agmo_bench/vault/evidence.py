@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import Baseline, Doubt, Evidence, Method, Obstacle, Readout
+from agmo_bench.model import Baseline, Doubt, Evidence, Method, Obstacle, Readout, Untracked
 from agmo_bench.report.sources import EVIDENCE_START
+from agmo_bench.units import parse_number
 from agmo_bench.vault.older import records as older
 from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.sources import DAMAGED, number_in
@@ -46,10 +47,12 @@ def evidence_from(fields: dict[str, Any], reference: Baseline | None) -> Evidenc
         method=method,
         runs=max(1, int(fields.get("runs", 1))),
         runs_by_metric={name: int(runs) for name, runs in fields.get("runs_by_metric", {}).items()},
-        whole_values={name: tuple(map(Decimal, values)) for name, values in whole.items()},
+        whole_values={name: _numbers(values) for name, values in whole.items()},
         reference=reference,
         alpha=number_in(fields.get("alpha", default.alpha)),
         harness_noise={name: number_in(percent) for name, percent in noise.items()},
+        untracked=tuple(map(_untracked, fields.get("untracked", ()))),
+        untracked_against=fields.get("untracked_against"),
         is_fixed_time=bool(fields.get("is_fixed_time")),
         obstacle=obstacle if obstacle in get_args(Obstacle) else "",  # type: ignore[arg-type]
         accepted=_texts(fields.get("accepted", {})),
@@ -59,6 +62,28 @@ def evidence_from(fields: dict[str, Any], reference: Baseline | None) -> Evidenc
         warnings=tuple(map(str, fields.get("warnings", ()))),
         flags=tuple((str(flag), *map(str, rest)) for flag, *rest in fields.get("flags", ())),
         is_declared=bool(fields.get("is_declared")),
+    )
+
+
+def _numbers(texts: list[str]) -> tuple[Decimal, ...]:
+    numbers = tuple(number for number in map(parse_number, texts) if number is not None)
+    if len(numbers) < len(texts):
+        raise ValueError(texts)
+    return numbers
+
+
+def _untracked(fields: dict[str, Any]) -> Untracked:
+    first, sample, *others = _numbers([fields["first"], *fields["samples"]])
+    then, now = map(str, fields["lines"])
+    return Untracked(
+        name=str(fields["name"]),
+        label=str(fields["label"]),
+        unit=str(fields["unit"]),
+        first=first,
+        samples=(sample, *others),
+        old_samples=_numbers(fields["old_samples"]),
+        lines=(then, now),
+        pooled_in=str(fields["pooled_in"]),
     )
 
 

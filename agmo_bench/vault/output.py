@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
+from agmo_bench.model import Baseline
 from agmo_bench.report.escape import join_templater
 from agmo_bench.report.output import CUT, STREAMS
 from agmo_bench.report.record import fence_entry, record_of
 from agmo_bench.vault import files
+from agmo_bench.vault.notes import read_run
 from agmo_bench.vault.outline import Outline
 
 _ATTACHED = re.compile(r"_attachments/([^/\\|\]\n]+-output\.txt(?:\.gz)?)\|")
@@ -44,7 +46,7 @@ def stream_blocks(text: str) -> dict[str, str]:
     return blocks or ({"stdout": "\n".join(typed)} if typed else {})
 
 
-def read_output(path: Path, attachments: Path) -> Output | None:
+def read_output(path: Path, attachments: Path, most: int = _MOST_ATTACHED) -> Output | None:
     """An output that is too long for a note is whole only where its attachment is at hand."""
     text = files.read_text(path)
     blocks = stream_blocks(text)
@@ -52,7 +54,7 @@ def read_output(path: Path, attachments: Path) -> Output | None:
     if (
         is_cut
         and (names := _ATTACHED.findall(text))
-        and (whole := _attached(attachments / names[-1]))
+        and (whole := _attached(attachments / names[-1], most))
     ):
         blocks, is_cut = whole, False
     streams = (
@@ -64,11 +66,26 @@ def read_output(path: Path, attachments: Path) -> Output | None:
     return Output(streams, is_cut) if streams else None
 
 
-def _attached(path: Path) -> dict[str, str]:
+def baseline_output(baseline: Baseline, folder: Path, most: int) -> Output | None:
+    """Read a baseline's output from its own note or, as after version 0.1, from its run's."""
+    attachments = folder / "_attachments"
+    is_its_own = baseline.path and not baseline.readout.is_stale
+    output = read_output(baseline.path, attachments, most) if baseline.path and is_its_own else None
+    source = folder / f"{baseline.source}.md"
+    if (output and not output.is_cut) or not baseline.source or not source.is_file():
+        return output
+    if read_run(source).started != baseline.started:  # a deleted run's name is used again
+        return output
+    return read_output(source, attachments, most) or output
+
+
+def _attached(path: Path, most: int) -> dict[str, str]:
     with suppress(BenchError, zlib.error):
-        data = files.read_bytes(path, _MOST_ATTACHED)
+        data = files.read_bytes(path, most)
         if path.suffix == ".gz":
-            data = zlib.decompressobj(wbits=31).decompress(data, _MOST_ATTACHED)
+            data = zlib.decompressobj(wbits=31).decompress(data, most)
+            if len(data) == most:
+                return {}
         _, *parts = re.split(rf"(?m)^\[({'|'.join(STREAMS)})\]\n", data.decode(errors="replace"))
         names = parts[::2]
         return dict(zip(names, parts[1::2], strict=True)) if len(set(names)) == len(names) else {}

@@ -18,6 +18,7 @@ _PHRASE = re.compile(r"\S+(?: \S+)*")
 _TITLE = re.compile(r"(?:# )?\S+(?: %(?!\S)| [(\[][^()\[\]]{1,20}[)\]])?")
 _ASIDE = re.compile(r" ?\( *[^()\s][^()]{0,20}\)|[*†]+")
 _LABELLED = re.compile(r"[^\W\d]\d{0,3}[)\]]? ?[:=] *[-+]?\.?\d")
+_ENDS_A_SENTENCE = re.compile(r"\d+\.\d+ \w+\.")  # `0.25 sec.`
 _SIZES = re.compile(r"\b(\w{1,12})=\d++(?: ++\1=\d++)++")  # `n=10  n=100` over the columns
 _ORNAMENT = re.compile(r"^\s*#(?= |$)|(?<= )[|│:](?= |$)|\.{3,}|={3,}")
 _TITLE_WORDS = (
@@ -112,7 +113,9 @@ def _is_header(line: str) -> bool:
         r"[^:]{1,60}: +\S+(?: \S+)* *$", line
     )
     has_a_value = any(
-        span.is_number and re.fullmatch(r"\d+\.\d{3,}", span.text) for span in _spans(line)
+        (span.is_number and re.fullmatch(r"\d+\.\d{3,}", span.text))
+        or _ENDS_A_SENTENCE.fullmatch(span.text)
+        for span in _spans(line)
     )
     if not line.strip() or is_prose or is_pair or has_a_value or TIMESTAMP.search(line):
         return False

@@ -27,6 +27,7 @@ class Document(NamedTuple):
     data: Any
     line: int
     lead: str = ""  # the text in front of it
+    stop: int = 0  # the line after it
 
 
 def find_documents(page: Page) -> Iterator[Document]:
@@ -63,7 +64,7 @@ def find_documents(page: Page) -> Iterator[Document]:
             )
         if data and opening:
             page.claim(index, stop)
-            yield Document(data, index, line[: opening.start()])
+            yield Document(data, index, line[: opening.start()], stop)
 
 
 def _json_at(lines: list[str], index: int, column: int) -> tuple[Any, int]:

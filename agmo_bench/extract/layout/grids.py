@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from agmo_bench.extract.layout.prefixes import without_prefix
+from agmo_bench.extract.lexicon import Role, says
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import has_fraction, is_round, lex
 from agmo_bench.units import Amount, is_known, parse_amount
@@ -29,6 +30,7 @@ class Grid(NamedTuple):
     rows: list[Row]
     start: int
     stop: int
+    is_csv: bool = False
 
 
 def is_rule(line: str) -> bool:
@@ -100,6 +102,9 @@ def bar_grid(page: Page, index: int) -> Grid | None:
     )
     heads = blocks[0] if is_ruled else blocks[0][:1]
     rows = [row for block in blocks for row in block][len(heads) :]
+    is_only_a_title = len(heads) == 1 and not any(heads[0][1][1:])
+    if is_only_a_title and rows and not has_amount(rows[0][1]):
+        heads = [rows.pop(0)]
     rows = list(takewhile(lambda row: not _is_another_header(row[1], heads[-1][1]), rows))
     is_labelled = any(re.search(r"[:=] *\d+\.\d", cell) for cell in heads[-1][1])
     if not rows or is_labelled or (not is_ruled and has_amount(heads[0][1])):
@@ -121,8 +126,13 @@ def bar_grid(page: Page, index: int) -> Grid | None:
 
 
 def _is_another_header(cells: list[str], header: list[str]) -> bool:
-    """A table that is too wide goes on below, with the same corner and other titles."""
-    return any(header[:1]) and cells[:1] == header[:1] and cells != header and are_titles(cells)
+    """A table that is too wide goes on below, with the same corner and other titles.
+
+    A row of words such as `min` and `avg` heads a table of its own.
+    """
+    if any(header[:1]) and cells[:1] == header[:1] and cells != header and are_titles(cells):
+        return True
+    return not has_amount(cells) and sum(says(cell, Role.STATISTIC) for cell in cells) > 1
 
 
 def _blocks(page: Page, index: int) -> tuple[int, list[list[Row]]]:
@@ -212,6 +222,10 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
     )
     is_padded = separator == "\t" and len(header) != len(first)  # tabs used to line things up
     titles = [title for title in header if title]
+    # A comma between two digits, in a cell with spaces, is part of a number.
+    has_thousands = has_thousands or (
+        separator == "," and re.search(r"\d,\d+ +\S+  +\d", page.text(index))
+    )
     if (
         len(first) < 2
         or not has_amount(first)
@@ -237,7 +251,9 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
     while re.match(r"# ?[\w ]{1,40}: \D*$", page.text(top - 1)):
         top -= 1  # an exporter's remarks are no headings
     rows = _separated_rows(page, index, separator, titles if is_padded else header, is_padded)
-    return Grid(titles if is_padded else header, rows, top, rows[-1][0] + 1) if rows else None
+    if not rows:
+        return None
+    return Grid(titles if is_padded else header, rows, top, rows[-1][0] + 1, separator != "\t")
 
 
 def _is_header(cells: list[str], separator: str) -> bool:

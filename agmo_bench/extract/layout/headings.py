@@ -209,7 +209,7 @@ def _under(figure: Figure, headings: list[str], paragraph: int) -> Figure:
     for depth, heading in enumerate(headings):
         text, own_series = without_counter(heading)
         words = title(without_counts(split_bracketed_unit(text)[0]))
-        if not figure.is_given and _is_short(re.sub(r"\(.*\)", "", text)):
+        if not (figure.is_given or figure.is_in_csv) and _is_short(re.sub(r"\(.*\)", "", text)):
             sections.append(words)
         else:
             hints.append((f"heading {depth}", text if text.isdecimal() else words))

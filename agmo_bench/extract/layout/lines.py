@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agmo_bench.extract.figure import Figure, Place, figure_word
+from agmo_bench.extract.figure import BESIDE, Figure, Place, figure_word
 from agmo_bench.extract.layout.pairs import Pair, pairs_in
 from agmo_bench.extract.layout.prefixes import logger_in, without_counter, without_prefix
 from agmo_bench.extract.layout.records import Column, case_of, parts_of
@@ -234,6 +234,7 @@ def _figure(line: Figure, pair: Pair, pairs: list[Pair], first: Pair, place: Pla
         "tail": _qualifier(pair.tail),
         "unit": _unit_hint(unit),
         "count": pair.how_often,
+        BESIDE: " ".join(other.label for other in pairs if other is not pair and not other.is_key),
     }
     if not (pair.label or unit or parameters) and place != "aside":
         place = "prose"

@@ -52,6 +52,15 @@ def _columns(data: dict[str, Any]) -> list[Column]:
     return columns
 
 
+def _value_and_unit(fields: dict[str, Any]) -> tuple[Decimal, str] | None:
+    """Find a figure whose unit is in the next field, as with `numericValue` and `numericUnit`."""
+    for key, value in fields.items():
+        unit = fields.get(f"{key.removesuffix('value')}unit") if key.endswith("value") else None
+        if isinstance(value, Decimal) and isinstance(unit, str):
+            return value, unit
+    return None
+
+
 def _stated(fields: dict[str, Any]) -> Direction | None:
     """`"better": "higher"`, or `"lower_is_better": true`."""
     for key, value in fields.items():
@@ -128,6 +137,8 @@ class Reader:
         if self._is_a_repeat(data, case := (form, *map(str, naming))):
             return
         fields = {re.sub(r"[\W_]", "", name.lower()): value for name, value in data.items()}
+        if "value" not in fields and (pair := _value_and_unit(fields)):
+            fields = {"value": pair[0], "unit": pair[1]}
         is_entry = "value" in fields and not isinstance(fields["value"], dict | list)
         name = next(
             (fields[field] for field in _ENTRY_NAMES if isinstance(fields.get(field), str)), ""

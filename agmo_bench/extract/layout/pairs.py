@@ -167,7 +167,7 @@ def _is_work_done(tokens: list[Token], index: int) -> bool:
 
 def _is_chosen(amount: Amount) -> bool:
     return is_round(amount.digits) or (
-        amount.unit == "%" and says(f"{amount.digits}%", Role.PERCENTILE)
+        amount.unit == "%" and says(f"{amount.value.normalize():f}%", Role.PERCENTILE)
     )
 
 

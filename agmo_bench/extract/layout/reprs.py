@@ -8,7 +8,7 @@ OPENING = re.compile(r"(?:\[\s*+)?\{\s*+(?:['\"]|:\w++ ?=>|\w++: |$)|^\[$")
 _TOKEN = re.compile(
     r"""(?P<string>"(?:[^"\\]|\\.)*+")|'(?P<quoted>(?:[^'\\]|\\.)*+)'"""
     r"|(?<![\w.])[A-Za-z_][\w.]*+\((?P<wrapped>-?\d[\d.e+-]*+)(?:,[^()]{0,80}+)?\)"  # np.float64(0.5), tensor(0.5)
-    r"|:(?P<symbol>\w++)(?= ?=>)|(?<![\w.])(?P<word>[^\W\d]\w*+)|=>|(?P<bracket>[{}\[\]()])"
+    r"|:(?P<symbol>\w++)(?= ?=>)|(?<![\w.])(?:-(?=nan|inf))?(?P<word>[^\W\d]\w*+)|=>|(?P<bracket>[{}\[\]()])"
 )
 _LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*+[}\]])')
 _WORDS = {"True": "true", "False": "false", "true": "true", "false": "false"}

@@ -120,6 +120,13 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
     columns = [
         _column(title, [cells[at] for cells in filled]) for at, title in enumerate(grid.header)
     ]
+    # The column that names the figures goes after those that name the case.
+    if (
+        len(columns) > 2
+        and is_key(columns[0].key, Role.METRIC)
+        and is_key(columns[1].key, Role.CASE)
+    ):
+        columns[:2] = columns[1], columns[0]
     parts = parts_of_table(columns)
     if any(column.measures for column in columns):
         page.expect_metrics(
@@ -147,6 +154,8 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
             )  # a row of one cell heads those below
             continue
         case = above = _continued(case_of(columns, parts, row), above)
+        if len(rows) == 1:
+            case = case._replace(hints=[*case.hints, *_leading_parameters(columns, parts)])
         for at, place in places.items():
             if not (amount := columns[at].amounts[row]):
                 continue
@@ -165,7 +174,22 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
                 continue
             figure, repeats[key] = _figure(table, case, columns[at].key, amount, line), []
             parameters = tuple(filter(None, (group, *figure.parameters)))
-            yield figure._replace(place=place, parameters=parameters, repeats=repeats[key])
+            yield figure._replace(
+                is_in_csv=grid.is_csv, place=place, parameters=parameters, repeats=repeats[key]
+            )
+
+
+def _leading_parameters(columns: list[Column], parts: list[Part]) -> Iterator[tuple[str, str]]:
+    """List the whole numbers in front of a lone row's results. Under a repeated header they tell its case."""
+    for column, part in zip(columns, parts, strict=True):
+        if column.measures:
+            return
+        is_whole = column.is_numeric and not column.unit and not has_fraction(column.numbers[0])
+        is_counted = len(column.key) > 2 and says(
+            column.key, Role.COUNT | Role.ITERATIONS | Role.ID
+        )
+        if part == "figure" and is_whole and not is_counted:
+            yield column.key, f"{column.key}={column.cells[0]}"
 
 
 def _described(grid: Grid, page: Page, columns: list[Column], parts: list[Part]) -> _Table:

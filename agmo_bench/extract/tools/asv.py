@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.figure import Figure, given
+from agmo_bench.extract.page import Page
 from agmo_bench.units import Amount, kind_of, parse_number
 
 # Without a UTF-8 locale, · is printed as -, ± as ~ and μ as u.
@@ -28,11 +29,11 @@ def unit_by_name(benchmark: str) -> str:
     return "B" if re.match(r"(?:peak)?mem_|(?:Peak)?Mem[A-Z_]", function) else ""
 
 
-def reading(benchmark: str, parameters: Sequence[str], amount: Amount, line: int = 0) -> Reading:
+def reading(benchmark: str, parameters: Sequence[str], amount: Amount, line: int = 0) -> Figure:
     name = f"{benchmark}({', '.join(parameters)})" if parameters else benchmark
     if label := _LABELS.get(kind_of(amount.unit)):
-        return Reading((name,), label, amount, line)
-    return Reading((), name, amount, line)
+        return given(name, label, amount, line)
+    return given("", name, amount, line)
 
 
 def _amount(text: str, benchmark: str) -> Amount | None:
@@ -73,7 +74,7 @@ def _cells(page: Page, top: int) -> Iterator[tuple[list[str], str, int]]:
             yield [*cells[:down], *parameters], cell, index
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     steps = list(page.matching(_STEP.pattern))
     commit = environment = ""
     seen: Counter[tuple[str, str, str]] = Counter()
@@ -94,9 +95,7 @@ def read(page: Page) -> Iterator[Reading]:
             _cells(page, index + 1) if has_table else [([], result[2], index)]
         ):
             if amount := _amount(text, result[1]):
-                found = reading(benchmark, parameters, amount, line)
-                found.hints = (environment, commit)
-                yield found
+                yield reading(benchmark, parameters, amount, line).with_hints(environment, commit)
     if steps:
         stop = steps[-1][0] + 1
         while page.text(stop).startswith(" "):

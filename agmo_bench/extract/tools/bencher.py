@@ -1,10 +1,11 @@
 """Bencher Metric Format, which prints neither units nor directions."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Reading
-from agmo_bench.extract.tools.rules import json_figure
+from agmo_bench.extract.tools.rules import json_figure, records
 
 MEASURES = {
     "latency": "ns",
@@ -16,8 +17,15 @@ MEASURES = {
 _FIELDS = {"value", "lower_value", "upper_value"}
 
 
-def read_document(document: Document) -> Iterator[Reading]:
-    benchmarks = document.data if isinstance(document.data, dict) else {}
+def _measures(results: object) -> object:
+    """Version 1 lists a benchmark's results, each with its `measures`."""
+    listed = records(results, "measures")
+    return listed[0]["measures"] if listed and listed == results and len(listed) == 1 else results
+
+
+def read_document(document: Document) -> Iterator[Figure]:
+    data = document.data if isinstance(document.data, dict) else {}
+    benchmarks: dict[str, Any] = {name: _measures(results) for name, results in data.items()}
     if not all(isinstance(measures, dict) for measures in benchmarks.values()):
         return
     entries = [

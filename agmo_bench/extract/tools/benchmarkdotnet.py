@@ -4,29 +4,30 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
 from agmo_bench.extract.layout.grids import bar_grid, is_blank
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, binary, figure, json_figure, records
 
 _WITH_ERROR = re.compile(r"\|? *(?:Type +\| *)?Method +\|.* Mean +\| +Error ")
 # Any column can be hidden, but the rule under the header stays its own: `|------- |------:|`.
 _RULE = re.compile(r"\|?(?:-++ \|)++-++:\|(?:-++[ :]\|)*+ *+$")
+_GENERATED_ID = re.compile(r"Job-[A-Z]{6}")  # of a job without a name; it differs at each launch
 _STATISTICS = {"Error", "StdErr", "StdDev", "Median", "Op/s", "Gen0", "Allocated"}
 
 
-def _read_row(row: dict[str, str], keys: list[str], index: int) -> Iterator[Reading]:
+def _read_row(row: dict[str, str], keys: list[str], index: int) -> Iterator[Figure]:
     parts = [
         row[key] if key in ("Type", "Method") else f"{key}={row[key]}"
         for key in keys
-        if not is_blank(row[key])
+        if not is_blank(row[key]) and not _GENERATED_ID.fullmatch(row[key])
     ]
     name = " ".join(parts)
     yield from figure(name, "time", row.get("Mean", row.get("Median", "")), index, localised=True)
     allocated = "0 B" if row.get("Allocated") == "-" else row.get("Allocated", "")
     for reading in figure(name, "memory", allocated, index, localised=True):
-        reading.amount = binary(reading.amount)
-        yield reading
+        yield reading._replace(amount=binary(reading.amount))
 
 
 def _case_columns(header: list[str]) -> list[str]:
@@ -35,7 +36,7 @@ def _case_columns(header: list[str]) -> list[str]:
     return list(takewhile(lambda title: title not in figures, header))
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     for start, header in page.matching(r".*\| +(?:Mean|Median|Allocated) +\|"):
         is_its_own = _WITH_ERROR.match(header.string) or _RULE.match(page.text(start + 1))
         if not is_its_own or (grid := bar_grid(page, start)) is None:
@@ -55,7 +56,7 @@ def read(page: Page) -> Iterator[Reading]:
     page.discard(r"BenchmarkDotNet[ =]v\d|.* logical (?:cores? )?and \d+ physical core")
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     for benchmark in records(at(document.data, "Benchmarks"), "Method", "Statistics"):
         name = f"{benchmark['Method']} {str(benchmark.get('Parameters') or '').replace('&', ' ')}".strip()
         job = (
@@ -64,11 +65,11 @@ def read_document(document: Document) -> Iterator[Reading]:
             .partition("(")[0]
             .partition(" [")[0]
         )
+        job = _GENERATED_ID.sub("", job)
         for reading in (
             *json_figure(name, "time", at(benchmark, "Statistics", "Mean"), document, "ns"),
             *json_figure(
                 name, "memory", at(benchmark, "Memory", "BytesAllocatedPerOperation"), document, "B"
             ),
         ):
-            reading.hints = (str(benchmark.get("Type")), job)
-            yield reading
+            yield reading.with_hints(str(benchmark.get("Type")), job)

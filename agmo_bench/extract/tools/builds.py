@@ -1,21 +1,21 @@
-"""webpack, esbuild, size-limit and ffmpeg."""
+"""webpack, esbuild, size-limit, ffmpeg and Forge."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
 from agmo_bench.extract.naming import tidy
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import by_rules, json_figure, records
 
 _SIZE_LIMIT_KEYS = {"name", "passed", "size", "sizeLimit", "running", "loading"}
 
 
-def _without_hashes(readings: Iterator[Reading]) -> Iterator[Reading]:
-    return (replace(reading, context=(tidy(reading.context[0]),)) for reading in readings)
+def _without_hashes(readings: Iterator[Figure]) -> Iterator[Figure]:
+    return (reading._replace(parameters=(tidy(reading.parameters[0]),)) for reading in readings)
 
 
-def webpack(page: Page) -> Iterator[Reading]:
+def webpack(page: Page) -> Iterator[Figure]:
     rules = [
         r"asset (?P<name>\S+) <size> ",
         r"(?P<name>webpack|Rspack) [\d.]+ compiled .{0,60}?in <time>",
@@ -24,15 +24,14 @@ def webpack(page: Page) -> Iterator[Reading]:
     return _without_hashes(by_rules(page, rules, block=block, noise=noise))
 
 
-def esbuild(page: Page) -> Iterator[Reading]:
+def esbuild(page: Page) -> Iterator[Figure]:
     rules = [r"(?P<name>\S++) ++<size>(?<=b) *+(?:⚠️?)?$", r"⚡ (?P<name>Done) in <time>"]
     for reading in _without_hashes(by_rules(page, rules, powers_of_two=True)):
-        if reading.amount.unit == "b":
-            reading.amount = reading.amount._replace(unit="B")
-        yield reading
+        unit = "B" if reading.amount.unit == "b" else reading.amount.unit
+        yield reading._replace(amount=reading.amount._replace(unit=unit))
 
 
-def size_limit_document(document: Document) -> Iterator[Reading]:
+def size_limit_document(document: Document) -> Iterator[Figure]:
     checks = records(document.data, "name", "size")
     # Anyone may print a name and a size, but then beside keys of their own.
     if (
@@ -48,7 +47,7 @@ def size_limit_document(document: Document) -> Iterator[Reading]:
             yield from json_figure(name, f"{key} time", check.get(key), document, "s")
 
 
-def ffmpeg(page: Page) -> Iterator[Reading]:
+def ffmpeg(page: Page) -> Iterator[Figure]:
     rules = [
         r"(?:frame=|L?size=).* speed= *<speed>",
         r"bench: utime=<utime> stime=<> rtime=<rtime>",
@@ -63,3 +62,9 @@ def ffmpeg(page: Page) -> Iterator[Reading]:
     # Only the last progress line is of the whole run.
     yield from {reading.label: reading for reading in found}.values()
     page.discard(rf"\s*+{noise}")
+
+
+def forge(page: Page) -> Iterator[Figure]:
+    """Forge's gas snapshot, and its test log. A fuzz test has a mean (μ) and a median (~)."""
+    test = r"(?:\[PASS\] )?(?P<name>[\w:]++\(.{0,300}?\)) "
+    return by_rules(page, [rf"{test}\(gas: <gas>\)", rf"{test}\(runs: \d+, μ: \d+, ~: <gas>\)"])

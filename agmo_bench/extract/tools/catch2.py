@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.figure import Figure
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import by_rules, figure
 
 _SETUP = re.compile(r"(.{0,200}?) *+(?<!\S)\d++ ++\d++ ++([\d.]++ \w++) *+")
 _FIGURES = re.compile(r" ++([\d.]++ \w++) ++[\d.]++ \w++ ++[\d.]++ \w++ *+")
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     for start, header in page.matching(r"benchmark name +samples +iterations +(\w+)"):
         above = [page.lines[line].strip() for line in range(max(start - 12, 0), start)]
         rules = [position for position, text in enumerate(above) if text.startswith("-----")]
@@ -26,8 +27,7 @@ def read(page: Page) -> Iterator[Reading]:
                     below[1] if below else setup[2],
                     index + bool(below),
                 ):
-                    reading.hints = (test_case,)
-                    yield reading
+                    yield reading.with_hints(test_case)
                 page.claim(start, index + (3 if below else 1))
                 name = ""
             else:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.figure import Figure
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import by_rules, figure
 
 
-def openssl(page: Page) -> Iterator[Reading]:
+def openssl(page: Page) -> Iterator[Figure]:
     for start, header in page.matching(
         r"type((?: ++\d++ bytes)++)| ++(?:[\w.]++ ++)++((?:[\w.]++/s *+)++)$"
     ):
@@ -25,7 +26,7 @@ def openssl(page: Page) -> Iterator[Reading]:
     )
 
 
-def seven_zip(page: Page) -> Iterator[Reading]:
+def seven_zip(page: Page) -> Iterator[Figure]:
     rules = [
         r"Avr: ++<compress bandwidth:KiB/s> [^|]*\| ++<decompress bandwidth:KiB/s> ",
         r"Avr: ",
@@ -34,7 +35,7 @@ def seven_zip(page: Page) -> Iterator[Reading]:
     return by_rules(page, rules, block=r"7-Zip ")
 
 
-def zstd(page: Page) -> Iterator[Reading]:
+def zstd(page: Page) -> Iterator[Figure]:
     drawn = r" *(?P<level>-?\d+)#(?P<file>.{0,40}?) *: *\d+ -> *\d+ \(x?(?P<ratio>[\d.]+)\), *(?P<to>[\d.]+ MB/s)[ ,]+(?P<back>[\d.]+ MB/s)"
     quiet = r"-(?P<level>-?\d+) +\d+ \((?P<ratio>[\d.]+)\) +(?P<to>[\d.]+ MB/s) +(?P<back>[\d.]+ MB/s) +(?P<file>.*)"
     for index, row in (*page.matching(drawn), *page.matching(quiet)):

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.figure import Figure
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, by_rules
 
 
-def redis_benchmark(page: Page) -> Iterator[Reading]:
+def redis_benchmark(page: Page) -> Iterator[Figure]:
     rules = [
         r"====== (?P<name>.+?) ======",
         r"(?:throughput summary: )?<throughput:req/s> requests per second *$",
@@ -17,7 +18,7 @@ def redis_benchmark(page: Page) -> Iterator[Reading]:
     yield from by_rules(page, [quiet], requires=r".* requests per second, p50=")
 
 
-def memtier(page: Page) -> Iterator[Reading]:
+def memtier(page: Page) -> Iterator[Figure]:
     columns = r"<throughput:ops/s>(?: ++[\d.-]++){2} ++<mean latency:ms> ++<p50 latency:ms> ++<p99 latency:ms> "
     noise = r"\[RUN #|Waits |(?:SET|GET|WAIT) +[\d.]+ +[\d.]+$"
     yield from by_rules(
@@ -28,7 +29,7 @@ def memtier(page: Page) -> Iterator[Reading]:
     )
 
 
-def pgbench(page: Page) -> Iterator[Reading]:
+def pgbench(page: Page) -> Iterator[Figure]:
     rules = [
         r"transaction type: (?P<hint>.+)",
         r"number of failed transactions: <failed transactions> \(",
@@ -46,7 +47,7 @@ def pgbench(page: Page) -> Iterator[Reading]:
     page.discard(r"progress: [\d.]+ s, |pgbench \(")
 
 
-def sysbench(page: Page) -> Iterator[Reading]:
+def sysbench(page: Page) -> Iterator[Figure]:
     rules = [
         r"(?:events per second|events/s \(eps\)): +<throughput:events/s>",
         r"Total operations: \d+ \( *<throughput:ops/s> per second",
@@ -60,13 +61,17 @@ def sysbench(page: Page) -> Iterator[Reading]:
         r"avg: +<mean latency:ms>",
         *(rf"{rank}th percentile: +<p{rank} latency:ms>" for rank in (50, 90, 95, 99)),
     ]
+    is_of_a_database = any(page.matching(r" +ignored errors: "))
+    failures = {"ignored errors": r"ignored errors: +(\d+)"} if is_of_a_database else {}
     # Only the mutex test does a fixed amount of work, one event a thread; the others run for a fixed time.
     if any(page.matching(r" +events \(avg/stddev\): +1\.0000/")):
         rules.append(r"(?:total time|time elapsed): +<total time>")
-    return by_rules(page, rules, block=r"sysbench \d", noise=r"execution time \(avg")
+    return by_rules(
+        page, rules, block=r"sysbench \d", noise=r"execution time \(avg", failures=failures
+    )
 
 
-def db_bench(page: Page) -> Iterator[Reading]:
+def db_bench(page: Page) -> Iterator[Figure]:
     """RocksDB's and LevelDB's."""
     rules = [
         r"(?P<name>\w++) *+: ++<time>(?: <throughput>(?: [\d.]+ seconds \d+ operations)?)?;(?: ++<bandwidth>(?<=/s))?"
@@ -74,7 +79,7 @@ def db_bench(page: Page) -> Iterator[Reading]:
     return by_rules(page, rules, block=r"Keys: +\d+ bytes each", powers_of_two=True)
 
 
-def ycsb(page: Page) -> Iterator[Reading]:
+def ycsb(page: Page) -> Iterator[Figure]:
     operation = r"\[(?P<name>(?!CLEANUP|TOTAL_GC)[\w-]+)\], "
     rules = [
         rf"{operation}Throughput\(ops/sec\), <throughput:ops/s>",
@@ -84,4 +89,9 @@ def ycsb(page: Page) -> Iterator[Reading]:
             for rank in (50, 95, 99)
         ),
     ]
-    return by_rules(page, rules, noise=r"\[[\w%-]+\], |.{0,40} \d+ sec: \d+ operations")
+    return by_rules(
+        page,
+        rules,
+        noise=r"\[[\w%-]+\], |.{0,40} \d+ sec: \d+ operations",
+        failures={"failed operations": r"\[[\w-]+\], Return=(?!OK|0,)[\w-]+, (\d+)"},
+    )

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure, records
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     job = name = unit = ""
     own = []
     for index, line in page.free():
@@ -33,7 +34,7 @@ def read(page: Page) -> Iterator[Reading]:
         page.claim(own[0], own[-1] + 1)
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     for job in records(at(document.data, "jobs"), "jobname"):
         for direction in ("read", "write", "trim"):
             figures, name = job.get(direction), f"{job['jobname']} {direction}"

@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
+from agmo_bench.extract.figure import Figure, given
 from agmo_bench.extract.layout.documents import json_amount
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.model import Direction
 from agmo_bench.units import kind_of, label_unit, parse_number
 
@@ -17,7 +18,7 @@ _RESULT = re.compile(
 _NAME_ALONE = re.compile(r"Benchmark((?![a-z])\S++)(?:\s*$|\s*\t)")
 _PROCS = re.compile(r"-\d+$")
 _MAJOR_VERSION = re.compile(r"/v(?:[2-9]|[1-9]\d+)$")
-_LABELS = {
+LABELS = {
     "ns/op": "time",
     "sec/op": "time",
     "B/op": "memory",
@@ -58,7 +59,7 @@ def _lines(page: Page) -> Iterator[tuple[int, str]]:
             yield index, str(json.loads(line).get("Output", "")).rstrip("\n")
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     package, pending = "", None
     results: list[tuple[str, str, list[str], int]] = []
     directions: dict[str, Direction] = {}
@@ -96,11 +97,11 @@ def read(page: Page) -> Iterator[Reading]:
             # A custom unit can hold a real one: p99-ns.
             implied = label_unit(unit) if kind_of(unit) == "number" else ""
             if amount := json_amount(parse_number(digits), implied or unit):
-                yield Reading(
-                    (name,),
-                    _LABELS.get(unit, unit.removesuffix("/op")),
+                found = given(
+                    name,
+                    LABELS.get(unit, unit.removesuffix("/op")),
                     amount,
                     index,
                     directions.get(unit),
-                    benchmark=benchmark,
                 )
+                yield found._replace(benchmark=benchmark)

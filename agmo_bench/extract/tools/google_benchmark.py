@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
+from agmo_bench.extract.figure import Figure, given
 from agmo_bench.extract.layout.documents import Document
 from agmo_bench.extract.layout.grids import separated_cells
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, records
 from agmo_bench.units import Amount, parse_number
 
@@ -25,7 +26,7 @@ _BOOKKEEPING = {
 Row = tuple[str, int, dict[str, Amount]]
 
 
-def _readings(rows: Iterable[Row]) -> Iterator[Reading]:
+def _readings(rows: Iterable[Row]) -> Iterator[Figure]:
     listed = list(rows)
     names = {name for name, _, _ in listed}
     for name, line, figures in listed:
@@ -38,8 +39,8 @@ def _readings(rows: Iterable[Row]) -> Iterator[Reading]:
             continue
         for key, amount in figures.items():
             label, unit = _RATES.get(key, (key, amount.unit))
-            yield Reading(
-                (name,),
+            yield given(
+                name,
                 label,
                 amount._replace(unit=amount.unit if "B/s" in amount.unit else unit),
                 line,
@@ -107,14 +108,14 @@ def _csv_rows(page: Page) -> Iterator[Row]:
         page.claim(start, stop)
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     yield from _readings([*_console_rows(page), *_csv_rows(page)])
     page.discard(
         r"Run on \(\d+ X |CPU Caches:|  L\d (?:Data|Instruction|Unified) |Load Average: |Running \S+$"
     )
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     return _readings(
         _record_row(r, document.line)
         for r in records(at(document.data, "benchmarks"), "name", "real_time")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.figure import Figure
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import by_rules
 
 
-def trtexec(page: Page) -> Iterator[Reading]:
+def trtexec(page: Page) -> Iterator[Figure]:
     def statistics(title: str, name: str) -> str:
         return rf".*\] {title}: min = .* mean = <mean {name}>, .*percentile\(99%\) = <p99 {name}>"
 
@@ -19,7 +20,7 @@ def trtexec(page: Page) -> Iterator[Reading]:
     page.discard(r"\[[\d/:-]+\] \[[IWV]\] ")
 
 
-def nccl(page: Page) -> Iterator[Reading]:
+def nccl(page: Page) -> Iterator[Figure]:
     """The out-of-place figures for each message size."""
     row = r"(?P<name>\d++) ++\d++ ++\w++(?: ++[a-z]++)?(?: ++-?\d++(?= ++[\d.]++ ++[\d.]++ ++[\d.]++ ))?"
     row += r" ++<time:us> ++<> ++<bus bandwidth:GB/s> "

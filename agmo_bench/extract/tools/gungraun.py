@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.figure import Figure
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import figure
 
 _HEADING = r"\w++::\w++::\w"
@@ -17,9 +18,9 @@ _NOISE = (
 )
 
 
-def _read_benchmark(page: Page, start: int, stop: int) -> list[Reading]:
+def _read_benchmark(page: Page, start: int, stop: int) -> list[Figure]:
     name = page.text(start).partition(" -> ")[0]  # a binary's path follows the arrow
-    readings: dict[tuple[str, str], Reading] = {}
+    readings: dict[tuple[str, str], Figure] = {}
     tool, is_comparison, last = "", False, None
     for index, line in page.free(start + 1, stop):
         if title := _TOOL.match(line):
@@ -32,16 +33,14 @@ def _read_benchmark(page: Page, start: int, stop: int) -> list[Reading]:
                 continue
             unit = "B" if label.endswith(" bytes") else "%" if label.endswith(" Rate") else ""
             for reading in figure(name, label, row["count"], index, unit, "lower"):
-                reading.hints = (tool,)
-                readings[tool, label] = (
-                    reading  # the total comes after the counts of each process and thread
-                )
+                # The total comes after the counts of each process and thread.
+                readings[tool, label] = reading.with_hints(tool)
     if last is not None:
         page.claim(start, last + 1)
     return list(readings.values())
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     starts = [index for index, _ in page.matching(_HEADING)]
     stops = [*starts[1:], len(page.lines)]
     readings = [

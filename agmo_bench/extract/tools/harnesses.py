@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import MAX_DEPTH, Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, at, by_rules, json_figure
 
 
-def benchee(page: Page) -> Iterator[Reading]:
+def benchee(page: Page) -> Iterator[Figure]:
     rules = [
         r"##### With input (?P<hint>.+) #####",
         rf"{NAME} ++<throughput:i/s> ++<time> ++±[\d.]+% ++<> ++<p99 time>$",
@@ -17,14 +18,14 @@ def benchee(page: Page) -> Iterator[Reading]:
     return by_rules(page, rules, block=r"Operating System: ", noise=noise, powers_of_two=True)
 
 
-def haskell_criterion(page: Page) -> Iterator[Reading]:
+def haskell_criterion(page: Page) -> Iterator[Figure]:
     rules = [r"benchmarking (?P<name>.+)", r"time ++<time> ++\("]
     return by_rules(
         page, rules, block="benchmarking ", noise=r"(?:mean|std dev) +\d|variance introduced"
     )
 
 
-def julia(page: Page) -> Iterator[Reading]:
+def julia(page: Page) -> Iterator[Figure]:
     rules = [
         r"(?:Time +\(median\)|median time): +<time>",
         r"Memory estimate: <memory>, allocs estimate: <allocs>",
@@ -33,8 +34,8 @@ def julia(page: Page) -> Iterator[Reading]:
     yield from by_rules(page, [r"<time> \(<allocs> allocations?: <memory>[,)]"])
 
 
-def julia_document(document: Document) -> Iterator[Reading]:
-    def walk(node: object, path: tuple[str, ...], depth: int) -> Iterator[Reading]:
+def julia_document(document: Document) -> Iterator[Figure]:
+    def walk(node: object, path: tuple[str, ...], depth: int) -> Iterator[Figure]:
         match node:
             case ["BenchmarkGroup", {"data": dict(children)}] if depth < MAX_DEPTH:
                 for key, child in children.items():
@@ -53,7 +54,7 @@ def julia_document(document: Document) -> Iterator[Reading]:
                 yield from walk(result, (), 0)
 
 
-def phpbench(page: Page) -> Iterator[Reading]:
+def phpbench(page: Page) -> Iterator[Figure]:
     """Its report, where there is one, is an ordinary table."""
     if any(page.matching(r"\|.*\| (?:mem_peak|mode) ")):
         page.discard(r".*[IR]\d+ .{0,12}Mo[\d.,]+|Subjects: ")
@@ -62,13 +63,13 @@ def phpbench(page: Page) -> Iterator[Reading]:
     return by_rules(page, rules, noise="Subjects: ")
 
 
-def swift_benchmark(page: Page) -> Iterator[Reading]:
+def swift_benchmark(page: Page) -> Iterator[Figure]:
     """Its results are an ordinary table."""
     page.discard(r"running .*\.\.\. done! \(")
     return iter(())
 
 
-def perl_benchmark(page: Page) -> Iterator[Reading]:
+def perl_benchmark(page: Page) -> Iterator[Figure]:
     rules = [rf"{NAME}: ++[\d.]++ wallclock secs? \(.{{0,120}}\) @ ++<throughput>"]
     yield from by_rules(page, rules, noise=r"Benchmark: (?:timing|running) |\(warning: too few")
     page.discard(r" ++Rate ++\S|\S++ ++[\d.]++/s(?: ++(?:--|-?\d++%))++$")

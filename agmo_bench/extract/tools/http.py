@@ -1,14 +1,17 @@
 """HTTP load generators that print one summary."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, json_figure
+from agmo_bench.units import Amount
 
 PERCENTILES = (50, 90, 95, 99)
+_OUT_OF_TIME = "aborted due to deadline"  # oha's requests that were under way when the test ended
 _TENS = re.compile(r"\d 10 (sec|min) *$")
 
 
@@ -16,12 +19,11 @@ def _percentiles(after: str, unit: str = "") -> list[str]:
     return [rf"{rank}(?:\.0+)?%%?{after}<p{rank} latency:{unit}> *$" for rank in PERCENTILES]
 
 
-def wrk(page: Page) -> Iterator[Reading]:
+def wrk(page: Page) -> Iterator[Figure]:
     rules = [
         r"Running \S+ test @ (?P<hint>\S+)",
         r"Latency +<mean latency> ",
         *_percentiles(" +"),
-        r"Non-2xx or 3xx responses: <error responses>",
         r"Requests/sec: +<throughput:req/s>",
         r"Transfer/sec: +<bandwidth:/s>",
     ]
@@ -30,15 +32,17 @@ def wrk(page: Page) -> Iterator[Reading]:
         rules,
         block=r"Running \S+ test @ ",
         powers_of_two=True,
-        zero_if_absent="error responses",
+        failures={
+            "error responses": r"Non-2xx or 3xx responses: (\d+)",
+            "socket errors": r"Socket errors: connect (\d+), read (\d+), write (\d+), timeout (\d+)",
+        },
     )
 
 
-def ab(page: Page) -> Iterator[Reading]:
+def ab(page: Page) -> Iterator[Figure]:
     rules = [
         r"Document Path: +(?P<hint>\S+)",
         r"Failed requests: +<failed requests>",
-        r"Non-2xx responses: +<error responses>",
         r"Requests per second: +<throughput:req/s> \[",
         r"Time per request: +<mean latency:ms> \[ms\] \(mean\)",
         r"Transfer rate: +<bandwidth:KiB/s> \[",
@@ -50,37 +54,58 @@ def ab(page: Page) -> Iterator[Reading]:
         rules,
         block="This is ApacheBench|Server Software:",
         noise=noise,
-        zero_if_absent="error responses",
+        failures={"error responses": r"Non-2xx responses: +(\d+)"},
     )
     page.discard(r"(?:Completed|Finished) \d+ requests")
 
 
-def hey(page: Page) -> Iterator[Reading]:
+def hey(page: Page) -> Iterator[Figure]:
     """oha prints the same summary. Among its units are `10 sec` and `10 min`."""
     rules = [
         r"Success rate:\s+<success rate>",
         r"Average:\s+<mean latency>",
         r"Requests/sec:\s+<throughput:req/s>",
         r"Size/sec:\s+<bandwidth:/s>",
-        *(rf"{rank}(?:\.0+)?%%? in <p{rank} latency>(?: 10 \w+)? *$" for rank in PERCENTILES),
+        *(rf"{rank}(?:\.0+)?%%? in <p{rank} latency>(?: 10 \w+)?\.? *$" for rank in PERCENTILES),
     ]
     noise = r"\[\d+\]\s|[\w+ -]+:\s+(?:[\d.]+ (?:10 )?\w+, ){2}|[\d.]+%%? in "
     for start, _ in page.matching(r"Response time (?:histogram|distribution) \(.* only\):"):
         page.claim(
             start, page.paragraph(start).stop
         )  # the same percentiles again, for some status codes
+    failures = {
+        "error responses": r"\[[45]\d\d\]\s+(\d+) responses",
+        "failed requests": rf"\[(\d+)\]\s+(?!\d+ responses|{_OUT_OF_TIME})\S",
+    }
     for reading in by_rules(
-        page, rules, block=r"Summary:$", noise=noise, requires=r"\s+Requests/sec:\t"
+        page,
+        rules,
+        block=r"Summary:$",
+        noise=noise,
+        requires=r"\s+Requests/sec:\t",
+        failures=failures,
     ):
-        if tens := _TENS.search(page.lines[reading.line]):
-            reading.amount = reading.amount._replace(value=reading.amount.value * 10, unit=tens[1])
-        yield reading
+        amount = reading.amount
+        if reading.label.endswith("latency") and (tens := _TENS.search(page.lines[reading.line])):
+            amount = amount._replace(value=amount.value * 10, unit=tens[1])
+        yield reading._replace(amount=amount)
 
 
-def hey_document(document: Document) -> Iterator[Reading]:
+def _total(counts: object, is_a_failure: Callable[[str], bool]) -> Decimal:
+    """Sum the counts in a JSON object, under the keys that stand for failures."""
+    items = counts.items() if isinstance(counts, dict) else ()
+    failed = (count for key, count in items if is_a_failure(key) and isinstance(count, Decimal))
+    return sum(failed, Decimal(0))
+
+
+def hey_document(document: Document) -> Iterator[Figure]:
     summary = at(document.data, "summary")
     if isinstance(success := at(summary, "successRate"), Decimal):
         yield from json_figure("", "success rate", success * 100, document, "%")
+        statuses = _total(at(document.data, "statusCodeDistribution"), lambda code: code >= "400")
+        errors = _total(at(document.data, "errorDistribution"), lambda text: text != _OUT_OF_TIME)
+        yield from json_figure("", "error responses", statuses, document)
+        yield from json_figure("", "failed requests", errors, document)
         for label, key, unit in (
             ("mean latency", "average", "s"),
             ("throughput", "requestsPerSec", "req/s"),
@@ -97,17 +122,22 @@ def hey_document(document: Document) -> Iterator[Reading]:
             )
 
 
-def bombardier(page: Page) -> Iterator[Reading]:
+def bombardier(page: Page) -> Iterator[Figure]:
     rules = [
         r"Reqs/sec +<throughput:req/s> ",
         r"Latency +<mean latency> ",
         *_percentiles(" +"),
         r"Throughput: +<bandwidth>",
     ]
-    return by_rules(page, rules, block=r"Statistics +Avg +Stdev", powers_of_two=True)
+    failures = {
+        "error responses": r"1xx - .* 4xx - (\d+), 5xx - (\d+)",
+        "failed requests": r"others - (\d+)",
+    }
+    block = r"Statistics +Avg +Stdev"
+    return by_rules(page, rules, block=block, powers_of_two=True, failures=failures)
 
 
-def vegeta(page: Page) -> Iterator[Reading]:
+def vegeta(page: Page) -> Iterator[Figure]:
     rules = [
         r"Requests +\[total, rate, throughput\] +<>, <>, <throughput:req/s>",
         r"Latencies +\[min, mean, 50, 90, 95, 99, max\] +<>, <mean latency>, <p50 latency>, <p90 latency>, <p95 latency>, <p99 latency>",
@@ -115,17 +145,21 @@ def vegeta(page: Page) -> Iterator[Reading]:
         r"<mean latency>, <p50 latency>, <p95 latency>, <p99 latency>",
         r"Success +\[ratio\] +<success rate>",
     ]
-    return by_rules(
-        page, rules, block=r"Requests +\[total, rate", noise=r"Status Codes |(?:Get|Post|Put) \S+: "
-    )
+    noise = r"Status Codes |(?:Get|Post|Put) \S+: "
+    for reading in by_rules(page, rules, block=r"Requests +\[total, rate", noise=noise):
+        yield reading
+        if reading.label == "success rate":
+            failed = Amount(100 - reading.amount.value, "%")
+            yield reading._replace(label="failure rate", amount=failed)
 
 
-def vegeta_document(document: Document) -> Iterator[Reading]:
+def vegeta_document(document: Document) -> Iterator[Figure]:
     if at(document.data, "latencies", "99th") is not None and isinstance(
         success := at(document.data, "success"), Decimal
     ):
         yield from json_figure("", "throughput", at(document.data, "throughput"), document, "req/s")
         yield from json_figure("", "success rate", success * 100, document, "%")
+        yield from json_figure("", "failure rate", 100 - success * 100, document, "%")
         for label, key in {
             "mean": "mean",
             **{f"p{rank}": f"{rank}th" for rank in PERCENTILES},
@@ -135,7 +169,7 @@ def vegeta_document(document: Document) -> Iterator[Reading]:
             )
 
 
-def artillery(page: Page) -> Iterator[Reading]:
+def artillery(page: Page) -> Iterator[Figure]:
     """Its summary, and not the reports for each period."""
     rules = [
         r"(?P<name>http)\.request_rate: \.++ <request_rate>",
@@ -143,13 +177,17 @@ def artillery(page: Page) -> Iterator[Reading]:
         r"(?P<name>[\w./]++):$",
         *(rf"{figure}: \.++ <{figure}:ms>" for figure in ("mean", "median", "p95", "p99")),
     ]
-    yield from by_rules(page, rules, block="Summary report @")
+    failures = {
+        "error responses": r"http\.codes\.[45]\d\d: \.+ (\d+)",
+        "failed requests": r"errors\..*: \.+ (\d+)",
+    }
+    yield from by_rules(page, rules, block="Summary report @", failures=failures)
     page.discard(
         r"Metrics for period|Phase (?:started|completed)|All VUs finished| *[\w./]+:(?: \.{3}|$)"
     )
 
 
-def gatling(page: Page) -> Iterator[Reading]:
+def gatling(page: Page) -> Iterator[Figure]:
     value = r"(?: \(ms\))?[ |]++"
     rules = [
         rf"> mean response time{value}<mean response time:ms> ",
@@ -163,7 +201,7 @@ def gatling(page: Page) -> Iterator[Reading]:
     return by_rules(page, rules, block="---- Global Information")
 
 
-def h2load(page: Page) -> Iterator[Reading]:
+def h2load(page: Page) -> Iterator[Figure]:
     rules = [
         r"finished in <>, <throughput>, <bandwidth>",
         r"requests: .* <failed requests> failed",
@@ -173,11 +211,16 @@ def h2load(page: Page) -> Iterator[Reading]:
         ),
     ]
     return by_rules(
-        page, rules, block=r"finished in \S+, \S+ req/s", noise=r"req/s +: ", powers_of_two=True
+        page,
+        rules,
+        block=r"finished in \S+, \S+ req/s",
+        noise=r"req/s +: ",
+        powers_of_two=True,
+        failures={"error responses": r"status codes: .* (\d+) 4xx, (\d+) 5xx"},
     )
 
 
-def httperf(page: Page) -> Iterator[Reading]:
+def httperf(page: Page) -> Iterator[Figure]:
     rules = [
         *(rf"{what.title()} rate: <{what} rate> " for what in ("connection", "request")),
         r"Connection time \[ms\]: min [\d.]+ avg <mean connection time:ms> max",
@@ -185,7 +228,15 @@ def httperf(page: Page) -> Iterator[Reading]:
         r"Net I/O: <bandwidth> ",
     ]
     return by_rules(
-        page, rules, block="Maximum connect burst length", noise="Errors: ", powers_of_two=True
+        page,
+        rules,
+        block="Maximum connect burst length",
+        noise="Errors: ",
+        powers_of_two=True,
+        failures={
+            "error responses": r"Reply status: .* 4xx=(\d+) 5xx=(\d+)",
+            "failed requests": r"Errors: total (\d+)",
+        },
     )
 
 
@@ -198,7 +249,7 @@ _SIEGE = {
 }
 
 
-def siege(page: Page) -> Iterator[Reading]:
+def siege(page: Page) -> Iterator[Figure]:
     rules = [rf"{label.capitalize()}:\s++<{label}>" for label in _SIEGE]
     return by_rules(
         page,
@@ -209,7 +260,7 @@ def siege(page: Page) -> Iterator[Reading]:
     )
 
 
-def siege_document(document: Document) -> Iterator[Reading]:
+def siege_document(document: Document) -> Iterator[Figure]:
     for label, unit in (
         _SIEGE.items() if at(document.data, "longest_transaction") is not None else ()
     ):
@@ -218,7 +269,7 @@ def siege_document(document: Document) -> Iterator[Reading]:
         )
 
 
-def jmeter(page: Page) -> Iterator[Reading]:
+def jmeter(page: Page) -> Iterator[Figure]:
     """Each `=` line sums up the run so far, so only the last one counts."""
     summary = r".{0,200}? [+=] +\d+ in +[\d:.s]+ = "
     for index, _ in list(page.matching(summary))[:-1]:

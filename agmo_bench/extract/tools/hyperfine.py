@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from agmo_bench.errors import BenchError
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
 from agmo_bench.extract.layout.grids import separated_cells
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, figure, json_figure, records
 
 _START = r"Benchmark #?\d+: "
@@ -18,7 +19,7 @@ def _refusal(what_happened: str) -> BenchError:
     )
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     # The warning is on stderr, so nothing says which of the commands it is about.
     if any(page.matching(r" *Warning: Ignoring non-zero exit code")):
         raise _refusal("a command that ended with a non-zero exit code")
@@ -36,7 +37,7 @@ def read(page: Page) -> Iterator[Reading]:
         page.claim(start, rows.stop)
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     for result in records(at(document.data, "results"), "command", "mean", "stddev"):
         codes = result.get("exit_codes")
         if isinstance(codes, list) and (failed := [code for code in codes if code != 0]):

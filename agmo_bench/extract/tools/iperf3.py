@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, binary, figure, json_figure
 
 _LINE = r"\[ *(\w+)\](?:\[(\S+)\])? +[\d.-]+ +sec +[\d.]+ \w+ +([\d.]+ \w+/sec)(?: +([\d.]+ ms) .*\((.+%)\))?.*?(sender|receiver)? *$"
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     lines = list(page.matching(_LINE))
     summed = any(line[1] == "SUM" for _, line in lines)
     if (
@@ -25,15 +26,16 @@ def read(page: Page) -> Iterator[Reading]:
         if line[6] and (line[1] == "SUM" or not summed):
             name = f"{line[2] or ''} {line[6]}"
             for reading in figure(name, "bandwidth", line[3], index):
-                reading.amount = binary(reading.amount) if "Bytes" in line[3] else reading.amount
-                yield reading
+                yield reading._replace(
+                    amount=binary(reading.amount) if "Bytes" in line[3] else reading.amount
+                )
             if line[4] and line[6] == "receiver":
                 yield from figure(name, "jitter", line[4], index)
                 yield from figure(name, "loss", line[5], index)
     page.discard(r"\[ *(?:ID|\d+)\]|Connecting to host |(?:TCP window|UDP buffer) size")
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     end = at(document.data, "end")
     for name, key in (("sender", "sum_sent"), ("receiver", "sum_received")):
         yield from json_figure(

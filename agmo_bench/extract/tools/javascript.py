@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, at, by_rules, json_figure, records
 
 _RANKING = r"(?i:summary)$|[\d.]+x (?:faster|slower) than "
 
 
-def benchmarkjs(page: Page) -> Iterator[Reading]:
+def benchmarkjs(page: Page) -> Iterator[Figure]:
     return by_rules(page, [rf"{NAME} x <throughput> (?:±|\+/-).* sampled\)"], localised=True)
 
 
-def mitata(page: Page) -> Iterator[Reading]:
+def mitata(page: Page) -> Iterator[Figure]:
     rules = [r"• (?P<hint>.+)", rf"{NAME} ++<time>(?<=/iter) "]
     yield from by_rules(
         page,
@@ -24,7 +25,7 @@ def mitata(page: Page) -> Iterator[Reading]:
     page.discard("clk: ")
 
 
-def deno(page: Page) -> Iterator[Reading]:
+def deno(page: Page) -> Iterator[Figure]:
     rules = [
         r"group (?P<hint>.+)",
         rf"(?:\| )?{NAME} ++(?:\| ++)?<time>[ |]++<throughput:iter/s>[ |]++\(.* … ",
@@ -37,11 +38,10 @@ def deno(page: Page) -> Iterator[Reading]:
     )
 
 
-def deno_document(document: Document) -> Iterator[Reading]:
+def deno_document(document: Document) -> Iterator[Figure]:
     for bench in records(at(document.data, "benches"), "name", "results"):
         for result in records(bench["results"], "ok"):
             for reading in json_figure(
                 str(bench["name"]), "time", at(result, "ok", "avg"), document, "ns"
             ):
-                reading.hints = (str(bench.get("group") or ""),)
-                yield reading
+                yield reading.with_hints(str(bench.get("group") or ""))

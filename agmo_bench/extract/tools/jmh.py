@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
 from agmo_bench.extract.layout.grids import separated_cells
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure, records
+from agmo_bench.units import Amount
 
 _MODES = {"thrpt": "throughput", "avgt": "time", "sample": "sample time", "ss": "single-shot time"}
 _SECONDARY = {
@@ -41,7 +43,7 @@ def _secondary(key: str) -> str | None:
     return next((label for ending, label in _SECONDARY.items() if key.endswith(ending)), None)
 
 
-def _without_overhead(readings: Iterator[Reading]) -> Iterator[Reading]:
+def _without_overhead(readings: Iterator[Figure]) -> Iterator[Figure]:
     """JMH's own few allocations are spread over all operations, so code that allocates nothing shows a noisy trace."""
     for reading in readings:
         # With a decimal comma, `0,001` may not be settled yet.
@@ -49,8 +51,9 @@ def _without_overhead(readings: Iterator[Reading]) -> Iterator[Reading]:
             r"0,[0-4]", reading.amount.digits
         )
         if reading.label == _ALLOCATED and is_trace:
-            reading.amount = reading.amount._replace(value=Decimal(0), digits="")
-        yield reading
+            yield reading._replace(amount=Amount(Decimal(0), reading.amount.unit))
+        else:
+            yield reading
 
 
 def _score(row: re.Match[str], label: str, page: Page) -> str:
@@ -71,13 +74,13 @@ def _score(row: re.Match[str], label: str, page: Page) -> str:
     return f"1e{power[1]}" if power else ""
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     yield from _without_overhead(_read_tables(page))
     for start, _ in page.matching('"Benchmark","Mode","Threads"'):
         yield from _without_overhead(_read_csv(page, start))
 
 
-def _read_tables(page: Page) -> Iterator[Reading]:
+def _read_tables(page: Page) -> Iterator[Figure]:
     logs = [index for index, _ in page.matching("# JMH ")]
     for start, header in page.matching(r"Benchmark((?: ++\(\w++\))*+) +Mode +(?:Cnt +)?Score "):
         keys, stop = re.findall(r"\w+", header[1]), start + 1
@@ -89,13 +92,12 @@ def _read_tables(page: Page) -> Iterator[Reading]:
                 for reading in figure(
                     name, label, f"{_score(row, label, page)} {row['unit']}", stop, localised=True
                 ):
-                    reading.hints = (benchmark,)
-                    yield reading
+                    yield reading.with_hints(benchmark)
             stop += 1
         page.claim(min([start, *(line for line in logs if not page.claimed[line])]), stop)
 
 
-def _read_csv(page: Page, start: int) -> Iterator[Reading]:
+def _read_csv(page: Page, start: int) -> Iterator[Figure]:
     keys, rows = separated_cells(page.text(start), ","), page.paragraph(start + 1)
     for index in rows:
         row = dict(zip(keys, separated_cells(page.text(index), ","), strict=False))
@@ -110,7 +112,7 @@ def _read_csv(page: Page, start: int) -> Iterator[Reading]:
     page.claim(start, rows.stop)
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     for result in records(document.data, "benchmark", "primaryMetric"):
         parameters, secondaries = (
             value if isinstance(value := result.get(key), dict) else {}
@@ -126,5 +128,4 @@ def read_document(document: Document) -> Iterator[Reading]:
                 name, label, at(metric, "score"), document, str(at(metric, "scoreUnit"))
             )
             for reading in _without_overhead(found):
-                reading.hints = (str(result["benchmark"]),)
-                yield reading
+                yield reading.with_hints(str(result["benchmark"]))

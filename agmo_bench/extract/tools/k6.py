@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure
 from agmo_bench.model import Direction
 
@@ -28,7 +29,7 @@ def _label(statistic: str) -> str:
     return re.sub(r"[()]", "", statistic)
 
 
-def _read_line(name: str, figures: str, index: int) -> Iterator[Reading]:
+def _read_line(name: str, figures: str, index: int) -> Iterator[Figure]:
     better = _DIRECTIONS.get(name)
     if gauge := re.match(r"([^=]+?) +min=", figures):
         yield from figure("", name, gauge[1], index)
@@ -42,7 +43,7 @@ def _read_line(name: str, figures: str, index: int) -> Iterator[Reading]:
         yield from figure("", name, share[0], index, better=better)
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     metrics = dict(page.matching(_METRIC))
     if not any(line[1] in ("iterations", "http_reqs") for line in metrics.values()):
         return
@@ -64,15 +65,14 @@ def read(page: Page) -> Iterator[Reading]:
             parent = parent if is_tagged else line[1]
             name = f"{parent} {line[1].strip('{ }')}" if is_tagged else parent
             for reading in () if _DETAIL.match(name) else _read_line(name, line[2], index):
-                reading.context = (*sections.values(), *reading.context)
-                yield reading
+                yield reading._replace(parameters=(*sections.values(), *reading.parameters))
     page.claim(start, stop)
     page.discard(r"running \([\dhms.]+\), |\S+ +[✓✗]? *\[ *[\d=>-]+%? *\] ")
 
 
 def _read_values(
     name: str, values: dict[str, object], unit: str, document: Document
-) -> Iterator[Reading]:
+) -> Iterator[Figure]:
     better = _DIRECTIONS.get(name)
     for statistic in filter(_STATISTIC.fullmatch, values):
         yield from json_figure(name, _label(statistic), values[statistic], document, unit)
@@ -92,7 +92,7 @@ def _read_values(
         yield from json_figure("", name, values.get("value"), document, unit)
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     """Of `--summary-export`, or what `handleSummary` is given. Only the latter says which metrics are times."""
     metrics = at(document.data, "metrics")
     for key, metric in (

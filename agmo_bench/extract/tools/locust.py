@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
 from agmo_bench.extract.layout.grids import separated_cells
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, by_rules, figure, json_figure, records
 
 _STATS, _PERCENTILES = r" ?(?:Type +)?Name +# reqs +# fails", r" ?Type +Name +50% +66%"
@@ -15,7 +16,7 @@ _CSV = {
 }  # fmt: skip
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     for start, _ in list(page.matching(_STATS))[:-1]:
         page.claim(start, page.paragraph(start).stop)
     page.discard(r"\[[\d :,-]+\] \S+/(?:INFO|WARNING)/")
@@ -25,8 +26,7 @@ def read(page: Page) -> Iterator[Reading]:
         *by_rules(page, [stats], block=_STATS),
         *by_rules(page, [percentiles], block=_PERCENTILES),
     ):
-        reading.context = (" ".join(reading.context[0].split()),)
-        yield reading
+        yield reading._replace(parameters=(" ".join(reading.parameters[0].split()),))
     for start, header in page.matching("Type,Name,Request Count,.*"):
         rows = page.paragraph(start + 1)
         for index in rows:
@@ -40,7 +40,7 @@ def read(page: Page) -> Iterator[Reading]:
         page.claim(start, rows.stop)
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     keys = (
         "num_requests",
         "num_failures",

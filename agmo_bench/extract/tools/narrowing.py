@@ -1,6 +1,6 @@
 """How to make a harness run only some of its benchmarks, and run them briefly.
 
-Each function gets the words of a command, and the benchmarks as `Reading.benchmark` names them.
+Each function gets the words of a command, and the benchmarks as `Origin.benchmark` names them.
 It returns what to add to the command, or None where that would not be safe. To select more
 benchmarks than were asked for is no fault.
 """

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
+from agmo_bench.extract.figure import Figure, Place
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure, records
 
 _RATIO = re.compile(r"(?<=\d) \((?:[\d.]+|>1000\.0|inf)\)")
 _STORED_RUN = re.compile(r" \((?:NOW|(\d{4}_\w*))\)$")
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     for start, header in page.matching(r"Name \(time in (\w+)\) +(.+)"):
         titles = re.findall(r"OPS \(\w+/s\)|\S+", header[2])
         time = next(
@@ -37,20 +37,22 @@ def read(page: Page) -> Iterator[Reading]:
                     rates = figure(
                         name, "throughput", cell.replace(",", ""), index, title[5:-1] or "ops/s"
                     )
-                    found += [replace(rate, is_headline="Median" not in titles) for rate in rates]
+                    place: Place = "spare" if "Median" in titles else "given"
+                    found += [rate._replace(place=place) for rate in rates]
             for reading in found:
-                reading.hints = (group[1],) if group else ()
-                yield reading
+                yield reading.with_hints(group[1]) if group else reading
         page.claim(max(start - 1, 0), rows.stop)
     page.discard(
         r"benchmark: [\d.]+ \(defaults|Legend:$|  (?:Outliers|OPS): |=+ test session starts|platform \w+ -- "
     )
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     for benchmark in records(at(document.data, "benchmarks"), "name", "fullname", "stats"):
         name = str(benchmark["name"])
-        hints = (str(benchmark["fullname"]).removesuffix(name).rstrip(":"),)
+        path = str(benchmark["fullname"]).removesuffix(name).rstrip(":")
         for label, key, unit in (("time", "median", "s"), ("throughput", "ops", "ops/s")):
             for reading in json_figure(name, label, at(benchmark, "stats", key), document, unit):
-                yield replace(reading, hints=hints, is_headline=key == "median")
+                yield reading.with_hints(path)._replace(
+                    place="given" if key == "median" else "spare"
+                )

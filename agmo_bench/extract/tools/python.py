@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, json_figure, records
 
 
-def pyperf(page: Page) -> Iterator[Reading]:
+def pyperf(page: Page) -> Iterator[Figure]:
     rules = [
         r"### (?P<name>.+) ###$",
         r"(?:(?P<name>\S.{0,300}?): )?Mean \+- std dev: <time> \+- [\d.]+ \w+$",
@@ -19,11 +20,12 @@ def pyperf(page: Page) -> Iterator[Reading]:
         r"|(?:Run|Calibration|Warmup) \d+: |- (?:warmup|value|calibrate) \d+"
     )
     for reading in by_rules(page, rules, noise=noise):
-        reading.label = "memory" if reading.amount.unit.endswith(("B", "bytes")) else reading.label
-        yield reading
+        yield reading._replace(
+            label="memory" if reading.amount.unit.endswith(("B", "bytes")) else reading.label
+        )
 
 
-def pyperf_document(document: Document) -> Iterator[Reading]:
+def pyperf_document(document: Document) -> Iterator[Figure]:
     for benchmark in records(at(document.data, "benchmarks"), "runs"):
         name, unit = (
             at(benchmark, "metadata", key) or at(document.data, "metadata", key)
@@ -41,12 +43,12 @@ def pyperf_document(document: Document) -> Iterator[Reading]:
             )
 
 
-def timeit(page: Page) -> Iterator[Reading]:
+def timeit(page: Page) -> Iterator[Figure]:
     rules = [r"\d+ loops?, best of \d+: <time> per loop", r"<time> ± <> per loop \(mean"]
     return by_rules(page, rules, noise=r"\d+ loops? -> |raw times: |:0: UserWarning")
 
 
-def cprofile(page: Page) -> Iterator[Reading]:
+def cprofile(page: Page) -> Iterator[Figure]:
     """Its rows come and go with their rank, so only the totals count."""
     rules = [r"\d+ function calls (?:\(\d+ primitive calls\) )?in <profiled time>"]
     return by_rules(

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.figure import Figure
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, by_rules, join_wrapped_names
 
 
-def ruby_benchmark(page: Page) -> Iterator[Reading]:
+def ruby_benchmark(page: Page) -> Iterator[Figure]:
     for start, _ in page.matching(r"Rehearsal -+"):
         page.claim(start, page.paragraph(start).stop)
     rules = [rf"(?:{NAME}:? ++)??(?:\d++\.\d{{6}} ++){{3}}\( *<time:s>\)$"]
     return by_rules(page, rules, noise=r"user +system +total +real$")
 
 
-def benchmark_ips(page: Page) -> Iterator[Reading]:
+def benchmark_ips(page: Page) -> Iterator[Figure]:
     join_wrapped_names(page, r" +[\d.]+[kMB]? +\(± ?[\d. ]+%\) i/s")
     rules = [rf"{NAME} ++<throughput:i/s> ++\(± ?[\d. ]+%\) i/s"]
     return by_rules(

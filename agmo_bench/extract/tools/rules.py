@@ -6,14 +6,14 @@ to, and a group `hint` tells runs of the same tool apart.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from typing import Any
 
+from agmo_bench.extract.figure import Figure, given
 from agmo_bench.extract.layout.documents import Document, json_amount
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.model import Direction
 from agmo_bench.units import NUMBER, Amount, parse_amount
 
@@ -54,7 +54,7 @@ def figure(
     unit: str = "",
     better: Direction | None = None,
     localised: bool = False,
-) -> Iterator[Reading]:
+) -> Iterator[Figure]:
     """A reading, if `text` is an amount. A `unit` such as `/s` is added to the one that is printed.
 
     Only where a tool is `localised` can its separators mean something else.
@@ -62,8 +62,8 @@ def figure(
     if amount := parse_amount(text):
         if unit and (not amount.unit or unit.startswith("/")):
             amount = amount._replace(unit=amount.unit + unit)
-        yield Reading(
-            (name.strip(),),
+        yield given(
+            name.strip(),
             label,
             amount if localised else amount._replace(digits=""),
             line,
@@ -78,11 +78,9 @@ def json_figure(
     document: Document,
     unit: str = "",
     better: Direction | None = None,
-) -> Iterator[Reading]:
+) -> Iterator[Figure]:
     if isinstance(value, Decimal):
-        yield Reading(
-            (name,), label, json_amount(value, unit) or Amount(value), document.line, better
-        )
+        yield given(name, label, json_amount(value, unit) or Amount(value), document.line, better)
 
 
 def at(data: Any, *path: str) -> Any:
@@ -115,14 +113,15 @@ def by_rules(
     block: str = "",
     noise: str = "(?!)",
     requires: str = "",
-    zero_if_absent: str = "",
+    failures: Mapping[str, str] = {},
     powers_of_two: bool = False,
     localised: bool = False,
-) -> Iterator[Reading]:
+) -> Iterator[Figure]:
     """Reads the lines that a rule fits, and drops those that `noise` fits.
 
     With `block`, reading starts at each line that it fits, and every line from there to the last one that fits a rule
     or `noise` is the tool's own. Nothing is read from a stretch in which no line fits `requires`.
+    Each label in `failures` becomes the sum of its pattern's groups, which is 0 where no line fits it.
     """
     starts = [index for index, _ in page.matching(rf"\s*+(?:{block})")] if block else [0]
     is_noise = re.compile(rf"\s*+(?:{noise})").match
@@ -139,18 +138,32 @@ def by_rules(
         if not readings:
             continue
         own += [index for index, line in lines if is_noise(line)]
+        for label, pattern in failures.items():
+            found = {
+                index: match for index, line in lines if (match := re.match(pattern, line.lstrip()))
+            }
+            count = sum(int(group) for match in found.values() for group in match.groups("0"))
+            readings.append(
+                readings[0]._replace(
+                    label=label,
+                    amount=Amount(Decimal(count)),
+                    parameters=(),
+                    line=min(found, default=readings[-1].line),
+                    better="lower",
+                )
+            )
+            own += found
         for index in range(start, max(own) + 1) if block else own:
             page.claim(index)
-        if zero_if_absent and all(reading.label != zero_if_absent for reading in readings):
-            readings.append(replace(readings[-1], label=zero_if_absent, amount=Amount(Decimal(0))))
         for reading in readings:
-            reading.amount = binary(reading.amount) if powers_of_two else reading.amount
-            yield reading
+            yield reading._replace(
+                amount=binary(reading.amount) if powers_of_two else reading.amount
+            )
 
 
 def _apply(
     rules: Sequence[str], lines: list[tuple[int, str]], localised: bool
-) -> tuple[list[Reading], list[int]]:
+) -> tuple[list[Figure], list[int]]:
     compiled = [_compiled(rule) for rule in rules]
     name = hint = ""
     readings, own = [], []
@@ -168,7 +181,7 @@ def _apply(
                         unit,
                         localised=localised,
                     )
-                    readings += [replace(reading, hints=(hint,)) for reading in found]
+                    readings += [reading.with_hints(hint) for reading in found]
                 own.append(index)
                 break
     return readings, own

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, figure, join_wrapped_names, json_figure
 
 _BRANCH = re.compile(r"((?:│  |   )*+)[├╰]─ (.*)")
 _FASTEST = re.compile(r" ++[\d.]++ [a-zµ]{1,2} *+$")
 
 
-def criterion(page: Page) -> Iterator[Reading]:
+def criterion(page: Page) -> Iterator[Figure]:
     join_wrapped_names(page, r" +time: +\[[\d.]+ \w")
     rules = [
         r"(?P<name>\S.{0,300}?) *+time: ++\[[\d.]+ \w+ <time> ",
@@ -24,7 +25,7 @@ def criterion(page: Page) -> Iterator[Reading]:
     return by_rules(page, rules, noise=noise)
 
 
-def criterion_document(document: Document) -> Iterator[Reading]:
+def criterion_document(document: Document) -> Iterator[Figure]:
     if at(document.data, "reason") == "benchmark-complete":
         typical = at(document.data, "typical")
         yield from json_figure(
@@ -36,14 +37,14 @@ def criterion_document(document: Document) -> Iterator[Reading]:
         )
 
 
-def libtest(page: Page) -> Iterator[Reading]:
+def libtest(page: Page) -> Iterator[Figure]:
     test = r"test (?P<name>\S.{0,300}?) ++\.\.\. "
     return by_rules(
         page, [rf"(?:{test})?bench: +<time> \(\+/- [\d,.]+\)(?: = <throughput>)?", test]
     )
 
 
-def divan(page: Page) -> Iterator[Reading]:
+def divan(page: Page) -> Iterator[Figure]:
     for start, _ in page.matching(r"\S.* fastest +│ slowest +│ median "):
         path: list[str] = []
         counter, rows = "", page.paragraph(start + 1)

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
 from agmo_bench.extract.naming import tidy
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, figure, json_figure
 
 _NOISY_EVENTS = ("context-switches", "cpu-migrations", "cs", "migrations")
 _CURL_HEADLINES = {"time_total": "s", "time_starttransfer": "s", "speed_download": "B/s"}
 
 
-def time(page: Page) -> Iterator[Reading]:
+def time(page: Page) -> Iterator[Figure]:
     shell = [r"real[ \t]++<real time:s>$", r"user[ \t]++<user time:s>$"]
     yield from by_rules(
         page, shell, block=r"real[ \t]++[\d.,ms]++$", noise=r"sys[ \t]+\d", localised=True
@@ -38,7 +39,7 @@ def time(page: Page) -> Iterator[Reading]:
     yield from by_rules(page, verbose, block="Command being timed: ", noise="Exit status: ")
 
 
-def perf(page: Page) -> Iterator[Reading]:
+def perf(page: Page) -> Iterator[Figure]:
     event = re.compile(
         r" *+([\d.,]++(?: msec)?) ++(?:\w+/)?([A-Za-z][\w.-]*+)[\w:/]*+ *+(?:#|\(|$)"
     )
@@ -69,7 +70,7 @@ def perf(page: Page) -> Iterator[Reading]:
         )
 
 
-def dd(page: Page) -> Iterator[Reading]:
+def dd(page: Page) -> Iterator[Figure]:
     gnu = r"\d+ bytes (?:\(.*\) )?copied, <copy time>, <copy bandwidth>"
     bsd = r"\d+ bytes transferred in <copy time> \(<copy bandwidth>\)"
     for index, _ in page.matching(r"\d+ bytes .*copied"):
@@ -78,7 +79,7 @@ def dd(page: Page) -> Iterator[Reading]:
     return by_rules(page, [gnu, bsd], localised=True)
 
 
-def file_sizes(page: Page) -> Iterator[Reading]:
+def file_sizes(page: Page) -> Iterator[Figure]:
     """`du -h` and `ls -l`."""
     size = r"(\d++(?:[.,]\d++)?+)"
     du = rf" *+{size}([KMGT])\t(?![\d.\t ]++$)(.+)"
@@ -90,12 +91,12 @@ def file_sizes(page: Page) -> Iterator[Reading]:
         )
 
 
-def binutils_size(page: Page) -> Iterator[Reading]:
+def binutils_size(page: Page) -> Iterator[Figure]:
     rules = [r"<text:B>\s++<data:B>\s++<bss:B>\s++\d++\s++\w++\s++(?P<name>.+)"]
     return by_rules(page, rules, block=r"text\s+data\s+bss\s+dec")
 
 
-def stress_ng(page: Page) -> Iterator[Reading]:
+def stress_ng(page: Page) -> Iterator[Figure]:
     prefix = r"stress-ng: \w+: +\[\d+\] "
     yield from by_rules(
         page,
@@ -104,7 +105,7 @@ def stress_ng(page: Page) -> Iterator[Reading]:
     )
 
 
-def curl(page: Page) -> Iterator[Reading]:
+def curl(page: Page) -> Iterator[Figure]:
     variable = r"\b((?:time|speed|size|num|http|remote|local|response)_[a-z_]+)\"?[ \t]*[:=][ \t]*(\d[\d.,]*\d|\d)"
     found = [
         (index, pair[1], pair[2])
@@ -127,7 +128,7 @@ def curl(page: Page) -> Iterator[Reading]:
             page.claim(index)
 
 
-def curl_document(document: Document) -> Iterator[Reading]:
+def curl_document(document: Document) -> Iterator[Figure]:
     for name, unit in (
         _CURL_HEADLINES.items() if at(document.data, "time_starttransfer") is not None else ()
     ):

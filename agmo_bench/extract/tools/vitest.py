@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import Document
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, at, figure, json_figure, records
 
 # A project's name stands between bars, or in colour between spaces.
@@ -18,23 +19,23 @@ _ROW = re.compile(rf" *+(?:[·✓] )?{NAME} ++(?P<hz>[\d,.]++)(?: ++[\d,.]++){{7
 _NOISE = re.compile(r" *+(?:BENCH +Summary|[\d.]+x (?:faster|slower) than |Duration |Start at )")
 
 
-def _full_name(place: str, name: str) -> str:
-    """Join the suites and the name as vitest's own filter sees them, without the file."""
-    return " ".join([*place.split(" > ")[1:], name])
+def _placed(reading: Figure, project: str, place: str) -> Figure:
+    """Add its file and suites. vitest's own filter sees the suites and the name, without the file."""
+    full_name = " ".join([*place.split(" > ")[1:], *reading.parameters])
+    return reading.with_hints(project, place)._replace(benchmark=full_name)
 
 
-def _read_run(page: Page, start: int, stop: int) -> Iterator[Reading]:
+def _read_run(page: Page, start: int, stop: int) -> Iterator[Figure]:
     titles: dict[int, str] = {}  # by indent: the file, its suites and the test
     project, last = "", None
     for index, line in page.free(start, stop):
         if row := _ROW.match(line):
             last = index
+            if line.rstrip().endswith("(baseline)"):  # a saved result, shown for comparison
+                continue
             # Its times are rounded to 0.0001 ms, too coarse to judge; hz has all its digits.
             for reading in figure(row["name"], "throughput", row["hz"], index, "ops/s"):
-                place = " > ".join(titles.values())
-                reading.hints = (project, place)
-                reading.benchmark = _full_name(place, row["name"])
-                yield reading
+                yield _placed(reading, project, " > ".join(titles.values()))
         elif title := _TITLE.fullmatch(line):
             indent = len(title["indent"])
             titles = {depth: text for depth, text in titles.items() if depth < indent}
@@ -46,8 +47,9 @@ def _read_run(page: Page, start: int, stop: int) -> Iterator[Reading]:
         page.claim(start, last + 1)
 
 
-def read(page: Page) -> Iterator[Reading]:
+def read(page: Page) -> Iterator[Figure]:
     starts = [index for index, _ in page.matching(r" *+(?:RUN|DEV) +v\d")]
+    starts = starts or [0 for _ in page.matching(r" +name +hz +min ")][:1]
     for start, stop in zip(starts, [*starts[1:], len(page.lines)], strict=False):
         yield from _read_run(
             page, start, min([stop, *(first for first in page.stream_starts if first > start)])
@@ -56,12 +58,10 @@ def read(page: Page) -> Iterator[Reading]:
 
 def _figures(
     name: object, hz: object, mean: object, place: str, document: Document
-) -> Iterator[Reading]:
+) -> Iterator[Figure]:
     for label, value, unit in (("throughput", hz, "ops/s"), ("time", mean, "ms")):
         for reading in json_figure(str(name), label, value, document, unit):
-            reading.hints = (place,)
-            reading.benchmark = _full_name(place, str(name))
-            yield reading
+            yield _placed(reading, "", place)
 
 
 def _relative(paths: list[PurePosixPath]) -> list[PurePosixPath]:
@@ -72,7 +72,7 @@ def _relative(paths: list[PurePosixPath]) -> list[PurePosixPath]:
     return paths
 
 
-def _read_test_results(document: Document) -> Iterator[Reading]:
+def _read_test_results(document: Document) -> Iterator[Figure]:
     """`--reporter=json`, since Vitest 5. Its paths are absolute, and a name must not depend on the checkout."""
     files = records(at(document.data, "testResults"), "name", "assertionResults")
     paths = [PurePosixPath(str(file["name"])) for file in files]
@@ -88,7 +88,7 @@ def _read_test_results(document: Document) -> Iterator[Reading]:
                     yield from _figures(task["name"], hz, mean, place, document)
 
 
-def read_document(document: Document) -> Iterator[Reading]:
+def read_document(document: Document) -> Iterator[Figure]:
     for file in records(at(document.data, "files"), "groups"):
         for group in records(file["groups"], "benchmarks"):
             place = str(group.get("fullName") or "")

@@ -7,13 +7,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from decimal import Context, Decimal
 from itertools import groupby
 from typing import NamedTuple
 
+from agmo_bench.extract.figure import Figure, given
 from agmo_bench.extract.layout.documents import Document, json_amount
-from agmo_bench.extract.page import Page, Reading
+from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools import benchmarkdotnet, go, google_benchmark, jmh, pytest_benchmark
 from agmo_bench.rows.matching import CUT
 from agmo_bench.units import Amount, kind_of, parse_number
@@ -33,11 +33,11 @@ class Bench(NamedTuple):
         return json_amount(self.value, self.unit) or Amount(self.value)
 
 
-def _as_given(benches: list[Bench]) -> Iterable[Reading]:
-    return [Reading((), bench.name, bench.amount, 0) for bench in benches]
+def _as_given(benches: list[Bench]) -> Iterable[Figure]:
+    return [given("", bench.name, bench.amount, 0) for bench in benches]
 
 
-def _numbered(readings: Iterable[Reading]) -> Iterator[Reading]:
+def _numbered(readings: Iterable[Figure]) -> Iterator[Figure]:
     """The action drops what tells benchmarks of one name apart, such as a test case or a job. They are no repeats."""
     seen: Counter[object] = Counter()
     for reading in readings:
@@ -45,18 +45,18 @@ def _numbered(readings: Iterable[Reading]) -> Iterator[Reading]:
         yield (
             reading
             if seen[key] == 1
-            else replace(reading, context=(*reading.context, f"#{seen[key]}"))
+            else reading._replace(parameters=(*reading.parameters, f"#{seen[key]}"))
         )
 
 
-def _one_figure(benches: list[Bench]) -> Iterable[Reading]:
+def _one_figure(benches: list[Bench]) -> Iterable[Figure]:
     labels = {"time": "time", "rate": "throughput"}
     return _numbered(
-        Reading((b.name,), labels.get(kind_of(b.amount.unit), ""), b.amount, 0) for b in benches
+        given(b.name, labels.get(kind_of(b.amount.unit), ""), b.amount, 0) for b in benches
     )
 
 
-def _go(benches: list[Bench]) -> Iterable[Reading]:
+def _go(benches: list[Bench]) -> Iterable[Figure]:
     """The package is stored only where there are several, and only by newer versions."""
     parsed = [(name, bench) for bench in benches if (name := _GO_NAME.fullmatch(bench.name))]
     lines = []
@@ -79,7 +79,7 @@ def _go(benches: list[Bench]) -> Iterable[Reading]:
     yield from _as_given([bench for bench in benches if not _GO_NAME.fullmatch(bench.name)])
 
 
-def _pytest(benches: list[Bench]) -> Iterable[Reading]:
+def _pytest(benches: list[Bench]) -> Iterable[Figure]:
     """Stored as iterations a second, which is 1 / mean. The median is not stored."""
     results = [
         {
@@ -93,7 +93,7 @@ def _pytest(benches: list[Bench]) -> Iterable[Reading]:
     return pytest_benchmark.read_document(Document({"benchmarks": results}, 0))
 
 
-def _google(benches: list[Bench]) -> Iterable[Reading]:
+def _google(benches: list[Bench]) -> Iterable[Figure]:
     results = [
         {"name": b.name, "real_time": b.value, "time_unit": b.unit.removesuffix("/iter")}
         for b in benches
@@ -101,7 +101,7 @@ def _google(benches: list[Bench]) -> Iterable[Reading]:
     return google_benchmark.read_document(Document({"benchmarks": results}, 0))
 
 
-def _jmh(benches: list[Bench]) -> Iterable[Reading]:
+def _jmh(benches: list[Bench]) -> Iterable[Figure]:
     """The mode is not stored, so a time is taken for an average."""
     results = []
     for bench in benches:
@@ -117,7 +117,7 @@ def _jmh(benches: list[Bench]) -> Iterable[Reading]:
     return _numbered(jmh.read_document(Document(results, 0)))
 
 
-def _dotnet(benches: list[Bench]) -> Iterable[Reading]:
+def _dotnet(benches: list[Bench]) -> Iterable[Figure]:
     """Stored as `Namespace.Type.Method(N: 10, Text: "a")`."""
     results = []
     for bench in benches:
@@ -137,17 +137,15 @@ def _dotnet(benches: list[Bench]) -> Iterable[Reading]:
     return _numbered(benchmarkdotnet.read_document(Document({"Benchmarks": results}, 0)))
 
 
-def _julia(benches: list[Bench]) -> Iterable[Reading]:
+def _julia(benches: list[Bench]) -> Iterable[Figure]:
     for bench in benches:
-        yield Reading((bench.name,), "time", bench.amount, 0)
+        yield given(bench.name, "time", bench.amount, 0)
         for label, digits in re.findall(r"(?m)^(memory|allocs)=(\d+)$", bench.extra):
             if (value := parse_number(digits)) is not None:
-                yield Reading(
-                    (bench.name,), label, Amount(value, "B" if label == "memory" else ""), 0
-                )
+                yield given(bench.name, label, Amount(value, "B" if label == "memory" else ""), 0)
 
 
-_TOOLS: dict[str, Callable[[list[Bench]], Iterable[Reading]]] = {
+_TOOLS: dict[str, Callable[[list[Bench]], Iterable[Figure]]] = {
     "benchmarkdotnet": _dotnet,
     "benchmarkjs": _one_figure,
     "cargo": _one_figure,
@@ -160,5 +158,5 @@ _TOOLS: dict[str, Callable[[list[Bench]], Iterable[Reading]]] = {
 }
 
 
-def readings_of(tool: str, benches: list[Bench]) -> Iterable[Reading]:
+def readings_of(tool: str, benches: list[Bench]) -> Iterable[Figure]:
     return _TOOLS.get(tool, _as_given)(benches)
