@@ -9,7 +9,6 @@ from typing import NamedTuple
 from agmo_bench.context import Context
 from agmo_bench.errors import CommandFailed, NoResult, NoteError
 from agmo_bench.extract.guidance import Extraction, Guidance
-from agmo_bench.extract.net import Difference, Position
 from agmo_bench.extract.pipeline import check_guidance, extract
 from agmo_bench.extract.screen import screen_tail
 from agmo_bench.follow.follower import PRINTED
@@ -60,9 +59,7 @@ class Measurement(NamedTuple):
     result_file: bytes | None = None
     readout: Readout = Readout()
     doubts: tuple[Doubt, ...] = ()
-    differences: Mapping[
-        Position, Difference
-    ] = {}  # the numbers that are no metrics, and that the net has caught
+    differences: Differences = {}  # the numbers that are no metrics, and that the net has caught
 
     @property
     def streams(self) -> dict[str, bytes]:
