@@ -17,7 +17,8 @@ def test_a_line_alone_in_its_wording_is_one_metric(shop, count):
     report = judged(
         shop, "scan 4800 rows: 5 ms\nsize: 9 kB\n", f"scan {count} rows: 10 ms\nsize: 9 kB\n"
     )
-    assert sorted(statuses(report).values()) == ["ok", "regression"]
+    tracked = [one["status"] for one in report["metrics"] if "lines" not in one]
+    assert sorted(tracked) == ["ok", "regression"]
     assert "scan 4800 rows" in " ".join(report["warnings"])
     assert bool(report["doubts"]) == (count != 4801)
 

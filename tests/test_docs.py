@@ -101,7 +101,7 @@ def test_the_json_example_is_what_a_run_prints(shop):
 
 
 def test_the_noise_examples_run(shop):
-    repeats, old_side = blocks("noise.md", "sh")
+    repeats, old_side = *blocks("noise.md", "sh"), *blocks("old-side.md", "sh")
     program(shop, "make", "true")
     shop.write("data/input.txt", "")
     shop.commit(**bench(80))

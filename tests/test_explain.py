@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from support import needs
 
+from agmo_bench.judge.gains import has_risen
+
 PRICES = """import decimal
 
 class Cart:
@@ -68,6 +70,12 @@ func BenchmarkCart(b *testing.B) {
 	}
 }
 """
+
+
+def test_one_wild_round_does_not_hide_a_rise_in_every_round():
+    before = [0.02] * 14
+    assert has_risen(before, [0.3] * 13 + [90.0])
+    assert not has_risen(before, [0.02] * 13 + [90.0])
 
 
 def slowed(shop, file, source, **others):

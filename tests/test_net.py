@@ -135,6 +135,7 @@ def header_and_row(size, seconds):
     pytest.param("Rows/WallTime: 5.25", {"Rows/WallTime": "5.25 ?"}, id="work over time"),
     pytest.param(json.dumps({"paint": {"rawValue": 8.5, "rawUnit": "ms"}}), {"paint": "8.5 ms ↓"}, id="a unit beside it"),
     pytest.param('{"load_ms": 5.5, "stddev": -nan}', {"load_ms": "5.5 ms ↓"}, id="a bare NaN"),
+    pytest.param("mean time (after 3 warmups): 4.5 ms", {"mean time (after 3 warmups)": "4.5 ms ↓"}, id="a count of warm-ups"),
     pytest.param("total: 51ms 890µs", {"total": "0.05189 s ↓"}, id="a time in parts"),
     pytest.param("== Nightly ==\ncase,time_ms\nsort,5.5", {"sort time_ms": "5.5 ms ↓"}, id="a title above a CSV"),
     pytest.param(header_and_row(148, "3.25") + header_and_row(196, "4.25"),

@@ -4,6 +4,7 @@ A result that is dropped hides a regression, while a setting that is kept only n
 only where the figure's form agrees, and never from among its like.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
@@ -26,6 +27,7 @@ from agmo_bench.units import is_known
 
 Kind = Literal["metric", "spread", "setting", "incidental"]
 _USUAL_PERCENTILES = {50, 90, 95, 99, 99.9}
+_COUNT_OF_WARM_UPS = re.compile(r"(?i)(?:[(,+]|\b(?:after|plus|with)) ?\d+ warm[- ]?ups?")
 _ONLY_SETUP = Role.SETUP | Role.CASE | Role.GENERIC | Role.MACHINE | Role.ITERATIONS
 _RESULT = Role.FAULT | Role.QUALITY | Role.MEMORY | Role.STATISTIC | Role.RATE
 _WORK = Role.ITERATIONS | Role.COUNT | Role.ID | Role.MACHINE | Role.PARAMETER | Role.OPTION
@@ -56,6 +58,7 @@ def _is_a_warm_up(figure: Figure, around: Neighbours) -> bool:
     if any(map(str.isdigit, heading)) or says(heading, Role.WITHOUT):  # `5 runs after 2 warm-ups`
         heading = ""
     own = " ".join((*figure.parameters, figure.label, dict(figure.hints).get("tail", "")))
+    own = _COUNT_OF_WARM_UPS.sub("", own)
     is_own = (
         says(own, Role.WARM_UP)
         and not says(own, Role.WITHOUT)

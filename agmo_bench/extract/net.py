@@ -108,8 +108,15 @@ class _Account:
         self._by_value: dict[Decimal, list[Kept | LeftOut]] = defaultdict(list)
         figures: list[Kept | LeftOut] = [*found.kept, *found.left_out]
         self._lines = sorted({figure.line for figure in figures})
+        self._names: dict[int, str] = defaultdict(str)
+        for metric in found.kept:
+            self._names[metric.line] += f" {metric.name}"
         for figure in figures:
             self._by_value[abs(figure.amount.value)].append(figure)
+
+    def is_in_a_name(self, amount: Amount, line: int) -> bool:
+        """Whether a number is part of a metric's name, whose change the judge sees."""
+        return amount.digits in re.findall(r"\d+(?:[.,]\d+)*", self._names[line])
 
     def figures(self, amount: Amount, line: int) -> list[Kept | LeftOut]:
         """Find the figures that a number may be. One in JSON knows only where its document starts."""
@@ -183,6 +190,8 @@ def _differences_in(
             if not kept[0].may_be_a_case or account.pool_sizes[kept[0].name] == 1:
                 continue
             label = pooled_in = kept[0].name
+        elif account.is_in_a_name(now, piece.line + 1):
+            continue
         elif left_out:
             if any(map(_is_exempt, left_out)):
                 continue

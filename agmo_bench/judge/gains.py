@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+from agmo_bench.judge.paired import binomial_tail
 from agmo_bench.judge.profiles import (
     Function,
     Stack,
@@ -59,11 +60,17 @@ class Gains(NamedTuple):
 def has_risen(
     before: Sequence[float], after: Sequence[float], sample: float = 0, chance: float = _CHANCE
 ) -> bool:
-    """`sample` is the seconds of one sample: few of them say little, however alike the rounds are."""
+    """Test for a rise by its size or, since one wild round can hide that, by how often it shows.
+
+    `sample` is the seconds of one sample: few of them say little, however alike the rounds are.
+    """
     rounds, gain = len(before), fmean(after) - fmean(before)
     if gain <= _LEAST_RISE * fmean(before):
         return False
     differences = [new - old for old, new in zip(before, after, strict=True)]
+    rises = sum(rise > max(_LEAST_RISE * fmean(before), sample) for rise in differences)
+    if binomial_tail(rounds, rises) < chance / 2:
+        return True
     spread = stdev(differences) if rounds > 1 else _LONE_ERROR * fmean(before)
     error = max(spread, math.sqrt((fmean(before) + fmean(after)) * sample)) / math.sqrt(rounds)
     return not error or chance_above(gain / error, rounds - 1 or _MANY) < chance

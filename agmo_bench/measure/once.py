@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from agmo_bench.context import Context
@@ -59,7 +60,9 @@ class Measurement(NamedTuple):
     result_file: bytes | None = None
     readout: Readout = Readout()
     doubts: tuple[Doubt, ...] = ()
-    differences: Differences = {}  # the numbers that are no metrics, and that the net has caught
+    differences: Differences = MappingProxyType(
+        {}
+    )  # the numbers that are no metrics, and that the net has caught
 
     @property
     def streams(self) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -31,8 +32,24 @@ def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
+@contextmanager
+def _one_at_a_time(top: Path) -> Iterator[None]:
+    """Take turns with other processes, since git fails on a worktree that is half made."""
+    assert sys.platform != "win32"
+    import fcntl
+
+    descriptor = os.open(top / ".git" if (top / ".git").exists() else top, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # not every file system has locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def _unregister(top: Path, tree: Path) -> None:
-    git.ask("worktree", "remove", "--force", "--force", str(tree), cwd=top)
+    with _one_at_a_time(top):
+        git.ask("worktree", "remove", "--force", "--force", str(tree), cwd=top)
 
 
 def remove_abandoned(top: Path) -> None:
@@ -108,7 +125,8 @@ def _check_out(top: Path, commit: str, tree: Path) -> None:
     options = ["--no-checkout"] if kept.exists() else []
     try:
         _unregister(top, tree)
-        git.run("worktree", "add", "--quiet", "--detach", *options, str(tree), commit, cwd=top)
+        with _one_at_a_time(top):
+            git.run("worktree", "add", "--quiet", "--detach", *options, str(tree), commit, cwd=top)
         if kept.exists():
             (tree / ".git").replace(kept / ".git")
             tree.rmdir()
