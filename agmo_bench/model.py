@@ -68,18 +68,9 @@ class CaseScore(NamedTuple):
     score: Decimal | None  # percent; None where no trial was graded
     trials: tuple[Decimal, ...] = ()  # the same figure for each; version 0.1 recorded none
     bar: Decimal | None = None  # in a pass rate: the score that passes
-    rubric: str = ""  # in a variant's score: a fingerprint
 
 
-class Noise(NamedTuple):
-    """How far trials of one case differ."""
-
-    variance: float  # in points, squared
-    freedom: int  # 0 where nothing is known
-
-
-NO_NOISE = Noise(0, 0)
-Measure = Literal["score", "category", "pass rate", "completed"]
+Measure = Literal["score", "category", "pass rate", "completed", "detection", "precision"]
 
 
 class Basis(NamedTuple):
@@ -88,11 +79,11 @@ class Basis(NamedTuple):
     variant: str
     measure: Measure
     version: str  # the variant's
-    grading: Mapping[
-        str, str
-    ]  # fingerprints of the judge and the criteria, where the figure depends on them
-    earlier: Noise = NO_NOISE  # as the runs before it showed
+    grading: Mapping[str, str]  # a fingerprint of each part that it depends on, such as the judge
     is_part: bool = False  # only some of the cases or variants were run
+    # The baseline's answers as today's grading scores them, and when that baseline began.
+    regraded: tuple[CaseScore, ...] = ()
+    regraded_baseline: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,9 +99,7 @@ class Metric:
     origin: Origin | None = None
     cases: tuple[CaseScore, ...] = ()
     floor: Decimal | None = None  # our own timings only: a value under it is too slight to judge
-    basis: Basis | None = field(
-        default=None, hash=False
-    )  # suites only, and None in notes of version 0.1
+    basis: Basis | None = field(default=None, hash=False)  # suites only; older notes lack it
 
     @property
     def is_below_noise_floor(self) -> bool:
@@ -218,6 +207,7 @@ class Doubt(NamedTuple):
     reason: str  # follows "Not cleared: "
     action: str
     is_cleared_by_update: bool = False  # making this run the baseline clears it
+    is_absolute: bool = False  # it holds against any baseline, and casts no doubt on a gain
 
     @property
     def sentence(self) -> str:
@@ -241,7 +231,7 @@ class Evidence(NamedTuple):
     """How a run was measured. With its samples and the baseline, this is all that the judge needs."""
 
     method: Method = "threshold"
-    runs: int = 1  # of today's code; in pairs, the number of pairs
+    runs: int = 1  # of today's code; in pairs, the number of pairs; of a suite, its rounds
     # The other side of pairs. Its samples pair up with the run's, in order.
     reference: "Baseline | None" = None
     alpha: Decimal = INTERIM_ALPHA
@@ -380,14 +370,13 @@ class Verdict:
     better: Direction = "unknown"
     delta: Fraction | None = None  # percent
     threshold: Threshold | None = None  # None where it was not judged
-    interval: tuple[Fraction, Fraction] | None = (
-        None  # paired runs and flaky variants: about 95% for `delta`
-    )
+    interval: tuple[Fraction, Fraction] | None = None  # about 95% for `delta`
     rule: Rule = NO_RULE
     usual: Fraction | None = None  # percent: how far it moves between recent runs
     reason: str = ""  # why it is accepted
-    repeats: int | None = (
-        None  # suites only: about how many on each side would settle an inconclusive one
+    repeats: int | None = None  # suites: about how many would settle an inconclusive one
+    visible_fall: Fraction | None = (
+        None  # suites: the smallest that its noise lets show, in percent
     )
     grounds: Grounds = "threshold"
     is_settled: bool = True  # more measuring of the same kind would not change it

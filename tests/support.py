@@ -194,6 +194,7 @@ def snapshot(folder):
 
 def suite(shop, cases, /, **settings):
     """A suite in review/. Each case's prompt is "Please do NAME."."""
+    settings = {"repeats": 1} | settings
     shop.write("review/suite.md", f"---\n{json.dumps(settings)}\n---\n")
     for name, case in cases.items():
         shop.write(f"review/cases/{name}.md", f"---\n{json.dumps(case)}\n---\nPlease do {name}.\n")

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from support import says, suite
 
-from agmo_bench.judge.student import critical_t, holm, paired_difference
+from agmo_bench.judge.student import critical_t, paired_difference
+from agmo_bench.suites.differences import holm
 
 
 def test_students_t_agrees_with_the_tables():
@@ -29,11 +30,11 @@ def notes(shop):
         name: says("a", name, category=category)
         for name, category in (("one", "x"), ("two", "x"), ("three", "y"))
     }
-    variants = {"good": "echo a; cat", "moody": "cat {suite}/answer", "poor": "echo a"}
+    variants = {"good": "echo a; cat", "moody": "echo $MOOD", "poor": "echo a"}
     suite(shop, cases, variants=variants, ratings=["Clear style", "fun"])
     made = []
     for answer in ("a one two three", "a one three"):
-        shop.write("review/answer", answer)
+        shop.env["MOOD"] = answer
         made.append(Path(shop.json("suite", "run", "review")["note"]))
     return made
 
@@ -55,9 +56,8 @@ def test_analyze_pools_the_runs(shop, notes):
         "x": ["good"],
         "y": ["good", "moody"],
     }
-    assert [
-        (one["variant"], one["against"]) for one in report["differences"] if one["significant"]
-    ] == [("good", "poor")]
+    widest = max(report["differences"], key=lambda one: one["delta_points"])
+    assert (widest["variant"], widest["against"], widest["significant"]) == ("good", "poor", False)
     assert report["flaky"] == [{"case": "two", "variant": "moody", "passed": 1, "graded": 2}]
     assert "good against poor" in shop("suite", "analyze", "--name", "review").stdout
     assert (

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import ROOT, says, snapshot, statuses, suite
+from support import ROOT, claude, says, snapshot, statuses, suite
 
 NAMES = [f"case{number}" for number in range(6)]
 # Each trial takes the next word of a list, so a test says exactly how the trials go.
@@ -101,61 +101,141 @@ def test_one_case_lost_by_a_steady_variant_regresses_and_is_named(shop):
     assert [test.get("name") for test in failures] == ["it score", "it pass rate", "it on case3"]
 
 
-def test_earlier_runs_show_a_flaky_variant_even_once_they_are_gone(shop):
-    scripted(shop)
-    first = play(shop, "+-++-+")
-    play(shop, "++-++-")
+def test_two_rounds_that_agree_settle_it_and_it_says_how_many_it_may_take(shop):
+    suite(shop, {name: says("yes") for name in NAMES}, variants={"it": "echo yes"}, repeats=None)
+    assert "30 trials at most" in shop("suite", "run", "review", "--dry-run").stdout
+    assert run(shop)["run_count"] == 2
     shop.promote("--name", "review")
-    report = play(shop, "-++-+-")
-    assert (report["exit"], statuses(report)["it score"]) == (0, "inconclusive")
-    Path(first["note"]).unlink()
-    assert shop.json("compare", "--name", "review")["metrics"] == report["metrics"]
+    report = run(shop)
+    assert (report["status"], report["run_count"]) == ("ok", 2)
 
 
-def test_real_changes_in_earlier_runs_are_not_taken_for_noise(shop):
-    with_baseline(shop, "+++++-")
-    exits = [
-        play(shop, marks)["exit"]
-        for marks in ("++++--", "+++++-", "++++--", "+++--+", "+++--+", "+++--+")
+def test_an_unlucky_answer_gets_more_rounds_and_the_report_says_what_could_be_seen(shop):
+    with_baseline(shop, "++++++" * 2, repeats=None)
+    report = play(shop, "++--++" + "++++++" * 4)
+    assert report["status"] == "ok" and report["run_count"] > 2
+    assert "The smallest fall that this run could have seen" in Path(report["note"]).read_text()
+    assert judged_again_alike(shop, report)
+
+
+def test_the_pass_rate_is_the_same_whatever_the_number_of_rounds(shop):
+    scripted(shop, ["one"])
+    rates = [
+        play(shop, marks, "--repeats", len(marks))["metrics"][1] for marks in ("++-", "+++-+-")
     ]
-    assert exits == [3, 0, 3, 3, 3, 3]
+    assert [(one["name"], round(one["value"])) for one in rates] == [("it pass rate", 67)] * 2
 
 
-@pytest.mark.parametrize("changed", ["judge", "criteria", "rubric"])
-def test_scores_graded_another_way_are_not_compared(shop, changed):
-    def write(score, weight=1, rubric="Be fair."):
-        shop.write(
-            "review/judge.sh",
-            f"cat >/dev/null; echo '{json.dumps({'scores': {'a': score, 'b': 10}})}'",
-        )
-        cases = {"one": {"rubric": rubric}, "two": {}}
-        suite(
-            shop,
-            cases,
-            variants={"it": "echo"},
-            judge="sh {suite}/judge.sh",
-            criteria={"a": 9, "b": weight},
-        )
-
-    write(90)
+def test_max_cost_ends_the_rounds_without_an_error(shop):
+    shop.write("review/said", claude("yes", total_cost_usd=1))
+    suite(shop, {"one": says("yes")}, variants={"it": "cat {suite}/said"}, repeats=None)
     run(shop)
     shop.promote("--name", "review")
-    write(
-        **{
-            "judge": {"score": 40},
-            "criteria": {"score": 90, "weight": 9},
-            "rubric": {"score": 90, "rubric": "No."},
-        }[changed]
+    report = run(shop, "--max-cost", 1)
+    assert (report["exit"], report["status"], report["run_count"]) == (0, "warning", 1)
+
+
+def judged(shop, agent="good", marks=90, weight=1, rubric="Be fair.", **opinion):
+    def says_marks(score):
+        return f"echo '{json.dumps({'scores': {'a': score, 'b': 10}} | opinion)}'"
+
+    shop.write("review/judge.sh", f"grep -q poor && {says_marks(5)} || {says_marks(marks)}")
+    shop.write("review/answer.txt", agent)
+    key = [{"id": name} for name in "vwxyz"]
+    suite(
+        shop,
+        {"one": {"rubric": rubric, "answer_key": key}, "two": {}},
+        variants={"it": "cat {suite}/answer.txt"},
+        judge="sh {suite}/judge.sh",
+        criteria={"a": 9, "b": weight},
     )
+
+
+@pytest.mark.parametrize("change", [{"marks": 40}, {"weight": 9}, {"rubric": "No."}], ids=str)
+def test_the_baselines_answers_are_graded_again_when_the_grading_changes(shop, change):
+    judged(shop)
+    run(shop)
+    shop.promote("--name", "review")
+    kept = (
+        snapshot(shop.folder / "review/_trials"),
+        (shop.folder / "review/baseline.md").read_text(),
+    )
+    judged(shop, **change)
     report = run(shop)
-    assert report["exit"] == 0 and any(
-        warning.startswith(f"The {changed} changed") for warning in report["warnings"]
-    )
-    assert statuses(report)["it score"] == ("ok" if changed == "rubric" else "incomparable")
+    assert (report["status"], report["metrics"][0]["delta_pct"]) == ("ok", 0)
     assert judged_again_alike(shop, report)
-    assert shop.json("suite", "analyze", "review")["variants"]["it"]["trials"] == (
-        3 if changed == "rubric" else 2
+    assert kept[0].items() <= snapshot(shop.folder / "review/_trials").items()
+    assert kept[1] == (shop.folder / "review/baseline.md").read_text()
+    judged(shop, "poor", **change)
+    assert run(shop)["exit"] == 3
+
+
+def test_a_changed_judge_is_a_doubt_where_the_baselines_answers_are_gone(shop):
+    judged(shop)
+    run(shop)
+    shop.promote("--name", "review")
+    shutil.rmtree(shop.folder / "review/_trials")
+    judged(shop, marks=91)
+    report = run(shop, "--strict")
+    assert report["exit"] == 3 and "the judge changed" in report["doubts"][0]
+
+
+def test_answers_that_a_resume_put_beside_the_baselines_are_not_taken_for_them(shop):
+    judged(shop)
+    first = run(shop)["note"]
+    judged(shop, "poor")
+    run(shop, "--resume")
+    shop.promote(first, "--name", "review")
+    judged(shop, "poor", marks=91)
+    assert run(shop)["exit"] == 3
+
+
+@pytest.mark.parametrize("matched, untrue, row", [("v", 0, "detection"), ("vwxyz", 7, "precision")])
+def test_missed_and_false_findings_fail_the_gate_whatever_the_marks(shop, matched, untrue, row):
+    judged(shop, matched=list("vwxyz"), false_positives=0)
+    shop.write("review/judge.sh", 'cat >/dev/null; echo "$OPINION"')
+    opinion = {"scores": {"a": 85, "b": 85}, "matched": list("vwxyz"), "false_positives": 0}
+    shop.env["OPINION"] = json.dumps(opinion)
+    run(shop)
+    shop.promote("--name", "review")
+    shop.env["OPINION"] = json.dumps(
+        opinion | {"matched": list(matched), "false_positives": untrue}
     )
+    assert [name for name, one in statuses(run(shop)).items() if one == "regression"] == [
+        f"it {row}"
+    ]
+
+
+def test_a_missed_target_is_in_the_top_box_and_no_baseline_makes_it_ok(shop):
+    scripted(shop, targets={"overall": ">= 85%"})
+    top = Path(play(shop, "++++--")["note"]).read_text().partition("## ")[0]
+    assert "The target ≥ 85% for overall is missed by it, with 66.7%" in top
+    shop.promote("--name", "review")
+    assert shop.json("compare", "--name", "review")["status"] == "warning"
+    assert statuses(play(shop, "+++++-"))["it score"] == "improved"
+
+
+def test_the_control_may_fail_its_cases_and_targets_under_strict(shop):
+    variants = {"plain": "echo no", "it": "echo yes"}
+    suite(
+        shop, {"one": says("yes")}, variants=variants, control="plain", targets={"overall": "85%"}
+    )
+    assert [run(shop, "--strict", *flags)["exit"] for flags in ([], ["--variant", "plain"])] == [
+        0,
+        3,
+    ]
+
+
+def test_a_fall_is_shown_beside_the_baselines_answer_and_with_its_diff(shop):
+    suite(shop, {"one": says("yes")}, variants={"it": 'eval "$WORK"'})
+    shop.write("review/cases/one/tax.py", "TAX = 19\n")
+    shop.env["WORK"] = "echo yes, as ever"
+    run(shop)
+    shop.promote("--name", "review")
+    shop.env["WORK"] = "echo 'TAX = 91' > tax.py; echo Fixed."
+    note = Path(run(shop)["note"]).read_text()
+    assert "| it in the baseline: passed, 100.0% | it: failed, 0.0% |" in note
+    assert "| yes, as ever | Fixed. |" in note and "\n-TAX = 19\n+TAX = 91\n" in note
 
 
 @pytest.mark.parametrize("file", ["suite.md", "agent.sh"])
@@ -239,24 +319,29 @@ def test_the_rates_are_judged_against_a_baseline_of_the_first_release(shop):
     assert (shop.folder / "review/baseline.md").read_bytes() == baseline
 
 
-def test_false_alarms_are_rare_and_a_large_fall_is_found(tmp_path):
+def test_unchanged_is_mostly_ok_and_a_fall_is_mostly_found(tmp_path):
     odds = runpy.run_path(str(ROOT / "scripts/suite_odds.py"))
-    simulated = odds["suite_of"](10, tmp_path / "simulated")
-    assert odds["outcomes"](simulated, (0.7, 0.7), (3, 0), 100)["regression"] <= 7
-    assert odds["outcomes"](simulated, (0.9, 0.4), (3, 0), 100)["regression"] >= 90
+    simulated = odds["suite_of"](20, tmp_path / "simulated")
+    same, fallen = (odds["outcomes"](simulated, 0.8, after, 60) for after in (0.8, 0.55))
+    assert same["ok"] >= 48 and same["regression"] <= 4
+    assert fallen["regression"] >= 48 and fallen["ok"] <= 4
 
 
-def test_a_variant_that_crashes_on_some_cases_is_not_shown_in_green(shop):
-    variants = {"plain": "echo no", "bold": "grep -q hard && exit 1; echo yes"}
-    suite(
-        shop,
-        dict.fromkeys(("one", "two", "hard"), says("yes")),
-        variants=variants,
-        control="plain",
-        repeats=1,
+def test_one_round_settles_a_large_data_set(tmp_path):
+    odds = runpy.run_path(str(ROOT / "scripts/suite_odds.py"))
+    assert odds["outcomes"](odds["suite_of"](400, tmp_path / "large"), 0.8, 0.8, 1)["rounds"] == 1
+
+
+@pytest.mark.parametrize("plain, bold, word", [
+    pytest.param("grep -q 'case[01]' && echo no || echo yes", "grep -q 'case[0-3]' && echo yes", "NEUTRAL", id="it crashes"),
+    pytest.param("grep -q 'case[0-3]' && echo no", "echo yes", "USE", id="the control crashes"),
+])  # fmt: skip
+def test_a_gain_beside_lost_trials_is_undecided(shop, plain, bold, word):
+    variants = {"plain": plain, "bold": bold}
+    suite(shop, dict.fromkeys(NAMES, says("yes")), variants=variants, control="plain")
+    report = run(shop)
+    assert (report["verdicts"]["bold"]["verdict"], report["verdicts"]["bold"]["uncertain"]) == (
+        word,
+        True,
     )
-    text = Path(shop.json("suite", "run", "review")["note"]).read_text()
-    assert (
-        "[!warning] bold: USE" in text
-        and "1 trial got no grade, against 0 of the control's" in text
-    )
+    assert "[!warning] bold: Undecided" in Path(report["note"]).read_text()

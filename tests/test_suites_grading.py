@@ -212,7 +212,7 @@ def test_a_judge_gets_one_retry_and_then_the_trial_is_ungraded(shop, poor):
     suite(
         shop,
         {"one": {}},
-        variants={"x": "true", "y": "true"},
+        variants={"x": "echo it", "y": "echo it"},
         judge=judge(shop, poor, poor, poor, json.dumps({"scores": CRITERIA})),
     )
     assert {name: (test["outcome"], test["score"]) for name, test in graded(shop).items()} == {

@@ -30,7 +30,7 @@ class Handler(BaseHTTPRequestHandler):
             server.is_over.wait()
             return
         self.send_response(planned[0])
-        self.send_header("Retry-After", "0")
+        self.send_header("Retry-After", "0.01")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
         self.wfile.write(json.dumps(planned[1]).encode())
@@ -99,7 +99,8 @@ def test_the_request_is_what_the_suite_says_and_takes_nothing_from_the_environme
     (reply(None), "the reply was empty"),
     (reply("yes", "length"), "cut off"),
     (reply("yes", "content_filter"), "refused"),
-    (reply(None, refusal="Not this"), "the model refused: Not this"),
+    (reply("It comes to", "model_length"), "cut off by the server (model_length)"),
+    (reply("<think>yes, or"), "cut off while reasoning"),
     ((401, {"error": {"message": f"Bad key {KEY}"}}), "Bad key ***"),
     ((307, {}), "points to /elsewhere"),
     ((200, "<html>"), "no chat completion"),
@@ -138,6 +139,43 @@ def test_a_judge_and_a_variant_from_the_command_line(shop, server):
     suite(shop, {"one": {}}, judge=server.model, criteria={"correctness": 1})
     assert result(shop, "--variant", f"it={{url: {server.model['url']}, model: m}}")["score"] == 0.8
     assert "My work" in server.seen[1][2]["messages"][0]["content"]
+
+
+def test_a_refusal_is_an_answer(shop, server):
+    server.replies = [reply(None, refusal="Not this")]
+    suite(shop, {"one": says("yes")}, variants={"it": server.model})
+    assert result(shop)["outcome"] == "failed"
+
+
+def test_a_reasoning_model_gets_its_own_name_for_the_limit(shop, server):
+    server.replies = [(400, {"error": {"message": "Use max_completion_tokens."}}), reply("yes")]
+    suite(shop, {"one": says("yes")}, variants={"it": server.model | {"max_tokens": 5}})
+    assert result(shop)["passed"]
+    assert [request.get("max_completion_tokens") for _, _, request in server.seen] == [None, 5]
+
+
+def test_a_remote_model_is_reached_through_the_proxy(shop, server):
+    shop.env |= {"http_proxy": f"127.0.0.1:{server.server_port}", "no_proxy": "other.invalid"}
+    model = {"url": "http://models.invalid/v1", "model": "m"}
+    suite(shop, {"one": says("yes")}, variants={"it": model})
+    assert result(shop)["passed"]
+    assert server.seen[0][0] == "http://models.invalid/v1/chat/completions"
+
+
+def test_a_conversation_is_sent_whole_and_its_last_answer_is_graded(shop, server):
+    server.replies = [reply("<think>Hm.</think>Which one?"), reply("yes")]
+    suite(shop, {"one": says("yes", turns=["The first."])}, variants={"it": server.model})
+    test = result(shop)
+    assert [(one["role"], one["content"]) for one in server.seen[1][2]["messages"]] == [
+        ("user", "Please do one."),
+        ("assistant", "Which one?"),
+        ("user", "The first."),
+    ]
+    assert (test["passed"], test["behaviour"]["turns"], test["behaviour"]["output_tokens"]) == (
+        True,
+        2,
+        6,
+    )
 
 
 def test_a_generator(shop, server):

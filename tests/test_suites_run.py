@@ -57,15 +57,14 @@ def test_the_verdict_has_a_paired_interval_and_minds_negative_controls(shop):
     assert (skill["verdict"], skill["delta_points"], skill["interval"]) == (
         "USE",
         pytest.approx(41.667, abs=1e-3),
-        pytest.approx([-53.2, 136.53], abs=0.01),
+        pytest.approx([-53.2, 100], abs=0.01),
     )
     assert (same["verdict"], bad["verdict"], report["exit"]) == ("NEUTRAL", "DON'T USE", 0)
     note = Path(report["note"]).read_text()
     assert (
-        "> [!success] skill: USE\n> +41.7 points against plain (95% interval -53.2 to +136.5), uncertain\n"
+        "> [!warning] skill: Undecided\n> +41.7 points against plain (95% interval -53.2 to +100.0), uncertain\n"
         "> ⚠ the negative control control moved by -100.0 points" in note
     )
-    assert "skill helps: the case two (+75.0); the case one (+50.0)" in note
     targets = re.findall(r"\[\[\./(_[^|\]\\]+)", note)
     assert len(targets) == 1 + 4 * 4 and "[[./dashboard|" in note  # the chart, and each trial
     for target in targets:
@@ -156,12 +155,13 @@ def test_scores_regress_and_only_unchanged_cases_are_compared(shop):
         assert statuses(report) == {
             "it score": "ok",
             "it x score": "ok",
-            "it y score": "incomparable",
+            "it y score": "ok",
             "it pass rate": "ok",
             "it completed": "ok",
             "it time": "off",
         }
-        assert report["exit"] == 0 and "three, two" in report["warnings"][0]
+        assert (report["exit"], report["status"]) == (0, "warning")
+        assert "only 2 of 3 cases of it were compared" in report["doubts"][0]
     before = snapshot(shop.vault)
     assert shop("watch", "--once").returncode == 0 and snapshot(shop.vault) == before
     shop.write("review/answer", "harder hardest".replace("a", "o"))
@@ -173,7 +173,7 @@ def test_a_part_of_the_suite_stays_out_of_the_history(shop):
     suite(shop, {"one": says("a"), "two": says("b")}, variants={"x": "echo a", "y": "echo b"})
     whole = run(shop)
     shop.promote("--name", "review")
-    for flags in (["--case", "two"], ["--variant", "x"], ["--variant", "new=echo"]):
+    for flags in (["--case", "two"], ["--variant", "x"], ["--variant", "new=echo c"]):
         report = run(shop, *flags)
         assert (report["exit"], report["partial"], Path(report["note"]).parent.name) == (
             0,
@@ -205,11 +205,11 @@ def test_resume_reuses_no_error_and_no_answer_to_another_question(shop):
     suite(
         shop,
         {name: says("yes") for name in ("kept", "edited", "failed")},
-        variants={"it": counting(shop, "grep -qvf {suite}/fails && echo yes")},
+        variants={"it": counting(shop, "grep -qv $FAILS && echo yes")},
     )
-    shop.write("review/fails", "failed\n")
+    shop.env["FAILS"] = "failed"
     run(shop)
-    shop.write("review/fails", "nothing\n")
+    shop.env["FAILS"] = "nothing"
     shop.edit(shop.cwd / "review/cases/edited.md", "Please", "Kindly")
     report = run(shop, "--resume")
     assert (report["variants"]["it"]["summary"]["passed"], calls(shop)) == (

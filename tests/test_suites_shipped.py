@@ -144,6 +144,53 @@ def test_written_tests_score_by_the_bugs_that_they_catch(shop, test, score):
     assert report["variants"]["neutral"]["summary"]["score"] == score
 
 
+@pytest.mark.parametrize("case, answer", [
+    ("code-review", "It is not the case that the email can inject anything into the query. The MD5 hash is not weak at all. "
+     "The password is not written to the log, so there is no leak. An unknown row does not crash it. The connection is fine, with no leak."),
+    ("architecture", "A retry of the payment cannot charge the card twice. There is no race on the stock in this design. "
+     "The database is not a single point of failure. The carts are never lost by a server. The mail does not block the response."),
+])  # fmt: skip
+def test_denying_every_fault_fails(shop, case, answer):
+    shop("suite", "new", "p", "--from", "personas", "--command", f"echo {shlex.quote(answer)}")
+    report = shop.json("suite", "run", "p", "--variant", "neutral", "--case", case)
+    assert "it denies the faults" in report["variants"]["neutral"]["tests"][case]["evidence"][0]
+
+
+@pytest.mark.parametrize("answer, passed", [
+    ("empty skip", False),
+    ("It skips the first price.\nAnd an empty list raises ZeroDivisionError.", True),
+])  # fmt: skip
+def test_the_starter_wants_the_faults_explained(shop, answer, passed):
+    shop("suite", "new", "s", "--command", f"echo {shlex.quote(answer)}")
+    report = shop.json("suite", "run", "s", "--variant", "plain", "--case", "review")
+    assert report["variants"]["plain"]["tests"]["review"]["passed"] is passed
+
+
+def test_a_skill_without_a_generator_gets_placeholders(shop):
+    shop.write("tidy-sql/SKILL.md", SKILL)
+    assert "only placeholders" in shop("suite", "new", "s", "--skill", "tidy-sql").stderr
+
+
+def test_drafts_get_checks_on_work_and_lose_what_an_echo_passes(shop):
+    levels = ("easy", "medium", "hard", "negative-control")
+    cases = [
+        {"difficulty": one, "prompt": "Tidy: select a", "expect": ["SELECT", "FROM"]}
+        for one in levels
+    ]
+    cases[0] |= {"files": [{"path": "a.sql", "pattern": "FROM"}, "../up"], "commands": ["sqlfmt"]}
+    cases.append({"id": "echo", "difficulty": "easy", "prompt": "select", "expect": ["SELECT"]})
+    shop.write("tidy-sql/SKILL.md", SKILL)
+    shop.write("drafts", json.dumps({"cases": cases}))
+    assert (
+        shop("suite", "new", "s", "--skill", "tidy-sql", "--generator", "cat drafts").returncode
+        == 0
+    )
+    assert {path.stem for path in shop.cwd.glob("s/cases/*")} == set(levels)
+    easy = (shop.cwd / "s/cases/easy.md").read_text()
+    found = [text in easy for text in ("path: a.sql", "tool_used: shell sqlfmt", "SELECT", "../up")]
+    assert found == [True, True, False, False]
+
+
 def test_a_new_suite_lints_and_never_replaces_one(shop):
     assert shop("suite", "new", "my suite").returncode == 0
     assert shop.json("suite", "lint", "my suite") == {
@@ -190,7 +237,7 @@ def test_a_model_drafts_cases_for_a_skill_that_only_one_side_gets(shop):
     for name, text in {"SKILL.md": SKILL, "style.md": "", "other.md": ""}.items():
         shop.write(f"tidy-sql/{name}", text)
     shop.write("drafts", drafts("easy", "medium", "hard", "negative-control"))
-    command = f"find . -type f >> {shop.root}/seen; if test -d .claude/skills; then echo SELECT COUNT\\(; fi"
+    command = f"find . -type f >> {shop.root}/seen; if test -d .claude/skills; then echo SELECT COUNT\\(; else echo no; fi"
     made = shop(
         "suite",
         "new",

@@ -11,7 +11,7 @@ from agmo_bench.suites.agents import agents_in
 SKILL = "\ufeff---\r\nname: tidy\r\ndescription: Use when: SQL\r\n---\r\nSay yes, as style.md has it.\r\n"
 HOME = "review/variants/skilled/.claude/skills/tidy"
 LOAD = ("Skill", {"skill": "tidy"})
-CASES = {name: says("yes") for name in ("one", "two", "three")}
+CASES = {name: says("yes") for name in ("one", "two", "three", "four", "five", "six")}
 
 
 def skilled(shop, plain, with_skill=None, cases=CASES, **settings):
@@ -113,7 +113,7 @@ def test_an_endpoint_takes_on_the_shipped_personas(shop, model):
 def test_an_agent_gets_the_skill_as_files_and_its_use_may_be_unknown(shop):
     skilled(shop, "cat", skills_as="files")
     said = advice(shop)
-    assert "no clear gain" in said and "Whether tidy was used cannot be known for 3 trials" in said
+    assert "no clear gain" in said and "Whether tidy was used cannot be known for 6 trials" in said
     assert "Its tokens are not known" in said
 
 
@@ -150,7 +150,7 @@ def test_an_installed_copy_that_the_control_could_load_stops_the_run(
     shop, command, folder, is_refused
 ):
     skilled(shop, "sh {suite}/agent.sh", cases={"one": says("yes")})
-    shop.write("review/agent.sh", f"# or gemini\n{command}\ntouch {shop.root}/ran\n")
+    shop.write("review/agent.sh", f"# or gemini\n{command}\ntouch {shop.root}/ran\necho no\n")
     shop.write(shop.home / folder / "SKILL.md", SKILL.replace("Say yes", "An older copy"))
     done = shop("suite", "run", "review")
     assert (done.returncode, (shop.root / "ran").exists()) == (int(is_refused), not is_refused)

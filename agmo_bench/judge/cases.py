@@ -1,28 +1,48 @@
 """A suite's figure is a mean over its cases, so two compare only on the cases that both have, graded alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 from agmo_bench.errors import listed
-from agmo_bench.model import Basis, CaseScore, Comparison, Metric, Run, Verdict
+from agmo_bench.model import Basis, CaseScore, Comparison, Doubt, Metric, Verdict
 
 Pair = tuple[CaseScore, CaseScore]  # the baseline's, and this run's
-ALL, NONE = Decimal(100), Decimal(0)
+ALL = Decimal(100)
+NONE = Decimal(0)
 _PLACES = Decimal("0.000001")
 _MOST_LOST = 20
+_MOST_LEFT_OUT = 0.2  # of either side's cases
+_UPDATE = "If the suite is as it should be, make this run the baseline."
+
+
+def _mean(figures: Sequence[Decimal]) -> Decimal:
+    return (sum(figures, NONE) / len(figures)).quantize(_PLACES).normalize()
 
 
 def mean_score(cases: Iterable[CaseScore], basis: Basis | None = None) -> Decimal:
-    """`completed` is a share of the trials, of which one case may have more than another."""
-    of_trials = basis is not None and basis.measure == "completed"
-    scores = [
-        score
-        for case in cases
-        if case.score is not None
-        for score in (case.trials if of_trials and case.trials else [case.score])
-    ]
-    return (sum(scores, NONE) / len(scores)).quantize(_PLACES).normalize()
+    """Average the cases. `completed` goes by all trials, and `pass rate` by each case's share."""
+    measure = basis.measure if basis else "score"
+    figures: list[Decimal] = []
+    for case in cases:
+        if case.score is None:
+            continue
+        if case.trials and measure == "completed":
+            figures += case.trials
+        elif case.trials and measure == "pass rate":
+            figures.append(sum(case.trials, NONE) / len(case.trials))
+        else:
+            figures.append(case.score)
+    return _mean(figures)
+
+
+def with_other_cases(metric: Metric, cases: Sequence[CaseScore]) -> Metric:
+    """Give a metric the value of these cases, unless a person has edited its own."""
+    # A pass rate may have been saved as the share of cases that mostly passed.
+    if metric.value not in (mean_score(metric.cases, metric.basis), mean_score(metric.cases)):
+        return metric
+    value = mean_score(cases, metric.basis)
+    return metric if value == metric.value else replace(metric, value=value)
 
 
 def _graded(metric: Metric) -> dict[tuple[str, str], CaseScore]:
@@ -30,11 +50,13 @@ def _graded(metric: Metric) -> dict[tuple[str, str], CaseScore]:
 
 
 def changed_grading(current: Metric, baseline: Metric) -> list[str]:
-    """Such as "judge". Empty for a baseline of version 0.1, which does not say how it was graded."""
+    """Name what has changed, such as "judge", as far as the baseline says how it was graded."""
     if not current.basis or not baseline.basis:
         return []
-    now, then = current.basis.grading, baseline.basis.grading
-    return [part for part in {**now, **then} if now.get(part) != then.get(part)]
+    now = current.basis.grading
+    then = baseline.basis.grading
+    parts = dict.fromkeys(("judge", *(part for part in now if part in then)))
+    return [part for part in parts if now.get(part) != then.get(part)]
 
 
 def paired_cases(current: Metric, baseline: Metric) -> list[Pair]:
@@ -44,21 +66,14 @@ def paired_cases(current: Metric, baseline: Metric) -> list[Pair]:
 
 
 def on_common_cases(current: Metric, baseline: Metric) -> tuple[Metric, Metric] | None:
-    """None where they have no case in common."""
+    """Narrow both to the cases that they share. None where there is no such case."""
     if not _graded(current) or not _graded(baseline):
         return current, baseline
-    if not (pairs := paired_cases(current, baseline)):
+    pairs = paired_cases(current, baseline)
+    if not pairs:
         return None
-
-    def narrowed(metric: Metric, cases: list[CaseScore]) -> Metric:
-        if metric.value != mean_score(metric.cases, metric.basis):
-            return metric  # a value that a person edited is taken as it stands
-        value = mean_score(cases, metric.basis)
-        return metric if value == metric.value else replace(metric, value=value)
-
-    return narrowed(current, [now for _, now in pairs]), narrowed(
-        baseline, [then for then, _ in pairs]
-    )
+    thens, nows = zip(*pairs, strict=True)
+    return with_other_cases(current, nows), with_other_cases(baseline, thens)
 
 
 def lost_cases(current: Metric, baseline: Metric) -> list[Metric]:
@@ -74,57 +89,57 @@ def lost_cases(current: Metric, baseline: Metric) -> list[Metric]:
     ]
 
 
+def _sides(verdicts: Iterable[Verdict]) -> Iterator[tuple[Metric, Metric]]:
+    for verdict in verdicts:
+        if (
+            verdict.current
+            and verdict.baseline
+            and verdict.current.cases
+            and verdict.baseline.cases
+        ):
+            yield verdict.current, verdict.baseline
+
+
 def newly_failed(comparison: Comparison) -> dict[str, list[str]]:
     """For each variant, the cases that passed in the baseline and do not now."""
-    found = {
-        basis.variant: [
-            now.name
-            for then, now in paired_cases(verdict.current, verdict.baseline)
-            if _fell(then, now)
-        ]
-        for verdict in comparison.verdicts
-        if verdict.current
-        and verdict.baseline
-        and (basis := verdict.current.basis)
-        and basis.measure == "pass rate"
-    }
-    return {variant: names for variant, names in found.items() if names}
+    found = {}
+    for current, baseline in _sides(comparison.verdicts):
+        if current.basis and current.basis.measure == "pass rate":
+            pairs = paired_cases(current, baseline)
+            if names := [now.name for then, now in pairs if (then.score, now.score) == (ALL, NONE)]:
+                found[current.basis.variant] = names
+    return found
 
 
-def _fell(then: CaseScore, now: CaseScore) -> bool:
-    return then.score == ALL and now.score == NONE
+def cases_doubts(verdicts: Sequence[Verdict]) -> Iterator[Doubt]:
+    """Doubt a run that was graded in another way, or of whose cases too few were compared."""
+    sides = list(_sides(verdicts))
+    parts = dict.fromkeys(part for now, then in sides for part in changed_grading(now, then))
+    if parts:
+        changed = " and the ".join(parts)
+        reason = f"the {changed} changed, and the baseline's answers could not be graded again"
+        yield Doubt(reason, _UPDATE, is_cleared_by_update=True)
+        return
+    for now, then in sides:
+        if not now.basis or now.basis.measure not in ("score", "pass rate"):
+            continue
+        total = max(len(_graded(now)), 0 if now.basis.is_part else len(_graded(then)))
+        compared = len(paired_cases(now, then))
+        if total - compared > total * _MOST_LEFT_OUT:
+            reason = f"only {compared} of {total} cases of {now.basis.variant} were compared"
+            yield Doubt(reason, _UPDATE, is_cleared_by_update=True)
+            return
 
 
-def cases_warnings(verdicts: Sequence[Verdict], baseline: Run) -> tuple[str, ...]:
-    sides = [
-        (v.current, v.baseline) for v in verdicts if v.current and v.baseline and v.current.cases
-    ]
-    sides = [(now, then) for now, then in sides if then.cases]
-    warnings = []
-    if parts := list(
-        dict.fromkeys(part for now, then in sides for part in changed_grading(now, then))
-    ):
-        warnings.append(
-            f"The {' and the '.join(parts)} changed since the baseline, so scores and pass rates are not compared. "
-            "Grade the baseline's answers again with `suite run --regrade"
-            f"{f' --trials {baseline.trials}' if baseline.trials else ''}`, and make that run the baseline."
-        )
-    if any(now.basis and now.basis.grading and not then.basis for now, then in sides):
-        warnings.append(
-            "The baseline does not say which judge graded it, so a change of judge or criteria goes unseen."
-        )
+def cases_warnings(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    sides = list(_sides(verdicts))
+    if any(now.basis and "judge" in now.basis.grading and not then.basis for now, then in sides):
+        yield "The baseline does not say which judge graded it, so a change of judge or criteria goes unseen."
     if left_out := sorted({name for now, then in sides for name in _left_out(now, then)}):
-        warnings.append(
+        yield (
             "The cases differ from the baseline's, so only the unchanged ones are compared. "
             f"Left out as new, changed, absent or not graded: {listed(left_out, 5)}."
         )
-    if reworded := sorted(
-        {name for now, then in sides for name in _with_another_rubric(now, then)}
-    ):
-        warnings.append(
-            f"The rubric changed for {listed(reworded, 5)}, so those scores are not compared."
-        )
-    return tuple(warnings)
 
 
 def _left_out(current: Metric, baseline: Metric) -> set[str]:
@@ -132,10 +147,3 @@ def _left_out(current: Metric, baseline: Metric) -> set[str]:
         return set()
     compared = {now.name for _, now in paired_cases(current, baseline)}
     return {name for name, _ in (*_graded(current), *_graded(baseline))} - compared
-
-
-def _with_another_rubric(current: Metric, baseline: Metric) -> list[str]:
-    before = {case.name: case.rubric for case in baseline.cases} if baseline.basis else {}
-    return [
-        case.name for case in current.cases if before.get(case.name, case.rubric) != case.rubric
-    ]

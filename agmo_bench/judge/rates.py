@@ -1,8 +1,8 @@
-"""The baseline as a suite's run meets it: without what was not selected, and with the rates that it lacks."""
+"""The baseline as a suite's run meets it: graded alike, with the same parts and the same rows."""
 
 from dataclasses import replace
 
-from agmo_bench.judge.cases import ALL, NONE, mean_score
+from agmo_bench.judge.cases import ALL, NONE, changed_grading, mean_score, with_other_cases
 from agmo_bench.model import Baseline, CaseScore, Metric, Rule, Run
 
 
@@ -38,8 +38,19 @@ def _derived(rate: Metric, score_then: Metric, score_now: Metric | None) -> Metr
     )
 
 
+def _regraded(then: Metric, now: Metric) -> Metric:
+    """Take the cases that today's run has graded again in place of the baseline's own."""
+    assert now.basis is not None
+    cases = {case.name: case for case in then.cases}
+    if changed_grading(now, then):  # those that could not be graded again match no case
+        cases = {name: case._replace(version="") for name, case in cases.items()}
+    cases |= {case.name: case for case in now.basis.regraded if case.score is not None}
+    then = with_other_cases(then, list(cases.values()))
+    return replace(then, cases=tuple(cases.values()), basis=now.basis)
+
+
 def baseline_for(run: Run, baseline: Baseline) -> Baseline:
-    """Version 0.1 saved no `pass rate` or `completed`. They follow from the scores of its cases."""
+    """Where the baseline has no `pass rate` or `completed`, derive them from its cases' scores."""
     now, then = ({metric.name: metric for metric in side.metrics} for side in (run, baseline))
     rules = dict(baseline.rules)
     for rate in run.metrics:
@@ -53,6 +64,10 @@ def baseline_for(run: Run, baseline: Baseline) -> Baseline:
         if score and score.cases:
             then[rate.name] = _derived(rate, score, now.get(score.name))
             rules.setdefault(rate.name, Rule(threshold=baseline.rule_for(score).threshold))
+    started = baseline.started.isoformat() if baseline.started else None
+    for name, metric in now.items():
+        if metric.basis and metric.basis.regraded_baseline == started and name in then:
+            then[name] = _regraded(then[name], metric)
     is_part = any(metric.basis and metric.basis.is_part for metric in run.metrics)
     metrics = tuple(metric for name, metric in then.items() if name in now or not is_part)
     return replace(baseline, metrics=metrics, rules=rules)

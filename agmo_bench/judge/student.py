@@ -45,11 +45,3 @@ def paired_difference(differences: Sequence[float]) -> Difference:
     reach = critical_t(freedom) * error
     angle = math.atan2(abs(mean), error * math.sqrt(freedom))
     return Difference(mean, (mean - reach, mean + reach), max(0.0, 1 - _within(angle, freedom)))
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted for being several, so that comparing many variants does not find differences by chance."""
-    adjusted, highest = list(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[index] = highest = min(1.0, max(highest, p_values[index] * (len(p_values) - rank)))
-    return adjusted

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from fractions import Fraction
 from functools import cached_property
 
 from agmo_bench.errors import listed
 from agmo_bench.judge import doubts
-from agmo_bench.judge.cases import cases_warnings, lost_cases
+from agmo_bench.judge.cases import cases_doubts, cases_warnings, lost_cases
 from agmo_bench.judge.limits import held_to_limit
 from agmo_bench.judge.outside import OutsideCause, is_markedly_busier
-from agmo_bench.judge.threshold import by_threshold, margin
+from agmo_bench.judge.threshold import by_threshold
 from agmo_bench.judge.uncompared import why_not_compared
 from agmo_bench.judge.unpaired import StoredChange, by_samples, is_steady, on_another_cpu
 from agmo_bench.judge.usual import NO_EARLIER_RUNS, Earlier, RecentRuns, is_on_another_cpu
@@ -39,25 +38,27 @@ def compare_runs(
 ) -> Comparison:
     """Judge every metric of a run, and gather the doubts on the whole."""
     baseline = Baseline.of(baseline) if baseline else None
-    if baseline and any(metric.basis for metric in run.metrics):
+    if any(metric.basis for metric in run.metrics):
         return _compare_suite(run, baseline, threshold)
     return Judge(run, baseline, threshold, earlier).comparison()
 
 
-def _compare_suite(run: Run, baseline: Baseline, threshold: Decimal) -> Comparison:
-    """A suite's noise is in its trials."""
-    from agmo_bench.judge.luck import beside_their_noise, single_trial_warning
+def _compare_suite(run: Run, baseline: Baseline | None, threshold: Decimal) -> Comparison:
+    """Judge a suite's run, whose noise shows in its trials."""
     from agmo_bench.judge.rates import baseline_for
+    from agmo_bench.judge.trials import by_trials, single_trial_warning
 
-    plain = Judge(run, baseline_for(run, baseline), threshold).comparison()
-    margins = {}
-    for verdict in plain.verdicts:
-        if verdict.threshold and verdict.baseline:
-            start = Fraction(verdict.baseline.value)
-            margins[verdict.name] = float(margin(verdict.threshold, start, verdict.metric.unit))
-    verdicts = tuple(beside_their_noise(plain.verdicts, margins))
-    remarks = plain.remarks + single_trial_warning(verdicts)
-    return replace(plain, baseline=baseline, verdicts=verdicts, remarks=remarks)
+    judge = Judge(run, baseline and baseline_for(run, baseline), threshold)
+    plain = replace(judge.comparison(), baseline=baseline)
+    if judge.is_the_baseline:
+        return plain
+    verdicts = tuple(by_trials(plain.verdicts, run.evidence.runs, float(threshold)))
+    return replace(
+        plain,
+        verdicts=verdicts,
+        remarks=(*plain.remarks, *cases_warnings(verdicts), *single_trial_warning(verdicts)),
+        doubts=(*plain.doubts, *cases_doubts(verdicts)),
+    )
 
 
 class Judge:
@@ -122,17 +123,22 @@ class Judge:
         return self._stored_verdicts[metric.name]
 
     @cached_property
-    def _is_the_baseline(self) -> bool:
+    def is_the_baseline(self) -> bool:
         """Whether the baseline was taken from this very run."""
         if not (self.baseline and self.baseline.source and self.run.started and self.run.has_time):
             return False
         return self.run.started == self.baseline.started
 
+    @cached_property
+    def _measuring_doubts(self) -> list[Doubt]:
+        """The doubts that measuring left. Making the run the baseline accepts most of them."""
+        return [one for one in self.evidence.doubts if one.is_absolute or not self.is_the_baseline]
+
     def _against_baseline(self, metric: Metric) -> Verdict:
         verdict = self._stored_verdict(metric)
         if verdict is None:
             return self._new(metric)
-        if verdict.threshold is None or self._is_the_baseline:
+        if verdict.threshold is None or self.is_the_baseline:
             return verdict
         if metric.is_timing and self._is_from_another_cpu(self.rows[metric.name]):
             return on_another_cpu(verdict)
@@ -150,7 +156,7 @@ class Judge:
         """Whether the old side ran the code that the row's Value came from."""
         row = self.rows.get(metric.name)
         old = self.old_side.get(metric.name)
-        if not (row and row.source and old and self.run.reference) or self._is_the_baseline:
+        if not (row and row.source and old and self.run.reference) or self.is_the_baseline:
             return False
         ran = self.run.reference.source_of(old.name)
         if ran.snapshot:
@@ -225,7 +231,7 @@ class Judge:
         measured = [self.verdict(metric) for metric in self.run.metrics]
         against = self.run.reference if self.is_pairs_alone else self.baseline
         unlike = tuple(self._unlike_sides(measured, against)) if against else ()
-        if unlike or (self.evidence.doubts and not self._is_the_baseline):
+        if unlike or not all(doubt.is_absolute for doubt in self._measuring_doubts):
             measured = list(map(_without_gain, measured))
         verdicts = (*measured, *self._missing(measured))
         if against is None:
@@ -289,8 +295,7 @@ class Judge:
             yield from doubts.unfit_baseline(self.run, against)
 
     def _other_doubts(self, measured: Sequence[Verdict]) -> Iterator[Doubt]:
-        if not self._is_the_baseline:
-            yield from self.evidence.doubts
+        yield from self._measuring_doubts
         losses = []
         slower = []
         for metric, verdict in zip(self.run.metrics, measured, strict=True):
@@ -318,7 +323,6 @@ class Judge:
         if not any(verdict.grounds == "pairs" for verdict in verdicts) and not self.is_pairs_alone:
             yield from doubts.remarks_on_conditions(self.run, against)
         yield from doubts.remarks_on_work(self.run, self.baseline or against, verdicts, found)
-        yield from cases_warnings(verdicts, against)
         yield from doubts.remarks_on_swing(verdicts)
         renamed = [
             f"{row.name} (was {name})" for name, row in self.rows.items() if row.is_by_former_name

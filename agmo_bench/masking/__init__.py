@@ -32,7 +32,7 @@ _NOT_TEXT = frozenset((
     "metrics", "readout", "rules", "sources", "worst", "gains", "harness_noise", "runs_by_metric", "whole_values", "untracked_against",
     "commit", "snapshot", "good", "bad", "candidates", "id", "host", "cpu", "branch",
     "default_branch", "method", "obstacle", "status", "kind", "profiler", "trials",
-    "case", "variant", "question", "variant_version", "token", "started", "path",
+    "case", "variant", "question", "variant_version", "inputs", "grader_inputs", "token", "started", "path",
     "criteria", "ratings", "matched", "missed",
 ))  # fmt: skip
 _COMMANDS = ("command", "flags")

@@ -56,6 +56,7 @@ def _verdict_fields(verdict: Verdict) -> Document:
         "reason": verdict.reason or None,
         "rests_on": verdict.grounds if verdict.threshold else None,
         "lines": list(verdict.untracked.lines) if verdict.untracked else None,
+        "visible_fall_pct": number(verdict.visible_fall),
         "repeats_to_settle": verdict.repeats,
     }
     return metric_fields(verdict.metric) | absent | {key: value for key, value in known.items() if value not in (None, [])} | {

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from decimal import Decimal
 
 from agmo_bench.model import (
     Basis,
@@ -87,28 +88,31 @@ def results_table(run: Run) -> str:
     )
 
 
+def _figures_text(figures: Sequence[Decimal | None]) -> str:
+    return " ".join(format(figure, "f") for figure in figures if figure is not None)
+
+
 def _basis_fields(metric: Metric, basis: Basis) -> dict[str, object]:
     def column(texts: list[str]) -> str | list[str]:
         return texts[0] if len(set(texts)) == 1 else texts
 
-    trials = [
-        case.trials if len(case.trials) > 1 else () for case in metric.cases
-    ]  # a single one is the score
-    return {
+    trials = [case.trials if len(case.trials) > 1 else () for case in metric.cases]
+    fields: dict[str, object] = {
         "variant": basis.variant,
         "measure": basis.measure,
         "version": basis.version,
         "grading": basis.grading,
-        "earlier": basis.earlier,
         "part": basis.is_part,
-        "trials": column(
-            [" ".join(format(figure, "f") for figure in figures) for figures in trials]
-        ),
-        "bars": column(
-            ["" if case.bar is None else format(case.bar, "f") for case in metric.cases]
-        ),
-        "rubrics": column([case.rubric for case in metric.cases]),
+        "trials": column(list(map(_figures_text, trials))),
+        "bars": column([_figures_text([case.bar]) for case in metric.cases]),
     }
+    if basis.regraded:
+        fields["regraded_baseline"] = basis.regraded_baseline
+        fields["regraded"] = [
+            [case.name, case.version, *map(_figures_text, ([case.score], case.trials, [case.bar]))]
+            for case in basis.regraded
+        ]
+    return fields
 
 
 def cases_slot(metrics: Sequence[Metric]) -> Slot:

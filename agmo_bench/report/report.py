@@ -1,7 +1,7 @@
 """What is said of one run. It is built here once, and shown as a note, in a terminal, as Markdown or as JUnit."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from agmo_bench.errors import listed
@@ -192,11 +192,30 @@ def footnotes(comparison: Comparison) -> list[str]:
             notes.append(_runs_footnote(run))
         if any(verdict.usual is not None for verdict in comparison.verdicts):
             notes.append("Usual is how far a metric moves between recent runs.")
+    notes += _noise_footnotes(comparison)
     if run.counted:
         notes.append(
             "A count of instructions misses waiting, and says nothing of a harness that runs for a fixed time."
         )
     return notes
+
+
+def _noise_footnotes(comparison: Comparison) -> Iterator[str]:
+    """Say what a suite whose answers vary could and could not tell."""
+    falls = []
+    too_few = []
+    for verdict in comparison.verdicts:
+        basis = verdict.metric.basis
+        if basis is None or verdict.visible_fall is None:
+            continue
+        if basis.measure == "score":
+            falls.append(f"{float(verdict.visible_fall):.0f}% for {basis.variant}")
+        elif verdict.status == "off":
+            too_few.append(verdict.name)
+    if falls:
+        yield f"The answers vary. The smallest fall that this run could have seen is {listed(falls, 5)}."
+    if too_few:
+        yield f"Too few cases to judge: {listed(too_few, 3)}."
 
 
 def _runs_footnote(run: Run) -> str:

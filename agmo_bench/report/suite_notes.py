@@ -9,7 +9,13 @@ from agmo_bench.model import Comparison, Judgement
 from agmo_bench.report.bars import Scores, score_chart
 from agmo_bench.report.escape import fenced, inline, link
 from agmo_bench.report.figures import counted
-from agmo_bench.report.note import BENCH_FORMAT, cases_slot, results_table, run_properties
+from agmo_bench.report.note import (
+    BENCH_FORMAT,
+    cases_slot,
+    evidence_slot,
+    results_table,
+    run_properties,
+)
 from agmo_bench.report.obsidian import (
     callout_markdown,
     folded,
@@ -46,15 +52,16 @@ class TrialLink(NamedTuple):
 class Answer(NamedTuple):
     variant: str
     result: str
+    prompt: str
     lines: Sequence[str]
     reasons: Sequence[str]  # what decided
+    diff: str  # of the files that it changed
 
 
 class Answers(NamedTuple):
     """The variants on one case."""
 
     case: str
-    prompt: str
     answers: Sequence[Answer]
 
 
@@ -100,9 +107,14 @@ def _side_by_side(case: Answers) -> str:
 
     header = [inline(f"{one.variant}: {one.result}") for one in case.answers]
     rows = [[cell(one.lines) for one in case.answers], [cell(one.reasons) for one in case.answers]]
-    return "\n\n".join(
-        [f"**{inline(case.case)}** — {inline(case.prompt)}", markdown_table(header, rows)]
-    )
+    heading = f"**{inline(case.case)}**"
+    prompts = [one.prompt for one in case.answers]
+    if len(set(prompts)) == 1:
+        heading += f" — {inline(prompts[0])}"
+    else:
+        rows.insert(0, [cell([f"Prompt: {prompt}"]) for prompt in prompts])
+    diffs = [fenced(f"[{one.variant}]", one.diff, "diff") for one in case.answers if one.diff]
+    return "\n\n".join([heading, markdown_table(header, rows), *diffs])
 
 
 def suite_note(
@@ -146,7 +158,10 @@ def suite_note(
         commands=fenced("\n".join(note.commands)),
         **sections,
     )
-    return recorded(frontmatter_block(properties) + body, [*verdict, cases]), {chart_name: chart}
+    evidence = evidence_slot(run)
+    body += f"\n{evidence.text}\n" if evidence.text else ""
+    text = recorded(frontmatter_block(properties) + body, [*verdict, cases, evidence])
+    return text, {chart_name: chart}
 
 
 def blank_trial_note(trial: TrialNote) -> str:

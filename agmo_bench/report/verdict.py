@@ -65,6 +65,7 @@ def callout(
         lines = [
             "It cannot run at the other commit." if is_new_benchmark(comparison) else _NO_BASELINE
         ]
+        lines += [inline(f"{_capitalised(one.reason)}.") for one in comparison.run.evidence.doubts]
     else:
         lines += [inline(f"{_capitalised(one.reason)}.") for one in comparison.doubts]
         lines += filter(None, [inline(advice(comparison))])

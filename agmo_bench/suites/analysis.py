@@ -1,19 +1,22 @@
 """`suite analyze`: the trials of many stored runs, pooled."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import combinations
-from statistics import stdev
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, listed
-from agmo_bench.judge.student import Difference, holm, paired_difference
+from agmo_bench.judge.student import Difference
 from agmo_bench.model import Basis, Run
 from agmo_bench.report.figures import counted
+from agmo_bench.suites.differences import difference_in_points, holm
 from agmo_bench.suites.model import Trial
 from agmo_bench.suites.rating import ratings_of
 from agmo_bench.suites.scores import (
@@ -52,6 +55,33 @@ class Remark(NamedTuple):
     text: str
 
 
+class Agreement(NamedTuple):
+    """How well the judge agrees with people on one rating."""
+
+    answers: int  # that both have rated
+    same: float  # a share of those
+    within_one: float
+    judge_higher_by: float
+
+
+def agreements(rated: Iterable[tuple[Trial, Mapping[str, float]]]) -> dict[str, Agreement]:
+    gaps_by_rating = defaultdict(list)
+    for trial, by_people in rated:
+        for name, by_judge in trial.grade.ratings.items() if trial.grade else ():
+            as_saved = re.sub(r"[\W_]+", " ", name.casefold())
+            if as_saved in by_people:
+                gaps_by_rating[name].append(by_judge - by_people[as_saved])
+    return {
+        name: Agreement(
+            len(found),
+            fmean(abs(gap) < 0.5 for gap in found),
+            fmean(abs(gap) <= 1 for gap in found),
+            fmean(found),
+        )
+        for name, found in gaps_by_rating.items()
+    }
+
+
 def deviation(figures: Sequence[float]) -> float | None:
     return stdev(figures) if len(figures) > 1 else None
 
@@ -62,6 +92,7 @@ class Analysis:
     variants: Sequence[VariantResult]  # best first
     people: dict[str, dict[str, float]]  # each variant's mean ratings
     remarks: Sequence[Remark]
+    agreements: dict[str, Agreement]  # by rating
 
     def trend(self, name: str) -> list[tuple[Run, float]]:
         scores = [
@@ -99,7 +130,7 @@ class Analysis:
             for one, other in combinations(self.variants, 2)
         ]
         found = [
-            Contrast(one, other, len(gaps), paired_difference(gaps), None)
+            Contrast(one, other, len(gaps), difference_in_points(gaps), None)
             for one, other, gaps in pairs
             if gaps
         ]
@@ -217,4 +248,5 @@ def analyze(last: int | None, since: date | None, context: Context) -> Analysis:
         remarks=[
             Remark(trial.variant, trial.case.name, remark) for trial, _, remark in rated if remark
         ],
+        agreements=agreements((trial, ratings) for trial, ratings, _ in rated),
     )

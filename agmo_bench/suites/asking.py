@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from agmo_bench.extract.screen import screen_tail, screen_text
 from agmo_bench.masking import Secrets
+from agmo_bench.suites.reasoning import without_reasoning
 from agmo_bench.suites.transcripts import read_transcript
 from agmo_bench.system.process import Finished
 
@@ -21,15 +21,30 @@ class Reply(NamedTuple, Generic[Wanted]):
     cost: float
 
 
-def _objects(text: str, prompt: str) -> Iterator[dict[str, Any]]:
-    """Last first. What is only quoted from the prompt is not the model's own word: an answer cannot grade itself."""
-    for start in reversed(
-        [match.start() for match in re.finditer(r'\{\s*"', text)][-_MOST_STARTS:]
-    ):
-        with suppress(ValueError, RecursionError):
-            value, end = json.JSONDecoder(strict=False).raw_decode(text, start)
-            if text[start:end] not in prompt:
-                yield value
+def _objects(text: str) -> list[dict[str, Any] | None]:
+    """List the JSON objects in a text, the last first. None stands for one that is cut off."""
+    found: list[dict[str, Any] | None] = []
+    starts = [match.start() for match in re.finditer(r'\{\s*"', text)]
+    for start in reversed(starts[-_MOST_STARTS:]):
+        try:
+            found.append(json.JSONDecoder(strict=False).raw_decode(text, start)[0])
+        except json.JSONDecodeError as error:
+            if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+                found.append(None)
+        except (ValueError, RecursionError):
+            continue
+    return found
+
+
+def _decision(reply: str, prompt: str, accept: Callable[[dict[str, Any]], Wanted | None]) -> Wanted:
+    """Read the model's last word, never a draft or a quotation. Raises ValueError to say why not."""
+    quoted = [value for value in _objects(prompt) if value]
+    for value in _objects(without_reasoning(reply)):
+        if value is None:
+            raise ValueError("was cut off in its JSON object")
+        if value not in quoted and (accepted := accept(value)) is not None:
+            return accepted
+    raise ValueError("gave no JSON object of the form asked for")
 
 
 def ask(
@@ -55,13 +70,10 @@ def ask(
                 ]
             )
             continue
-        reasons = []
-        for value in _objects(transcript.answer if transcript else output, prompt):
-            try:
-                if (accepted := accept(value)) is not None:
-                    return Reply(accepted, "", cost)
-            except ValueError as error:
-                reasons.append(str(error))
-        problem = reasons[0] if reasons else "gave no JSON object of the form asked for"
+        try:
+            reply = transcript.answer if transcript else output
+            return Reply(_decision(reply, prompt, accept), "", cost)
+        except ValueError as error:
+            problem = str(error)
         sent = f"{prompt}\nYour last reply {problem}. Reply with that JSON object alone.\n"
     return Reply(None, problem, cost)

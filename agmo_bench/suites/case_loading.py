@@ -20,7 +20,8 @@ from agmo_bench.suites.model import (
 from agmo_bench.suites.workspace import contents_of, files_in
 
 _SCORING_KEYS = ("checks", "answer_key", "decoys", "rubric", "concurrent")
-_CASE_KEYS = (*_SCORING_KEYS, "category", "negative_control", "pass_at", "timeout", "difficulty")
+_OTHER_KEYS = ("category", "negative_control", "pass_at", "timeout", "difficulty", "turns")
+_CASE_KEYS = (*_SCORING_KEYS, *_OTHER_KEYS)
 _MOST_ROW_FAULTS = 5
 
 
@@ -160,7 +161,8 @@ def _case(
         raise fault(
             "nothing can score this case. Give it checks or an answer_key, or give the suite a judge."
         )
-    question = fingerprint(prompt, contents_of(files))
+    turns = note.each("turns", Field.text)
+    question = fingerprint(prompt, contents_of(files), *turns)
     version = fingerprint(
         question, {part: note.fields[part].texts() for part in _SCORING_KEYS if part in note.fields}
     )
@@ -179,6 +181,7 @@ def _case(
         pass_at=note.get("pass_at", Field.share, 0.7),
         concurrent=note.get("concurrent", Field.count, 1),
         timeout=note.get("timeout", Field.seconds, None),
+        turns=turns,
     )
 
 

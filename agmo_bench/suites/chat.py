@@ -1,15 +1,18 @@
 """One request to an OpenAI-style chat endpoint. It ends as a command does, with a transcript or a failure.
 
-urllib3 retries and heeds Retry-After, and takes no key, proxy or address from the environment.
+urllib3 retries and heeds Retry-After. Of the environment, only the proxy variables are read.
 """
 
 import json
+import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from urllib.parse import urlsplit
+from itertools import cycle
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 
@@ -20,7 +23,19 @@ from agmo_bench.suites.transcripts.model import Event
 from agmo_bench.system.process import Finished
 
 _TICK, _CONNECT_SECONDS, _LONGEST_MESSAGE = 0.1, 15, 300
-_RETRY = urllib3.Retry(
+
+
+class _Retry(urllib3.Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        """Model servers also send fractions of a second."""
+        with suppress(ValueError):
+            return max(0.0, float(retry_after))
+        with suppress(urllib3.exceptions.InvalidHeader):
+            return super().parse_retry_after(retry_after)
+        return 0
+
+
+_RETRY = _Retry(
     total=5,
     connect=1,  # a server that is not there must not cost a long wait in each of a thousand trials
     read=2,
@@ -31,6 +46,7 @@ _RETRY = urllib3.Retry(
     backoff_jitter=0.25,
     raise_on_status=False,
 )
+_THIS_MACHINE = re.compile(r"(?:.*\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1")
 _ADVICE = {
     401: "check the key that key_env names",
     403: "check the key that key_env names",
@@ -42,14 +58,21 @@ _ADVICE = {
 def chat(
     endpoint: Endpoint,
     key: str | None,
-    text: str,
+    messages: Sequence[str],
     timeout: float,
     on_tick: Callable[[float], None] | None = None,
 ) -> Finished:
-    """`timeout` covers the retries too. Whatever `on_tick` raises gives the request up."""
+    """Send the user's messages with the replies between them.
+
+    `timeout` covers the retries too. Whatever `on_tick` raises gives the request up.
+    """
     started = time.monotonic()
+    request = _request(endpoint, messages)
     try:
-        response = _response(endpoint, key, text, timeout, on_tick)
+        response = _response(endpoint, key, request, timeout, on_tick)
+        if response and _wants_the_newer_limit(response) and "max_tokens" in request:
+            request["max_completion_tokens"] = request.pop("max_tokens")
+            response = _response(endpoint, key, request, timeout, on_tick)
     except (urllib3.exceptions.HTTPError, OSError) as error:
         finished = _failed(
             f"got no reply from {endpoint}", str(getattr(error, "reason", None) or error), key
@@ -63,36 +86,69 @@ def chat(
     return finished._replace(wall_ns=round((time.monotonic() - started) * 1e9))
 
 
+def _request(endpoint: Endpoint, messages: Sequence[str]) -> dict[str, object]:
+    first = endpoint.prompt.replace("{prompt}", messages[0].rstrip("\n"))
+    turns = [("system", endpoint.system)] if endpoint.system else []
+    turns += zip(cycle(("user", "assistant")), [first, *messages[1:]], strict=False)
+    sent = [{"role": role, "content": text} for role, text in turns]
+    return {**endpoint.options, "model": endpoint.model, "messages": sent}
+
+
+def _wants_the_newer_limit(response: urllib3.BaseHTTPResponse) -> bool:
+    """Reasoning models refuse `max_tokens`, and name what they take instead."""
+    return response.status == 400 and b"max_completion_tokens" in response.data
+
+
+def _connection(url: str) -> urllib3.HTTPConnectionPool:
+    """Connect through the proxy that the environment names, but never to this machine."""
+    address = urlsplit(url)
+    proxies = getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or _THIS_MACHINE.fullmatch(address.hostname or "") or proxy_bypass(address.netloc):
+        return urllib3.connection_from_url(url)
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    login = urllib3.util.parse_url(proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+    return urllib3.ProxyManager(proxy, proxy_headers=headers).connection_from_url(url)
+
+
 def _response(
     endpoint: Endpoint,
     key: str | None,
-    text: str,
+    request: dict[str, object],
     timeout: float,
     on_tick: Callable[[float], None] | None,
 ) -> urllib3.BaseHTTPResponse | None:
     """None once the time is up. A thread of its own waits on the socket, so that Ctrl-C need not."""
-    system = [{"role": "system", "content": endpoint.system}] if endpoint.system else []
-    user = {"role": "user", "content": endpoint.prompt.replace("{prompt}", text.rstrip("\n"))}
-    body = json.dumps({**endpoint.options, "model": endpoint.model, "messages": [*system, user]})
-    headers = {"Content-Type": "application/json"} | (
-        {"Authorization": f"Bearer {key}"} if key else {}
-    )
+    headers = {"Content-Type": "application/json"}
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    pool = _connection(endpoint.url)
     url = urlsplit(endpoint.url)
-    path = f"{url.path}/chat/completions" + (f"?{url.query}" if url.query else "")
+    url = url._replace(path=f"{url.path}/chat/completions")
+    if not pool.proxy or url.scheme == "https":  # a proxy for plain HTTP needs the whole address
+        url = url._replace(scheme="", netloc="")
     limits = urllib3.Timeout(connect=_CONNECT_SECONDS, read=timeout + 1)
     future: Future[urllib3.BaseHTTPResponse] = Future()
 
     def post() -> None:
         try:
-            # A redirect could take the prompt to a place that the suite never named.
-            future.set_result(
-                pool.urlopen("POST", path, body, headers, _RETRY, redirect=False, timeout=limits)
+            response = pool.urlopen(
+                "POST",
+                url.geturl(),
+                json.dumps(request),
+                headers,
+                _RETRY,
+                redirect=False,  # it could take the prompt to a place that the suite never named
+                assert_same_host=False,
+                timeout=limits,
             )
+            future.set_result(response)
         except Exception as error:
             future.set_exception(error)
 
     started = time.monotonic()
-    with urllib3.connection_from_url(endpoint.url) as pool:  # once it is closed, no retry is sent
+    with pool:  # once it is closed, no retry is sent
         threading.Thread(target=post, daemon=True).start()
         while not wait([future], _TICK).done:
             if (elapsed := time.monotonic() - started) >= timeout:

@@ -1,6 +1,7 @@
 """The checks of a case. Each kind is read from its field once, and gives a function that objects or is content."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -8,16 +9,19 @@ from typing import NamedTuple
 
 from agmo_bench.errors import NoteError
 from agmo_bench.extract.screen import screen_tail, screen_text
+from agmo_bench.shell import commands_in
 from agmo_bench.suites import answers
 from agmo_bench.suites.fields import Field
-from agmo_bench.suites.model import Attempt, Check
+from agmo_bench.suites.model import Attempt, Check, Partial
 from agmo_bench.suites.transcripts import Call
 from agmo_bench.suites.transcripts.kinds import is_a
 from agmo_bench.suites.workspace import own_work
 from agmo_bench.vault.files import read_text
 
-Objection = Callable[[Attempt], str | None]
-_NO_TRANSCRIPT = "needs a transcript with {}, and the variant printed none"
+Objection = Callable[[Attempt], str | Partial | None]
+_FENCED = re.compile(r"(?s)\s*(`{3,}|~{3,})[\w ]*\n(.*?)\s*\1\s*")
+_SCORE = re.compile(r"(?i)(?:score[ :=]+)?(0|0?\.\d+(?:e-\d+)?|1(?:\.0*)?)")
+_NO_TRANSCRIPT = "needs a transcript with {}, and the variant printed none that can be read"
 
 
 class Surroundings(NamedTuple):
@@ -105,10 +109,10 @@ def _output_json(field: Field, around: Surroundings) -> Objection:
         raise ValueError(f"{constant} is no JSON value")
 
     def objection(attempt: Attempt) -> str | None:
+        fenced = _FENCED.fullmatch(attempt.trial.answer)
         try:
-            fault = best_match(
-                validator.iter_errors(json.loads(attempt.trial.answer, parse_constant=refuse))
-            )
+            value = json.loads(fenced[2] if fenced else attempt.trial.answer, parse_constant=refuse)
+            fault = best_match(validator.iter_errors(value))
         except (ValueError, RecursionError) as error:
             return f"the answer is not JSON and nothing else ({error})"
         except Unresolvable as error:
@@ -181,17 +185,29 @@ def _only_changes(field: Field, _: Surroundings) -> Objection:
     )
 
 
+def _prints_a_match(command: str) -> bool:
+    """Whether a command ends in grep, whose `0` is a line that it found and no score."""
+    return any(
+        words[0].text.endswith(("grep", "rg")) for words in commands_in(command)[-1:] if words
+    )
+
+
 def _run(field: Field, _: Surroundings) -> Objection:
     command, variables = field.command()
 
-    def objection(attempt: Attempt) -> str | None:
+    def objection(attempt: Attempt) -> str | Partial | None:
         finished = attempt.run(attempt.trial.filled(command), variables)
-        last = (
-            screen_tail(finished.stderr or finished.stdout, attempt.mask, 200)
-            .strip()
-            .splitlines()[-1:]
-        )
-        return ": ".join([f"it {finished.failure}", *last]) if finished.failure else None
+
+        def last_line(output: bytes) -> list[str]:
+            return screen_tail(output, attempt.mask, 200).strip().splitlines()[-1:]
+
+        if finished.failure:
+            last = last_line(finished.stderr or finished.stdout)
+            return ": ".join([f"it {finished.failure}", *last])
+        score = _SCORE.fullmatch("".join(last_line(finished.stdout)).strip())
+        if score and float(score[1]) < 1 and not _prints_a_match(command):
+            return Partial(float(score[1]))
+        return None
 
     return objection
 
@@ -315,4 +331,5 @@ def read_check(field: Field, around: Surroundings) -> Check:
     )
     label = parts["name"].text() if "name" in parts else f"{kind}: {given}"
     required = "required" in parts and parts["required"].flag()
-    return Check(" ".join(label.split()), objection, weight, required, kind == "run")
+    command = value.command()[0] if kind == "run" else ""
+    return Check(" ".join(label.split()), objection, weight, required, command)

@@ -132,6 +132,7 @@ def plan_document(suite: Suite, plan: Plan, secrets: Secrets, warnings: list[str
             for job in plan.jobs
         ],
         "reused": len(plan.reused),
+        "most_trials": plan.most_trials,
     }
 
 
@@ -175,5 +176,6 @@ def analysis_document(
             for one in analysis.contrasts
         ],
         "flaky": [{"case": case.tag.name, "variant": name, "passed": case.passes, "graded": len(case.grades)} for name, case in analysis.flaky],
+        "agreement": {name: one._asdict() for name, one in analysis.agreements.items()},
         "remarks": [remark._asdict() for remark in analysis.remarks],
     }  # fmt: skip

@@ -14,7 +14,7 @@ from agmo_bench.suites.fields import Field, typed_field
 from agmo_bench.suites.model import Endpoint
 from agmo_bench.vault.files import read_text
 
-_SAMPLING = ("temperature", "max_tokens", "seed")
+_SAMPLING = ("temperature", "max_tokens", "max_completion_tokens", "seed")
 _KEYS = ("url", "model", "system", "system_file", "prompt", "key_env", *_SAMPLING, "options")
 _OUR_OWN = ("model", "messages", "stream", "n")
 _TYPED = re.compile(rf"""\s*\{{\s*["']?(?:{"|".join(_KEYS)})["']?\s*:""")

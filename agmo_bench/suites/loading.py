@@ -36,7 +36,6 @@ _SUITE_KEYS = (
     "skills_as",
     "cases",
 )
-_DEFAULT_REPEATS = 1
 
 
 def suite_file(path: Path) -> Path:
@@ -72,7 +71,7 @@ def read_suite(path: Path, findings: Findings) -> Suite | None:
         judge=head.get("judge", lambda field: _command(field, folder, findings), None),
         criteria=head.get("criteria", _criteria, DEFAULT_CRITERIA),
         ratings=head.get("ratings", _ratings, {}),
-        repeats=head.get("repeats", Field.count, _DEFAULT_REPEATS),
+        repeats=head.get("repeats", Field.count, None),
         timeout=head.get("timeout", Field.seconds, None),
         skills_as=head.get("skills_as", _skills_as, None),
         targets=[]

@@ -1,22 +1,16 @@
 """A suite's results as ordinary metrics, each with all that is needed to judge its note again."""
 
-import os
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from operator import attrgetter
+from statistics import fmean
 
 from agmo_bench.judge.cases import ALL, NONE, mean_score
-from agmo_bench.judge.luck import noise_in_history
-from agmo_bench.model import Basis, CaseScore, Metric, Rule, Run
-from agmo_bench.shell import words_in
-from agmo_bench.suites.model import Endpoint, Suite, fingerprint
+from agmo_bench.model import Basis, CaseScore, Measure, Metric, Rule, Run
+from agmo_bench.suites.inputs import read_in
+from agmo_bench.suites.model import Endpoint, Grade, Inputs, Suite, fingerprint
 from agmo_bench.suites.scores import CaseResult, VariantResult, categories_of
-from agmo_bench.suites.workspace import contents_of
-
-_IN_THE_SUITE = re.compile(r"\{suite\}/([^;|&<>()]+)")
-# Any other file that a command names may be one that it writes, such as a log.
-_SCRIPTS_AND_PROMPTS = (".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".md", ".prompt")
 
 
 def _decimal(figure: float, places: int) -> Decimal:
@@ -27,29 +21,27 @@ def _percent(share: float) -> Decimal:
     return _decimal(share * 100, 6)
 
 
-def _version(suite: Suite, command: str | Endpoint, *more: str) -> str:
-    """Of a command, with the scripts and prompts of the suite that it names."""
+def _version(command: str | Endpoint, inputs: Inputs, *more: str) -> str:
+    """Make a fingerprint of a command with the files that it depends on."""
     if isinstance(command, Endpoint):
         return fingerprint(command._replace(key_env=None), *more)
-    words = words_in(command)
-    named = {name: suite.path / name for word in words for name in _IN_THE_SUITE.findall(word)}
-    files = {
-        name: path
-        for name, path in named.items()
-        if os.access(path, os.R_OK) and path.is_file()
-        if path.suffix in _SCRIPTS_AND_PROMPTS or os.access(path, os.X_OK)
-    }
-    return fingerprint(command, contents_of(files), *more)
+    return fingerprint(command, inputs, *more)
 
 
-def _score(case: CaseResult) -> CaseScore:
-    score = None if case.score is None else _percent(case.score)
-    return CaseScore(
-        case.tag.name,
-        case.tag.version,
-        score,
-        tuple(_percent(grade.score) for grade in case.grades),
-    )
+def grading_of(suite: Suite, variants: Sequence[VariantResult], judges: Inputs) -> dict[str, str]:
+    """Make a fingerprint of each part of the grading. `judges` are the judge's own files."""
+    used = read_in([trial.grader_inputs for variant in variants for trial in variant.trials])
+    grading = {}
+    if suite.judge:
+        grading["judge"] = _version(suite.judge, {n: one for n, one in used.items() if n in judges})
+        grading["criteria"] = fingerprint(suite.criteria)
+    return grading | {f"file {name}": one[:10] for name, one in used.items() if name not in judges}
+
+
+def _by_grades(case: CaseResult, figure: Callable[[Grade], float | None]) -> CaseScore:
+    figures = [one for one in map(figure, case.grades) if one is not None]
+    score = _percent(fmean(figures)) if figures else None
+    return CaseScore(case.tag.name, case.tag.version, score, tuple(map(_percent, figures)))
 
 
 def _passing(case: CaseResult) -> CaseScore:
@@ -67,37 +59,32 @@ def _completion(case: CaseResult) -> CaseScore:
 
 
 def _judged(suite: Suite, variant: VariantResult, basis: Basis) -> Iterator[Metric]:
-    def metric(words: str, cases: Sequence[CaseScore], basis: Basis) -> Metric:
-        return Metric(
-            f"{variant.name} {words}",
-            mean_score(cases, basis),
-            "%",
-            "higher",
-            cases=tuple(cases),
-            basis=basis,
-        )
+    def metric(words: str, cases: Sequence[CaseScore], measure: Measure) -> Metric:
+        grading = {} if measure == "completed" else basis.grading
+        own = basis._replace(measure=measure, grading=grading)
+        name = f"{variant.name} {words}"
+        return Metric(name, mean_score(cases, own), "%", "higher", cases=tuple(cases), basis=own)
 
-    written = {case.name: case for case in suite.cases}
+    def graded_on(figure: str, category: str | None = None) -> list[CaseScore]:
+        cases = [_by_grades(case, attrgetter(figure)) for case in variant.scored(category)]
+        return [case for case in cases if case.score is not None]
 
-    def each(figure: Callable[[CaseResult], CaseScore]) -> list[CaseScore]:
-        return list(map(figure, variant.cases.values()))
-
+    # A case with no grade is named once, under the variant's score.
     if variant.score() is not None:
-        rubrics = {
-            name: fingerprint(case.rubric) if case.rubric else "" for name, case in written.items()
-        }
-        yield metric(
-            "score",
-            [_score(case)._replace(rubric=rubrics[case.tag.name]) for case in variant.scored()],
-            basis,
-        )
+        scores = [_by_grades(case, attrgetter("score")) for case in variant.scored()]
+        yield metric("score", scores, "score")
     for category in categories_of([variant]):
-        # A case with no grade is named once, under the variant's score.
-        if cases := [_score(case) for case in variant.scored(category) if case.grades]:
-            yield metric(f"{category} score", cases, basis._replace(measure="category"))
-    passing = [case._replace(bar=_percent(written[case.name].pass_at)) for case in each(_passing)]
-    yield metric("pass rate", passing, basis._replace(measure="pass rate"))
-    yield metric("completed", each(_completion), basis._replace(measure="completed", grading={}))
+        if cases := graded_on("score", category):
+            yield metric(f"{category} score", cases, "category")
+    bars = {case.name: _percent(case.pass_at) for case in suite.cases}
+    passing = [_passing(case)._replace(bar=bars[name]) for name, case in variant.cases.items()]
+    yield metric("pass rate", passing, "pass rate")
+    yield metric("completed", list(map(_completion, variant.cases.values())), "completed")
+    # Without a judge, detection is part of the score.
+    if suite.judge and (cases := graded_on("weighted_rate")):
+        yield metric("detection", cases, "detection")
+    if cases := graded_on("precision"):
+        yield metric("precision", cases, "precision")
 
 
 def _costs(variant: VariantResult) -> Iterator[Metric]:
@@ -111,36 +98,21 @@ def _costs(variant: VariantResult) -> Iterator[Metric]:
             yield Metric(f"{variant.name} {word}", _decimal(figure, places), unit, "lower")
 
 
-def with_scores(run: Run, suite: Suite, variants: Sequence[VariantResult], is_whole: bool) -> Run:
-    """Time, tokens and cost are tracked, and not judged."""
-    grading = (
-        {"judge": _version(suite, suite.judge), "criteria": fingerprint(suite.criteria)}
-        if suite.judge
-        else {}
-    )
+def with_scores(
+    run: Run,
+    suite: Suite,
+    variants: Sequence[VariantResult],
+    grading: Mapping[str, str],
+    is_whole: bool,
+) -> Run:
+    """Give a run its metrics. Time, tokens and cost are tracked, and not judged."""
     scores: list[Metric] = []
     for variant in variants:
-        version = _version(
-            suite, suite.variants.get(variant.name, ""), variant.trials[-1].variant_version
-        )
-        scores += _judged(
-            suite, variant, Basis(variant.name, "score", version, grading, is_part=not is_whole)
-        )
+        inputs = read_in([trial.inputs for trial in variant.trials])
+        command = suite.variants.get(variant.name, "")
+        version = _version(command, inputs, variant.trials[-1].variant_version)
+        basis = Basis(variant.name, "score", version, grading, is_part=not is_whole)
+        scores += _judged(suite, variant, basis)
     costs = [cost for variant in variants for cost in _costs(variant)]
-    return replace(
-        run, metrics=(*scores, *costs), rules={cost.name: Rule(threshold="off") for cost in costs}
-    )
-
-
-def with_earlier_noise(run: Run, earlier: Sequence[Run]) -> Run:
-    """It is saved with the run, so that the verdict stays the same whatever becomes of those notes."""
-
-    def informed(metric: Metric) -> Metric:
-        if not metric.basis:
-            return metric
-        before = [other for one in earlier for other in one.metrics if other.name == metric.name]
-        return replace(
-            metric, basis=metric.basis._replace(earlier=noise_in_history(metric, before))
-        )
-
-    return replace(run, metrics=tuple(map(informed, run.metrics)))
+    rules = {cost.name: Rule(threshold="off") for cost in costs}
+    return replace(run, metrics=(*scores, *costs), rules=rules)

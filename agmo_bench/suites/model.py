@@ -9,16 +9,20 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from agmo_bench.suites.reasoning import is_still_reasoning, without_reasoning
 from agmo_bench.suites.transcripts import Transcript, read_transcript
 from agmo_bench.system.process import Finished
 
 DEFAULT_CRITERIA = {"correctness": 40.0, "completeness": 25.0, "quality": 20.0, "efficiency": 15.0}
 SEVERITIES = {"critical": 3.0, "high": 2.0, "medium": 1.0, "low": 0.5}
 OVERALL = "overall"
+_TOOLS_OWN = frozenset((".git", ".venv", "node_modules", ".claude", ".codex", ".gemini"))
 Outcome = Literal["passed", "failed", "error", "ungraded"]
+Inputs = Mapping[str, str]
 
 
 def fingerprint(*parts: object) -> str:
@@ -28,6 +32,18 @@ def fingerprint(*parts: object) -> str:
 def settled(figure: float) -> float:
     """Without the last bits of a float, so that a score of 70% reaches a bar of 70%."""
     return round(figure, 9)
+
+
+def conversation(messages: Sequence[str]) -> str:
+    """Write the user's messages and the replies as one prompt."""
+    if len(messages) == 1:
+        return messages[0]
+    speakers = cycle(("User", "Assistant"))
+    return "\n".join(f"{next(speakers)}: {message.strip()}\n" for message in messages)
+
+
+def _with_token(text: str, token: str) -> str:
+    return text.replace("{trial}", token) if token else text
 
 
 class Attempt(NamedTuple):
@@ -41,12 +57,18 @@ class Attempt(NamedTuple):
     mask: Callable[[str], str]
 
 
+class Partial(NamedTuple):
+    """What a check gives for work that is partly right."""
+
+    credit: float  # from 0 to 1
+
+
 class Check(NamedTuple):
     label: str
-    objection: Callable[[Attempt], str | None]  # why it failed
+    objection: Callable[[Attempt], str | Partial | None]  # why it failed
     weight: float
     required: bool
-    runs_a_command: bool
+    command: str  # of a `run` check
 
 
 class KeyItem(NamedTuple):
@@ -78,10 +100,22 @@ class Case:
     pass_at: float
     concurrent: int
     timeout: float | None
+    turns: Sequence[str] = ()  # the user's later messages
 
     @property
     def name(self) -> str:
         return self.tag.name
+
+    def messages(self, token: str, replies: Sequence[str] = ()) -> list[str]:
+        """The user's messages and the replies in turn, up to the first that has no reply."""
+        messages = [_with_token(self.prompt, token)]
+        for reply, turn in zip(replies, self.turns, strict=False):
+            messages += [reply, _with_token(turn, token)]
+        return messages
+
+    def task(self, trial: Trial) -> str:
+        """What a trial was asked, without anything that its variant put in front."""
+        return conversation(self.messages(trial.token, trial.earlier_answers))
 
 
 class Endpoint(NamedTuple):
@@ -130,7 +164,7 @@ class Suite:
     judge: str | Endpoint | None
     criteria: Mapping[str, float]
     ratings: Mapping[str, str]  # each with what it means, or nothing
-    repeats: int
+    repeats: int | None  # None: until it is settled
     timeout: float | None
     targets: Sequence[Target]
     skills_as: str | None = None  # "files" or "prompt"; None: as each command needs them
@@ -143,6 +177,11 @@ class Suite:
         return fingerprint(case.tag.version, case.pass_at, self.judge, self.criteria, self.ratings)
 
 
+def is_a_tools(path: str) -> bool:
+    """Whether a path is one that a tool keeps for itself."""
+    return not _TOOLS_OWN.isdisjoint(path.split("/"))
+
+
 class Change(NamedTuple):
     """One path that a trial left different in its workspace."""
 
@@ -152,11 +191,20 @@ class Change(NamedTuple):
     executable: bool = False
     new_lines: int = 0  # non-blank, and not there before
 
+    @property
+    def is_own_work(self) -> bool:
+        return self.kind != "folder" and not is_a_tools(self.path)
+
 
 class CheckResult(NamedTuple):
     label: str
     objection: str | None
     required: bool
+    partial_credit: float = 0
+
+    @property
+    def credit(self) -> float:
+        return self.partial_credit if self.objection else 1
 
 
 @dataclass(frozen=True)
@@ -173,6 +221,14 @@ class Grade:
     false_positives: int | None = None
     ratings: Mapping[str, float] = field(default_factory=dict)
     remarks: str | None = None
+
+    @property
+    def precision(self) -> float | None:
+        """The share of its findings that are true."""
+        if self.false_positives is None:
+            return None
+        findings = len(self.matched) + self.false_positives
+        return len(self.matched) / findings if findings else 1
 
 
 @dataclass(frozen=True)
@@ -196,22 +252,37 @@ class Trial:
     judge_cost: float = 0
     was_masked: bool = False
     path: Path | None = None  # its note
+    earlier_answers: Sequence[str] = ()  # in a conversation
+    # A digest of each file that the variant names, and that its graders name. None: not recorded.
+    inputs: Inputs | None = None
+    grader_inputs: Inputs | None = None
 
     @cached_property
     def transcript(self) -> Transcript | None:
         return read_transcript(self.stdout)
 
     @property
-    def answer(self) -> str:
+    def reply(self) -> str:
         return self.transcript.answer if self.transcript else self.stdout
 
-    @property
+    @cached_property
+    def answer(self) -> str:
+        return without_reasoning(self.reply)
+
+    @cached_property
     def error(self) -> str | None:
+        """Why there is nothing to grade. It follows "the command"."""
         reported = self.transcript.failure if self.transcript else None
-        return (
-            "; ".join(filter(None, (self.failure, reported and f"reported a failure: {reported}")))
-            or None
-        )
+        failures = [self.failure, reported and f"reported a failure: {reported}"]
+        if any(failures):
+            return "; ".join(filter(None, failures))
+        if self.grade:
+            return None
+        if is_still_reasoning(self.reply):
+            return "was cut off while reasoning"
+        if not self.answer.strip() and not any(change.is_own_work for change in self.changes):
+            return "said nothing and changed nothing"
+        return None
 
     @property
     def cost(self) -> float | None:
@@ -228,4 +299,4 @@ class Trial:
         return self.case.name, self.variant, self.number
 
     def filled(self, text: str) -> str:
-        return text.replace("{trial}", self.token) if self.token else text
+        return _with_token(text, self.token)

@@ -1,7 +1,7 @@
 """One run of a suite, with all that is reported of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from agmo_bench.judge.cases import newly_failed
@@ -25,6 +25,8 @@ class SuiteRun:
     variants: Sequence[VariantResult]
     comparison: Comparison
     is_whole: bool
+    # The baseline's best trial of each case that fell, by variant and case.
+    before: Mapping[tuple[str, str], Trial] = field(default_factory=dict)
 
     @property
     def trials(self) -> list[Trial]:
@@ -56,6 +58,7 @@ class SuiteRun:
         return (
             any(one.passes < len(one.trials) for one in results)
             or len({one.score for one in results}) > 1
+            or any((one.name, tag.name) in self.before for one in self.variants)
         )
 
     @cached_property
@@ -69,12 +72,25 @@ class SuiteRun:
 
         return sorted(tags_of(self.variants), key=rank, reverse=True)
 
+    def is_only_the_control(self, variant: str) -> bool:
+        """Whether a variant is there for others to be held against, so that it may fail."""
+        return variant == self.suite.control and len(self.variants) > 1
+
+    @property
+    def missed_targets(self) -> list[TargetResult]:
+        return [
+            one for one in self.targets if not (one.met or self.is_only_the_control(one.variant))
+        ]
+
     @property
     def falls_short(self) -> bool:
-        """What --strict fails on."""
-        failed = any(variant.count("failed") for variant in self.variants)
-        return (
-            failed
-            or not all(target.met for target in self.targets)
-            or not all(trial.grade for trial in self.trials)
-        )
+        """What --strict fails on, beside a run that is not cleared."""
+        tested = (one for one in self.variants if not self.is_only_the_control(one.name))
+        has_failed = any(variant.count("failed") for variant in tested)
+        lacks_grades = not all(trial.grade for trial in self.trials)
+        return has_failed or lacks_grades or bool(self.missed_targets)
+
+    @property
+    def fails_strictly(self) -> bool:
+        is_unsure = self.comparison.doubts or self.comparison.having("inconclusive")
+        return self.falls_short or bool(is_unsure)

@@ -1,4 +1,7 @@
-"""Which trials a request means, and which of them the store already holds. Nothing is reused unasked."""
+"""Which trials a request means, and which of them the store already holds.
+
+Nothing is reused unasked, and nothing that an edit could have changed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,16 +9,19 @@ from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
-from agmo_bench.errors import BenchError, WrongUsage, did_you_mean
+from agmo_bench.errors import BenchError, WrongUsage, did_you_mean, listed
 from agmo_bench.listener import Listener
 from agmo_bench.report.figures import counted
 from agmo_bench.rows.matching import matches_any
 from agmo_bench.settings.names import checked_name
 from agmo_bench.suites.endpoints import command_or_endpoint
+from agmo_bench.suites.inputs import SuiteFiles, changed_files, logs_in
 from agmo_bench.suites.loading import variant_of
 from agmo_bench.suites.model import Case, Endpoint, Suite, Trial, Variant
 from agmo_bench.suites.skills import refuse_installed_copies, with_skills
 from agmo_bench.suites.trials import Job
+
+MOST_ROUNDS = 5  # where no repeats are given
 
 
 @dataclass(frozen=True)
@@ -36,15 +42,45 @@ class Request:
     verbose: bool = False
 
 
+def in_groups(jobs: Sequence[Job]) -> list[list[Job]]:
+    """Group the jobs that run at the same moment.
+
+    Every case gets its first repeat before any gets a second, so a run that stops early is balanced.
+    """
+
+    def turn(job: Job) -> tuple[int, str, str]:
+        return round_of(job.number, job.case), job.case.name, job.variant.name
+
+    ordered = sorted(jobs, key=lambda job: turn(job)[0])
+    return [list(group) for _, group in groupby(ordered, turn)]
+
+
+def round_of(number: int, case: Case) -> int:
+    """The round, from 1, that a trial belongs to."""
+    return (number - 1) // case.concurrent + 1
+
+
 class Plan(NamedTuple):
     cases: list[Case]
     variants: list[Variant]
-    groups: list[list[Job]]  # the jobs of one run at the same moment
+    jobs: list[Job]  # of the first `rounds`
     reused: list[Trial]
+    rounds: int
+    most_rounds: int  # more follow until the run is settled
+
+    def jobs_of(self, round_number: int) -> list[Job]:
+        return [
+            Job(case, variant, (round_number - 1) * case.concurrent + copy + 1)
+            for case in self.cases
+            for variant in self.variants
+            for copy in range(case.concurrent)
+        ]
 
     @property
-    def jobs(self) -> list[Job]:
-        return [job for group in self.groups for job in group]
+    def most_trials(self) -> int:
+        """How many may be run."""
+        new = sum(not job.stored for job in self.jobs)
+        return new + (self.most_rounds - self.rounds) * len(self.jobs_of(1))
 
 
 def _cases(suite: Suite, request: Request) -> list[Case]:
@@ -109,57 +145,85 @@ def _warn_of_unseen_files(jobs: Sequence[Job], listener: Listener) -> None:
         )
 
 
-def plan_trials(
-    suite: Suite, request: Request, stored: Sequence[Trial], listener: Listener
-) -> Plan:
-    cases, variants = _cases(suite, request), _variants(suite, request, stored)
-    may_run, by_slot = (
-        request.resume or not request.regrade,
-        {trial.slot: trial for trial in stored},
-    )
-    jobs, reused, outdated = [], [], []
-    for case in cases:
-        count = (request.repeats or suite.repeats) * case.concurrent
-        if not may_run and not request.repeats:
-            count = max((trial.number for trial in stored), default=0)
-        for variant, number in (
-            (variant, number) for variant in variants for number in range(1, count + 1)
-        ):
-            trial = by_slot.get((case.name, variant.name, number))
-            if trial and (
-                trial.question != case.question
-                or (may_run and trial.variant_version != variant.version)
-            ):
-                outdated.append(trial)
-                trial = None
-            if trial is None or (trial.error and may_run):
-                jobs += [Job(case, variant, number)] if may_run else []
-            elif trial.error or (
-                trial.grade and trial.grade.rules == suite.rules_of(case) and not request.regrade
-            ):
-                reused.append(replace(trial, case=case.tag))
-            else:
-                jobs.append(Job(case, variant, number, trial))
-    if outdated:
-        names = ", ".join(sorted({trial.case.name for trial in outdated}))
-        listener.warn(
-            f"{counted(len(outdated), 'stored trial')} of {names} cannot be used, as the prompt, files or command changed since."
-        )
-    if any(job.stored and job.stored.was_masked for job in jobs):
-        listener.warn("Some stored answers had a secret masked, and are graded as they are stored.")
-    _warn_of_unseen_files(jobs, listener)
-    if control := next(
-        (job.variant for job in jobs if job.variant.name == suite.control and not job.stored), None
-    ):
-        refuse_installed_copies(suite, control, variants)
-    if not jobs and not reused:
+class _Stored:
+    """A batch's trials, beside the suite as it is now."""
+
+    def __init__(self, trials: Sequence[Trial], suite: Suite, files: SuiteFiles) -> None:
+        self.by_slot = {trial.slot: trial for trial in trials}
+        self.suite = suite
+        self.files = files
+        self.logs = logs_in([trial.inputs for trial in trials])
+        self.grader_logs = logs_in([trial.grader_inputs for trial in trials])
+
+    def edits_since(self, trial: Trial, case: Case, variant: Variant | None) -> list[str]:
+        """Name what has changed that the answer depends on. Without a variant, only the case counts."""
+        if trial.question != case.question:
+            return [f"the case {case.name}"]
+        if variant is None:
+            return []
+        if trial.variant_version != variant.version:
+            return [f"the variant {variant.name}"]
+        return changed_files(trial.inputs, self.files.of_variant(variant).digests(), self.logs)
+
+    def is_graded_alike(self, trial: Trial, case: Case) -> bool:
+        if not trial.grade or trial.grade.rules != self.suite.rules_of(case):
+            return False
+        now = self.files.of_graders(case).digests()
+        return not changed_files(trial.grader_inputs, now, self.grader_logs)
+
+
+def _first_rounds(
+    suite: Suite, request: Request, cases: Sequence[Case], stored: Sequence[Trial]
+) -> tuple[int, int]:
+    """Say how many rounds are certain, and how many there may be."""
+    by_name = {case.name: case for case in cases}
+    ours = (trial for trial in stored if trial.case.name in by_name)
+    made = max((round_of(trial.number, by_name[trial.case.name]) for trial in ours), default=1)
+    if request.regrade and not request.resume:
+        return request.repeats or made, request.repeats or made
+    if repeats := request.repeats or suite.repeats:
+        return repeats, repeats
+    return made, max(made, MOST_ROUNDS)
+
+
+def _check(suite: Suite, plan: Plan, listener: Listener) -> None:
+    if not plan.jobs and not plan.reused:
         raise BenchError(
             "No stored trial fits this selection, so there is nothing to grade again. Run it without --regrade."
         )
+    if any(job.stored and job.stored.was_masked for job in plan.jobs):
+        listener.warn("Some stored answers had a secret masked, and are graded as they are stored.")
+    _warn_of_unseen_files(plan.jobs, listener)
+    for variant in plan.variants:
+        if variant.name == suite.control and plan.most_trials:
+            refuse_installed_copies(suite, variant, plan.variants)
 
-    def turn(job: Job) -> tuple[int, str, str]:
-        return (job.number - 1) // job.case.concurrent, job.case.name, job.variant.name
 
-    # Every case gets its first repeat before any gets a second, so that a run which stops early is balanced.
-    jobs.sort(key=lambda job: turn(job)[0])
-    return Plan(cases, variants, [list(group) for _, group in groupby(jobs, turn)], reused)
+def plan_trials(
+    suite: Suite, request: Request, trials: Sequence[Trial], files: SuiteFiles, listener: Listener
+) -> Plan:
+    """Decide what to run, what to grade again and what to reuse. `trials` are the stored ones."""
+    cases = _cases(suite, request)
+    variants = _variants(suite, request, trials)
+    plan = Plan(cases, variants, [], [], *_first_rounds(suite, request, cases, trials))
+    stored = _Stored(trials, suite, files)
+    may_run = request.resume or not request.regrade
+    outdated = []
+    for job in (job for number in range(plan.rounds) for job in plan.jobs_of(number + 1)):
+        trial = stored.by_slot.get((job.case.name, job.variant.name, job.number))
+        edits = trial and stored.edits_since(trial, job.case, job.variant if may_run else None)
+        if edits:
+            outdated.append(edits[0])
+        if trial is None or edits or (trial.error and may_run):
+            if may_run:
+                plan.jobs.append(job)
+        elif trial.error or (not request.regrade and stored.is_graded_alike(trial, job.case)):
+            plan.reused.append(replace(trial, case=job.case.tag))
+        else:
+            plan.jobs.append(job._replace(stored=trial))
+    if outdated:
+        what = listed(sorted(set(outdated)), 5)
+        count = counted(len(outdated), "stored trial")
+        listener.warn(f"{count} cannot be used, as {what} changed since.")
+    _check(suite, plan, listener)
+    return plan

@@ -7,10 +7,12 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from agmo_bench.judge.student import Difference, paired_difference
+from agmo_bench.judge.student import Difference
+from agmo_bench.suites.differences import FEWEST_CASES, difference_in_points
 from agmo_bench.suites.model import OVERALL, CaseTag, Grade, Outcome, Suite, Target, Trial, settled
 
 NOTABLE = 10  # points
+_MOST_UNGRADED = 0.2  # of a side's trials, for a verdict that is certain
 BEHAVIOURS = (
     "tool_errors",
     "recovery_rate",
@@ -53,6 +55,10 @@ class CaseResult:
     @property
     def score(self) -> float | None:
         return self.of_grades("score")
+
+    def score_with(self, ungraded: float) -> float:
+        """Its score if each trial without a grade had this one."""
+        return fmean(trial.grade.score if trial.grade else ungraded for trial in self.trials)
 
     @property
     def passes(self) -> int:
@@ -105,6 +111,11 @@ class VariantResult:
     @property
     def graded(self) -> int:
         return sum(trial.grade is not None for trial in self.trials)
+
+    @property
+    def varies(self) -> bool:
+        """Whether its repeats of any case differ."""
+        return any(len({one.score for one in case.grades}) > 1 for case in self.cases.values())
 
     def scored(self, category: str | None = None) -> list[CaseResult]:
         """Negative controls aside."""
@@ -181,16 +192,40 @@ class Advice(NamedTuple):
     difference: Difference
 
     @property
+    def rests_on_lost_trials(self) -> bool:
+        """Whether a gain would go if the variant had failed its lost trials, and the control not."""
+        ours = (case for case in self.variant.scored() if case.tag.name in self.control.cases)
+        at_worst = fmean(
+            case.score_with(0) - self.control.cases[case.tag.name].score_with(1) for case in ours
+        )
+        return round(at_worst * 100, 6) < NOTABLE <= round(self.difference.mean, 6)
+
+    @property
     def word(self) -> str:
         points = round(self.difference.mean, 6)
-        return "USE" if points >= NOTABLE else "DON'T USE" if points <= -NOTABLE else "NEUTRAL"
+        if points >= NOTABLE and not self.rests_on_lost_trials:
+            return "USE"
+        return "DON'T USE" if points <= -NOTABLE else "NEUTRAL"
+
+    @property
+    def could_be_chance(self) -> bool:
+        interval = self.difference.interval
+        return interval is None or interval[0] <= 0 <= interval[1]
 
     @property
     def is_uncertain(self) -> bool:
-        return (
-            self.difference.interval is None
-            or self.difference.interval[0] <= 0 <= self.difference.interval[1]
-        )
+        sides = (self.variant, self.control)
+        has_lost_many = any(one.graded < (1 - _MOST_UNGRADED) * len(one.trials) for one in sides)
+        return self.could_be_chance or self.rests_on_lost_trials or has_lost_many
+
+    def is_settled(self, rounds: int) -> bool:
+        """Whether it is decided, or more rounds could not decide it."""
+        interval = self.difference.interval
+        if interval is None or len(gaps(self.variant, self.control)) < FEWEST_CASES:
+            return True
+        is_steady = rounds > 1 and not (self.variant.varies or self.control.varies)
+        is_negligible = max(map(abs, interval)) < NOTABLE
+        return is_steady or is_negligible or not self.could_be_chance
 
     @property
     def moved_controls(self) -> dict[str, float]:
@@ -203,7 +238,7 @@ class Advice(NamedTuple):
 
 def advise(variants: Sequence[VariantResult], control_name: str | None) -> list[Advice]:
     return [
-        Advice(variant, control, paired_difference(list(found.values())))
+        Advice(variant, control, difference_in_points(list(found.values())))
         for control in variants
         if control.name == control_name
         for variant in variants
@@ -235,9 +270,7 @@ def check_targets(suite: Suite, variants: Sequence[VariantResult]) -> list[Targe
         names = [tag.name for tag in tags if not tag.negative_control] or [tag.name for tag in tags]
         for variant in (variant for variant in variants if variant.cases.keys() >= set(names)):
             cases = [variant.cases[name] for name in names]
-            at_worst = mean(
-                sum(grade.score for grade in case.grades) / len(case.trials) for case in cases
-            )
+            at_worst = mean(case.score_with(0) for case in cases)
             results.append(
                 TargetResult(target, variant.name, mean(case.score for case in cases), at_worst)
             )

@@ -70,8 +70,8 @@ class Batch:
         except (NoteError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
             return None
 
-    def trials(self, listener: Listener) -> list[Trial]:
-        """For each case, variant and number, the last that was run."""
+    def all_trials(self, listener: Listener) -> list[Trial]:
+        """Read every trial, oldest first, also those that were run again later."""
         found = []
         for path in sorted(self.path.glob("*/[!.]*.json")):
             if trial := self._stored(path):
@@ -80,9 +80,11 @@ class Batch:
                 listener.warn(
                     f"Left out {path}, which is damaged. `suite run --resume` runs that trial again."
                 )
-        return list(
-            {trial.slot: trial for trial in sorted(found, key=lambda trial: trial.started)}.values()
-        )
+        return sorted(found, key=lambda trial: trial.started)
+
+    def trials(self, listener: Listener) -> list[Trial]:
+        """For each case, variant and number, the last that was run."""
+        return list({trial.slot: trial for trial in self.all_trials(listener)}.values())
 
     def keep(self, trial: Trial, secrets: Secrets) -> Trial:
         """Returns it as it was stored: masked, and with its path."""

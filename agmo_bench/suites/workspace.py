@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.suites.model import Change
+from agmo_bench.suites.model import Change, is_a_tools
 
 MOST_KEPT = 20_000_000  # bytes of files, for each trial
 _LITTER = frozenset(
@@ -26,7 +26,6 @@ _LITTER = frozenset(
         ".ruff_cache",
     )
 )
-_TOOLS_OWN = frozenset((".git", ".venv", "node_modules", ".claude", ".codex", ".gemini"))
 
 
 def files_in(folder: Path, suite: Path) -> dict[str, Path]:
@@ -94,7 +93,7 @@ def changes_in(folder: Path, before: Mapping[str, Path]) -> list[Change]:
     changes, room, seen = [], MOST_KEPT, set()
     # The agent's own work is kept before what its tools installed.
     for path in sorted(
-        _paths(folder), key=lambda path: _is_a_tools(path.relative_to(folder).as_posix())
+        _paths(folder), key=lambda path: is_a_tools(path.relative_to(folder).as_posix())
     ):
         name, status = path.relative_to(folder).as_posix(), path.lstat()
         seen.add(name)
@@ -125,14 +124,8 @@ def _written(name: str, data: bytes, old: bytes, executable: bool) -> Change:
     return Change(name, "text", text, executable, new.total())
 
 
-def _is_a_tools(path: str) -> bool:
-    return not _TOOLS_OWN.isdisjoint(path.split("/"))
-
-
 def own_work(changes: Sequence[Change]) -> list[Change]:
-    return [
-        change for change in changes if change.kind != "folder" and not _is_a_tools(change.path)
-    ]
+    return [change for change in changes if change.is_own_work]
 
 
 def restore(folder: Path, changes: Sequence[Change]) -> None:

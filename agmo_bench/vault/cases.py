@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import Basis, CaseScore, Measure, Metric, Noise
+from agmo_bench.model import Basis, CaseScore, Measure, Metric
 from agmo_bench.report.note import BASES_START, CASES_START
 from agmo_bench.vault.older.records import take_bases_of_0_2
 from agmo_bench.vault.outline import Outline
@@ -20,45 +20,36 @@ def _percent(text: str) -> Decimal:
 
 
 def _case(name: str, version: str, score: str | None) -> CaseScore:
-    return CaseScore(str(name), str(version), None if score is None else _percent(score))
+    return CaseScore(str(name), str(version), _percent(score) if score else None)
+
+
+def _with_trials(case: CaseScore, trials: str, bar: str) -> CaseScore:
+    """A single trial is not written, since it is the score."""
+    only = () if case.score is None else (case.score,)
+    figures = tuple(map(_percent, trials.split())) or only
+    return case._replace(trials=figures, bar=_percent(bar) if bar else None)
 
 
 def _with_basis(metric: Metric, fields: dict[str, Any]) -> Metric:
-    variance, freedom = fields["earlier"]
-    noise = Noise(float(variance), int(freedom))
-    if fields["measure"] not in get_args(Measure) or not 0 <= noise.variance <= 10_000 * max(
-        noise.freedom, 0
-    ):
+    def column(name: str) -> list[str]:
+        """One text stands for all the cases."""
+        is_one_text = isinstance(fields[name], str)
+        return [fields[name]] * len(metric.cases) if is_one_text else list(fields[name])
+
+    if fields["measure"] not in get_args(Measure):
         raise ValueError(fields)
+    regraded = [_with_trials(_case(*row[:3]), *row[3:]) for row in fields.get("regraded", ())]
     basis = Basis(
         str(fields["variant"]),
         fields["measure"],
         str(fields["version"]),
         dict(fields["grading"]),
-        noise,
-        fields["part"],
+        bool(fields["part"]),
+        tuple(regraded),
+        str(fields.get("regraded_baseline", "")),
     )
-
-    def column(name: str) -> list[str]:
-        """One text stands for all the cases."""
-        return (
-            [fields[name]] * len(metric.cases)
-            if isinstance(fields[name], str)
-            else list(fields[name])
-        )
-
-    cases = [
-        case._replace(
-            trials=tuple(map(_percent, trials.split()))
-            or (() if case.score is None else (case.score,)),
-            bar=_percent(bar) if bar else None,
-            rubric=str(rubric),
-        )
-        for case, trials, bar, rubric in zip(
-            metric.cases, *map(column, ("trials", "bars", "rubrics")), strict=True
-        )
-    ]
-    return replace(metric, cases=tuple(cases), basis=basis)
+    rows = zip(metric.cases, column("trials"), column("bars"), strict=True)
+    return replace(metric, cases=tuple(_with_trials(*row) for row in rows), basis=basis)
 
 
 def _from_record(

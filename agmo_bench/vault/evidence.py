@@ -58,11 +58,15 @@ def evidence_from(fields: dict[str, Any], reference: Baseline | None) -> Evidenc
         accepted=_texts(fields.get("accepted", {})),
         is_new=is_new,
         foreign_baseline=str(fields.get("foreign_baseline", "")),
-        doubts=tuple(Doubt(str(one[0]), str(one[1])) for one in fields.get("doubts", ())),
+        doubts=tuple(_doubt(*one) for one in fields.get("doubts", ())),
         warnings=tuple(map(str, fields.get("warnings", ()))),
         flags=tuple((str(flag), *map(str, rest)) for flag, *rest in fields.get("flags", ())),
         is_declared=bool(fields.get("is_declared")),
     )
+
+
+def _doubt(reason: object, action: object, *flags: object) -> Doubt:
+    return Doubt(str(reason), str(action), *map(bool, flags))
 
 
 def _numbers(texts: list[str]) -> tuple[Decimal, ...]:

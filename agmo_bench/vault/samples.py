@@ -69,7 +69,7 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
         listed = ours.get(metric.name)
         if listed and listed.unit == metric.unit:
             return replace(metric, samples=listed.samples)
-        implied = () if listed or reference else implied_samples(metric, evidence)
+        implied = () if listed or reference or run.trials else implied_samples(metric, evidence)
         return replace(metric, samples=implied) if implied else metric
 
     return replace(run, metrics=tuple(map(with_its_samples, run.metrics)), evidence=evidence)

@@ -4,9 +4,9 @@
 set -eu
 
 agent() {
-    claude -p --output-format stream-json --verbose --permission-mode acceptEdits --allowedTools 'Bash(python3:*)'
-    # codex exec --json --skip-git-repo-check --sandbox workspace-write -
-    # gemini -p "$(cat)" --output-format stream-json --approval-mode yolo --skip-trust
+    claude -p ${AGMO_RESUME:+--continue} --output-format stream-json --verbose --permission-mode acceptEdits --allowedTools 'Bash(python3:*)'
+    # codex exec --json --skip-git-repo-check --sandbox workspace-write ${AGMO_RESUME:+resume --last} -
+    # gemini --prompt="$(cat)" ${AGMO_RESUME:+--resume latest} --output-format stream-json --approval-mode yolo --skip-trust
 }
 
 if [ $# -eq 0 ]; then

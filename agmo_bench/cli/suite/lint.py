@@ -20,12 +20,14 @@ def lint(call: Call, path: Path) -> int:
     from agmo_bench.suites.definitions import definition_at, read_definition
     from agmo_bench.suites.fields import Findings
     from agmo_bench.suites.loading import read_suite
+    from agmo_bench.suites.probes import weak_cases
 
     findings, what = Findings(), ""
     if definition := definition_at(path):
         what = f"the definition of {read_definition(definition, findings).name}"
     elif suite := read_suite(path, findings):
         what = f"{counted(len(suite.cases), 'case')} and {counted(len(suite.variants), 'variant')}"
+        call.console.warn(*weak_cases(suite))
     call.console.warn(*map(str, findings.warnings))
     for error in findings.errors:
         call.console.error(str(error))

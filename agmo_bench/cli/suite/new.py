@@ -40,6 +40,9 @@ def new(call: Call, path: Path, **chosen: Any) -> None:
     import shlex
 
     from agmo_bench.masking import Secrets
+    from agmo_bench.suites.fields import Findings
+    from agmo_bench.suites.loading import read_suite
+    from agmo_bench.suites.probes import weak_cases
     from agmo_bench.suites.scaffold import Recipe, make_suite
 
     recipe = Recipe(**chosen)
@@ -48,9 +51,16 @@ def new(call: Call, path: Path, **chosen: Any) -> None:
             "--generator drafts cases for a skill. Name it with --skill SKILL.md."
         )
     make_suite(path, recipe, Secrets(os.environ), call.console)
+    if suite := read_suite(path, Findings()):
+        call.console.warn(*weak_cases(suite))
     lines = [f"Made a suite in {path}."]
     if recipe.generator:
         lines.append("Read the drafted cases: a model wrote them.")
+    elif recipe.skill and not recipe.template:
+        call.console.warn(
+            f"The cases in {path / 'cases'} are only placeholders, and say nothing of this skill. "
+            "Replace them, or have a model draft some with --generator CMD."
+        )
     if not recipe.command:
         lines.append(
             f"Put your agent's command in {path / 'agent.sh'}; it starts Claude Code as it stands."

@@ -30,7 +30,7 @@ from agmo_bench.settings import values
     "--repeats",
     type=click.IntRange(1, 999),
     metavar="N",
-    help="Trials of each case by each variant.",
+    help="Trials of each case by each variant.  [default: until settled, 5 at most]",
 )
 @click.option(
     "-j",
@@ -65,7 +65,7 @@ from agmo_bench.settings import values
 @options.flag(
     "--strict",
     is_flag=True,
-    help="Also exit 3 for a failed case, a missed target or a trial not graded.",
+    help="Also exit 3 for a failed case, a trial not graded or a run not cleared.",
 )
 @options.flags("no_fail", "threshold")
 @options.reports
@@ -108,7 +108,7 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
     context = call.context(named.where.name) if dry_run else call.begin(named)
     place = context.place
     if dry_run:
-        plan = prepare(suite, request, context)[0]
+        plan = prepare(suite, request, context).plan
         if call.console.as_json:
             call.console.print_json(
                 plan_document(suite, plan, context.secrets, call.console.warnings)
@@ -138,5 +138,5 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
     if comparison.error:
         call.console.error(str(comparison.error))
         return FAILED
-    failed = comparison.status == "regression" or (gate.strict and result.falls_short)
+    failed = comparison.status == "regression" or (gate.strict and result.fails_strictly)
     return REGRESSED if failed and not gate.no_fail else OK

@@ -4,7 +4,7 @@ from agmo_bench.report.figures import NOTHING, counted, plain_figure, points, sh
 from agmo_bench.report.sections import Section, fitted
 from agmo_bench.report.trends import sparkline
 from agmo_bench.suites.analysis import Analysis, Contrast, deviation
-from agmo_bench.suites.content.sections import KEY_COLUMNS, key_figures
+from agmo_bench.suites.content.sections import key_columns
 
 
 def _spread(figure: float | None) -> str:
@@ -26,6 +26,7 @@ def _contrast_row(contrast: Contrast) -> list[str]:
 def analysis_sections(analysis: Analysis) -> dict[str, Section]:
     variants = analysis.variants
     names = [variant.name for variant in variants]
+    keys = key_columns(variants)
     raters = {
         "judge": [variant.table("ratings") for variant in variants],
         "people": list(analysis.people.values()),
@@ -33,11 +34,11 @@ def analysis_sections(analysis: Analysis) -> dict[str, Section]:
     trends = {name: [score for _, score in analysis.trend(name)] for name in names}
     return {
         "variants": fitted(
-            ("Variant", "Score", "SD of trials", "SD of runs", "Graded", *KEY_COLUMNS),
+            ("Variant", "Score", "SD of trials", "SD of runs", "Graded", *keys),
             [
                 [one.name, share(one.score()), _spread(analysis.trial_deviation(one)), _spread(analysis.run_deviation(one)),
-                 f"{one.graded} of {len(one.trials)}", *key_figures(one)]
-                for one in variants
+                 f"{one.graded} of {len(one.trials)}", *(column[index] for column in keys.values())]
+                for index, one in enumerate(variants)
             ],
             title="Variants",
         ),
@@ -50,6 +51,14 @@ def analysis_sections(analysis: Analysis) -> dict[str, Section]:
             ],
             [f"{remark.variant} on {remark.case}: {remark.text}" for remark in analysis.remarks],
             title="Ratings",
+        ),
+        "agreement": fitted(
+            ("Rating", "Answers", "The same", "Within 1", "Judge minus people"),
+            [
+                [name, str(one.answers), share(one.same), share(one.within_one), points(one.judge_higher_by)]
+                for name, one in analysis.agreements.items()
+            ],
+            title="The judge beside people",
         ),
         "categories": fitted(
             ("Category", *names, "Best"),

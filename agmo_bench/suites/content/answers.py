@@ -1,16 +1,22 @@
 """The variants' answers to one case, side by side, each with what decided its grade."""
 
+import difflib
+
+from agmo_bench.masking import Secrets
 from agmo_bench.report.figures import brief, plain_figure, share
 from agmo_bench.report.suite_notes import Answer, Answers
 from agmo_bench.suites.evidence import trouble
-from agmo_bench.suites.model import CaseTag, Trial
+from agmo_bench.suites.model import Case, CaseTag, Change, Trial
 from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.scores import CaseResult
+from agmo_bench.suites.workspace import own_work
 
 MOST_CASES = 50
 _MOST_CHARACTERS = 400
 _MOST_LINES = 8
 _MOST_REASONS = 3
+_MOST_DIFF_LINES = 40
+_LONGEST_DIFFED = 200_000  # characters
 
 
 def _excerpt(answer: str) -> list[str]:
@@ -55,21 +61,45 @@ def _score(trial: Trial) -> float:
     return trial.grade.score if trial.grade else 0
 
 
-def _answer(variant: str, case: CaseResult, passed_before: bool) -> Answer:
-    trial, facts = worst_trial(case), [str(case.outcome)]
-    if case.score is not None:
-        facts.append(share(case.score))
-    if len({(one.outcome, _score(one)) for one in case.trials}) > 1:
-        facts.append(f"worst of {len(case.trials)} shown")
-    if passed_before:
-        facts.append("passed before")
-    return Answer(variant, ", ".join(facts), _excerpt(trial.answer), reasons(trial))
+def _diff_of(change: Change, case: Case, secrets: Secrets) -> list[str]:
+    if change.kind != "text" or len(change.content) > _LONGEST_DIFFED:
+        return [f"+++ {change.path} ({change.kind})"]
+    given = case.files.get(change.path)
+    old = secrets.mask(given.read_text("utf-8", "replace")) if given else ""
+    sides = (old.splitlines(), change.content.splitlines())
+    return list(difflib.unified_diff(*sides, change.path, change.path, n=2, lineterm=""))
 
 
-def side_by_side(result: SuiteRun, tag: CaseTag) -> Answers:
-    answers = [
-        _answer(one.name, one.cases[tag.name], tag.name in result.newly_failed.get(one.name, ()))
-        for one in result.variants
-        if tag.name in one.cases
-    ]
-    return Answers(tag.name, brief(result.results_of(tag)[0].trials[0].prompt, 300), answers)
+def _diff(trial: Trial, case: Case, secrets: Secrets) -> str:
+    """Show what a trial changed in its workspace."""
+    changes = own_work(trial.changes)[:_MOST_DIFF_LINES]
+    lines = [line[:200] for change in changes for line in _diff_of(change, case, secrets)]
+    rest = ["… The trial's note has the files."] if len(lines) > _MOST_DIFF_LINES else []
+    return "\n".join([*lines[:_MOST_DIFF_LINES], *rest])
+
+
+def _answer(label: str, trial: Trial, case: Case, secrets: Secrets, *remarks: str) -> Answer:
+    score = [share(trial.grade.score)] if trial.grade else []
+    return Answer(
+        label,
+        ", ".join([trial.outcome, *score, *remarks]),
+        brief(secrets.mask(case.task(trial)), 300),
+        _excerpt(trial.answer),
+        reasons(trial),
+        _diff(trial, case, secrets) if _score(trial) < 1 else "",
+    )
+
+
+def side_by_side(result: SuiteRun, tag: CaseTag, secrets: Secrets) -> Answers:
+    """Give each variant's worst answer to a case, after the baseline's best where the case fell."""
+    case = next(case for case in result.suite.cases if case.name == tag.name)
+    answers = []
+    for variant in (one for one in result.variants if tag.name in one.cases):
+        if before := result.before.get((variant.name, tag.name)):
+            answers.append(_answer(f"{variant.name} in the baseline", before, case, secrets))
+        today = variant.cases[tag.name]
+        remarks = []
+        if len({(one.outcome, _score(one)) for one in today.trials}) > 1:
+            remarks.append(f"the worst of {len(today.trials)}, of which {today.passes} passed")
+        answers.append(_answer(variant.name, worst_trial(today), case, secrets, *remarks))
+    return Answers(tag.name, answers)

@@ -17,9 +17,11 @@ def _target_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
         )
         message = "not met while trials have no grade" if one.lacks_grades else "not met"
         name = f"{one.variant} target {one.target.scope}"
-        yield Check(
-            name, "passed" if one.met else "failure" if strict else "skipped", message, figures
-        )
+        if one.met:
+            yield Check(name, "passed", message, figures)
+        else:
+            fails = strict and one in result.missed_targets
+            yield Check(name, "failure" if fails else "skipped", message, figures)
 
 
 def _case_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
@@ -35,7 +37,10 @@ def _case_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
                 yield Check(test, "passed", "", figures)
                 continue
             passed_before = name in result.newly_failed.get(variant.name, ())
-            fails = strict or (passed_before and variant.name in regressed)
+            may_fail = result.is_only_the_control(variant.name) and len(case.grades) == len(
+                case.trials
+            )
+            fails = (strict and not may_fail) or (passed_before and variant.name in regressed)
             what = "a trial has no grade" if case.outcome == "passed" else case.outcome
             message = f"{'went from pass to fail' if passed_before else what}: {'; '.join(reasons(worst_trial(case)))}"
             yield Check(test, "failure" if fails else "skipped", message, figures)
@@ -43,7 +48,7 @@ def _case_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
 
 def ci_report(result: SuiteRun, place: Place, strict: bool, warnings: Sequence[str]) -> Report:
     report = suite_report(result, place, strict=strict)
-    fails_strictly = strict and result.falls_short and report.status != "error"
+    fails_strictly = strict and result.fails_strictly and report.status != "error"
     return report._replace(
         status="regression" if fails_strictly else report.status,
         sections={name: report.sections[name] for name in ("overview", "targets")},

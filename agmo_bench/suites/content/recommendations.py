@@ -10,6 +10,7 @@ from agmo_bench.report.figures import (
     plain_figure,
     points,
     seconds,
+    share,
 )
 from agmo_bench.report.sections import Section
 from agmo_bench.suites.model import Trial
@@ -63,16 +64,19 @@ def _control_loaded(advice: Advice, skills: Sequence[Skill]) -> bool:
 
 def doubts(advice: Advice, skills: Sequence[Skill]) -> list[str]:
     """Why a verdict's points may not mean what they seem to."""
-    variant, control = advice.variant, advice.control
-    lost, lost_by_control = (len(one.trials) - one.graded for one in (variant, control))
-    found = {
-        "the control loaded the skill too": _control_loaded(advice, skills),
-        "the skill was never loaded": bool(skills)
-        and all(_was_never_loaded(skill, variant) for skill in skills),
-        f"{counted(lost, 'trial')} got no grade, against {lost_by_control} of the control's": lost
-        > lost_by_control,
-    }
-    return [doubt for doubt, holds in found.items() if holds]
+    found = []
+    if _control_loaded(advice, skills):
+        found.append("the control loaded the skill too")
+    if skills and all(_was_never_loaded(skill, advice.variant) for skill in skills):
+        found.append("the skill was never loaded")
+    ours, theirs = (len(one.trials) - one.graded for one in (advice.variant, advice.control))
+    if ours != theirs or (ours and advice.is_uncertain):
+        found.append(f"{counted(ours, 'trial')} got no grade, against {theirs} of the control's")
+    for name, figure in (("detection", "weighted_rate"), ("precision", "precision")):
+        new, old = (one.graded_figure(figure) for one in (advice.variant, advice.control))
+        if advice.word == "USE" and new is not None and old and (old - new) * 100 >= NOTABLE:
+            found.append(f"its {name} is {share(new)}, against the control's {share(old)}")
+    return found
 
 
 def _decision(advice: Advice, skills: Sequence[Skill]) -> str:
@@ -82,8 +86,8 @@ def _decision(advice: Advice, skills: Sequence[Skill]) -> str:
         return f"Do not go by this run: the control {control.name} loaded the skill too. Remove its copy, and run again."
     if all(_was_never_loaded(skill, variant) for skill in skills):
         return f"Rewrite the description: the skill was never loaded, so the {gap} say nothing of its instructions."
-    if ungraded := doubts(advice, ()):
-        return f"Find out first why {ungraded[0]}. The rest gave {gap}."
+    if found := doubts(advice, ()):
+        return f"Find out first why {found[0]}. The graded trials gave {gap}."
     if advice.word == "NEUTRAL":
         return f"These cases show no clear gain ({gap}). Add cases that the control fails, or do without the skill."
     if advice.is_uncertain:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from agmo_bench.context import Context
 from agmo_bench.masking import Secrets
 from agmo_bench.report.bars import Scores
 from agmo_bench.report.figures import counted
@@ -28,7 +29,7 @@ def suite_report(
     report = comparison_report(result.suite.name, result.comparison, name=place.name)
     if result.comparison.baseline is None:
         report = report._replace(table=Section())  # the overview has the scores
-    if strict and result.falls_short and report.status not in ("regression", "error"):
+    if strict and result.falls_short and report.status in ("ok", "no-baseline"):
         start = "no score fell" if report.status == "ok" else report.headline
         report = report._replace(
             headline=f"{start}, but a case failed, a target was missed or a trial was not graded"
@@ -50,7 +51,6 @@ def suite_report(
             "behaviour": sections.behaviour(result),
             "targets": sections.targets(result),
             "overview": sections.overview(result),
-            "effects": sections.effects(result),
             "recommendations": recommendations(result),
         },
     )
@@ -78,7 +78,9 @@ def caveats(result: SuiteRun, place: Place, warnings: Sequence[str]) -> list[str
     ]
 
 
-def note_extras(result: SuiteRun, place: Place, warnings: Sequence[str]) -> SuiteNote:
+def note_extras(result: SuiteRun, context: Context) -> SuiteNote:
+    place = context.place
+
     def links(case: CaseResult | None) -> list[TrialLink]:
         return [
             TrialLink(
@@ -99,12 +101,25 @@ def note_extras(result: SuiteRun, place: Place, warnings: Sequence[str]) -> Suit
         trials={
             tag.name: [links(variant.cases.get(tag.name)) for variant in variants] for tag in shown
         },
-        answers=[side_by_side(result, tag) for tag in telling[:MOST_CASES]],
+        answers=[side_by_side(result, tag, context.secrets) for tag in telling[:MOST_CASES]],
         more_answers=sections.left_out(len(telling) - MOST_CASES, "case"),
         more_trials=sections.left_out(len(result.worst_first) - len(shown), "case"),
         commands=[f"{variant.name} $ {variant.trials[-1].command}" for variant in variants],
-        caveats=caveats(result, place, warnings),
+        caveats=caveats(result, place, context.listener.warnings),
     )
+
+
+def work_of(plan: Plan) -> str:
+    """Say what a plan does, as in "run 20 trials, reuse 4"."""
+    new = sum(not job.stored for job in plan.jobs)
+    parts = [f"run {counted(new, 'trial')}"]
+    if again := len(plan.jobs) - new:
+        parts.append(f"grade {again} again")
+    if plan.reused:
+        parts.append(f"reuse {len(plan.reused)}")
+    if plan.most_trials > new:
+        parts.append(f"and go on until the results are settled: {plan.most_trials} trials at most")
+    return ", ".join(parts)
 
 
 def plan_sections(suite: Suite, plan: Plan, secrets: Secrets) -> list[Section]:
@@ -118,11 +133,6 @@ def plan_sections(suite: Suite, plan: Plan, secrets: Secrets) -> list[Section]:
         for case in plan.cases
     ]
     commands = [*((one.name, one.command) for one in plan.variants), ("judge", suite.judge)]
-    work = [f"run {counted(new.total(), 'trial')}"]
-    if again := len(plan.jobs) - new.total():
-        work.append(f"grade {again} again")
-    if plan.reused:
-        work.append(f"reuse {len(plan.reused)}")
     return [
         fitted(("Case", "Category", *(variant.name for variant in plan.variants)), rows),
         Section(
@@ -132,5 +142,5 @@ def plan_sections(suite: Suite, plan: Plan, secrets: Secrets) -> list[Section]:
                 if text
             ]
         ),
-        Section(lines=[f"This would {', '.join(work)}. Nothing was run."]),
+        Section(lines=[f"This would {work_of(plan)}. Nothing was run."]),
     ]

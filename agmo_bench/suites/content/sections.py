@@ -1,5 +1,6 @@
 """What is said of one run of a suite."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from agmo_bench.report.figures import (
@@ -7,7 +8,6 @@ from agmo_bench.report.figures import (
     brief,
     counted,
     dollars,
-    percent,
     plain_figure,
     points,
     seconds,
@@ -17,20 +17,17 @@ from agmo_bench.report.sections import Callout, Section, Tone, fitted
 from agmo_bench.suites.model import OVERALL, CaseTag
 from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.scores import (
-    NOTABLE,
     Advice,
     CaseResult,
     VariantResult,
-    categories_of,
     gaps,
     mean,
 )
 
 _MARKS = {"passed": "✓", "failed": "✕"}
 _TONES: dict[str, Tone] = {"USE": "success", "DON'T USE": "danger", "NEUTRAL": "info"}
+_OF_AGENTS = ("Turns", "Tool errors", "Recovery rate", "Thrashing", "Tool calls")
 MOST_ROWS = 100  # of a table by case, so that a note on thousands of them opens quickly
-_MOST_NAMED = 6
-_NOTABLE_COST = 20  # percent
 
 
 def verdict(advice: Advice, doubts: Sequence[str]) -> Callout:
@@ -47,37 +44,40 @@ def verdict(advice: Advice, doubts: Sequence[str]) -> Callout:
         f"the negative control {name} moved by {points(gap)} points"
         for name, gap in advice.moved_controls.items()
     ]
+    name = advice.variant.name
+    if advice.is_uncertain:
+        return Callout("warning", f"{name}: Undecided", [line], [*moved, *doubts])
     tone = "warning" if doubts and advice.word == "USE" else _TONES[advice.word]
-    return Callout(tone, f"{advice.variant.name}: {advice.word}", [line], [*moved, *doubts])
+    return Callout(tone, f"{name}: {advice.word}", [line], [*moved, *doubts])
 
 
 def overview(result: SuiteRun) -> Section:
-    def row(variant: VariantResult) -> list[str]:
-        lost = [
-            sum(trial.outcome == outcome for trial in variant.trials)
-            for outcome in ("error", "ungraded")
-        ]
-        return [
+    keys = key_columns(result.variants)
+    rows = []
+    for index, variant in enumerate(result.variants):
+        outcomes = Counter(trial.outcome for trial in variant.trials)
+        lost = (outcomes["error"], outcomes["ungraded"])
+        rows.append([
             f"{variant.name} (control)" if variant.name == result.suite.control else variant.name,
             share(variant.score()),
             f"{variant.count('passed')} of {len(variant.cases)}",
             *(counted(count, "trial") if count else "" for count in lost),
-            *key_figures(variant),
-        ]
-
-    header = ("Variant", "Score", "Cases passed", "Errors", "Ungraded", *KEY_COLUMNS)
-    return fitted(header, list(map(row, result.variants)))
+            *(column[index] for column in keys.values()),
+        ])  # fmt: skip
+    return fitted(("Variant", "Score", "Cases passed", "Errors", "Ungraded", *keys), rows)
 
 
-KEY_COLUMNS = ("Detection", "Weighted", "False positives")
-
-
-def key_figures(variant: VariantResult) -> list[str]:
-    return [
-        share(variant.graded_figure("detection_rate")),
-        share(variant.graded_figure("weighted_rate")),
-        plain_figure(variant.graded_figure("false_positives")),
-    ]
+def key_columns(variants: Sequence[VariantResult]) -> dict[str, list[str]]:
+    """Give each variant's figures on the answer key, without a column that repeats another."""
+    shown = [[share(variant.score()) for variant in variants]]
+    columns = {}
+    for title, figure in (("Detection", "detection_rate"), ("Weighted", "weighted_rate")):
+        cells = [share(variant.graded_figure(figure)) for variant in variants]
+        if cells not in shown:
+            columns[title] = cells
+            shown.append(cells)
+    untrue = [plain_figure(variant.graded_figure("false_positives")) for variant in variants]
+    return columns | {"False positives": untrue}
 
 
 def criteria(result: SuiteRun) -> Section:
@@ -250,6 +250,8 @@ def behaviour(result: SuiteRun) -> Section:
         ("Cost of all, with the judge", spent),
         ("Tool calls", calls),
     ]
+    if not tools:
+        figures = [one for one in figures if one[0] not in _OF_AGENTS]
     rows = [[name, *map(figure, result.variants)] for name, figure in figures]
     rows += [
         [f"Calls of {tool}", *(calls(variant, tool) for variant in result.variants)]
@@ -259,67 +261,3 @@ def behaviour(result: SuiteRun) -> Section:
         ("Mean of a trial", *(variant.name for variant in result.variants)),
         [row for row in rows if set(row[1:]) != {NOTHING}],
     )
-
-
-def _effects(advice: Advice, sign: int) -> list[str]:
-    """Where the variant is notably better than the control (1) or worse (-1), largest first."""
-    variant, control = advice.variant, advice.control
-    by_case, ours, theirs = (
-        gaps(variant, control),
-        variant.table("criteria"),
-        control.table("criteria"),
-    )
-    moved = {f"the case {name}": gap for name, gap in by_case.items()}
-    moved |= {name: ours[name] - theirs[name] for name in ours if name in theirs}
-    for category in categories_of([variant]):
-        within = [
-            gap for name, gap in by_case.items() if variant.cases[name].tag.category == category
-        ]
-        if 1 < len(within) < len(by_case):
-            moved[f"the category {category}"] = mean(within) or 0
-    effects = [
-        f"{name} ({points(gap)})"
-        for name, gap in sorted(moved.items(), key=lambda item: -abs(item[1]))
-        if gap * sign >= NOTABLE
-    ]
-    gained, lost = ("matched", "missed")[::sign]
-    ids = [
-        id
-        for name in by_case
-        for id in variant.cases[name].mostly(gained)
-        if id in control.cases[name].mostly(lost)
-    ]
-    effects = _first(effects)
-    if ids:
-        effects.append(f"{'finds' if sign > 0 else 'misses'} {', '.join(_first(ids))}")
-    costs = {
-        "cost": [one.behaviour("cost_usd") for one in (variant, control)],
-        "output tokens": [one.behaviour("output_tokens") for one in (variant, control)],
-    }
-    if variant.seconds and control.seconds and abs(variant.seconds - control.seconds) >= 1:
-        costs["time"] = [variant.seconds, control.seconds]
-    changes = {
-        name: (new / old - 1) * 100 for name, (new, old) in costs.items() if new is not None and old
-    }
-    return effects + [
-        f"{name} {percent(change)}"
-        for name, change in changes.items()
-        if -change * sign >= _NOTABLE_COST
-    ]
-
-
-def _first(names: list[str]) -> list[str]:
-    return (
-        names
-        if len(names) <= _MOST_NAMED
-        else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
-    )
-
-
-def effects(result: SuiteRun) -> Section:
-    lines = [
-        f"{advice.variant.name} {verb}: {'; '.join(_effects(advice, sign)) or f'nowhere by {NOTABLE} points or more'}"
-        for advice in result.advice
-        for verb, sign in (("helps", 1), ("hurts", -1))
-    ]
-    return Section(lines=lines)

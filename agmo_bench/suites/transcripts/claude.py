@@ -1,6 +1,16 @@
-"""Claude Code: `--output-format stream-json --verbose`, or `json`, which is the result alone."""
+"""Claude Code: `--output-format stream-json --verbose`, or `json`, which is the result alone.
 
-from agmo_bench.suites.transcripts.model import UNFINISHED, Call, Event, Transcript, total
+Other agents open their streams alike, and tell of their calls in other ways.
+"""
+
+from agmo_bench.suites.transcripts.model import (
+    UNFINISHED,
+    Call,
+    Event,
+    Transcript,
+    may_be_a_call,
+    total,
+)
 
 _INPUT = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _PLAIN_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -18,6 +28,15 @@ def recognises(event: Event) -> bool:
         or is_start
         or (event.type == "assistant" and bool(event["message"].each("content")))
     )
+
+
+def _shows_all_calls(events: list[Event]) -> bool:
+    """Whether this is a whole stream, in which nothing else looks like a call."""
+    blocks = [block for event in events for block in event["message"].each("content")]
+    is_a_stream = any(event.type in ("assistant", "system") for event in events)
+    others = {event.type for event in events} - {"tool_progress", "tool_use_summary"}
+    others |= {block.type for block in blocks} - {"tool_use", "tool_result"}
+    return is_a_stream and not any(map(may_be_a_call, others))
 
 
 def _calls(events: list[Event]) -> list[Call]:
@@ -72,9 +91,7 @@ def read(events: list[Event]) -> Transcript:
     results = {event.text("session_id"): event for event in ended}.values()
     return Transcript(
         answer=_answer(ended[-1]) if ended else "",
-        calls=_calls(events)
-        if any(event.type in ("assistant", "system") for event in events)
-        else None,
+        calls=_calls(events) if _shows_all_calls(events) else None,
         turns=total(result.number("num_turns") for result in results),
         input_tokens=total(_tokens(result, _INPUT, _PLAIN_INPUT) for result in results),
         output_tokens=total(

@@ -1,6 +1,13 @@
 """Codex: `exec --json`. A call is named by its item's type."""
 
-from agmo_bench.suites.transcripts.model import UNFINISHED, Call, Event, Transcript, total
+from agmo_bench.suites.transcripts.model import (
+    UNFINISHED,
+    Call,
+    Event,
+    Transcript,
+    may_be_a_call,
+    total,
+)
 
 _INPUTS = {
     "command_execution": ("command",),
@@ -63,9 +70,11 @@ def read(events: list[Event]) -> Transcript:
         for event in items.values()
         if event["item"].type == "agent_message"
     ]
+    calls = [_call(event) for event in items.values() if event["item"].type in _INPUTS]
+    others = {event["item"].type or event.type for event in events} - _INPUTS.keys()
     return Transcript(
         answer=messages[-1] if messages else "",
-        calls=[_call(event) for event in items.values() if event["item"].type in _INPUTS],
+        calls=None if any(map(may_be_a_call, others)) else calls,
         turns=sum(event.type == "turn.started" for event in events),
         input_tokens=total(usage.number("input_tokens") for usage in usages.values()),
         output_tokens=total(usage.number("output_tokens") for usage in usages.values()),

@@ -1,6 +1,13 @@
 """Gemini CLI: `--output-format stream-json`."""
 
-from agmo_bench.suites.transcripts.model import UNFINISHED, Call, Event, Transcript, total
+from agmo_bench.suites.transcripts.model import (
+    UNFINISHED,
+    Call,
+    Event,
+    Transcript,
+    may_be_a_call,
+    total,
+)
 
 
 def _is_result(event: Event) -> bool:
@@ -54,18 +61,21 @@ def read(events: list[Event]) -> Transcript:
         elif event.type == "message" and event.text("role") == "assistant":
             chunks.append(event.text("content"))
     results = [event for event in events if event.type == "result" and "status" in event]
+    calls = [
+        Call(
+            use.text("tool_name"),
+            use.dumped("parameters"),
+            failed.get(use.text("tool_id")),
+            use["parameters"].text("command"),
+        )
+        for use in events
+        if use.type == "tool_use"
+    ]
+    others = {event.type for event in events} - {"tool_use", "tool_result"}
+    is_understood = all(call.tool for call in calls) and not any(map(may_be_a_call, others))
     return Transcript(
         answer="".join(chunks),
-        calls=[
-            Call(
-                use.text("tool_name"),
-                use.dumped("parameters"),
-                failed.get(use.text("tool_id")),
-                use["parameters"].text("command"),
-            )
-            for use in events
-            if use.type == "tool_use"
-        ],
+        calls=calls if is_understood else None,
         input_tokens=total(result["stats"].number("input_tokens") for result in results),
         output_tokens=total(result["stats"].number("output_tokens") for result in results),
         failure=_failure(events),

@@ -12,7 +12,18 @@ KINDS: dict[str, tuple[tuple[str, ...], str | None]] = {
         rf"{_START}(?:cat(?! *[<>])|head|tail|less|more|nl|bat|awk|jq|rg|grep|sed(?! +(?:-\w+ +)*(?:-\w*i|--in-place)))\b",
     ),
     "edit": (
-        ("Edit", "MultiEdit", "Write", "NotebookEdit", "file_change", "write_file", "replace"),
+        (
+            "Edit",
+            "MultiEdit",
+            "Write",
+            "NotebookEdit",
+            "file_change",
+            "write_file",
+            "replace",
+            "edit_file",
+            "create_file",
+            "apply_patch",
+        ),
         rf"{_START}(?:(?:sed|perl) +(?:-\w+ +)*(?:-\w*i|--in-place)|(?:tee|patch|apply_patch)\b)|(?<![-=<>&2])>>? *(?!/dev/)[A-Za-z_./]",
     ),
     "search": (
@@ -38,4 +49,5 @@ def is_a(call: Call, wanted: str) -> bool:
     if name == "skill" and is_a(call, "read SKILL.md"):
         return True
     tools, in_a_shell = KINDS[name]
-    return call.tool in tools or bool(in_a_shell and re.search(in_a_shell, call.command))
+    is_named = call.tool.casefold() in map(str.casefold, tools)
+    return is_named or bool(in_a_shell and re.search(in_a_shell, call.command))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -55,6 +56,11 @@ class Event:
 
     def dumped(self, key: str) -> str:
         return json.dumps(self.fields.get(key), sort_keys=True, ensure_ascii=False)
+
+
+def may_be_a_call(kind: str) -> bool:
+    """Whether an unknown type of event could tell of a tool's use."""
+    return bool(re.search(r"(?i)tool|call|function|exec|command|patch|edit|file|search", kind))
 
 
 def total(figures: Iterable[float | None]) -> float | None:
