@@ -146,7 +146,7 @@ def test_the_first_suite_runs(shop):
     ).chmod(0o755)
     done = shell(shop, blocks("suites.md", "sh")[0].text)
     assert done.returncode == 0, done.stderr
-    assert "careful: NEUTRAL" in done.stdout and "12 trials from 1 run" in done.stdout
+    assert "careful: Undecided" in done.stdout and "52 trials from 1 run" in done.stdout
 
 
 @pytest.mark.parametrize(

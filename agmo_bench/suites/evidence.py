@@ -7,9 +7,9 @@ from agmo_bench.report.output import abridged
 from agmo_bench.report.properties import Value
 from agmo_bench.report.sections import Callout, Tone, fitted
 from agmo_bench.report.slots import Slot
-from agmo_bench.report.suite_notes import MOST_SHOWN, TrialNote, blank_trial_note, grade_slots
 from agmo_bench.suites.judge import files_written
 from agmo_bench.suites.model import Outcome, Trial
+from agmo_bench.suites.trial_note import MOST_SHOWN, TrialNote, blank_trial_note, grade_slots
 from agmo_bench.system.process import NOT_FOUND
 
 _GRADE_COLUMNS = ("Graded on", "Result", "Reason")

@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 from agmo_bench.commands.judge import judge_run, judgement_of, load_baseline
 from agmo_bench.commands.provenance import begin_run
-from agmo_bench.commands.save import Draft, make_folder, save_comparison, save_run
+from agmo_bench.commands.save import make_folder, save_comparison, save_run
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, listed
 from agmo_bench.judge.rates import baseline_for
 from agmo_bench.model import Baseline, Comparison, Doubt, Run
 from agmo_bench.report.figures import counted, share
-from agmo_bench.report.suite_notes import suite_note
 from agmo_bench.suites.baseline import BaselineAnswers
-from agmo_bench.suites.content.run import note_extras, suite_report, work_of
 from agmo_bench.suites.evidence import progress_line, why_not_graded
 from agmo_bench.suites.inputs import SuiteFiles
 from agmo_bench.suites.metrics import grading_of, with_scores
 from agmo_bench.suites.model import Suite, Trial
 from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.planning import Plan, Request, in_groups, plan_trials
+from agmo_bench.suites.reports.note import suite_note
+from agmo_bench.suites.reports.plan import work_of
 from agmo_bench.suites.scores import VariantResult, by_variant
 from agmo_bench.suites.store import Batch, new_batch, stored_batch
 from agmo_bench.suites.transcripts.kinds import is_a
@@ -179,10 +179,7 @@ def run_suite(suite: Suite, request: Request, context: Context) -> SuiteRun:
         return result
 
     result = replace(result, before=rounds.answers.where_cases_fell(comparison))
-    report = suite_report(result, context.place)
-    judgement = judgement_of(comparison, rounds.baseline)
-    extras = note_extras(result, context)
-    draft = Draft(*suite_note(report, extras, comparison, judgement, context.place))
+    draft = suite_note(result, judgement_of(comparison, rounds.baseline), context)
     if result.is_whole:
         return replace(result, comparison=save_run(lambda _: draft, comparison, context))
     saved = replace(comparison.run, path=save_comparison(draft, "suite", context))

@@ -24,12 +24,11 @@ def analyze(
     PATH is the suite's folder; --name does as well.
     """
     from agmo_bench.commands.save import Draft, save_comparison
-    from agmo_bench.report.suite_notes import analysis_note
     from agmo_bench.report.terminal import section_text
     from agmo_bench.suites import analysis
-    from agmo_bench.suites.content.analysis import analysis_sections, scope_of
-    from agmo_bench.suites.documents import analysis_document
     from agmo_bench.suites.loading import name_of
+    from agmo_bench.suites.reports.analysis import analysis_note, analysis_sections, scope_of
+    from agmo_bench.suites.reports.documents import analysis_document
     from agmo_bench.vault.folder import now
 
     if not (name := call.flags.where.name or (path and name_of(path))):

@@ -84,11 +84,11 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
 
     from agmo_bench.cli.reports import check_destination
     from agmo_bench.report.terminal import report_text, section_text
-    from agmo_bench.suites.content.ci import ci_report
-    from agmo_bench.suites.content.run import plan_sections, suite_report
-    from agmo_bench.suites.documents import plan_document, suite_document
     from agmo_bench.suites.loading import load_suite
     from agmo_bench.suites.planning import Request
+    from agmo_bench.suites.reports.documents import plan_document, suite_document
+    from agmo_bench.suites.reports.plan import plan_sections
+    from agmo_bench.suites.reports.report import in_short, suite_report
     from agmo_bench.suites.run import prepare, run_suite
 
     gate, shown = call.flags.gate, call.flags.output
@@ -124,16 +124,15 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
     result = run_suite(suite, request, context)
     comparison = result.comparison
     call.console.warn(*comparison.warnings)
-    call.reports.conclude(named, ci_report(result, place, gate.strict, call.console.warnings))
+    report = suite_report(result, place, call.console.warnings, gate.strict, request.verbose)
+    call.reports.conclude(named, in_short(report))
     document = suite_document(result, place, call.console.warnings)
     if output:
         output.write_text(json.dumps(document, indent=2) + "\n")
     if call.console.as_json:
         call.console.print_json(document)
     else:
-        call.console.print(
-            "\n" + report_text(suite_report(result, place, request.verbose, gate.strict))
-        )
+        call.console.print("\n" + report_text(report))
     call.console.saved(comparison.run.path, shown.open)
     if comparison.error:
         call.console.error(str(comparison.error))

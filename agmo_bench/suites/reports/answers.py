@@ -1,22 +1,34 @@
 """The variants' answers to one case, side by side, each with what decided its grade."""
 
 import difflib
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from agmo_bench.masking import Secrets
+from agmo_bench.report.escape import fenced, inline
 from agmo_bench.report.figures import brief, plain_figure, share
-from agmo_bench.report.suite_notes import Answer, Answers
+from agmo_bench.report.obsidian import with_breaks
+from agmo_bench.report.tables import markdown_table
 from agmo_bench.suites.evidence import trouble
 from agmo_bench.suites.model import Case, CaseTag, Change, Trial
 from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.scores import CaseResult
 from agmo_bench.suites.workspace import own_work
 
-MOST_CASES = 50
 _MOST_CHARACTERS = 400
 _MOST_LINES = 8
 _MOST_REASONS = 3
 _MOST_DIFF_LINES = 40
 _LONGEST_DIFFED = 200_000  # characters
+
+
+class _Answer(NamedTuple):
+    variant: str
+    result: str
+    prompt: str
+    lines: Sequence[str]
+    reasons: Sequence[str]  # what decided
+    diff: str  # of the files that it changed
 
 
 def _excerpt(answer: str) -> list[str]:
@@ -78,9 +90,9 @@ def _diff(trial: Trial, case: Case, secrets: Secrets) -> str:
     return "\n".join([*lines[:_MOST_DIFF_LINES], *rest])
 
 
-def _answer(label: str, trial: Trial, case: Case, secrets: Secrets, *remarks: str) -> Answer:
+def _answer(label: str, trial: Trial, case: Case, secrets: Secrets, *remarks: str) -> _Answer:
     score = [share(trial.grade.score)] if trial.grade else []
-    return Answer(
+    return _Answer(
         label,
         ", ".join([trial.outcome, *score, *remarks]),
         brief(secrets.mask(case.task(trial)), 300),
@@ -90,8 +102,8 @@ def _answer(label: str, trial: Trial, case: Case, secrets: Secrets, *remarks: st
     )
 
 
-def side_by_side(result: SuiteRun, tag: CaseTag, secrets: Secrets) -> Answers:
-    """Give each variant's worst answer to a case, after the baseline's best where the case fell."""
+def side_by_side(result: SuiteRun, tag: CaseTag, secrets: Secrets) -> str:
+    """Show each variant's worst answer to a case, after the baseline's best where the case fell."""
     case = next(case for case in result.suite.cases if case.name == tag.name)
     answers = []
     for variant in (one for one in result.variants if tag.name in one.cases):
@@ -102,4 +114,20 @@ def side_by_side(result: SuiteRun, tag: CaseTag, secrets: Secrets) -> Answers:
         if len({(one.outcome, _score(one)) for one in today.trials}) > 1:
             remarks.append(f"the worst of {len(today.trials)}, of which {today.passes} passed")
         answers.append(_answer(variant.name, worst_trial(today), case, secrets, *remarks))
-    return Answers(tag.name, answers)
+    return _markdown(tag.name, answers)
+
+
+def _markdown(case: str, answers: Sequence[_Answer]) -> str:
+    def cell(lines: Sequence[str]) -> str:
+        return "<br>".join(inline(with_breaks(line)) for line in lines)
+
+    header = [inline(f"{one.variant}: {one.result}") for one in answers]
+    rows = [[cell(one.lines) for one in answers], [cell(one.reasons) for one in answers]]
+    heading = f"**{inline(case)}**"
+    prompts = [one.prompt for one in answers]
+    if len(set(prompts)) == 1:
+        heading += f" — {inline(prompts[0])}"
+    else:
+        rows.insert(0, [cell([f"Prompt: {prompt}"]) for prompt in prompts])
+    diffs = [fenced(f"[{one.variant}]", one.diff, "diff") for one in answers if one.diff]
+    return "\n\n".join([heading, markdown_table(header, rows), *diffs])

@@ -1,27 +1,36 @@
 """Scores as bars: a group for each case or category, and in it a bar for each variant."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from agmo_bench.report import svg
 from agmo_bench.report.figures import share
 from agmo_bench.report.tables import width
+from agmo_bench.suites.scores import VariantResult, categories_of, tags_of
 
+_MOST_BARS = 48
 _LEFT, _RIGHT = 140, svg.WIDTH - 56
 _BAR, _GAP = 12, 10
 _COLOURS = ("dot", "odd", "good", "other", "bad", "ink")
 
 
-class Scores(NamedTuple):
-    variants: Sequence[str]
-    control: str | None
-    groups: Sequence[
-        tuple[str, Sequence[float | None]]
-    ]  # the first is the overall one; None is not graded
+def _groups(variants: Sequence[VariantResult]) -> list[tuple[str, list[float | None]]]:
+    """List the scores overall, then by case, or by category where the cases are many."""
+    names = [tag.name for tag in tags_of(variants) if not tag.negative_control]
+    groups = []
+    if (len(names) + 1) * len(variants) <= _MOST_BARS:
+        for name in names:
+            cases = [variant.cases.get(name) for variant in variants]
+            groups.append((name, [case.score if case else None for case in cases]))
+    else:
+        for name in categories_of(variants):
+            groups.append((name, [variant.score(name) for variant in variants]))
+    overall = [variant.score() for variant in variants]
+    return [("Overall", overall), *groups[: _MOST_BARS // len(variants)]]
 
 
-def score_chart(shown: Scores) -> str:
-    variants, control, groups = shown
+def score_chart(results: Sequence[VariantResult], control: str | None) -> str:
+    variants = [result.name for result in results]
+    groups = _groups(results)
     others = [name for name in variants if name != control]
     colours = [
         "plain" if name == control else _COLOURS[others.index(name) % len(_COLOURS)]

@@ -7,11 +7,11 @@ from agmo_bench.report.json_report import SCHEMA, Document, comparison_document
 from agmo_bench.report.note import stamp
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.analysis import Analysis
-from agmo_bench.suites.content.recommendations import recommendations
 from agmo_bench.suites.evidence import evidence_lines
 from agmo_bench.suites.model import Suite
 from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.planning import Plan
+from agmo_bench.suites.reports.recommendations import recommendations
 from agmo_bench.suites.scores import BEHAVIOURS, CaseResult, VariantResult, means
 from agmo_bench.suites.skills import uses_of
 

@@ -1,10 +1,19 @@
 """What `suite analyze` says."""
 
+from collections.abc import Mapping
+from datetime import datetime
+
+from agmo_bench.report.escape import inline
 from agmo_bench.report.figures import NOTHING, counted, plain_figure, points, share
+from agmo_bench.report.note import BENCH_FORMAT
+from agmo_bench.report.obsidian import section_markdown
+from agmo_bench.report.properties import Value, frontmatter_block
 from agmo_bench.report.sections import Section, fitted
+from agmo_bench.report.templates import fill
 from agmo_bench.report.trends import sparkline
+from agmo_bench.settings.place import Place
 from agmo_bench.suites.analysis import Analysis, Contrast, deviation
-from agmo_bench.suites.content.sections import key_columns
+from agmo_bench.suites.reports.sections import key_columns
 
 
 def _spread(figure: float | None) -> str:
@@ -94,3 +103,20 @@ def scope_of(analysis: Analysis) -> str:
     trials = sum(len(variant.trials) for variant in analysis.variants)
     days = dict.fromkeys(stored.run.date or "" for stored in (analysis.runs[0], analysis.runs[-1]))
     return f"{counted(trials, 'trial')} from {counted(len(analysis.runs), 'run')}, {' to '.join(days)}."
+
+
+def analysis_note(scope: str, sections: Mapping[str, Section], place: Place, made: datetime) -> str:
+    properties: dict[str, Value] = {
+        "date": made.date(),
+        "project": place.project,
+        "type": "benchmark-analysis",
+        "bench_format": BENCH_FORMAT,
+    }
+    return frontmatter_block(properties) + fill(
+        "suite-analysis.md",
+        suite=inline(place.name or ""),
+        date=str(made.date()),
+        project=place.project,
+        scope=scope,
+        **{key: section_markdown(section) for key, section in sections.items()},
+    )

@@ -1,0 +1,1 @@
+"""What is said of a suite. `report.py` builds a run's one report, which every format then shows."""
