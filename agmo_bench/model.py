@@ -271,6 +271,7 @@ class About(NamedTuple):
     pace: str = ""  # the microseconds that a fixed loop took between runs that compute
     statistic: str = ""  # "mean" where another tracker kept that in place of the median
     snapshot: str = ""  # a commit of the working tree, where the run's commit lacks some of it
+    changes: str = ""  # a digest of a dirty tree's changes to tracked files
     script: str = ""  # backfilled runs: the benchmark's script, with a digest of its content
 
 

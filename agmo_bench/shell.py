@@ -6,7 +6,8 @@ The grammar tolerates errors, so any text gives words, also a line of output or 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +24,9 @@ _DOUBLE_QUOTED = re.compile(r'\\\n()|\\([$`"\\])|(.)', re.DOTALL)
 _MISREAD = re.compile(r"(\\[ \t]|(?<=\S)\\\n|(?<!\$)\{\w+\})|\\.")
 _LITERAL = re.compile(r"(.)", re.DOTALL)
 _NAME = re.compile(r"""[^\s'"`;|&<>()=:,]+""")
+_BRACKET = re.compile(r"""\\.|\$\(|[()"'`]""", re.DOTALL)
+_CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")", "$(": ")"}
+PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 
 class Character(NamedTuple):
@@ -133,6 +137,40 @@ def names_in(text: str) -> list[str]:
     for word in words_in(text):
         names += [word, word.partition("::")[0], *_NAME.findall(word)]
     return list(dict.fromkeys(filter(None, names)))
+
+
+def open_at_end(text: str) -> list[re.Match[str]]:
+    """List the quotes and brackets that unfinished text leaves open, outermost first."""
+    opened: list[re.Match[str]] = []
+    position = 0
+    while token := _BRACKET.search(text, position):
+        inside = opened[-1][0] if opened else ""
+        position = token.end()
+        if inside and token[0] == _CLOSERS[inside]:
+            opened.pop()
+        elif inside == "'":
+            position = token.start() + 1  # here not even a backslash is special
+        elif token[0] in _CLOSERS and not (inside == '"' and token[0] in "'("):
+            opened.append(token)
+    return opened
+
+
+def filled(text: str, values: Mapping[str, str]) -> str:
+    """Replace each {NAME} by its value, quoted so that it stays text. Other braces stay."""
+
+    def quoted(placeholder: re.Match[str]) -> str:
+        value = values.get(placeholder[1])
+        if value is None:
+            return placeholder[0]
+        opened = open_at_end(text[: placeholder.start()])
+        inside = opened[-1][0] if opened else ""
+        if inside == "'":
+            return value.replace("'", "'\\''")
+        if inside == '"':
+            return re.sub(r'[$`"\\]', r"\\\g<0>", value)
+        return shlex.quote(value).replace("`", "\\`") if inside == "`" else shlex.quote(value)
+
+    return PLACEHOLDER.sub(quoted, text)
 
 
 def last_command(text: str) -> list[str]:

@@ -1,14 +1,18 @@
 """explain, with the real profilers."""
 
 import json
+import os
 import re
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from support import needs
 
+from agmo_bench.commands.explain.rounds import waiting
 from agmo_bench.judge.gains import has_risen
+from agmo_bench.judge.profiles import Profile
 
 PRICES = """import decimal
 
@@ -161,13 +165,72 @@ def test_callgrind_stands_in_where_perf_is_not_permitted(shop):
 
 @needs("go")
 @needs("perf")
-def test_a_go_benchmark_is_compared_by_shares(shop):
-    good = slowed(shop, "shop_test.go", GO, **{"go.mod": "module shop\n\ngo 1.19\n"})
-    done = shop("explain", "go test -bench=. -benchtime=300ms", "--good", good, timeout=600)
-    assert re.search(
-        r"cart.tax in shop_test.go: [\d.]+% → [\d.]+% of the time, changed in", done.stdout
-    ), done
-    assert "runs for a fixed time" in done.stderr
+def test_a_go_benchmark_is_compared_by_the_time_of_one_iteration(shop):
+    other = GO.replace(
+        "BenchmarkCart", "BenchmarkIdle(b *testing.B) { spin(b.N) }\n\nfunc BenchmarkCart"
+    )
+    good = slowed(shop, "shop_test.go", other, **{"go.mod": "module shop\n\ngo 1.19\n"})
+    shop.write(shop.home / ".config/go/env", "GOFLAGS=-tags=fast\n")
+    shop.write("shop_test.go", "//go:build fast\n\n" + other.replace("TIMES", "12"))
+    report = shop.json("explain", "go test -bench=. -benchtime=300ms", "--good", good)
+    assert first(report) == ("cart.tax", "shop_test.go", True)
+    assert (report["benchmark"], report["per_iteration"]) == ("BenchmarkCart", True)
+    assert report["functions"][0]["after_s"] < 0.001
+
+
+def test_a_function_that_is_all_of_its_benchmark_is_named_and_the_launcher_is_not(shop):
+    tests = "import tax\ndef test_tax(benchmark): benchmark(tax.tax)\n"
+    launcher = f"#!{sys.executable}\nimport pytest\nraise SystemExit(pytest.console_main())\n"
+    files = {"test_tax.py": tests, ".gitignore": "tools\n"}
+    good = slowed(shop, "tax.py", "def tax():\n    for n in range(1000 * TIMES): n * n\n", **files)
+    shop.write("tools/pytest", launcher).chmod(0o755)
+    command = "tools/pytest -q --benchmark-max-time=0.4"
+    report = shop.json("explain", command, "--good", good, "--carry", "tools")
+    assert first(report) == ("tax", "tax.py", True)
+    assert "tools/pytest" not in [function["file"] for function in report["functions"]]
+
+
+@needs("node")
+def test_a_stopped_worker_is_seen_and_its_source_map_is_read(shop):
+    source = """// A comment that the build drops.
+function tax(): number {
+  let s = 0
+  for (let n = 0; n < 1e7 * TIMES; n++) s += Math.sqrt(n)
+  return s
+}
+"""
+    harness = """const { Worker, isMainThread, parentPort } = require("worker_threads")
+if (isMainThread) { const worker = new Worker(__filename); worker.on("message", () => worker.terminate()) }
+else {
+  const code = require("fs").readFileSync("tax.ts", "utf8").replace(/.*\\n/, "").replace(": number", "")
+  const map = btoa(JSON.stringify({ version: 3, sources: ["../tax.ts"], names: [], mappings: "AACA" }))
+  const options = { filename: `${__dirname}/out/tax.js` }
+  require("vm").runInThisContext(`${code}//# sourceMappingURL=data:application/json;base64,${map}`, options)
+  parentPort.postMessage(tax()); setInterval(() => {}, 1000)
+}
+"""
+    good = slowed(shop, "tax.ts", source, **{"bench.js": harness})
+    assert first(shop.json("explain", "node bench.js", "--good", good)) == ("tax", "tax.ts", True)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, as under sudo")
+def test_under_sudo_it_profiles_and_leaves_the_vault_to_its_owner(shop):
+    good = slowed(shop, "tax.py", "def tax():\n    for n in range(500_000 * TIMES): n * n\ntax()\n")
+    os.chown(shop.vault, 65534, 65534)
+    shop.env |= {"SUDO_UID": "65534", "SUDO_GID": "65534"}
+    assert first(shop.json("explain", "python tax.py", "--good", good))[0] == "tax"
+    assert {path.stat().st_uid for path in shop.vault.rglob("*")} == {65534}
+
+
+@pytest.mark.parametrize(
+    "cpu, is_busy, waits",
+    [(1, True, True), (1.5, False, True), (1.5, True, False)],
+    ids=["no more work", "an idle machine", "more work on a busy machine"],
+)
+def test_a_wait_for_a_processor_is_not_the_programs(cpu, is_busy, waits):
+    old = [Profile({}, 0.01, wall=1, cpu=1)] * 6
+    new = [Profile({}, 0.01, wall=4, cpu=cpu)] * 6
+    assert bool(waiting(old, new, is_busy)) == waits
 
 
 def test_a_program_that_waits_is_said_to(shop):

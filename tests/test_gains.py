@@ -29,12 +29,10 @@ def profiles(chance, factors, drift=0.2, rounds=6):
     ]
 
 
-def blamed(seed, factors, changed=(), by_shares=False, **machine):
+def blamed(seed, factors, changed=(), unit="seconds", **machine):
     chance = random.Random(seed)
     sides = profiles(chance, {}, **machine), profiles(chance, factors, **machine)
-    return [
-        OURS.index(gain.function) for gain in find_gains(*sides, 0.001, changed, by_shares).found
-    ]
+    return [OURS.index(gain.function) for gain in find_gains(*sides, 0.001, changed, unit).found]
 
 
 def test_drift_blames_nothing():
@@ -55,12 +53,12 @@ def test_a_faster_function_does_not_make_the_others_slower():
 
 
 def test_fewer_iterations_of_slower_code_show_in_the_shares():
-    assert blamed(1, {**dict.fromkeys(range(12), 0.5), 1: 2}, by_shares=True, drift=0.02) == [1]
+    assert blamed(1, {**dict.fromkeys(range(12), 0.5), 1: 2}, unit="share", drift=0.02) == [1]
 
 
 def test_an_unchanged_function_names_its_library_and_the_changed_caller():
     sides = ([{(MAIN, OURS[0], SORT): seconds, (MAIN,): 1.0}] * 3 for seconds in (1.0, 3.0))
-    (gain,) = find_gains(*sides, 1e-9, {MAIN}, False).found
+    (gain,) = find_gains(*sides, 1e-9, {MAIN}).found
     assert (gain.function, gain.callee, gain.caller) == (OURS[0], SORT, MAIN)
 
 
@@ -68,7 +66,7 @@ def test_a_huge_profile_makes_a_small_graph():
     chance = random.Random(1)
     functions = [Function("<&>" * 60 + str(index), "shop.py", True) for index in range(300)]
     stacks = {(*functions[at % 300 :][:90], chance.choice(functions)): 1.0 for at in range(5000)}
-    graph = flame_graph(find_gains([stacks], [stacks], 0.01, (), False), "title")
+    graph = flame_graph(find_gains([stacks], [stacks], 0.01, ()))
     assert len(graph.encode()) < 500_000 and len(ElementTree.fromstring(graph)) > 500
 
 

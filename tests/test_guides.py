@@ -35,6 +35,7 @@ class Reader:
         self.home = self.cwd = shop.home
         self.env = {name: value for name, value in shop.env.items() if name != "AGMO_VAULT_ROOT"}
         self.exit = 0
+        self.restore = ""  # the last such command that was printed
 
     def follow(self, page):
         for language, varies, title, text in BLOCK.findall(page.read_text()):
@@ -72,6 +73,8 @@ class Reader:
         if command.startswith("cd "):
             self.cwd, self.exit = self.path(command.removeprefix("cd ")), 0
             return ""
+        if command.startswith("git restore --source"):
+            command = self.restore  # pasted, with its own commit id
         script = f"(exit {self.exit}); " + re.sub("^scripts/", '"$0"/scripts/', command)
         done = subprocess.run(
             ["bash", "-c", script, ROOT],
@@ -83,6 +86,7 @@ class Reader:
             encoding="utf-8",
         )
         self.exit = done.returncode
+        self.restore = "".join(re.findall(r"git restore --source.*", done.stdout)) or self.restore
         return done.stdout.replace(str(self.home), "/home/you")
 
 

@@ -164,7 +164,7 @@ def test_ab_stops_when_sure_and_stays_out_of_the_history(shop):
     )
     assert "/_comparisons/" in report["note"] and shop.runs() == []
     assert shop.json("compare", report["note"])["metrics"] == report["metrics"]
-    assert "The command B failed" in shop("ab", "true", "false").stderr
+    assert "The command `false` failed" in shop("ab", "true", "false").stderr
     assert "no metric in common" in shop("ab", "echo 'a: 1 ms'", "echo 'b: 1 MB'").stderr
     assert shop("ab", "true", "true", "--max-pairs", 9).returncode == 2
 

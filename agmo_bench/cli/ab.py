@@ -7,29 +7,42 @@ from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
 
 @click.command(
     cls=ReportingCommand,
-    short_help="Say whether command B is worse than command A.",
-    examples=['ab "gzip -c data" "zstd -c data"'],
+    short_help="Rank commands, revisions or parameter values.",
+    examples=[
+        'ab "gzip -c data" "zstd -c data" "xz -c data"',
+        'ab "./bench.sh" --rev main --rev .',
+        'ab "zstd -{level} -c data" --each level=1,3,9',
+    ],
 )
-@click.argument("command_a", metavar="CMD_A")
-@click.argument("command_b", metavar="CMD_B")
+@click.argument("commands", metavar="CMD...", nargs=-1, required=True)
+@click.option(
+    "--rev",
+    "revisions",
+    metavar="REV",
+    multiple=True,
+    help="A side: a revision, a saved run, or . for the working tree.",
+)
 @options.place
 @options.flags(*in_group(VERDICT, READING), "warmup", "max_pairs", "budget")
-@options.flags(*(name for name in in_group(RUNNING) if name != "carry"))
+@options.flags(*in_group(RUNNING))
 @options.flags("no_save", "shared", "quiet")
 @options.reports
 @options.as_json
 @with_call
-def ab(call: Call, command_a: str, command_b: str) -> int:
-    """Run two commands in turn, and say whether B is worse than A.
+def ab(call: Call, commands: tuple[str, ...], revisions: tuple[str, ...]) -> int:
+    """Run several sides in turn, and rank them. Of two, say whether the second is worse.
 
-    They run in pairs, in random order, until the verdict on every metric is sure. The note goes to _comparisons/,
-    outside the history.
+    The sides are the commands, times each --rev, times the values of --each. They run in random
+    order until their places are sure. The note goes to _comparisons/, outside the history.
     """
-    from agmo_bench.commands.ab import compare_commands
+    from agmo_bench.cli.ranked import conclude
+    from agmo_bench.commands.ab import run_sides
 
     chosen = call.options(call.flags.where.name)
+    # The settings file's parameters belong to its own command.
+    chosen = chosen._replace(benchmark=chosen.benchmark._replace(each=call.flags.benchmark.each))
     context = call.begin(chosen)
-    comparison = compare_commands(command_a, command_b, chosen, context)
-    code = call.conclude(comparison, chosen, context)
-    call.console.saved(comparison.run.path)
-    return INTERRUPTED if comparison.run.evidence.obstacle == "interrupt" else code
+    ranked = run_sides(commands, revisions, chosen, context)
+    code = conclude(call, ranked, chosen, context)
+    call.console.saved(ranked.note)
+    return INTERRUPTED if ranked.obstacle == "interrupt" else code

@@ -9,7 +9,7 @@ from agmo_bench.settings.options import RUNNING, in_group
 
 
 @click.command(
-    short_help="Name the functions that got slower.",
+    short_help="Name the functions that got slower, or take more memory.",
     cls=GroupedCommand,
     examples=['explain "python bench.py"', "explain ./bench --good v1.4 --setup make"],
 )
@@ -32,22 +32,19 @@ from agmo_bench.settings.options import RUNNING, in_group
     help="The samples a second in those files.",
 )
 @options.place
-@options.flags(*in_group(RUNNING), "profiler", "rounds", "quiet", "open")
+@options.flags(*in_group(RUNNING), "memory", "profiler", "rounds", "quiet", "open")
 @options.as_json
 @with_call
 def explain(
     call: Call, good: str | None, bad: str | None, folded: tuple[Path, Path] | None, rate: int
 ) -> None:
-    """Profile the old and the new code in turn, and name the functions that got slower.
+    """Profile the old and the new code in turn, and name the functions that got slower or take more memory.
 
     The note holds the functions, their diffs and a flame graph. Your checkout is not touched.
     """
-    from agmo_bench.commands.explain import job
-    from agmo_bench.commands.explain.saving import regressed_run, save_explanation
-    from agmo_bench.commands.judge import load_baseline
-    from agmo_bench.measure.revisions import baseline_commit, repository
+    from agmo_bench.commands.explain import asked, job
+    from agmo_bench.commands.explain.saving import save_explanation
     from agmo_bench.report.explanation import explanation_document
-    from agmo_bench.system import git
 
     if folded and (good or bad or call.flags.benchmark.command):
         raise click.UsageError(
@@ -57,18 +54,9 @@ def explain(
     context, call.console.quiet = call.context(), chosen.output.quiet
     context.folder.check_writable()
     if folded:
-        explanation = job.explain_files(*folded, rate, context)
+        explanation = save_explanation(job.explain_files(*folded, rate, context), None, context)
     else:
-        benchmark, top = with_command(chosen).benchmark, repository(context)
-        good = (
-            git.resolve(good, top)
-            if good
-            else baseline_commit(load_baseline(context.folder), context, "--good")
-        )
-        explanation = job.explain_revisions(
-            benchmark, chosen.profiling, good, bad and git.resolve(bad, top), context
-        )
-    explanation = save_explanation(explanation, regressed_run(explanation, context), context)
+        explanation = asked.explain(with_command(chosen), good, bad, context)
     call.console.explained(explanation, chosen.output.open)
     if call.console.as_json:
         call.console.print_json(explanation_document(explanation, call.console.warnings))

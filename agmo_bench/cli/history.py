@@ -37,6 +37,8 @@ def history(
         call.console.print_json(history_document(overview, glob, call.console.warnings))
     elif chosen:
         call.console.print(history_report(overview, chosen, context.place.name))
+    elif overview.experiments and not overview.main:
+        call.console.print("These runs are all experiments. `agmo-bench list` shows them.")
     elif overview.runs:
         call.console.print(f"No metric matches {glob!r}. `agmo-bench history` shows them all.")
     else:

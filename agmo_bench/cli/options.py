@@ -61,6 +61,8 @@ def _value_type(read: Callable[[object], object]) -> dict[str, object]:
         return {"is_flag": True}
     if read is values.texts:
         return {"multiple": True}
+    if read is values.parameters:
+        return {"multiple": True, "type": values.parameter}
     if isinstance(read, values.Range):
         return {"type": click.IntRange(read.least, read.most)}
     if isinstance(read, values.Choice):

@@ -14,7 +14,7 @@ from agmo_bench.commands.judge import load_baseline
 from agmo_bench.commands.timeline import Facts, Learned, Timeline, timeline_of
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.history.timeline import Entry, main_line
+from agmo_bench.history.timeline import Entry
 from agmo_bench.listener import Listener
 from agmo_bench.model import Baseline, Run
 from agmo_bench.report.dashboard import (
@@ -42,6 +42,7 @@ from agmo_bench.vault.results import CONFLICT_START
 from agmo_bench.vault.rewrite.note import rewrite
 
 _MOST_RUNS, _LEAST_RUNS = 100, 12
+_MOST_EXPERIMENTS = 10
 _MOST_POINTS = 4000  # with very many metrics the window narrows
 _MOST_BRANCHES, _MOST_BASELINES, _MOST_ASKED = 5, 10, 500
 _LEARNED_START = "<!-- agmo-bench learned "
@@ -116,15 +117,13 @@ def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
         with suppress(NoteError):
             branches.append(judge_whole(runs[-1], baseline, timeline, folder))
     named = [] if context.place.name else _summaries(context)
-    older = max(
-        0, len(timeline.main_line()) - len(main_line(window, timeline.learned.default_branch))
-    )
+    older = max(0, len(timeline.main_line()) - len(timeline.main_line(window)))
     page = Page(context.place.name, overview, branches, _baselines(folder), named, older)
     return page, timeline.beyond_the_notes(window)
 
 
 def _window(timeline: Timeline, place: Place) -> list[Entry]:
-    """The end of the main line, and the last run of each branch that was measured since that began."""
+    """The end of the main line, and what was measured since that began: each branch's last run, and the last experiments."""
     main = timeline.main_line()
     on_it = {entry.name for entry in main}
     metrics = max(
@@ -136,12 +135,11 @@ def _window(timeline: Timeline, place: Place) -> list[Entry]:
         (entry for entry in timeline.entries if entry.name not in on_it),
         key=lambda entry: entry.started,
     )
-    last_of = {
-        entry.branch: entry
-        for entry in beside
-        if entry.started > (main[0].committed or main[0].started)
-    }
-    return [*main, *sorted(last_of.values(), key=lambda entry: entry.started)[-_MOST_BRANCHES:]]
+    beside = [entry for entry in beside if entry.started > (main[0].committed or main[0].started)]
+    last_of = {entry.branch: entry for entry in beside if entry.name not in timeline.experiments}
+    branches = sorted(last_of.values(), key=lambda entry: entry.started)[-_MOST_BRANCHES:]
+    experiments = [entry for entry in beside if entry.name in timeline.experiments]
+    return [*main, *branches, *experiments[-_MOST_EXPERIMENTS:]]
 
 
 def _learned_slot(learned: Learned) -> Slot:

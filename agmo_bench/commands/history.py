@@ -8,7 +8,7 @@ from agmo_bench.commands.judge import earlier_runs, judge_run, load_baseline, wi
 from agmo_bench.commands.timeline import Timeline, timeline_of
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, listed
-from agmo_bench.history.timeline import Entry, main_line
+from agmo_bench.history.timeline import Entry
 from agmo_bench.history.verdicts import main_line_views
 from agmo_bench.model import OUTCOMES, Baseline, Comparison, Run
 from agmo_bench.report.trends import Overview
@@ -21,7 +21,7 @@ _JUDGED_RUNS = 120  # the last ones, which a dashboard shows
 
 def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) -> Overview:
     """An unreadable note is named and left out. If it is the main line's last, there is no verdict."""
-    line = main_line(entries, timeline.learned.default_branch)
+    line = timeline.main_line(entries)
     runs, problem = {}, None
     briefs = [
         *read_briefly(context.place, entries[:-_JUDGED_RUNS], with_evidence=False),
@@ -32,7 +32,7 @@ def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) 
             runs[entry.name] = timeline.completed(run)
         else:
             context.warn(f"Left out {run}")
-            problem = run.brief if entry is line[-1] else problem
+            problem = run.brief if entry in line[-1:] else problem
     baseline = load_baseline(context.folder)
     main = with_the_latest_last(
         [runs[entry.name] for entry in line if entry.name in runs], baseline
@@ -44,7 +44,8 @@ def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) 
         except NoteError as error:  # it changed just now
             problem = error.brief
     readable = baseline if isinstance(baseline, Baseline) else None
-    return Overview(list(runs.values()), main, comparison, problem, readable)
+    experiments = [run for name, run in runs.items() if name in timeline.experiments]
+    return Overview(list(runs.values()), main, comparison, problem, readable, experiments)
 
 
 def judge_whole(

@@ -10,7 +10,13 @@ from operator import attrgetter
 
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
-from agmo_bench.history.timeline import Entry, default_branch_of, main_line
+from agmo_bench.history.timeline import (
+    Entry,
+    default_branch_of,
+    entry_of,
+    experiments_among,
+    main_line,
+)
 from agmo_bench.judge.usual import EARLIER_RUNS, NO_EARLIER_RUNS, Earlier
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import (
@@ -74,6 +80,8 @@ def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = Non
         entries = folder.recent(run.started.date() if run.started else date.max)
     moment = run.started.timestamp() if run.started else math.inf
     before = [entry for entry in entries if entry.started < moment and not entry.backfilled]
+    experiments = experiments_among([*before, entry_of(run, "")])
+    before = [entry for entry in before if entry.name not in experiments]
     before = sorted(before, key=attrgetter("started"))[-EARLIER_RUNS:]
     default_branch = run.about.default_branch or default_branch_of(before)
     on_main_line = {entry.name for entry in main_line(before, default_branch)}
@@ -120,10 +128,10 @@ def judgement_of(comparison: Comparison, loaded: Baseline | NoteError | None) ->
     )
 
 
-def _named_run(reference: str, context: Context) -> Run:
+def named_run(reference: str, context: Context) -> Run:
     path = context.folder.find(reference)
     run = read_run(path)
-    if run.dirty and path.stem not in reference:
+    if run.dirty and path.stem not in reference and reference != run.remark:
         context.warn(f"The run of {reference}, {path.stem}, was made with uncommitted changes.")
     return run
 
@@ -133,14 +141,14 @@ def compare_saved(
 ) -> Comparison:
     folder = context.folder
     context.warn(*folder.warnings())
-    run = _named_run(reference, context) if reference else read_run(folder.latest())
+    run = named_run(reference, context) if reference else read_run(folder.latest())
     if not reference and is_future(run):
         runs = [read_run(entry.path) for entry in folder.entries(last=1) if entry.path]
         run = with_the_latest_last(runs, load_baseline(folder))[-1]
     baseline = load_baseline(folder)
     if against:
         run = run.without_pairs()
-        other = _named_run(against, context)
+        other = named_run(against, context)
         if isinstance(baseline, Baseline) and baseline.former_names:
             from agmo_bench.rows.renames import under_present_names
 

@@ -132,7 +132,7 @@ class Pairing:
                 overwritten = installs.overwritten_by(lambda: set_up(new, context))
             warnings = tuple(context.listener.warnings[said_before:])
 
-            doubts, read = self._try_out(olds, selections)
+            doubts, read = self.try_out(olds, selections)
             if not selections:
                 self._require_time(len(sides), 0, self.run_seconds)
             used = filter(differences.was_accessed, overwritten)
@@ -182,8 +182,8 @@ class Pairing:
         ) as side:
             yield side._replace(source=old.source)
 
-    def _try_out(
-        self, olds: list[Side], selections: list[Selection]
+    def try_out(
+        self, olds: Sequence[Side], selections: Sequence[Selection] = ()
     ) -> tuple[list[Doubt], set[str] | None]:
         """Run each old side once. Give the doubts on its code, and the files that it read."""
         top = repository(self.context)

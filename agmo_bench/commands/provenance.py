@@ -34,7 +34,8 @@ def with_snapshot(run: Run, benchmark: Benchmark, context: Context) -> Run:
     if not run.dirty and all(git.has_any(top, run.commit, [name]) for name in named):
         return run
     commit = snapshot.take(top, named, context.notes_in_checkout)
-    return replace(run, about=run.about._replace(snapshot=commit or ""))
+    changes = snapshot.digest_of_changes(top, context.notes_in_checkout) if run.dirty else ""
+    return replace(run, about=run.about._replace(snapshot=commit or "", changes=changes))
 
 
 def with_foreign_baseline(run: Run, baseline: Baseline, context: Context) -> Run:

@@ -1,6 +1,6 @@
 """A folder's runs in the order of the code, with what git can add to their notes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from agmo_bench.context import Context
 from agmo_bench.history.timeline import (
     Entry,
     default_branch_of,
+    experiments_among,
     in_code_order,
     main_line,
     recorded_dates,
@@ -33,9 +34,12 @@ class Learned(NamedTuple):
 class Timeline(NamedTuple):
     entries: Sequence[Entry]
     learned: Learned
+    experiments: Collection[str]  # by their notes' names
 
-    def main_line(self) -> list[Entry]:
-        return main_line(self.entries, self.learned.default_branch)
+    def main_line(self, among: Sequence[Entry] | None = None) -> list[Entry]:
+        entries = self.entries if among is None else among
+        kept = [entry for entry in entries if entry.name not in self.experiments]
+        return main_line(kept, self.learned.default_branch)
 
     def on_branch(self, name: str) -> list[Entry]:
         is_default = name == self.learned.default_branch
@@ -102,4 +106,5 @@ def timeline_of(
                 known[given] = context.secrets.masked(facts)
         default = default or (commits.default_branch(context.top) if found else "")
     dates = {commit: _timestamp(facts) for commit, facts in known.items()}
-    return Timeline(in_code_order(index, dates | recorded_dates(index)), Learned(default, known))
+    in_order = in_code_order(index, dates | recorded_dates(index))
+    return Timeline(in_order, Learned(default, known), experiments_among(index))

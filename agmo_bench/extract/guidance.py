@@ -59,12 +59,16 @@ class Guidance(NamedTuple):
     only: Sequence[str] = ()
     skip: Sequence[str] = ()
     format: str | None = None
+    label: str = ""  # of the part of an output that is read; a glob may include it
 
     @classmethod
     def of(cls, benchmark: Benchmark) -> "Guidance":
         return cls(benchmark.pattern, benchmark.only, benchmark.skip, benchmark.format)
 
     def wants(self, name: str) -> bool:
-        return (not self.only or matches_any(name, self.only)) and not (
-            self.skip and matches_any(name, self.skip)
-        )
+        def matches(globs: Sequence[str]) -> bool:
+            with_label = self.label and matches_any(f"{self.label} {name}", globs)
+            return bool(with_label) or matches_any(name, globs)
+
+        is_chosen = not self.only or matches(self.only)
+        return is_chosen and not (self.skip and matches(self.skip))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from agmo_bench.errors import WrongUsage
-from agmo_bench.extract import patterns, tools
+from agmo_bench.extract import parts, patterns, tools
 from agmo_bench.extract.classify import Rule, classify
 from agmo_bench.extract.collect import named, to_metric
 from agmo_bench.extract.figure import Figure
@@ -139,9 +139,15 @@ def extract(
     """
     secrets = secrets or Secrets({})
     markers = (*prometheus.MARKERS, *(marker for tool in tools.TOOLS for marker in tool.markers))
-    page = Page(streams, markers, secrets.mask_all_but_words)
-    page.earlier_lines = earlier_lines
-    return _masked(_extracted(page, guidance or Guidance(), expected), secrets)
+
+    def read(label: str, streams: Sequence[bytes]) -> Extraction:
+        page = Page(streams, markers, secrets.mask_all_but_words)
+        page.earlier_lines = earlier_lines
+        for_this_part = (guidance or Guidance())._replace(label=label)
+        return _extracted(page, for_this_part, parts.names_under(label, expected))
+
+    by_label = {label: read(label, part) for label, part in parts.split(streams).items()}
+    return _masked(parts.merged(by_label) if by_label else read("", streams), secrets)
 
 
 def metrics_of(readings: Iterable[Figure], reader: str) -> tuple[Metric, ...]:

@@ -56,9 +56,7 @@ class Follower:
         self.in_use: dict[str, Position] = {}  # those that have found a figure
         self._told: set[str] = set()
         names = {*baseline.sources, *self.rows, *self._spot_names(self.positions)}
-        self._ours = (
-            {INSTRUCTIONS} if baseline.counted else set(TIMED) if names >= set(TIMED) else set()
-        )
+        self._ours = _measured_by_us(names, baseline.counted)
 
     @staticmethod
     def _spot_names(positions: Mapping[str, Position]) -> set[str]:
@@ -247,6 +245,18 @@ class Follower:
             self._told.add(row)
             more = "More rows follow their numbers, or cannot. Any that found no figure is listed as missing."
             self.listener.warn(warning if len(self._told) <= _MOST_WARNINGS else more)
+
+
+def _measured_by_us(names: set[str], is_counted: bool) -> set[str]:
+    """Pick the names of our own count or timings, also after a label of --each."""
+    ours = (INSTRUCTIONS,) if is_counted else TIMED
+    labels = {name.removesuffix(ours[0]) for name in names if name.endswith(ours[0])}
+    found = {INSTRUCTIONS} if is_counted else set()
+    for label in labels:
+        together = {label + name for name in ours}
+        if together <= names and (not label or "=" in label):
+            found |= together
+    return found
 
 
 def _words(name: str) -> list[str]:

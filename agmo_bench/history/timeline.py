@@ -1,7 +1,10 @@
 """Runs in the order of the code, and which of them are on the main line."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from agmo_bench.model import Run
 
 USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _CLOCKS_DIFFER = 86_400  # seconds
@@ -19,6 +22,41 @@ class Entry(NamedTuple):
     dirty: bool
     backfilled: bool
     default_branch: str  # the repository's at the time, where that is known
+    changes: str  # a digest of its uncommitted ones, where that is known
+    remark: str | None
+
+
+def entry_of(run: Run, name: str) -> Entry:
+    return Entry(
+        name,
+        run.started.timestamp() if run.started else math.inf,
+        run.commit,
+        run.committed.timestamp() if run.committed else None,
+        run.branch,
+        run.tag,
+        run.dirty,
+        run.backfilled,
+        run.about.default_branch,
+        run.about.changes,
+        run.remark,
+    )
+
+
+def experiments_among(entries: Sequence[Entry]) -> set[str]:
+    """Name the runs of uncommitted work that was given up.
+
+    Where a commit has a clean run, those are all its dirty runs. Otherwise they are the ones whose
+    changes differ from its last run's.
+    """
+    dirty = sorted((entry for entry in entries if entry.dirty), key=lambda entry: entry.started)
+    with_a_clean_run = {entry.commit for entry in entries if not entry.dirty} if dirty else set()
+    last_changes = {entry.commit: entry.changes for entry in dirty}
+    names = set()
+    for entry in dirty:
+        was_replaced = entry.changes and entry.changes != last_changes[entry.commit]
+        if entry.commit and (entry.commit in with_a_clean_run or was_replaced):
+            names.add(entry.name)
+    return names
 
 
 def recorded_dates(entries: Sequence[Entry]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Which functions take longer on the new side than chance would explain, from profiles of both sides made in turn."""
+"""Which functions take more time or memory on the new side than chance would explain, from profiles of both sides made in turn."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -10,6 +10,7 @@ from agmo_bench.judge.profiles import (
     Function,
     Stack,
     Stacks,
+    Unit,
     averaged,
     charged,
     charged_at,
@@ -33,13 +34,13 @@ Times = Mapping[Function, float]
 
 class Gain(NamedTuple):
     function: Function
-    before: float  # seconds
+    before: float
     after: float
     callee: Function | None  # the library's function that much of the gain is in
     caller: Function | None  # the changed function that much of it comes through
 
     @property
-    def seconds(self) -> float:
+    def amount(self) -> float:
         return self.after - self.before
 
 
@@ -49,11 +50,11 @@ class Gains(NamedTuple):
     after: Stacks
 
     @property
-    def slowdown(self) -> float:
+    def total(self) -> float:
         """What the gains are shares of. Other functions may have got faster."""
         return max(
             sum(self.after.values()) - sum(self.before.values()),
-            sum(gain.seconds for gain in self.found),
+            sum(gain.amount for gain in self.found),
         )
 
 
@@ -93,7 +94,7 @@ def _drift(old: Times, new: Times, changed: Collection[Function]) -> float | Non
 
 
 def _without_drift(
-    olds: Sequence[Times], news: Sequence[Times], changed: Collection[Function]
+    olds: Sequence[Times], news: Sequence[Times], changed: Collection[Function], unit: Unit
 ) -> list[float]:
     """A factor for each new profile. Where the unchanged functions are slower in every round, that is no drift."""
     drifts = [
@@ -103,6 +104,8 @@ def _without_drift(
         return [1.0] * len(news)
     shift = paired_difference([math.log(drift) for drift in drifts])
     is_drift = abs(shift.mean) < _MOST_LONE_DRIFT if shift.p_value is None else shift.p_value > 0.05
+    # A profiler disturbs the harness's clock, and unchanged code does not get faster.
+    is_drift = is_drift or (unit == "iteration" and shift.mean < 0)
     return [1 / drift if is_drift else 1.0 for drift in drifts]
 
 
@@ -125,49 +128,55 @@ def _explained(
     )
 
 
+def _factors(
+    olds: Sequence[Times], news: Sequence[Times], changed: Collection[Function], unit: Unit
+) -> tuple[list[float], list[float]]:
+    """Give each profile the factor that makes the sides comparable."""
+    if unit == "share":
+        total = fmean(sum(times.values()) for times in olds)
+        old_factors = [total / (sum(times.values()) or 1) for times in olds]
+        return old_factors, [total / (sum(times.values()) or 1) for times in news]
+    as_it_is = [1.0] * len(olds)
+    return as_it_is, as_it_is if unit == "bytes" else _without_drift(olds, news, changed, unit)
+
+
+def _weights(function: Function, rounds: Sequence[Times], factors: Sequence[float]) -> list[float]:
+    return [times.get(function, 0) * factor for times, factor in zip(rounds, factors, strict=True)]
+
+
+def _may_be_a_fixed_cost(gain: Gain, before: Stacks, after: Stacks) -> bool:
+    """Whether a function kept its small share, as set-up does however slow an iteration gets."""
+    share = gain.after / sum(after.values())
+    return share < 0.5 and share < (1 + _LEAST_RISE) * gain.before / sum(before.values())
+
+
 def find_gains(
     olds: Sequence[Stacks],
     news: Sequence[Stacks],
     sample: float,
     changed: Collection[Function],
-    by_shares: bool,
+    unit: Unit = "seconds",
 ) -> Gains:
-    """`by_shares` first brings every profile to one length, for a harness that runs for a fixed time."""
-    old_times, new_times = (
-        [regrouped(stacks, charged) for stacks in side] for side in (olds, news)
-    )
-    total = fmean(sum(times.values()) for times in old_times)
-    if by_shares:
-        old_factors, new_factors = (
-            [total / (sum(t.values()) or 1) for t in side] for side in (old_times, new_times)
-        )
-    else:
-        old_factors, new_factors = [1.0] * len(olds), _without_drift(old_times, new_times, changed)
-    before, after = averaged(olds, old_factors), averaged(news, new_factors)
-    rises = summed([*after.items(), *((stack, -seconds) for stack, seconds in before.items())])
-    candidates = [
-        one for one, seconds in regrouped(after, charged).items() if seconds >= _LEAST_SHARE * total
-    ]
+    """Compare the profiles of two sides, one pair for each round."""
+    old_times = [regrouped(stacks, charged) for stacks in olds]
+    new_times = [regrouped(stacks, charged) for stacks in news]
+    old_factors, new_factors = _factors(old_times, new_times, changed, unit)
+    before = averaged(olds, old_factors)
+    after = averaged(news, new_factors)
+    rises = summed([*after.items(), *((stack, -weight) for stack, weight in before.items())])
+    least = _LEAST_SHARE * sum(before.values())
+    candidates = [one for one, weight in regrouped(after, charged).items() if weight >= least]
+
     found = []
     for function in candidates:
-        then = [
-            times.get(function, 0) * factor
-            for times, factor in zip(old_times, old_factors, strict=True)
-        ]
-        now = [
-            times.get(function, 0) * factor
-            for times, factor in zip(new_times, new_factors, strict=True)
-        ]
-        is_large = fmean(now) - fmean(then) >= _LEAST_SHARE * total
-        if is_large and has_risen(then, now, sample, _CHANCE / len(candidates)):
-            callee, caller = _explained(function, rises, changed)
-            found.append(
-                Gain(
-                    function,
-                    fmean(then),
-                    fmean(now),
-                    callee,
-                    None if function in changed else caller,
-                )
-            )
-    return Gains(sorted(found, key=lambda gain: -gain.seconds), before, after)
+        then = _weights(function, old_times, old_factors)
+        now = _weights(function, new_times, new_factors)
+        is_large = fmean(now) - fmean(then) >= least
+        if not is_large or not has_risen(then, now, sample, _CHANCE / len(candidates)):
+            continue
+        callee, caller = _explained(function, rises, changed)
+        is_changed = function in changed
+        gain = Gain(function, fmean(then), fmean(now), callee, None if is_changed else caller)
+        if unit != "iteration" or is_changed or not _may_be_a_fixed_cost(gain, before, after):
+            found.append(gain)
+    return Gains(sorted(found, key=lambda gain: -gain.amount), before, after)

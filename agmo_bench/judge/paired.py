@@ -85,6 +85,10 @@ def t_test_p_value(pairs: Sequence[Pair], resolution: Decimal) -> float:
     return chance_above(mean / error, count - 1) if error else 0
 
 
+def _resolution(pairs: Sequence[Pair]) -> Decimal:
+    return Decimal(1).scaleb(min(int(new.as_tuple().exponent) for _, new in pairs))
+
+
 def runs_test_p_value(best_first: Sequence[bool]) -> float:
     """The p-value for the samples of both sides, in order, beginning with two such long runs.
 
@@ -117,7 +121,7 @@ class _Rise:
         """`is_a_loss` says that a rise is a slowdown, as a disturbance of the machine is."""
         self.pairs = pairs
         self.is_a_loss = is_a_loss
-        self.resolution = Decimal(1).scaleb(min(int(new.as_tuple().exponent) for _, new in pairs))
+        self.resolution = _resolution(pairs)
         least = to_decimal(margin(threshold, Fraction(0), unit))
         share = (threshold.percent or Decimal(0)) / 100
         self.margins = [max(least, abs(old) * share) for old, _ in pairs]
@@ -188,6 +192,16 @@ def _status(pairs: Sequence[Pair], verdict: Verdict, alpha: float) -> tuple[Stat
         return "inconclusive", False
     may_be_a_gain = any(move.reaches_threshold for _, move in moves)
     return "ok", not may_be_a_gain
+
+
+def difference_p_value(verdict: Verdict) -> float:
+    """The two-sided p-value for "the sides differ", by however little."""
+    pairs = pairs_of(verdict)
+    if not pairs:
+        return 1
+    if (verdict.delta or 0) < 0:
+        pairs = [Pair(new, old) for old, new in pairs]
+    return 2 * min(sign_test_p_value(pairs), t_test_p_value(pairs, _resolution(pairs)))
 
 
 def _percent_change(pair: Pair) -> Decimal:

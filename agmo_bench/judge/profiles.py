@@ -1,10 +1,13 @@
-"""Where a command spent its time, and which function answers for each moment of it."""
+"""Where a command spent its time or its memory, and which function each part is charged to."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
+# What a function is weighed in: the seconds of a whole run or of one iteration, its share of a
+# fixed time, or bytes.
+Unit = Literal["seconds", "iteration", "share", "bytes"]
 
 
 class Frame(NamedTuple):
@@ -16,8 +19,8 @@ class Frame(NamedTuple):
 
 
 class Profile(NamedTuple):
-    stacks: Mapping[tuple[Frame, ...], float]  # seconds of CPU time; the outermost frame is first
-    sample: float  # the seconds that one sample stands for
+    stacks: Mapping[tuple[Frame, ...], float]  # CPU seconds or bytes; the outermost frame is first
+    sample: float  # what one sample weighs
     wall: float | None = None  # where the profiler leaves it meaningful
     cpu: float | None = None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from agmo_bench.model import Run, Verdict
+from agmo_bench.model import Metric, Run, Verdict
 from agmo_bench.rows.matching import counts_in, differs_in_a_count
 from agmo_bench.units import comparable, convert, parse_amount
 
@@ -77,14 +77,16 @@ def changed_names(verdicts: Sequence[Verdict]) -> list[Difference]:
     return found
 
 
+def counts_failures(metric: Metric) -> bool:
+    is_a_count = metric.kind in ("number", "percent", "rate") and not metric.basis
+    return is_a_count and bool(_FAILURES.search(re.sub(r"[_.]", " ", metric.name).casefold()))
+
+
 def new_failures(verdicts: Sequence[Verdict]) -> list[str]:
     """The names of the new metrics that count failures, and are above zero."""
     names = []
     for verdict in verdicts:
-        metric = verdict.metric
         is_unjudged = verdict.status == "new" and not verdict.rule.limit
-        is_a_count = metric.kind in ("number", "percent", "rate") and not metric.basis
-        words = re.sub(r"[_.]", " ", metric.name).casefold()
-        if is_unjudged and is_a_count and metric.value > 0 and _FAILURES.search(words):
-            names.append(metric.name)
+        if is_unjudged and verdict.metric.value > 0 and counts_failures(verdict.metric):
+            names.append(verdict.name)
     return names

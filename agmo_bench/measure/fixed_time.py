@@ -27,9 +27,13 @@ def harness_of(metrics: Sequence[Metric]) -> str | None:
     return min(readers & _READERS, default=None)
 
 
-def fixed_time_harness(command: str, finished: Finished, secrets: Secrets) -> str | None:
-    """Name such a tool from an output that was not read, unless the command fixes its iterations."""
-    ends = finished.stdout[-_PEEK:], finished.stderr[-_PEEK:]
-    harness = harness_of(extract(*ends, secrets=secrets).metrics)
+def printed_metrics(finished: Finished, secrets: Secrets) -> tuple[Metric, ...]:
+    """Read the end of an output that is not otherwise read."""
+    return extract(finished.stdout[-_PEEK:], finished.stderr[-_PEEK:], secrets=secrets).metrics
+
+
+def fixed_time_harness(command: str, metrics: Sequence[Metric]) -> str | None:
+    """Name such a tool, unless the command fixes its iterations."""
+    harness = harness_of(metrics)
     option = _NUMBER_OPTION if harness in _FIXED_BY_A_NUMBER else _FIXED_ITERATIONS
     return None if option.search(command) else harness

@@ -67,7 +67,9 @@ class Narrower:
 
     def __init__(self, benchmark: Benchmark, whole: Sequence[Sample]) -> None:
         """`whole` are today's runs of the command as it is."""
-        typed = [] if benchmark.shell else last_command(benchmark.command)
+        # Several result files could not be put back.
+        is_unsafe = benchmark.shell or (benchmark.each and benchmark.file)
+        typed = [] if is_unsafe else last_command(benchmark.command)
         words, self._separator = _with_package_script(typed, benchmark.cwd or Path())
         self._words = _without_result_file(words, benchmark.file)
         found = by_name([sample.metrics for sample in whole])

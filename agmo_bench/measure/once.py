@@ -10,12 +10,14 @@ from typing import NamedTuple
 from agmo_bench.context import Context
 from agmo_bench.errors import CommandFailed, NoResult, NoteError
 from agmo_bench.extract.guidance import Extraction, Guidance
+from agmo_bench.extract.parts import joined, names_under, prefixed
 from agmo_bench.extract.pipeline import check_guidance, extract
 from agmo_bench.extract.screen import screen_tail
 from agmo_bench.follow.follower import PRINTED
 from agmo_bench.measure.conditions import misread_commas, settings_in, work_in
-from agmo_bench.measure.fixed_time import fixed_time_harness, harness_of
-from agmo_bench.measure.observers import timed
+from agmo_bench.measure.fixed_time import fixed_time_harness, harness_of, printed_metrics
+from agmo_bench.measure.observers import Runner, timed
+from agmo_bench.measure.parameters import check_parameters, combinations
 from agmo_bench.measure.untracked import Differences
 from agmo_bench.model import READER, TIMED, WALL_TIME, Baseline, Doubt, Metric, Readout, Run, Source
 from agmo_bench.settings.options import Benchmark
@@ -39,6 +41,16 @@ class Side(NamedTuple):
     source: Source | None = None  # the code that it stands for, where that is not just the commit
     tree: Path | None = None  # that checkout's top
     copied: tuple[Path, ...] = ()  # what was copied into it from the working tree
+
+    def by_label(self) -> "dict[str, Side]":
+        """Give the same side for each combination of --each."""
+        every = combinations(self.benchmark)
+        return {label: self._replace(benchmark=benchmark) for label, benchmark in every}
+
+    def command_with(self, arguments: str) -> Command:
+        """Give the benchmark's own command, with any further arguments."""
+        text = self.benchmark.command
+        return self.command(f"{text.rstrip()} {arguments}" if arguments else text)
 
     def command(self, text: str) -> Command:
         benchmark = self.benchmark
@@ -106,8 +118,10 @@ def _failure(what: str, finished: Finished, context: Context) -> CommandFailed:
 def set_up(side: Side, context: Context, timeout: float | None = None) -> None:
     """Run --setup. --timeout does not apply to it."""
     check_guidance(Guidance.of(side.benchmark))
-    if side.benchmark.setup:
-        command = side.command(side.benchmark.setup)._replace(timeout=timeout)
+    check_parameters(side.benchmark)
+    setups = dict.fromkeys(one.benchmark.setup for one in combinations(side.benchmark))
+    for setup in filter(None, setups):
+        command = side.command(setup)._replace(timeout=timeout)
         run_to_success(command, side, context, "The --setup command")
 
 
@@ -117,11 +131,37 @@ def prepare(side: Side, context: Context) -> None:
         run_to_success(command, side, context, "The --prepare command")
 
 
+class _Ran(NamedTuple):
+    """What one command left."""
+
+    finished: Finished
+    observed: Sequence[Metric]  # our own timings, or our count
+    results: bytes | None = None  # of --file
+    doubts: Sequence[Doubt] = ()
+
+
+def _as_one(ran: Mapping[str, _Ran]) -> tuple[Finished, bytes | None]:
+    """Join the outputs and the result files of the combinations, each under its label."""
+    finished = Finished(
+        joined({label: one.finished.stdout for label, one in ran.items()}),
+        joined({label: one.finished.stderr for label, one in ran.items()}),
+        wall_ns=sum(one.finished.wall_ns for one in ran.values()),
+        cpu_ns=sum(one.finished.cpu_ns for one in ran.values()),
+    )
+    files = {label: one.results for label, one in ran.items() if one.results is not None}
+    return finished, joined(files) if files else None
+
+
+def _labelled(label: str, metrics: Sequence[Metric]) -> list[Metric]:
+    return [replace(metric, name=prefixed(label, metric.name)) for metric in metrics]
+
+
 class _Printed(NamedTuple):
     """What was read from one output."""
 
     streams: Sequence[bytes]
     metrics: tuple[Metric, ...]
+    names: frozenset[str]  # the reader's own, before any row followed its number
     settings: Mapping[str, str]
     work: Mapping[str, str]
     differences: Differences
@@ -135,31 +175,24 @@ class Reader:
         self.side = side
         self.context = context
         self.guidance = Guidance.of(side.benchmark)
-        self._run = partial(run_to_success, side=side, context=context)
+        self._by_label = side.by_label()
         self._last: _Printed | None = None
 
     def measure(self, expected: frozenset[str], arguments: str = "") -> Measurement:
         """`expected` holds the names that the reader is to keep. `arguments` are appended."""
-        benchmark = self.side.benchmark
-        if benchmark.count:
+        if self.side.benchmark.count:
             return self._count()
-        file = (benchmark.cwd or Path()) / benchmark.file if benchmark.file else None
-        before = _version_of(file)
-        text = f"{benchmark.command.rstrip()} {arguments}" if arguments else benchmark.command
-        finished, timings = timed(self.side.command(text), self._run)
-        if finished.left_running:
-            self.context.warn(
-                "The command left a process running that holds its output. "
-                "End it with `wait` to read all of it."
-            )
-        results = _fresh_results(file, before, benchmark.max_output) if file else None
+        ran = {label: self._time(label, arguments) for label in self._by_label}
+        finished, results = _as_one(ran)
         streams = (finished.stdout, finished.stderr) if results is None else (results,)
         if self._last is None or self._last.streams != streams:
             self._last = self._read(streams, expected)
-        metrics = self._with_timings(self._last.metrics, timings, expected)
+        metrics = self._last.metrics
+        for label, one in ran.items():
+            metrics = self._with_timings(metrics, label, one.observed, expected)
         if not metrics:
             raise NoResult(
-                f"No metric was found in {file or 'the output'} with these options.",
+                f"No metric was found in {self.side.benchmark.file or 'the output'} with these options.",
                 "Try them on saved output with `agmo-bench parse --verbose`.",
             )
         readout = self._readout()._replace(settings=self._last.settings, work=self._last.work)
@@ -167,6 +200,27 @@ class Reader:
         printed = self._last
         differences = {} if arguments else printed.differences
         return Measurement(metrics, finished, results, readout, printed.doubts, differences)
+
+    def _prepared(self, label: str) -> tuple[Side, Runner]:
+        side = self._by_label[label]
+        if label:
+            side = side._replace(label=f"{side.label} with {label}".strip())
+        prepare(side, self.context)
+        return side, partial(run_to_success, side=side, context=self.context)
+
+    def _time(self, label: str, arguments: str) -> _Ran:
+        side, run = self._prepared(label)
+        benchmark = side.benchmark
+        file = (benchmark.cwd or Path()) / benchmark.file if benchmark.file else None
+        before = _version_of(file)
+        finished, timings = timed(side.command_with(arguments), run)
+        if finished.left_running:
+            self.context.warn(
+                "The command left a process running that holds its output. "
+                "End it with `wait` to read all of it."
+            )
+        results = _fresh_results(file, before, benchmark.max_output) if file else None
+        return _Ran(finished, timings, results)
 
     def _read(self, streams: Sequence[bytes], expected: frozenset[str]) -> _Printed:
         """Extract the metrics, and let the baseline's rows follow their numbers."""
@@ -196,7 +250,10 @@ class Reader:
         work = {} if harness_of(metrics) else work_in(found, metrics, secrets)
         settings = settings_in(found, metrics, secrets)
         doubts = tuple(misread_commas(found.lines, stored, follower.baseline)) if follower else ()
-        return _Printed(streams, metrics, settings, work, self._caught(found, metrics), doubts)
+        names = frozenset(metric.name for metric in found.metrics)
+        return _Printed(
+            streams, metrics, names, settings, work, self._caught(found, metrics), doubts
+        )
 
     def _caught(self, found: Extraction, metrics: Sequence[Metric]) -> Differences:
         """Ask the net, unless the user has said where the metrics are."""
@@ -212,22 +269,30 @@ class Reader:
         }
 
     def _with_timings(
-        self, printed: tuple[Metric, ...], timings: Sequence[Metric], expected: frozenset[str]
+        self,
+        printed: tuple[Metric, ...],
+        label: str,
+        timings: Sequence[Metric],
+        expected: frozenset[str],
     ) -> tuple[Metric, ...]:
-        """Add our own timings of the command, where they are wanted."""
+        """Add our own timings of one combination's command, where they are wanted."""
         follower = self.context.follower
         rows = follower.renamed_timings if follower else {}
-        wants = self.guidance.wants
+        wants = self.guidance._replace(label=label).wants
         timings = [one for one in timings if wants(one.name) or wants(rows.get(one.name, one.name))]
-        expected = expected.difference(rows.values()).union(rows)
-        reason = _why_timed(self.side.benchmark, expected, {metric.name for metric in printed})
+        expected = names_under(label, expected.difference(rows.values()).union(rows))
+        names = names_under(label, frozenset(metric.name for metric in printed))
+        if label and self._last:
+            names |= names_under(label, self._last.names)
+        reason = _why_timed(self.side.benchmark, expected, names)
         if not timings or not reason:
             return printed
         self.context.say(
             f"Measured the command itself (wall time, CPU time, peak memory), {reason}."
         )
-        kept = (replace(m, name=m.name + PRINTED) if m.name in TIMED else m for m in printed)
-        return (*kept, *self._under_their_rows(timings))
+        taken = [prefixed(label, name) for name in TIMED]
+        kept = (replace(m, name=m.name + PRINTED) if m.name in taken else m for m in printed)
+        return (*kept, *self._under_their_rows(_labelled(label, timings)))
 
     def _under_their_rows(self, timings: Sequence[Metric]) -> tuple[Metric, ...]:
         follower = self.context.follower
@@ -247,24 +312,31 @@ class Reader:
         return Readout(READER, follower.in_use if follower else {})
 
     def _count(self) -> Measurement:
-        from agmo_bench.measure.counting import counted
-
         self.context.say(
             "Counting instructions under valgrind, which takes 15 to 50 times as long as a plain run."
         )
-        command = self.side.benchmark.command
-        finished, metrics = counted(self.side.command(command), self._run)
+        ran = {label: self._count_one(label) for label in self._by_label}
+        counts = [count for label, one in ran.items() for count in _labelled(label, one.observed)]
+        doubts = dict.fromkeys(doubt for one in ran.values() for doubt in one.doubts)
+        rows = self._under_their_rows(counts)
+        return Measurement(rows, _as_one(ran)[0], None, self._readout(), tuple(doubts))
+
+    def _count_one(self, label: str) -> _Ran:
+        from agmo_bench.measure.counting import counted
+
+        side, run = self._prepared(label)
+        command = side.benchmark.command
+        finished, metrics = counted(side.command(command), run)
         doubts = []
         sharing_a_core = 1 + float(machine.load() or 0)
         if finished.wall_ns > max(2, sharing_a_core) * finished.cpu_ns + _SLACK_NS:
             reason = "the command spent most of its time waiting, which a count misses"
             doubts.append(Doubt(reason, "Time it instead, with --no-count."))
-        harness = fixed_time_harness(command, finished, self.context.secrets)
+        harness = fixed_time_harness(command, printed_metrics(finished, self.context.secrets))
         if harness:
             reason = f"{harness} runs for a fixed time, so slower code counts no more instructions"
             doubts.append(Doubt(reason, "Give it a fixed number of iterations in the command."))
-        rows = self._under_their_rows(metrics)
-        return Measurement(rows, finished, None, self._readout(), tuple(doubts))
+        return _Ran(finished, metrics, doubts=doubts)
 
 
 def like_the_baseline(benchmark: Benchmark, baseline: Baseline | NoteError | None) -> Benchmark:
@@ -274,7 +346,9 @@ def like_the_baseline(benchmark: Benchmark, baseline: Baseline | NoteError | Non
     return benchmark._replace(count=isinstance(baseline, Baseline) and baseline.counted)
 
 
-def _why_timed(benchmark: Benchmark, expected: frozenset[str], printed: set[str]) -> str | None:
+def _why_timed(
+    benchmark: Benchmark, expected: frozenset[str], printed: frozenset[str]
+) -> str | None:
     if benchmark.time:
         return "as --time asks"
     # Where the user said where the metrics are, their absence is a fault and no reason to time the command.
@@ -305,7 +379,7 @@ def _fresh_results(file: Path, before: tuple[int, ...] | None, max_output: int) 
     return file.read_bytes()
 
 
-def _was_timed(expected: frozenset[str], printed: set[str]) -> bool:
+def _was_timed(expected: frozenset[str], printed: frozenset[str]) -> bool:
     if WALL_TIME not in expected and not expected.issubset(TIMED):
         return False
     return any(

@@ -23,12 +23,22 @@ from agmo_bench.measure.sampler import (
 from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import FINAL_ALPHA, Baseline, Comparison, Obstacle, Run, Source, Verdict
 from agmo_bench.rows.matching import match_rows
+from agmo_bench.settings.options import Benchmark
 from agmo_bench.units import comparable, convert
 
 _MOST_PAIRS = 60
 _MOST_PAIRS_IN_A_BUDGET = 150
 _TESTED_EACH_TIME = 10
 _THEN_EVERY = 5
+
+
+def most_rounds(benchmark: Benchmark, budget: Budget) -> int:
+    return benchmark.max_pairs or (_MOST_PAIRS_IN_A_BUDGET if budget.is_limited else _MOST_PAIRS)
+
+
+def is_tested_after(rounds: int) -> bool:
+    """Test after each of the first rounds, then after every fifth, to limit false alarms."""
+    return rounds <= _TESTED_EACH_TIME or not rounds % _THEN_EVERY
 
 
 class Pairs:
@@ -44,6 +54,7 @@ class Pairs:
         expected: frozenset[str] = frozenset(),
         budget: Budget | None = None,
         side_of: Callable[[str], int] = lambda name: 0,
+        may_narrow: bool = True,
     ) -> None:
         """`run` has no metrics yet. `side_of` says which old side a metric is paired with."""
         self.run = run
@@ -54,7 +65,7 @@ class Pairs:
         self.side_of = side_of
         self.loop = Loop(self.samplers, budget)
         self._narrower: Narrower | None = None
-        self._may_narrow = all(side.commit for side in olds)  # `ab` has two commands
+        self._may_narrow = may_narrow
         self._alone: Sampler | None = None
         self._waiting: set[str] = set()  # the unsure metrics of those runs that have no pair yet
         self._state = ""
@@ -72,16 +83,15 @@ class Pairs:
         self._alone = alone
         self._narrower = Narrower(self.new.side.benchmark, alone.samples)
         self._waiting = {verdict.name for verdict in unsure}
-        self._select(selections)
+        self.select(selections)
 
-    def measure(self, judge: Callable[[Run], Comparison]) -> Run:
+    def measure(self, judge: Callable[[Run], Comparison], until_a_regression: bool = False) -> Run:
         """Run rounds until `judge` finds every verdict settled, a limit is reached, or Ctrl-C."""
-        default = _MOST_PAIRS_IN_A_BUDGET if self.loop.budget.is_limited else _MOST_PAIRS
-        most = self.new.side.benchmark.max_pairs or default
+        most = most_rounds(self.new.side.benchmark, self.loop.budget)
         progress = self.context.listener.progress("Pairs", most, self.loop.budget.seconds_left)
         try:
             with progress as advance:
-                stop = self._run(most, lambda: self._is_settled(judge), advance)
+                stop = self._run(most, lambda: self._is_settled(judge, until_a_regression), advance)
         except KeyboardInterrupt:
             if not self.loop.rounds:
                 raise
@@ -103,16 +113,17 @@ class Pairs:
             except NarrowingFailed as error:
                 self.context.say(f"Running the whole command. {error}")
                 self._may_narrow = False
-                self._select([])
+                self.select([])
                 for sampler in self.samplers:
                     del sampler.samples[self.loop.rounds :]
 
-    def _is_settled(self, judge: Callable[[Run], Comparison]) -> bool:
+    def _is_settled(self, judge: Callable[[Run], Comparison], until_a_regression: bool) -> bool:
         self._waiting -= {metric.name for metric in self.new.samples[-1].metrics}
-        # Each test is another chance of a false alarm, so they thin out.
-        if self.loop.rounds > _TESTED_EACH_TIME and self.loop.rounds % _THEN_EVERY:
+        if not is_tested_after(self.loop.rounds):
             return False
         comparison = judge(self.result())
+        if until_a_regression and comparison.having("regression"):
+            return True
         self._drop_distorted_samples({v.name for v in comparison.verdicts if v.is_settled})
         unsettled = list(filter(self._needs_pairs, comparison.verdicts))
         self._state = f"{len(unsettled)} still inconclusive"
@@ -131,9 +142,9 @@ class Pairs:
         if selected := sum(len(one.wanted) for one in self.new.selections):
             pair_seconds = self.loop.round_seconds / selected
             names = most_urgent(unsettled, pair_seconds, self.loop.budget.seconds_left())
-        self._select(self._narrower.selections(names))
+        self.select(self._narrower.selections(names))
 
-    def _select(self, selections: Sequence[Selection]) -> None:
+    def select(self, selections: Sequence[Selection]) -> None:
         """Narrow every side alike. An old side need only print the metrics that it is there for."""
         self.new.selections = selections
         for index, sampler in enumerate(self.olds):

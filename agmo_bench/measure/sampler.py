@@ -3,13 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import takewhile
 from typing import NamedTuple
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoResult
 from agmo_bench.extract.net import Difference, Position
 from agmo_bench.judge.samples import median_uncertainty
-from agmo_bench.measure.once import Measurement, Reader, Side, prepare
+from agmo_bench.measure.once import Measurement, Reader, Side
 from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import DEFAULT_THRESHOLD, Doubt, Metric, Readout, Run
 from agmo_bench.report.figures import exact_amount
@@ -70,11 +71,9 @@ class Sampler:
             parts = list(map(self._measure_selection, self.selections))
             metrics = tuple(metric for part in parts for metric in part.metrics)
             return parts[-1]._replace(metrics=metrics)
-        prepare(self.side, self.context)
         return self._reader.measure(self.expected)
 
     def _measure_selection(self, selection: Selection) -> Measurement:
-        prepare(self.side, self.context)
         try:
             measured = self._reader.measure(self.expected, selection.arguments)
         except (CommandFailed, NoResult):
@@ -141,8 +140,10 @@ class Sampler:
 def _under_another_name(whole: Metric, printed: Mapping[str, Metric]) -> list[Metric]:
     """A name may lose the words that told it from a benchmark which is now left out."""
 
-    def identity(metric: Metric) -> tuple[str, str]:
-        return metric.origin.benchmark if metric.origin else "", metric.name.rpartition(" ")[2]
+    def identity(metric: Metric) -> tuple[str, ...]:
+        *words, figure = metric.name.split(" ")
+        parameters = takewhile(lambda word: "=" in word, words)
+        return metric.origin.benchmark if metric.origin else "", figure, *parameters
 
     return [metric for metric in printed.values() if identity(metric) == identity(whole)]
 

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from agmo_bench.measure.parameters import all_commands
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.shell import names_in
 from agmo_bench.system import git
@@ -36,7 +37,7 @@ def _is_text(path: Path) -> bool:
 
 
 def _named_paths(benchmark: Benchmark, top: Path) -> Iterator[Path]:
-    for word in names_in(f"{benchmark.command} {benchmark.prepare or ''}"):
+    for word in names_in(all_commands(benchmark)):
         path = folder_of(benchmark) / word
         if len(word) < 255 and word != benchmark.file and path.exists():
             path = path.resolve()
@@ -47,13 +48,13 @@ def _named_paths(benchmark: Benchmark, top: Path) -> Iterator[Path]:
 def named_files(benchmark: Benchmark, top: Path) -> list[Path]:
     """List the text files that the command names and git does not ignore, from the top."""
     files = (path for path in dict.fromkeys(_named_paths(benchmark, top)) if path.is_file())
-    kept = (path for path in files if _is_text(path) and not git.is_ignored(path, top))
+    kept = (path for path in files if _is_text(path) and not git.is_foreign(path, top))
     return [path.relative_to(top) for path in kept]
 
 
 def words_of(benchmark: Benchmark, top: Path) -> Iterator[str]:
     """Yield the words of the command, and of the scripts that it names."""
-    yield from names_in(f"{benchmark.command} {benchmark.prepare or ''}")
+    yield from names_in(all_commands(benchmark))
     for name in named_files(benchmark, top):
         if (top / name).stat().st_size <= _LONGEST_SCRIPT:
             yield from names_in((top / name).read_text(errors="replace"))

@@ -83,10 +83,16 @@ def _headline(report: Report) -> str:
     return f"### {_ICONS[report.status]} {_text(report.title)}: {_text(report.headline)}"
 
 
+def _lead_lines(report: Report) -> list[str]:
+    lines = [report.lead.title, *report.lead.lines] if report.lead else []
+    return [line for line in lines if line != report.headline]
+
+
 def _markdown(report: Report, most_rows: int) -> str:
     paragraphs = [
         _headline(report),
         _text((report.error or "").partition("\n")[0]),
+        "\n".join(f"- {_text(line)}" for line in _lead_lines(report)),
         _text(report.next_step),
         "\n".join(f"- {_text(alarm.title)}" for alarm in report.alarms[:_MOST_ALARMS]),
         *map(_text, report.pass_to_fail),

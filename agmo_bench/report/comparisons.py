@@ -1,27 +1,21 @@
-"""The notes of `ab` and `bisect`, which are no runs and stay out of the history."""
+"""The note of `bisect`, which is no run and stays out of the history."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from agmo_bench.model import Comparison, Judgement, Verdict
+from agmo_bench.model import Verdict
 from agmo_bench.report.escape import fenced, inline
 from agmo_bench.report.figures import FIGURE_COLUMNS, counted, finding, shown_delta
 from agmo_bench.report.json_report import SCHEMA, Document
 from agmo_bench.report.note import (
     BENCH_FORMAT,
-    evidence_slot,
-    results_table,
-    run_properties,
-    samples_text,
     stamp,
 )
 from agmo_bench.report.obsidian import quoted
 from agmo_bench.report.properties import Value, frontmatter_block
-from agmo_bench.report.slots import joined
 from agmo_bench.report.tables import markdown_table
 from agmo_bench.report.templates import fill
-from agmo_bench.report.verdict import verdict_properties, verdict_slots
 from agmo_bench.settings.place import Place
 
 
@@ -67,27 +61,6 @@ class Search(NamedTuple):
             listed,
             found,
         ]
-
-
-def ab_note(comparison: Comparison, judgement: Judgement, place: Place) -> str:
-    run = comparison.run
-    assert run.reference is not None
-    verdict = verdict_slots(comparison, judgement)
-    properties = (
-        run_properties(run, place.project)
-        | {"type": "benchmark-comparison"}
-        | verdict_properties(comparison)
-    )
-    return frontmatter_block(properties) + fill(
-        "comparison.md",
-        date=run.date or "",
-        project=place.project,
-        verdict=verdict.callout.text,
-        commands=fenced(f"A $ {run.reference.command}\nB $ {run.command}"),
-        report=joined(verdict.table, verdict.grounds),
-        results=results_table(run),
-        samples=f"{samples_text(run)}\n\n{evidence_slot(run).text}",
-    )
 
 
 def bisect_note(search: Search, place: Place) -> str:

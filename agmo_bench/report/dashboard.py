@@ -30,7 +30,8 @@ from agmo_bench.settings.place import Place
 CHART_NAME = r"chart-[0-9a-f]{8}\.svg"
 _TOP_METRICS, _USUAL_CHARTS, _MOST_CHARTS = 15, 4, 6
 _HEADINGS = (
-    "Benchmarks", "Metrics", "Charts", "Steps", "Finding the commit", "Other branches", "Baseline changes", "Recent runs", "More metrics", "All runs",
+    "Benchmarks", "Metrics", "Charts", "Steps", "Finding the commit", "Other branches",
+    "Experiments", "Baseline changes", "Recent runs", "More metrics", "All runs",
 )  # fmt: skip
 
 
@@ -131,7 +132,7 @@ def _own_verdict(overview: Overview, name: str | None) -> str:
     if overview.comparison.status == "no-baseline" and (
         steps := next_steps(overview.comparison, name)
     ):
-        return quoted("info", "No baseline yet", map(step_line, steps))
+        return quoted("info", "No baseline yet", map(step_line, steps[:1]))
     return callout(
         overview.comparison, since, [*overview.comparison.remarks, *_passed_over(overview)]
     )
@@ -214,6 +215,7 @@ def dashboard_slots(page: Page, chart_name: str | None) -> list[Slot]:
             Slot("bisect", parts.bisect_commands(overview, page.name), "fence"),
         ),
         under("Other branches", Slot("branches", parts.branches_table(page.branches), "table")),
+        under("Experiments", Slot("experiments", parts.experiments_table(overview), "table")),
         under("Baseline changes", Slot("changes", parts.baseline_changes(page.baselines), "table")),
         under("Recent runs", Slot("runs", parts.recent_runs(overview), "table")),
         under("More metrics", Slot("rest", "", "table")),  # version 0.1 had them in the open

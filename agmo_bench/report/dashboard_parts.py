@@ -23,6 +23,7 @@ from agmo_bench.report.trends import (
     Overview,
     commit_range,
     day_of,
+    headline_column,
     trend_cells,
     version_name,
     when,
@@ -114,6 +115,17 @@ def branches_table(branches: Sequence[Comparison]) -> str:
     return (
         markdown_table(("Branch", "Latest run", "Verdict", "Largest change"), rows) if rows else ""
     )
+
+
+def experiments_table(overview: Overview) -> str:
+    name, values = headline_column(overview.experiments)
+    rows = []
+    for run, value in zip(overview.experiments, values, strict=True):
+        remark = inline(with_breaks(run.remark or ""))
+        verdict = OUTCOME_WORDS.get(run.status or "", "—")
+        rows.append([run_link(run, when(run), in_table=True), remark, inline(value), verdict])
+    header = ("Run", "Remark", inline(with_breaks(name)), "Verdict")
+    return markdown_table(header, rows[::-1], header[2:3]) if rows else ""
 
 
 def baseline_changes(baselines: Sequence[Baseline]) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.judge.gains import Gain, Gains
-from agmo_bench.judge.profiles import Function, Stacks
+from agmo_bench.judge.profiles import Function, Stacks, Unit
 from agmo_bench.report.escape import fenced, inline, link
 from agmo_bench.report.figures import counted
 from agmo_bench.report.json_report import SCHEMA, Document
@@ -17,9 +18,16 @@ from agmo_bench.report.sections import Callout, Section
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.templates import fill
 from agmo_bench.settings.place import Place
+from agmo_bench.units.display import readable_unit
 
 _MOST_ROWS, _MOST_COMMITS, _MOST_DIFF_LINES, _LONGEST_LINE = 15, 5, 40, 200
 _MOST_CAUSES = 5
+_COUNTED_IN: dict[Unit, tuple[str, float]] = {
+    "seconds": ("microseconds", 1e6),
+    "share": ("microseconds", 1e6),
+    "iteration": ("picoseconds", 1e12),
+    "bytes": ("bytes", 1),
+}
 _CHANGED = {True: "yes", False: "no", None: "?"}
 
 
@@ -44,7 +52,8 @@ class Explanation(NamedTuple):
     profiler: str
     method: str  # how the profiles were made
     gains: Gains
-    by_shares: bool = False
+    unit: Unit = "seconds"
+    benchmark: str = ""  # the one that was profiled, of several that the command runs
     changed: Mapping[Function, bool] = {}  # as far as that is known
     changes: Mapping[Function, Change] = {}  # of the top functions and their callers
     waits: tuple[float, float] | None = None  # both sides' wall time, where only that grew
@@ -52,11 +61,21 @@ class Explanation(NamedTuple):
     warnings: Sequence[str] = ()
     note: Path | None = None  # once it is saved
 
-    def shown(self, seconds: float, side: Stacks) -> str:
-        return f"{seconds / sum(side.values()):.1%}" if self.by_shares else _time(seconds)
+    def sides(self, gain: Gain) -> list[str]:
+        """Show a function's figure before and after."""
+        if self.unit == "seconds":
+            return [_time(gain.before), _time(gain.after)]
+        if self.unit == "share":
+            before = gain.before / sum(self.gains.before.values())
+            return [f"{before:.1%}", f"{gain.after / sum(self.gains.after.values()):.1%}"]
+        unit = "B" if self.unit == "bytes" else "s"
+        return [_in_its_own_unit(gain.before, unit), _in_its_own_unit(gain.after, unit)]
 
-    def sides(self, gain: Gain) -> tuple[str, str]:
-        return self.shown(gain.before, self.gains.before), self.shown(gain.after, self.gains.after)
+
+def _in_its_own_unit(figure: float, unit: str) -> str:
+    value = Decimal(f"{figure:.3g}")
+    unit, factor = readable_unit(value, unit)
+    return f"{(value * factor).normalize():f} {unit}"
 
 
 def _time(seconds: float) -> str:
@@ -75,12 +94,14 @@ def _where_changed(change: Change | None) -> str:
 
 def _sentence(explanation: Explanation, gain: Gain) -> str:
     figures = " → ".join(explanation.sides(gain))
-    share = (
-        " of the time"
-        if explanation.by_shares
-        else f", {gain.seconds / explanation.gains.slowdown:.0%} of the slowdown"
-    )
-    facts = [f"{_placed(gain.function)}: {figures}{share}"]
+    share = f"{gain.amount / explanation.gains.total:.0%}"
+    ending = {
+        "seconds": f", {share} of the slowdown",
+        "iteration": f" an iteration, {share} of the slowdown",
+        "share": " of the time",
+        "bytes": f", {share} of the rise",
+    }
+    facts = [f"{_placed(gain.function)}: {figures}{ending[explanation.unit]}"]
     facts += [f"mostly in {gain.callee.name}"] if gain.callee else []
     if explanation.changed.get(gain.function):
         facts.append(_where_changed(explanation.changes.get(gain.function)))
@@ -104,9 +125,11 @@ def finding(explanation: Explanation) -> Callout:
         return Callout(
             "danger", f"The program waits: wall time {wall}, but CPU time {cpu}", [advice, *blames]
         )
+    lines = [f"Only {explanation.benchmark} was profiled."] if explanation.benchmark else []
     if blames:
-        return Callout("danger", blames[0])
-    lines = ["This does not rule out a slowdown that is small, or spread over many functions."]
+        return Callout("danger", blames[0], lines)
+    loss = "rise" if explanation.unit == "bytes" else "slowdown"
+    lines.append(f"This does not rule out a {loss} that is small, or spread over many functions.")
     return Callout("info", "No function's gain stands out from the noise", lines)
 
 
@@ -124,7 +147,7 @@ def functions_table(explanation: Explanation, most: int) -> Section:
                 name,
                 gain.function.file,
                 *explanation.sides(gain),
-                f"{gain.seconds / gains.slowdown:.0%}",
+                f"{gain.amount / gains.total:.0%}",
                 changed,
             ]
         )
@@ -157,15 +180,16 @@ def _change_text(function: Function, change: Change) -> str:
     )
 
 
-def folded_stacks(stacks: Stacks) -> str:
-    """In microseconds."""
+def folded_stacks(stacks: Stacks, unit: Unit) -> str:
+    """Write the stacks as speedscope reads them, with whole numbers."""
+    factor = _COUNTED_IN[unit][1]
 
     def frame(function: Function) -> str:
         text = f"{function.name} ({function.file})" if function.file else function.name
         return " ".join(text.replace(";", ",").split())
 
     lines = (
-        f"{';'.join(map(frame, stack))} {round(seconds * 1e6)}\n"
+        f"{';'.join(map(frame, stack))} {round(seconds * factor)}\n"
         for stack, seconds in stacks.items()
     )
     return "".join(sorted(lines))
@@ -205,6 +229,7 @@ def explanation_note(explanation: Explanation, place: Place, files: Sequence[str
         changes="\n\n".join(_change_text(*item) for item in explanation.changes.items()),
         command=fenced(f"$ {explanation.command}") if explanation.command else "",
         method=inline(explanation.method),
+        unit=_COUNTED_IN[explanation.unit][0],
         before=link(before, "before"),
         after=link(after, "after"),
     )
@@ -216,16 +241,18 @@ def explained_slot(explanation: Explanation, note: str) -> Slot:
         inline(finding(explanation).title),
         link(f"_comparisons/{note}", "The functions and the flame graph"),
     ]
-    return Slot("explained", quoted("note", "Where it got slower", lines))
+    title = "Where the memory went" if explanation.unit == "bytes" else "Where it got slower"
+    return Slot("explained", quoted("note", title, lines))
 
 
 def explanation_document(explanation: Explanation, warnings: Sequence[str]) -> Document:
+    suffix = "bytes" if explanation.unit == "bytes" else "s"
     functions = [
         {
             "name": gain.function.name,
             "file": gain.function.file or None,
-            "before_s": round(gain.before, 6),
-            "after_s": round(gain.after, 6),
+            f"before_{suffix}": float(f"{gain.before:.6g}"),
+            f"after_{suffix}": float(f"{gain.after:.6g}"),
             "changed": explanation.changed.get(gain.function),
             "callee": gain.callee and gain.callee.name,
             "changed_caller": gain.caller and gain.caller.name,
@@ -236,7 +263,9 @@ def explanation_document(explanation: Explanation, warnings: Sequence[str]) -> D
         "schema": SCHEMA,
         "note": explanation.note and str(explanation.note),
         "profiler": explanation.profiler,
-        "by_shares": explanation.by_shares,
+        "benchmark": explanation.benchmark or None,
+        "per_iteration": explanation.unit == "iteration",
+        "by_shares": explanation.unit == "share",
         "waits": explanation.waits is not None,
         "warnings": list(warnings),
         "functions": functions,

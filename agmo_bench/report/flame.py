@@ -62,7 +62,7 @@ def _with_callees(stacks: Stacks) -> dict[Stack, float]:
 def _boxes(times: Mapping[Stack, float], least: float) -> Iterator[_Box]:
     """The widest callee comes first."""
     free: dict[Stack, float] = {(): 0}
-    for path in sorted(times, key=lambda path: (-round(times[path], 9), len(path), path))[
+    for path in sorted(times, key=lambda path: (-round(times[path] / least, 3), len(path), path))[
         :_MOST_BOXES
     ]:
         if times[path] >= (least if path[-1].is_ours else 4 * least) and path[:-1] in free:
@@ -82,8 +82,10 @@ def _box(x: float, y: float, wide: float, kind: str, name: str, ratio: str, hint
     return f'<g class="{kind}">{title}{svg.box(x, y, max(wide - 0.6, 0.4), _ROW - 1, "")}{text}</g>'
 
 
-def flame_graph(gains: Gains, title: str) -> str:
-    total, blamed = sum(gains.after.values()), {gain.function for gain in gains.found}
+def flame_graph(gains: Gains, is_of_memory: bool = False) -> str:
+    title = f"Where the {'memory' if is_of_memory else 'time'} goes now"
+    total = sum(gains.after.values())
+    blamed = {gain.function for gain in gains.found}
     before, after = _with_callees(gains.before), _with_callees(gains.after)
     in_blamed = _with_callees(
         {stack: seconds for stack, seconds in gains.after.items() if charged(stack) in blamed}
@@ -101,7 +103,7 @@ def flame_graph(gains: Gains, title: str) -> str:
         parts.append(_box(x, y, share * _WIDE, kind, name, times, f"{name}: {share:.1%}"))
         depth = max(depth, len(path))
     x, y = _LEFT, _TOP + depth * _ROW + 10
-    for kind, label in _LEGEND.items():
+    for kind, label in (_LEGEND | ({"slower": "takes more"} if is_of_memory else {})).items():
         parts += [
             f'<g class="{kind}">{svg.box(x, y, 14, 10, "")}</g>',
             svg.text(x + 19, y + 9, label),

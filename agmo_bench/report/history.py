@@ -1,6 +1,6 @@
 """`history` and `list`, for a terminal and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from agmo_bench.errors import listed
@@ -15,7 +15,7 @@ from agmo_bench.report.events import (
     movements,
 )
 from agmo_bench.report.figures import counted
-from agmo_bench.report.json_report import SCHEMA, Document, number
+from agmo_bench.report.json_report import SCHEMA, Document, metric_fields, number
 from agmo_bench.report.note import stamp
 from agmo_bench.report.report import TONES
 from agmo_bench.report.terminal import printable, table
@@ -23,6 +23,7 @@ from agmo_bench.report.trends import (
     TREND_COLUMNS,
     Overview,
     day_of,
+    headline_column,
     trend_cells,
     version_name,
     when,
@@ -34,12 +35,16 @@ _BARS, _MOST_MOVES = 30, 5
 
 
 class Listing(NamedTuple):
-    """A benchmark and its last runs, whose tables have not been read."""
+    """A benchmark and its last runs."""
 
     name: str | None
     has_baseline: bool
     total: int
     runs: Sequence[Run]
+    experiments: Collection[str]  # by their notes' names
+
+    def is_experiment(self, run: Run) -> bool:
+        return run.path is not None and run.path.name in self.experiments
 
 
 def chosen_series(all_series: Sequence[Series], glob: str | None) -> list[Series]:
@@ -65,6 +70,10 @@ def history_report(overview: Overview, chosen: Sequence[Series], name: str | Non
     span = f"{counted(len(overview.main), 'run')}, {day_of(overview.main[0])} to {day_of(overview.main[-1])}"
     if beside := [f"{branch} ({len(runs)})" for branch, runs in overview.branches.items()]:
         span += f"\nOn other branches, shown with --branch: {listed(beside, 5)}"
+    if overview.experiments:
+        span += (
+            f"\nLeft out, and shown by `list`: {counted(len(overview.experiments), 'experiment')}"
+        )
     events = events_in(chosen, {verdict.name: verdict.better for verdict, _ in pairs})
     steps = [
         line for event in events for line in _event_lines(event, forge_of(overview.runs), name)
@@ -140,43 +149,42 @@ def history_document(overview: Overview, glob: str | None, warnings: list[str]) 
     }
 
 
+def _listing_text(listing: Listing) -> str:
+    title = f"{listing.name or '(unnamed)'}: {counted(listing.total, 'run')}"
+    if not listing.has_baseline:
+        title += ", no baseline"
+    metric, values = headline_column(listing.runs)
+    rows = []
+    for run, value in zip(listing.runs, values, strict=True):
+        code = version_name(run) + (" experiment" if listing.is_experiment(run) else "")
+        note = run.path.stem if run.path else ""
+        rows.append([note, when(run), run.status or "", code, value, run.remark or ""])
+    header = ("Run", "Started", "Verdict", "Commit", printable(metric), "Remark")
+    return printable(title) + (f"\n{table(header, rows[::-1])}" if rows else "")
+
+
 def listing_report(listings: Sequence[Listing]) -> str:
-    blocks = []
-    for name, has_baseline, total, runs in listings:
-        title = f"{name or '(unnamed)'}: {counted(total, 'run')}{'' if has_baseline else ', no baseline'}"
-        rows = [
-            [
-                run.path.stem if run.path else "",
-                when(run),
-                run.status or "",
-                version_name(run),
-                run.remark or "",
-            ]
-            for run in reversed(runs)
-        ]
-        blocks.append(
-            printable(title)
-            + (
-                f"\n{table(('Run', 'Started', 'Verdict', 'Commit', 'Remark'), rows)}"
-                if rows
-                else ""
-            )
-        )
-    return "\n\n".join(blocks)
+    return "\n\n".join(map(_listing_text, listings))
 
 
 def listing_document(project: str, listings: Sequence[Listing]) -> Document:
-    def fields(run: Run) -> Document:
+    def fields(run: Run, listing: Listing) -> Document:
         return {
             "note": str(run.path),
             "started": started_text(run),
             "commit": run.commit,
             "status": run.status,
             "remark": run.remark,
+            "experiment": listing.is_experiment(run),
+            "headline": metric_fields(run.metrics[0]) if run.metrics else None,
         }
 
     benchmarks = [
-        {"name": name, "baseline": baseline, "runs": [fields(run) for run in runs]}
-        for name, baseline, _, runs in listings
+        {
+            "name": listing.name,
+            "baseline": listing.has_baseline,
+            "runs": [fields(run, listing) for run in listing.runs],
+        }
+        for listing in listings
     ]
     return {"schema": SCHEMA, "project": project, "benchmarks": benchmarks}

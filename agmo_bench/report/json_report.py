@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from agmo_bench.judge.summaries import growth_of, mean_changes
 from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import Comparison, Metric, Run, Verdict
 from agmo_bench.settings.place import Place
@@ -81,6 +82,10 @@ def comparison_document(
         "doubts": [doubt.sentence for doubt in comparison.doubts],
         "snapshot": comparison.run.about.snapshot or None,
         "run_count": comparison.run.evidence.runs,
+        "growth": {one.name: round(one.exponent, 6) for one in growth_of(comparison.verdicts)},
+        "mean_delta_pct": {
+            one.kind: round(one.percent, 6) for one in mean_changes(comparison.verdicts)
+        },
         "metrics": [_verdict_fields(verdict) for verdict in comparison.verdicts],
     } | ({"error": str(comparison.error)} if comparison.error else {})
 

@@ -113,9 +113,17 @@ class _Commands:
 def next_steps(
     comparison: Comparison, name: str | None = None, vault: str | None = None
 ) -> list[Step]:
-    """List the commands that follow from a verdict. `name` and `vault` are the flags' values."""
+    """List the commands that follow from a run. `name` and `vault` are the flags' values."""
+    steps = _steps_for_the_verdict(comparison, _Commands(comparison, name, vault))
+    snapshot = _short_id(comparison.run.about.snapshot)
+    if snapshot and comparison.run.dirty and not comparison.error:
+        purpose = "To have this code back later, in place of the working tree's"
+        steps.append(Step(purpose, f"git restore --source {snapshot} :/"))
+    return steps
+
+
+def _steps_for_the_verdict(comparison: Comparison, commands: _Commands) -> list[Step]:
     run = comparison.run
-    commands = _Commands(comparison, name, vault)
     is_of_two_commands = run.reference is not None and run.reference.commit is None
     if comparison.error or is_of_two_commands or run.evidence.is_new:
         return []

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from agmo_bench.judge.summaries import growth_of
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Judgement, Status
 from agmo_bench.report.escape import inline
 from agmo_bench.report.figures import counted, paired_against
@@ -11,6 +12,7 @@ from agmo_bench.report.next_steps import Step, next_steps
 from agmo_bench.report.obsidian import folded, quoted, report_markdown
 from agmo_bench.report.parameters import Family, families
 from agmo_bench.report.report import has_table, report_table, tally
+from agmo_bench.report.summaries import shown_growth
 from agmo_bench.report.verdict import VerdictSlots, verdict_slots
 from agmo_bench.units import comparable
 
@@ -34,10 +36,9 @@ def run_page(
         return Page(slots, {})
     steps = list(map(step_line, next_steps(comparison, name)))
     if steps and comparison.status == "no-baseline":
-        slots = slots._replace(
-            callout=slots.callout._replace(text=quoted("info", "No baseline yet", steps))
-        )
-    elif steps:
+        callout = quoted("info", "No baseline yet", [steps.pop(0)])
+        slots = slots._replace(callout=slots.callout._replace(text=callout))
+    if steps:
         lines = [f"- {step}" for step in steps] if len(steps) > 1 else steps
         slots = slots._replace(steps=slots.steps._replace(text=quoted("tip", "Next step", lines)))
     if has_table(comparison) and len(comparison.verdicts) > MOST_PLAIN_ROWS:
@@ -83,7 +84,8 @@ def _is_a_curve(family: Family) -> bool:
         for side in (one.verdict.current, one.verdict.baseline)
         if side
     )
-    compared = sum(one.verdict.delta is not None for one in members)
+    is_of_sizes = bool(growth_of([one.verdict for one in members]))
+    compared = sum(is_of_sizes or one.verdict.delta is not None for one in members)
     return compared in _POINTS and is_one_kind and is_drawable and not is_numbering
 
 
@@ -92,7 +94,9 @@ def _chart(comparison: Comparison) -> dict[str, bytes]:
     moved = [
         family for family in curves if any(one.verdict.status in _MOVED for one in family.members)
     ]
-    shown = moved[:_MOST_PANELS] or (curves if len(curves) <= _MOST_QUIET_PANELS else [])
+    growing = [family for family in curves if shown_growth([m.verdict for m in family.members])]
+    quiet = curves if len(curves) <= _MOST_QUIET_PANELS else []
+    shown = (moved or growing or quiet)[:_MOST_PANELS]
     if not shown:
         return {}
     from agmo_bench.report.parameter_chart import parameter_chart

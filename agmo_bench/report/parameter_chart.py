@@ -9,6 +9,7 @@ from agmo_bench.model import DOUBTFUL, FAILING, Status
 from agmo_bench.report import svg
 from agmo_bench.report.figures import counted
 from agmo_bench.report.parameters import Family
+from agmo_bench.report.summaries import growth_phrase, shown_growth
 from agmo_bench.report.tables import width
 from agmo_bench.units import convert, kind_of
 from agmo_bench.units.display import readable_unit
@@ -82,13 +83,15 @@ class _Panel:
 
     def draw(self, title: str) -> Iterator[str]:
         failing = sum(member.verdict.status in FAILING for member in self.members)
+        growths = shown_growth([member.verdict for member in self.members])
         facts = [
             "" if self._has_units_on_ticks else svg.shortened(self.unit, 10),
             "log scale" if self.is_log else "",
+            *(f"grows {growth_phrase(growth)}" for growth in growths[:1]),
         ]
         yield svg.text(self.edge, self.top - 24, title, "title")
         yield svg.text(self.edge, self.top - 9, ", ".join(filter(None, facts)))
-        if failing:
+        if failing and not growths:
             yield svg.text(self.right, self.top - 9, counted(failing, "regression"), "end bad")
         yield from self._axes()
         yield from self._lines()
@@ -163,5 +166,6 @@ def parameter_chart(shown: Sequence[Family], other_side: str) -> str:
         parts += _Panel(family, index % across * wide, index // across * _PANEL, wide).draw(title)
     y = height + 12
     parts += [svg.line(14, y - 4, 30, y - 4, "line"), svg.text(35, y, "this run")]
-    parts += [svg.line(100, y - 4, 116, y - 4, "base"), svg.text(121, y, other_side)]
+    if any(member.verdict.baseline for family in shown for member in family.members):
+        parts += [svg.line(100, y - 4, 116, y - 4, "base"), svg.text(121, y, other_side)]
     return svg.document(parts, height + 24, ", ".join(family.title for family in shown))

@@ -27,6 +27,8 @@ class Family(NamedTuple):
 
     @property
     def title(self) -> str:
+        if re.fullmatch(r"\w+=", self.before):  # of --each
+            return f"{self.after.strip()} by {self.before[:-1]}"
         return f"{self.before}N{self.after}"
 
 

@@ -36,6 +36,7 @@ from agmo_bench.report.figures import (
 from agmo_bench.report.next_steps import Step, advice, next_steps
 from agmo_bench.report.parameters import grouped
 from agmo_bench.report.sections import Callout, Section, Tone
+from agmo_bench.report.summaries import summary_lines
 
 TONES: dict[Status, Tone] = {
     **dict.fromkeys(FAILING, "danger"),
@@ -72,11 +73,12 @@ class Report(NamedTuple):
     warnings: Sequence[str] = ()
     checks: Sequence[Check] = ()
     next_step: str = ""
-    sections: Mapping[str, Section] = {}  # a suite's own, by their names in its template
+    sections: Mapping[str, Section] = {}  # a suite's or a ranking's own, by name
     verdicts: Sequence[Callout] = ()  # a suite's, on its variants
     steps: Sequence[Step] = ()
     causes: Section | None = None  # the functions that got slower
     pass_to_fail: Sequence[str] = ()  # a suite's cases, a line for each variant
+    lead: Callout | None = None  # a ranking, which comes before all else
 
 
 def failure_report(title: str, error: str) -> Report:
@@ -93,7 +95,10 @@ def comparison_report(
     """Say all that there is to say of a comparison. `name` and `vault` go into its next steps."""
     steps = next_steps(comparison, name, vault)
     has_no_baseline = comparison.status == "no-baseline"
-    first_step = " ".join(f"{step.purpose}: {step.command}" for step in steps)
+    next_step = advice(comparison)
+    if has_no_baseline and steps:
+        next_step = f"{steps[0].purpose}: {steps[0].command}"
+        steps = steps[1:]
     return Report(
         title,
         comparison.status,
@@ -110,8 +115,8 @@ def comparison_report(
             *(_check(verdict, comparison, strict) for verdict in comparison.verdicts),
             *(_doubt_check(doubt, strict) for doubt in comparison.doubts),
         ],
-        next_step=first_step if has_no_baseline else advice(comparison),
-        steps=() if has_no_baseline else steps,
+        next_step=next_step,
+        steps=steps,
         pass_to_fail=pass_to_fail(comparison),
     )
 
@@ -180,7 +185,7 @@ def pass_to_fail(comparison: Comparison) -> list[str]:
 def footnotes(comparison: Comparison) -> list[str]:
     """Say what the verdicts rest on, and how to read their table."""
     run = comparison.run
-    notes = []
+    notes = summary_lines(comparison.verdicts)
     if paired_against(comparison):
         notes.append(
             "Delta is the median of the pairs' changes, so it may differ from the two medians beside it."

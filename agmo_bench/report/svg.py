@@ -21,7 +21,7 @@ text{font:11px Inter,system-ui,"Segoe UI","Apple SD Gothic Neo","Noto Sans CJK K
 .line{fill:none;stroke:var(--line);stroke-width:1.6;stroke-linejoin:round}.dot{fill:var(--line)}
 .limit{stroke:var(--bad);stroke-width:1.2}.step{stroke:var(--ink);opacity:.55}.machine{stroke:var(--odd);stroke-dasharray:1.5 2.5}
 .bad{fill:var(--bad)}.good{fill:var(--good)}.odd{fill:var(--odd)}.ink{fill:var(--ink)}
-.plain{fill:var(--soft);opacity:.6}.other{fill:#9468dd}
+.plain{fill:var(--soft);opacity:.6}.other{fill:#9468dd}.whisker{stroke:var(--ink);stroke-width:1.5}
 """
 
 

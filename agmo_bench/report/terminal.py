@@ -68,8 +68,12 @@ def _line(callout: Callout) -> str:
 
 def report_text(report: Report) -> str:
     """The verdict comes last, where the eye is. The warnings and the error go to stderr."""
-    ending = f"{report.headline[:1].upper()}{report.headline[1:]}. {report.next_step}".strip()
+    headline = report.headline
+    if report.lead is None:  # whose labels stay as they were typed
+        headline = headline[:1].upper() + headline[1:]
+    ending = printable(f"{headline}. {report.next_step}").strip()
     parts = [
+        _block(report.lead) if report.lead and not report.error else "",
         *map(section_text, report.sections.values()),
         "\n".join(map(_line, report.verdicts)),
         *map(_block, report.alarms[:_MOST_BLOCKS]),
@@ -77,7 +81,10 @@ def report_text(report: Report) -> str:
         "\n".join(
             filter(
                 None,
-                [section_text(report.table), *(style(note, dim=True) for note in report.footnotes)],
+                [
+                    section_text(report.table),
+                    *(style(printable(note), dim=True) for note in report.footnotes),
+                ],
             )
         ),
         "\n".join(map(printable, report.pass_to_fail)),

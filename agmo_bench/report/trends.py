@@ -13,7 +13,7 @@ from agmo_bench.history.series import Series, build_series
 from agmo_bench.history.verdicts import PastVerdicts
 from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import DEFAULT_THRESHOLD, WORST_FIRST, Baseline, Comparison, Run, Verdict
-from agmo_bench.report.figures import NOTHING, amount, shown, shown_delta
+from agmo_bench.report.figures import NOTHING, amount, shown, shown_delta, shown_value
 from agmo_bench.units import convert
 from agmo_bench.units.display import sensible_unit
 
@@ -44,6 +44,7 @@ class Overview:
     comparison: Comparison | None  # None where that run is unreadable, or there is none
     problem: str | None = None  # why it is unreadable
     baseline: Baseline | None = None
+    experiments: Sequence[Run] = ()  # the runs of uncommitted work that was given up
 
     @cached_property
     def series(self) -> list[Series]:
@@ -63,8 +64,9 @@ class Overview:
     @cached_property
     def branches(self) -> dict[str, list[Run]]:
         """The runs beside the main line. The branch that was measured last comes first."""
-        main, found = set(map(id, self.main)), defaultdict(list)
-        beside = (run for run in self.runs if id(run) not in main)
+        elsewhere = set(map(id, (*self.main, *self.experiments)))
+        found = defaultdict(list)
+        beside = (run for run in self.runs if id(run) not in elsewhere)
         for run in sorted(
             beside, key=lambda run: run.started.timestamp() if run.started else 0, reverse=True
         ):
@@ -120,6 +122,15 @@ def trend_cells(verdict: Verdict, series: Series | None, most_bars: int) -> list
         delta,
         sparkline(series.values, most_bars) if series else "",
     ]
+
+
+def headline_column(runs: Sequence[Run]) -> tuple[str, list[str]]:
+    """Name one metric to tell runs apart by, and give its value in each: the last run's first."""
+    names = [metric.name for run in runs[-1:] for metric in run.metrics[:1]]
+    if not names:
+        return "", [""] * len(runs)
+    found = (next((one for one in run.metrics if one.name == names[0]), None) for run in runs)
+    return names[0], list(map(shown_value, found))
 
 
 def short_commit(run: Run) -> str:

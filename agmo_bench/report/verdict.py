@@ -27,6 +27,7 @@ from agmo_bench.report.report import (
 )
 from agmo_bench.report.sections import Tone
 from agmo_bench.report.slots import Slot
+from agmo_bench.report.summaries import summary_lines
 
 JUDGEMENT_START = "<!-- agmo-bench "
 _MOST_FINDINGS = 5
@@ -108,13 +109,17 @@ def _title(comparison: Comparison, other_side: str) -> tuple[Tone, str]:
 def _grounds(comparison: Comparison, judgement: Judgement) -> str:
     threshold = f"Threshold: {shown_threshold(Threshold(comparison.threshold))}, unless the baseline sets a metric's own."
     paragraphs = [
-        " ".join([threshold, *footnotes(comparison)])
+        " ".join([threshold, *map(inline, footnotes(comparison))])
         if comparison.baseline
-        else "Nothing was compared."
+        else " ".join(["Nothing was compared.", *map(inline, summary_lines(comparison.verdicts))])
     ]
     paragraphs += [f"⚠ {inline(warning)}" for warning in comparison.remarks]
+    return "\n\n".join([*paragraphs, judgement_comment(judgement)])
+
+
+def judgement_comment(judgement: Judgement) -> str:
     fields = json.dumps(judgement._asdict() | {"threshold": str(judgement.threshold)})
-    return "\n\n".join([*paragraphs, f"{JUDGEMENT_START}{fields.replace('>', '')} -->"])
+    return f"{JUDGEMENT_START}{fields.replace('>', '')} -->"
 
 
 class VerdictSlots(NamedTuple):

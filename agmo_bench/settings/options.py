@@ -7,7 +7,17 @@ imports nothing heavy.
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-from agmo_bench.settings.values import Choice, Range, percentage, seconds, size, switch, text, texts
+from agmo_bench.settings.values import (
+    Choice,
+    Range,
+    parameters,
+    percentage,
+    seconds,
+    size,
+    switch,
+    text,
+    texts,
+)
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -71,6 +81,10 @@ class Benchmark(NamedTuple):
 
     command: str = ""
     cwd: "Path | None" = None  # set where the command is the settings file's
+    each: Annotated[
+        Sequence[str],
+        Option(RUNNING, parameters, "NAME=A,B", "Run once for each value, in place of {NAME}."),
+    ] = ()
     setup: Annotated[
         str | None, Option(RUNNING, text, "CMD", "Run once first, on each side; a build, say.")
     ] = None
@@ -175,11 +189,17 @@ class Profiling(NamedTuple):
     """Whether a regression is explained, and how."""
 
     explain: Annotated[bool, _toggle(CAUSE, "Go on to name the functions that got slower.")] = False
+    memory: Annotated[
+        bool | None,
+        _toggle(CAUSE, "Profile memory in place of time.  [default: if that is what regressed]"),
+    ] = None
     profiler: Annotated[
         str | None,
         Option(
             CAUSE,
-            Choice(("py-spy", "node", "perf", "callgrind")),
+            Choice(
+                ("py-spy", "node", "perf", "callgrind", "memray", "node-heap", "go-heap", "massif")
+            ),
             None,
             "The profiler.  [default: chosen from the command]",
         ),

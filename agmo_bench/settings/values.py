@@ -58,6 +58,21 @@ def texts(value: object) -> tuple[str, ...]:
     return tuple(items)
 
 
+def parameter(value: object) -> str:
+    """Read NAME=A,B,C."""
+    name, _, listed = text(value).partition("=")
+    values = [one.strip() for one in listed.split(",")]
+    if not name.isidentifier() or not all(values) or not listed.isprintable():
+        raise ValueError(f"{value!r} is not a name with its values, such as n=10,100,1000.")
+    if len(set(values)) < len(values):
+        raise ValueError(f"{value!r} has a value twice.")
+    return f"{name}={','.join(values)}"
+
+
+def parameters(value: object) -> tuple[str, ...]:
+    return tuple(map(parameter, texts(value)))
+
+
 def _figure(value: object) -> str:
     if type(value) not in (int, float, str):
         raise ValueError("it must be a number, or one with its unit in quotes.")

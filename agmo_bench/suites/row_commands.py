@@ -2,10 +2,9 @@
 
 import re
 
+from agmo_bench.shell import open_at_end
 from agmo_bench.suites.rows import PLACEHOLDER, Row, unescaped
 
-_TOKEN = re.compile(r"""\\.|\$\(|[()"'`]""", re.DOTALL)
-_CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")", "$(": ")"}
 _BEFORE_A_PROGRAM = re.compile(
     r"(?:\b(?:(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby)(?: +-\w+)* +-\w*[ce]|\beval|\bawk) +$"
 )
@@ -15,21 +14,6 @@ _UNQUOTABLE = (
     r"\(\(.*?\)\)",  # arithmetic, in which bash runs what a variable holds
     r"\[\[ [^]]* -(?:eq|ne|lt|le|gt|ge) [^]]*\]\]",
 )
-
-
-def _open_at_end(text: str) -> list[re.Match[str]]:
-    """The quotes and brackets that shell text leaves open, outermost first."""
-    opened: list[re.Match[str]] = []
-    position = 0
-    while token := _TOKEN.search(text, position):
-        inside, position = opened[-1][0] if opened else "", token.end()
-        if inside and token[0] == _CLOSERS[inside]:
-            opened.pop()
-        elif inside == "'":
-            position = token.start() + 1  # here not even a backslash is special
-        elif token[0] in _CLOSERS and not (inside == '"' and token[0] in "'("):
-            opened.append(token)
-    return opened
 
 
 def with_variables(template: str, row: Row) -> tuple[str, dict[str, str]]:
@@ -45,7 +29,7 @@ def with_variables(template: str, row: Row) -> tuple[str, dict[str, str]]:
             return found[0]
         if (name := row.column_in(found)) is None:
             return unescaped(found)
-        opened = _open_at_end(before)
+        opened = open_at_end(before)
         is_in_a_program = any(_BEFORE_A_PROGRAM.search(before[: one.start()]) for one in opened)
         if is_in_a_program or any(start < found.start() < end for start, end in unquotable):
             raise ValueError(

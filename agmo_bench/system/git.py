@@ -177,6 +177,15 @@ def renamed_files(top: Path, *commits: str) -> dict[str, str]:
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
+def is_in_a_virtual_environment(path: Path, top: Path) -> bool:
+    return any((top / folder / "pyvenv.cfg").exists() for folder in path.relative_to(top).parents)
+
+
+def is_foreign(path: Path, top: Path) -> bool:
+    """Whether a file is none of the project's own: git ignores it, or should."""
+    return is_in_a_virtual_environment(path, top) or is_ignored(path, top)
+
+
 def is_ignored(path: Path, top: Path) -> bool:
     return ask("check-ignore", "--quiet", "--", str(path), cwd=top) is not None
 

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import zlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -40,6 +41,9 @@ def take(top: Path, named: Collection[str] = (), vault: Path | None = None) -> s
     try:
         changed = git.changed_files(top, "HEAD")
         untracked = git.untracked_files(top, vault)
+        untracked = [
+            name for name in untracked if not git.is_in_a_virtual_environment(top / name, top)
+        ]
         if len(untracked) > _MOST_UNTRACKED:
             untracked = [name for name in untracked if name in named]
         names = [name for name in changed if not (vault and (top / name).is_relative_to(vault))]
@@ -50,6 +54,17 @@ def take(top: Path, named: Collection[str] = (), vault: Path | None = None) -> s
         return _commit(top, "HEAD", ("--add", "--remove", "--replace", "-z", "--stdin"), paths)
     except (git.GitFailed, OSError):
         return None
+
+
+def digest_of_changes(top: Path, vault: Path) -> str:
+    """Give what tells one set of uncommitted changes to tracked files from another."""
+    digest = 0
+    for name in git.changed_files(top, "HEAD"):
+        path = top / name
+        if not path.is_relative_to(vault):
+            content = git.ask("hash-object", "--", name, cwd=top) if path.is_file() else None
+            digest = zlib.crc32(f"{name} {content}\n".encode(errors="replace"), digest)
+    return f"{digest:08x}"
 
 
 def with_files_of(top: Path, revision: str, other: str, names: Sequence[str]) -> str:

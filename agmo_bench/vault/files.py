@@ -46,7 +46,17 @@ def make_folder(folder: Path, vault: Path) -> None:
             f"{folder} leads out of the vault through a symbolic link. Replace the link with a folder."
         )
     for part in reversed([folder, *folder.parents][: len(folder.relative_to(vault).parts)]):
-        part.mkdir(exist_ok=True)
+        if not part.is_dir():
+            part.mkdir(exist_ok=True)
+            _give_to_the_folders_owner(part)
+
+
+def _give_to_the_folders_owner(path: Path) -> None:
+    """Keep a call under sudo from leaving files in the vault that its user cannot change."""
+    if "SUDO_UID" in os.environ:
+        folder = path.parent.stat()
+        with suppress(OSError):
+            os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
 
 
 @contextmanager
@@ -60,6 +70,7 @@ def _staged(folder: Path, vault: Path, content: str | bytes | Iterable[bytes]) -
             file.writelines([chunks] if isinstance(chunks, bytes) else chunks)
             file.flush()
             os.fsync(file.fileno())
+        _give_to_the_folders_owner(temporary)
         yield temporary
     finally:
         temporary.unlink(missing_ok=True)

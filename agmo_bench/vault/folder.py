@@ -141,7 +141,7 @@ class Folder:
         return [Folder(replace(self.place, name=name)) for name in names]
 
     def find(self, reference: str) -> Path:
-        """A note's name without `.md`, a path, or a branch, tag or commit, which stands for its latest run."""
+        """A note's name without `.md`, a path, or a branch, tag, commit or remark, which stands for its latest run."""
         name = reference.removesuffix(".md") + ".md"
         given, ours = Path(name).expanduser(), [self.path / name, self.path / "_baselines" / name]
         for path in [given, *ours] if os.sep in reference else [*ours, given]:
@@ -152,7 +152,7 @@ class Folder:
         if (path := Path(reference).expanduser()).is_file():
             return path.absolute()
         raise BenchError(
-            f"There is no note {reference!r} in {self.path}, nor a run of such a branch, tag or commit. "
+            f"There is no note {reference!r} in {self.path}, nor a run with such a branch, tag, commit or remark. "
             "Give a note's name without .md, or a path; `agmo-bench backfill` measures past commits."
         )
 
@@ -199,11 +199,10 @@ class Folder:
     def make(self) -> None:
         """The hub is made together with the project's folder, unless that is shared."""
         vault, project = self.place.vault, self.place.project
-        with suppress(FileExistsError):
-            (vault / project).mkdir()
-            if not self.place.shared:
-                self.make_hub()
+        is_new = not os.path.lexists(vault / project)
         files.make_folder(self.path, vault)
+        if is_new and not self.place.shared:
+            self.make_hub()
 
     def make_hub(self) -> None:
         files.replace(self.place.hub, self.place.vault, hub_note(self.place.project), was=None)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agmo_bench.errors import NoteError
-from agmo_bench.history.timeline import Entry
+from agmo_bench.history.timeline import Entry, entry_of
 from agmo_bench.judge.samples import harness_noise
 from agmo_bench.model import About, Baseline, CaseScore, Judgement, Metric, Run, Source
 from agmo_bench.report.sources import evidence_fields
@@ -58,11 +58,7 @@ def _entry(path: Path) -> Entry | None:
     run = run_in(path)
     if run is None or run.started is None:
         return None
-    committed = run.committed.timestamp() if run.committed else None
-    return Entry(
-        path.name, run.started.timestamp(), run.commit, committed, run.branch, run.tag, run.dirty, run.backfilled,
-        run.about.default_branch,
-    )  # fmt: skip
+    return entry_of(run, path.name)
 
 
 def _version(path: str, kept: str | None = None) -> str | None:

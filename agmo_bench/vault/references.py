@@ -1,4 +1,4 @@
-"""The run that a branch, tag or commit stands for."""
+"""The run that a branch, a tag, a commit or a remark stands for."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ def latest_at(reference: str, entries: Sequence[Entry]) -> Entry | None:
         return ([entry for entry in runs if not entry.dirty] or runs)[
             -1
         ]  # uncommitted changes are not that commit
-    return None
+    return next((entry for entry in reversed(entries) if entry.remark == reference), None)
 
 
 def _meanings(reference: str, entries: Sequence[Entry]) -> Iterator[list[Entry]]:

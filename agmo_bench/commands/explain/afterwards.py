@@ -1,11 +1,13 @@
 """--explain, after a run or a bisection. What was found stands, even where it cannot be explained."""
 
+from collections.abc import Sequence
+
 from agmo_bench.commands.explain.job import explain_revisions
 from agmo_bench.commands.explain.saving import save_explanation
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.measure.revisions import repository
-from agmo_bench.model import Comparison, Run
+from agmo_bench.model import Comparison, Run, Verdict
 from agmo_bench.report.comparisons import Search
 from agmo_bench.report.explanation import Explanation
 from agmo_bench.report.next_steps import good_code
@@ -14,12 +16,19 @@ from agmo_bench.system import git
 
 
 def _attempt(
-    options: Options, good: str, bad: str | None, run: Run | None, context: Context
+    options: Options,
+    good: str,
+    bad: str | None,
+    suspects: Sequence[Verdict],
+    run: Run | None,
+    context: Context,
 ) -> Explanation | None:
     context.say("Profiling both sides, to explain the regression.")
     try:
         good = git.resolve(good, repository(context))
-        explanation = explain_revisions(options.benchmark, options.profiling, good, bad, context)
+        explanation = explain_revisions(
+            options.benchmark, options.profiling, (good, bad), context, suspects
+        )
         return (
             explanation if options.output.no_save else save_explanation(explanation, run, context)
         )
@@ -32,7 +41,9 @@ def explain_run(comparison: Comparison, options: Options, context: Context) -> E
     for worst in comparison.having("regression")[:1]:
         source = good_code(comparison, worst)
         if good := source.snapshot or source.commit:
-            return _attempt(options, good, None, comparison.run, context)
+            return _attempt(
+                options, good, None, comparison.having("regression"), comparison.run, context
+            )
         context.warn(
             "The regression was not explained, as the baseline records no commit. Use `explain --good REV`."
         )
@@ -41,4 +52,6 @@ def explain_run(comparison: Comparison, options: Options, context: Context) -> E
 
 def explain_search(search: Search, options: Options, context: Context) -> Explanation | None:
     """Against the parent of the first commit that may be bad."""
-    return _attempt(options, f"{search.candidates[0]}^", search.candidates[-1], None, context)
+    bad = search.candidates[-1]
+    suspects = [probe.worst for probe in search.probes if probe.commit == bad and probe.worst]
+    return _attempt(options, f"{search.candidates[0]}^", bad, suspects, None, context)

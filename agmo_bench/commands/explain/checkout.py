@@ -34,7 +34,9 @@ class Checkout:
         self.lines_of: dict[Function, set[range]] = defaultdict(
             set
         )  # of the functions that were seen
-        self.code, self._function = cache(self._read), cache(self._identify)
+        self.code = cache(self._read)
+        self._function = cache(self._identify)
+        self._is_foreign = cache(self._look_up_foreign)
 
     def _read(self, file: str) -> Code:
         """By its name on the new side. Empty for one that is missing, or is a program."""
@@ -55,9 +57,14 @@ class Checkout:
         path = (self._folder / file).resolve()
         return path.relative_to(self.top).as_posix() if path.is_relative_to(self.top) else None
 
+    def _look_up_foreign(self, file: str) -> bool:
+        return file not in self._tracked and git.is_foreign(self.top / file, self.top)
+
     def _identify(self, frame: Frame) -> Function:
         file = self._own_file(frame.file)
-        if file is None or (not frame.line and _OF_A_RUNTIME.match(frame.name)):
+        # Without a line, the file is the program itself, which is built from the project's code.
+        is_foreign = file is not None and frame.line and self._is_foreign(file)
+        if file is None or is_foreign or (not frame.line and _OF_A_RUNTIME.match(frame.name)):
             installed = _INSTALLED.fullmatch(frame.file)
             library = installed[1] if installed else frame.file.rpartition("/")[2]
             return Function(self._shown(frame.name or "(anonymous)"), self._shown(library))

@@ -17,21 +17,16 @@ from agmo_bench.vault.folder import shared_stem
 from agmo_bench.vault.rewrite.note import rewrite
 
 
-def regressed_run(explanation: Explanation, context: Context) -> Run | None:
-    """The latest run, if it is the one that is explained."""
-    for run in context.folder.entries(last=1)[-1:]:
-        is_same = run.command == explanation.command and run.commit == explanation.bad
-        if is_same and run.status == "regression" and not context.place.shared:
-            return run
-    return None
-
-
 def save_explanation(explanation: Explanation, run: Run | None, context: Context) -> Explanation:
     stem, gains = shared_stem(explanation.started, machine.host()), explanation.gains
     attachments = {
-        f"{stem}-flame.svg": flame_graph(gains, "Where the time goes now").encode(),
-        f"{stem}-before.folded.txt": folded_stacks(gains.before).encode(errors="replace"),
-        f"{stem}-after.folded.txt": folded_stacks(gains.after).encode(errors="replace"),
+        f"{stem}-flame.svg": flame_graph(gains, explanation.unit == "bytes").encode(),
+        f"{stem}-before.folded.txt": folded_stacks(gains.before, explanation.unit).encode(
+            errors="replace"
+        ),
+        f"{stem}-after.folded.txt": folded_stacks(gains.after, explanation.unit).encode(
+            errors="replace"
+        ),
     }
     text = explanation_note(explanation, context.place, list(attachments))
     note = save_comparison(Draft(text, attachments), "explain", context)

@@ -8,21 +8,44 @@ from typing import NamedTuple
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Profile
 from agmo_bench.measure.observers import Observer
-from agmo_bench.measure.profilers import callgrind, node, perf, py_spy
+from agmo_bench.measure.profilers import callgrind, go_heap, massif, memray, node, perf, py_spy
 from agmo_bench.shell import names_in
+
+_CPU_TIME = "the mean CPU time of one run, with the machine's drift between the sides taken out"
+_AT_THE_PEAK = "the memory that a function holds when the heap is at its peak"
+_AT_THE_END = "the memory that a function still holds at the end"
+_ALLOCATED = "all the memory that a function allocates, whether or not it is freed again"
 
 
 class Profiler(NamedTuple):
     name: str
     observe: Observer[Profile]
+    figure: str = _CPU_TIME  # what it gives for a function
     is_exact: bool = False  # it counts, so the rounds hardly differ
+    is_of_memory: bool = False
 
 
 PY_SPY = Profiler("py-spy", py_spy.profiled)
 NODE = Profiler("node", node.profiled)
 PERF = Profiler("perf", perf.profiled)
-CALLGRIND = Profiler("callgrind", callgrind.profiled, is_exact=True)
-PROFILERS = {profiler.name: profiler for profiler in (PY_SPY, NODE, PERF, CALLGRIND)}
+CALLGRIND = Profiler(
+    "callgrind", callgrind.profiled, "a time, estimated from a count of instructions", is_exact=True
+)
+MASSIF = Profiler("massif", massif.profiled, _AT_THE_PEAK, is_exact=True, is_of_memory=True)
+# Of two with one name, the second is tried where the first finds nothing.
+PROFILERS = (
+    PY_SPY,
+    NODE,
+    PERF,
+    CALLGRIND,
+    MASSIF,
+    Profiler("memray", memray.at_the_peak, _AT_THE_PEAK, is_exact=True, is_of_memory=True),
+    Profiler("memray", memray.held, _AT_THE_END, is_exact=True, is_of_memory=True),
+    Profiler("node-heap", node.held, _AT_THE_END, is_of_memory=True),
+    Profiler("node-heap", node.allocated, _ALLOCATED, is_of_memory=True),
+    Profiler("go-heap", go_heap.held, _AT_THE_END, is_of_memory=True),
+    Profiler("go-heap", go_heap.allocated, _ALLOCATED, is_of_memory=True),
+)
 
 # By a program's or a file's name.
 _SIGNS = (
@@ -69,11 +92,20 @@ def guessed(command: str, folder: Path) -> Profiler:
     return PERF
 
 
-def chosen(name: str | None, command: str, folder: Path) -> tuple[Profiler, str]:
-    """With why it stands in for another, if it does."""
-    profiler = PROFILERS[name] if name else guessed(command, folder)
-    if profiler is not PERF or not (refusal := perf.refusal()):
-        return profiler, ""
+def _for_memory(command: str, folder: Path) -> str:
+    of_time = guessed(command, folder)
+    if of_time is PERF:
+        return "go-heap" if perf.is_go_module(folder) else "massif"
+    return "memray" if of_time is PY_SPY else "node-heap"
+
+
+def chosen(
+    name: str | None, command: str, folder: Path, of_memory: bool = False
+) -> tuple[list[Profiler], str]:
+    """List the profilers to try in turn. If one stands in for another, say why."""
+    wanted = name or (_for_memory(command, folder) if of_memory else guessed(command, folder).name)
+    if wanted != PERF.name or not (refusal := perf.refusal()):
+        return [profiler for profiler in PROFILERS if profiler.name == wanted], ""
     if name or not callgrind.is_installed():
         raise BenchError(f"{refusal} Or install valgrind, and use --profiler callgrind.")
-    return CALLGRIND, refusal
+    return [CALLGRIND], refusal

@@ -15,9 +15,12 @@ def run(report: str, arguments: list[str]) -> None:
     for saved, stream in ((3, 1), (4, 2)):
         posix.dup2(saved, stream)
         posix.close(saved)
+    environment = dict(posix.environ)
+    if user := environment.pop(b"AGMO_SUDO_UID", None):
+        environment[b"SUDO_UID"] = user
     started = time.perf_counter()
     child = posix.posix_spawn(
-        arguments[0], arguments, posix.environ, setsigdef=(_BROKEN_PIPE, _FILE_TOO_LARGE)
+        arguments[0], arguments, environment, setsigdef=(_BROKEN_PIPE, _FILE_TOO_LARGE)
     )
     _, status, usage = posix.wait4(child, 0)
     wall, code = time.perf_counter() - started, posix.waitstatus_to_exitcode(status)

@@ -1,9 +1,9 @@
-"""JavaScript, by V8's own CPU profile of every Node process of the command."""
+"""JavaScript, by V8's own CPU or heap profile of every Node process of the command."""
 
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Frame, Profile, summed
 from agmo_bench.measure.observers import Runner
-from agmo_bench.measure.profilers.wrapping import in_cpu_time, scratch
+from agmo_bench.measure.profilers.wrapping import HEAP_SAMPLE, in_cpu_time, scratch
 from agmo_bench.system.process import Command, Finished
 
 _SAMPLE = 0.001  # seconds, which is V8's default
@@ -48,24 +48,62 @@ def _stacks(profile: dict[str, Any]) -> Iterator[tuple[tuple[Frame, ...], float]
         pending += [(child, stack) for child in nodes[at].get("children", ())]
 
 
-def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def _heap_stacks(profile: dict[str, Any]) -> Iterator[tuple[tuple[Frame, ...], float]]:
+    pending: list[tuple[dict[str, Any], tuple[Frame, ...]]]
+    pending = [(child, ()) for child in profile["head"]["children"]]
+    while pending:
+        node, callers = pending.pop()
+        stack = (*callers, _frame(node["callFrame"]))
+        if node["selfSize"]:
+            yield stack, node["selfSize"]
+        pending += [(child, stack) for child in node["children"]]
+
+
+def _run_hooked(command: Command, run: Runner, kind: str) -> tuple[Finished, list[dict[str, Any]]]:
+    hook = json.dumps(str(_HOOK), ensure_ascii=False)
     with scratch() as folder:
-        options = f"--require {json.dumps(str(_HOOK), ensure_ascii=False)} {os.environ.get('NODE_OPTIONS', '')}"
-        finished = run(
-            command._replace(
-                env={**command.env, "NODE_OPTIONS": options, "AGMO_PROFILES": str(folder)}
-            )
-        )
-        try:
-            profiles = [json.loads(file.read_bytes()) for file in folder.glob("*.cpuprofile")]
-        except ValueError:
-            raise BenchError(
-                "A Node process was still writing its profile. End the command with `wait`."
-            ) from None
+        env = {
+            "NODE_OPTIONS": f"--require {hook} {os.environ.get('NODE_OPTIONS', '')}",
+            "AGMO_PROFILES": str(folder),
+            "AGMO_PROFILE": kind,
+            "AGMO_HEAP_SAMPLE": str(HEAP_SAMPLE),
+        }
+        finished = run(command._replace(env={**command.env, **env}))
+        profiles = [json.loads(file.read_bytes()) for file in folder.glob("*.json")]
     if not profiles:
         raise BenchError(
             "No Node process left a profile. It must end by itself, and the command must not replace $NODE_OPTIONS. "
             "If the program is not Node, choose another --profiler."
         )
-    stacks = summed(stack for profile in profiles for stack in _stacks(profile))
+    return finished, profiles
+
+
+def _without_the_hook(
+    stacks: Iterable[tuple[tuple[Frame, ...], float]],
+) -> dict[tuple[Frame, ...], float]:
+    """Leave out the saving of a profile."""
+    return summed(
+        (stack, weight)
+        for stack, weight in stacks
+        if not any(frame.name == "save" and frame.file == str(_HOOK) for frame in stack)
+    )
+
+
+def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+    finished, profiles = _run_hooked(command, run, "time")
+    stacks = _without_the_hook(stack for profile in profiles for stack in _stacks(profile))
     return finished, in_cpu_time(stacks, _SAMPLE, finished.wall_ns / 1e9, finished.cpu_ns / 1e9)
+
+
+def _heap_profiled(command: Command, run: Runner, kind: str) -> tuple[Finished, Profile]:
+    finished, profiles = _run_hooked(command, run, kind)
+    stacks = _without_the_hook(stack for profile in profiles for stack in _heap_stacks(profile))
+    return finished, Profile(stacks, HEAP_SAMPLE)
+
+
+def held(command: Command, run: Runner) -> tuple[Finished, Profile]:
+    return _heap_profiled(command, run, "held")
+
+
+def allocated(command: Command, run: Runner) -> tuple[Finished, Profile]:
+    return _heap_profiled(command, run, "allocated")

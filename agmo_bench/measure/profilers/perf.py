@@ -65,18 +65,30 @@ def _samples(script: str, helper: int) -> Counter[tuple[Address, ...]]:
     return samples
 
 
+def is_go_module(folder: Path) -> bool:
+    here = folder.absolute()
+    return any((parent / "go.mod").exists() for parent in (here, *here.parents))
+
+
+def _go_flags() -> str:
+    """Ask Go for its flags, since setting the variable hides those of `go env -w`."""
+    if not shutil.which("go"):
+        return os.environ.get("GOFLAGS", "")
+    asked = subprocess.run(["go", "env", "GOFLAGS"], capture_output=True, text=True, check=False)
+    return asked.stdout.strip()
+
+
 def _keeping_go_programs(command: Command, folder: Path) -> Command:
     """With their debug information, and after they end. Neither a program nor a test's result comes from the cache."""
     tool = folder / "unstripped"
     tool.write_text(_UNSTRIPPED)
     tool.chmod(0o700)
-    flags = f"-work -count=1 -ldflags=-w=false -toolexec={tool} {os.environ.get('GOFLAGS', '')}"
+    flags = f"-work -count=1 -ldflags=-w=false -toolexec={tool} {_go_flags()}"
     return command._replace(env={**command.env, "GOFLAGS": flags, "GOTMPDIR": str(folder)})
 
 
 def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
-    here = (command.cwd or Path()).absolute()
-    is_go = any((folder / "go.mod").exists() for folder in (here, *here.parents))
+    is_go = is_go_module(command.cwd or Path())
     with scratch() as folder:
         data = folder / "perf.data"
         command = _keeping_go_programs(command, folder) if is_go else command

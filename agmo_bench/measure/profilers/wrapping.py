@@ -1,5 +1,6 @@
 """What profilers share: a folder for their files, a command run under them, and time that they did not see."""
 
+import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +16,8 @@ from agmo_bench.system.process import Command, Finished
 # The profiler's own words go to a log, and the exit code is the command's, whatever the profiler returns.
 _AROUND = 'folder=$1; shift; "$@" 3>&1 4>&2 >"$folder/log" 2>&1; read -r code _ <"$folder/usage" 2>&-; exit "${code:-0}"'
 _LEAST_SEEN = 0.6
+SMALL_BLOCK = 64  # bytes; what a sample weighs where every allocation is seen
+HEAP_SAMPLE = 4096  # bytes between the samples of a sampling heap profiler
 
 
 class Usage(NamedTuple):
@@ -35,11 +38,10 @@ def run_under(
     """`output` is the file that the profiler writes, in a scratch folder."""
     usage, inside = output.with_name("usage"), Path(__file__).with_name("inside.py")
     around = ("/bin/sh", "-c", _AROUND, "sh", str(output.parent))
-    finished = run(
-        command._replace(
-            wrapper=(*around, *profiler, sys.executable, "-I", "-S", str(inside), str(usage))
-        )
-    )
+    wrapper = (*around, *profiler, sys.executable, "-I", "-S", str(inside), str(usage))
+    # Under sudo, py-spy would run the command as the user, who cannot use our folders.
+    hidden = {"SUDO_UID": None, "AGMO_SUDO_UID": os.environ.get("SUDO_UID")}
+    finished = run(command._replace(wrapper=wrapper, env={**command.env, **hidden}))
     if not usage.exists() or not output.exists():
         said = " ".join(output.with_name("log").read_text(errors="replace").split())[-400:]
         raise BenchError(

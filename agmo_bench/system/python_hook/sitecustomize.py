@@ -113,3 +113,5 @@ for _index, _entry in enumerate(sys.path):
         sys.path[_index] = _on_this_side(_real)
 sys.meta_path.insert(0, _Finder())  # type: ignore[arg-type]
 _run_the_hidden_sitecustomize()
+if "AGMO_HEAP_PROFILES" in os.environ:
+    __import__("agmo_heap").start_anew()
