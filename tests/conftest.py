@@ -9,5 +9,5 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def shop(tmp_path):
-    return Shop(tmp_path)
+def shop(tmp_path, request):
+    return Shop(tmp_path, uses_processes=bool(request.node.get_closest_marker("process")))

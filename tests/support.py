@@ -1,4 +1,4 @@
-"""A project called shop, with a home and a vault of its own, that drives the real command."""
+"""A project called shop, with a home and a vault of its own, that drives the command line."""
 
 import datetime
 import json
@@ -9,10 +9,12 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
+from in_process import in_process
 
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import extract
@@ -23,7 +25,8 @@ BIN = Path(sys.executable).parent
 
 
 class Shop:
-    def __init__(self, root):
+    def __init__(self, root, uses_processes=False):
+        self.uses_processes = uses_processes
         self.root = root = root.resolve()
         self.home, self.vault, self.cwd = root / "home", root / "vault", root / "shop"
         for folder in (self.home, self.vault, self.cwd, root / "tmp"):
@@ -44,6 +47,11 @@ class Shop:
         }
 
     def __call__(self, *arguments, stdin="", **options):
+        """Run the command line in this process, unless the test needs a real one."""
+        needs_a_process = options.keys() - {"cwd", "env", "timeout"} or self.uses_processes
+        if not needs_a_process and threading.current_thread() is threading.main_thread():
+            cwd = options.get("cwd", self.cwd)
+            return in_process(list(map(str, arguments)), stdin, cwd, options.get("env", self.env))
         done = subprocess.run(
             ["agmo-bench", *map(str, arguments)],
             **{"cwd": self.cwd, "env": self.env, "timeout": 120} | options,

@@ -58,6 +58,13 @@ def scripts_of(file, job):
     return "\n".join(main[1:]), "\n".join(after)
 
 
+def site_script(file):
+    if file == "gitlab.yml":
+        return scripts_of(file, "pages")[0]
+    job = yaml.safe_load((ROOT / "docs/ci" / file).read_text())["jobs"]["site"]
+    return next(step["run"] for step in job["steps"] if step.get("name") == "Write the site")
+
+
 @pytest.fixture
 def forge():
     """Takes comments on loopback."""
@@ -153,6 +160,13 @@ def test_the_recipes_gate_a_change_post_the_report_and_record_main(shop, forge, 
     assert [job("record", f"echo t: {ms} ms") for ms in (20, 21)] == [0, 0]
     notes = shop.git("ls-tree", "-r", "--name-only", "bench-vault", cwd=remote).splitlines()
     assert [Path(note).parent for note in notes] == [Path("shop/benchmarks/api")] * 2
+
+    runner = shop.root / "publisher"
+    shop.git("clone", "-q", "--branch", "main", remote, runner / "shop")
+    env = shop.env | {"RUNNER_TEMP": runner, "CI_REPOSITORY_URL": remote}
+    subprocess.run(["bash", "-ec", site_script(file)], cwd=runner / "shop", env=env, check=True)
+    (page,) = runner.glob("**/benchmarks/api/index.html")
+    assert "21 ms" in page.read_text()
 
 
 def test_gitlab_runs_every_job_in_the_merge_request_s_pipeline():

@@ -17,7 +17,7 @@ def test_it_says_what_got_worse_and_since_which_commit(shop):
     text = (shop.folder / "dashboard.md").read_text()
     assert "> p99 degraded by 25.0% since [[./2026-01-11|2026-01-11]], commits c9..c10" in text
     assert "| **p99** | 100 ms | 80 ms | **⚠ +25.0%** | ▁▁▁▁▁▁" in text and "██ |" in text
-    styles = [element.get("class") for element in chart_of(shop.folder)]
+    styles = [element.get("class") for element in chart_of(shop.folder).iter()]
     assert styles.count("bad") == 5 + 1 and {"band", "step"} <= set(styles)
 
 

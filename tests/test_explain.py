@@ -259,7 +259,7 @@ def test_a_failed_command_saves_nothing_and_an_unexplained_regression_stands(sho
 def test_a_command_that_fails_only_under_the_profiler_saves_nothing(shop, profiler):
     good = shop.commit()
     count = shop.root / "count"
-    command = f"echo >> {count}; [ $(wc -l < {count}) -lt 4 ] || {{ echo broken; exit 7; }}"
+    command = f"echo >> {count}; [ $(wc -l < {count}) -lt 3 ] || {{ echo broken; exit 7; }}"
     report = shop.json("explain", command, "--good", good, "--profiler", profiler)
     assert report["exit"] == 1 and "exit code 7" in report["error"] and "broken" in report["error"]
     assert not list(shop.vault.iterdir())

@@ -149,7 +149,7 @@ def test_a_forges_address_holds_no_password(origin, address):
 
 def test_a_commit_dated_far_ahead_does_not_stay_last():
     entries = [
-        Entry(name, started, name, None, "main", None, False, False, "")
+        Entry(name, started, name, None, "main", None, False, False, "", "", None)
         for name, started in (("a", 10), ("b", 30))
     ]
     assert [entry.name for entry in in_code_order(entries, {"a": 10**9, "b": 20})] == ["a", "b"]

@@ -119,7 +119,7 @@ def test_a_verdict_is_rewritten_around_what_a_person_added(before):
         )
 
     def with_additions(text):
-        text = re.sub(r"\n(?=\n> \[!tip\]|\n## Results)", "\n> my line\n", text, count=1)
+        text = re.sub(r"\n(?=\n> \[!tip\]|\n> Project)", "\n> my line\n", text, count=1)
         text = text.replace("\n\n## Results", "\n\nMy  *words*.\n\n## Results")
         return (
             text.replace("## Regression Report\n\n", "## Regression Report\n\nAbove.\n\n")

@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from support import is_running, soon, table
 
+pytestmark = pytest.mark.process
+
 ESCAPES = {
     "group": "timeout 60 sh -c '{}' | cat",
     "session": "(setsid sh -c '{}' &); sleep 60",

@@ -28,11 +28,10 @@ def test_a_regression_leads_the_report_and_the_note(shop):
     )
     assert "obsidian://open?path=%2F" in done.stdout and "p50_ms: 42.1" in done.stderr
     note = frontmatter.load(shop.runs()[0])
-    assert [note[f"bench_{key}"] for key in ("status", "commit", "branch", "dirty")] == [
+    assert [note[f"bench_{key}"] for key in ("status", "commit", "branch")] == [
         "regression",
         commit,
         "main",
-        False,
     ]
     assert "> [!danger] 1 regression" in note.content and "new \\#pool" in note.content
 

@@ -1,5 +1,6 @@
 import sys
 from datetime import datetime
+from pathlib import Path
 
 import click
 
@@ -9,20 +10,34 @@ from agmo_bench.cli.console import echo
 from agmo_bench.cli.grouped import GroupedCommand
 
 
-@click.command(cls=GroupedCommand, examples=["export --to csv"])
+@click.command(cls=GroupedCommand, examples=["export --to html --output site", "export --to csv"])
 @click.argument("run", required=False)
 @click.option(
     "--to",
-    type=click.Choice(["csv", "json", "go", "bmf"], case_sensitive=False),
+    type=click.Choice(["html", "csv", "json", "go", "bmf"], case_sensitive=False),
     required=True,
     help="The format.",
+)
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder for the site of --to html.",
 )
 @options.period
 @options.place
 @with_call
-def export(call: Call, run: str | None, to: str, last: int | None, since: datetime | None) -> None:
-    """Print the history or one run for another program.
+def export(
+    call: Call,
+    run: str | None,
+    to: str,
+    output: Path | None,
+    last: int | None,
+    since: datetime | None,
+) -> None:
+    """Write a static site, or print results for another program.
 
+    html writes the whole project to --output.
     csv and json give the history. go (for benchstat) and bmf (for Bencher) give RUN, by default the latest.
     """
     from agmo_bench.commands.history import load_history
@@ -33,7 +48,15 @@ def export(call: Call, run: str | None, to: str, last: int | None, since: dateti
     from agmo_bench.report.trends import Overview
     from agmo_bench.vault.notes import read_run
 
+    if (to == "html") != (output is not None) or (output and run):
+        raise click.UsageError("A site is written with `--to html --output DIR`, and takes no RUN.")
     context = call.context()
+    if output:
+        from agmo_bench.commands.site import export_site
+
+        first_page = export_site(output, context, last, since.date() if since else None)
+        call.console.print(printable(f"Wrote {first_page}"))
+        return
     folder = context.folder
     if run or to in ("go", "bmf"):
         runs = [read_run(folder.find(run) if run else folder.latest())]

@@ -111,7 +111,10 @@ def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
     )  # `history` names unreadable notes
     timeline = timeline_of(context, _learned_in(old_text), _MOST_ASKED)
     window = _window(timeline, context.place)
-    overview, baseline = overview_of(window, timeline, context), load_baseline(folder)
+    overview, baseline = (
+        overview_of(window, timeline, context, with_samples=True),
+        load_baseline(folder),
+    )
     branches = []
     for runs in overview.branches.values():
         with suppress(NoteError):
@@ -123,14 +126,21 @@ def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
 
 
 def _window(timeline: Timeline, place: Place) -> list[Entry]:
-    """The end of the main line, and what was measured since that began: each branch's last run, and the last experiments."""
+    """Choose the runs to show: the end of the main line, and a sample of the rest of it.
+
+    Of what was measured since that end began, add each branch's last run and the last experiments.
+    """
     main = timeline.main_line()
     on_it = {entry.name for entry in main}
     metrics = max(
         (len(run.metrics) for run in read_briefly(place, main[-1:]) if isinstance(run, Run)),
         default=0,
     )
-    main = main[-max(_LEAST_RUNS, min(_MOST_RUNS, _MOST_POINTS // (metrics or 1))) :]
+    most = max(_LEAST_RUNS, min(_MOST_RUNS, _MOST_POINTS // (metrics or 1)))
+    older = main[:-most]
+    main = main[-most:]
+    # A power of two, so that the same runs stay chosen as more arrive.
+    every = 1 << (max(len(older) - 1, 0) // (most // 2)).bit_length()
     beside = sorted(
         (entry for entry in timeline.entries if entry.name not in on_it),
         key=lambda entry: entry.started,
@@ -139,7 +149,7 @@ def _window(timeline: Timeline, place: Place) -> list[Entry]:
     last_of = {entry.branch: entry for entry in beside if entry.name not in timeline.experiments}
     branches = sorted(last_of.values(), key=lambda entry: entry.started)[-_MOST_BRANCHES:]
     experiments = [entry for entry in beside if entry.name in timeline.experiments]
-    return [*main, *branches, *experiments[-_MOST_EXPERIMENTS:]]
+    return [*older[::every], *main, *branches, *experiments[-_MOST_EXPERIMENTS:]]
 
 
 def _learned_slot(learned: Learned) -> Slot:

@@ -19,12 +19,14 @@ from agmo_bench.vault.notes import read_run
 _JUDGED_RUNS = 120  # the last ones, which a dashboard shows
 
 
-def overview_of(entries: Sequence[Entry], timeline: Timeline, context: Context) -> Overview:
+def overview_of(
+    entries: Sequence[Entry], timeline: Timeline, context: Context, with_samples: bool = False
+) -> Overview:
     """An unreadable note is named and left out. If it is the main line's last, there is no verdict."""
     line = timeline.main_line(entries)
     runs, problem = {}, None
     briefs = [
-        *read_briefly(context.place, entries[:-_JUDGED_RUNS], with_evidence=False),
+        *read_briefly(context.place, entries[:-_JUDGED_RUNS], with_evidence=with_samples),
         *read_briefly(context.place, entries[-_JUDGED_RUNS:]),
     ]
     for entry, run in zip(entries, briefs, strict=True):
@@ -61,7 +63,11 @@ def judge_whole(
 
 
 def load_history(
-    context: Context, last: int | None = None, since: date | None = None, branch: str | None = None
+    context: Context,
+    last: int | None = None,
+    since: date | None = None,
+    branch: str | None = None,
+    with_samples: bool = False,
 ) -> Overview:
     context.warn(*context.folder.warnings())
     timeline = timeline_of(context)
@@ -74,7 +80,7 @@ def load_history(
     entries = entries[-(last or 0) :]
     if since:
         entries = [entry for entry in entries if _is_since(entry, since, context.folder)]
-    overview = overview_of(entries, timeline, context)
+    overview = overview_of(entries, timeline, context, with_samples)
     if overview.comparison and overview.comparison.error:
         context.warn(str(overview.comparison.error))
     return overview

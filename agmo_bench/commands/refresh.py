@@ -24,7 +24,7 @@ from agmo_bench.report.verdict import verdict_properties
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
-from agmo_bench.vault.notes import parse_run, read_run
+from agmo_bench.vault.notes import parse_run
 from agmo_bench.vault.rewrite.note import rewrite
 
 _RECENT = 50
@@ -155,11 +155,9 @@ class Refresher:
         return None
 
     def _former_baseline(self, promoted: str, content: str) -> Baseline | None:
-        for path in sorted((self.folder.path / "_baselines").glob("*.md"), reverse=True):
-            with suppress(NoteError):
-                former = Baseline.of(read_run(path))
-                if former.promoted == promoted or (not promoted and digest(former) == content):
-                    return self.folder.with_sources(former)
+        for former in self.folder.former_baselines():
+            if former.promoted == promoted or (not promoted and digest(former) == content):
+                return self.folder.with_sources(former)
         return None
 
 

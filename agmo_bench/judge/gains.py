@@ -172,10 +172,13 @@ def find_gains(
         then = _weights(function, old_times, old_factors)
         now = _weights(function, new_times, new_factors)
         is_large = fmean(now) - fmean(then) >= least
-        if not is_large or not has_risen(then, now, sample, _CHANCE / len(candidates)):
+        is_changed = function in changed
+        # The changed functions share half of the chance, as the cause is most likely among them.
+        alike = sum((one in changed) == is_changed for one in candidates)
+        chance = _CHANCE / alike / (2 if alike < len(candidates) else 1)
+        if not is_large or not has_risen(then, now, sample, chance):
             continue
         callee, caller = _explained(function, rises, changed)
-        is_changed = function in changed
         gain = Gain(function, fmean(then), fmean(now), callee, None if is_changed else caller)
         if unit != "iteration" or is_changed or not _may_be_a_fixed_cost(gain, before, after):
             found.append(gain)

@@ -19,7 +19,7 @@ from agmo_bench.model import Baseline, Source
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.shell import names_in
 from agmo_bench.system import builds, git
-from agmo_bench.system.reads import opened_during
+from agmo_bench.system.reads import opened_every_time
 from agmo_bench.system.redirect import Redirection, WrongCode
 from agmo_bench.system.worktree import copy_into, remove, was_built_before, worktree
 
@@ -234,8 +234,7 @@ def on_its_own_code(run: Callable[[], object], side: Side, context: Context) -> 
         changed = []  # it is meant
     try:
         with context.listener.progress("Trying the old side", 1):
-            read = opened_during(run, changed)
-            read = opened_during(run, sorted(read)) if read else read
+            read = opened_every_time(run, changed)
     except WrongCode:
         raise
     except BenchError as error:

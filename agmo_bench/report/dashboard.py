@@ -43,10 +43,10 @@ class Page(NamedTuple):
     branches: Sequence[Comparison]  # the last run of each other branch, judged
     baselines: Sequence[Baseline]  # the present one and those before it, newest first
     named: Sequence[Summary]  # the project's own dashboard only
-    older: int = 0  # runs of the main line that come before those shown
+    older: int = 0  # runs of the main line that are not shown
 
 
-def _onset(verdict: Verdict, series: Series | None, overview: Overview) -> tuple[Run, str] | None:
+def onset_of(verdict: Verdict, series: Series | None, overview: Overview) -> tuple[Run, str] | None:
     """The first run that was as bad, and the commits that led to it."""
     index = overview.past.regressed_since(series, verdict) if series else None
     if series is None or index is None or (index == 0 and len(series.points) > 1):
@@ -65,7 +65,7 @@ def summary_of(name: str | None, overview: Overview) -> Summary | None:
     ]:
         verdict, series = notable[0]
         worst = f"{verdict.name} {finding(verdict)}"
-        if onset := _onset(verdict, series, overview):
+        if onset := onset_of(verdict, series, overview):
             since = ", ".join(filter(None, (day_of(onset[0]), onset[1])))
     elif comparison.doubts:
         worst = comparison.doubts[0].reason
@@ -127,7 +127,7 @@ def _own_verdict(overview: Overview, name: str | None) -> str:
         verdict.name: f" since {parts.run_link(onset[0], day_of(onset[0]))}"
         + (onset[1] and f", {inline(onset[1])}")
         for verdict, series in overview.rows[:_MOST_CHARTS]
-        if (onset := _onset(verdict, series, overview))
+        if (onset := onset_of(verdict, series, overview))
     }
     if overview.comparison.status == "no-baseline" and (
         steps := next_steps(overview.comparison, name)
@@ -178,7 +178,8 @@ def _window(page: Page) -> str:
     shown = len(page.overview.main)
     command = "agmo-bench history" + (f" --name {shlex.quote(page.name)}" if page.name else "")
     return (
-        f"These are the last {shown} of {shown + page.older} runs. `{command}` covers them all."
+        f"These are {shown} of {shown + page.older} runs: all the recent ones, and a sample of the older. "
+        f"`{command}` covers them all."
         if page.older
         else ""
     )

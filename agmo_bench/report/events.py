@@ -68,6 +68,12 @@ def forge_of(runs: Sequence[Run]) -> str:
     )
 
 
+def commit_address(run: Run, forge: str) -> str | None:
+    if not forge or not _COMMIT.fullmatch(run.commit or ""):
+        return None
+    return f"{forge}/{'commits' if 'bitbucket.org' in forge else 'commit'}/{run.commit}"
+
+
 def comparison_address(event: Event, forge: str) -> str | None:
     """The forge's page of the commits between the two runs."""
     if not forge or not (ends := _ends(event)):

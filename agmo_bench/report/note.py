@@ -19,7 +19,7 @@ from agmo_bench.report.escape import data_comment, fenced, inline
 from agmo_bench.report.figures import FIGURE_COLUMNS, counted, exact_amount, shown_threshold
 from agmo_bench.report.obsidian import folded
 from agmo_bench.report.output import STREAMS
-from agmo_bench.report.page import MOST_PLAIN_ROWS, Page, run_page
+from agmo_bench.report.page import Page, run_page
 from agmo_bench.report.properties import Value, frontmatter_block
 from agmo_bench.report.record import recorded
 from agmo_bench.report.samples import samples_table
@@ -38,6 +38,7 @@ from agmo_bench.settings.place import Place
 # Raise it only together with a migration; docs/notes.md describes the format.
 BENCH_FORMAT = 1
 RESULT_COLUMNS = ("Metric", "Value", "Better", "Threshold")
+_MOST_PLAIN_RESULTS = 40
 _LONGEST_PLAIN_SAMPLES = 1000  # characters
 CASES_START = "<!-- agmo-bench cases "
 BASES_START = "<!-- agmo-bench bases "
@@ -60,7 +61,7 @@ def run_properties(run: Run, project: str) -> dict[str, Value]:
         "bench_branch": run.branch,
         "bench_tag": run.tag,
         "bench_backfilled": run.backfilled or None,
-        "bench_dirty": run.dirty if run.commit else None,
+        "bench_dirty": run.dirty or None,
         "bench_host": run.host,
         "bench_cpu": run.cpu,
         "bench_paired_commit": run.reference.commit if run.reference else None,
@@ -177,7 +178,7 @@ def command_slot(run: Run) -> Slot:
         fenced(f"$ {run.command}") if run.command else "",
         "fence",
         "Command",
-        ("Results",),
+        ("Samples", "Raw Output"),
     )
 
 
@@ -198,24 +199,23 @@ def run_note(
     if judged and not page:
         page = run_page(*judged, place.name, with_chart=False)
     verdict, command = page.slots if page else verdict_slots(None, None), command_slot(run)
-    # Results is never folded, since people edit it. A long one comes after the report.
-    report, is_long = (
-        joined(verdict.table, verdict.chart, verdict.rest, verdict.grounds),
-        len(run.metrics) > MOST_PLAIN_ROWS,
-    )
+    report = joined(verdict.table, verdict.chart, verdict.rest, verdict.grounds)
+    results = results_table(run)
+    if len(run.metrics) > _MOST_PLAIN_RESULTS:
+        results = folded(f"The values of {counted(len(run.metrics), 'metric')}", results)
     properties = (
         run_properties(run, place.project)
         | (verdict_properties(judged[0]) if judged else {})
         | {"bench_ignore": False}
     )
     body = fill(
-        "run-long.md" if is_long else "run.md",
+        "run.md",
         date=_title(run),
         project=place.project,
         verdict=joined(verdict.callout, verdict.steps),
         remark=inline(run.remark or ""),
         command=command.text,
-        results=results_table(run),
+        results=results,
         samples=samples_text(run),
         report=report,
         raw_output=raw_output,

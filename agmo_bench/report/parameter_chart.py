@@ -145,14 +145,10 @@ class _Panel:
             if now is not None:
                 tone = _TONES.get(member.verdict.status, "dot")
                 yield (
-                    _diamond(x, self.y(now), tone)
+                    svg.diamond(x, self.y(now), tone)
                     if tone in ("bad", "odd")
                     else svg.dot(x, self.y(now), 2.6, tone)
                 )
-
-
-def _diamond(x: float, y: float, tone: str) -> str:
-    return f'<path d="M{x:.1f} {y - 4:.1f}l4 4l-4 4l-4 -4z" class="{tone}"/>'
 
 
 def parameter_chart(shown: Sequence[Family], other_side: str) -> str:

@@ -27,7 +27,7 @@ class Family(NamedTuple):
 
     @property
     def title(self) -> str:
-        if re.fullmatch(r"\w+=", self.before):  # of --each
+        if re.fullmatch(r"\w+=", self.before) and self.after.startswith(" "):  # of --each
             return f"{self.after.strip()} by {self.before[:-1]}"
         return f"{self.before}N{self.after}"
 

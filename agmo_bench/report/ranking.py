@@ -150,6 +150,8 @@ def footnotes(ranked: Ranked) -> list[str]:
             "These runs were made at different times, so only a difference of the threshold parts them. "
             "`agmo-bench ab` with --rev runs them in turn."
         )
+    if ranking.is_paired and ranked.comparison:
+        notes.append("Delta is the median of the pairs' changes.")
     unsettled = [place.entrant.label for place in ranking.places if not place.is_settled]
     if unsettled and ranking.is_paired and not ranked.comparison:
         action = _ADVICE.get(ranked.obstacle, "")

@@ -108,7 +108,7 @@ def comparison_report(
             _alarm(verdict, comparison)
             for verdict in comparison.having(*FAILING, "changed", "accepted")
         ],
-        table=report_table(comparison) if has_table(comparison) else _values_table(comparison.run),
+        table=report_table(comparison) if has_table(comparison) else values_table(comparison.run),
         footnotes=footnotes(comparison),
         warnings=comparison.warnings,
         checks=[
@@ -282,7 +282,7 @@ def _named(baseline: Run) -> str:
     return f"the baseline of {baseline.date}" if baseline.date else "the baseline"
 
 
-def _values_table(run: Run) -> Section:
+def values_table(run: Run) -> Section:
     rows = [
         [metric.name, f"{shown_value(metric)} {shown_spread(metric)}".strip(), metric.better]
         for metric in run.metrics

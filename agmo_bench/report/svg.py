@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from agmo_bench.report.escape import part_templater
 from agmo_bench.report.tables import width as width_of
@@ -19,9 +19,10 @@ text{font:11px Inter,system-ui,"Segoe UI","Apple SD Gothic Neo","Noto Sans CJK K
 .end{text-anchor:end}.mid{text-anchor:middle}.grid{stroke:var(--grid)}
 .band{fill:var(--good);opacity:.12}.base{stroke:var(--good);stroke-dasharray:4 3}
 .line{fill:none;stroke:var(--line);stroke-width:1.6;stroke-linejoin:round}.dot{fill:var(--line)}
-.limit{stroke:var(--bad);stroke-width:1.2}.step{stroke:var(--ink);opacity:.55}.machine{stroke:var(--odd);stroke-dasharray:1.5 2.5}
+.limit{stroke:var(--bad);stroke-width:1.2}.step{stroke:var(--ink);opacity:.4}.machine{stroke:var(--odd);stroke-dasharray:1.5 2.5}
 .bad{fill:var(--bad)}.good{fill:var(--good)}.odd{fill:var(--odd)}.ink{fill:var(--ink)}
-.plain{fill:var(--soft);opacity:.6}.other{fill:#9468dd}.whisker{stroke:var(--ink);stroke-width:1.5}
+.ring{fill:none;stroke:var(--good)}.spread{stroke:var(--line);stroke-width:3;opacity:.3}.thin{stroke-width:1}
+.plot *{vector-effect:non-scaling-stroke}.plain{fill:var(--soft);opacity:.6}.other{fill:#9468dd}.whisker{stroke:var(--ink);stroke-width:1.5}
 """
 
 
@@ -107,6 +108,15 @@ def box(x: float, y: float, wide: float, high: float, style: str) -> str:
 
 def dot(x: float, y: float, radius: float, style: str) -> str:
     return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" class="{style}"/>'
+
+
+def diamond(x: float, y: float, style: str) -> str:
+    """Mark a point by a shape as well as a colour."""
+    return f'<path d="M{x:.1f} {y - 4:.1f}l4 4l-4 4l-4 -4z" class="{style}"/>'
+
+
+def group(style: str, parts: Iterable[str]) -> list[str]:
+    return [f'<g class="{style}">', *parts, "</g>"]
 
 
 def ticks(low: float, high: float) -> list[float]:

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ from watchdog.observers import Observer
 
 _MOST_FOLDERS = 30  # each takes one of the system's few inotify instances
 _FLUSH_SECONDS = 2
+_MOST_CONFIRMATIONS = 6
+_ENOUGH_SECONDS = 10
 
 
 class _Opened(events.FileSystemEventHandler):
@@ -30,8 +33,22 @@ class _Opened(events.FileSystemEventHandler):
             self.changed.notify_all()
 
 
-def opened_during(work: Callable[[], object], files: Sequence[Path]) -> set[Path]:
-    """Any process counts, an editor too, so one sighting proves nothing."""
+def opened_every_time(work: Callable[[], object], files: Sequence[Path]) -> set[Path]:
+    """Find the files that `work` opens. It is done again only while some are suspected.
+
+    The system does not say which process opened a file, and an editor or git may do so meanwhile.
+    """
+    started = time.monotonic()
+    opened = _opened_during(work, files)
+    for _ in range(_MOST_CONFIRMATIONS):
+        if opened:
+            opened = _opened_during(work, sorted(opened))
+        if time.monotonic() - started > _ENOUGH_SECONDS:
+            break
+    return opened
+
+
+def _opened_during(work: Callable[[], object], files: Sequence[Path]) -> set[Path]:
     if sys.platform != "linux" or not files:
         work()
         return set()

@@ -64,6 +64,12 @@ class Folder:
                 raise NoteError(path.with_name(name), problem)
         return None
 
+    def former_baselines(self) -> Iterator[Baseline]:
+        """Read those that can be read, the newest first."""
+        for path in sorted((self.path / "_baselines").glob("*.md"), reverse=True):
+            with suppress(NoteError):
+                yield Baseline.of(read_run(path))
+
     def with_sources(self, baseline: Baseline) -> Baseline:
         """Complete a baseline that does not record where its values came from."""
         if baseline.sources or not baseline.source:

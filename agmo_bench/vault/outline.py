@@ -193,7 +193,7 @@ class Outline:
         )
 
     def folded_tables(self, section: Section) -> Iterator[Table]:
-        """Those inside callouts. They are apart from `Section.tables`, as a quoted table is never a run's Results."""
+        """Find the tables inside callouts, which `Section.tables` leaves out."""
         quoted = {
             n: out_of_quote(self.lines[n])
             for n in self.unfenced(section)

@@ -1,7 +1,7 @@
 """The Results table: the truth of a run, and the configuration of a baseline."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -103,15 +103,17 @@ def _refuse_a_conflict(outline: Outline, path: Path) -> None:
         )
 
 
+def _with_columns(tables: Iterable[Table]) -> list[tuple[Table, Columns]]:
+    return [(table, columns) for table in tables if (columns := columns_of(table))]
+
+
 def result_tables(outline: Outline, path: Path) -> list[tuple[Table, Columns]]:
     _refuse_a_conflict(outline, path)
-    sections = _result_sections(outline)
-    tables = [
-        (table, columns)
-        for section in sections
-        for table in section.tables
-        if (columns := columns_of(table))
-    ]
+    tables = _with_columns(table for one in _result_sections(outline) for table in one.tables)
+    # A run's long table is folded. A baseline's never is, so a quoted table there is only a quote.
+    is_a_baseline = path.name == "baseline.md" or path.parent.name == "_baselines"
+    if not tables and not is_a_baseline and (results := outline.section("Results")):
+        tables = _with_columns(outline.folded_tables(results))
     names = {plain(row.cell(columns.metric)) for table, columns in tables for row in table.rows}
     return [(_with_strays(table, columns, names), columns) for table, columns in tables]
 

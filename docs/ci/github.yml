@@ -80,3 +80,34 @@ jobs:
             git pull --rebase origin bench-vault
           done
           exit 1
+
+  # To publish the results, set the repository variable BENCH_PAGES to true, and choose GitHub Actions as the source under
+  # Settings > Pages. This replaces any other site of the repository.
+  site:
+    needs: benchmarks
+    if: github.event_name == 'push' && vars.BENCH_PAGES == 'true'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pages: write
+      id-token: write
+    environment: github-pages
+    concurrency: pages
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+
+      - name: Install
+        run: pipx install "$AGMO_BENCH_SOURCE"
+
+      - name: Write the site
+        run: |
+          git worktree add --detach "$RUNNER_TEMP/vault" origin/bench-vault
+          agmo-bench export --to html --output "$RUNNER_TEMP/site" --vault "$RUNNER_TEMP/vault"
+
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          path: ${{ runner.temp }}/site
+
+      - uses: actions/deploy-pages@v4

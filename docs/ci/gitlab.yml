@@ -74,3 +74,14 @@ record:
         git pull --rebase "$CI_REPOSITORY_URL" bench-vault
       done
       exit 1
+
+# To publish the results with GitLab Pages, set the variable BENCH_PAGES to true. This replaces any other site of the project.
+pages:
+  extends: .benchmarks
+  needs: [record]
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $BENCH_PAGES == "true"
+  script:
+    - agmo-bench export --to html --output public --vault "$VAULT"
+  artifacts:
+    paths: [public]

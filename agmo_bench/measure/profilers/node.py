@@ -14,7 +14,7 @@ from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.wrapping import HEAP_SAMPLE, in_cpu_time, scratch
 from agmo_bench.system.process import Command, Finished
 
-_SAMPLE = 0.001  # seconds, which is V8's default
+_SAMPLE = 0.00025  # seconds; a harness may spend most of its time outside the benchmark
 _HOOK = Path(__file__).with_name("node_hook.cjs")
 
 
@@ -66,7 +66,7 @@ def _run_hooked(command: Command, run: Runner, kind: str) -> tuple[Finished, lis
             "NODE_OPTIONS": f"--require {hook} {os.environ.get('NODE_OPTIONS', '')}",
             "AGMO_PROFILES": str(folder),
             "AGMO_PROFILE": kind,
-            "AGMO_HEAP_SAMPLE": str(HEAP_SAMPLE),
+            "AGMO_SAMPLE": str(round(_SAMPLE * 1e6) if kind == "time" else HEAP_SAMPLE),
         }
         finished = run(command._replace(env={**command.env, **env}))
         profiles = [json.loads(file.read_bytes()) for file in folder.glob("*.json")]

@@ -8,6 +8,7 @@ const { pathToFileURL } = require("url");
 const { MessagePort, isMainThread, threadId } = require("worker_threads");
 
 const kind = process.env.AGMO_PROFILE;
+const interval = Number(process.env.AGMO_SAMPLE); // microseconds or bytes
 const stem = `${process.env.AGMO_PROFILES}/${process.pid}-${threadId}`;
 const LEAST_WORK = 50; // milliseconds between two savings
 const session = new Session();
@@ -105,11 +106,12 @@ session.connect();
 session.on("Debugger.scriptParsed", ({ params }) => scripts.set(params.scriptId, params));
 if (kind === "time") {
   ask("Profiler.enable");
+  ask("Profiler.setSamplingInterval", { interval });
   startTiming();
 } else {
   watchScripts();
   ask("HeapProfiler.startSampling", {
-    samplingInterval: Number(process.env.AGMO_HEAP_SAMPLE),
+    samplingInterval: interval,
     includeObjectsCollectedByMajorGC: kind === "allocated",
     includeObjectsCollectedByMinorGC: kind === "allocated",
   });

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Frame, Profile, summed
 from agmo_bench.measure.observers import Runner
-from agmo_bench.measure.profilers.wrapping import in_cpu_time, run_under, scratch
+from agmo_bench.measure.profilers.wrapping import NoProfile, in_cpu_time, run_under, scratch
 from agmo_bench.system.process import Command, Finished
 
 _RATE = 200  # samples a second
@@ -45,6 +45,14 @@ def _samples(speedscope: str, helper: int) -> Iterator[tuple[Frame, ...]]:
 
 
 def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+    """On a busy machine py-spy may look for Python before that has started, so it gets two tries."""
+    try:
+        return _profiled(command, run)
+    except NoProfile:
+        return _profiled(command, run)
+
+
+def _profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
     with scratch() as folder:
         output = folder / "profile.json"
         options = (

@@ -20,6 +20,10 @@ SMALL_BLOCK = 64  # bytes; what a sample weighs where every allocation is seen
 HEAP_SAMPLE = 4096  # bytes between the samples of a sampling heap profiler
 
 
+class NoProfile(BenchError):
+    """The profiler itself failed."""
+
+
 class Usage(NamedTuple):
     wall: float
     cpu: float
@@ -44,7 +48,7 @@ def run_under(
     finished = run(command._replace(wrapper=wrapper, env={**command.env, **hidden}))
     if not usage.exists() or not output.exists():
         said = " ".join(output.with_name("log").read_text(errors="replace").split())[-400:]
-        raise BenchError(
+        raise NoProfile(
             f"{Path(profiler[0]).name} could not profile the command. It said: {said}\n{advice}"
         )
     _, wall, cpu, helper = usage.read_text().split()

@@ -1,0 +1,1 @@
+"""A project as static pages, which are safe to publish."""
