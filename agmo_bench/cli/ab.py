@@ -38,9 +38,7 @@ def ab(call: Call, commands: tuple[str, ...], revisions: tuple[str, ...]) -> int
     from agmo_bench.cli.ranked import conclude
     from agmo_bench.commands.ab import run_sides
 
-    chosen = call.options(call.flags.where.name)
-    # The settings file's parameters belong to its own command.
-    chosen = chosen._replace(benchmark=chosen.benchmark._replace(each=call.flags.benchmark.each))
+    chosen = call.options(call.flags.where.name, commands)
     context = call.begin(chosen)
     ranked = run_sides(commands, revisions, chosen, context)
     code = conclude(call, ranked, chosen, context)

@@ -47,7 +47,9 @@ def backfill(
         raise click.UsageError(
             "--fill-in looks among the commits that --thin leaves out. Add --thin N."
         )
-    chosen, context, console = call.options(call.flags.where.name), call.context(), call.console
+    chosen = call.options(call.flags.where.name)
+    context = call.context()
+    console = call.console
     outcomes = job.backfill(
         job.Wanted(revisions, tags, thin, fill_in), with_command(chosen), context
     )

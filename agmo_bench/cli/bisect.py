@@ -34,7 +34,8 @@ def bisect(call: Call, good: str | None, bad: str) -> None:
     from agmo_bench.report.terminal import printable
 
     chosen = call.options(call.flags.where.name)
-    context, call.console.quiet = call.context(), chosen.output.quiet
+    context = call.context()
+    call.console.quiet = chosen.output.quiet
     chosen = with_command(chosen)
     search, note = find_commit(chosen, good, bad, context)
     call.console.print(printable("\n  ".join(search.conclusion)))

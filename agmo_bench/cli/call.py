@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from agmo_bench.settings.options import Gate, Options
     from agmo_bench.settings.place import Place
 
-OK, FAILED, REGRESSED, INTERRUPTED = 0, 1, 3, 130
+OK = 0
+FAILED = 1
+REGRESSED = 3
+INTERRUPTED = 130
 
 
 class Call:
@@ -43,16 +46,24 @@ class Call:
 
         return Surroundings()
 
-    def options(self, name: str | None) -> Options:
-        """A benchmark's. Flags win over the file, and a command from the file runs in the file's folder."""
+    def options(self, name: str | None, commands: Sequence[str] = ()) -> Options:
+        """Give a benchmark's options. Flags win over the file.
+
+        A command from the file runs in the file's folder. A typed one, or `ab`'s `commands`, takes
+        only those of the file's parameters that it uses.
+        """
         from agmo_bench.settings.options import flags_to_repeat, options_from
 
-        file, given = self.surroundings.file, self._flags.given
+        file = self.surroundings.file
+        given = self._flags.given
         chosen = {
             key: value for key, value in file.chosen_for(name).items() if key in self._flags.offered
         }
         if "command" in chosen and "command" not in given:
             chosen["cwd"] = file.path.parent
+        if typed := " ".join(commands) or str(given.get("command", "")):
+            declared = chosen.get("each", ())
+            chosen["each"] = [one for one in declared if f"{{{one.partition('=')[0]}}}" in typed]
         for flag, overruled in (("runs", "confirm"), ("confirm", "budget")):
             if flag in given:
                 chosen.pop(overruled, None)
@@ -63,7 +74,8 @@ class Call:
         from agmo_bench.errors import BenchError
         from agmo_bench.settings.options import options_from
 
-        given, offered = self._flags.given, self._flags.offered
+        given = self._flags.given
+        offered = self._flags.offered
         if "junit" not in offered:
             return []
         with suppress(BenchError, OSError):

@@ -47,7 +47,8 @@ class Console(Listener):
 
     def __init__(self, as_json: bool = False) -> None:
         super().__init__()
-        self.as_json, self.quiet = as_json, False
+        self.as_json = as_json
+        self.quiet = False
         self._unfinished = ""  # what ends the line that the cursor is on
         self.held: list[object] | None = (
             None  # the documents of several benchmarks, on their way into one

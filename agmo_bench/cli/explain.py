@@ -51,7 +51,8 @@ def explain(
             "--folded compares two files, so it takes no command, --good or --bad."
         )
     chosen = call.options(call.flags.where.name)
-    context, call.console.quiet = call.context(), chosen.output.quiet
+    context = call.context()
+    call.console.quiet = chosen.output.quiet
     context.folder.check_writable()
     if folded:
         explanation = save_explanation(job.explain_files(*folded, rate, context), None, context)

@@ -25,14 +25,16 @@ def init(call: Call, vault: str | None) -> None:
     from agmo_bench.settings.names import checked_name
     from agmo_bench.system.git import find_repository
 
-    repository, project = find_repository(Path.cwd()), call.flags.where.project
+    repository = find_repository(Path.cwd())
+    project = call.flags.where.project
     path = (repository.top or Path.cwd()) / FILE_NAME
     if path.exists():
         raise BenchError(
             f"{path} exists already, and was left as it is. Edit it, or delete it to start again."
         )
     name = derived_project(repository) if project is None else checked_name(project, "The project")
-    chosen, known = Path(vault).expanduser() if vault else None, obsidian_vaults()
+    chosen = Path(vault).expanduser() if vault else None
+    known = obsidian_vaults()
     if known and not chosen:
         call.console.print(
             "Obsidian knows these vaults:\n"

@@ -27,7 +27,8 @@ class Flags:
 
 
 def remember(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
-    flags, name = Flags.of(ctx), parameter.name or ""
+    flags = Flags.of(ctx)
+    name = parameter.name or ""
     flags.offered.add(name)
     if ctx.get_parameter_source(name) is not ParameterSource.DEFAULT:
         flags.given[name] = value

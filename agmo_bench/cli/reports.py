@@ -41,7 +41,8 @@ def check_destination(option: str, path: Path, place: Place) -> None:
 
 
 def _files(options: Options) -> list[_Destination]:
-    junit, markdown = options.output.junit, options.output.markdown
+    junit = options.output.junit
+    markdown = options.output.markdown
     files = [_Destination("junit", Path(junit))] if junit else []
     return [*files, _Destination("markdown", Path(markdown))] if markdown else files
 
@@ -83,10 +84,8 @@ class Reports:
 
     def begin(self, options: Options, place: Place) -> None:
         """Checks the destinations before the slow work, which `kill -9` may end."""
-        self._expected[options.where.name], self._current = (
-            _Expected(options, place.title),
-            [options.where.name],
-        )
+        self._expected[options.where.name] = _Expected(options, place.title)
+        self._current = [options.where.name]
         for kind, path in _files(options):
             self._refused.add(path)
             check_destination(f"--{kind}", path, place)
@@ -101,7 +100,8 @@ class Reports:
 
     def conclude(self, options: Options, outcome: Comparison | Report) -> None:
         name = options.where.name
-        self._expected[name], self._current = self._expected[name]._replace(outcome=outcome), []
+        self._expected[name] = self._expected[name]._replace(outcome=outcome)
+        self._current = []
 
     def fail(self, message: str) -> None:
         """Of the benchmark under way, or else of all that have not run."""

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @click.command(
     cls=ReportingCommand,
     short_help="Run a benchmark, save it, and judge it.",
+    common=("run_all", "name", "threshold", "setup", "confirm", "explain", "message", "help"),
     examples=[
         'run "./bench.sh"',
         'run "./bench.sh" --explain',
@@ -51,7 +52,8 @@ def _run_one(call: Call, chosen: Options) -> tuple[int, Comparison]:
     context = call.begin(chosen)
     chosen = with_command(chosen)
     comparison = run_benchmark(chosen, context)
-    explanation, more_fields = None, {}
+    explanation = None
+    more_fields = {}
     was_interrupted = comparison.run.evidence.obstacle == "interrupt"
     if chosen.profiling.explain and not was_interrupted:
         from agmo_bench.commands.explain.afterwards import explain_run
@@ -92,18 +94,25 @@ def _run_all(call: Call) -> int:
     from agmo_bench.report.terminal import table
 
     call.context()  # a missing vault is one error, and not one for each benchmark
-    console, benchmarks = call.console, _declared(call)
+    console = call.console
+    benchmarks = _declared(call)
     documents: list[object] = []
-    codes, statuses, rows = set(), set(), []
+    codes = set()
+    statuses = set()
+    rows = []
     for name, chosen in benchmarks.items():
-        console.held, console.warnings = documents, []
+        console.held = documents
+        console.warnings = []
         console.print(click.style(f"── {name} ──", bold=True))
         try:
             code, comparison = _run_one(call, chosen)
-            status, words = comparison.status, summary(comparison)
+            status = comparison.status
+            words = summary(comparison)
         except (BenchError, OSError) as error:
             call.fail(describe(error))
-            code, status, words = FAILED, "error", "failed"
+            code = FAILED
+            status = "error"
+            words = "failed"
         finally:
             console.held = None
         console.print("")

@@ -138,7 +138,8 @@ def _apply(call: Call, plan: _Plan, folder: str = "") -> Document:
     from agmo_bench.commands.promote import apply_promotion
     from agmo_bench.report.json_report import promotion_document
 
-    promotion, run = plan.promotion, plan.promotion.run
+    promotion = plan.promotion
+    run = plan.promotion.run
     call.console.warnings = plan.warnings
     kept = apply_promotion(promotion, plan.context)
     call.console.print(
@@ -159,7 +160,9 @@ def _apply_all(call: Call, plans: list[_Plan]) -> int:
     from agmo_bench.errors import BenchError, describe
     from agmo_bench.report.json_report import error_document
 
-    warnings, documents, has_failed = call.console.warnings, [], False
+    warnings = call.console.warnings
+    documents = []
+    has_failed = False
     for plan in plans:
         try:
             documents.append(_apply(call, plan, f"{plan.context.place.name}/"))

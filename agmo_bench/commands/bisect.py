@@ -131,13 +131,16 @@ class _Prober:
 def find_commit(
     options: Options, good: str | None, bad: str, context: Context
 ) -> tuple[Search, Path]:
-    top, folder, started = repository(context), context.folder, now()
+    top = repository(context)
+    folder = context.folder
+    started = now()
     folder.check_writable()
     baseline = load_baseline(folder)
     good = git.resolve(good, top) if good else baseline_commit(baseline, context, "--good")
     if isinstance(baseline, NoteError):
         raise baseline
-    bad, benchmark = git.resolve(bad, top), like_the_baseline(options.benchmark, baseline)
+    bad = git.resolve(bad, top)
+    benchmark = like_the_baseline(options.benchmark, baseline)
     context = context.following(baseline)
     if good == bad or git.ask("merge-base", "--is-ancestor", good, bad, cwd=top) is None:
         raise BenchError(

@@ -41,10 +41,13 @@ from agmo_bench.vault.older.records import with_todays_query
 from agmo_bench.vault.results import CONFLICT_START
 from agmo_bench.vault.rewrite.note import rewrite
 
-_MOST_RUNS, _LEAST_RUNS = 100, 12
+_MOST_RUNS = 100
+_LEAST_RUNS = 12
 _MOST_EXPERIMENTS = 10
 _MOST_POINTS = 4000  # with very many metrics the window narrows
-_MOST_BRANCHES, _MOST_BASELINES, _MOST_ASKED = 5, 10, 500
+_MOST_BRANCHES = 5
+_MOST_BASELINES = 10
+_MOST_ASKED = 500
 _LEARNED_START = "<!-- agmo-bench learned "
 
 
@@ -60,7 +63,9 @@ def refresh_dashboards(context: Context) -> None:
 
 def refresh_dashboard(context: Context, dry_run: bool = False) -> list[Path]:
     """Returns the files that differed."""
-    place, folder, path = context.place, context.folder, context.place.dashboard
+    place = context.place
+    folder = context.folder
+    path = context.place.dashboard
     with files.locked(folder.path):
         page, learned = _page(context, files.read_text(path) if path.exists() else "")
         svg = dashboard_chart(page)
@@ -105,16 +110,13 @@ def _without_markers(old: str, slots: list[Slot], refreshed: Callable[[str], str
 
 
 def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
-    context, folder = (
-        replace(context, listener=Listener()),
-        context.folder,
-    )  # `history` names unreadable notes
+    # `history` names unreadable notes.
+    folder = context.folder
+    context = replace(context, listener=Listener())
     timeline = timeline_of(context, _learned_in(old_text), _MOST_ASKED)
     window = _window(timeline, context.place)
-    overview, baseline = (
-        overview_of(window, timeline, context, with_samples=True),
-        load_baseline(folder),
-    )
+    overview = overview_of(window, timeline, context, with_samples=True)
+    baseline = load_baseline(folder)
     branches = []
     for runs in overview.branches.values():
         with suppress(NoteError):

@@ -18,7 +18,9 @@ from watchdog.observers.polling import PollingObserver
 
 from agmo_bench.listener import Listener
 
-_RESCAN, _SETTLE, _MOST_SETTLING = 1.5, 0.4, 1.5
+_RESCAN = 1.5
+_SETTLE = 0.4
+_MOST_SETTLING = 1.5
 # Reading a note raises events too, and answering those would never end.
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent,
@@ -30,7 +32,9 @@ class Changes(events.FileSystemEventHandler):
     def __init__(
         self, find_folders: Callable[[], list[Path]], poll: bool, listener: Listener
     ) -> None:
-        self.find_folders, self.poll, self.listener = find_folders, poll, listener
+        self.find_folders = find_folders
+        self.poll = poll
+        self.listener = listener
         self.observers: list[BaseObserver] = [Observer(), PollingObserver(timeout=1)]
         self.watches: dict[Path, tuple[tuple[int, int], BaseObserver, ObservedWatch]] = {}
         self.paths: set[str] = set()

@@ -24,7 +24,8 @@ def overview_of(
 ) -> Overview:
     """An unreadable note is named and left out. If it is the main line's last, there is no verdict."""
     line = timeline.main_line(entries)
-    runs, problem = {}, None
+    runs = {}
+    problem = None
     briefs = [
         *read_briefly(context.place, entries[:-_JUDGED_RUNS], with_evidence=with_samples),
         *read_briefly(context.place, entries[-_JUDGED_RUNS:]),

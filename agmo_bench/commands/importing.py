@@ -56,10 +56,8 @@ def _with_commits(incoming: list[Incoming], context: Context) -> list[Incoming]:
     head = (git.ask("rev-parse", "HEAD", cwd=context.top) or "").strip()
     known = commits.describe({head, *(one.run.commit or "" for one in incoming)}, context.top)
     by_start = {commit.id[:7]: commit for commit in known.values()}
-    forge, default_branch = (
-        commits.forge_address(git.origin(context.top)),
-        commits.default_branch(context.top),
-    )
+    forge = commits.forge_address(git.origin(context.top))
+    default_branch = commits.default_branch(context.top)
 
     def completed(run: Run) -> Run:
         commit = by_start.get((run.commit or "")[:7])
@@ -94,7 +92,8 @@ def _with_the_past_marked(incoming: list[Incoming], context: Context) -> list[In
     def is_late(run: Run) -> bool:
         if not run.started or not run.committed:
             return False
-        own_start, own_code = run.started.timestamp(), run.committed.timestamp()
+        own_start = run.started.timestamp()
+        own_code = run.committed.timestamp()
         return any(started <= own_start and code > own_code for started, code in moments)
 
     return [
@@ -104,7 +103,9 @@ def _with_the_past_marked(incoming: list[Incoming], context: Context) -> list[In
 
 
 def _save(incoming: list[Incoming], options: Options, context: Context) -> list[Path]:
-    place, folder, notes = context.place, context.folder, []
+    place = context.place
+    folder = context.folder
+    notes = []
     make_folder(context)
     with files.locked(folder.path):
         baseline = load_baseline(folder)

@@ -203,7 +203,8 @@ def _from_asv(paths: Sequence[Path], context: Context) -> Iterator[Incoming]:
 
 def _asv_homes(settings: Sequence[str], context: Context) -> dict[str, Place]:
     """A benchmark holds the results of one machine and environment, also when they are imported one after another."""
-    place, folder = context.place, context.folder
+    place = context.place
+    folder = context.folder
     earlier = (
         (folder.entry(path.name) for path in folder.path.glob(IMPORTED_NOTES)) if settings else ()
     )

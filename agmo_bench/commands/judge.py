@@ -152,7 +152,8 @@ def compare_saved(
         if isinstance(baseline, Baseline) and baseline.former_names:
             from agmo_bench.rows.renames import under_present_names
 
-            run, other = under_present_names(run, baseline), under_present_names(other, baseline)
+            run = under_present_names(run, baseline)
+            other = under_present_names(other, baseline)
         from agmo_bench.commands.follow_saved import laid_beside
 
         baseline = as_baseline(other)

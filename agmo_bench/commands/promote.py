@@ -68,8 +68,11 @@ class Promotion:
 
 
 def plan_promotion(request: Request, context: Context) -> Promotion:
-    reference, globs = request.reference, request.globs
-    place, folder, path = context.place, context.folder, context.place.baseline
+    reference = request.reference
+    globs = request.globs
+    place = context.place
+    folder = context.folder
+    path = context.place.baseline
     context.warn(*folder.warnings())
     source = folder.find(reference) if reference else folder.latest()
     source_text = files.read_text(source)
@@ -101,10 +104,8 @@ def plan_promotion(request: Request, context: Context) -> Promotion:
         if old and globs
         else []
     )
-    is_whole, origin = (
-        not globs or former is None,
-        (run.source if isinstance(run, Baseline) else None) or source.stem,
-    )
+    is_whole = not globs or former is None
+    origin = (run.source if isinstance(run, Baseline) else None) or source.stem
     readout = run.readout._replace(source=origin) if is_whole else _partly_updated(old, run, chosen)
     slots = [
         cases_slot([*untouched, *chosen]),
@@ -228,7 +229,8 @@ def _without_lost_output(text: str) -> str:
 
 def _partly_updated(old: Baseline | None, run: Run, chosen: Sequence[Metric]) -> Readout:
     """The output and the settings stay those of the run that the baseline was taken from."""
-    kept, names = old.readout if old else Readout(), [metric.name for metric in chosen]
+    kept = old.readout if old else Readout()
+    names = [metric.name for metric in chosen]
     positions = {row: position for row, position in kept.positions.items() if row not in names}
     positions |= {row: position for row, position in run.readout.positions.items() if row in names}
     return kept._replace(positions=positions, apart=tuple(dict.fromkeys([*kept.apart, *names])))
@@ -289,7 +291,9 @@ def _require_same_host_and_branch(
 
 def apply_promotion(promotion: Promotion, context: Context) -> Path | None:
     """Returns where the former baseline is kept."""
-    place, former, kept = context.place, promotion.former, None
+    place = context.place
+    former = promotion.former
+    kept = None
     Folder(place).make()
     with files.locked(place.folder):
         if former is not None:

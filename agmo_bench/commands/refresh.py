@@ -39,7 +39,9 @@ class Seen(NamedTuple):
 
 class Refresher:
     def __init__(self, folder: Folder, listener: Listener, dry_run: bool) -> None:
-        self.folder, self.listener, self.dry_run = folder, listener, dry_run
+        self.folder = folder
+        self.listener = listener
+        self.dry_run = dry_run
         self.versions: dict[str, tuple[int, ...]] | None = None  # of the notes, at the last pass
 
     def refresh(self) -> list[Seen]:
@@ -58,7 +60,8 @@ class Refresher:
             return seen
 
     def _changed(self, baseline: Baseline | NoteError | None) -> Iterator[Path]:
-        before, self.versions = self.versions, self.folder.versions()
+        before = self.versions
+        self.versions = self.folder.versions()
         names = sorted(self.versions.keys() - {"baseline.md"}, key=lambda name: name[:-3])
         if before is None or before.get("baseline.md") != self.versions.get("baseline.md"):
             # Notes from well before the baseline are not even opened.
@@ -107,7 +110,8 @@ class Refresher:
 
     def _replace(self, path: Path, was: bytes, text: str, charts: Mapping[str, bytes]) -> bool:
         """The new chart is there before the note shows it, and the one that no note shows goes afterwards."""
-        attachments, vault = self.folder.attachments, self.folder.place.vault
+        attachments = self.folder.attachments
+        vault = self.folder.place.vault
         for name, chart in charts.items():
             files.write(attachments / name, vault, chart)
         former = set(re.findall(CHART_NAME, files.decode(path, was)))

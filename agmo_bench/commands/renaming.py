@@ -41,7 +41,8 @@ def _pair(request: str, rows: Collection[str], run: Run, folder: Folder) -> tupl
         raise WrongUsage(
             f"--rename takes OLD=NEW, such as --rename 'load=ingest', and not {request!r}."
         )
-    measured, followed = [metric.name for metric in run.metrics], _printed_names(run)
+    measured = [metric.name for metric in run.metrics]
+    followed = _printed_names(run)
     fitting = [(old, name) for old, new in splits if (name := _among(new, {*measured, *followed}))]
     if not fitting:
         raise BenchError(

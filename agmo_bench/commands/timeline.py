@@ -51,7 +51,8 @@ class Timeline(NamedTuple):
 
     def beyond_the_notes(self, shown: Sequence[Entry]) -> Learned:
         """What another reader needs, besides the notes, to show these same runs."""
-        facts, dated = self.learned.commits, recorded_dates(self.entries)
+        facts = self.learned.commits
+        dated = recorded_dates(self.entries)
         known = {
             entry.name: facts[entry.commit]
             for entry in shown
@@ -90,8 +91,10 @@ def timeline_of(
     context: Context, before: Learned | None = None, most_asked: int | None = None
 ) -> Timeline:
     """`before` is what was learned on another day or machine. git is asked of the commits that were measured last."""
-    index, before = context.folder.index(), before or Learned()
-    known, default = dict(before.commits), default_branch_of(index) or before.default_branch
+    index = context.folder.index()
+    before = before or Learned()
+    known = dict(before.commits)
+    default = default_branch_of(index) or before.default_branch
     ids = list(dict.fromkeys(entry.commit for entry in reversed(index) if entry.commit))[
         :most_asked
     ]

@@ -93,11 +93,10 @@ class Watcher:
 
     def _tell(self, seen: Seen, place: Place) -> None:
         """A verdict is news when we wrote it, or when it arrived while we were watching."""
-        comparison, path = seen.comparison, seen.comparison.run.path
-        line, regressed = (
-            _verdict_line(comparison, place),
-            {v.metric.name for v in comparison.having(*FAILING)},
-        )
+        comparison = seen.comparison
+        path = seen.comparison.run.path
+        line = _verdict_line(comparison, place)
+        regressed = {v.metric.name for v in comparison.having(*FAILING)}
         is_news = seen.rewritten or (self.started and self.told.get(path) != line)
         already = self.alarmed.setdefault(path, set())
         if not self.started and comparison.run.status == "regression":

@@ -86,7 +86,8 @@ def _is_a_spread(figure: Figure, around: Neighbours) -> bool:
 
 
 def _is_a_comparison(figure: Figure, around: Neighbours) -> bool:
-    label, unit = figure.label, figure.amount.unit
+    label = figure.label
+    unit = figure.amount.unit
     if figure.kind not in ("number", "percent"):
         is_difference = says(label, Role.COMPARISON) and says_only(
             label, Role.COMPARISON | Role.FIGURE

@@ -35,7 +35,8 @@ class Code:
     """One source file. Python is parsed, and any other language is read by its indentation."""
 
     def __init__(self, text: str, suffix: str) -> None:
-        self.lines, self._suffix = text.split("\n"), suffix
+        self.lines = text.split("\n")
+        self._suffix = suffix
 
     def function_at(self, line: int, name: str) -> Definition:
         """`line` is from 1, and `name` is what a profiler called the function."""
@@ -73,10 +74,8 @@ class Code:
 
     def _heads(self, index: int) -> list[int]:
         """This line and those that open the blocks around it, the innermost first."""
-        heads, depth = (
-            [index],
-            _depth(self.lines[index]) + bool(_CARRIES_ON.match(self.lines[index])),
-        )
+        heads = [index]
+        depth = _depth(self.lines[index]) + bool(_CARRIES_ON.match(self.lines[index]))
         depth += self.lines[index].lstrip().startswith("}")
         for above in reversed(range(index)):
             line = self.lines[above]
@@ -86,7 +85,8 @@ class Code:
         return heads
 
     def _block(self, head: int) -> range:
-        depth, stop = _depth(self.lines[head]), head + 1
+        depth = _depth(self.lines[head])
+        stop = head + 1
         for index, line in enumerate(self.lines[stop:], start=stop):
             if _depth(line) > depth and line.strip():
                 stop = index + 1

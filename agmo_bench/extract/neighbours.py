@@ -55,7 +55,8 @@ def _is_centre(figure: Figure) -> bool:
 
 class Neighbours:
     def __init__(self, figures: Sequence[Figure], page: Page) -> None:
-        self.figures, self.page = figures, page
+        self.figures = figures
+        self.page = page
         self._measured_blocks = {figure.block for figure in figures if figure.looks_measured()}
         self._cases: dict[_Key, set[str]] = defaultdict(set)
         self._labels: dict[_Key, set[str]] = defaultdict(set)

@@ -13,7 +13,9 @@ _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 MOST_SHAPES = 100_000
 MAX_METRICS = 10_000
 READ_IN_FULL = 50  # lines or rows of one case, so that the rules see how they relate; of the rest, only the values
-MOST_READ, _RARE = 100_000, 10  # lines
+# Lines.
+MOST_READ = 100_000
+_RARE = 10
 SAMPLED = f"More than {MOST_READ:,} lines hold figures. Of the lines that recur, a sample was read."
 _IDENTIFIER = re.compile(
     rb"\b(?=0*+[-a-f])[0a-f]{8,}+(?:-[0a-f]{4,}+)*+\b"
@@ -87,7 +89,8 @@ class Page:
         return self.lines[index]
 
     def free(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
-        lines, claimed = self.lines, self.claimed
+        lines = self.lines
+        claimed = self.claimed
         for index in range(start, len(lines) if stop is None else min(stop, len(lines))):
             if not claimed[index] and 0 < len(lines[index]) <= MAX_LINE:
                 yield index, lines[index]

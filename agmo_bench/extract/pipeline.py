@@ -103,10 +103,8 @@ def _read(page: Page, only: str | None) -> list[Figure]:
 
 def _with_patterns(figures: list[Figure], chosen: list[Figure]) -> list[Figure]:
     """A pattern replaces what was guessed for its name or its number."""
-    names, numbers = (
-        {figure.name for figure in chosen},
-        {(figure.line, figure.amount.value) for figure in chosen},
-    )
+    names = {figure.name for figure in chosen}
+    numbers = {(figure.line, figure.amount.value) for figure in chosen}
     kept = [
         figure
         for figure in figures

@@ -102,7 +102,8 @@ def _is_under(indent: int | None, text: str) -> bool:
 
 def _headings(lines: Sequence[str], index: int, with_counts: bool) -> Iterator[ParsedLine]:
     """Nearest first. `with_counts` also takes a line such as `Testing size 1000` for one."""
-    indent, own = _indent(lines[index]), parsed_line(lines[index]).wording
+    indent = _indent(lines[index])
+    own = parsed_line(lines[index]).wording
     for text in reversed(lines[max(index - _LOOK_BACK, 0) : index]):
         line = parsed_line(text)
         if line.wording == own or not any(map(str.isalpha, line.wording)):
@@ -134,10 +135,8 @@ class _Around(NamedTuple):
 
 def _around(lines: Sequence[str], index: int, spot: Spot) -> _Around:
     above = list(islice(_headings(lines, index, spot.counted_headings), spot.depth))
-    section, own = (
-        (tuple(line.wording for line in above), tuple(_parents(lines, index))),
-        parsed_line(lines[index]).amounts,
-    )
+    section = (tuple(line.wording for line in above), tuple(_parents(lines, index)))
+    own = parsed_line(lines[index]).amounts
     others = [*(amount for line in above for amount in line.amounts), *own[spot.column + 1 :]]
     return _Around(section, list(own[: spot.column]), others)
 
@@ -168,9 +167,11 @@ def _telling(
 
 def _narrowed(lines: Sequence[str], number: Number, spot: Spot, alike: list[int]) -> Spot:
     around = {index: _around(lines, index, spot) for index in alike}
-    own, keys_of = around[number.line], {index: set(around[index].keys()) for index in alike}
+    own = around[number.line]
+    keys_of = {index: set(around[index].keys()) for index in alike}
     keyed = list(zip(own.keys(), (*own.ahead, *own.others), strict=True))
-    ahead, others = keyed[: len(own.ahead)], keyed[len(own.ahead) :]
+    ahead = keyed[: len(own.ahead)]
+    others = keyed[len(own.ahead) :]
     counts = [key for key, amount in ahead if _is_count(amount)]
     shared = [key for key in counts if all(key in keys for keys in keys_of.values())]
     # Counts in front of the figure go before its heading, which may be a stray line of a log.
@@ -193,7 +194,8 @@ def _narrowed(lines: Sequence[str], number: Number, spot: Spot, alike: list[int]
 def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
     """With as few headings as tell it from the lines that are worded alike. None in a log."""
     wording = parsed_line(lines[number.line]).wording
-    alike, spots = _worded_alike(lines, wording), []
+    alike = _worded_alike(lines, wording)
+    spots = []
     plain = Spot(unit=number.amount.unit, wording=wording, column=number.column)
     for with_counts in (False, True) if alike else ():
         for depth in range(1, _MOST_HEADINGS + 1):
@@ -226,7 +228,8 @@ def numbers_at(lines: Sequence[str], spot: Spot) -> tuple[list[Number], bool]:
         for i in _worded_alike(lines, spot.wording)
         if spot.column < len(parsed_line(lines[i]).amounts)
     ]
-    found, has_changed = alike, False
+    found = alike
+    has_changed = False
     if spot.of:
         around = {index: _around(lines, index, spot) for index in alike}
         under = [index for index in alike if around[index].section == (spot.headings, spot.parents)]

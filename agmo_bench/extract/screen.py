@@ -57,13 +57,16 @@ def _drawn(text: str) -> str:
     done: list[str] = []
     row = column = 0
     for piece in re.finditer(_PIECE, text):
-        line, action, count = lines[row], piece["action"], int(piece["count"] or 0)
+        line = lines[row]
+        action = piece["action"]
+        count = int(piece["count"] or 0)
         if chars := piece["text"]:
             line += " " * (column - len(line))
             line[column : column + len(chars)] = chars
             column += len(chars)
         elif piece["control"] == "\n" or action in ("B", "E"):
-            row, column = row + 1, 0
+            row = row + 1
+            column = 0
             if row == len(lines):
                 lines.append([])
             if row > 200:  # out of the cursor's reach
@@ -79,7 +82,8 @@ def _drawn(text: str) -> str:
                 max(len(line), _WIDEST),
             )
         elif action in ("A", "F"):
-            row, column = max(row - (count or 1), 0), column if action == "A" else 0
+            row = max(row - (count or 1), 0)
+            column = column if action == "A" else 0
         elif action == "K":
             line[:] = (
                 line[:column]

@@ -93,7 +93,8 @@ def _amount_at(line: str, start: int, as_prose: bool, spaced: bool) -> Token | N
     elif not amount.unit and sign[0] == "$":
         amount = amount._replace(unit="$")
     elif not amount.unit and (suffix := re.compile(_SUFFIX).match(line, end)):
-        amount, end = amount._replace(unit=suffix[0]), suffix.end()
+        amount = amount._replace(unit=suffix[0])
+        end = suffix.end()
     if _GLUED.match(line, end) and not (
         amount.unit and re.match(r"[가-힣]|/\w", line[end : end + 2])
     ):

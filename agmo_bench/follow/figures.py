@@ -36,7 +36,8 @@ def _pooled(name: str, amounts: list[Amount], line: int | None) -> Metric | None
 
 class Figures:
     def __init__(self, found: Extraction, secrets: Secrets) -> None:
-        self._found, self._secrets = found, secrets
+        self._found = found
+        self._secrets = secrets
         self.metrics = {metric.name: metric for metric in found.metrics}
 
     @cached_property

@@ -43,12 +43,10 @@ class Follower:
         is_lazy: bool,
     ) -> None:
         """`is_lazy` reads the baseline's output only once an output does not match the rows."""
-        self.baseline, self.folder, self.secrets, self.listener = (
-            baseline,
-            folder,
-            secrets,
-            listener,
-        )
+        self.baseline = baseline
+        self.folder = folder
+        self.secrets = secrets
+        self.listener = listener
         self.rows = {row.name: row for row in baseline.metrics}
         self.positions, self._unrecorded = known_positions(baseline)
         self._is_lazy = is_lazy
@@ -170,7 +168,8 @@ class Follower:
                 and figure.metric.name not in taken
                 and _words(figure.metric.name) == _words(row)
             ):
-                found[row], self.in_use[row] = figure, position
+                found[row] = figure
+                self.in_use[row] = position
                 self._unrecorded.add(row)
         return found
 

@@ -99,7 +99,8 @@ class Locator:
 
     def _fitting(self, row: Sought) -> list[_Candidate]:
         """After several runs, the output is the last one's."""
-        measured, worst = row.measured, _ONE_IS_BARE if row.is_typed else _OTHER_UNIT
+        measured = row.measured
+        worst = _ONE_IS_BARE if row.is_typed else _OTHER_UNIT
         for value in (*measured.samples[-1:], measured.value):
             found = [c for c in self._candidates(value, measured.unit) if c.fit <= worst]
             if row.is_typed and all(one.key in self.taken for one in found):
@@ -112,7 +113,8 @@ class Locator:
 
     def _likeness(self, row: Sought, candidate: _Candidate) -> tuple[int, ...]:
         """Of a row that a reader wrote, more is known: its name came from the output, and its figure was a result."""
-        figure, wanted = candidate.figure, set(words_of(row.measured.name))
+        figure = candidate.figure
+        wanted = set(words_of(row.measured.name))
         named = set(words_of(figure.name))
         around = named.union(words_of(self.figures.lines[(figure.line or 1) - 1][:300]))
         if row.is_typed:
@@ -141,10 +143,12 @@ class Locator:
 
     def _take_repeats(self, row: Sought) -> bool:
         """A median of printed samples, which today's reader may part or pass over."""
-        samples, unit = row.measured.samples, row.measured.unit
+        samples = row.measured.samples
+        unit = row.measured.unit
         if len(set(samples)) < 2:
             return False
-        left, parts = Counter(samples), []
+        left = Counter(samples)
+        parts = []
         wholes = [
             _Candidate(f, _SAME)
             for f in self.figures.metrics.values()

@@ -34,7 +34,8 @@ def measured_for(baseline: Baseline, measured: Mapping[str, Metric]) -> dict[str
 
 def known_positions(baseline: Baseline) -> tuple[dict[str, Position], set[str]]:
     """Those on record and those of renamed rows; and the renamed rows, which are not on record yet."""
-    names, recorded = [row.name for row in baseline.metrics], baseline.readout.positions
+    names = [row.name for row in baseline.metrics]
+    recorded = baseline.readout.positions
     positions = (
         {row: recorded[name] for row, name in match_names(names, recorded).items()}
         if recorded

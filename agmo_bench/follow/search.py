@@ -101,9 +101,12 @@ def search(
                 if row in strangers and baseline.source
             }
         )
-    was, given = measured_for(baseline, measured), match_names(names, figures.metrics)
+    was = measured_for(baseline, measured)
+    given = match_names(names, figures.metrics)
     unprinted = {*baseline.readout.apart, *(TIMED if measured.keys() >= set(TIMED) else ())}
-    taken, standing, sought = set(), {}, []
+    taken = set()
+    standing = {}
+    sought = []
     for row in baseline.metrics:
         one = Sought(row.name, was.get(row.name, row), row.name not in was)
         if row.name in known and figures.at(known[row.name]):

@@ -29,7 +29,8 @@ def events_in(all_series: Sequence[Series], directions: dict[str, Direction]) ->
     groups: dict[object, list[tuple[Series, Step]]] = {}
     for series in all_series:
         for step in series.steps:
-            before, after = series.points[step.at - 1], series.points[step.at]
+            before = series.points[step.at - 1]
+            after = series.points[step.at]
             is_new_commit = after.run.commit and after.run.commit != before.run.commit
             groups.setdefault(after.run.commit if is_new_commit else after.position, []).append(
                 (series, step)

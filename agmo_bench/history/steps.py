@@ -17,11 +17,12 @@ _SMALLEST_STEP = math.log(1.04)
 _CHANCE = 1e-4
 _CLEAR_GAP = 8.0  # in units of the noise: sides this far apart need only three points each
 _RECENT = range(3, 8)  # how many points follow a recent step
-_RECENT_STEP, _RECENT_GAP = (
-    math.log(1.25),
-    5.0,
-)  # its least size: as a ratio, and in units of the noise
-_LEAST_BEFORE, _MOST_BEFORE = 6, 20  # points that a recent step is set against
+# Its least size: as a ratio, and in units of the noise.
+_RECENT_STEP = math.log(1.25)
+_RECENT_GAP = 5.0
+# Points that a recent step is set against.
+_LEAST_BEFORE = 6
+_MOST_BEFORE = 20
 _LEAST_NOISE = 0.002
 _COARSE_JUMP = 0.02  # assumed at most where a series mostly repeats itself exactly
 _MOST_LEVELS = 60
@@ -75,12 +76,15 @@ def _fit(points: list[float]) -> list[int]:
                 *ordered[:: max(1, len(points) * 2 // _MOST_LEVELS)],
             }
         )
-    costs, starts, best_starts = [0.0] * len(levels), [0] * len(levels), []
+    costs = [0.0] * len(levels)
+    starts = [0] * len(levels)
+    best_starts = []
     for index, point in enumerate(points):
         after_a_step = min(costs) + _STEP_COST
         for which, level in enumerate(levels):
             if costs[which] > after_a_step:
-                costs[which], starts[which] = after_a_step, index
+                costs[which] = after_a_step
+                starts[which] = index
             error = (point - level) ** 2
             costs[which] += error if error < _MOST_ERROR else _MOST_ERROR
         best_starts.append(starts[costs.index(min(costs))])
@@ -114,7 +118,8 @@ def _recent_step(points: list[float], start: int, noise: float) -> list[int]:
     for at in (
         len(points) - count for count in _RECENT if len(points) - count - start >= _LEAST_BEFORE
     ):
-        before, after = points[max(start, at - _MOST_BEFORE) : at], points[at:]
+        before = points[max(start, at - _MOST_BEFORE) : at]
+        after = points[at:]
         low, high = sorted((before, after), key=median)
         is_large = median(high) - median(low) >= max(_RECENT_STEP, _RECENT_GAP * noise)
         if is_large and min(high) > max(low):
@@ -128,7 +133,8 @@ def _doubt(left: list[float], right: list[float], noise: float) -> float:
     if median(high) - median(low) < _SMALLEST_STEP:
         return 2 - (median(high) - median(low))
     middle = (median(low) + median(high)) / 2
-    above, total = sum(point > middle for point in low + high), len(low) + len(high)
+    above = sum(point > middle for point in low + high)
+    total = len(low) + len(high)
     least = sum(point > middle for point in high)
     ways = sum(
         math.comb(above, count) * math.comb(total - above, len(high) - count)

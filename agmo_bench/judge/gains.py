@@ -65,7 +65,8 @@ def has_risen(
 
     `sample` is the seconds of one sample: few of them say little, however alike the rounds are.
     """
-    rounds, gain = len(before), fmean(after) - fmean(before)
+    rounds = len(before)
+    gain = fmean(after) - fmean(before)
     if gain <= _LEAST_RISE * fmean(before):
         return False
     differences = [new - old for old, new in zip(before, after, strict=True)]

@@ -16,7 +16,8 @@ class Difference(NamedTuple):
 def _within(angle: float, freedom: int) -> float:
     """P(|T| < t), where `angle` is atan(t / √freedom)."""
     odd = freedom % 2
-    term, series = math.cos(angle) if odd else 1.0, 0.0
+    term = math.cos(angle) if odd else 1.0
+    series = 0.0
     for step in range(odd, freedom - 1, 2):
         series += term
         term *= math.cos(angle) ** 2 * (step + 1) / (step + 2)
@@ -30,7 +31,8 @@ def chance_above(t: float, freedom: int) -> float:
 
 @cache
 def critical_t(freedom: int) -> float:
-    low, high = 0.0, math.pi / 2
+    low = 0.0
+    high = math.pi / 2
     for _ in range(50):
         middle = (low + high) / 2
         low, high = (middle, high) if _within(middle, freedom) < 0.95 else (low, middle)
@@ -38,7 +40,8 @@ def critical_t(freedom: int) -> float:
 
 
 def paired_difference(differences: Sequence[float]) -> Difference:
-    mean, freedom = round(fmean(differences), 9), len(differences) - 1
+    mean = round(fmean(differences), 9)
+    freedom = len(differences) - 1
     if not freedom:
         return Difference(mean, None, None)
     error = round(stdev(differences), 9) / math.sqrt(len(differences))

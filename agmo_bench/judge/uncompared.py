@@ -21,7 +21,8 @@ def why_not_compared(verdicts: Sequence[Verdict], baseline: Baseline) -> BenchEr
         return BenchError(problem) if nothing_compared else None
     for verdict in verdicts:
         if verdict.status == "incomparable" and verdict.baseline and not verdict.baseline.unit:
-            bare, unit = verdict.baseline, verdict.metric.unit
+            bare = verdict.baseline
+            unit = verdict.metric.unit
             problem = (
                 f"{bare.name} has no unit, but the run measured it in {unit}. "
                 f"Write the unit after the number, such as {format_number(bare.value)} {unit}."

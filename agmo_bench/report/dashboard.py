@@ -28,7 +28,9 @@ from agmo_bench.report.verdict import callout
 from agmo_bench.settings.place import Place
 
 CHART_NAME = r"chart-[0-9a-f]{8}\.svg"
-_TOP_METRICS, _USUAL_CHARTS, _MOST_CHARTS = 15, 4, 6
+_TOP_METRICS = 15
+_USUAL_CHARTS = 4
+_MOST_CHARTS = 6
 _HEADINGS = (
     "Benchmarks", "Metrics", "Charts", "Steps", "Finding the commit", "Other branches",
     "Experiments", "Baseline changes", "Recent runs", "More metrics", "All runs",
@@ -59,7 +61,8 @@ def summary_of(name: str | None, overview: Overview) -> Summary | None:
     comparison = overview.comparison
     if comparison is None:
         return Summary(name, "error", "", "", "") if overview.problem else None
-    worst, since = "", ""
+    worst = ""
+    since = ""
     if notable := [
         row for row in overview.rows if row[0].status in (*FAILING, *DOUBTFUL, "accepted")
     ]:
@@ -159,7 +162,8 @@ def _latest_run(page: Page) -> str:
     comparison = page.overview.comparison
     if comparison is None:
         return ""
-    run, baseline = comparison.run, comparison.baseline
+    run = comparison.run
+    baseline = comparison.baseline
     facts = [inline(fact) for fact in (version_name(run), run.branch, run.host) if fact]
     if baseline and run.path and baseline.source == run.path.stem:
         facts.append("now the baseline")
@@ -190,10 +194,8 @@ def dashboard_slots(page: Page, chart_name: str | None) -> list[Slot]:
         return slot._replace(heading=heading, before=_HEADINGS[_HEADINGS.index(heading) + 1 :])
 
     overview = page.overview
-    own, overall = (
-        _own_verdict(overview, page.name),
-        project_verdict(_summaries(page)) if page.named else "",
-    )
+    own = _own_verdict(overview, page.name)
+    overall = project_verdict(_summaries(page)) if page.named else ""
     first, second = (
         (overall, own) if own and overall else (own, overall)
     )  # the worst news stands on top

@@ -29,7 +29,11 @@ from agmo_bench.report.trends import (
     when,
 )
 
-_MOST_EVENTS, _MOST_MOVES, _MOST_COMMANDS, _RECENT_RUNS, _BARS = 10, 3, 3, 10, 10
+_MOST_EVENTS = 10
+_MOST_MOVES = 3
+_MOST_COMMANDS = 3
+_RECENT_RUNS = 10
+_BARS = 10
 _LONGEST_SUBJECT = 100
 
 
@@ -59,10 +63,8 @@ def metric_table(rows: Sequence[tuple[Verdict, Series | None]]) -> str:
 
 
 def _event_line(event: Event, forge: str) -> str:
-    commits, address = (
-        inline(commit_range(event.before, event.after)),
-        comparison_address(event, forge),
-    )
+    commits = inline(commit_range(event.before, event.after))
+    address = comparison_address(event, forge)
     facts = [f"[{commits}]({address})" if address else commits, *map(inline, other_causes(event))]
     subject = event.after.about.subject if event.after.commit != event.before.commit else ""
     return (
@@ -74,7 +76,8 @@ def _event_line(event: Event, forge: str) -> str:
 
 
 def events_list(overview: Overview) -> str:
-    events, forge = overview.events[::-1], forge_of(overview.runs)
+    events = overview.events[::-1]
+    forge = forge_of(overview.runs)
     lines = [_event_line(event, forge) for event in events[:_MOST_EVENTS]]
     if len(events) > _MOST_EVENTS:
         lines.append(f"- … and {len(events) - _MOST_EVENTS} more")
@@ -98,10 +101,8 @@ def bisect_commands(overview: Overview, name: str | None) -> str:
 def branches_table(branches: Sequence[Comparison]) -> str:
     rows = []
     for comparison in branches:
-        run, worst = (
-            comparison.run,
-            comparison.having(*FAILING, *DOUBTFUL, "accepted", "improved")[:1],
-        )
+        run = comparison.run
+        worst = comparison.having(*FAILING, *DOUBTFUL, "accepted", "improved")[:1]
         rows.append(
             [
                 inline(with_breaks(run.branch or "")),

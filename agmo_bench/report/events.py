@@ -31,8 +31,10 @@ def movements(event: Event, most: int) -> str:
 
 def other_causes(event: Event) -> list[str]:
     """Why the code may not be to blame."""
-    before, after = event.before, event.after
-    then, now = before.about.interpreter, after.about.interpreter
+    before = event.before
+    after = event.after
+    then = before.about.interpreter
+    now = after.about.interpreter
     causes = ["on another machine"] if changed_machine(before, after) else []
     if then and now and then != now:
         causes.append(f"with {now} in place of {then}")
@@ -54,7 +56,8 @@ def circumstances(event: Event) -> str:
 
 
 def _ends(event: Event) -> tuple[str, str] | None:
-    good, bad = event.before.commit or "", event.after.commit or ""
+    good = event.before.commit or ""
+    bad = event.after.commit or ""
     return (
         (good[:12], bad[:12])
         if good != bad and _COMMIT.fullmatch(good) and _COMMIT.fullmatch(bad)

@@ -20,7 +20,10 @@ from agmo_bench.report.templates import fill
 from agmo_bench.settings.place import Place
 from agmo_bench.units.display import readable_unit
 
-_MOST_ROWS, _MOST_COMMITS, _MOST_DIFF_LINES, _LONGEST_LINE = 15, 5, 40, 200
+_MOST_ROWS = 15
+_MOST_COMMITS = 5
+_MOST_DIFF_LINES = 40
+_LONGEST_LINE = 200
 _MOST_CAUSES = 5
 _COUNTED_IN: dict[Unit, tuple[str, float]] = {
     "seconds": ("microseconds", 1e6),
@@ -134,7 +137,8 @@ def finding(explanation: Explanation) -> Callout:
 
 
 def functions_table(explanation: Explanation, most: int) -> Section:
-    gains, rows = explanation.gains, []
+    gains = explanation.gains
+    rows = []
     for gain in gains.found[:most]:
         name = gain.function.name + (f" → {gain.callee.name}" if gain.callee else "")
         changed = (

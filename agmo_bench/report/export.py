@@ -101,7 +101,8 @@ def go_export(run: Run) -> str:
         (_go_name(_GO_FIGURE.sub("", metric.name)), _go_unit(metric)) for metric in run.metrics
     )
     for metric in run.metrics:
-        short, unit = _go_name(_GO_FIGURE.sub("", metric.name)), _go_unit(metric)
+        short = _go_name(_GO_FIGURE.sub("", metric.name))
+        unit = _go_unit(metric)
         name = short if taken[short, unit] == 1 else _go_name(metric.name)
         for sample in metric.samples or (metric.value,):
             lines.append(f"{name} 1 {format_number(convert(sample, metric.unit, unit))} {unit}")

@@ -70,7 +70,8 @@ def readable(values: Sequence[Decimal], unit: str, digits: int = 3) -> list[str]
     shown_unit, factor = readable_unit(max(min(sizes), max(sizes) / 100), unit)
     if factor == 1 and all(len(size.as_tuple().digits) <= 5 for size in sizes):
         return [exact_amount(value, unit) for value in values]
-    low, high = min(sizes) * factor, max(sizes) * factor
+    low = min(sizes) * factor
+    high = max(sizes) * factor
     places = max(0, digits - 1 - low.adjusted())
     while high - low >= low / 2000 and round(Fraction(low), places) == round(
         Fraction(high), places
@@ -78,7 +79,8 @@ def readable(values: Sequence[Decimal], unit: str, digits: int = 3) -> list[str]
         places += 1
     texts = [f"{value * factor:{',' if high >= 100_000 else ''}.{places}f}" for value in values]
     while places and all(text.endswith("0") for text in texts) and (digits > 3 or factor == 1):
-        texts, places = [text[:-1].removesuffix(".") for text in texts], places - 1
+        texts = [text[:-1].removesuffix(".") for text in texts]
+        places = places - 1
     return [f"{text}{'' if unit == '%' else ' '}{shown_unit}".rstrip() for text in texts]
 
 
@@ -89,7 +91,8 @@ def shown_value(metric: Metric | None, digits: int = 3) -> str:
 def shown_sides(verdict: Verdict) -> tuple[str, str]:
     """The baseline and the current value. Beside a limit or an amount, rounding could hide why it was crossed."""
     is_held_to_an_amount = verdict.rule.limit or (verdict.threshold and verdict.threshold.amount)
-    digits, before = 9 if is_held_to_an_amount else 3, baseline_value(verdict)
+    digits = 9 if is_held_to_an_amount else 3
+    before = baseline_value(verdict)
     if before is None or verdict.current is None:
         return shown_value(verdict.baseline, digits), shown_value(verdict.current, digits)
     baseline, current = readable([before, verdict.current.value], verdict.current.unit, digits)

@@ -18,10 +18,16 @@ from agmo_bench.report import svg
 from agmo_bench.report.escape import part_templater
 from agmo_bench.report.tables import width
 
-_LEFT, _WIDE, _TOP, _ROW = 10, svg.WIDTH - 20, 32, 17
+_LEFT = 10
+_WIDE = svg.WIDTH - 20
+_TOP = 32
+_ROW = 17
 _LETTER = 5.7  # the width of one, on average
-_MOST_BOXES, _DEEPEST, _MOST_CALLEES = 700, 30, 2
-_NARROWEST, _FEWEST_LETTERS = 0.8, 7
+_MOST_BOXES = 700
+_DEEPEST = 30
+_MOST_CALLEES = 2
+_NARROWEST = 0.8
+_FEWEST_LETTERS = 7
 _ELSEWHERE = Function("(outside the project)")
 _STYLE = (
     "<style>g rect{fill:var(--soft);fill-opacity:.25}g text{font-size:10px;fill:var(--ink)}"
@@ -72,7 +78,8 @@ def _boxes(times: Mapping[Stack, float], least: float) -> Iterator[_Box]:
 
 
 def _box(x: float, y: float, wide: float, kind: str, name: str, ratio: str, hint: str) -> str:
-    room, short = int((wide - 5) / _LETTER), re.split(r"\.|::", name)[-1]
+    room = int((wide - 5) / _LETTER)
+    short = re.split(r"\.|::", name)[-1]
     fitting = [
         label for label in (name + ratio, short + ratio, name, short) if width(label) <= room
     ]
@@ -86,23 +93,30 @@ def flame_graph(gains: Gains, is_of_memory: bool = False) -> str:
     title = f"Where the {'memory' if is_of_memory else 'time'} goes now"
     total = sum(gains.after.values())
     blamed = {gain.function for gain in gains.found}
-    before, after = _with_callees(gains.before), _with_callees(gains.after)
+    before = _with_callees(gains.before)
+    after = _with_callees(gains.after)
     in_blamed = _with_callees(
         {stack: seconds for stack, seconds in gains.after.items() if charged(stack) in blamed}
     )
-    parts, depth = [_STYLE, svg.text(_LEFT, 21, title, "title")], 1
+    parts = [_STYLE, svg.text(_LEFT, 21, title, "title")]
+    depth = 1
     for path, start, seconds in _boxes(after, total * _NARROWEST / _WIDE):
         ratio = seconds / before[path] if before.get(path) else None
-        kind, times = "ours" if path[-1].is_ours else "library", ""
+        kind = "ours" if path[-1].is_ours else "library"
+        times = ""
         if path[-1] in blamed:
-            kind, times = "slower", f" ×{ratio:.1f}" if ratio else ""
+            kind = "slower"
+            times = f" ×{ratio:.1f}" if ratio else ""
         elif in_blamed.get(path, 0) > seconds / 10 and (path[-1].is_ours or not ratio or ratio > 1):
             kind = "leads"
-        x, y = _LEFT + start / total * _WIDE, _TOP + (len(path) - 1) * _ROW
-        name, share = path[-1].name, seconds / total
+        x = _LEFT + start / total * _WIDE
+        y = _TOP + (len(path) - 1) * _ROW
+        name = path[-1].name
+        share = seconds / total
         parts.append(_box(x, y, share * _WIDE, kind, name, times, f"{name}: {share:.1%}"))
         depth = max(depth, len(path))
-    x, y = _LEFT, _TOP + depth * _ROW + 10
+    x = _LEFT
+    y = _TOP + depth * _ROW + 10
     for kind, label in (_LEGEND | ({"slower": "takes more"} if is_of_memory else {})).items():
         parts += [
             f'<g class="{kind}">{svg.box(x, y, 14, 10, "")}</g>',

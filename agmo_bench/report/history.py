@@ -31,7 +31,8 @@ from agmo_bench.report.trends import (
 from agmo_bench.rows.matching import matches_any
 from agmo_bench.units import kind_of, to_si
 
-_BARS, _MOST_MOVES = 30, 5
+_BARS = 30
+_MOST_MOVES = 5
 
 
 class Listing(NamedTuple):
@@ -113,7 +114,8 @@ def history_document(overview: Overview, glob: str | None, warnings: list[str]) 
     }
 
     def fields(series: Series) -> Document:
-        points, steps = [], []
+        points = []
+        steps = []
         for index, (position, run, metric) in enumerate(series.points):
             points.append(
                 described[position] | {"si_value": number(to_si(metric.value, metric.unit))}

@@ -198,7 +198,8 @@ def run_note(
     """A note has a chart only with a `page`, whose attachments the caller saves."""
     if judged and not page:
         page = run_page(*judged, place.name, with_chart=False)
-    verdict, command = page.slots if page else verdict_slots(None, None), command_slot(run)
+    verdict = page.slots if page else verdict_slots(None, None)
+    command = command_slot(run)
     report = joined(verdict.table, verdict.chart, verdict.rest, verdict.grounds)
     results = results_table(run)
     if len(run.metrics) > _MOST_PLAIN_RESULTS:

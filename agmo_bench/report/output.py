@@ -10,7 +10,9 @@ from agmo_bench.report.obsidian import folded
 
 MAX_RAW_BYTES = 256_000
 _MOST_PLAIN_LINES = 20
-_MOST_ALIKE, _AROUND = 20, 2  # lines
+# Lines.
+_MOST_ALIKE = 20
+_AROUND = 2
 _BLOCK = 1 << 20
 _MARK_BYTES = 50
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -70,12 +72,14 @@ def abridged(text: str, most: int, passages: Sequence[range] = ()) -> str:
         for part in passages
     )
     if needed > most // 2:
-        passages, needed = (), 0
+        passages = ()
+        needed = 0
     half = (most - needed) // 2
     start = text[:half].encode(errors="replace")[:half].decode(errors="ignore")
     end = text[-half:].encode(errors="replace")[-half:].decode(errors="ignore")
     parts = [range(len(start)), *passages, range(len(text) - len(end), len(text))]
-    pieces, reached = [], 0
+    pieces = []
+    reached = 0
     for part in sorted(parts, key=lambda part: part.start):
         if part.start > reached:
             pieces.append(f"\n[… {part.start - reached:,} characters left out …]\n")

@@ -20,7 +20,8 @@ CHART_NAME = r"parameters-[0-9a-f]{8}\.svg"
 MOST_PLAIN_ROWS = 15
 _MOVED: tuple[Status, ...] = (*FAILING, *DOUBTFUL, "accepted", "improved")
 _POINTS = range(3, 41)  # of a curve that is worth drawing
-_MOST_PANELS, _MOST_QUIET_PANELS = 4, 2
+_MOST_PANELS = 4
+_MOST_QUIET_PANELS = 2
 
 
 class Page(NamedTuple):

@@ -14,8 +14,12 @@ from agmo_bench.report.tables import width
 from agmo_bench.units import convert, kind_of
 from agmo_bench.units.display import readable_unit
 
-_PANEL, _HEAD, _PLOT = 158, 44, 90
-_LETTER, _TITLE_LETTER = 6.5, 8.2  # generous widths
+_PANEL = 158
+_HEAD = 44
+_PLOT = 90
+# Generous widths.
+_LETTER = 6.5
+_TITLE_LETTER = 8.2
 _WIDE_RANGE = 30  # from this ratio of the largest to the smallest, a scale is logarithmic
 _TONES: dict[Status, str] = {
     **dict.fromkeys(FAILING, "bad"),
@@ -37,17 +41,14 @@ def _tick_label(value: float) -> str:
 
 class _Panel:
     def __init__(self, family: Family, left: float, top: float, wide: float) -> None:
-        self.members, self.edge = family.members, left + 14
-        self.left, self.right, self.top, self.bottom = (
-            left + 50,
-            left + wide - 14,
-            top + _HEAD,
-            top + _HEAD + _PLOT,
-        )
-        verdicts, printed = (
-            [member.verdict for member in self.members],
-            self.members[0].verdict.metric.unit,
-        )
+        self.members = family.members
+        self.edge = left + 14
+        self.left = left + 50
+        self.right = left + wide - 14
+        self.top = top + _HEAD
+        self.bottom = top + _HEAD + _PLOT
+        verdicts = [member.verdict for member in self.members]
+        printed = self.members[0].verdict.metric.unit
 
         def common(value: Decimal | None, unit: str) -> Decimal | None:
             return None if value is None else convert(value, unit, printed)
@@ -153,7 +154,8 @@ class _Panel:
 
 def parameter_chart(shown: Sequence[Family], other_side: str) -> str:
     across = min(len(shown), 2)
-    wide, height = svg.WIDTH / across, math.ceil(len(shown) / across) * _PANEL
+    wide = svg.WIDTH / across
+    height = math.ceil(len(shown) / across) * _PANEL
     titles = svg.distinct_titles(
         [family.title for family in shown], int((wide - 20) / _TITLE_LETTER)
     )

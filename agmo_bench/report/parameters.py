@@ -42,7 +42,8 @@ def families(verdicts: Iterable[Verdict]) -> list[Family]:
         for found in _PARAMETER.finditer(name):
             member = Member(float(found[1]) * _MULTIPLES[found[2]], found[0], verdict)
             fitting[name[: found.start()], name[found.end() :]].append(member)
-    formed, taken = [], set[str]()
+    formed = []
+    taken = set[str]()
     for (before, after), members in sorted(fitting.items(), key=lambda item: -len(item[1])):
         free = [member for member in members if member.verdict.name not in taken]
         if len(free) > 1:

@@ -56,7 +56,7 @@ def project_verdict(summaries: Sequence[Summary]) -> str:
     lines += [f"… and {len(wrong) - _MOST_NAMED} more"] if len(wrong) > _MOST_NAMED else []
     regressed = sum(one.status == "regression" for one in wrong)
     tone: Tone = "danger" if regressed else "warning"
-    title = f"Regression in {regressed}" if regressed else f"Something to check in {len(wrong)}"
+    title = f"Regression in {regressed}" if regressed else f"Not cleared in {len(wrong)}"
     bullet = "- " if len(lines) > 1 else ""
     return quoted(
         tone,

@@ -141,10 +141,8 @@ def failures(comparison: Comparison) -> str:
 def tally(verdicts: Sequence[Verdict]) -> str:
     """Such as "2 regressions, 1 new, 40 OK"."""
     counts = Counter(verdict.status for verdict in verdicts)
-    nouns, words = (
-        {"regression": "regression", "over-limit": "broken limit"},
-        {"ok": "OK", "off": "not judged"},
-    )
+    nouns = {"regression": "regression", "over-limit": "broken limit"}
+    words = {"ok": "OK", "off": "not judged"}
     return ", ".join(
         counted(counts[status], nouns[status])
         if status in nouns
@@ -262,10 +260,8 @@ def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) 
     against = paired_against(comparison) or (
         _named(comparison.baseline) if comparison.baseline else "its limits"
     )
-    rows, tones = (
-        list(zip(*columns.values(), strict=True)),
-        [TONES.get(verdict.status) for verdict in verdicts],
-    )
+    rows = list(zip(*columns.values(), strict=True))
+    tones = [TONES.get(verdict.status) for verdict in verdicts]
     return Section(list(columns), rows, title=f"Regression Report, against {against}", tones=tones)
 
 

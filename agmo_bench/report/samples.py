@@ -7,7 +7,8 @@ from agmo_bench.report.escape import inline
 from agmo_bench.report.tables import markdown_table
 from agmo_bench.units import format_number
 
-THIS_SIDE, OTHER_SIDE = "this", "other"
+THIS_SIDE = "this"
+OTHER_SIDE = "other"
 _MOST_SAMPLES = 20_000  # in a note; beyond that a tool's own samples are thinned evenly
 
 

@@ -20,7 +20,7 @@ from agmo_bench.units.display import sensible_unit
 TREND_COLUMNS = ("Metric", "Latest", "Baseline", "Delta", "Trend")
 OUTCOME_WORDS = {
     "regression": "⚠ regression",
-    "warning": "? check",
+    "warning": "? not cleared",
     "ok": "OK",
     "no-baseline": "no baseline",
     "error": "✕ not compared",
@@ -94,7 +94,8 @@ def sparkline(values: Sequence[float], most: int) -> str:
     if len(values) > most:
         edges = [(len(values) - 1) * part // (most - 1) for part in range(most)]
         values = [*(median(values[start:stop]) for start, stop in pairwise(edges)), values[-1]]
-    low, high = min(values), max(values)
+    low = min(values)
+    high = max(values)
     span = max(high - low, abs(high) / 5) or 1
     return "".join(_BARS[round((value - low) / span * (len(_BARS) - 1))] for value in values)
 
@@ -108,7 +109,8 @@ def compact(value: Decimal, unit: str, target: str) -> str:
 
 
 def trend_cells(verdict: Verdict, series: Series | None, most_bars: int) -> list[str]:
-    metric, before = verdict.metric, baseline_value(verdict)
+    metric = verdict.metric
+    before = baseline_value(verdict)
     unit = sensible_unit(metric.value, metric.unit)
     delta = _MARKS.get(verdict.status, "") + shown_delta(verdict)
     if verdict.status in ("new", "missing", "incomparable", "off"):
@@ -143,7 +145,8 @@ def version_name(run: Run) -> str:
 
 def commit_range(before: Run | None, after: Run) -> str:
     """Where to look for what changed between two runs."""
-    then, now = version_name(before) if before else "", version_name(after)
+    then = version_name(before) if before else ""
+    now = version_name(after)
     return (
         f"commits {then}..{now}" if then and now and then != now else f"commit {now}" if now else ""
     )

@@ -90,15 +90,8 @@ def _title(comparison: Comparison, other_side: str) -> tuple[Tone, str]:
         ) else "No baseline yet"
     if comparison.status == "regression":
         return "danger", f"{failures(comparison)} against {other_side}"
-    if comparison.doubts:
+    if comparison.status == "warning":
         return "warning", f"Not cleared against {other_side}"
-    if doubtful := comparison.having(*DOUBTFUL):
-        word = (
-            "inconclusive"
-            if all(verdict.status == "inconclusive" for verdict in doubtful)
-            else "to check"
-        )
-        return "warning", f"{counted(len(doubtful), 'metric')} {word} against {other_side}"
     if accepted := comparison.having("accepted"):
         return "info", f"{counted(len(accepted), 'accepted slowdown')} against {other_side}"
     if not comparison.having("ok", "improved"):
@@ -139,7 +132,8 @@ def verdict_slots(
         report_markdown(report_table(comparison)) if comparison and has_table(comparison) else ""
     )
     grounds = _grounds(comparison, judgement) if comparison and judgement else ""
-    heading, before = "Regression Report", ("Samples", "Raw Output")
+    heading = "Regression Report"
+    before = ("Samples", "Raw Output")
     return VerdictSlots(
         Slot("verdict", callout(comparison, home=home) if comparison else ""),
         Slot("next", ""),

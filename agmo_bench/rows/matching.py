@@ -35,10 +35,12 @@ def undecorated(name: str) -> str:
 
 def match_names(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     """Names match exactly, or else ever more loosely where only one on each side fits."""
-    left, right = list(names), list(others)
+    left = list(names)
+    right = list(others)
     pairs: dict[str, str] = {}
     for key in (exact, loose, undecorated):
-        left_count, right_count = Counter(map(key, left)), Counter(map(key, right))
+        left_count = Counter(map(key, left))
+        right_count = Counter(map(key, right))
         unique = {key(other): other for other in right if right_count[key(other)] == 1}
         pairs |= {
             name: unique[key(name)]
@@ -46,10 +48,8 @@ def match_names(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
             if left_count[key(name)] == 1 and key(name) in unique
         }
         taken = set(pairs.values())
-        left, right = (
-            [name for name in left if name not in pairs],
-            [other for other in right if other not in taken],
-        )
+        left = [name for name in left if name not in pairs]
+        right = [other for other in right if other not in taken]
     pairs |= _unmasked(left, right)
     pairs |= {name: other for other, name in _unmasked(right, left).items() if name not in pairs}
     taken = set(pairs.values())
@@ -99,13 +99,15 @@ def alone_in_wording(names: Iterable[str]) -> dict[str, str]:
 
 def match_rows(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     """Also `scan 4800 rows` with `scan 4801 rows`, where each is alone in its wording. So each side must be whole."""
-    left, right = list(names), list(others)
+    left = list(names)
+    right = list(others)
     if not right or set(left) == set(right):
         return {name: name for name in right}
     pairs = match_names(left, right)
     if len(pairs) in (len(left), len(right)):
         return pairs
-    theirs, taken = alone_in_wording(right), set(pairs.values())
+    theirs = alone_in_wording(right)
+    taken = set(pairs.values())
     alike = {
         name: theirs[wording]
         for wording, name in alone_in_wording(left).items()

@@ -12,10 +12,9 @@ from agmo_bench.rows.matching import match_names, match_rows
 from agmo_bench.units import comparable, format_number
 
 AnyRun = TypeVar("AnyRun", bound=Run)
-_NEAR, _FAR = (
-    1.25,
-    3,
-)  # how many times the other a value may be, under an unlike name and under a like one
+# How many times the other a value may be, under an unlike name and under a like one.
+_NEAR = 1.25
+_FAR = 3
 _MOST_PAIRS = 250_000
 _WORD = re.compile(r"\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 # Two names that differ within one of these groups measure different things.

@@ -36,7 +36,8 @@ class SettingsFile:
     @cached_property
     def benchmarks(self) -> dict[str, Chosen]:
         """What each declared benchmark chooses, the defaults included."""
-        benchmarks, defaults = {}, self._defaults
+        benchmarks = {}
+        defaults = self._defaults
         for name, table in self._table("benchmarks", "benchmarks.api").items():
             if not isinstance(table, dict):
                 problem = (

@@ -48,9 +48,11 @@ def chosen_vault(flag: str | Path | None, file: SettingsFile, top: Path | None) 
     """None where nothing names one. One that is named must exist, so that a typo is no fresh start."""
     root: Path | None
     if flag is not None:
-        root, source = Path(flag), "--vault"
+        root = Path(flag)
+        source = "--vault"
     elif file.vault:
-        root, source = file.path.parent / _at_home(file.vault), str(file.path)
+        root = file.path.parent / _at_home(file.vault)
+        source = str(file.path)
     else:
         root, source = _configured_vault(top)
     if root is None:
@@ -70,7 +72,8 @@ def _at_home(path: str | Path) -> Path:
 def _configured_vault(top: Path | None) -> tuple[Path | None, str]:
     if root := os.environ.get("AGMO_VAULT_ROOT"):
         return Path(root), "$AGMO_VAULT_ROOT"
-    base, home = top or Path.cwd(), Path.home()
+    base = top or Path.cwd()
+    home = Path.home()
     for file in (
         base / ".agmo" / "config.json",
         home / ".agmo" / "config",

@@ -208,7 +208,9 @@ def _alike(stored: Sequence[tuple[Run, list[Trial]]], context: Context) -> list[
 
 def analyze(last: int | None, since: date | None, context: Context) -> Analysis:
     """A run whose note is ignored or deleted is left out. Trials that several notes share are counted once."""
-    place, folder, listener = context.place, context.folder, context.listener
+    place = context.place
+    folder = context.folder
+    listener = context.listener
     partial = [
         folder.entry(str(path.relative_to(folder.path)))
         for path in folder.comparisons.glob("*-suite*.md")

@@ -96,7 +96,8 @@ def contains_any(field: Field) -> Objection:
 
 def _value(text: str) -> Decimal | None:
     above, _, below = re.sub("[$€£]", "", text).replace("−", "-").partition("/")
-    numerator, denominator = parse_number(above), parse_number(below or "1")
+    numerator = parse_number(above)
+    denominator = parse_number(below or "1")
     return numerator / denominator if numerator is not None and denominator else None
 
 

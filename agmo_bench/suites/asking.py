@@ -12,7 +12,8 @@ from agmo_bench.suites.transcripts import read_transcript
 from agmo_bench.system.process import Finished
 
 Wanted = TypeVar("Wanted")
-_TRIES, _MOST_STARTS = 2, 2000
+_TRIES = 2
+_MOST_STARTS = 2000
 
 
 class Reply(NamedTuple, Generic[Wanted]):
@@ -54,7 +55,9 @@ def ask(
     secrets: Secrets,
 ) -> Reply[Wanted]:
     """One retry. `accept` gives None for an object that is not the one wanted, or raises ValueError to say why."""
-    cost, problem, sent = 0.0, "", prompt
+    cost = 0.0
+    problem = ""
+    sent = prompt
     for _ in range(_TRIES):
         finished = send(sent)
         output = screen_text(finished.stdout)

@@ -45,7 +45,8 @@ def fitting(text: str, fault: Callable[[str], NoteError]) -> str:
 def read_cases(folder: Path, head: Document | None, findings: Findings) -> list[Case]:
     has_judge = head is None or "judge" in head.fields
     data_sets = head.fields["cases"].items() if head and "cases" in head.fields else []
-    home, cases = child(folder, "cases"), []
+    home = child(folder, "cases")
+    cases = []
     paths = sorted(
         path
         for path in home.glob("*")
@@ -104,11 +105,9 @@ def warn_of_strays(folder: Path, names: Sequence[str], what: str, findings: Find
 
 def _row_cases(field: Field, folder: Path, has_judge: bool, findings: Findings) -> list[Case]:
     """Only the first faulty rows are named: a fault of the template would be told for each of thousands."""
-    data_set, cases, faults = (
-        DataSet(field, folder, set(_CASE_KEYS) - {"concurrent"}),
-        [],
-        Findings(),
-    )
+    data_set = DataSet(field, folder, set(_CASE_KEYS) - {"concurrent"})
+    cases = []
+    faults = Findings()
     folders = {path.name.casefold(): path for path in child(folder, "cases").glob("*")}
     for name, row in data_set.chosen(findings).items():
         with faults.collecting():
@@ -193,10 +192,8 @@ def _key_item(field: Field, has_judge: bool, ids: set[str]) -> KeyItem:
     }
     if "id" not in parts:
         raise field.fault("an item of answer_key needs an id.")
-    id, severity = (
-        parts["id"].text(),
-        parts["severity"].text().casefold() if "severity" in parts else "medium",
-    )
+    id = parts["id"].text()
+    severity = parts["severity"].text().casefold() if "severity" in parts else "medium"
     if id.casefold() in ids:
         raise field.fault(f"the id {id} is used twice. Rename one.")
     ids.add(id.casefold())

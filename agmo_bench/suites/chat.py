@@ -22,7 +22,9 @@ from agmo_bench.suites.transcripts.chat import REPLY
 from agmo_bench.suites.transcripts.model import Event
 from agmo_bench.system.process import Finished
 
-_TICK, _CONNECT_SECONDS, _LONGEST_MESSAGE = 0.1, 15, 300
+_TICK = 0.1
+_CONNECT_SECONDS = 15
+_LONGEST_MESSAGE = 300
 
 
 class _Retry(urllib3.Retry):
@@ -159,7 +161,8 @@ def _response(
 
 
 def _read(response: urllib3.BaseHTTPResponse, key: str | None) -> Finished:
-    text, reply = response.data.decode(errors="replace"), Event(None)
+    text = response.data.decode(errors="replace")
+    reply = Event(None)
     with suppress(ValueError, RecursionError):
         reply = Event(json.loads(text))
     if response.status == 200 and reply.each("choices"):

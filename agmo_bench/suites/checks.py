@@ -140,7 +140,8 @@ def _file_contains(field: Field, _: Surroundings) -> Objection:
         raise field.fault(
             "file_contains needs a path, and a text or a pattern: {path: notes.md, text: Summary}."
         )
-    glob, pattern = _path(parts["path"]), parts["pattern"].pattern() if "pattern" in parts else None
+    glob = _path(parts["path"])
+    pattern = parts["pattern"].pattern() if "pattern" in parts else None
     text = "" if pattern else parts["text"].text()
 
     def objection(attempt: Attempt) -> str | None:
@@ -321,7 +322,8 @@ def read_check(field: Field, around: Surroundings) -> Check:
         raise field.fault(
             "each item of checks is one check. Start each with its own `- `, as in `- output_contains: yes`."
         )
-    kind, value = kinds[0], parts[kinds[0]]
+    kind = kinds[0]
+    value = parts[kinds[0]]
     weight = parts["weight"].number() if "weight" in parts else 1
     objection = KINDS[kind](value, around)
     given = (

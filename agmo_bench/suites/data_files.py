@@ -13,7 +13,8 @@ from agmo_bench.errors import NoteError
 from agmo_bench.suites.rows import Row, column_name
 from agmo_bench.vault.files import decode, read_bytes
 
-_MOST_BYTES, _MOST_TITLE_ROWS = 500 * 10**6, 20
+_MOST_BYTES = 500 * 10**6
+_MOST_TITLE_ROWS = 20
 _DELIMITERS = ",;\t|"
 _WORKBOOKS = (
     b"PK\x03\x04",
@@ -107,13 +108,15 @@ def _csv_lines(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, lis
 
 def _header(path: Path, text: str, wanted: Collection[str]) -> tuple[str, int]:
     """The delimiter and the line that give most of the wanted columns, or else the most columns."""
-    best, found = (0, 0, 0), (",", 1)
+    best = (0, 0, 0)
+    found = (",", 1)
     for delimiter in _DELIMITERS:
         with suppress(NoteError):  # quotes seem misplaced under the wrong delimiter
             for line, cells in islice(_csv_lines(path, text, delimiter), _MOST_TITLE_ROWS):
                 fit = len(set(map(column_name, cells)).intersection(wanted)), -line, len(cells)
                 if fit > best or not any(best):
-                    best, found = fit, (delimiter, line)
+                    best = fit
+                    found = (delimiter, line)
     return found
 
 

@@ -53,10 +53,8 @@ class DataSet:
         rows = self._named()
         if "sample" not in self.parts:
             return rows
-        sample, seed = (
-            self.parts["sample"],
-            self.parts["seed"].text() if "seed" in self.parts else "0",
-        )
+        sample = self.parts["sample"]
+        seed = self.parts["seed"].text() if "seed" in self.parts else "0"
         if not re.fullmatch(r"[1-9]\d{0,8}", sample.text()):
             raise sample.fault("sample must be a number of rows, such as 50.")
         if int(sample.text()) > len(rows):
@@ -96,7 +94,8 @@ class DataSet:
     def case(self, row: Row, has_judge: bool) -> RowCase:
         asked = self._prompt_field().of(row)
         with asked.filling():
-            prompt, cells = row.filled(self.prompt, may_be_empty=True), row.cells_in(self.prompt)
+            prompt = row.filled(self.prompt, may_be_empty=True)
+            cells = row.cells_in(self.prompt)
         if not cells:
             raise asked.fault(
                 "the prompt names no column, so all cases would be alike. Add one, as in {question}."

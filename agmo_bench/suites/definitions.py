@@ -8,7 +8,8 @@ from agmo_bench.errors import NoteError
 from agmo_bench.suites.fields import Document, Field, Findings
 from agmo_bench.suites.loading import suite_file
 
-_LONGEST_NAME, _LONGEST_DESCRIPTION = 64, 1024
+_LONGEST_NAME = 64
+_LONGEST_DESCRIPTION = 1024
 
 
 class Definition(NamedTuple):
@@ -38,10 +39,8 @@ def read_definition(path: Path, findings: Findings) -> Definition:
                 findings.errors.append(
                     NoteError(path, f"its frontmatter has no {key}, which {reason}. Add one.", 1)
                 )
-        name, description = (
-            note.get("name", _name, fallback),
-            note.get("description", Field.text, ""),
-        )
+        name = note.get("name", _name, fallback)
+        description = note.get("description", Field.text, "")
         note.get("model", Field.text, "")
         for key in ("tools", "allowed_tools"):
             note.each(key, Field.text)

@@ -14,7 +14,8 @@ from agmo_bench.suites.endpoints import command_or_endpoint
 from agmo_bench.suites.trials import DEFAULT_TIMEOUT, send, send_to_model
 from agmo_bench.system.process import Command, Finished
 
-LEVELS, CONTROL = ("easy", "medium", "hard"), "negative-control"
+LEVELS = ("easy", "medium", "hard")
+CONTROL = "negative-control"
 _PLAIN_PATH = re.compile(r"(?!.*(?:\.\.|\*\*))(?:[\w*]|\.\w)[\w .*/-]*")
 _REQUEST = """Write test cases that show whether the skill below helps an agent.
 

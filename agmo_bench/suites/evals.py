@@ -34,10 +34,8 @@ def grading_of(row: Row, path: Path) -> dict[str, Field]:
         as_text(item.get("text", item) if isinstance(item, dict) else item).strip()
         for item in items
     )
-    statements, expected = (
-        list(filter(None, texts)),
-        as_text(row.cells.get("expected_output")).strip(),
-    )
+    statements = list(filter(None, texts))
+    expected = as_text(row.cells.get("expected_output")).strip()
     rubric = [f"Expected: {expected}"] if expected else []
     if statements:
         rubric += [

@@ -110,7 +110,8 @@ def trial_note(trial: Trial) -> str:
 
 
 def trial_slots(trial: Trial) -> list[Slot]:
-    tone, word = _TONES[trial.outcome], trial.outcome.capitalize()
+    tone = _TONES[trial.outcome]
+    word = trial.outcome.capitalize()
     title = f"{word} with {share(trial.grade.score)}" if trial.grade else word
     outcome = Callout(tone, title, warnings=[] if trial.grade else [trouble(trial)])
     return grade_slots(outcome, fitted(_GRADE_COLUMNS, evidence(trial)))

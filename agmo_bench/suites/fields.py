@@ -42,13 +42,11 @@ class Field:
     def __init__(
         self, node: yaml.Node, path: Path, first_line: int, name: str, row: Row | None = None
     ) -> None:
-        self.node, self.path, self.first_line, self.name, self.row = (
-            node,
-            path,
-            first_line,
-            name,
-            row,
-        )
+        self.node = node
+        self.path = path
+        self.first_line = first_line
+        self.name = name
+        self.row = row
 
     def of(self, row: Row) -> Field:
         """As a template, in which `{column}` is the row's text."""
@@ -235,7 +233,9 @@ class Settings:
     """A fault in one of them is noted, and the others are still read."""
 
     def __init__(self, fields: dict[str, Field], findings: Findings) -> None:
-        self.fields, self.findings, self._earlier_faults = fields, findings, len(findings.errors)
+        self.fields = fields
+        self.findings = findings
+        self._earlier_faults = len(findings.errors)
 
     @property
     def is_sound(self) -> bool:
@@ -284,10 +284,8 @@ class Document(Settings):
         except RecursionError:
             raise NoteError(path, "its settings are nested too deeply.", first_line) from None
         except yaml.YAMLError as error:
-            mark, problem = (
-                getattr(error, "problem_mark", None),
-                getattr(error, "problem", "a control character"),
-            )
+            mark = getattr(error, "problem_mark", None)
+            problem = getattr(error, "problem", "a control character")
             line = first_line + min(mark.line if mark else 0, front.block.count("\n") - 1)
             advice = (
                 "Replace its non-breaking spaces with plain ones."

@@ -8,7 +8,9 @@ from agmo_bench.report.output import abridged
 from agmo_bench.suites.model import Case, Change, KeyItem, Suite
 from agmo_bench.suites.workspace import own_work
 
-_MOST_ANSWER, _MOST_FILES = 200_000, 200_000  # bytes
+# Bytes.
+_MOST_ANSWER = 200_000
+_MOST_FILES = 200_000
 
 
 class Opinion(NamedTuple):
@@ -126,11 +128,9 @@ def read_opinion(answer: dict[str, Any], suite: Suite) -> Opinion | None:
     scores = _figures(answer["scores"], list(suite.criteria), 0, 100)
     if lacking := [name for name in suite.criteria if name not in scores]:
         raise ValueError(f"gave no score from 0 to 100 for {', '.join(lacking)}")
-    matched, untrue, remarks = (
-        answer.get("matched"),
-        answer.get("false_positives"),
-        answer.get("remarks"),
-    )
+    matched = answer.get("matched")
+    untrue = answer.get("false_positives")
+    remarks = answer.get("remarks")
     count = (
         len(untrue)
         if isinstance(untrue, list)

@@ -49,7 +49,8 @@ def read_suite(path: Path, findings: Findings) -> Suite | None:
         raise BenchError(
             f"There is no suite.md in {file.parent}. Give a suite's folder, or make one with `agmo-bench suite new`."
         )
-    folder, head = file.parent.resolve(), None
+    folder = file.parent.resolve()
+    head = None
     with findings.collecting():
         head = Document(file, _SUITE_KEYS, findings)
     cases = read_cases(folder, head, findings)

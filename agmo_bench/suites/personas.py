@@ -61,7 +61,8 @@ def with_persona_rated(
     """The score stands whatever comes of this call."""
     if not persona or not trial.grade:
         return trial
-    wanted, grade = _about_a_persona(suite), trial.grade
+    wanted = _about_a_persona(suite)
+    grade = trial.grade
 
     def accept(answer: dict[str, Any]) -> dict[str, float] | None:
         return read_ratings(answer, list(wanted)) or None

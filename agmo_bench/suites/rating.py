@@ -16,12 +16,14 @@ from agmo_bench.suites.store import stored_batch
 from agmo_bench.vault import files
 from agmo_bench.vault.frontmatter import Frontmatter, set_properties
 
-_RATING, _REMARK = "bench_rating_", "bench_remark"
+_RATING = "bench_rating_"
+_REMARK = "bench_remark"
 
 
 def ratings_of(trial: Trial, listener: Listener) -> tuple[dict[str, float], str]:
     """The ratings, and the remark."""
-    properties, ratings = {}, {}
+    properties = {}
+    ratings = {}
     with suppress(NoteError):
         properties = Frontmatter(files.read_text(trial.path)).properties if trial.path else {}
     for key, value in properties.items():

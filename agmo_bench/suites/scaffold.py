@@ -100,7 +100,8 @@ def _as_a_model(model: dict[str, Any], variant: str, command: str) -> dict[str, 
 
 def make_suite(path: Path, recipe: Recipe, secrets: Secrets, listener: Listener) -> None:
     """All or nothing. Definitions are linked and not copied, so that a later run tests them as they are then."""
-    path, templates = path.expanduser().resolve(), template_folder() / "suites"
+    path = path.expanduser().resolve()
+    templates = template_folder() / "suites"
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise BenchError(f"{path} exists already, and was left as it is. Choose a new folder.")
     template = templates / (recipe.template or "starter")
@@ -109,7 +110,8 @@ def make_suite(path: Path, recipe: Recipe, secrets: Secrets, listener: Listener)
         for name, file in files_in(template, template).items()
     }
     front = Frontmatter(texts["suite.md"])
-    head, body = yaml.safe_load(front.block), texts["suite.md"][front.body_start :]
+    head = yaml.safe_load(front.block)
+    body = texts["suite.md"][front.body_start :]
     variants = head.pop("variants", None) or {}
     links: dict[str, Path] = {}
     model = _model(recipe.command)

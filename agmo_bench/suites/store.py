@@ -59,7 +59,9 @@ class Batch:
     """The trials of one `suite run`, with those that resumed it."""
 
     def __init__(self, place: Place, name: str) -> None:
-        self.place, self.name, self.path = place, name, place.folder / "_trials" / name
+        self.place = place
+        self.name = name
+        self.path = place.folder / "_trials" / name
 
     def _stored(self, path: Path) -> Trial | None:
         """None for a damaged record."""
@@ -88,7 +90,8 @@ class Batch:
 
     def keep(self, trial: Trial, secrets: Secrets) -> Trial:
         """Returns it as it was stored: masked, and with its path."""
-        trial, vault = _masked(trial, secrets), self.place.vault
+        trial = _masked(trial, secrets)
+        vault = self.place.vault
         record = asdict(replace(trial, path=None)) | {"bench_format": BENCH_FORMAT}
         text = json.dumps(record, ensure_ascii=False, indent=1)
         with files.locked(self.path):
@@ -96,7 +99,8 @@ class Batch:
                 former = self._stored(trial.path.with_suffix(".json"))
                 files.write(trial.path.with_suffix(".json"), vault, text)
             else:
-                former, stem = None, f"{trial.case.name}-{trial.number}"
+                former = None
+                stem = f"{trial.case.name}-{trial.number}"
                 names = (
                     f"{stem}-try{count}.json" if count > 1 else f"{stem}.json"
                     for count in itertools.count(1)

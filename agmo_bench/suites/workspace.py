@@ -90,12 +90,15 @@ def _paths(folder: Path) -> Iterator[Path]:
 
 
 def changes_in(folder: Path, before: Mapping[str, Path]) -> list[Change]:
-    changes, room, seen = [], MOST_KEPT, set()
+    changes = []
+    room = MOST_KEPT
+    seen = set()
     # The agent's own work is kept before what its tools installed.
     for path in sorted(
         _paths(folder), key=lambda path: is_a_tools(path.relative_to(folder).as_posix())
     ):
-        name, status = path.relative_to(folder).as_posix(), path.lstat()
+        name = path.relative_to(folder).as_posix()
+        status = path.lstat()
         seen.add(name)
         if path.is_symlink():
             changes.append(Change(name, "link", str(path.readlink())))

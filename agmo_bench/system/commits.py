@@ -100,7 +100,8 @@ def forge_address(origin: str) -> str:
         scheme, host, port, path = by_url.groups("")
         site = f"{scheme}://{host}{port}" if scheme.startswith("http") else f"https://{host}"
     elif by_ssh:
-        site, path = f"https://{by_ssh[1]}", by_ssh[2]
+        site = f"https://{by_ssh[1]}"
+        path = by_ssh[2]
     else:
         return ""
     return f"{site}/{path.rstrip('/').removesuffix('.git')}"

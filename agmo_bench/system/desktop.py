@@ -76,7 +76,8 @@ def open_link(link: str) -> None:
             return os.startfile(link)
         except OSError as error:
             raise BenchError(error.strerror or str(error)) from None
-    arguments, quiet = _opener(link), subprocess.DEVNULL
+    arguments = _opener(link)
+    quiet = subprocess.DEVNULL
     try:
         opener = subprocess.Popen(
             arguments, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True

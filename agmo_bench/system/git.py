@@ -115,7 +115,8 @@ def checkout(top: Path | None, results: Path) -> Checkout:
     )
     lines = (status or "").splitlines()
     facts = dict(line[2:].partition(" ")[::2] for line in lines if line.startswith("# "))
-    commit, branch = facts.get("branch.oid"), facts.get("branch.head")
+    commit = facts.get("branch.oid")
+    branch = facts.get("branch.head")
     return Checkout(
         commit=None if commit == "(initial)" else commit,
         branch=None if branch == "(detached)" else branch,

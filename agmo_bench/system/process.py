@@ -18,10 +18,9 @@ NOT_FOUND = (
     " (command not found)"  # ends the failure of exit code 127, which stored trials keep as text
 )
 _TICK = 0.1
-_LINGER_QUIET, _LINGER_MOST = (
-    1.0,
-    5.0,
-)  # how long a background child that holds the streams is waited for
+# How long a background child that holds the streams is waited for.
+_LINGER_QUIET = 1.0
+_LINGER_MOST = 5.0
 
 
 class Command(NamedTuple):

@@ -53,7 +53,8 @@ def _opened_during(work: Callable[[], object], files: Sequence[Path]) -> set[Pat
         work()
         return set()
     folders = list(dict.fromkeys(file.parent for file in files))[:_MOST_FOLDERS]
-    seen, observer = _Opened(), Observer()
+    seen = _Opened()
+    observer = Observer()
     observer.start()
     try:
         for folder in (*folders, *(folder / "__pycache__" for folder in folders)):

@@ -29,8 +29,10 @@ class WrongCode(BenchError):
 class Redirection:
     def __init__(self, top: Path, tree: Path, scratch: Path) -> None:
         """`tree` is this side's folder. It is `top` for the working tree itself."""
-        self.top, self.tree = top, tree
-        self._stand_ins, self._refusals = scratch / "stand-ins", scratch / "refusals"
+        self.top = top
+        self.tree = tree
+        self._stand_ins = scratch / "stand-ins"
+        self._refusals = scratch / "refusals"
 
     def _inside(self, path: str) -> Path | None:
         """An absolute path, from the checkout's top."""
@@ -105,7 +107,8 @@ class Redirection:
 
     def _stand_in(self, path: Path, relative: Path) -> None:
         """Runs this side's program once it is there."""
-        ours, refusal = shlex.quote(str(self.tree / relative)), shlex.quote(self._lacking(relative))
+        ours = shlex.quote(str(self.tree / relative))
+        refusal = shlex.quote(self._lacking(relative))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(
             f'#!/bin/sh\n[ -x {ours} ] && exec {ours} "$@"\necho {refusal} >> {shlex.quote(str(self._refusals))}\nexit 127\n',

@@ -1,9 +1,10 @@
 """Commits of trees that nobody committed. They change no branch, index or stash."""
 
+import hashlib
 import re
 import tempfile
-import zlib
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from agmo_bench.system import git
@@ -58,13 +59,13 @@ def take(top: Path, named: Collection[str] = (), vault: Path | None = None) -> s
 
 def digest_of_changes(top: Path, vault: Path) -> str:
     """Give what tells one set of uncommitted changes to tracked files from another."""
-    digest = 0
-    for name in git.changed_files(top, "HEAD"):
-        path = top / name
+    digest = hashlib.sha256()
+    for path in (top / name for name in git.changed_files(top, "HEAD")):
         if not path.is_relative_to(vault):
-            content = git.ask("hash-object", "--", name, cwd=top) if path.is_file() else None
-            digest = zlib.crc32(f"{name} {content}\n".encode(errors="replace"), digest)
-    return f"{digest:08x}"
+            digest.update(bytes(path.relative_to(top)))
+            with suppress(OSError), path.open("rb") as file:  # it may have been deleted
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:8]
 
 
 def with_files_of(top: Path, revision: str, other: str, names: Sequence[str]) -> str:

@@ -36,7 +36,8 @@ def _is_alive(process: psutil.Process) -> bool:
 
 def stop(session: int, mark: str, wait: Callable[[], object] = lambda: time.sleep(0.05)) -> None:
     """Send SIGTERM, then SIGKILL after one second. `wait` is called in between."""
-    left, deadline = _processes(session, mark), time.monotonic() + _GRACE
+    left = _processes(session, mark)
+    deadline = time.monotonic() + _GRACE
     try:
         for process in left:
             with suppress(psutil.Error):

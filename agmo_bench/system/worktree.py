@@ -73,7 +73,8 @@ def _fill_submodules(checkout: Path, tree: Path) -> None:
     for commit, name in (
         entry.split(maxsplit=3)[1::2] for entry in entries if entry.startswith("160000 ")
     ):
-        local, wanted = checkout / name, tree / name
+        local = checkout / name
+        wanted = tree / name
         is_filled = (local / ".git").exists()
         if local.is_dir() and not is_filled and not any(local.iterdir()):
             continue  # the checkout does without it too
@@ -102,7 +103,8 @@ def _fill_submodules(checkout: Path, tree: Path) -> None:
 
 def copy_into(tree: Path, top: Path, relative: Path) -> None:
     """A copy, as a link would lead back into the checkout. So would an absolute link inside it, which is turned."""
-    source, target = top / relative, tree / relative
+    source = top / relative
+    target = tree / relative
     if not target.parent.resolve().is_relative_to(tree):
         raise BenchError(
             f"{relative} lies behind a link that leads out of the repository, so it cannot be brought along."

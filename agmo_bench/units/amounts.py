@@ -76,7 +76,8 @@ def _scan_unit(text: str, position: int) -> tuple[str, int]:
         if not match:
             continue
         gap, unit = match.groups()
-        first, after = re.split(r"[ /]", unit)[0], text[match.end() : match.end() + 3]
+        first = re.split(r"[ /]", unit)[0]
+        after = text[match.end() : match.end() + 3]
         if gap.isspace() and unit not in _NEVER_A_LABEL and after[:1] in (":", "="):
             continue  # the next pair's label, as in `n=5 rps=100`
         if unit == "min" and re.match(r" \d", after):
@@ -99,13 +100,17 @@ def _scan_unit(text: str, position: int) -> tuple[str, int]:
 def _scan_duration(text: str, position: int) -> tuple[Amount, int] | None:
     """A duration in several parts, or with a one-letter unit that means a time only here."""
     parts: list[tuple[Decimal, str]] = []
-    rank, end, short = -1, position, False
+    rank = -1
+    end = position
+    short = False
     while match := _DURATION_PART.match(text, end):
         unit = _SHORT_TIMES.get(match[2] or "", match[3]).replace("µ", "μ")
         if unit not in TIMES or _LONGEST_FIRST.index(TIMES[unit]) <= rank:
             break
         parts.append((Decimal(match[1].replace(",", ".")), unit))
-        rank, end, short = _LONGEST_FIRST.index(TIMES[unit]), match.end(), match[2] == "m"
+        rank = _LONGEST_FIRST.index(TIMES[unit])
+        end = match.end()
+        short = match[2] == "m"
         # `5ms 110us` is one time, and `5 ms 110 us` two cells.
         is_spaced_fraction = rank > _LONGEST_FIRST.index("second") and " " in match[0].lstrip(", ")
         if (
@@ -144,7 +149,8 @@ def scan_amount(text: str, position: int = 0, spaced: bool = False) -> tuple[Amo
         amount, end = duration
         return amount, _skip_spread(text, end)
     if scale := _SCALE.match(text, end):
-        value, end = value.scaleb(_SCALES[scale[1] or scale[2]]), scale.end()
+        value = value.scaleb(_SCALES[scale[1] or scale[2]])
+        end = scale.end()
     unit, end = _scan_unit(text, end)
     if not unit and (spread := re.compile(_SPREAD).match(text, end)):
         closed = spread.end() + bool(spread[1] and text.startswith(")", spread.end()))

@@ -30,7 +30,8 @@ def to_si(value: Decimal, unit: str) -> Fraction:
 
 def convert(value: Decimal, unit: str, target: str) -> Decimal:
     """`value` in `target`, which must be comparable with `unit`. Only a recurring fraction is rounded."""
-    have, want = unit_of(unit), unit_of(target)
+    have = unit_of(unit)
+    want = unit_of(target)
     if have == want or have.kind == "number":
         return value
     return to_decimal(to_si(value, unit) / _factor(want.expression))
@@ -41,5 +42,6 @@ def to_decimal(value: Fraction) -> Decimal:
 
 
 def median(values: Sequence[Decimal]) -> Decimal:
-    ordered, middle = sorted(values), len(values) // 2
+    ordered = sorted(values)
+    middle = len(values) // 2
     return ordered[middle] if len(values) % 2 else (ordered[middle - 1] + ordered[middle]) / 2

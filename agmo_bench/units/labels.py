@@ -113,7 +113,8 @@ def _per_unit(words: tuple[str, ...]) -> str:
     for index in sorted(
         pers, key=lambda index: words[index + 1] not in TIMES
     ):  # `img/s per GPU` is a rate
-        top, bottom = words[index - 1] if index else "", words[index + 1]
+        top = words[index - 1] if index else ""
+        bottom = words[index + 1]
         top = _USUAL.get(top, top)
         if bottom in TIMES and top not in TIMES and (bottom != "min" or "max" not in words):
             scale = (
@@ -145,7 +146,8 @@ def label_unit(label: str) -> str:
     if unit := _per_unit(_with_per(words)):
         return unit
     for index in reversed(range(len(words))):
-        word, last = words[index], index == len(words) - 1
+        word = words[index]
+        last = index == len(words) - 1
         follows_number = index > 0 and re.fullmatch(r"[\d.]+", words[index - 1]) is not None
         if word in _NO_UNIT_IN_A_LABEL or not is_known(word):
             continue

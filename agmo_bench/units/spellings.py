@@ -101,7 +101,8 @@ def _plain(text: str) -> Unit | None:
     if folded in _FIXED_RATES:
         return Unit("rate", _FIXED_RATES[folded])
     for short in ("", "k", "m", "g", "t"):
-        prefix, rest = _PREFIXES.get(short, ""), folded.removeprefix(short)
+        prefix = _PREFIXES.get(short, "")
+        rest = folded.removeprefix(short)
         if rest in _PER_SECOND or (short and rest == "ops" and text.isupper()):
             return Unit("rate", f"{prefix}count/second")
         if rest in ("bps", "ibps"):
@@ -151,7 +152,8 @@ def is_known(unit: str) -> bool:
 
 def comparable(one: str, other: str) -> bool:
     """Known units compare within their kind, and an unknown one with itself (`1 error`, `2 errors`)."""
-    first, second = unit_of(one), unit_of(other)
+    first = unit_of(one)
+    second = unit_of(other)
     if first.kind == second.kind == "number":
         return first.expression.removesuffix("s") == second.expression.removesuffix("s")
     return first.kind == second.kind

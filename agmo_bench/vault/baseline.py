@@ -96,7 +96,8 @@ def names_with_values(text: str, path: Path) -> list[str]:
 
 def _remark_on_value(cell: str, unit: str | None) -> str:
     """What a Value cell holds beside its amount, in a form that may follow another amount."""
-    comments, rest = re.findall(COMMENT, cell), re.sub(COMMENT, "", cell).strip()
+    comments = re.findall(COMMENT, cell)
+    rest = re.sub(COMMENT, "", cell).strip()
     amount = parse_amount(plain_amount(rest))
     if has_no_value(rest) or (amount and (unit is None or comparable(amount.unit, unit))):
         remarks = re.findall(r"\(.*\)", rest) or [
@@ -227,7 +228,8 @@ def with_values(
     pairs = match_rows(names, (metric.name for metric in run.metrics))
     pairs = {row: name for row, name in pairs.items() if name in waiting}
     for table in tables:
-        rows, table.rows = table.rows, []
+        rows = table.rows
+        table.rows = []
         for row in rows:
             name = plain(row["metric"])
             if pairs.get(name) in waiting:

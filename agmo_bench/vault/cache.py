@@ -14,7 +14,8 @@ from typing import Any
 from agmo_bench.settings.place import Place
 
 # A younger note could change again without showing it: some file systems keep times only to two seconds.
-_SETTLED_NS, _COARSELY_SETTLED_NS = 100_000_000, 2_500_000_000
+_SETTLED_NS = 100_000_000
+_COARSELY_SETTLED_NS = 2_500_000_000
 _FAULTS = (
     sqlite3.Error,
     UnicodeDecodeError,

@@ -32,7 +32,9 @@ _ABANDONED_AFTER = 3600  # seconds; another machine may still be writing a young
 
 class Folder:
     def __init__(self, place: Place) -> None:
-        self.place, self.path, self.attachments = place, place.folder, place.folder / "_attachments"
+        self.place = place
+        self.path = place.folder
+        self.attachments = place.folder / "_attachments"
         self.comparisons = place.folder / "_comparisons"
 
     def _names(self) -> list[str]:
@@ -89,7 +91,8 @@ class Folder:
 
     def recent(self, until: date = date.max) -> list[Entry]:
         """The last runs by the dates in their names, which is quick however many there are."""
-        names, last_day = self._run_names(), str(until)
+        names = self._run_names()
+        last_day = str(until)
         chosen = sorted(name for name in names if name[: len(last_day)] <= last_day)[
             -_MOST_LOOKED_AT:
         ]
@@ -149,7 +152,8 @@ class Folder:
     def find(self, reference: str) -> Path:
         """A note's name without `.md`, a path, or a branch, tag, commit or remark, which stands for its latest run."""
         name = reference.removesuffix(".md") + ".md"
-        given, ours = Path(name).expanduser(), [self.path / name, self.path / "_baselines" / name]
+        given = Path(name).expanduser()
+        ours = [self.path / name, self.path / "_baselines" / name]
         for path in [given, *ours] if os.sep in reference else [*ours, given]:
             if path.is_file():
                 return path.absolute()
@@ -204,7 +208,8 @@ class Folder:
 
     def make(self) -> None:
         """The hub is made together with the project's folder, unless that is shared."""
-        vault, project = self.place.vault, self.place.project
+        vault = self.place.vault
+        project = self.place.project
         is_new = not os.path.lexists(vault / project)
         files.make_folder(self.path, vault)
         if is_new and not self.place.shared:

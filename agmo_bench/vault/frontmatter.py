@@ -94,7 +94,8 @@ def set_properties(text: str, changes: Mapping[str, Value]) -> str:
     front = Frontmatter(text)
     if not front.is_present:
         return frontmatter_block(changes) + text
-    present, pending = front.properties, dict(changes)
+    present = front.properties
+    pending = dict(changes)
 
     def changed(entry: re.Match[str]) -> str:
         key = entry[1]

@@ -26,7 +26,9 @@ from agmo_bench.vault.sources import read_about
 
 _UNTITLED = re.compile(r"\d{4}-\d\d-\d\d(?:[-_ T.\dZ]*|-\d{6}-\S+)\.md")
 _ROWS_FOR_A_NOTE = 500  # a large index is slower to save than a few new notes are to read again
-ALL, RECENT = "/", "/recent"  # the indexes' keys in the cache, which no note's name can be
+# The indexes' keys in the cache, which no note's name can be.
+ALL = "/"
+RECENT = "/recent"
 # A run reads its recent runs to be judged, and again for the dashboard. By folder, name and version.
 _already_read: dict[tuple[Path, str, str | None], Run] = {}
 _MOST_KEPT = 500
@@ -73,9 +75,13 @@ def _version(path: str, kept: str | None = None) -> str | None:
 
 def read_index(place: Place, names: Iterable[str], key: str) -> list[Entry]:
     """The runs among these notes, by their start."""
-    cache, folder = Cache(place), place.folder
+    cache = Cache(place)
+    folder = place.folder
     before: dict[str, list[Any]] = cache.get([key]).get(key, {})
-    after, entries, prefix, learned = {}, [], f"{folder}{os.sep}", 0
+    after = {}
+    entries = []
+    prefix = f"{folder}{os.sep}"
+    learned = 0
     for name in names:
         row = before.get(name)
         version = _version(prefix + name, row[0] if row else None)

@@ -77,10 +77,8 @@ def described_run(properties: dict[str, str], path: Path, **more: Any) -> Run:
     """Make a run from its note's name and properties, and any `more` fields."""
     fields = ("commit", "branch", "host", "cpu", "remark", "status", "trials", "tag")
     texts: dict[str, Any] = {field: properties.get(f"bench_{field}") or None for field in fields}
-    dirty, command = (
-        is_ticked(properties.get("bench_dirty")),
-        masked_command(properties.get("command", "")) or None,
-    )
+    dirty = is_ticked(properties.get("bench_dirty"))
+    command = masked_command(properties.get("command", "")) or None
     started, has_time = started_at(properties, path.name)
     return Run(
         more.pop("metrics", ()),

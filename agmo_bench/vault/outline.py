@@ -75,7 +75,8 @@ class _Blocks(BlockParser):
 
     def _comment(self, match: re.Match[str], state: BlockState) -> int | None:
         """A comment hides what is inside it, and never the row that follows it on its last line."""
-        source, opener = state.src, match["comment_1"]
+        source = state.src
+        opener = match["comment_1"]
         closer = "%%" if opener == "%%" else "-->"
         close = -1 if closer in state.env else source.find(closer, match.end())
         if close < 0:
@@ -83,10 +84,8 @@ class _Blocks(BlockParser):
         elif source.find(opener, match.end(), close) >= 0:
             close = -1  # that ends a later comment, such as our record
         after = match.end() if close < 0 else close + len(closer)
-        line_start, line_end = (
-            source.rfind("\n", 0, after) + 1,
-            source.find("\n", after) + 1 or state.cursor_max,
-        )
+        line_start = source.rfind("\n", 0, after) + 1
+        line_end = source.find("\n", after) + 1 or state.cursor_max
         is_row = "|" in re.sub(COMMENT, "", source[after:line_end])
         if close < 0 and not is_row:
             return None
@@ -129,10 +128,8 @@ class Outline:
                 continue
             start, end = token["span"]
             line += state.src.count("\n", offset, start)
-            span, offset = (
-                range(line, min(line + state.src.count("\n", start, end), len(self.lines))),
-                start,
-            )
+            span = range(line, min(line + state.src.count("\n", start, end), len(self.lines)))
+            offset = start
             if token["type"] == "heading":
                 self._add_heading(title_key(token["text"]), token["attrs"]["level"], line)
             elif token["type"] == "block_code":

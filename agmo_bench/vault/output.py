@@ -56,7 +56,8 @@ def read_output(path: Path, attachments: Path, most: int = _MOST_ATTACHED) -> Ou
         and (names := _ATTACHED.findall(text))
         and (whole := _attached(attachments / names[-1], most))
     ):
-        blocks, is_cut = whole, False
+        blocks = whole
+        is_cut = False
     streams = (
         [blocks["file"]]
         if "file" in blocks

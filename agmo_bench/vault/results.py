@@ -81,7 +81,8 @@ def columns_of(table: Table) -> Columns | None:
 
 def _result_sections(outline: Outline) -> Iterator[Section]:
     """Results and its subsections; in a note with no such heading, everything above the raw output."""
-    headed, level = outline.section("Results") is not None, 0
+    headed = outline.section("Results") is not None
+    level = 0
     for section in outline.sections:
         if section.title == "results":
             level = section.level
@@ -158,7 +159,8 @@ def read_results(outline: Outline, path: Path) -> Run:
                     f"{metric.name} is listed twice (also on line {first.line}). Delete one row."
                 )
                 raise NoteError(path, problem, metric.line)
-            metrics[exact(metric.name)], printed[row.line + 1] = metric, digits
+            metrics[exact(metric.name)] = metric
+            printed[row.line + 1] = digits
             if rule != NO_RULE:
                 rules[metric.name] = rule
     if not metrics and not any(
@@ -174,10 +176,13 @@ def with_limits_of(
     run: Baseline, outline: Outline, path: Path, may_be_prose: Callable[[str], bool]
 ) -> Baseline:
     """A baseline's. A cell that `may_be_prose` is from before the column had a meaning, and only warned of."""
-    metrics, rules, warnings = {metric.name: metric for metric in run.metrics}, dict(run.rules), []
+    metrics = {metric.name: metric for metric in run.metrics}
+    rules = dict(run.rules)
+    warnings = []
     for table, columns in result_tables(outline, path):
         for row in table.rows:
-            name, cell = plain(row.cell(columns.metric)), row.cell(columns.limit)
+            name = plain(row.cell(columns.metric))
+            cell = row.cell(columns.limit)
             if has_no_value(cell) or plain(cell).casefold() in ("off", "none"):
                 continue
             try:
@@ -197,7 +202,8 @@ def with_limits_of(
 
 def unread_rows(run: Run, outline: Outline, path: Path) -> tuple[tuple[int, str], ...]:
     """Each line that looks like a row with a figure, but gave no metric or limit and does not say N/A."""
-    meant, left_out = {metric.line for metric in run.metrics}, set()
+    meant = {metric.line for metric in run.metrics}
+    left_out = set()
     for table, columns in result_tables(outline, path):
         for row in table.rows:
             has_no_limit = run.rules.get(plain(row.cell(columns.metric)), NO_RULE).limit is None
@@ -212,7 +218,8 @@ def unread_rows(run: Run, outline: Outline, path: Path) -> tuple[tuple[int, str]
         "\n".join(outline.lines),
         flags=re.DOTALL,
     )
-    lines, results = shown.split("\n"), outline.section("Results")
+    lines = shown.split("\n")
+    results = outline.section("Results")
     output = outline.section("Raw Output")
     hidden = range(output.start, output.end) if output else ()
     numbers = range(results.start if results else 0, len(lines))
@@ -225,7 +232,9 @@ def unread_rows(run: Run, outline: Outline, path: Path) -> tuple[tuple[int, str]
 
 
 def _limit(row: Row, columns: Columns, metric: Metric | None) -> Limit:
-    name, cell, amount = plain(row.cell(columns.metric)), rule_text(row.cell(columns.limit)), None
+    name = plain(row.cell(columns.metric))
+    cell = rule_text(row.cell(columns.limit))
+    amount = None
     with suppress(ValueError):
         amount = _amount(
             name, split_limit(cell)[1], columns.limit_unit or _column_unit(row, columns), False
@@ -273,7 +282,8 @@ def _two_readings(digits: str) -> str:
 
 
 def _read_row(row: Row, columns: Columns) -> tuple[Metric | None, Rule, str]:
-    name, value = plain(row.cell(columns.metric)), plain_amount(row.cell(columns.value))
+    name = plain(row.cell(columns.metric))
+    value = plain_amount(row.cell(columns.value))
     if has_no_value(row.cell(columns.value)):
         return None, NO_RULE, ""
     if not name:

@@ -77,7 +77,8 @@ def read_threshold(
         return None
     if cell.casefold() == "off":
         return "off"
-    percents, amounts = [], []
+    percents = []
+    amounts = []
     for part in re.split(r"(?i) +and +| *& *", cell):
         text = part.lstrip("±+ ")
         if column_unit and parse_number(text) is not None:

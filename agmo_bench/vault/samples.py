@@ -32,7 +32,8 @@ def _tables(outline: Outline) -> Iterator[Table]:
 
 def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: Path) -> Run:
     """Give a run its samples, its other side and the rest of its evidence."""
-    commit, command = properties.get("bench_paired_commit"), properties.get("bench_paired_command")
+    commit = properties.get("bench_paired_commit")
+    command = properties.get("bench_paired_command")
     ours: dict[str, Metric] = {}
     theirs: dict[str, Metric] = {}
     for table in _tables(outline):

@@ -34,8 +34,10 @@ def analyze(
     if not (name := call.flags.where.name or (path and name_of(path))):
         raise click.UsageError("Give the suite's folder, or its --name.")
     context = call.context(name)
-    place, pooled = context.place, analysis.analyze(last, since.date() if since else None, context)
-    scope, sections = scope_of(pooled), analysis_sections(pooled)
+    place = context.place
+    pooled = analysis.analyze(last, since.date() if since else None, context)
+    scope = scope_of(pooled)
+    sections = analysis_sections(pooled)
     note = (
         save_comparison(Draft(analysis_note(scope, sections, place, now())), "analysis", context)
         if save

@@ -22,7 +22,8 @@ def lint(call: Call, path: Path) -> int:
     from agmo_bench.suites.loading import read_suite
     from agmo_bench.suites.probes import weak_cases
 
-    findings, what = Findings(), ""
+    findings = Findings()
+    what = ""
     if definition := definition_at(path):
         what = f"the definition of {read_definition(definition, findings).name}"
     elif suite := read_suite(path, findings):

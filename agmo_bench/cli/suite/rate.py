@@ -39,7 +39,8 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
             "The suite names nothing to rate. Add a line to suite.md, such as `ratings: [clarity, actionability]`."
         )
     context = call.context(call.flags.where.name or suite.name)
-    waiting, rated = trials_to_rate(context.place, trials, again, call.console), 0
+    waiting = trials_to_rate(context.place, trials, again, call.console)
+    rated = 0
     for number, trial in enumerate(waiting, 1):
         call.console.print(
             click.style(f"\n── {number} of {len(waiting)}: {trial.case.name} ──", bold=True)
@@ -52,7 +53,8 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
             if text.strip():
                 call.console.print(f"{click.style(title, bold=True)}\n{printable(text.strip())}\n")
         ratings: dict[str, int] = {}
-        remark, stop = "", False
+        remark = ""
+        stop = False
         try:
             for name, meaning in suite.ratings.items():
                 question = (

@@ -91,7 +91,8 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
     from agmo_bench.suites.reports.report import in_short, suite_report
     from agmo_bench.suites.run import prepare, run_suite
 
-    gate, shown = call.flags.gate, call.flags.output
+    gate = call.flags.gate
+    shown = call.flags.output
     request = Request(
         **chosen, shell=call.flags.benchmark.shell, threshold=gate.threshold, message=shown.message
     )

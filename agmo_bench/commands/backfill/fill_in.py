@@ -74,7 +74,9 @@ def gaps_with_steps(
 
 class Search:
     def __init__(self, gap: Gap, turns: Turns, context: Context) -> None:
-        self.gap, self.turns, self.context = gap, turns, context
+        self.gap = gap
+        self.turns = turns
+        self.context = context
         changes = _changes(gap.low.metrics, gap.high.metrics)
         self.steps = {name: changes[name] for name in gap.names if changes.get(name)}
 
@@ -99,7 +101,9 @@ class Search:
         """The pairs of neighbours between which these metrics move. Commits that fail are passed over."""
         while len(stretch) > 2:
             at = len(stretch) // 2
-            low, middle, high = stretch[0], stretch[at], stretch[-1]
+            low = stretch[0]
+            middle = stretch[at]
+            high = stretch[-1]
             measured = self._measure([low, middle, high])
             if low not in measured or high not in measured:
                 return
@@ -114,7 +118,8 @@ class Search:
 
     def fill(self, stretch: Sequence[Commit]) -> dict[Commit, Measurement]:
         """`stretch` runs from the gap's one end to the other. Returns what is fit to be saved."""
-        low, high = stretch[0], stretch[-1]
+        low = stretch[0]
+        high = stretch[-1]
         pairs = list(self._narrowed(stretch, list(self.steps)))
         found = [commit for commit in stretch[1:-1] if any(commit in pair for pair in pairs)]
         measured = self._measure([low, *found, high]) if found else {}
@@ -148,10 +153,8 @@ class Search:
     def _is_as_before(self, low: Measurement | None, high: Measurement | None, added: int) -> bool:
         if low is None or high is None:
             return False
-        at_low, at_high = (
-            _changes(self.gap.low.metrics, low.metrics),
-            _changes(self.gap.high.metrics, high.metrics),
-        )
+        at_low = _changes(self.gap.low.metrics, low.metrics)
+        at_high = _changes(self.gap.high.metrics, high.metrics)
         drifts = {
             name: abs(at_low[name] + at_high[name]) / 2 for name in at_low.keys() & at_high.keys()
         }

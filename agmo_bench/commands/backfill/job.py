@@ -76,7 +76,10 @@ class _Job:
         are_releases: bool,
         context: Context,
     ) -> None:
-        self.line, self.options, self.baseline, self.context = line, options, baseline, context
+        self.line = line
+        self.options = options
+        self.baseline = baseline
+        self.context = context
         self.positions = {commit.id: position for position, commit in enumerate(line)}
         self.kept = measured_already(line, context)
         self.measured: dict[Commit, Run] = {}
@@ -110,10 +113,8 @@ class _Job:
         return {commit: runs[commit] for commit in self.line if commit in runs}
 
     def measure(self, commits: Sequence[Commit]) -> None:
-        runs, unfinished = (
-            self.options.benchmark.runs or 1,
-            Unfinished(self.options.benchmark, self.context),
-        )
+        runs = self.options.benchmark.runs or 1
+        unfinished = Unfinished(self.options.benchmark, self.context)
         missing = [commit for commit in commits if commit not in self.kept]
         if not missing:
             return
@@ -156,7 +157,8 @@ class _Job:
     def warn_of_seams(self) -> None:
         """Warn of steps that may come from another script, or from runs of another day."""
         for gap in gaps_with_steps(list(self._runs().values()), None, self.baseline):
-            low, high = self._commit_of(gap.low), self._commit_of(gap.high)
+            low = self._commit_of(gap.low)
+            high = self._commit_of(gap.high)
             scripts = {gap.low.about.script, gap.high.about.script}
             if len(scripts - {""}) > 1:
                 self.context.warn(
@@ -180,7 +182,8 @@ class _Job:
         if not gaps:
             self.context.say("No change stands out from the noise, so nothing is filled in.")
         for gap in gaps:
-            low, high = self._commit_of(gap.low), self._commit_of(gap.high)
+            low = self._commit_of(gap.low)
+            high = self._commit_of(gap.high)
             taken = self._runs().keys() | self.failed.keys()
             between = self.line[self.positions[low.id] + 1 : self.positions[high.id]]
             if free := [commit for commit in between if commit not in taken]:

@@ -49,12 +49,10 @@ class NoteWriter:
     def __init__(
         self, options: Options, baseline: Baseline | None, are_releases: bool, context: Context
     ) -> None:
-        self.options, self.baseline, self.are_releases, self.context = (
-            options,
-            baseline,
-            are_releases,
-            context,
-        )
+        self.options = options
+        self.baseline = baseline
+        self.are_releases = are_releases
+        self.context = context
         begun = begin_run(options.benchmark.command, context, options.output.message)
         self.begun = replace(
             begun, dirty=False, backfilled=True, counted=bool(options.benchmark.count)

@@ -19,7 +19,8 @@ _TICK = timedelta(milliseconds=1)  # the least that a note tells apart
 
 class Starts:
     def __init__(self, line: Sequence[Commit], context: Context) -> None:
-        self.top, self.begun = repository(context), now()
+        self.top = repository(context)
+        self.begun = now()
         self.first_position = {
             commit.date: position for position, commit in reversed(list(enumerate(line)))
         }

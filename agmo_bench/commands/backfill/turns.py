@@ -64,7 +64,9 @@ class Turns:
         expected: frozenset[str],
         fail: Callable[[Commit, BenchError], None],
     ) -> None:
-        self.benchmark, self.expected, self.fail = benchmark, expected, fail
+        self.benchmark = benchmark
+        self.expected = expected
+        self.fail = fail
         self.context = replace(context, listener=_WithoutProgress(context.listener))
         self.repeats: dict[str, list[Sample]] = {}  # of the commits that are not finished
         self.about: dict[

@@ -23,11 +23,14 @@ _FRESH_FOR = 24 * 3600  # seconds
 
 class Unfinished:
     def __init__(self, benchmark: Benchmark, context: Context) -> None:
-        self.benchmark, self.context, self.cache = benchmark, context, Cache(context.place)
+        self.benchmark = benchmark
+        self.context = context
+        self.cache = Cache(context.place)
 
     def _key(self) -> str:
         """Repeats count only for the same options, scripts, carried files and baseline, on the same machine."""
-        benchmark, context = self.benchmark, self.context
+        benchmark = self.benchmark
+        context = self.context
         top = repository(context)
         files_named = filter(os.path.isfile, names_in(benchmark.command))
         scripts = [Path(word).absolute() for word in files_named]

@@ -41,7 +41,8 @@ def _as_before(line: int, hunks: Sequence[_Hunk]) -> int:
 
 class Changes:
     def __init__(self, old: Checkout, new: Checkout) -> None:
-        self.old, self.new = old, new
+        self.old = old
+        self.new = new
         self._in_file = cache(lambda file: _hunks(old.code(file).lines, new.code(file).lines))
 
     def _in_function(self, function: Function) -> list[_Hunk]:
@@ -85,7 +86,9 @@ class Changes:
 
     def commits(self, function: Function, good: str) -> list[Commit]:
         """Since the good one, newest first."""
-        top, file, spans = self.new.top, function.file, self.new.lines_of.get(function, set())
+        top = self.new.top
+        file = function.file
+        spans = self.new.lines_of.get(function, set())
         committed = (
             (git.ask("show", f"HEAD:{file}", cwd=top) or "").replace("\r\n", "\n").split("\n")
         )

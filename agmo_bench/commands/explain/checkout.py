@@ -28,7 +28,10 @@ class Checkout:
         self, top: Path, folder: Path, secrets: Secrets, renamed: Mapping[str, str] = {}
     ) -> None:
         """`folder` is where the command runs. `renamed` gives files the names that they have on the new side."""
-        self.top, self._folder, self._secrets, self._renamed = top, folder, secrets, renamed
+        self.top = top
+        self._folder = folder
+        self._secrets = secrets
+        self._renamed = renamed
         self._own_names = {new: old for old, new in renamed.items()}
         self._tracked = set((git.ask("ls-files", "-z", cwd=top) or "").split("\0"))
         self.lines_of: dict[Function, set[range]] = defaultdict(

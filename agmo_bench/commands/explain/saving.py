@@ -18,7 +18,8 @@ from agmo_bench.vault.rewrite.note import rewrite
 
 
 def save_explanation(explanation: Explanation, run: Run | None, context: Context) -> Explanation:
-    stem, gains = shared_stem(explanation.started, machine.host()), explanation.gains
+    stem = shared_stem(explanation.started, machine.host())
+    gains = explanation.gains
     attachments = {
         f"{stem}-flame.svg": flame_graph(gains, explanation.unit == "bytes").encode(),
         f"{stem}-before.folded.txt": folded_stacks(gains.before, explanation.unit).encode(

@@ -135,7 +135,8 @@ def _is_header(line: str) -> bool:
 def _heads_a_group(page: Page, index: int, first: list[_Span]) -> bool:
     """A short line in the column of the names, above one more row that is lined up with `first`."""
     starts = [cell.start for cell in first if cell.is_number]
-    text, below = _line(page, index), _cells(_line(page, index + 1))
+    text = _line(page, index)
+    below = _cells(_line(page, index + 1))
     is_short = (
         len(_PHRASE.findall(text)) == 1 and len(starts) > 1 and len(text.rstrip()) <= starts[1] + 8
     )
@@ -158,7 +159,8 @@ def _rows(
 ) -> list[tuple[int, list[_Span]]]:
     first = split(_line(page, index))
     figures = [cell for cell in first if cell.is_number]
-    rows, gap = [(index, first)], 0
+    rows = [(index, first)]
+    gap = 0
     for line in range(index + 1, len(page.lines)):
         text = _line(page, line)
         if gap == 2 or line in page.stream_starts:
@@ -218,7 +220,8 @@ def _found(pattern: re.Pattern[str], line: str) -> list[_Span]:
 
 def _titles(line: str, columns: list[_Span]) -> list[str]:
     """By their number where that fits, since a header is often not lined up; else by their place."""
-    phrases, words = _found(_PHRASE, line), _found(_TITLE, line)
+    phrases = _found(_PHRASE, line)
+    words = _found(_TITLE, line)
     if len(phrases) == 1 and len(words) == len(columns):
         return [word.text for word in words]
     spans_two = any(
@@ -320,7 +323,8 @@ def aligned_grid(page: Page, index: int) -> Grid | None:
             or re.search(r":|\d\.\d", upper)
         ):
             break
-        header, top = _under(upper, header, columns), top - 1
+        header = _under(upper, header, columns)
+        top = top - 1
     return Grid(header, _fitted(page, rows, columns), top, rows[-1][0] + 1)
 
 

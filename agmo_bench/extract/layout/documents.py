@@ -31,7 +31,9 @@ class Document(NamedTuple):
 
 
 def find_documents(page: Page) -> Iterator[Document]:
-    lines, resume, resume_reprs = page.lines, 0, 0
+    lines = page.lines
+    resume = 0
+    resume_reprs = 0
     page.thin(
         [
             index
@@ -42,7 +44,9 @@ def find_documents(page: Page) -> Iterator[Document]:
     for index, line in enumerate(lines):
         if ("{" not in line and "[" not in line) or page.claimed[index]:
             continue
-        data, stop, opening = None, 0, _OPENING.search(line) if index >= resume else None
+        data = None
+        stop = 0
+        opening = _OPENING.search(line) if index >= resume else None
         is_meant_as_json = opening is not None and opening.start() == 0
         try:
             if opening:

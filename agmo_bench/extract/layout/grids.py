@@ -109,7 +109,8 @@ def bar_grid(page: Page, index: int) -> Grid | None:
     is_labelled = any(re.search(r"[:=] *\d+\.\d", cell) for cell in heads[-1][1])
     if not rows or is_labelled or (not is_ruled and has_amount(heads[0][1])):
         return None
-    width, lowest = len(heads[-1][1]), page.text(heads[-1][0])
+    width = len(heads[-1][1])
+    lowest = page.text(heads[-1][0])
     tiers = [
         cells if len(cells) == width else _spanning(page.text(line), lowest)
         for line, cells in heads
@@ -235,19 +236,18 @@ def separated_grid(page: Page, index: int, separator: str) -> Grid | None:
         return None
     upper = cells_at(top - 1)
     if len(upper) == len(header) and all(is_blank(cell) or is_known(cell) for cell in header):
-        header, top = (
-            [
-                title if is_blank(unit) else f"{title} ({unit})"
-                for title, unit in zip(upper, header, strict=True)
-            ],
-            top - 1,
-        )
+        header = [
+            title if is_blank(unit) else f"{title} ({unit})"
+            for title, unit in zip(upper, header, strict=True)
+        ]
+        top = top - 1
     elif (
         len(upper) == len(header)
         and len(set(titles)) < len(titles)
         and _is_header(upper, separator)
     ):
-        header, top = _joined([upper, header]), top - 1
+        header = _joined([upper, header])
+        top = top - 1
     while re.match(r"# ?[\w ]{1,40}: \D*$", page.text(top - 1)):
         top -= 1  # an exporter's remarks are no headings
     rows = _separated_rows(page, index, separator, titles if is_padded else header, is_padded)

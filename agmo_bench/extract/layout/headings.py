@@ -42,7 +42,8 @@ class _Outline:
 
     def see(self, line: str) -> tuple[str, bool]:
         """Takes in a line that measures nothing. Gives its words, and whether they seem to start a case."""
-        text, previous = line.strip(), self.previous
+        text = line.strip()
+        previous = self.previous
         self.previous = text
         if not text:
             self._end_paragraph()
@@ -88,7 +89,8 @@ class _Outline:
             if other == level or other.startswith(level + "#")
         ]
         self.banners[min(outer, default=len(levels)) :] = [_Heading(level, text)]
-        self.parents, self.is_used = [], False
+        self.parents = []
+        self.is_used = False
 
     def _plain(self, text: str, indent: int) -> tuple[str, bool]:
         key, colon, rest = text.partition(": ")
@@ -149,7 +151,9 @@ def with_headings(figures: Sequence[Figure], page: Page) -> tuple[list[Figure], 
     by_line = defaultdict(list)
     for figure in figures:
         by_line[figure.line].append(figure)
-    outline, placed, texts = _Outline(), [], []
+    outline = _Outline()
+    placed = []
+    texts = []
     start = paragraph = 0
     for index, group in by_line.items():
         for number in range(max(start, index - _MOST_LOOKED_BACK), index + 1):
@@ -158,17 +162,20 @@ def with_headings(figures: Sequence[Figure], page: Page) -> tuple[list[Figure], 
                 line = without_prefix(page.lines[number][:200])
                 texts += _texts(number, *outline.see(line))
                 paragraph = paragraph if outline.previous else number
-        start, line = index + 1, without_prefix(page.lines[index][:200])
+        start = index + 1
+        line = without_prefix(page.lines[index][:200])
         headings = outline.above(line)
         if page.claimed[index] or any(figure.looks_measured() for figure in group):
-            outline.previous, outline.is_used = ".", True
+            outline.previous = "."
+            outline.is_used = True
         elif any(figure.place == "pair" for figure in group) and not re.fullmatch(
             _BANNER, line.strip()
         ):
             texts += _texts(
                 index, line.strip(), starts_a_case=False
             )  # a setting, which heads nothing
-            outline.previous, outline.is_used = ".", True
+            outline.previous = "."
+            outline.is_used = True
         else:
             texts += _texts(index, *outline.see(line))
         placed += [_under(figure, headings, paragraph) for figure in group]
@@ -205,7 +212,10 @@ def stated_unit(text: str) -> str:
 
 
 def _under(figure: Figure, headings: list[str], paragraph: int) -> Figure:
-    sections, hints, series, unit = [], [], figure.series, ""
+    sections = []
+    hints = []
+    series = figure.series
+    unit = ""
     for depth, heading in enumerate(headings):
         text, own_series = without_counter(heading)
         words = title(without_counts(split_bracketed_unit(text)[0]))

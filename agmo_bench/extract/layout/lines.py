@@ -106,7 +106,8 @@ def _without_text_pairs(text: str) -> tuple[str, list[Column]]:
     columns = []
 
     def take(pair: re.Match[str]) -> str:
-        key, value = pair[1], pair[2].strip("\"'")
+        key = pair[1]
+        value = pair[2].strip("\"'")
         amount = parse_amount(value.rstrip(":").lstrip("$~"))
         if amount and (
             is_known(amount.unit) or not amount.unit or not is_key(key, Role.REMARK | Role.CASE)
@@ -124,7 +125,9 @@ def _without_text_pairs(text: str) -> tuple[str, list[Column]]:
 
 def _labelled(pair: Pair) -> Pair:
     """With its final label and unit. The words after a value can be either: `12 ms avg`, `3.5 frobs`."""
-    label, amount, tail = _label(pair), pair.amount, pair.tail
+    label = _label(pair)
+    amount = pair.amount
+    tail = pair.tail
     own = " ".join(
         word for word in tidy(re.split(r"[,;|│]", tail)[0]).split() if not is_key(word, Role.FILLER)
     )
@@ -137,12 +140,13 @@ def _labelled(pair: Pair) -> Pair:
         else None
     )
     if unit:
-        amount, tail = (
-            amount._replace(unit=unit[0] if is_known(unit[0]) else label_unit(unit[0]) or unit[0]),
-            tail[unit.end() :],
+        amount = amount._replace(
+            unit=unit[0] if is_known(unit[0]) else label_unit(unit[0]) or unit[0]
         )
+        tail = tail[unit.end() :]
     elif own and (longer := _with_tail(label, own, pair)):
-        label, tail = longer, ""
+        label = longer
+        tail = ""
     if not amount.unit and pair.token.text[-1] in "KMG" and says(label, Role.MEMORY | Role.MACHINE):
         amount = parse_amount(f"{pair.token.text}B") or amount
     how_often = "".join(

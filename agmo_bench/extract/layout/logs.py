@@ -49,7 +49,8 @@ class _Wording:
         named = " ".join(
             f"{figure.name} {' '.join(text for _, text in figure.hints)}" for figure in figures
         )
-        names, values = _NUMBER.findall(named), [figure.amount.digits for figure in figures]
+        names = _NUMBER.findall(named)
+        values = [figure.amount.digits for figure in figures]
         is_plain = all(
             parse_number(figure.amount.digits) == figure.amount.value for figure in figures
         )
@@ -57,10 +58,8 @@ class _Wording:
             self.is_known = True
         elif is_plain and all(numbers.count(number) == 1 for number in names + values):
             self.is_known = True
-            self.names, self.values = (
-                list(map(numbers.index, names)),
-                list(map(numbers.index, values)),
-            )
+            self.names = list(map(numbers.index, names))
+            self.values = list(map(numbers.index, values))
 
 
 def refuse_too_many_names(page: Page) -> None:
@@ -115,7 +114,8 @@ def _folded(page: Page) -> tuple[dict[int, list[list[str]]], list[_Wording]]:
     heading = ""
     for index, line in page.free():
         pieces = _NUMBER.split(_HASH.sub("", line))
-        text, numbers = "0".join(pieces[::2]), pieces[1::2]
+        text = "0".join(pieces[::2])
+        numbers = pieces[1::2]
         wording = wordings[text]
         wording.lines.append(index)
         if not wording.is_known and READ_IN_FULL < len(wording.lines) < 3 * READ_IN_FULL:
@@ -134,6 +134,7 @@ def _folded(page: Page) -> tuple[dict[int, list[list[str]]], list[_Wording]]:
             repeats[first].append([numbers[slot] for slot in wording.values])
             page.claimed[index] = True
         else:
-            first_of[case], repeats[index] = index, []
+            first_of[case] = index
+            repeats[index] = []
             wording.cases.add(case)
     return repeats, list(wordings.values())

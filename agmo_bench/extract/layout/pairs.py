@@ -10,7 +10,8 @@ from agmo_bench.units import Amount, is_known, kind_of, label_unit
 
 LINKS = (":", "=", "=>", "->", "→", "<=")
 _SPACERS = (GAP, "|", "│", "┃", "║", "-", "–", "—", "x", "@")
-_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+_OPENING = ("(", "[", "{")
+_CLOSING = (")", "]", "}")
 _CLAUSE_ENDS = (
     ",",
     ";",
@@ -117,7 +118,8 @@ def _rest_of_clause(tokens: list[Token], index: int) -> list[Token]:
 
 def _is_value(tokens: list[Token], index: int) -> bool:
     """As opposed to part of a later value's label: `sort 1000 keys: 5 ms`."""
-    token, rest = tokens[index], _rest_of_clause(tokens, index)
+    token = tokens[index]
+    rest = _rest_of_clause(tokens, index)
     amount = token.amount
     before = [other for other in tokens[max(index - 2, 0) : index] if other.text != GAP][-1:]
     previous = before[0].text if before else ""
@@ -265,7 +267,8 @@ def _pair(text: str, lead: list[Token], token: Token, tail: list[Token], is_firs
     )
     cuts = [at + 1 for at, other in enumerate(lead) if _ends_a_subject(other, at)]
     cut = len(lead) - 1 if is_tight else max(cuts, default=0)
-    label, words_after = _span(text, lead[cut:]), _span(text, _own_words(tail))
+    label = _span(text, lead[cut:])
+    words_after = _span(text, _own_words(tail))
     place = _place(link, label, token.amount, words_after)
     return Pair(_span(text, lead[:cut]), label, token.amount, words_after, place, token, is_tight)
 

@@ -27,7 +27,8 @@ def read(page: Page) -> Iterator[Figure]:
         ):
             continue
         page.claim(index)
-        name, value = sample[1], parse_number(sample[3])
+        name = sample[1]
+        value = parse_number(sample[3])
         if (
             value is None
             or name.startswith(_OF_THE_PROCESS)

@@ -30,7 +30,9 @@ class Column:
     """One key, with its value in each record."""
 
     def __init__(self, key: str, cells: Sequence[str], amounts: Sequence[Amount | None]) -> None:
-        self.key, self.cells, self.amounts = key, cells, amounts
+        self.key = key
+        self.cells = cells
+        self.amounts = amounts
         self.numbers = [amount for amount in amounts if amount]
         self.is_numeric = bool(self.numbers) and len(self.numbers) * 2 >= sum(map(bool, cells))
         self.unit = with_label_unit(key, self.numbers[0]).unit if self.numbers else ""

@@ -20,7 +20,8 @@ def as_json(lines: Sequence[str], first: int, column: int) -> tuple[str, int]:
     parts: list[str] = []
     depth = 0
     for index in range(first, len(lines)):
-        line, position = lines[index], column if index == first else 0
+        line = lines[index]
+        position = column if index == first else 0
         for token in _TOKEN.finditer(line, position):
             parts += line[position : token.start()], _translated(token)
             position = token.end()

@@ -67,10 +67,8 @@ def _unzipped(text: str) -> str:
     match = re.fullmatch(_PARALLEL, text) if text.count("/") > 1 or text.count(", ") > 1 else None
     if not match or not says(match["keys"], Role.CENTRE | Role.PERCENTILE):
         return text
-    keys, values = (
-        re.split(r" ?/ ?|, ", match["keys"]),
-        re.split(r" ?/ ?(?=[\d.])|, +", match["values"].replace(")", "")),
-    )
+    keys = re.split(r" ?/ ?|, ", match["keys"])
+    values = re.split(r" ?/ ?(?=[\d.])|, +", match["values"].replace(")", ""))
     amounts = [parse_amount(value) for value in values[: len(keys)]]
     if len(values) < len(keys) or not amounts[-1] or not all(amounts):
         return text

@@ -143,8 +143,10 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
                 )
             )
         )
-    table, places = _described(grid, page, columns, parts), _places(columns, parts)
-    group, above = "", Case([], [])
+    table = _described(grid, page, columns, parts)
+    places = _places(columns, parts)
+    group = ""
+    above = Case([], [])
     seen: Counter[object] = Counter()
     repeats: dict[object, list[Decimal]] = {}
     for row, (line, cells) in enumerate(rows):
@@ -172,7 +174,8 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
             if seen[key] > READ_IN_FULL and "," not in amount.digits:
                 repeats[key].append(amount.value)
                 continue
-            figure, repeats[key] = _figure(table, case, columns[at].key, amount, line), []
+            figure = _figure(table, case, columns[at].key, amount, line)
+            repeats[key] = []
             parameters = tuple(filter(None, (group, *figure.parameters)))
             yield figure._replace(
                 is_in_csv=grid.is_csv, place=place, parameters=parameters, repeats=repeats[key]
@@ -257,14 +260,16 @@ def _figure(table: _Table, case: Case, title: str, amount: Amount, line: int) ->
     if case.unit and not amount.unit:
         amount = amount._replace(unit=(parse_amount(f"1 {case.unit}") or amount).unit)
     if re.fullmatch(r"\w+=\d+|[\d,.]+ ?[kKMG]?i?B?", title):  # each column is a size
-        names, title = [*names, title], ""
+        names = [*names, title]
+        title = ""
         label = figure_word(amount.unit or table.unit)
     else:
         amount = with_label_unit(title, amount)
         names, label = _names_and_label(
             names, split_bracketed_unit(title)[0], amount.unit or table.unit, table
         )
-    amount, per = with_label_unit(label, amount), title.partition("/")[2]
+    amount = with_label_unit(label, amount)
+    per = title.partition("/")[2]
     hints = (*case.hints, ("title", f"per {per}" if per and is_known(title) else ""))
     figure = Figure(
         split_bracketed_unit(label)[0],

@@ -60,10 +60,12 @@ def _cells(page: Page, top: int) -> Iterator[tuple[list[str], str, int]]:
     def row(index: int) -> list[str]:
         return [page.text(index)[start:stop].strip() for start, stop in spans]
 
-    first, down = top + 3, len(spans) - 1
+    first = top + 3
+    down = len(spans) - 1
     across: list[list[str]] = [[]]
     if is_folded:
-        first, gap = top + 5, page.text(top + 2).find("- -")
+        first = top + 5
+        gap = page.text(top + 2).find("- -")
         down = sum(start < gap for start, _ in spans)
         across = [
             title.split(" / ", page.text(top + 1).count(" / ")) for title in row(top + 3)[down:]
@@ -79,7 +81,8 @@ def read(page: Page) -> Iterator[Figure]:
     commit = environment = ""
     seen: Counter[tuple[str, str, str]] = Counter()
     for index, step in steps:
-        commit, environment = step["commit"] or commit, step["environment"] or environment
+        commit = step["commit"] or commit
+        environment = step["environment"] or environment
         if not (result := _RESULT.fullmatch(step.string)):
             continue
         benchmark = result[1]

@@ -20,7 +20,8 @@ def webpack(page: Page) -> Iterator[Figure]:
         r"asset (?P<name>\S+) <size> ",
         r"(?P<name>webpack|Rspack) [\d.]+ compiled .{0,60}?in <time>",
     ]
-    block, noise = r"assets? (?:by |\S+ [\d.]+ )", r".* (?:bytes|[KM]iB)\b"
+    block = r"assets? (?:by |\S+ [\d.]+ )"
+    noise = r".* (?:bytes|[KM]iB)\b"
     return _without_hashes(by_rules(page, rules, block=block, noise=noise))
 
 

@@ -16,7 +16,8 @@ def read(page: Page) -> Iterator[Figure]:
         above = [page.lines[line].strip() for line in range(max(start - 12, 0), start)]
         rules = [position for position, text in enumerate(above) if text.startswith("-----")]
         test_case = " ".join(above[rules[-2] + 1 : rules[-1]]) if len(rules) > 1 else ""
-        index, name = start + (2 if header[1] == "mean" else 4), ""
+        index = start + (2 if header[1] == "mean" else 4)
+        name = ""
         while index < len(page.lines) and not page.lines[index].startswith(("-----", "=====")):
             line = page.text(index)
             if setup := _SETUP.fullmatch(line):

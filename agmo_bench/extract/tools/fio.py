@@ -37,7 +37,8 @@ def read(page: Page) -> Iterator[Figure]:
 def read_document(document: Document) -> Iterator[Figure]:
     for job in records(at(document.data, "jobs"), "jobname"):
         for direction in ("read", "write", "trim"):
-            figures, name = job.get(direction), f"{job['jobname']} {direction}"
+            figures = job.get(direction)
+            name = f"{job['jobname']} {direction}"
             if at(figures, "io_bytes"):
                 yield from json_figure(name, "IOPS", at(figures, "iops"), document, "IOPS")
                 yield from json_figure(name, "bandwidth", at(figures, "bw_bytes"), document, "B/s")

@@ -39,7 +39,8 @@ def _short_packages(packages: set[str]) -> dict[str, str]:
     paths = {package: segments(package) for package in packages}
 
     def short(package: str) -> str:
-        path, others = paths[package], [paths[other] for other in packages - {package}]
+        path = paths[package]
+        others = [paths[other] for other in packages - {package}]
         count = 1
         while count < len(path) and any(other[-count:] == path[-count:] for other in others):
             count += 1
@@ -60,7 +61,8 @@ def _lines(page: Page) -> Iterator[tuple[int, str]]:
 
 
 def read(page: Page) -> Iterator[Figure]:
-    package, pending = "", None
+    package = ""
+    pending = None
     results: list[tuple[str, str, list[str], int]] = []
     directions: dict[str, Direction] = {}
     for index, line in _lines(page):

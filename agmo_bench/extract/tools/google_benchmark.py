@@ -65,12 +65,14 @@ def _counter(key: str, text: str) -> dict[str, Amount]:
 
 def _console_rows(page: Page) -> Iterator[Row]:
     for start, header in page.matching(r"Benchmark +Time +CPU +Iterations(.*)"):
-        columns, stop = header[1].replace("UserCounters...", "").split(), start + 2
+        columns = header[1].replace("UserCounters...", "").split()
+        stop = start + 2
         while (row := _ROW.fullmatch(page.text(stop))) or re.search(
             r"_(?:cv|BigO|RMS) |(?:ERROR OCCURRED|SKIPPED): ", page.text(stop)
         ):
             if row and (time := parse_number(row[2])) is not None:
-                figures, rest = {"time": Amount(time, row[3])}, row[4].split()
+                figures = {"time": Amount(time, row[3])}
+                rest = row[4].split()
                 named = [field.partition("=")[::2] for field in rest if "=" in field]
                 for key, text in named or zip(columns, rest, strict=False):
                     figures |= _counter(key, text)
@@ -95,7 +97,8 @@ def _record_row(record: dict[str, object], line: int) -> Row:
 
 def _csv_rows(page: Page) -> Iterator[Row]:
     for start, header in page.matching("name,iterations,real_time,.*"):
-        keys, stop = separated_cells(header[0], ","), start + 1
+        keys = separated_cells(header[0], ",")
+        stop = start + 1
         while page.text(stop).startswith('"'):
             cells = dict(zip(keys, separated_cells(page.text(stop), ","), strict=False))
             numbers = {

@@ -21,14 +21,17 @@ _NOISE = (
 def _read_benchmark(page: Page, start: int, stop: int) -> list[Figure]:
     name = page.text(start).partition(" -> ")[0]  # a binary's path follows the arrow
     readings: dict[tuple[str, str], Figure] = {}
-    tool, is_comparison, last = "", False, None
+    tool = ""
+    is_comparison = False
+    last = None
     for index, line in page.free(start + 1, stop):
         if title := _TOOL.match(line):
             tool = title[1].lower()
         elif line.lstrip(" |-").startswith("Comparison with "):
             is_comparison = True
         elif row := _COUNT.match(line):
-            last, label = index, row["label"]
+            last = index
+            label = row["label"]
             if is_comparison or _DETAIL.match(label):
                 continue
             unit = "B" if label.endswith(" bytes") else "%" if label.endswith(" Rate") else ""

@@ -83,7 +83,8 @@ def read(page: Page) -> Iterator[Figure]:
 def _read_tables(page: Page) -> Iterator[Figure]:
     logs = [index for index, _ in page.matching("# JMH ")]
     for start, header in page.matching(r"Benchmark((?: ++\(\w++\))*+) +Mode +(?:Cnt +)?Score "):
-        keys, stop = re.findall(r"\w+", header[1]), start + 1
+        keys = re.findall(r"\w+", header[1])
+        stop = start + 1
         while row := _ROW.fullmatch(page.text(stop)):
             benchmark, _, secondary = row["name"].partition(":")
             values = re.split(r" {2,}", row["parameters"].strip())
@@ -98,7 +99,8 @@ def _read_tables(page: Page) -> Iterator[Figure]:
 
 
 def _read_csv(page: Page, start: int) -> Iterator[Figure]:
-    keys, rows = separated_cells(page.text(start), ","), page.paragraph(start + 1)
+    keys = separated_cells(page.text(start), ",")
+    rows = page.paragraph(start + 1)
     for index in rows:
         row = dict(zip(keys, separated_cells(page.text(index), ","), strict=False))
         benchmark, _, secondary = row.get("Benchmark", "").partition(":")

@@ -48,7 +48,8 @@ def read(page: Page) -> Iterator[Figure]:
     if not any(line[1] in ("iterations", "http_reqs") for line in metrics.values()):
         return
     tops = {index for index, _ in page.matching(_TOP)}
-    start, stop = min(tops | metrics.keys()), max(metrics) + 1
+    start = min(tops | metrics.keys())
+    stop = max(metrics) + 1
     parent = ""
     sections: dict[
         int, str

@@ -9,7 +9,8 @@ from agmo_bench.extract.layout.grids import separated_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, by_rules, figure, json_figure, records
 
-_STATS, _PERCENTILES = r" ?(?:Type +)?Name +# reqs +# fails", r" ?Type +Name +50% +66%"
+_STATS = r" ?(?:Type +)?Name +# reqs +# fails"
+_PERCENTILES = r" ?Type +Name +50% +66%"
 _CSV = {
     "Average Response Time": ("mean latency", "ms"), "50%": ("p50 latency", "ms"), "95%": ("p95 latency", "ms"),
     "99%": ("p99 latency", "ms"), "Requests/s": ("throughput", "req/s"), "Failure Count": ("failures", ""),

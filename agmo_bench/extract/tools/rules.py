@@ -166,12 +166,14 @@ def _apply(
 ) -> tuple[list[Figure], list[int]]:
     compiled = [_compiled(rule) for rule in rules]
     name = hint = ""
-    readings, own = [], []
+    readings = []
+    own = []
     for index, line in lines:
         for pattern, figures in compiled:
             if match := pattern.match(line):
                 groups = match.groupdict()
-                name, hint = groups.get("name") or name, groups.get("hint") or hint
+                name = groups.get("name") or name
+                hint = groups.get("hint") or hint
                 for number, (label, unit) in enumerate(figures):
                     found = figure(
                         name,

@@ -47,7 +47,8 @@ def libtest(page: Page) -> Iterator[Figure]:
 def divan(page: Page) -> Iterator[Figure]:
     for start, _ in page.matching(r"\S.* fastest +│ slowest +│ median "):
         path: list[str] = []
-        counter, rows = "", page.paragraph(start + 1)
+        counter = ""
+        rows = page.paragraph(start + 1)
         for index in rows:
             line = page.text(index)
             branch = _BRANCH.match(line)

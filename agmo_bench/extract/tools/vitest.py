@@ -27,7 +27,8 @@ def _placed(reading: Figure, project: str, place: str) -> Figure:
 
 def _read_run(page: Page, start: int, stop: int) -> Iterator[Figure]:
     titles: dict[int, str] = {}  # by indent: the file, its suites and the test
-    project, last = "", None
+    project = ""
+    last = None
     for index, line in page.free(start, stop):
         if row := _ROW.match(line):
             last = index
@@ -84,7 +85,8 @@ def _read_test_results(document: Document) -> Iterator[Figure]:
             place = f"{path} > {table['name']}"
             for task in records(table["tasks"], "name"):
                 if not task.get("fromStore"):  # an earlier run's result, shown for comparison
-                    hz, mean = at(task, "throughput", "mean"), at(task, "latency", "mean")
+                    hz = at(task, "throughput", "mean")
+                    mean = at(task, "latency", "mean")
                     yield from _figures(task["name"], hz, mean, place, document)
 
 

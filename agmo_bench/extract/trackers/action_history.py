@@ -68,7 +68,8 @@ def _benches(entry: dict[str, Any]) -> Iterator[Bench]:
 
 
 def _run(entry: dict[str, Any]) -> Run:
-    tool, commit = entry.get("tool", ""), entry["commit"]
+    tool = entry.get("tool", "")
+    commit = entry["commit"]
     metrics = metrics_of(readings_of(tool, list(_benches(entry))), tool)
     rules = {}
     if better := _DIRECTIONS.get(tool):

@@ -87,7 +87,9 @@ def _values(row: dict[str, Any]) -> Iterator[tuple[list[str], object]]:
 
 
 def _result(data: dict[str, Any], benchmarks: Mapping[str, Mapping[str, Any]]) -> AsvResult:
-    readings, failed, outdated = [], [], []
+    readings = []
+    failed = []
+    outdated = []
     starts: list[datetime] = []
     for name, row in _rows(data):
         starts += filter(None, [moment_of(row.get("started_at"))])
@@ -102,7 +104,8 @@ def _result(data: dict[str, Any], benchmarks: Mapping[str, Mapping[str, Any]]) -
             elif isinstance(value, Decimal):
                 amount = json_amount(value, _UNITS.get(unit, unit)) or Amount(value)
                 readings.append(asv.reading(name, parameters, amount))
-    committed, machine = moment_of(data["date"]), data["params"]
+    committed = moment_of(data["date"])
+    machine = data["params"]
     if committed is None:
         raise ValueError("its date is not a date")
     run = Run(

@@ -8,7 +8,9 @@ import posix
 import sys
 import time
 
-_BROKEN_PIPE, _FILE_TOO_LARGE = 13, 25  # Python ignores these signals, and the program must not
+# Python ignores these signals, and the program must not.
+_BROKEN_PIPE = 13
+_FILE_TOO_LARGE = 25
 
 
 def run(report: str, arguments: list[str]) -> None:
@@ -23,7 +25,8 @@ def run(report: str, arguments: list[str]) -> None:
         arguments[0], arguments, environment, setsigdef=(_BROKEN_PIPE, _FILE_TOO_LARGE)
     )
     _, status, usage = posix.wait4(child, 0)
-    wall, code = time.perf_counter() - started, posix.waitstatus_to_exitcode(status)
+    wall = time.perf_counter() - started
+    code = posix.waitstatus_to_exitcode(status)
     with open(report, "w") as file:  # noqa: PTH123 (pathlib would show in the profile)
         print(
             code if code >= 0 else 128 - code,

@@ -25,7 +25,8 @@ def _frame(call: dict[str, Any]) -> Frame:
 
 
 def _stacks(profile: dict[str, Any]) -> Iterator[tuple[tuple[Frame, ...], float]]:
-    nodes, hits = {node["id"]: node for node in profile["nodes"]}, Counter(profile["samples"])
+    nodes = {node["id"]: node for node in profile["nodes"]}
+    hits = Counter(profile["samples"])
     working = sum(
         count for at, count in hits.items() if nodes[at]["callFrame"]["functionName"] != "(idle)"
     )

@@ -40,7 +40,8 @@ def run_under(
     profiler: Sequence[str], output: Path, command: Command, run: Runner, advice: str
 ) -> tuple[Finished, Usage]:
     """`output` is the file that the profiler writes, in a scratch folder."""
-    usage, inside = output.with_name("usage"), Path(__file__).with_name("inside.py")
+    usage = output.with_name("usage")
+    inside = Path(__file__).with_name("inside.py")
     around = ("/bin/sh", "-c", _AROUND, "sh", str(output.parent))
     wrapper = (*around, *profiler, sys.executable, "-I", "-S", str(inside), str(usage))
     # Under sudo, py-spy would run the command as the user, who cannot use our folders.

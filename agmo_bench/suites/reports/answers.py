@@ -33,7 +33,8 @@ class _Answer(NamedTuple):
 
 def _excerpt(answer: str) -> list[str]:
     """Both ends of a long one, since a conclusion comes last."""
-    text, half = answer.strip(), _MOST_CHARACTERS // 2
+    text = answer.strip()
+    half = _MOST_CHARACTERS // 2
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[:half]} … {text[-half:]}"
     lines = [line.strip() for line in text.splitlines() if line.strip()]

@@ -8,8 +8,10 @@ from agmo_bench.report.tables import width
 from agmo_bench.suites.scores import VariantResult, categories_of, tags_of
 
 _MOST_BARS = 48
-_LEFT, _RIGHT = 140, svg.WIDTH - 56
-_BAR, _GAP = 12, 10
+_LEFT = 140
+_RIGHT = svg.WIDTH - 56
+_BAR = 12
+_GAP = 10
 _COLOURS = ("dot", "odd", "good", "other", "bad", "ink")
 
 
@@ -37,11 +39,13 @@ def score_chart(results: Sequence[VariantResult], control: str | None) -> str:
         for name in variants
     ]
     parts: list[str] = []
-    x, y = 14.0, 22.0
+    x = 14.0
+    y = 22.0
     for variant, colour in zip(variants, colours, strict=True):
         name = svg.shortened(variant, 28) + (" (control)" if variant == control else "")
         if x + width(name) * 6.2 > svg.WIDTH - 28:
-            x, y = 14, y + 17
+            x = 14
+            y = y + 17
         parts += [svg.box(x, y - 9, 10, 10, colour), svg.text(x + 15, y, name, "ink")]
         x += 34 + width(name) * 6.2
     top = y = y + 14

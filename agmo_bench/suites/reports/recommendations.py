@@ -18,7 +18,8 @@ from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.scores import NOTABLE, Advice, CaseResult, VariantResult, gaps, mean
 from agmo_bench.suites.skills import Skill, uses_of
 
-_MOST_NAMED, _MOST_REMARKS = 6, 3
+_MOST_NAMED = 6
+_MOST_REMARKS = 3
 
 
 def _on_its_tasks(variant: VariantResult) -> list[Trial]:
@@ -27,7 +28,8 @@ def _on_its_tasks(variant: VariantResult) -> list[Trial]:
 
 def _use(skill: Skill, variant: VariantResult) -> str:
     uses = uses_of(skill, _on_its_tasks(variant))
-    seen, parts = uses["loaded"] + uses["not loaded"], []
+    seen = uses["loaded"] + uses["not loaded"]
+    parts = []
     if seen:
         parts.append(f"{skill.name} was loaded in {uses['loaded']} of {counted(seen, 'trial')}.")
     if uses["loaded"] and uses["not loaded"]:
@@ -80,7 +82,8 @@ def doubts(advice: Advice, skills: Sequence[Skill]) -> list[str]:
 
 
 def _decision(advice: Advice, skills: Sequence[Skill]) -> str:
-    variant, control = advice.variant, advice.control
+    variant = advice.variant
+    control = advice.control
     gap = f"{points(advice.difference.mean)} points against {control.name}"
     if _control_loaded(advice, skills):
         return f"Do not go by this run: the control {control.name} loaded the skill too. Remove its copy, and run again."
@@ -134,7 +137,9 @@ def _cost(advice: Advice) -> str:
         ("time", lambda case: case.seconds, seconds),
         ("price", lambda case: case.of_transcripts("cost_usd"), dollars),
     ]
-    ours, theirs, parts = advice.variant.cases, advice.control.cases, {}
+    ours = advice.variant.cases
+    theirs = advice.control.cases
+    parts = {}
     for name, figure, shown in figures:
         pairs = [(figure(ours[case]), figure(theirs[case])) for case in ours if case in theirs]
         new, old = (mean(pair[side] for pair in pairs if None not in pair) for side in (0, 1))

@@ -57,10 +57,13 @@ def _failure(events: list[Event]) -> str | None:
 def read(events: list[Event]) -> Transcript:
     items: dict[tuple[int, str], Event] = {}
     usages: dict[str, Event] = {}  # a thread's usage is a running total, also after `exec resume`
-    start, thread = 0, ""  # each start numbers its items afresh
+    # Each start numbers its items afresh.
+    start = 0
+    thread = ""
     for index, event in enumerate(events):
         if event.type == "thread.started":
-            start, thread = index, event.text("thread_id") or str(index)
+            start = index
+            thread = event.text("thread_id") or str(index)
         elif event.type == "turn.completed":
             usages[thread] = event["usage"]
         elif event.type.startswith("item."):

@@ -30,12 +30,14 @@ def recognises(event: Event) -> bool:
 
 def _failure(events: list[Event]) -> str | None:
     """A warning is no failure, nor is an error that the model went on from. One that ended the work is."""
-    last_error, has_ended = "", False
+    last_error = ""
+    has_ended = False
     for event in events:
         if event.type == "error" and event.text("severity") == "error":
             last_error = event.text("message") or "an error"
         elif event.type in ("init", "message", "tool_use"):
-            last_error, has_ended = "", False
+            last_error = ""
+            has_ended = False
         elif event.type == "result" and "status" in event:
             if last_error or event.text("status") != "success":
                 return (

@@ -224,10 +224,8 @@ def _table(table: Table, columns: dict[str, str], wording: _Wording) -> list[Ent
 
 def _command(outline: Outline) -> Iterator[Entry]:
     """The fence that says what the note's `command` property says."""
-    command, section = (
-        part_templater(outline.frontmatter.properties.get("command", "")),
-        outline.section("Command"),
-    )
+    command = part_templater(outline.frontmatter.properties.get("command", ""))
+    section = outline.section("Command")
     for fence in section.fences if section else ():
         lines = outline.lines[fence.start : fence.stop]
         if command and "\n".join(lines[1:-1]).removeprefix("$ ").split() == command.split():

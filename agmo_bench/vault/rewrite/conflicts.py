@@ -36,7 +36,8 @@ def merged(text: str, slots: Sequence[Slot], refreshed: Callable[[str], str]) ->
 
 def _with_both_records(text: str, other: str) -> str:
     """Where git found no conflict, this side has lines that only the other's record knows."""
-    own, others = record_of(text), record_of(other)
+    own = record_of(text)
+    others = record_of(other)
     if others is None:
         return text
     body = without_record(text)
@@ -54,7 +55,8 @@ def _standing(own: list[Entry], others: list[Entry], present: set[Words]) -> lis
         return any(holds(words, flat(entry)) for words in present)
 
     came = [entry for entry in others if entry not in own and stands(entry)]
-    keys, entries = {entry[0] for entry in came}, []
+    keys = {entry[0] for entry in came}
+    entries = []
     for mine, other in zip_longest(own, others):
         is_replaced = (
             mine
@@ -97,7 +99,8 @@ def _both(first: list[str], second: list[str], generated: Sequence[Words]) -> li
             (words for words in generated if holds(words_in(line), words)), key=len, default=()
         )
 
-    origins, added = list(map(origin, first)), list[str]()
+    origins = list(map(origin, first))
+    added = list[str]()
     rules = [
         at
         for at, line in enumerate(first)

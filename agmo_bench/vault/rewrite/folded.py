@@ -18,7 +18,8 @@ def edit_folded(
     """The title is edited like any line of ours, and the table like any table, as if it stood in the open."""
     if not slot.text and not old:
         return Edit((), [], [])
-    lines, (title_slot, table_slot) = outline.lines, title_and_table(slot)
+    lines = outline.lines
+    (title_slot, table_slot) = title_and_table(slot)
     old_title = (
         old[:1] if old and len(old[0]) == 1 else []
     )  # without one, only a person's remarks are left
@@ -27,7 +28,8 @@ def edit_folded(
     unquoted.lines = list(map(out_of_quote, lines))
     title = edit_lines(outline, quoted, title_slot, old_title, home)
     table = edit_table(unquoted, quoted, table_slot, old[len(old_title) :], home)
-    entries, ours = title.entries + table.entries, sorted({*title.ours, *table.ours})
+    entries = title.entries + table.entries
+    ours = sorted({*title.ours, *table.ours})
     if title.new is None and table.new is None:
         return Edit(ours, None, entries)
     # What was typed between the two stays between them.

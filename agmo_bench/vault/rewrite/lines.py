@@ -34,7 +34,8 @@ def _find(
     found: dict[int, Entry] = {}
     previous = None
     for entry in old:
-        ours, ranked = flat(entry), []
+        ours = flat(entry)
+        ranked = []
         for number, words in free.items():
             if number in found or not _is_ours(lines[number], words, ours):
                 continue
@@ -69,7 +70,8 @@ def edit_lines(
     outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
 ) -> Edit:
     """A line that is the same as before stays as it is. What was typed into any other gets a line of its own."""
-    lines, entries = outline.lines, entries_of(slot)
+    lines = outline.lines
+    entries = entries_of(slot)
     words = (
         {
             number: flat(line_entry(lines[number]))
@@ -83,7 +85,8 @@ def edit_lines(
     intact = {entry: number for number, entry in found.items() if holds(words[number], flat(entry))}
     if entries == old and all(entry in intact for entry in entries):
         return Edit(sorted(found), None, entries)
-    new, changed = [], dict(sorted(found.items()))
+    new = []
+    changed = dict(sorted(found.items()))
     for line in slot.text.split("\n") if slot.text else ():
         if (number := intact.pop(line_entry(line), None)) is None:
             new.append(line)

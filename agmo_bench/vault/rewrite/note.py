@@ -25,7 +25,8 @@ from agmo_bench.vault.rewrite.words import Edit, flat, holds
 
 def without_record(text: str) -> str:
     for found in reversed(list(RECORD_LINE.finditer(text))):
-        before, after = text[: found.start()], text[found.end() :]
+        before = text[: found.start()]
+        after = text[found.end() :]
         return (before.rstrip("\n") + after if after.startswith("\n") else before + after).rstrip(
             "\n"
         ) + "\n"
@@ -177,10 +178,8 @@ def _place_for(outline: Outline, slot: Slot, edits: Mapping[Slot, Edit]) -> tupl
     """The line that a slot which the note lacks goes in front of, and its heading if that is lacking too."""
     if slot.at_end:
         return len(outline.lines), None
-    lines, siblings = (
-        outline.lines,
-        [other for other in edits if other.heading == slot.heading and not other.at_end],
-    )
+    lines = outline.lines
+    siblings = [other for other in edits if other.heading == slot.heading and not other.at_end]
     position = siblings.index(slot)
     if earlier := [line for other in siblings[:position] for line in edits[other].ours]:
         return next(

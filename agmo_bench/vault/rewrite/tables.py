@@ -101,7 +101,8 @@ def _candidates(outline: Outline, free: Sequence[int], old: Sequence[Entry]) -> 
             continue
         if 2 * len(columns := _columns(header, titles)) < len(titles):
             continue
-        rule, body = None, rows[index + 1 :]
+        rule = None
+        body = rows[index + 1 :]
         if body and body[0].line in rules:
             rule, *body = body
         next_header = next((at for at, row in enumerate(body) if row.line + 1 in rules), len(body))
@@ -123,7 +124,8 @@ def _find(
         return None
     ranked = {}
     for found in _candidates(outline, free, old):
-        intact, is_at_home = sum(one.is_intact for one in found.ours), found.header.line in home
+        intact = sum(one.is_intact for one in found.ours)
+        is_at_home = found.header.line in home
         has_our_header = len(found.columns) == len(old[0])
         if (
             intact
@@ -156,7 +158,8 @@ def _merged_rows(
         former[one.entry[0]].append(one)
     merged = []
     for cells in rows:
-        entry, new = row_entry(cells), dict(zip(places, cells, strict=True))
+        entry = row_entry(cells)
+        new = dict(zip(places, cells, strict=True))
         before = former[entry[0]].pop(0) if former[entry[0]] else None
         if (
             before
@@ -182,7 +185,8 @@ def _merged_rows(
 def edit_table(
     outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
 ) -> Edit:
-    entries, found = entries_of(slot), _find(outline, free, old, home)
+    entries = entries_of(slot)
+    found = _find(outline, free, old, home)
     if found is None:
         return Edit((), slot.text.split("\n") if slot.text else [], entries)
     titles, *rows = table_rows(slot.text) or [[]]

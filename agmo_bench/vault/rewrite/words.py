@@ -48,7 +48,8 @@ def typed_in(texts: Sequence[str], ours: Words) -> list[str]:
 def _outside(text: str, spans: list[tuple[int, int]]) -> str:
     if not spans:
         return text.strip()
-    starts, stops = [0, *(stop for _, stop in spans)], [*(start for start, _ in spans), len(text)]
+    starts = [0, *(stop for _, stop in spans)]
+    stops = [*(start for start, _ in spans), len(text)]
     pieces = []
     for start, stop in zip(starts, stops, strict=True):
         # Asterisks that touch a word of ours made it bold.

@@ -108,3 +108,9 @@ def test_a_value_that_fails_is_named_and_nothing_is_saved(shop):
 @pytest.mark.parametrize("typed", ["n", "n=", "n=1,,2", "1n=2", "n=1,1"])
 def test_a_malformed_parameter_is_wrong_usage(shop, typed):
     assert shop("run", "echo {n}", "--each", typed).returncode == 2
+
+
+def test_a_typed_command_takes_only_the_declared_parameters_that_it_uses(shop):
+    shop.write("agmo-bench.toml", 'each = ["n=1,2", "os=a,b"]\n')
+    assert list(statuses(shop.json("run", "echo t: {n} ms"))) == ["n=1 t", "n=2 t"]
+    assert len(shop.json("ab", "echo t: 1 ms", "echo t: 2 ms")["sides"]) == 2

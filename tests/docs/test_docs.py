@@ -4,10 +4,12 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 from typing import NamedTuple
 
 import click
 import pytest
+from options_page import commands
 from support import ROOT, soon, table
 
 from agmo_bench.cli import agmo_bench
@@ -50,25 +52,9 @@ def bench(p99):
     return {"bench.sh": f"#!/bin/sh\necho 'p99: {p99} ms'\n"}
 
 
-def commands(group=agmo_bench, above=""):
-    for name in group.list_commands(None):
-        command = group.get_command(None, name)
-        yield from (
-            commands(command, f"{name} ")
-            if isinstance(command, click.Group)
-            else [(above + name, command)]
-        )
-
-
-@pytest.mark.parametrize(
-    "name, command", list(commands()), ids=lambda value: value if isinstance(value, str) else ""
-)
-def test_every_command_and_option_is_documented(name, command):
-    assert f"`{name}" in MANUAL or f"`agmo-bench {name}" in MANUAL
-    options = [
-        max(option.opts, key=len) for option in command.params if isinstance(option, click.Option)
-    ]
-    assert [option for option in options if not re.search(rf"{option}(?![\w-])", MANUAL)] == []
+def test_the_page_of_options_is_what_the_program_gives():
+    printed = subprocess.check_output([sys.executable, ROOT / "scripts/options_page.py"], text=True)
+    assert PAGES["options.md"].read_text() == printed
 
 
 def test_every_check_is_documented():
@@ -175,7 +161,9 @@ def test_the_suite_files_example_is_graded(shop):
 
 
 @pytest.mark.parametrize(
-    "name, command", list(commands()), ids=lambda value: value if isinstance(value, str) else ""
+    "name, command",
+    list(commands(agmo_bench)),
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_every_help_has_all_options_and_examples_that_parse(name, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

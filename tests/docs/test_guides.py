@@ -1,4 +1,4 @@
-"""Each guide is followed from top to bottom in an empty home, and must print what it shows.
+"""The guides are followed from top to bottom, and each must print what it shows.
 
 A block with a title is saved as that file, and a `diff` block with a title edits it. In a `console` block, `…` stands for any
 text, and dates and commit ids may differ. In a `console varies` block the numbers and warnings may differ too.
@@ -7,7 +7,6 @@ text, and dates and commit ids may differ. In a `console varies` block the numbe
 import re
 import subprocess
 
-import pytest
 from support import ROOT, needs
 
 BLOCK = re.compile(r'(?ms)^```(\w+)( varies)?(?: title="(.*?)")?\n(.*?)^```$')
@@ -90,19 +89,14 @@ class Reader:
         return done.stdout.replace(str(self.home), "/home/you")
 
 
-def guides():
-    for page in sorted(GUIDES.glob("*.md")):
-        if page.name != "finding-the-cause.md":
-            yield pytest.param(
-                page,
-                id=page.stem,
-                marks=[needs("valgrind")] if "--count" in page.read_text() else [],
-            )
-
-
-@pytest.mark.parametrize("page", list(guides()))
-def test_a_guide_prints_what_it_shows(shop, page):
-    Reader(shop).follow(page)
+@needs("valgrind")
+def test_the_guides_work_one_after_another_in_one_home(shop):
+    reader = Reader(shop)
+    in_order = re.findall(r"\| \[.*\]\(docs/guides/(.*)\) \|", (ROOT / "README.md").read_text())
+    assert sorted(in_order) == sorted(page.name for page in GUIDES.iterdir())
+    for name in in_order:
+        if name != "finding-the-cause.md":  # which the next test follows
+            reader.follow(GUIDES / name)
 
 
 def test_the_demo_tells_the_story_of_its_guide_and_of_the_readme(shop):

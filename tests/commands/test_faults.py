@@ -15,6 +15,8 @@ from agmo_bench.report.output import MAX_RAW_BYTES, output_blocks
 from agmo_bench.system.process import Command, execute
 from agmo_bench.vault import files
 
+pytestmark = pytest.mark.process
+
 MANY = "".join(f"stage {chr(0xAC00 + n)}x: 5 ms\n" for n in range(200))
 
 

@@ -8,6 +8,8 @@ import sysconfig
 import pytest
 from support import ROOT, needs, statuses
 
+pytestmark = pytest.mark.process
+
 GO = """package codec
 import ("testing"; "time")
 func BenchmarkWork(b *testing.B) { for i := 0; i < b.N; i++ { time.Sleep(%d * time.Millisecond) } }

@@ -10,7 +10,7 @@ from agmo_bench.extract.pipeline import extract
 from agmo_bench.extract.tools import TOOLS, reader
 from agmo_bench.units import kind_of, to_si
 
-SAMPLES = Path(__file__).with_name("samples")
+SAMPLES = Path(__file__).parent.parent / "samples"
 CASES = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
 NAMES = json.loads((SAMPLES / "names.json").read_text())
 IMITATIONS = {

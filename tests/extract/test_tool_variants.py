@@ -9,7 +9,7 @@ from support import read
 from agmo_bench.errors import BenchError
 from agmo_bench.extract.pipeline import extract
 
-SAMPLES = Path(__file__).with_name("samples")
+SAMPLES = Path(__file__).parent.parent / "samples"
 NO_FAILURES = {"error responses": "0 ↓", "failed requests": "0 ↓"}
 JMH_HEADER = "Benchmark   Mode  Cnt   Score    Error   Units\n"
 
