@@ -101,7 +101,10 @@ def compare_metrics(
 
 
 def read_note(path: str | PathLike[str]) -> Run:
-    """A run note or a baseline. Raises `BenchError`, with the file and line, where it cannot be read."""
+    """Read a run note or a baseline.
+
+    Raises `BenchError`, with the file and line, where it cannot be read.
+    """
     return _published(read_run(Path(path).absolute()))
 
 
@@ -112,7 +115,10 @@ def load_history(
     name: str | None = None,
     last: int | None = None,
 ) -> list[Run]:
-    """A benchmark's runs in the order of their commits, found as the command finds them. An unreadable note is a warning."""
+    """Load a benchmark's runs in the order of their commits, found as the command finds them.
+
+    An unreadable note is a warning.
+    """
     listener = Listener()
     context = Surroundings().context(
         Where(None if vault is None else Path(vault), project, name), listener

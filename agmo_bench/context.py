@@ -44,7 +44,7 @@ class Context:
         return replace(self, place=place)
 
     def following(self, baseline: Baseline | NoteError | None, is_lazy: bool = False) -> "Context":
-        """For measuring: figures take the names of the baseline's rows that follow them."""
+        """Give a context in which figures take the names of the baseline's rows that follow them."""
         if not isinstance(baseline, Baseline):
             return self
         return replace(
@@ -52,7 +52,9 @@ class Context:
         )
 
     def watching(self, baseline: Baseline | None = None) -> "Context":
-        """For measuring: outputs are laid beside the baseline's or, without one, beside each other."""
+        """Give a context in which outputs are compared with the baseline's or, without one, with
+        each other.
+        """
         return replace(self, watcher=Watcher(baseline, self.folder))
 
     def warn(self, *messages: str) -> None:
@@ -77,7 +79,10 @@ class Surroundings:
             remove_abandoned(self.repository.top)
 
     def context(self, where: Where, listener: Listener, any_project: bool = False) -> Context:
-        """With `any_project`, the caller works on the whole vault, and no project is derived."""
+        """Resolve the vault, the project and the name.
+
+        With `any_project`, the caller works on the whole vault, and no project is derived.
+        """
         name = None if where.name is None else checked_name(where.name, "The name")
         named = (
             self.file.project

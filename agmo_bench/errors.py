@@ -67,7 +67,7 @@ def listed(names: Sequence[str], most: int) -> str:
 
 
 def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
-    """A sentence to add to a message, or nothing."""
+    """Suggest the nearest known word in a sentence, if one is near."""
     from difflib import get_close_matches
 
     return "".join(

@@ -16,11 +16,11 @@ class Listener:
         self.warnings += [message for message in messages if message not in self.warnings]
 
     def result(self, line: str) -> None:
-        """One line of a report that is made as the work goes."""
+        """Report one line of a result, while the work goes on."""
         self.results.append(line)
 
     def say(self, message: str) -> None:
-        """Something worth knowing that is no fault."""
+        """Tell something worth knowing that is no fault."""
 
     def output(self, chunk: bytes) -> None:
         """The command's live output."""

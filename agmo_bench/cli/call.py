@@ -89,7 +89,7 @@ class Call:
         return [self.flags]
 
     def context(self, name: str | None = None, any_project: bool = False) -> Context:
-        """For the benchmark `name`, or else that of --name."""
+        """Make the context of the benchmark `name`, or else of the one that --name gives."""
         name = self.flags.where.name if name is None else name
         shared = self._flags.given.get(
             "shared", self.surroundings.file.chosen_for(name).get("shared")
@@ -101,7 +101,10 @@ class Call:
         return context
 
     def begin(self, options: Options) -> Context:
-        """For a benchmark that is about to be judged: from here on its reports say that it did not finish."""
+        """Make the context of a benchmark that is about to be judged.
+
+        Its reports now say "unfinished".
+        """
         self.console.quiet = options.output.quiet
         self.reports.expect(options)
         context = self.context(options.where.name)

@@ -35,7 +35,10 @@ def is_interactive() -> bool:
 
 
 def echo(text: str | bytes, err: bool = False, nl: bool = True, color: bool | None = None) -> None:
-    """A reader that has gone, as after `| head`, changes no exit code and loses no run."""
+    """Print text.
+
+    A reader that has gone, as after `| head`, changes no exit code and loses no run.
+    """
     try:
         click.echo(text, err=err, nl=nl, color=color)
     except BrokenPipeError:
@@ -75,7 +78,7 @@ class Console(Listener):
         echo(json.dumps(document, indent=2))
 
     def print_fields(self, **fields: object) -> None:
-        """A command's own small document, where --json asks for one."""
+        """Print a command's own small document, where --json asks for one."""
         if self.as_json:
             from agmo_bench.report.json_report import SCHEMA
 
@@ -159,7 +162,7 @@ class Console(Listener):
 
     @contextmanager
     def _log(self, label: str, total: int) -> Iterator[Callable[[int, str], None]]:
-        """A CI log shows no bar, so it gets a line now and then."""
+        """Show progress as a line now and then, since a CI log cannot show a bar."""
         told = time.monotonic()
 
         def show(done: int, words: str) -> None:

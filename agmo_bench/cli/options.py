@@ -79,7 +79,10 @@ def flags(*names: str) -> Callable[[Command], Command]:
 def _remember_command(
     ctx: click.Context, parameter: click.Parameter, words: tuple[str, ...]
 ) -> None:
-    """One argument is shell text. Several, after `--`, are a program and its arguments."""
+    """Keep the command as shell text.
+
+    One argument is shell text. Several, after `--`, are a program and its arguments.
+    """
     import shlex
 
     Flags.of(ctx).offered.add("command")

@@ -48,7 +48,10 @@ def _files(options: Options) -> list[_Destination]:
 
 
 def _is_a_note(path: Path) -> bool:
-    """Where a call fails before its vault is known, a file with frontmatter is not ours to replace."""
+    """Whether a file has frontmatter.
+
+    Where a call fails before its vault is known, a file with frontmatter is not ours to replace.
+    """
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -104,7 +107,7 @@ class Reports:
         self._current = []
 
     def fail(self, message: str) -> None:
-        """Of the benchmark under way, or else of all that have not run."""
+        """Record the failure of the benchmark under way, or else of all that have not run."""
         for options in () if self._expected else self._early():
             self.expect(options)
         for name in self._current or [

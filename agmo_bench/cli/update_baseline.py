@@ -107,7 +107,10 @@ def _plan(call: Call, request: Request, context: Context) -> _Plan:
 
 
 def _plan_all(call: Call, request: Request) -> list[_Plan]:
-    """One that cannot be planned stops them all, before any is written."""
+    """Plan every declared benchmark's update.
+
+    One that cannot be planned stops them all, before any is written.
+    """
     from agmo_bench.errors import BenchError, WrongUsage, describe
 
     plans = []
@@ -156,7 +159,7 @@ def _apply(call: Call, plan: _Plan, folder: str = "") -> Document:
 
 
 def _apply_all(call: Call, plans: list[_Plan]) -> int:
-    """One that cannot be written does not keep the others from it."""
+    """Write every planned baseline. One that cannot be written does not keep the others from it."""
     from agmo_bench.errors import BenchError, describe
     from agmo_bench.report.json_report import error_document
 

@@ -97,7 +97,10 @@ class ScriptCheck:
         return self._remarked(second, remark), ready.pairs.last
 
     def _with_the_old_script(self, today: str, judge: Callable[[Run], Comparison]) -> Measured:
-        """These figures are not today's benchmark's, so they can only confirm or doubt."""
+        """Run the old benchmark on today's code.
+
+        These figures are not today's benchmark's, so they can only confirm or doubt.
+        """
         old = self.plan.default
         scripts = self.scripts.get(old.revision, [])
         mixed = snapshot.with_files_of(self.top, today, old.revision, scripts)

@@ -52,7 +52,10 @@ _LEARNED_START = "<!-- agmo-bench learned "
 
 
 def refresh_dashboards(context: Context) -> None:
-    """A benchmark's dashboard, then its project's. They are derived, so a failure here is only a warning."""
+    """Refresh a benchmark's dashboard, then its project's.
+
+    They are derived, so a failure here is only a warning.
+    """
     place = context.place
     for each in dict.fromkeys(() if place.shared else (place, replace(place, name=None))):
         try:
@@ -155,7 +158,7 @@ def _window(timeline: Timeline, place: Place) -> list[Entry]:
 
 
 def _learned_slot(learned: Learned) -> Slot:
-    """So that a watcher without the repository writes the same dashboard."""
+    """Record what git told, so that a watcher without the repository writes the same dashboard."""
     return Slot(
         "learned", data_comment(_LEARNED_START, learned) if any(learned) else "", at_end=True
     )
@@ -173,7 +176,7 @@ def _learned_in(text: str) -> Learned:
 
 
 def _baselines(folder: Folder) -> list[Baseline]:
-    """Newest first. A typed one was never an update."""
+    """List the baselines that update-baseline wrote, newest first."""
     found = {}
     former = sorted(
         (folder.path / "_baselines").glob("baseline-*.md"), key=lambda path: path.stem, reverse=True
@@ -187,7 +190,7 @@ def _baselines(folder: Folder) -> list[Baseline]:
 
 
 def _texts_of(overview: Overview, folder: Folder) -> Iterator[str]:
-    """Every name and remark that this dashboard may have shown."""
+    """Yield every name and remark that this dashboard may have shown."""
     baselines = [load_baseline(each) for each in (folder, *folder.named())]
     for run in (*overview.runs, *(baseline for baseline in baselines if isinstance(baseline, Run))):
         yield from filter(None, (run.remark, run.branch, run.host))
@@ -195,7 +198,9 @@ def _texts_of(overview: Overview, folder: Folder) -> Iterator[str]:
 
 
 def _summaries(context: Context) -> list[Summary]:
-    """From the named benchmarks' own dashboards, which is cheap however many runs they have."""
+    """Sum up the named benchmarks from their own dashboards, which is cheap however many runs they
+    have.
+    """
     summaries = []
     for named in context.folder.named():
         try:

@@ -47,7 +47,7 @@ class Changes(events.FileSystemEventHandler):
                 self.arrived.set()
 
     def __iter__(self) -> Iterator[list[Path]]:
-        """For ever: the folders that may have changed, all of them at first."""
+        """Yield the folders that may have changed, for ever. At first that is all of them."""
         for observer in self.observers:
             observer.start()
         try:

@@ -22,7 +22,10 @@ _JUDGED_RUNS = 120  # the last ones, which a dashboard shows
 def overview_of(
     entries: Sequence[Entry], timeline: Timeline, context: Context, with_samples: bool = False
 ) -> Overview:
-    """An unreadable note is named and left out. If it is the main line's last, there is no verdict."""
+    """Read runs, and judge the main line's last.
+
+    An unreadable note is named and left out. If it is the main line's last, there is no verdict.
+    """
     line = timeline.main_line(entries)
     runs = {}
     problem = None
@@ -88,7 +91,10 @@ def load_history(
 
 
 def _is_since(entry: Entry, since: date, folder: Folder) -> bool:
-    """A backfilled run goes by its commit's day, and any other by its own, in its own time zone."""
+    """Whether a run is of that day or later.
+
+    A backfilled run goes by its commit's day, and any other by its own, in its own time zone.
+    """
     moment = entry.committed if entry.backfilled and entry.committed else entry.started
     days = (datetime.fromtimestamp(max(moment, 86_400)).date() - since).days
     run = folder.entry(entry.name) if abs(days) <= 1 and not entry.backfilled else None

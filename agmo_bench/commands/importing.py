@@ -32,7 +32,10 @@ def import_files(
     options: Options,
     context: Context,
 ) -> Imported:
-    """Every file is read, and every folder checked, before anything is written."""
+    """Import files as runs.
+
+    Every file is read, and every folder checked, before anything is written.
+    """
     incoming = _with_commits(
         read_incoming(paths, Given(date, commit), Guidance.of(options.benchmark), context), context
     )
@@ -81,7 +84,10 @@ def _with_commits(incoming: list[Incoming], context: Context) -> list[Incoming]:
 
 
 def _with_the_past_marked(incoming: list[Incoming], context: Context) -> list[Incoming]:
-    """A commit that was measured after a newer one is backfilled, so that it is never the latest."""
+    """Mark the runs of past commits.
+
+    A commit that was measured after a newer one is backfilled, so that it is never the latest.
+    """
     moments = [
         (entry.started, entry.committed) for entry in context.folder.index() if entry.committed
     ]

@@ -134,7 +134,9 @@ def _from_output(
 
 
 def _asv_files(path: Path, context: Context) -> list[Path]:
-    """Those of a results folder or of one machine's folder, or the file itself if it is one."""
+    """List the result files of an asv folder or of one machine's folder, or the file itself if it
+    is one.
+    """
     if not path.is_dir():
         return [path] if is_asv_result(_text(files.read_bytes(path, MAX_OUTPUT), context)) else []
     machines = sorted(
@@ -202,7 +204,11 @@ def _from_asv(paths: Sequence[Path], context: Context) -> Iterator[Incoming]:
 
 
 def _asv_homes(settings: Sequence[str], context: Context) -> dict[str, Place]:
-    """A benchmark holds the results of one machine and environment, also when they are imported one after another."""
+    """Choose the benchmark for each of asv's machines and environments.
+
+    A benchmark holds the results of one machine and environment, also when they are imported one
+    after another.
+    """
     place = context.place
     folder = context.folder
     earlier = (

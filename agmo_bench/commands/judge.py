@@ -92,7 +92,11 @@ def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = Non
 
 
 def with_the_latest_last(runs: list[Run], baseline: Baseline | NoteError | None) -> list[Run]:
-    """A run dated in the future may be older than the last of the others, so it does not hide what that one shows."""
+    """Put the last run that is not dated in the future last, unless it is OK.
+
+    A run dated in the future may be older than the last of the others, so it does not hide what
+    that one shows.
+    """
     past = [run for run in runs if not is_future(run)]
     if not past or len(past) == len(runs) or judge_run(past[-1], baseline).status == "ok":
         return runs

@@ -110,7 +110,7 @@ def _plan_by_rows(baseline: Baseline | NoteError | None, context: Context) -> Pl
 
     @cache
     def old_code(source: Source) -> OldCode:
-        """A dirty tree's commit stands in for a snapshot that is gone."""
+        """Find a value's code. A dirty tree's commit stands in for a snapshot that is gone."""
         if found := old_code_of(source, repository(context)):
             return found
         commit = source_commit(source, context, "--paired-with")

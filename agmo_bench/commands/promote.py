@@ -186,7 +186,10 @@ def _named_as_the_rows(
 
 
 def _with_renames(old: Baseline, renames: Mapping[str, str]) -> Baseline:
-    """Its output does not print the new names, so their values are not to be looked for there."""
+    """Rename a baseline's rows.
+
+    Its output does not print the new names, so their values are not to be looked for there.
+    """
     if not renames:
         return old
     twins = {metric.name for metric in old.metrics}.intersection(renames.values())
@@ -199,7 +202,7 @@ def _with_renames(old: Baseline, renames: Mapping[str, str]) -> Baseline:
 
 
 def _arguments(request: Request, source: Path, context: Context) -> list[str]:
-    """Those that would make the same promotion again."""
+    """List the arguments that would make the same promotion again."""
     arguments = [request.reference or source.stem]
     if context.place.name:
         arguments += ["--name", context.place.name]
@@ -209,7 +212,10 @@ def _arguments(request: Request, source: Path, context: Context) -> list[str]:
 
 
 def _output(run: Run | None, text: str | None, secrets: Secrets) -> list[Slot]:
-    """Without a text, the baseline's stays. One that is not its run's goes."""
+    """Give the slots of the baseline's new Raw Output.
+
+    Without a text the old one stays, unless it is stale.
+    """
     if run and run.readout.is_stale:
         return output_slots({})
     if text is None:

@@ -61,7 +61,7 @@ def with_interpreter(run: Run, command: Command) -> Run:
 
 
 def with_commit_facts(run: Run, context: Context) -> Run:
-    """Its commit's date, subject and tag, where the repository has that commit."""
+    """Give a run its commit's date, subject and tag, where the repository has that commit."""
     if not run.commit or context.top is None:
         return run
     for commit in commits.describe([run.commit], context.top).values():

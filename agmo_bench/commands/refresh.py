@@ -152,7 +152,10 @@ class Refresher:
         )
 
     def _stamp_of_unreadable(self) -> str | None:
-        """None for an empty file, which is an editor half-way through saving."""
+        """Read when an unreadable baseline was promoted.
+
+        None for an empty file, which an editor is saving.
+        """
         with suppress(NoteError):
             if (text := files.read_text(self.folder.place.baseline)).strip():
                 return Frontmatter(text).properties.get("bench_promoted", "")
@@ -166,14 +169,16 @@ class Refresher:
 
 
 def _date_of(baseline: Run) -> datetime:
-    """For a typed baseline with no date, the start of the day on which it was last saved."""
+    """Give a baseline's start or, for a typed one with no date, the start of the day of its last
+    saving.
+    """
     assert baseline.path is not None
     saved = datetime.fromtimestamp(baseline.path.stat().st_mtime).astimezone()
     return baseline.started or saved.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
 def _is_newer(run: Run, baseline: Run) -> bool:
-    """A backfilled run is as old as its commit."""
+    """Whether a run is newer than the baseline. A backfilled run is as old as its commit."""
     if run.backfilled and run.committed:
         return run.committed > (baseline.committed or _date_of(baseline))
     return run.started is not None and run.started >= _date_of(baseline)

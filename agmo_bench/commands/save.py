@@ -88,7 +88,7 @@ def make_folder(context: Context) -> None:
 
 
 def attach(draft: Draft, folder: Path, root: Path) -> None:
-    """Before the note that links to them."""
+    """Write a draft's attachments, which must be there before the note that links to them."""
     for name, content in draft.attachments.items():
         files.write(folder / "_attachments" / name, root, content)
 

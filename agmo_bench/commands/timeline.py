@@ -90,7 +90,11 @@ def _timestamp(facts: Facts) -> float:
 def timeline_of(
     context: Context, before: Learned | None = None, most_asked: int | None = None
 ) -> Timeline:
-    """`before` is what was learned on another day or machine. git is asked of the commits that were measured last."""
+    """Put a folder's runs in the order of the code.
+
+    `before` is what was learned on another day or machine. git is asked of the commits that were
+    measured last.
+    """
     index = context.folder.index()
     before = before or Learned()
     known = dict(before.commits)

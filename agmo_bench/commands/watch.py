@@ -92,7 +92,10 @@ class Watcher:
                 self._tell(one, folder.place)
 
     def _tell(self, seen: Seen, place: Place) -> None:
-        """A verdict is news when we wrote it, or when it arrived while we were watching."""
+        """Report a verdict if it is news.
+
+        A verdict is news when we wrote it, or when it arrived while we were watching.
+        """
         comparison = seen.comparison
         path = seen.comparison.run.path
         line = _verdict_line(comparison, place)

@@ -15,7 +15,10 @@ _Waiting = dict[Decimal | None, list[Kept | LeftOut]]
 
 
 def marked_lines(found: Extraction) -> Iterator[tuple[str, list[Mark]]]:
-    """A figure is looked for from its line on, since one in JSON knows only where its document starts."""
+    """Yield each line with a mark for each of its numbers.
+
+    A figure is looked for from its line on, since one in JSON knows only where its document starts.
+    """
     starting: dict[int, list[Kept | LeftOut]] = defaultdict(list)
     figures: list[Kept | LeftOut] = [*found.kept, *found.left_out]
     for figure in figures:

@@ -101,7 +101,7 @@ def _is_a_comparison(figure: Figure, around: Neighbours) -> bool:
 
 
 def _describes_the_setup(figure: Figure, _: Neighbours) -> bool:
-    """It stands under a heading such as `Configuration`, or tells of the machine."""
+    """Whether a figure stands under a heading such as `Configuration`, or describes the machine."""
     headings = [text for text in figure.caption.split("\n") if len(text.split()) <= 4]
     if setups := [text for text in headings if ends_in(text, Role.SETUP)]:
         is_certain = any(
@@ -220,7 +220,7 @@ def _says_what_it_measures(figure: Figure, around: Neighbours) -> bool:
 
 
 def _is_offered_as_a_result(figure: Figure, around: Neighbours) -> bool:
-    """A number with no unit and no direction."""
+    """Whether a number with no unit and no direction is presented as a result."""
     is_measured = has_fraction(figure.amount) or figure.amount.unit == "%"
     if figure.place not in ("pair", "cell"):
         is_a_centre = says(figure.label, Role.CENTRE) and (figure.place != "prose" or is_measured)
@@ -277,7 +277,9 @@ def classify(figures: Sequence[Figure], page: Page) -> list[Rule]:
 
 
 def _settled(figure: Figure, rule: Rule) -> Rule:
-    """A setting is compared with the baseline's, so it must be one that stays as it is from run to run."""
+    """Make a setting incidental unless it stays the same from run to run, as it is compared with
+    the baseline's.
+    """
     is_asked_for = (
         figure.place == "pair"
         and figure.is_chosen

@@ -56,7 +56,7 @@ class Figure(NamedTuple):
 
     @property
     def is_planned(self) -> bool:
-        """A sentence names it as what is yet to happen: `Running for 10s`."""
+        """Whether a sentence names it as what is yet to happen: `Running for 10s`."""
         in_a_sentence = self.place in ("words", "prose") and self.is_labelled
         return (
             in_a_sentence
@@ -79,7 +79,7 @@ class Figure(NamedTuple):
 
     @property
     def is_precise(self) -> bool:
-        """It has more decimals than a version or a setting would."""
+        """Whether it has more decimals than a version or a setting would."""
         return len(self.amount.digits.partition(".")[2]) > 2 and not self.amount.digits.endswith(
             "000"
         )
@@ -88,7 +88,9 @@ class Figure(NamedTuple):
         return self._replace(hints=tuple((str(key), text) for key, text in enumerate(texts)))
 
     def with_unit(self, unit: str) -> "Figure":
-        """With a unit that is stated for many figures at once, unless this is a count or another thing."""
+        """Apply a unit that is stated for many figures at once, unless this is a count or of
+        another kind.
+        """
         if self.amount.unit or not unit or label_unit(self.label) or self.place == "parameter":
             return self
         is_count = (
@@ -131,7 +133,7 @@ class Figure(NamedTuple):
         return own
 
     def looks_measured(self) -> bool:
-        """By its own line, with no other to compare it with."""
+        """Whether it looks like a measurement, judged by its own line alone."""
         if self.place in ("prose", "parameter") and not has_fraction(self.amount):
             return False
         if (

@@ -39,7 +39,10 @@ class Code:
         self._suffix = suffix
 
     def function_at(self, line: int, name: str) -> Definition:
-        """`line` is from 1, and `name` is what a profiler called the function."""
+        """Find the function around a line.
+
+        `line` is from 1, and `name` is what a profiler called the function.
+        """
         name = _CLOSURE.sub("", name)
         last = name.rpartition(".")[2]  # Python's may have its class in front
         is_nameless = bool(_NAMELESS.fullmatch(last))
@@ -60,7 +63,7 @@ class Code:
 
     @cached_property
     def _python_functions(self) -> list[Definition]:
-        """An outer one comes before those inside it."""
+        """List the functions of a Python file, each before those inside it."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 return list(_defined_in(ast.parse("\n".join(self.lines)), ""))
@@ -73,7 +76,7 @@ class Code:
             return []
 
     def _heads(self, index: int) -> list[int]:
-        """This line and those that open the blocks around it, the innermost first."""
+        """List this line and those that open the blocks around it, the innermost first."""
         heads = [index]
         depth = _depth(self.lines[index]) + bool(_CARRIES_ON.match(self.lines[index]))
         depth += self.lines[index].lstrip().startswith("}")
@@ -101,7 +104,10 @@ class Code:
             yield Definition(".".join(filter(None, found.groups())), self._block(head))
 
     def _by_indentation(self, index: int, name: str) -> Iterator[Definition]:
-        """Those that fit, the best last: a line inside a function may call it, too."""
+        """Yield the functions that fit a line, the best last.
+
+        A line inside a function may call it, too.
+        """
         heads = [(head, self.lines[head][:_LONGEST_LINE]) for head in self._heads(index)]
         classes = [found[1] for _, line in heads[1:] if (found := _CLASS.search(line))]
         last_word = re.findall(r"[\w$]+", re.sub(r"\[.*\]$|<[^<>]*>$", "", name))[-1:]

@@ -298,7 +298,7 @@ def says_only(label: str, role: Role) -> bool:
 
 
 def has_word(text: str, role: Role) -> bool:
-    """As a word of its own, and not as part of a name such as `FasterOS`."""
+    """Whether a text has such a word by itself, and not as part of a name such as `FasterOS`."""
     return any(is_key(word, role) for word in re.split(r"[\s_]", text))
 
 

@@ -37,7 +37,7 @@ class Text(NamedTuple):
 
 
 def one_line(name: str) -> str:
-    """As given, as far as a table's cell can hold it."""
+    """Make a name fit a table's cell, and change nothing else."""
     if not name.isascii() or not name.isprintable():
         name = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", name.replace("\u200b", ""))
         name = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
@@ -64,7 +64,7 @@ def _without_spread(match: re.Match[str]) -> str:
 
 @lru_cache(maxsize=8192)
 def tidy(text: str) -> str:
-    """Without dates, hashes, bullets, quotes and loose brackets."""
+    """Take dates, hashes, bullets, quotes and loose brackets out of a name."""
     if any(char.isdigit() for char in text):
         text = re.sub(_OF_THE_RUN, "", ID.sub("\0", TIMESTAMP.sub("\0", text)))
     if "." in text:
@@ -92,7 +92,9 @@ def tidy(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def title(text: str) -> str:
-    """A heading, without the words that any heading might have: `SQLite benchmark results` is `SQLite`."""
+    """Take the words that any heading might have out of one: `SQLite benchmark results` is
+    `SQLite`.
+    """
 
     def telling(aside: re.Match[str]) -> str:
         is_of_the_run = says(aside[1], Role.ITERATIONS) or re.search(
@@ -113,7 +115,10 @@ def title(text: str) -> str:
 
 
 def without_counts(text: str, least_digits: int = 4) -> str:
-    """A count that nobody would choose was measured, and the next run has another: `Read 48213 rows`."""
+    """Take measured counts out of a name.
+
+    A count that nobody would choose was measured, and the next run has another: `Read 48213 rows`.
+    """
 
     def unless_chosen(count: re.Match[str]) -> str:
         return count[0] if len(count[1]) < least_digits or is_round(count[1]) else ""

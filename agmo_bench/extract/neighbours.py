@@ -72,7 +72,7 @@ class Neighbours:
                 self._percentiles[_case(figure), _subject(figure.label)].add(rank)
 
     def _is_a_case(self, figure: Figure) -> bool:
-        """A result whose label is only the name of a benchmark."""
+        """Whether a figure is a result whose label is only the name of a benchmark."""
         if (
             says(figure.label, Role.FIGURE | Role.LOOSE_SPREAD | _SETS_UP)
             or figure.place == "prose"
@@ -95,7 +95,7 @@ class Neighbours:
         return len(others) > (figure.label in others) and not is_a_count
 
     def is_negligible(self, figure: Figure) -> bool:
-        """In a breakdown of a total time, a part that is too small to be timed well."""
+        """Whether a figure is a part of a total time that is too small to be timed well."""
         largest = self._largest_in_breakdowns.get((figure.block, figure.amount.unit), 0)
         return 0 < figure.amount.value * _NEGLIGIBLE < largest and says(figure.label, Role.TIME)
 
@@ -115,13 +115,19 @@ class Neighbours:
         return bool(self._centres[_case(figure)])
 
     def has_its_centre(self, figure: Figure) -> bool:
-        """`Slowest request` belongs to any mean beside it, and `max insert` only to that of `insert`."""
+        """Whether an extreme has its mean or median beside it.
+
+        `Slowest request` belongs to any mean beside it, and `max insert` only to that of `insert`.
+        """
         subject = _subject(figure.label)
         is_general = all(is_a(word, Role.COUNT) for word in subject)
         return subject in self._centres[_case(figure)] or (is_general and self.has_a_centre(figure))
 
     def is_one_of_a_series(self, figure: Figure) -> bool:
-        """`Q1` is a query, and no quartile, where there is a `Q2`."""
+        """Whether a label is one of a numbered series.
+
+        `Q1` is a query, and no quartile, where there is a `Q2`.
+        """
         return (
             figure.label[-1:].isdigit() and f"{figure.label[:-1]}2" in self._labels[_case(figure)]
         )
@@ -138,17 +144,20 @@ class Neighbours:
         }
 
     def is_beside_a_timing(self, figure: Figure) -> bool:
-        """Such a number is what was computed: `fib(30) = 832040 in 12 ms`."""
+        """Whether a time is on the same line.
+
+        The number is then what was computed: `fib(30) = 832040 in 12 ms`.
+        """
         return figure.place == "pair" and (figure.line, "time", False) in self._main_figures
 
     def is_the_work_behind_a_rate(self, figure: Figure) -> bool:
-        """`12 MB in 2 s, 6 MB/s`."""
+        """Whether a size only says how much work gave a rate: `12 MB in 2 s, 6 MB/s`."""
         beside = {(figure.line, "time", False), (figure.line, "bandwidth", True)}
         is_a_size = figure.kind == "bytes" and not says(figure.label, Role.MEMORY | Role.PRODUCT)
         return is_a_size and figure.place in ("words", "prose") and beside <= self._main_figures
 
     def is_in_a_list(self, figure: Figure) -> bool:
-        """`parse 1.234` beside `print 2.345`, with not even a colon."""
+        """Whether a figure is in a list with not even colons: `parse 1.234` beside `print 2.345`."""
         return (
             self.is_a_plain_list
             and figure.place == "words"
@@ -164,7 +173,9 @@ class Neighbours:
         return names
 
     def restates_a_figure(self, figure: Figure) -> bool:
-        """`5 ms (4 ms .. 7 ms)`, as opposed to `5 ms (200 ops/s)` or `5 s (3 ms/op)`."""
+        """Whether a figure restates one on its line: `5 ms (4 ms .. 7 ms)`, but not `5 ms (200
+        ops/s)`.
+        """
         forms = {"/" in figure.amount.unit, True}
         return any((figure.line, figure.kind, form) in self._main_figures for form in forms)
 
@@ -200,7 +211,9 @@ class Neighbours:
         )
 
     def is_a_set_length(self, figure: Figure) -> bool:
-        """`duration: 30 s`, above the rate that was reached in that time."""
+        """Whether a time is the length that was set: `duration: 30 s`, above the rate that was
+        reached in it.
+        """
         value, unit, _ = figure.amount
         is_round = (
             unit in _SECONDS and 0 < value < 86_400 and value % 5 == 0 and figure.place != "cell"
@@ -219,7 +232,10 @@ class Neighbours:
         ]
 
     def was_announced(self, figure: Figure) -> bool:
-        """A load test runs for as long as it said that it would, and its rate is the figure."""
+        """Whether a time is as long as a load test said that it would run.
+
+        Its rate is then the result.
+        """
         is_length = figure.amount.unit in _SECONDS and says_only(
             figure.label, Role.TIME | Role.COUNT | Role.ITERATIONS | Role.CASE
         )
@@ -230,7 +246,10 @@ class Neighbours:
 
     @cached_property
     def is_a_plain_list(self) -> bool:
-        """In an output that is more than a list of figures, a bare whole number is one more fact about the run."""
+        """Whether the output is little more than a list of figures.
+
+        Elsewhere a bare whole number is no result.
+        """
         lines = {figure.line for figure in self.figures}
         prose = sum(
             1

@@ -38,7 +38,7 @@ def shape_without_ids(line: str) -> bytes:
 
 
 def scattered(index: int) -> float:
-    """From 0 to 1, evenly but with no period that could fall in step with a cycle of cases."""
+    """Map an index to 0-1 evenly, with no period that could fall in step with a cycle of cases."""
     return index * 0.6180339887498949 % 1
 
 
@@ -79,7 +79,7 @@ class Page:
         self.claimed[start:stop] = b"\x01" * (stop - start)
 
     def text(self, index: int) -> str:
-        """A line that is still to be read; otherwise nothing."""
+        """Give a line that is still to be read, and otherwise nothing."""
         if (
             not 0 <= index < len(self.lines)
             or self.claimed[index]
@@ -142,7 +142,7 @@ class Page:
             self.claim(index)
 
     def paragraph(self, start: int) -> range:
-        """From `start` to the next blank line."""
+        """Give the lines from `start` to the next blank one."""
         stop = start
         while self.text(stop).strip():
             stop += 1

@@ -74,7 +74,10 @@ def _in_tables(page: Page) -> Iterator[Figure]:
 
 
 def _read(page: Page, only: str | None) -> list[Figure]:
-    """`only` names the one reader to use, or is `shapes` for all that know no tool."""
+    """Find every figure on a page.
+
+    `only` names the one reader to use, or is `shapes` for all that know no tool.
+    """
     present = [
         tool
         for tool in tools.TOOLS
@@ -102,7 +105,10 @@ def _read(page: Page, only: str | None) -> list[Figure]:
 
 
 def _with_patterns(figures: list[Figure], chosen: list[Figure]) -> list[Figure]:
-    """A pattern replaces what was guessed for its name or its number."""
+    """Add the figures of --pattern.
+
+    A pattern replaces what was guessed for its name or its number.
+    """
     names = {figure.name for figure in chosen}
     numbers = {(figure.line, figure.amount.value) for figure in chosen}
     kept = [
@@ -114,7 +120,7 @@ def _with_patterns(figures: list[Figure], chosen: list[Figure]) -> list[Figure]:
 
 
 def check_guidance(guidance: Guidance) -> None:
-    """Before the slow work."""
+    """Refuse a bad --pattern or --format, before the slow work."""
     for pattern in guidance.pattern:
         patterns.compile_pattern(pattern)
     formats = ["shapes", *SHAPES, *sorted(tool.name for tool in tools.TOOLS)]
@@ -131,8 +137,9 @@ def extract(
     secrets: Secrets | None = None,
     earlier_lines: Sequence[str] = (),
 ) -> Extraction:
-    """`expected` holds the baseline's names: a figure that it lists is never left out on a guess.
+    """Find the metrics in a command's output.
 
+    `expected` holds the baseline's names: a figure that it lists is never left out on a guess.
     `earlier_lines` are the baseline's output, which may settle what a comma in a number means.
     """
     secrets = secrets or Secrets({})

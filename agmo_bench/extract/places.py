@@ -92,7 +92,10 @@ def _key(amount: Amount) -> str:
 
 
 def _indent(text: str) -> int | None:
-    """None for a line that starts with a number, as spaces that align it change with it."""
+    """Count a line's indentation.
+
+    None where it starts with a number, whose alignment changes with it.
+    """
     return None if text.lstrip()[:1].isdigit() else len(text) - len(text.lstrip())
 
 
@@ -192,7 +195,10 @@ def _narrowed(lines: Sequence[str], number: Number, spot: Spot, alike: list[int]
 
 
 def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
-    """With as few headings as tell it from the lines that are worded alike. None in a log."""
+    """Describe where a number stands, with as few headings as tell it from like lines.
+
+    None in a log.
+    """
     wording = parsed_line(lines[number.line]).wording
     alike = _worded_alike(lines, wording)
     spots = []
@@ -210,7 +216,10 @@ def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
 
 
 def spot_of_all(lines: Sequence[str], numbers: Sequence[Number]) -> Spot | None:
-    """For repeats, where they are all the lines of one wording. There may be more or fewer of them next time."""
+    """Describe where repeats stand, if they are all the lines of one wording.
+
+    Their number may change.
+    """
     first = numbers[0]
     spot = Spot(
         unit=first.amount.unit,

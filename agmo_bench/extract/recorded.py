@@ -27,7 +27,10 @@ _EARLIEST = 10**9  # seconds since 1970; a smaller number counts from something 
 
 
 def moment_of(value: object, zone: tzinfo | None = None) -> datetime | None:
-    """A date with its time, or seconds or milliseconds since 1970. Text that names no zone is in `zone`, or in ours."""
+    """Read a date with its time, or seconds or milliseconds since 1970.
+
+    Text that names no zone is in `zone`, or in ours.
+    """
     if isinstance(value, Decimal):
         seconds = value / 1000 if value > 100 * _EARLIEST else value
         return (
@@ -46,7 +49,10 @@ def moment_of(value: object, zone: tzinfo | None = None) -> datetime | None:
 
 
 def recorded_run(output: bytes, secrets: Secrets) -> Run:
-    """Without metrics, and with None for all that the output does not say."""
+    """Read when, where and on which commit an output was made, as far as it says.
+
+    It has no metrics.
+    """
     page = Page([output], (), secrets.mask_all_but_words)
     documents = [document.data for document in find_documents(page)]
     documents += _pyperf_runs(documents)

@@ -14,7 +14,10 @@ _FEWEST_STEPS = 5  # that go one way, for numbers that are not round to be no ch
 
 
 def with_progress(figures: list[Figure]) -> list[Figure]:
-    """A figure that is printed again and again between the steps of a run is itself a step."""
+    """Mark the figures that show progress.
+
+    A figure that is printed again and again between the steps of a run is itself a step.
+    """
     steps = [figure.line for figure in figures if figure.series == "progress"]
     lines = defaultdict(list)
     for figure in figures if steps else ():
@@ -32,7 +35,11 @@ def with_progress(figures: list[Figure]) -> list[Figure]:
 
 
 def with_sweeps(results: list[Figure], figures: Sequence[Figure]) -> list[Figure]:
-    """In `symbols = 10, 5 MB/s` above `symbols = 250, 4 MB/s`, the first number says which case a line is."""
+    """Name each line of a sweep after its first number.
+
+    In `symbols = 10, 5 MB/s` above `symbols = 250, 4 MB/s`, the first number says which case a line
+    is.
+    """
     firsts = {figure.line: figure for figure in reversed(figures)}
     measured = set(map(id, results))
     leading = {
@@ -60,7 +67,7 @@ def with_sweeps(results: list[Figure], figures: Sequence[Figure]) -> list[Figure
 
 
 def _is_a_sweep(numbers: list[Figure]) -> bool:
-    """They go one way in steps that someone chose, and are not the count of what is done so far."""
+    """Whether numbers go one way in steps that someone chose, and do not count what is done so far."""
     values = list(dict.fromkeys(number.amount.value for number in numbers))
     steps = {
         after - before

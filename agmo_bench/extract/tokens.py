@@ -47,7 +47,11 @@ class Token(NamedTuple):
 
 
 def lex(line: str, as_prose: bool = False) -> list[Token]:
-    """`as_prose` is for a line that is no row of a table: there, single spaces may group a number's digits."""
+    """Split a line into tokens.
+
+    `as_prose` is for a line that is no row of a table: there, single spaces may group a number's
+    digits.
+    """
     tokens: list[Token] = []
     position = len(line) - len(line.lstrip())
     while position < len(line):
@@ -103,7 +107,7 @@ def _amount_at(line: str, start: int, as_prose: bool, spaced: bool) -> Token | N
 
 
 def is_round(digits: str) -> bool:
-    """A number that someone may have chosen, as opposed to one that was counted or measured."""
+    """Whether someone may have chosen a number, as opposed to counting or measuring it."""
     digits = re.sub(r"[,_]|\.0$", "", digits)
     return (
         digits.isdecimal()

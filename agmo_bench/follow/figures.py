@@ -62,7 +62,7 @@ class Figures:
         return alone_in_wording(self.named)
 
     def shown(self, figure: Metric) -> str:
-        """For a message."""
+        """Describe a figure and its line for a message."""
         is_printed = figure.line is not None and figure.line <= len(self.lines)
         text = " ".join(self.lines[figure.line - 1].split()) if figure.line and is_printed else ""
         line = f"`{text[:_MOST_SHOWN]}{'…' if len(text) > _MOST_SHOWN else ''}`"
@@ -71,7 +71,10 @@ class Figures:
         return figure.name or f"{figure.value:f} in {line}"
 
     def number_of(self, figure: Metric) -> Number | None:
-        """None unless its line prints its value exactly once."""
+        """Find a figure among its line's numbers.
+
+        None unless the line prints its value exactly once.
+        """
         line = (figure.line or 0) - 1
         numbers = [
             n
@@ -81,13 +84,13 @@ class Figures:
         return numbers[0]._replace(line=line) if len(numbers) == 1 and not figure.samples else None
 
     def spot_in_line(self, figure: Metric) -> Spot | None:
-        """Where a figure stands, whatever it is called."""
+        """Describe where a figure stands, whatever it is called."""
         number = self.number_of(figure)
         spot = spot_of(self.lines, number) if number else None
         return spot._replace(read_as=figure.unit) if spot and spot.unit != figure.unit else spot
 
     def at(self, position: Position) -> Found | None:
-        """A median of several figures needs them all."""
+        """Find the figure at a position. A median of several figures needs them all."""
         parts = [found for spot in position.spots if (found := self._at(spot))]
         if not parts or len(parts) < len(position.spots):
             return None
@@ -120,7 +123,7 @@ class Figures:
         return Found(_as_the_row_reads_it(figure, spot), has_changed) if figure else None
 
     def _with_its_name(self, number: Metric) -> Metric:
-        """A reader may have taken it after all."""
+        """Give a number the name and direction that a reader gave it, if one took it."""
         same = [
             m for m in self.metrics.values() if (m.line, m.value) == (number.line, number.value)
         ]
@@ -130,7 +133,10 @@ class Figures:
 
 
 def _as_the_row_reads_it(figure: Metric, spot: Spot) -> Metric:
-    """A bare 80 that stood for `80 ms` is 1200 where `1.2 s` is printed."""
+    """Convert a figure to its row's unit.
+
+    A bare 80 that stood for `80 ms` is 1200 where `1.2 s` is printed.
+    """
     if spot.read_as is None or not comparable(figure.unit, spot.unit):
         return replace(figure, unit=figure.unit and storable_unit(figure.unit))
     value, *samples = (

@@ -91,7 +91,11 @@ class Follower:
         )
 
     def _with_units_in_names(self, metrics: Sequence[Metric]) -> tuple[Metric, ...]:
-        """An earlier reader left a unit inside some names, as in `Reply time [ms] avg`. Such a row keeps its name."""
+        """Give metrics the names of rows that hold a unit.
+
+        An earlier reader left a unit inside some names, as in `Reply time [ms] avg`. Such a row
+        keeps its name.
+        """
         pairs = match_names(self.rows, (metric.name for metric in metrics))
         rows = {
             name: row for row, name in pairs.items() if row != name == split_bracketed_unit(row)[0]
@@ -149,7 +153,10 @@ class Follower:
     def _by_their_lines(
         self, figures: "Figures", followed: Mapping[str, "Found"], guidance: Guidance
     ) -> dict[str, "Found"]:
-        """A reader may put a count in a name in one run and leave it out in the next."""
+        """Find the figures of unmatched rows by their lines.
+
+        A reader may put a count in a name in one run and leave it out in the next.
+        """
         if self._searched is None:
             return {}
         pairs = match_rows(self.rows, figures.metrics)
@@ -208,7 +215,10 @@ class Follower:
     def _renamed(
         self, metrics: Sequence[Metric], followed: Mapping[str, Metric]
     ) -> tuple[Metric, ...]:
-        """A followed figure loses the reader's name, unless another row goes by that."""
+        """Give each followed figure its row's name.
+
+        A followed figure loses the reader's name, unless another row goes by that.
+        """
         names = [metric.name for metric in metrics]
         barred = {
             *followed,

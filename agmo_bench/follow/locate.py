@@ -75,7 +75,10 @@ class Locator:
     def _candidates(
         self, value: Decimal, unit: str, may_be_pooled: bool = False
     ) -> list[_Candidate]:
-        """Each number once: under its name where it has one. A typed row may take a pool's sample."""
+        """List the numbers that fit a value, each once and under its name.
+
+        A typed row may take a pool's sample.
+        """
         numbers = [
             n
             for n in numbers_like(self.figures.lines, value)
@@ -98,7 +101,7 @@ class Locator:
         return sorted(found, key=lambda candidate: candidate.figure.line or 0)
 
     def _fitting(self, row: Sought) -> list[_Candidate]:
-        """After several runs, the output is the last one's."""
+        """List the figures that fit a row. After several runs, the output is the last one's."""
         measured = row.measured
         worst = _ONE_IS_BARE if row.is_typed else _OTHER_UNIT
         for value in (*measured.samples[-1:], measured.value):
@@ -112,7 +115,11 @@ class Locator:
         return []
 
     def _likeness(self, row: Sought, candidate: _Candidate) -> tuple[int, ...]:
-        """Of a row that a reader wrote, more is known: its name came from the output, and its figure was a result."""
+        """Score how well a figure fits a row.
+
+        Of a row that a reader wrote, more is known: its name came from the output, and its figure
+        was a result.
+        """
         figure = candidate.figure
         wanted = set(words_of(row.measured.name))
         named = set(words_of(figure.name))
@@ -134,7 +141,11 @@ class Locator:
         return [candidate for likeness, candidate in free if likeness == most]
 
     def _next_in_order(self, best: dict[Sought, list[_Candidate]]) -> list[Sought]:
-        """A reader wrote its rows in the order of the output. So as many rows as figures, all alike, go in turn."""
+        """Pick the row whose turn it is among equal candidates.
+
+        A reader wrote its rows in the order of the output. So as many rows as figures, all alike,
+        go in turn.
+        """
         for row, candidates in best.items():
             alike = [other for other in best if not other.is_typed and best[other] == candidates]
             if candidates and len(alike) == len(candidates) and not row.is_typed:
@@ -142,7 +153,9 @@ class Locator:
         return []
 
     def _take_repeats(self, row: Sought) -> bool:
-        """A median of printed samples, which today's reader may part or pass over."""
+        """Let a row follow the printed samples that it is the median of, and say whether that
+        worked.
+        """
         samples = row.measured.samples
         unit = row.measured.unit
         if len(set(samples)) < 2:

@@ -18,7 +18,7 @@ def recorded_values(baseline: Baseline) -> dict[str, Metric]:
 
 
 def measured_for(baseline: Baseline, measured: Mapping[str, Metric]) -> dict[str, Metric]:
-    """By row. One whose name was typed over is known by a value that was measured and has lost its row."""
+    """Find what was measured for each row. One whose name was typed over is known by its value."""
     pairs = match_names((row.name for row in baseline.metrics), measured)
     kept = set(pairs.values())
     orphans = [metric for name, metric in measured.items() if name not in kept]
@@ -33,7 +33,7 @@ def measured_for(baseline: Baseline, measured: Mapping[str, Metric]) -> dict[str
 
 
 def known_positions(baseline: Baseline) -> tuple[dict[str, Position], set[str]]:
-    """Those on record and those of renamed rows; and the renamed rows, which are not on record yet."""
+    """Give the recorded positions and those of renamed rows, and name the renamed rows."""
     names = [row.name for row in baseline.metrics]
     recorded = baseline.readout.positions
     positions = (

@@ -32,7 +32,9 @@ class Search(NamedTuple):
     standing: Mapping[str, str] = {}  # the rows that go by name, each with its figure's
 
     def by_line(self, row: str) -> Position | None:
-        """For a row whose name has gone: its line, if that is alone in its wording."""
+        """Give the position of a row whose name has gone: its line, if that is alone in its
+        wording.
+        """
         if self.figures is None or row not in self.standing:
             return None
         spot = self.figures.spot_in_line(self.figures.metrics[self.standing[row]])
@@ -86,7 +88,10 @@ def search(
     folder: Folder,
     secrets: Secrets,
 ) -> Search:
-    """`known` holds the positions that are on record."""
+    """Look for each row's figure in the baseline's output.
+
+    `known` holds the positions that are on record.
+    """
     output, measured = _evidence(baseline, folder)
     names = [row.name for row in baseline.metrics]
     wanted = [*names, *(spot.name for position in known.values() for spot in position.spots)]
@@ -136,14 +141,20 @@ def search(
 
 
 def _is_todays(row: Sought, baseline: Baseline) -> bool:
-    """Such a row's line is in the part that was cut, so any number that fits it is another's."""
+    """Whether today's reader wrote a row.
+
+    If it finds no figure, its line was cut and any that fits is another's.
+    """
     return not row.is_typed and baseline.readout.reader == READER
 
 
 def _followed_lately(
     rows: Collection[str], baseline: Baseline, folder: Folder
 ) -> dict[str, Position]:
-    """A Value may be edited before update-baseline has recorded the position that it led to."""
+    """Take positions from the latest runs.
+
+    A Value may be edited before update-baseline has recorded the position that it led to.
+    """
     positions: dict[str, Position] = {}
     for entry in folder.entries(_RECENT) if rows else ():
         with suppress(BenchError):

@@ -25,7 +25,7 @@ class Event(NamedTuple):
 
 
 def events_in(all_series: Sequence[Series], directions: dict[str, Direction]) -> list[Event]:
-    """Oldest first. `directions` holds those that a person has set."""
+    """Group the steps by commit, oldest first. `directions` holds those that a person has set."""
     groups: dict[object, list[tuple[Series, Step]]] = {}
     for series in all_series:
         for step in series.steps:

@@ -49,7 +49,10 @@ class Series:
 
 
 def _under_present_names(run: Run, present: Mapping[str, str]) -> Sequence[Metric]:
-    """Where a run has both names, they are two metrics."""
+    """Give a run's metrics their present names.
+
+    Where a run has both names, they are two metrics.
+    """
     names = {metric.name for metric in run.metrics}
     renamed = {old: new for old, new in present.items() if old in names and new not in names}
     renamed = {old: new for new, old in {new: old for old, new in renamed.items()}.items()}

@@ -36,7 +36,7 @@ class Step(NamedTuple):
 
     @property
     def delta(self) -> float | None:
-        """In percent; None from zero."""
+        """The change in percent, or None from zero."""
         return (self.after - self.before) / abs(self.before) * 100 if self.before else None
 
 
@@ -113,7 +113,11 @@ def _pruned(points: list[float], edges: list[int], noise: float) -> list[int]:
 
 
 def _recent_step(points: list[float], start: int, noise: float) -> list[int]:
-    """A few points cannot part by chance alone as surely as many, so here the size of the step speaks for it."""
+    """Find a large step among the last few points.
+
+    A few points cannot part by chance alone as surely as many, so here the size of the step speaks
+    for it.
+    """
     gaps = {}
     for at in (
         len(points) - count for count in _RECENT if len(points) - count - start >= _LEAST_BEFORE

@@ -68,7 +68,11 @@ def recorded_dates(entries: Sequence[Entry]) -> dict[str, float]:
 
 
 def in_code_order(entries: Sequence[Entry], dates: Mapping[str, float]) -> list[Entry]:
-    """`entries` are in the order of their start, and `dates` holds the commits' dates, as far as they are known."""
+    """Sort runs by their commit's date.
+
+    `entries` are in the order of their start, and `dates` holds the commits' dates, as far as they
+    are known.
+    """
     first_run = {entry.commit: entry.started for entry in reversed(entries)}
 
     def place(entry: Entry) -> tuple[float, float]:
@@ -83,7 +87,10 @@ def in_code_order(entries: Sequence[Entry], dates: Mapping[str, float]) -> list[
 
 
 def default_branch_of(entries: Sequence[Entry]) -> str:
-    """As far as the runs tell. `entries` are in the order of their start."""
+    """Name the default branch, as far as the runs tell.
+
+    `entries` are in the order of their start.
+    """
     recorded = next(
         (entry.default_branch for entry in reversed(entries) if entry.default_branch), ""
     )

@@ -59,7 +59,10 @@ class PastVerdicts:
 
 
 def _as_printed(metric: Metric, judge: Judge) -> Metric:
-    """A series has its row's present name, where the run may have a former one."""
+    """Find a series' metric as its run has it.
+
+    A series has its row's present name, where the run may have a former one.
+    """
     for own in judge.run.metrics:
         row = judge.rows.get(own.name)
         if row and row.is_by_former_name and row.name == metric.name:

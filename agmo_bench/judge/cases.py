@@ -101,7 +101,7 @@ def _sides(verdicts: Iterable[Verdict]) -> Iterator[tuple[Metric, Metric]]:
 
 
 def newly_failed(comparison: Comparison) -> dict[str, list[str]]:
-    """For each variant, the cases that passed in the baseline and do not now."""
+    """List for each variant the cases that passed in the baseline and do not now."""
     found = {}
     for current, baseline in _sides(comparison.verdicts):
         if current.basis and current.basis.measure == "pass rate":

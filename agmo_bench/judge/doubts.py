@@ -51,7 +51,10 @@ def unfit_baseline(run: Run, baseline: Baseline) -> Iterator[Doubt]:
 
 
 def stale_baseline(losses: Sequence[str]) -> Iterator[Doubt]:
-    """`losses` names each metric that is worse than in each of the last five runs."""
+    """Doubt a baseline that recent runs have left behind.
+
+    `losses` names each metric that is worse than in each of the last five runs.
+    """
     if losses:
         yield Doubt(
             f"the baseline lets pass what is worse than in the last five runs: {_named(losses)}",
@@ -105,7 +108,10 @@ def _is_too_noisy_for_one_run(verdict: Verdict, run: Run) -> bool:
 
 
 def slower_old_code(names: Sequence[str], is_busier: bool) -> Iterator[Doubt]:
-    """`names` are the metrics that pairs cleared, while both sides are worse than the baseline."""
+    """Doubt an OK where the old code is slower too.
+
+    `names` are the metrics that pairs cleared, while both sides are worse than the baseline.
+    """
     if not names:
         return
     reason = f"the old code is also worse than its baseline in {_named(names)}"

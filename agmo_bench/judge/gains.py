@@ -97,7 +97,10 @@ def _drift(old: Times, new: Times, changed: Collection[Function]) -> float | Non
 def _without_drift(
     olds: Sequence[Times], news: Sequence[Times], changed: Collection[Function], unit: Unit
 ) -> list[float]:
-    """A factor for each new profile. Where the unchanged functions are slower in every round, that is no drift."""
+    """Give a factor for each new profile.
+
+    Where the unchanged functions are slower in every round, that is no drift.
+    """
     drifts = [
         drift for old, new in zip(olds, news, strict=True) if (drift := _drift(old, new, changed))
     ]
@@ -113,7 +116,7 @@ def _without_drift(
 def _explained(
     function: Function, rises: Stacks, changed: Collection[Function]
 ) -> tuple[Function | None, ...]:
-    """Its callee and its caller, each where it accounts for half of the gain."""
+    """Find a function's callee and its changed caller, each where it accounts for half of the gain."""
 
     def callee(stack: Stack) -> Function | None:
         return next(iter(stack[charged_at(stack) + 1 :]), None)

@@ -7,7 +7,11 @@ from agmo_bench.model import Baseline, CaseScore, Metric, Rule, Run
 
 
 def _passed(then: CaseScore, now: CaseScore | None, score_now: CaseScore | None) -> bool:
-    """A score does not tell of required checks, so where it has not moved, the outcome is taken not to have either."""
+    """Whether a case passed in an older baseline.
+
+    A score does not tell of required checks, so where it has not moved, the outcome is taken not to
+    have either.
+    """
     if then.score is None or now is None or now.bar is None:
         return False
     return (
@@ -50,7 +54,7 @@ def _regraded(then: Metric, now: Metric) -> Metric:
 
 
 def baseline_for(run: Run, baseline: Baseline) -> Baseline:
-    """Where the baseline has no `pass rate` or `completed`, derive them from its cases' scores."""
+    """Give the baseline the `pass rate` and `completed` that it lacks, from its cases' scores."""
     now, then = ({metric.name: metric for metric in side.metrics} for side in (run, baseline))
     rules = dict(baseline.rules)
     for rate in run.metrics:

@@ -45,7 +45,7 @@ def why_not_compared(verdicts: Sequence[Verdict], baseline: Baseline) -> BenchEr
 
 
 def _unread_row(verdicts: Sequence[Verdict], baseline: Baseline) -> tuple[str, int] | None:
-    """A metric must not pass as new because a stray mark hid its row."""
+    """Find the row of a new metric that a stray mark has hidden, with its line."""
     new = {
         undecorated(v.name): v.metric for v in verdicts if v.status == "new" and not v.rule.limit
     }

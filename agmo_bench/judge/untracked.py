@@ -77,7 +77,10 @@ def judge_untracked(
     alpha: float,
     has_stored: bool,
 ) -> Iterator[Verdict]:
-    """`has_stored` says that the numbers were laid beside the baseline's output."""
+    """Judge the numbers that are no metrics.
+
+    `has_stored` says that the numbers were laid beside the baseline's output.
+    """
     least = float(threshold)
     moved = [one for one in tracked if abs(one.delta_pct or 0) >= least and one.name not in TIMED]
     shown = 0

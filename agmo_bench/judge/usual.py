@@ -92,7 +92,7 @@ class RecentRuns:
         return found
 
     def _levels(self, stored: Verdict, then: Decimal) -> list[Decimal]:
-        """A metric's values since the baseline. Pairs take out the machine's drift."""
+        """List a metric's values since the baseline. Pairs take out the machine's drift."""
         metric = stored.metric
         levels = []
         for metrics, old_side in self._since_baseline:
@@ -103,10 +103,11 @@ class RecentRuns:
         return levels
 
     def loss_since(self, stored: Verdict, delta: Fraction | None) -> Decimal | None:
-        """By how many percent a metric is worse than each of the last five runs, if by its threshold.
+        """Say by how many percent a metric is worse than each of the last five runs, if by its
+        threshold.
 
-        `stored` is its verdict against the baseline, and `delta` its change as it was judged.
-        Runs that were themselves so much worse do not count, or repeating one would clear it.
+        `stored` is its verdict against the baseline, and `delta` its change as it was judged. Runs
+        that were themselves so much worse do not count, or repeating one would clear it.
         """
         then = baseline_value(stored)
         sign = {"lower": 1, "higher": -1, "unknown": 0}[stored.better]

@@ -147,7 +147,10 @@ class Judge:
         return by_samples(verdict, self.evidence, self.rows[metric.name].source)
 
     def _is_from_another_cpu(self, row: Row) -> bool:
-        """A Value that a person typed over a measured one holds on any machine."""
+        """Whether a row's value was measured on another CPU.
+
+        A Value that a person typed over a measured one holds on any machine.
+        """
         assert self.baseline is not None
         is_typed_over = row.source is None and bool(self.baseline.sources)
         return is_on_another_cpu(self.run, self.baseline) and not is_typed_over

@@ -184,7 +184,10 @@ def _secrets_in_command(words: Sequence[Word], nesting: int) -> Iterator[Span]:
 
 
 def _secrets_in_word(word: Word, nesting: int) -> Iterator[Span]:
-    """An argument may be a header, an address or another command. A quoted $ there is plain text."""
+    """Find the secrets in one shell word.
+
+    An argument may be a header, an address or another command. A quoted $ there is plain text.
+    """
     yield from secrets_anywhere(word.text, True, nesting + 1)
     plain = "".join(_harmless(one) if one.text in "$`" else one.text for one in word.characters)
     for start, end, _ in secrets_in(plain, _FORMS) if plain != word.text else ():

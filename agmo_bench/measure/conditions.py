@@ -23,7 +23,7 @@ _NO_WORK = Role.ID | Role.MOMENT | Role.OFTEN | Role.MACHINE
 
 
 def _is_secret(amount: Amount, line: str, secrets: Secrets) -> bool:
-    """A number may be a part of a password."""
+    """Whether a number is part of a password."""
     return secrets.mask(line).count(amount.digits) != line.count(amount.digits)
 
 
@@ -74,7 +74,7 @@ def misread_commas(
 
 
 def _labelled_counts(found: Extraction) -> Iterator[tuple[str, int, Amount]]:
-    """Such as `rows: 500`."""
+    """Yield the counts of work that have a label, such as `rows: 500`."""
     for name, line, reason, role, amount, _ in found.left_out:
         is_a_count = role == "incidental" and reason == "a count or an id"
         if not is_a_count or kind_of(amount.unit) not in ("number", "bytes"):
@@ -84,14 +84,17 @@ def _labelled_counts(found: Extraction) -> Iterator[tuple[str, int, Amount]]:
 
 
 def _without_counts(name: str) -> str:
-    """A reader may put a count in a name in one run, and leave it out in the next."""
+    """Take the counts out of a name.
+
+    A reader may put a count in a name in one run, and leave it out in the next.
+    """
     return _COUNT_AND_NOUN.sub(r"\2", name)
 
 
 def _counts_beside(
     metrics: Sequence[Metric], lines: Sequence[str]
 ) -> Iterator[tuple[str, int, Amount]]:
-    """Such as the rows in `Processed 500 rows in 2 s`."""
+    """Yield the counts on a metric's line, such as the rows in `Processed 500 rows in 2 s`."""
     for metric in metrics:
         if not metric.line:
             continue

@@ -179,7 +179,10 @@ class Reader:
         self._last: _Printed | None = None
 
     def measure(self, expected: frozenset[str], arguments: str = "") -> Measurement:
-        """`expected` holds the names that the reader is to keep. `arguments` are appended."""
+        """Run the side once, and read its metrics.
+
+        `expected` holds the names that the reader is to keep. `arguments` are appended.
+        """
         if self.side.benchmark.count:
             return self._count()
         ran = {label: self._time(label, arguments) for label in self._by_label}
@@ -340,7 +343,7 @@ class Reader:
 
 
 def like_the_baseline(benchmark: Benchmark, baseline: Baseline | NoteError | None) -> Benchmark:
-    """While the baseline is a count, runs are counted too."""
+    """Count instructions if the baseline is a count, unless the user has chosen."""
     if benchmark.count is not None:
         return benchmark
     return benchmark._replace(count=isinstance(baseline, Baseline) and baseline.counted)

@@ -52,7 +52,7 @@ def shared_places(benchmark: Benchmark, top: Path) -> set[Path]:
 
 
 def versions(places: Iterable[Path]) -> Versions:
-    """For each file, and each entry of a folder, something that changes whenever it does."""
+    """Give each file, and each entry of a folder, a value that changes whenever it does."""
     found: Versions = {}
     for place in places:
         with suppress(OSError):

@@ -171,7 +171,10 @@ class Pairs:
         self._waiting |= distorted.keys()
 
     def _restore_result_file(self) -> None:
-        """A narrowed run leaves only some results in --file, where a later step expects all."""
+        """Write the last whole result file again.
+
+        A narrowed run leaves only some results in --file, where a later step expects all.
+        """
         benchmark = self.new.side.benchmark
         if benchmark.file and self._narrower and self.last.result_file is not None:
             ((benchmark.cwd or Path()) / benchmark.file).write_bytes(self.last.result_file)

@@ -57,7 +57,7 @@ def repository(context: Context) -> Path:
 
 
 def baseline_commit(baseline: Baseline | NoteError | None, context: Context, instead: str) -> str:
-    """`instead` is the option that names a revision outright."""
+    """Resolve the baseline's commit. `instead` is the option that names a revision outright."""
     if isinstance(baseline, NoteError):
         raise baseline
     if baseline is None:
@@ -81,7 +81,7 @@ def source_commit(source: Source, context: Context, instead: str) -> str:
 
 
 def carried(benchmark: Benchmark, top: Path) -> list[Path]:
-    """From the repository's top."""
+    """Check the paths of --carry, and give them from the repository's top."""
     paths = []
     for given in benchmark.carry:
         path = Path(given).absolute()

@@ -125,7 +125,10 @@ class Sampler:
         return self.last._replace(metrics=run.metrics, readout=run.readout)
 
     def _named_as_at_first(self, metrics: Metrics) -> Metrics:
-        """A count in a name may differ from one repeat to the next."""
+        """Give a repeat's metrics the first run's names.
+
+        A count in a name may differ from one repeat to the next.
+        """
         first = [metric.name for metric in self.samples[0].metrics] if self.samples else []
         names = {}
         for name, then in match_rows((metric.name for metric in metrics), first).items():
@@ -138,7 +141,10 @@ class Sampler:
 
 
 def _under_another_name(whole: Metric, printed: Mapping[str, Metric]) -> list[Metric]:
-    """A name may lose the words that told it from a benchmark which is now left out."""
+    """Find a metric in a narrowed run.
+
+    A name may lose the words that told it from a benchmark which is now left out.
+    """
 
     def identity(metric: Metric) -> tuple[str, ...]:
         *words, figure = metric.name.split(" ")
@@ -168,7 +174,7 @@ def combined(by_run: ByRun) -> Metric:
 
 
 def _harness_noise(found: Mapping[str, ByRun]) -> dict[str, Decimal]:
-    """For each metric whose harness prints samples, how unsure the median of them all is."""
+    """Work out, for each metric whose harness prints samples, how unsure the median of them all is."""
     noise = {}
     for name, by_run in found.items():
         unit = next(iter(by_run.values())).unit

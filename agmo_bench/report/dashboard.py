@@ -142,7 +142,10 @@ def _own_verdict(overview: Overview, name: str | None) -> str:
 
 
 def _passed_over(overview: Overview) -> list[str]:
-    """A rebase can give the newest commit an older date than its parent has."""
+    """Warn where the newest run regressed, but is not the last in the history.
+
+    A rebase can give the newest commit an older date than its parent has.
+    """
     made = [run for run in overview.main if run.started and run.branch and not run.backfilled]
     newest = max(made, key=lambda run: run.started.timestamp() if run.started else 0, default=None)
     is_green = overview.comparison is not None and overview.comparison.status == "ok"

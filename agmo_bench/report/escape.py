@@ -24,7 +24,7 @@ def join_templater(text: str) -> str:
 
 @lru_cache(maxsize=4096)  # a note and its dashboard repeat their names and figures
 def inline(text: str) -> str:
-    """For a cell or a paragraph."""
+    """Escape text for a cell or a paragraph."""
     text = part_templater(re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]", " ", text))
     if "(" in text or "[" in text:
         text = re.sub(r":(?=:)", f":{_BREAK}", text)  # Dataview redraws (key:: value)
@@ -58,7 +58,7 @@ def fenced(first_line: str, text: str = "", language: str = "text") -> str:
 
 
 def link(target: str, label: str) -> str:
-    """A link relative to the note: a bare `[[2026-12-25]]` would open a daily note."""
+    """Write a link relative to the note: a bare `[[2026-12-25]]` would open a daily note."""
     return f"[[{target if target.startswith(('./', '../')) else './' + target}|{label}]]"
 
 

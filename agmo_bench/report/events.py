@@ -88,7 +88,7 @@ def comparison_address(event: Event, forge: str) -> str | None:
 
 
 def bisect_command(event: Event, name: str | None) -> str | None:
-    """For a person to run, where something got worse between two commits."""
+    """Spell the bisect command for an event that made something worse between two commits."""
     worst = event.moves[0]
     if not worst.is_worse or not (ends := _ends(event)):
         return None

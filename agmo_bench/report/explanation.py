@@ -116,7 +116,10 @@ def _sentence(explanation: Explanation, gain: Gain) -> str:
 
 
 def finding(explanation: Explanation) -> Callout:
-    """Never green: a profile that blames nothing does not rule out a regression."""
+    """Sum up an explanation.
+
+    It is never green, as a profile that blames nothing rules nothing out.
+    """
     gains = explanation.gains
     cpu = " → ".join(_time(sum(side.values())) for side in (gains.before, gains.after))
     blames = [_sentence(explanation, gain) for gain in gains.found[:1]]
@@ -161,7 +164,7 @@ def functions_table(explanation: Explanation, most: int) -> Section:
 
 
 def causes(explanation: Explanation) -> Section:
-    """For a terminal or a pull request."""
+    """Give the top functions as a table, for a terminal or a pull request."""
     callout = finding(explanation)
     table = functions_table(explanation, _MOST_CAUSES)
     return table._replace(title=callout.title, lines=[*table.lines, *callout.lines])
@@ -200,7 +203,10 @@ def folded_stacks(stacks: Stacks, unit: Unit) -> str:
 
 
 def explanation_note(explanation: Explanation, place: Place, files: Sequence[str]) -> str:
-    """`files` names the flame graph and the two sides' stacks in `_attachments/`."""
+    """Write an explanation's note.
+
+    `files` names the flame graph and the two sides' stacks in `_attachments/`.
+    """
     properties: dict[str, Value] = {
         "date": explanation.started.date(),
         "project": place.project,
@@ -240,7 +246,7 @@ def explanation_note(explanation: Explanation, place: Place, files: Sequence[str
 
 
 def explained_slot(explanation: Explanation, note: str) -> Slot:
-    """For the note of the run that regressed."""
+    """Write the link to an explanation, for the note of the run that regressed."""
     lines = [
         inline(finding(explanation).title),
         link(f"_comparisons/{note}", "The functions and the flame graph"),

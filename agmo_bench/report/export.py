@@ -17,7 +17,7 @@ _GO_FIGURE = re.compile(r" (?:time|memory|allocs|throughput|bandwidth)$")
 
 
 def _inert(text: str | None) -> str:
-    """A spreadsheet runs a cell that starts like a formula."""
+    """Quote a cell that starts like a formula, which a spreadsheet would run."""
     return f"'{text}" if re.match(r"\s*[=+\-@＝＋－＠]|[\t\r\n]", text or "") else text or ""
 
 
@@ -81,7 +81,7 @@ def _go_name(name: str) -> str:
 
 
 def go_export(run: Run) -> str:
-    """One line a sample, which is what benchstat needs for its statistics."""
+    """Write a run in Go's benchmark format, with a line for each sample as benchstat needs."""
     lines = [
         f"{key}: {' '.join(value.split())}"
         for key, value in (("cpu", run.cpu), ("commit", run.commit))

@@ -45,7 +45,7 @@ def exact_amount(value: Decimal, unit: str) -> str:
 
 
 def amount(value: Decimal, unit: str, digits: int = 6) -> str:
-    """As printed, but without the tail of a long fraction."""
+    """Show an amount as it was printed, but without the tail of a long fraction."""
     exponent = value.as_tuple().exponent
     last_place = min(0, value.adjusted() - digits + 1)
     if isinstance(exponent, int) and exponent < last_place and value.adjusted() < 20:
@@ -63,7 +63,9 @@ def shown_baseline(verdict: Verdict) -> str:
 
 
 def readable(values: Sequence[Decimal], unit: str, digits: int = 3) -> list[str]:
-    """In one unit that is easy to read, and with enough digits to tell apart values that differ by 0.05% or more."""
+    """Show values in one unit that is easy to read, and with enough digits to tell apart values
+    that differ by 0.05% or more.
+    """
     sizes = [abs(value) for value in values if value]
     if not sizes or any(abs(size.adjusted()) > 18 for size in sizes):
         return [amount(value, unit) for value in values]
@@ -100,7 +102,7 @@ def shown_sides(verdict: Verdict) -> tuple[str, str]:
 
 
 def percent(delta: Fraction | float, signed: bool = True) -> str:
-    """One decimal, halves away from zero."""
+    """Show a percentage to one decimal, with halves rounded away from zero."""
     tenths = int(abs(Fraction(delta)) * 10 + Fraction(1, 2))
     sign = "" if not signed or not tenths else "+" if delta > 0 else "-"
     return f"{sign}{tenths // 10}.{tenths % 10}%"

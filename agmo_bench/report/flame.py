@@ -49,7 +49,9 @@ class _Box(NamedTuple):
 
 
 def _drawn_as(stack: Stack) -> Stack:
-    """Without the harness above the project's code, the depths of a library below it, and the turns of a recursion."""
+    """Shorten a stack: no harness above the project's code, little of a library below it, and no
+    recursion.
+    """
     at = charged_at(stack)
     path: list[Function] = []
     for function in (one for one in stack[: at + 1] if one.is_ours):

@@ -96,7 +96,7 @@ def _event_lines(event: Event, forge: str, name: str | None) -> list[str]:
 
 
 def history_document(overview: Overview, glob: str | None, warnings: list[str]) -> Document:
-    """It has every run, and the steps of the main line."""
+    """Build the JSON of `history`. It has every run, and the steps of the main line."""
     described = [
         {
             "note": str(run.path),

@@ -50,7 +50,10 @@ def callout_html(callout: Callout) -> Html:
 
 
 def section_html(section: Section, is_filtered: bool = False) -> Html:
-    """`is_filtered` lets the page's filter hide rows by their first cell."""
+    """Write a section's table and list.
+
+    `is_filtered` lets the page's filter hide rows by their first cell.
+    """
     if not section.rows:
         return items(section.lines)
     styles = [' class="figure"' if title in section.right else "" for title in section.header]

@@ -92,13 +92,19 @@ class _Commands:
             self.flags.append(("--vault", vault))
 
     def spell(self, *words: str, only: Collection[str] | None = None) -> str:
-        """`only` holds the flags that the command takes, where that is not all."""
+        """Spell a command with the run's flags.
+
+        `only` holds the flags that the command takes, where that is not all.
+        """
         flags = [flag for flag in self.flags if only is None or flag[0] in only]
         every_word = ["agmo-bench", *words, *(word for flag in flags for word in flag)]
         return " ".join(map(_quoted, every_word))
 
     def measuring(self, verb: str, *words: str, only: Collection[str] | None = None) -> str:
-        """A declared benchmark is named by --name alone, so that it runs in its own folder."""
+        """Spell a command that runs the benchmark.
+
+        A declared benchmark is named by --name alone, so that it runs in its own folder.
+        """
         command = [] if self.run.evidence.is_declared else [self.run.command or ""]
         return self.spell(verb, *command, *words, only=only)
 

@@ -160,7 +160,7 @@ def about_slot(run: Run) -> Slot:
 
 
 def output_slots(blocks: Mapping[str, str]) -> list[Slot]:
-    """A baseline's Raw Output, in which a row's value is looked for."""
+    """Give the slots of a baseline's Raw Output, in which a row's value is looked for."""
     return [
         Slot(
             stream,
@@ -195,7 +195,10 @@ def run_note(
     judged: tuple[Comparison, Judgement] | None,
     page: Page | None = None,
 ) -> str:
-    """A note has a chart only with a `page`, whose attachments the caller saves."""
+    """Write a run's note.
+
+    A note has a chart only with a `page`, whose attachments the caller saves.
+    """
     if judged and not page:
         page = run_page(*judged, place.name, with_chart=False)
     verdict = page.slots if page else verdict_slots(None, None)

@@ -11,12 +11,12 @@ _LONG_WORD = re.compile(r"[!-~]{29,}")
 
 
 def quoted(tone: Tone, title: str, lines: Iterable[str] = ()) -> str:
-    """A callout whose title and lines are Markdown already."""
+    """Write a callout whose title and lines are Markdown already."""
     return "\n".join(f"> {line}" for line in (f"[!{tone}] {title}", *lines))
 
 
 def folded(title: str, text: str) -> str:
-    """A callout that opens on a click. Its title and text are Markdown already."""
+    """Write a callout that opens on a click. Its title and text are Markdown already."""
     return "\n".join([f"> [!note]- {title}", ">", *map(in_quote, text.split("\n"))])
 
 
@@ -39,13 +39,13 @@ def table_markdown(section: Section) -> str:
 
 
 def report_markdown(section: Section) -> str:
-    """A long name may wrap, or it would push the status out of sight."""
+    """Write a table whose long names may wrap, so that they cannot push the status out of sight."""
     rows = [[with_breaks(name), *rest] for name, *rest in section.rows]
     return table_markdown(section._replace(rows=rows))
 
 
 def with_breaks(text: str) -> str:
-    """A very long word would push the figures off the page."""
+    """Let a very long word wrap, so that it cannot push the figures off the page."""
     return _LONG_WORD.sub(_with_breaks, text)
 
 

@@ -91,7 +91,7 @@ def abridged(text: str, most: int, passages: Sequence[range] = ()) -> str:
 def output_blocks(
     streams: Mapping[str, str], most: int = MAX_RAW_BYTES, may_fold: bool = False
 ) -> tuple[str, bool]:
-    """A fenced block for each stream, and whether they hold all of it."""
+    """Write a fenced block for each stream, and say whether they hold all of it."""
     streams = {name: text for name, text in streams.items() if text and not text.isspace()}
     # A row may come to follow a number in the middle, on a machine that the whole output was never synced to.
     passages = {

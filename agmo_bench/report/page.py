@@ -55,7 +55,10 @@ def step_line(step: Step) -> str:
 
 
 def _with_the_rest_folded(slots: VerdictSlots, comparison: Comparison) -> VerdictSlots:
-    """Where very many moved, the title of the fold counts those that it holds."""
+    """Keep the metrics that moved in sight, and fold the others.
+
+    Where very many moved, the title of the fold counts those that it holds.
+    """
     in_sight = comparison.having(*_MOVED)[:MOST_PLAIN_ROWS]
     rest = comparison.worst_first()[len(in_sight) :]
     title = f"{counted(len(rest), 'more metric' if in_sight else 'metric')}: {tally(rest)}"
@@ -70,7 +73,10 @@ def _with_the_rest_folded(slots: VerdictSlots, comparison: Comparison) -> Verdic
 
 
 def _is_a_curve(family: Family) -> bool:
-    """`worker 1`, `worker 2` and `worker 3` are only numbered."""
+    """Whether a family is worth a chart.
+
+    `worker 1`, `worker 2` and `worker 3` are only numbered.
+    """
     members = family.members
     is_numbering = (
         family.before[-1] in " _-"

@@ -105,7 +105,7 @@ class _Panel:
 
     @property
     def _has_units_on_ticks(self) -> bool:
-        """A logarithmic scale runs through several."""
+        """Whether each tick needs its own unit, as a logarithmic scale runs through several."""
         return (
             self.is_log
             and kind_of(self.unit) in ("time", "bytes")

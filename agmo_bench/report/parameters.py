@@ -33,7 +33,10 @@ class Family(NamedTuple):
 
 
 def families(verdicts: Iterable[Verdict]) -> list[Family]:
-    """In the order of their first verdicts. A name with several numbers joins the largest family that it fits."""
+    """Group verdicts into families, in their order.
+
+    A name with several numbers joins the largest that it fits.
+    """
     fitting: dict[tuple[str, str], list[Member]] = defaultdict(list)
     rank: dict[str, int] = {}
     for verdict in verdicts:
@@ -55,7 +58,11 @@ def families(verdicts: Iterable[Verdict]) -> list[Family]:
 
 
 def grouped(verdicts: Sequence[Verdict]) -> list[Verdict]:
-    """Within each status, a family stands together where its first member stood, in the order of its parameter."""
+    """Reorder verdicts by their families.
+
+    Within each status, a family stands together where its first member stood, in the order of its
+    parameter.
+    """
     family_of = {
         member.verdict.name: family for family in families(verdicts) for member in family.members
     }

@@ -26,7 +26,10 @@ class Summary(NamedTuple):
 
 
 def _rank(summary: Summary) -> int:
-    """A status that is none of ours is not known to be OK."""
+    """Give a benchmark's place, the worst first.
+
+    A status that is none of ours is not known to be OK.
+    """
     return OUTCOMES.index(summary.status if summary.status in OUTCOMES else "warning")
 
 

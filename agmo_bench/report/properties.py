@@ -27,7 +27,7 @@ _Dumper.add_representer(
 
 
 def property_lines(properties: Mapping[str, Value]) -> str:
-    """One line a property. Those that are None are left out."""
+    """Write one line for each property. Those that are None are left out."""
     present: dict[str, object] = {
         key: _Quoted(part_templater(value))
         if isinstance(value, str) and key not in _BARE

@@ -47,7 +47,7 @@ def row_entry(cells: Iterable[str]) -> Entry:
 
 
 def fence_entry(lines: Sequence[str]) -> Entry:
-    """A fence is ours only as a whole."""
+    """Make the record's entry for a fence. A fence is ours only as a whole."""
     text = " ".join(" ".join(lines).split())
     return ((digest(text), digest(text[::-1])),)
 
@@ -90,7 +90,7 @@ def record_line(record: Mapping[str, Sequence[Entry]]) -> str:
 
 
 def read_record(content: str) -> Record:
-    """From the group of `RECORD_LINE`."""
+    """Parse a record from the group of `RECORD_LINE`."""
 
     def words(cell: str) -> Words:
         return tuple(cell[start : start + _LENGTH] for start in range(0, len(cell), _LENGTH))
@@ -110,5 +110,5 @@ def record_of(text: str) -> Record | None:
 
 
 def recorded(note: str, slots: Iterable[Slot]) -> str:
-    """A new note that holds these slots, with its record."""
+    """Add the record of its slots to a new note."""
     return f"{note}\n{record_line({slot.key: entries_of(slot) for slot in slots})}\n"

@@ -139,7 +139,7 @@ def failures(comparison: Comparison) -> str:
 
 
 def tally(verdicts: Sequence[Verdict]) -> str:
-    """Such as "2 regressions, 1 new, 40 OK"."""
+    """Count the verdicts in words, such as "2 regressions, 1 new, 40 OK"."""
     counts = Counter(verdict.status for verdict in verdicts)
     nouns = {"regression": "regression", "over-limit": "broken limit"}
     words = {"ok": "OK", "off": "not judged"}
@@ -153,7 +153,10 @@ def tally(verdicts: Sequence[Verdict]) -> str:
 
 
 def summary(comparison: Comparison) -> str:
-    """It says "No regression" only where all that is tracked was compared, and none is."""
+    """Write a comparison's headline.
+
+    It says "No regression" only where all that is tracked was compared, and none is.
+    """
     if comparison.error:
         return "not compared"
     if comparison.status == "no-baseline":
@@ -239,7 +242,10 @@ def _grounds_column(verdicts: Sequence[Verdict], comparison: Comparison) -> list
 
 
 def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) -> Section:
-    """Worst first. Columns after the status appear where they have something to say."""
+    """Build the table of verdicts, worst first.
+
+    Columns after the status appear only where they have content.
+    """
     verdicts = grouped(only or comparison.worst_first())
     is_paired = paired_against(comparison) is not None
     sides = list(map(shown_sides, verdicts))
@@ -266,7 +272,7 @@ def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) 
 
 
 def _own_threshold(verdict: Verdict) -> str:
-    """An amount, which Delta alone would not explain."""
+    """Show a threshold that is an amount, which Delta alone would not explain."""
     return (
         shown_threshold(verdict.threshold) if verdict.threshold and verdict.threshold.amount else ""
     )

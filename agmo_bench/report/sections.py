@@ -34,7 +34,9 @@ class Section(NamedTuple):
 def fitted(
     header: Sequence[str], rows: Sequence[Sequence[str]], lines: Sequence[str] = (), title: str = ""
 ) -> Section:
-    """For a table whose content is not known ahead: columns that say nothing go, and figures stand to the right."""
+    """Build a table of any content: empty columns are dropped, and figures are aligned to the
+    right.
+    """
     kept = [
         column
         for column in range(len(header))

@@ -24,7 +24,7 @@ def shown_growth(verdicts: Sequence[Verdict]) -> list[Growth]:
 
 
 def growth_phrase(growth: Growth) -> str:
-    """Such as "as n^1.9; it was n^1.0"."""
+    """Put a growth in words, such as "as n^1.9; it was n^1.0"."""
 
     def power(exponent: float) -> str:
         return f"{growth.parameter}^{exponent:z.1f}"

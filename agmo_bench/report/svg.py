@@ -27,7 +27,7 @@ text{font:11px Inter,system-ui,"Segoe UI","Apple SD Gothic Neo","Noto Sans CJK K
 
 
 def without_controls(text: str) -> str:
-    """Without the characters that XML cannot hold."""
+    """Take out the characters that XML cannot hold."""
     return text.encode(errors="ignore").decode().translate(_NOT_IN_XML)
 
 
@@ -36,7 +36,7 @@ def xml_text(text: str) -> str:
 
 
 def shortened(text: str, columns: int) -> str:
-    """From the middle: names tend to differ at their ends."""
+    """Shorten a text from the middle, as names tend to differ at their ends."""
     if width_of(text) <= columns:
         return text
     keep = min(len(text), columns) // 2
@@ -46,7 +46,10 @@ def shortened(text: str, columns: int) -> str:
 
 
 def distinct_titles(names: Sequence[str], width: int) -> list[str]:
-    """Each within `width` columns. Names that would be shortened alike keep the part in which they differ."""
+    """Shorten names to `width` columns.
+
+    Those that would come out alike keep the part in which they differ.
+    """
     alike: dict[str, list[str]] = defaultdict(list)
     for name in dict.fromkeys(names):
         alike[shortened(name, width)].append(name)
@@ -70,7 +73,7 @@ def _alike_for(one: str, other: str) -> int:
 
 
 def _around_difference(name: str, group: Sequence[str], width: int) -> str:
-    """Its start, and the stretches where it parts from the others."""
+    """Shorten a name to its start and the stretches in which it differs from the others."""
     partings = sorted({_alike_for(name, other) for other in group if other != name})
     starts = [0]
     for parting in partings:

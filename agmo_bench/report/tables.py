@@ -51,7 +51,7 @@ def width(text: str) -> int:
 def aligned(
     header: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[str] = ()
 ) -> list[str]:
-    """One line for the header and one for each row."""
+    """Lay out a table for a terminal, with one line for the header and one for each row."""
     table = [header, *rows]
     widths = [max(width(row[column]) for row in table) for column in range(len(header) - 1)]
     if header[-1] in right:

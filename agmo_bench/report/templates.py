@@ -8,7 +8,10 @@ _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
 
 def template_folder() -> Path:
-    """A wheel carries the folder inside the package, and a checkout beside it."""
+    """Find the templates.
+
+    A wheel carries the folder inside the package, and a checkout beside it.
+    """
     beside = _PACKAGE.parent / "vault-templates"
     return (
         beside
@@ -18,7 +21,10 @@ def template_folder() -> Path:
 
 
 def fill(template: str, **values: str) -> str:
-    """A paragraph that is one empty placeholder is left out, and so is a heading that it leaves alone."""
+    """Fill a template's placeholders.
+
+    A paragraph that is one empty placeholder is left out, and so is a heading that it leaves alone.
+    """
     paragraphs = (
         (template_folder() / template).read_text(encoding="utf-8").strip("\n").split("\n\n")
     )

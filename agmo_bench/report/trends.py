@@ -48,7 +48,7 @@ class Overview:
 
     @cached_property
     def series(self) -> list[Series]:
-        """Of the main line."""
+        """The series of the main line."""
         return build_series(self.main, self.baseline.former_names if self.baseline else {})
 
     @cached_property
@@ -75,7 +75,10 @@ class Overview:
 
     @cached_property
     def rows(self) -> list[tuple[Verdict, Series | None]]:
-        """Worst first. Of the metrics with no news, those that once had a step come first."""
+        """Each verdict with its series, worst first.
+
+        Of those with no news, the ones that had a step come first.
+        """
         by_name = {series.latest.name: series for series in reversed(self.series)}
         verdicts = self.comparison.worst_first() if self.comparison else ()
         rows = [(verdict, by_name.get(verdict.metric.name)) for verdict in verdicts]
@@ -90,7 +93,11 @@ class Overview:
 
 
 def sparkline(values: Sequence[float], most: int) -> str:
-    """A long series is thinned by medians. Its height is at least a fifth of its level, so noise looks flat."""
+    """Draw values as a row of bars.
+
+    A long series is thinned by medians. Its height is at least a fifth of its level, so noise looks
+    flat.
+    """
     if len(values) > most:
         edges = [(len(values) - 1) * part // (most - 1) for part in range(most)]
         values = [*(median(values[start:stop]) for start, stop in pairwise(edges)), values[-1]]
@@ -144,7 +151,7 @@ def version_name(run: Run) -> str:
 
 
 def commit_range(before: Run | None, after: Run) -> str:
-    """Where to look for what changed between two runs."""
+    """Name the commits between two runs."""
     then = version_name(before) if before else ""
     now = version_name(after)
     return (
@@ -153,17 +160,20 @@ def commit_range(before: Run | None, after: Run) -> str:
 
 
 def day_of(run: Run) -> str:
-    """When its code was there: a backfilled run was measured long after."""
+    """Give the day of a run's code. For a backfilled run, that is its commit's day."""
     return run.committed.date().isoformat() if run.backfilled and run.committed else run.date or ""
 
 
 def changed_machine(before: Run, after: Run) -> bool:
-    """By the CPU where it is known, as CI gives each job a new host name."""
+    """Whether two runs were made on different machines.
+
+    The CPU decides, as CI gives each job a new host name.
+    """
     if before.cpu and after.cpu:
         return before.cpu != after.cpu
     return bool(before.host and after.host and before.host != after.host)
 
 
 def when(run: Run) -> str:
-    """In the run's own time zone, so that every machine writes the same."""
+    """Show a run's start in its own time zone, so that every machine writes the same."""
     return f"{run.started:%Y-%m-%d %H:%M}" if run.started and run.has_time else run.date or ""

@@ -49,7 +49,10 @@ def callout(
     warnings: Sequence[str] = (),
     home: str = "./",
 ) -> str:
-    """`since` holds Markdown to put after a metric's line. `home` leads to the baseline's folder."""
+    """Write a verdict's callout.
+
+    `since` holds Markdown to put after a metric's line. `home` leads to the baseline's folder.
+    """
     notable = comparison.having(*FAILING, *DOUBTFUL, "accepted") or comparison.having("improved")
     has_a_baseline = comparison.run.evidence.untracked_against is not None
     lines = []
@@ -127,7 +130,7 @@ class VerdictSlots(NamedTuple):
 def verdict_slots(
     comparison: Comparison | None, judgement: Judgement | None, home: str = "./"
 ) -> VerdictSlots:
-    """With no comparison, slots that take a verdict out of a note."""
+    """Write a verdict's slots. With no comparison, they take a verdict out of a note."""
     table = (
         report_markdown(report_table(comparison)) if comparison and has_table(comparison) else ""
     )

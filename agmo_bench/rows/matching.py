@@ -29,7 +29,7 @@ def loose(name: str) -> str:
 
 
 def undecorated(name: str) -> str:
-    """Without the emphasis, link or footnote that a person may put on a name in a table."""
+    """Take off a name the emphasis, link or footnote that a person may have put on it."""
     return loose(_DECORATION.sub("", name))
 
 
@@ -59,7 +59,11 @@ def match_names(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
 
 
 def match_shortened(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
-    """A name that lacks its start, as `.../Encode time` does, is the one name on the other side that ends like it."""
+    """Match the names that a tool has shortened.
+
+    A name that lacks its start, as `.../Encode time` does, is the one name on the other side that
+    ends like it.
+    """
     pairs = _completed(names, others)
     taken = set(pairs.values())
     back = _completed(
@@ -98,7 +102,10 @@ def alone_in_wording(names: Iterable[str]) -> dict[str, str]:
 
 
 def match_rows(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
-    """Also `scan 4800 rows` with `scan 4801 rows`, where each is alone in its wording. So each side must be whole."""
+    """Match names, also `scan 4800 rows` with `scan 4801 rows` if each is alone in its wording.
+
+    Each side must be whole.
+    """
     left = list(names)
     right = list(others)
     if not right or set(left) == set(right):
@@ -127,7 +134,10 @@ def differs_in_a_count(name: str, other: str) -> bool:
 
 
 def _unmasked(names: list[str], others: list[str]) -> dict[str, str]:
-    """A word may be a secret on one side alone. Names that are masked alike take theirs in order."""
+    """Match masked names with plain ones.
+
+    A word may be a secret on one side alone. Names that are masked alike take theirs in order.
+    """
     alike: dict[str, list[str]] = {}
     for name in names:
         if MASK in name:

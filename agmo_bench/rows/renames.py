@@ -32,7 +32,7 @@ _CONTRASTS = (
 
 
 def rows_by_former_name(names: Collection[str], baseline: Baseline) -> dict[str, str]:
-    """Those of a run's names that are a row's former ones, where the run lacks that row."""
+    """Find the row for each of a run's names that is a former one, where the run lacks that row."""
     if not baseline.former_names:
         return {}
     pairs = match_rows(names, {*(row.name for row in baseline.metrics), *baseline.former_names})
@@ -49,7 +49,7 @@ def rows_by_former_name(names: Collection[str], baseline: Baseline) -> dict[str,
 
 
 def renamed(run: AnyRun, names: Mapping[str, str]) -> AnyRun:
-    """`names` holds the new name for each old one."""
+    """Rename a run's metrics. `names` holds the new name for each old one."""
     if not names:
         return run
     positions = {
@@ -103,7 +103,7 @@ def _likeness(gone: _Side, come: _Side, is_even: bool) -> float | None:
 
 
 def likely_renames(verdicts: Sequence[Verdict]) -> list[tuple[Metric, Metric]]:
-    """A missing metric and a new one, where each is more like the other than like any third."""
+    """Pair missing metrics with new ones, where each is more like the other than like any third."""
     gone, come = (
         [v.metric for v in verdicts if v.status == status] for status in ("missing", "new")
     )
@@ -132,7 +132,10 @@ def likely_renames(verdicts: Sequence[Verdict]) -> list[tuple[Metric, Metric]]:
 
 
 def rename_advice(verdicts: Sequence[Verdict], arguments: Iterable[str]) -> tuple[str, ...]:
-    """`arguments` are those that update-baseline needs beside --rename."""
+    """Suggest --rename where a metric seems to have a new name.
+
+    `arguments` are those that update-baseline needs beside --rename.
+    """
     pairs = likely_renames(verdicts)
     if not pairs:
         return ()

@@ -49,7 +49,7 @@ class SettingsFile:
         return benchmarks
 
     def report_paths(self, name: str | None, of_all: bool) -> dict[str | None, Chosen]:
-        """By benchmark, whatever faults the rest of the file has."""
+        """Give the paths of each benchmark's reports, whatever faults the rest of the file has."""
 
         def paths(*tables: object) -> Chosen:
             texts = {
@@ -72,7 +72,10 @@ class SettingsFile:
         }
 
     def chosen_for(self, name: str | None) -> Chosen:
-        """A fault anywhere in the file is an error here."""
+        """Give what the file chooses for a benchmark.
+
+        A fault anywhere in the file is an error here.
+        """
         return self.benchmarks.get(name or "", self._defaults)
 
     @cached_property
@@ -136,7 +139,9 @@ def _load(path: Path) -> dict[str, Any]:
 
 
 def find_settings_file(top: Path | None) -> SettingsFile:
-    """At the repository's top; outside a repository, in the current folder or above."""
+    """Find the settings: at the repository's top or, outside a repository, in the current folder or
+    above.
+    """
     paths = [folder / FILE_NAME for folder in ([top] if top else [Path.cwd(), *Path.cwd().parents])]
     return SettingsFile(next((path for path in paths if path.is_file()), paths[0]))
 

@@ -45,7 +45,7 @@ def default_vault() -> Path:
 
 
 def chosen_vault(flag: str | Path | None, file: SettingsFile, top: Path | None) -> Path | None:
-    """None where nothing names one. One that is named must exist, so that a typo is no fresh start."""
+    """Find the vault that is named, if one is. It must exist, so that a typo is no fresh start."""
     root: Path | None
     if flag is not None:
         root = Path(flag)

@@ -47,7 +47,10 @@ def _is_script(path: Path) -> bool:
 
 
 def agents_in(script: str) -> list[str]:
-    """A model of the same name is no agent: `llm -m claude`."""
+    """List the known agents that a script starts.
+
+    A model of the same name is no agent: `llm -m claude`.
+    """
     script = re.sub(r"(?:\s-m|\bmodel)[ =]+\S+", "", script)
     return [
         name
@@ -57,7 +60,10 @@ def agents_in(script: str) -> list[str]:
 
 
 def installed_folders(script: str) -> list[Path]:
-    """Those within reach of a command. One that names no known agent may still start any of them."""
+    """List the folders of installed skills that a command can reach.
+
+    An unknown command may start any agent.
+    """
 
     def sets(variable: str) -> bool:
         return bool(re.search(rf"""\b{variable}=(?!["']?\$\{{?{variable}\}}?["']?\s)""", script))

@@ -161,7 +161,7 @@ class Analysis:
 
 
 def _versions(run: Run) -> dict[str, Basis]:
-    """By variant. Unlike its trials, a run's note tells of an edit to a script too."""
+    """Read the version of each variant from a run's note, which also tells of an edit to a script."""
     with suppress(NoteError):
         metrics = read_run(run.path).metrics if run.path else ()
         return {
@@ -207,7 +207,11 @@ def _alike(stored: Sequence[tuple[Run, list[Trial]]], context: Context) -> list[
 
 
 def analyze(last: int | None, since: date | None, context: Context) -> Analysis:
-    """A run whose note is ignored or deleted is left out. Trials that several notes share are counted once."""
+    """Analyse a suite's stored trials.
+
+    A run whose note is ignored or deleted is left out. Trials that several notes share are counted
+    once.
+    """
     place = context.place
     folder = context.folder
     listener = context.listener

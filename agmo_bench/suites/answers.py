@@ -26,7 +26,7 @@ _ONLY_A_WORD = re.compile(
 
 
 def _parts(field: Field, main: str, *others: str) -> dict[str, Field]:
-    """`main` may be given alone, in place of the settings."""
+    """Read a check's settings. `main` may be given alone, in place of the settings."""
     if field.is_text or field.is_list:
         return {main: field}
     if all(value.is_empty for _, value in field.entries()):
@@ -57,7 +57,7 @@ def _normal(text: str) -> str:
 
 
 def _whole(text: str) -> str:
-    """A pattern that finds neither cat in category, nor 4 in 14, 4.5 or -4."""
+    """Make a pattern that finds neither cat in category, nor 4 in 14, 4.5 or -4."""
     start = rf"(?<!{_LETTER})" if re.match(_LETTER, text[0]) else ""
     end = rf"(?!{_LETTER})" if re.match(_LETTER, text[-1]) else ""
     start += r"(?<!\d[.,])(?<![-−])" if text[0].isdigit() else ""
@@ -66,7 +66,11 @@ def _whole(text: str) -> str:
 
 
 def _statement(answer: str) -> str:
-    """Where an answer marks its result, the reasoning around that is left aside. Several marks all count."""
+    """Pick the stated result out of an answer.
+
+    Where an answer marks its result, the reasoning around that is left aside. Several marks all
+    count.
+    """
     return "\n".join(plain or boxed for plain, boxed in _MARKED.findall(answer)) or answer
 
 

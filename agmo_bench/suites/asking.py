@@ -54,7 +54,10 @@ def ask(
     accept: Callable[[dict[str, Any]], Wanted | None],
     secrets: Secrets,
 ) -> Reply[Wanted]:
-    """One retry. `accept` gives None for an object that is not the one wanted, or raises ValueError to say why."""
+    """Ask for a JSON object, with one retry.
+
+    `accept` gives None for another object, or raises ValueError to say why.
+    """
     cost = 0.0
     problem = ""
     sent = prompt

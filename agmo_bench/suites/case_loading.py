@@ -26,7 +26,9 @@ _MOST_ROW_FAULTS = 5
 
 
 def child(folder: Path, name: str) -> Path:
-    """In any letter case, as on the file systems that suites are often written on."""
+    """Find a folder's entry in any letter case, as on the file systems that suites are often
+    written on.
+    """
     found = (
         sorted(path for path in folder.iterdir() if path.name.casefold() == name.casefold())
         if folder.is_dir()
@@ -104,7 +106,11 @@ def warn_of_strays(folder: Path, names: Sequence[str], what: str, findings: Find
 
 
 def _row_cases(field: Field, folder: Path, has_judge: bool, findings: Findings) -> list[Case]:
-    """Only the first faulty rows are named: a fault of the template would be told for each of thousands."""
+    """Make a case of each row of a data set.
+
+    Only the first faulty rows are named: a fault of the template would be told for each of
+    thousands.
+    """
     data_set = DataSet(field, folder, set(_CASE_KEYS) - {"concurrent"})
     cases = []
     faults = Findings()

@@ -121,7 +121,10 @@ def _response(
     timeout: float,
     on_tick: Callable[[float], None] | None,
 ) -> urllib3.BaseHTTPResponse | None:
-    """None once the time is up. A thread of its own waits on the socket, so that Ctrl-C need not."""
+    """Send a request, and give None once the time is up.
+
+    A thread waits on the socket, so that Ctrl-C need not.
+    """
     headers = {"Content-Type": "application/json"}
     if key:
         headers["Authorization"] = f"Bearer {key}"

@@ -26,7 +26,11 @@ Record = tuple[str, object]  # where it stands, and what
 
 
 def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
-    """`wanted` are the columns that the suite names, by which a CSV file's header is told from a title."""
+    """Read a data set's rows.
+
+    `wanted` are the columns that the suite names, by which a CSV file's header is told from a
+    title.
+    """
     data = read_bytes(path, _MOST_BYTES)
     if data.startswith(_WORKBOOKS):
         raise NoteError(
@@ -92,7 +96,7 @@ def _json_records(path: Path, text: str) -> list[Record]:
 
 
 def _csv_lines(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with the line that it starts on."""
+    """Yield each row that is not blank, with the line that it starts on."""
     csv.field_size_limit(_MOST_BYTES)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1

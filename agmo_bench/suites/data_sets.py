@@ -49,7 +49,10 @@ class DataSet:
         self.template = {name: part for name, part in self.parts.items() if name not in _OWN_KEYS}
 
     def chosen(self, findings: Findings) -> dict[str, Row]:
-        """By their names. A row's place in the draw depends on the seed and its name alone, and not on other rows."""
+        """Draw the sample of rows, by name.
+
+        A row's place in the draw depends only on the seed and its name.
+        """
         rows = self._named()
         if "sample" not in self.parts:
             return rows
@@ -65,7 +68,11 @@ class DataSet:
         return {name: row for name, row in rows.items() if name in drawn}
 
     def _named(self) -> dict[str, Row]:
-        """Without an id, a row is named after its question: its number would change when a row is put in above."""
+        """Name each row.
+
+        Without an id, a row is named after its question: its number would change when a row is put
+        in above.
+        """
         rows: dict[str, Row] = {}
         taken: dict[str, Row] = {}
         copies: Counter[str] = Counter()

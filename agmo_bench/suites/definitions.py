@@ -18,7 +18,7 @@ class Definition(NamedTuple):
 
 
 def definition_at(path: Path) -> Path | None:
-    """None where `path` means a suite."""
+    """Find the skill or agent file that a path names. None where it means a suite."""
     if suite_file(path).is_file():
         return None
     return next((file for file in (path, path / "SKILL.md") if file.is_file()), None)

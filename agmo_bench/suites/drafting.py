@@ -56,7 +56,10 @@ def _texts(value: object) -> list[str]:
 
 
 def _checks_on_work(draft: dict[str, Any]) -> Iterator[dict[str, object]]:
-    """A command is only looked for in the agent's transcript."""
+    """Turn a draft's files and commands into checks.
+
+    A command is only looked for in the agent's transcript.
+    """
     for file in _listed(draft.get("files")):
         fields = file if isinstance(file, dict) else {"path": file}
         for path in filter(_PLAIN_PATH.fullmatch, _texts(fields.get("path"))[:1]):

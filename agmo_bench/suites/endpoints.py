@@ -81,7 +81,10 @@ def _file_text(field: Field, folder: Path) -> str:
 
 
 def _options(parts: dict[str, Field]) -> dict[str, object]:
-    """They go into the request as they are, since each server knows others."""
+    """Read a model's further options.
+
+    They go into the request as they are, since each server knows others.
+    """
     options: dict[str, object] = {}
     for key, value in parts["options"].entries() if "options" in parts else ():
         if key.text() in _OUR_OWN:
@@ -94,7 +97,10 @@ def _options(parts: dict[str, Field]) -> dict[str, object]:
 
 
 def command_or_endpoint(text: str, folder: Path) -> str | Endpoint:
-    """On the command line, a model is typed as it would be in suite.md."""
+    """Read a variant that was typed as a flag.
+
+    On the command line, a model is typed as it would be in suite.md.
+    """
     if not _TYPED.match(text):
         return text
     try:
@@ -108,7 +114,10 @@ def command_or_endpoint(text: str, folder: Path) -> str | Endpoint:
 
 
 def key_of(endpoint: Endpoint, secrets: Secrets) -> str | None:
-    """Only the variable that the suite names is read. Its value is masked from now on."""
+    """Read an endpoint's key.
+
+    Only the variable that the suite names is read. Its value is masked from now on.
+    """
     secrets.learn(endpoint.url)
     if endpoint.key_env is None:
         return None

@@ -95,7 +95,7 @@ def progress_line(trial: Trial, done: int, total: int, spent: float, verbose: bo
 
 
 def trial_note(trial: Trial) -> str:
-    """Without its grade."""
+    """Write a trial's note, without its grade."""
     is_shown_as_answer = not trial.transcript and len(trial.stdout) * 4 <= MOST_SHOWN
     note = TrialNote(
         title=f"{trial.variant} on {trial.case.name}, trial {trial.number}",

@@ -49,7 +49,7 @@ class Field:
         self.row = row
 
     def of(self, row: Row) -> Field:
-        """As a template, in which `{column}` is the row's text."""
+        """Make the field a template, in which `{column}` is the row's text."""
         return Field(self.node, self.path, self.first_line, self.name, row)
 
     @contextmanager
@@ -91,11 +91,11 @@ class Field:
             )
 
     def shown(self) -> str:
-        """For a label, whether it is a text, a pattern or a command."""
+        """Show the field for a label, whether it is a text, a pattern or a command."""
         return str(self.texts()) if self.row else self._typed()
 
     def command(self) -> tuple[str, dict[str, str]]:
-        """With the variables that carry a row's text."""
+        """Give the field as a command, with the variables that carry a row's text."""
         with self.filling():
             return with_variables(self._typed(), self.row) if self.row else (self._typed(), {})
 
@@ -128,7 +128,7 @@ class Field:
         return int(self.text())
 
     def share(self, text: str | None = None) -> float:
-        """From 0 to 1, typed as 70%, 70 or 0.7."""
+        """Read a share from 0 to 1, typed as 70%, 70 or 0.7."""
         text = self.text() if text is None else text
         value = parse_number(text.strip("% "))
         if value is None or not 0 <= value <= 100:
@@ -157,7 +157,7 @@ class Field:
             ) from None
 
     def items(self) -> list[Field]:
-        """One value is a list of one."""
+        """Read the field as a list. One value is a list of one."""
         nodes = self.node.value if self.is_list else [] if self.is_empty else [self.node]
         if self.row and self.is_text and nodes:
             with self.filling():
@@ -184,7 +184,11 @@ class Field:
     def settings(
         self, known: Collection[str], findings: Findings | None = None
     ) -> dict[str, Field]:
-        """With `findings`, a key that is like no known one is only a warning: it may be a person's own property."""
+        """Read a mapping of known keys.
+
+        With `findings`, a key that is like no known one is only a warning: it may be a person's own
+        property.
+        """
         found = {}
         for key, value in self.entries():
             name = re.sub(r"[- ]", "_", key.text().casefold())
@@ -203,7 +207,7 @@ class Field:
         return found
 
     def data(self) -> Any:
-        """With YAML's types, for a JSON schema."""
+        """Read the field with YAML's types, for a JSON schema."""
         try:
             return yaml.SafeLoader("").construct_document(self.node)
         except (yaml.YAMLError, ValueError):

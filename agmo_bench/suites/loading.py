@@ -43,7 +43,7 @@ def suite_file(path: Path) -> Path:
 
 
 def read_suite(path: Path, findings: Findings) -> Suite | None:
-    """None where `findings` has an error."""
+    """Read a suite. None where `findings` has an error."""
     file = suite_file(path.expanduser().absolute())
     if not file.is_file():
         raise BenchError(

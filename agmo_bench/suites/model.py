@@ -30,7 +30,7 @@ def fingerprint(*parts: object) -> str:
 
 
 def settled(figure: float) -> float:
-    """Without the last bits of a float, so that a score of 70% reaches a bar of 70%."""
+    """Round off the last bits of a float, so that a score of 70% reaches a bar of 70%."""
     return round(figure, 9)
 
 
@@ -173,7 +173,7 @@ class Suite:
         return str(command).replace("{suite}", shlex.quote(str(self.path)))
 
     def rules_of(self, case: Case) -> str:
-        """A fingerprint of how the case is graded."""
+        """Give a fingerprint of how the case is graded."""
         return fingerprint(case.tag.version, case.pass_at, self.judge, self.criteria, self.ratings)
 
 

@@ -29,7 +29,9 @@ def _about_a_persona(suite: Suite) -> dict[str, str]:
 
 
 def personas_of(suite: Suite) -> dict[str, str]:
-    """By variant: personas/{variant}.md, or else its agent definition or its system prompt."""
+    """Find each variant's persona: personas/{variant}.md, or else its agent definition or its
+    system prompt.
+    """
     if suite.judge is None or not _about_a_persona(suite):
         return {}
     found = {

@@ -29,7 +29,10 @@ class Row(NamedTuple):
     columns: Collection[str]  # of the whole data set
 
     def value(self, name: str) -> object:
-        """`answers.text` and `choices.0` lead into JSON. Raises ValueError."""
+        """Give a column's value.
+
+        `answers.text` and `choices.0` lead into JSON. Raises ValueError.
+        """
         if column_name(name) in self.cells:
             return self.cells[column_name(name)]
         column, *steps = name.split(".")
@@ -63,7 +66,10 @@ class Row(NamedTuple):
         return text
 
     def column_in(self, found: re.Match[str]) -> str | None:
-        """None for braces that are ordinary text, as in JSON or in the pattern `a{2}`."""
+        """Name the column that a placeholder means.
+
+        None for ordinary braces, as in JSON or the pattern `a{2}`.
+        """
         if found["escaped"] and column_name(found["escaped"]) in self.columns:
             raise ValueError(
                 f"{found[0]} has two pairs of braces. Write {{{found['escaped'].strip()}}}."
@@ -78,7 +84,7 @@ class Row(NamedTuple):
     def filled(
         self, template: str, quote: Callable[[str], str] = str, may_be_empty: bool = False
     ) -> str:
-        """In one pass, so that braces in a row's text stay as they are."""
+        """Fill a template in one pass, so that braces in a row's text stay as they are."""
 
         def fill(found: re.Match[str]) -> str:
             name = self.column_in(found)
@@ -92,7 +98,7 @@ class Row(NamedTuple):
         return [as_text(self.value(name)) for name in names if self._is_known(name)]
 
     def shown(self, template: str) -> str:
-        """For a label or a fingerprint: nothing is quoted, and other braces stay."""
+        """Fill a template for a label or a fingerprint: nothing is quoted, and other braces stay."""
         return PLACEHOLDER.sub(
             lambda found: (
                 as_text(self.value(found["name"])) if self._is_known(found["name"]) else found[0]
@@ -101,7 +107,10 @@ class Row(NamedTuple):
         )
 
     def parts_of(self, template: str) -> list[str]:
-        """A cell that holds a list, and stands alone, gives a template for each of its items."""
+        """Split a template into one for each item.
+
+        A cell that holds a list, and stands alone, gives a template for each of its items.
+        """
         found = PLACEHOLDER.fullmatch(template)
         if (
             found

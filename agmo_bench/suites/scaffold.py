@@ -74,7 +74,7 @@ def _skill_links(skill: Path, definition: Definition, suite: Path) -> dict[str, 
 
 
 def _model(command: str | None) -> dict[str, Any] | None:
-    """Its settings as they were typed, where the command is an endpoint."""
+    """Give a model's settings as they were typed, where the command is an endpoint."""
     if not command or isinstance(command_or_endpoint(command, Path()), str):
         return None
     settings: dict[str, Any] = yaml.safe_load(command)
@@ -99,7 +99,10 @@ def _as_a_model(model: dict[str, Any], variant: str, command: str) -> dict[str, 
 
 
 def make_suite(path: Path, recipe: Recipe, secrets: Secrets, listener: Listener) -> None:
-    """All or nothing. Definitions are linked and not copied, so that a later run tests them as they are then."""
+    """Write a new suite, whole or not at all.
+
+    Definitions are linked, so that a later run tests them as they are then.
+    """
     path = path.expanduser().resolve()
     templates = template_folder() / "suites"
     if path.exists() and (not path.is_dir() or any(path.iterdir())):

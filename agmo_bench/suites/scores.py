@@ -57,7 +57,7 @@ class CaseResult:
         return self.of_grades("score")
 
     def score_with(self, ungraded: float) -> float:
-        """Its score if each trial without a grade had this one."""
+        """Give its score if each trial without a grade had this one."""
         return fmean(trial.grade.score if trial.grade else ungraded for trial in self.trials)
 
     @property
@@ -175,7 +175,7 @@ def categories_of(variants: Sequence[VariantResult]) -> list[str]:
 def gaps(
     variant: VariantResult, other: VariantResult, negative_controls: bool = False
 ) -> dict[str, float]:
-    """In points, for each case that was graded on both sides."""
+    """Give the difference in points for each case that was graded on both sides."""
     return {
         name: settled((case.score - theirs) * 100)
         for name, case in variant.cases.items()
@@ -262,7 +262,11 @@ class TargetResult(NamedTuple):
 
 
 def check_targets(suite: Suite, variants: Sequence[VariantResult]) -> list[TargetResult]:
-    """A target is judged only where all of its cases ran. A category goes before a case of the same name."""
+    """Judge each variant against the suite's targets.
+
+    A target is judged only where all of its cases ran. A category goes before a case of the same
+    name.
+    """
     results = []
     for target in suite.targets:
         tags = [case.tag for case in suite.cases if target.scope in (OVERALL, case.tag.category)]

@@ -54,7 +54,7 @@ def _read(file: Path, folder: str, beside: Mapping[str, Path]) -> Skill:
 
 
 def skills_in(files: Mapping[str, Path]) -> list[Skill]:
-    """Each once, though it may be laid out for several agents."""
+    """List the skills among some files, each once though it may be laid out for several agents."""
     found: dict[str, Skill] = {}
     for name, file in files.items():
         if (path := PurePosixPath(name)).name == "SKILL.md":
@@ -70,7 +70,7 @@ def skills_in(files: Mapping[str, Path]) -> list[Skill]:
 
 
 def skills_under_test(suite: Suite, variant: str) -> list[Skill]:
-    """Those that the control lacks, or has in other words."""
+    """List a variant's skills that the control lacks, or has in other words."""
     ours, theirs = (
         skills_in(variant_of(suite, name, "").files) if name else []
         for name in (variant, suite.control)
@@ -84,14 +84,16 @@ def skills_under_test(suite: Suite, variant: str) -> list[Skill]:
 
 
 def finds_skills(script: str) -> bool:
-    """An agent does, and so does a command that reads the skill's file itself."""
+    """Whether a script finds skills by itself: an agent does, and so does a command that reads the
+    skill's file.
+    """
     return bool(agents_in(script)) or bool(
         re.search(r"SKILL\.md|\.(claude|agents|gemini|codex)/skills", script)
     )
 
 
 def with_skills(suite: Suite, variant: Variant) -> Variant:
-    """With its skills in front of each prompt, if it could not find them as files."""
+    """Put a variant's skills in front of each prompt, if it could not find them as files."""
     skills = skills_in(variant.files)
     if not skills or not _needs_them_in_the_prompt(suite, variant):
         return variant
@@ -174,6 +176,9 @@ def use_of(skill: Skill, trial: Trial) -> Use:
 
 
 def uses_of(skill: Skill, trials: Sequence[Trial]) -> dict[Use, int]:
-    """A trial that ended in an error may have ended before it got to the skill."""
+    """Count how the trials used a skill.
+
+    A trial that ended in an error may have ended before it got to the skill.
+    """
     uses = [use_of(skill, trial) for trial in trials if not trial.error]
     return {use: uses.count(use) for use in ("loaded", "not loaded", "in the prompt", "unknown")}

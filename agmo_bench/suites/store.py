@@ -64,7 +64,7 @@ class Batch:
         self.path = place.folder / "_trials" / name
 
     def _stored(self, path: Path) -> Trial | None:
-        """None for a damaged record."""
+        """Read a stored trial. None for a damaged record."""
         try:
             return _from_record(json.loads(files.read_bytes(path, _MOST_RECORD_BYTES)), path)
         except NewerFormat:
@@ -85,7 +85,7 @@ class Batch:
         return sorted(found, key=lambda trial: trial.started)
 
     def trials(self, listener: Listener) -> list[Trial]:
-        """For each case, variant and number, the last that was run."""
+        """List the last trial of each case, variant and number."""
         return list({trial.slot: trial for trial in self.all_trials(listener)}.values())
 
     def keep(self, trial: Trial, secrets: Secrets) -> Trial:

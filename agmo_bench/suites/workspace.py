@@ -49,7 +49,7 @@ def files_in(folder: Path, suite: Path) -> dict[str, Path]:
 
 
 def contents_of(files: Mapping[str, Path]) -> dict[str, str]:
-    """For a fingerprint, which git's change of line ends must not alter."""
+    """Give a digest of each file's content, which git's change of line ends does not alter."""
     return {
         name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
         for name, path in files.items()
@@ -58,14 +58,17 @@ def contents_of(files: Mapping[str, Path]) -> dict[str, str]:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """Its name says nothing of the suite or the variant."""
+    """Make a temporary folder. Its name says nothing of the suite or the variant."""
     with tempfile.TemporaryDirectory(prefix="agmo-", ignore_cleanup_errors=True) as folder:
         yield Path(folder).resolve()
 
 
 @contextmanager
 def workspace(files: Mapping[str, Path]) -> Iterator[Path]:
-    """Its parent is free for what the agent should not find among its files."""
+    """Make a trial's workspace.
+
+    Its parent is free for what the agent should not find among its files.
+    """
     with scratch() as parent:
         (folder := parent / "workspace").mkdir()
         for name, source in files.items():

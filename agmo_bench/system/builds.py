@@ -71,7 +71,7 @@ def record_size(folder: Path) -> None:
 
 
 def _recorded_size(folder: Path) -> int | None:
-    """None for a build that is unfinished or too old."""
+    """Read a kept build's size. None where it is unfinished or too old."""
     with suppress(OSError, ValueError):
         if time.time() - (folder / "made").stat().st_mtime < _LONGEST_KEPT:
             return int((folder / "size").read_text())

@@ -36,7 +36,7 @@ class Commit(NamedTuple):
 
 
 def describe(commits: Iterable[str], top: Path) -> dict[str, Commit]:
-    """By full id. Those that the repository lacks are left out."""
+    """Describe commits, by their full ids. Those that the repository lacks are left out."""
     ids = [commit for commit in commits if re.fullmatch(r"[0-9a-fA-F]{7,64}", commit)]
     options = (
         "--no-walk",

@@ -13,12 +13,12 @@ _PATIENCE = 5  # seconds
 
 
 def is_wsl() -> bool:
-    """Its kernel also runs containers, and its variables do not reach a service. This program is a surer sign."""
+    """Whether this is WSL. Its kernel and its variables are less sure signs than this program."""
     return shutil.which("wslpath") is not None
 
 
 def _answer(*arguments: str, encoding: str = "utf-8") -> str:
-    """Empty where there is none."""
+    """Give what a program prints, or nothing if it fails."""
     with suppress(OSError, ValueError, subprocess.SubprocessError):
         done = subprocess.run(
             arguments, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=30

@@ -96,7 +96,11 @@ def origin_name(top: Path) -> str:
 
 
 def checkout(top: Path | None, results: Path) -> Checkout:
-    """Only tracked files make a tree dirty, and not those under `results`, which runs themselves rewrite."""
+    """Read the commit, the branch and whether the tree is dirty.
+
+    Only tracked files make a tree dirty, and not those under `results`, which runs themselves
+    rewrite.
+    """
     if top is None:
         return Checkout()
     spared = (
@@ -172,7 +176,7 @@ def has_any(top: Path, commit: str, names: Sequence[str]) -> bool:
 
 
 def renamed_files(top: Path, *commits: str) -> dict[str, str]:
-    """Each one's new name, by its old one."""
+    """Give each renamed file's new name, by its old one."""
     options = ("--name-status", "--find-renames", "--diff-filter=R", "-z")
     fields = (ask("diff", *options, *commits, "--", cwd=top) or "").split("\0")
     return dict(zip(fields[1::3], fields[2::3], strict=True))

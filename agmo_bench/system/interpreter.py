@@ -102,7 +102,7 @@ def _version(words: list[str], folder: Path, env: Mapping[str, str]) -> str:
 
 
 def interpreters_of(command: Command) -> str:
-    """Such as `Python 3.13.1`, for a command that has succeeded."""
+    """Name the interpreters that a successful command started, such as `Python 3.13.1`."""
     if Path(command.shell or "sh").name not in _SHELLS:
         return ""
     folder = (command.cwd or Path()).absolute()

@@ -33,7 +33,7 @@ INTERPRETERS = {
 
 
 def may_start_an_interpreter(command: str) -> bool:
-    """A quick look, which spares most commands a careful one."""
+    """Whether a command names an interpreter at all, which spares most commands a careful look."""
     return not INTERPRETERS.keys().isdisjoint(re.findall("[A-Za-z]+", command))
 
 

@@ -35,7 +35,7 @@ class Redirection:
         self._refusals = scratch / "refusals"
 
     def _inside(self, path: str) -> Path | None:
-        """An absolute path, from the checkout's top."""
+        """Give an absolute path from the checkout's top, or None where it lies outside."""
         if not path.startswith(os.sep) or "\0" in path:
             return None
         folder, name = os.path.split(path)
@@ -47,7 +47,9 @@ class Redirection:
         )
 
     def _is_shared(self, relative: Path) -> bool:
-        """A virtual environment holds tools and dependencies. It serves both sides, unless this one has its own."""
+        """Whether a path is in a virtual environment that serves both sides, as it does unless this
+        one has its own.
+        """
         roots = (relative, *relative.parents)
         return any(
             (self.top / root / "pyvenv.cfg").exists() and not (self.tree / root).exists()
@@ -98,7 +100,10 @@ class Redirection:
         return os.pathsep.join(entries)
 
     def _stand_ins_for(self, relative: Path) -> Path:
-        """A program that this side lacks must fail, and not be found further along PATH."""
+        """Make stand-ins for a folder's programs.
+
+        A program that this side lacks must fail, and not be found further along PATH.
+        """
         folder = self._stand_ins / "path" / relative
         for program in (self.top / relative).glob("*"):
             if program.is_file() and os.access(program, os.X_OK):
@@ -117,7 +122,10 @@ class Redirection:
         path.chmod(0o755)
 
     def _link_programs(self, command: str) -> None:
-        """A link on PATH may lead into the checkout, as `npm link` makes one."""
+        """Make stand-ins for the command's linked programs.
+
+        A link on PATH may lead into the checkout, as `npm link` makes one.
+        """
         for word in names_in(command):
             found = None if os.sep in word else shutil.which(word)
             relative = (
@@ -138,7 +146,7 @@ class Redirection:
         yield from (module.stem for module in self.tree.glob("src/*.py"))
 
     def command(self, text: str) -> str:
-        """With the checkout's own path turned, where the command spells it out."""
+        """Replace the checkout's own path by this side's, where the command spells it out."""
 
         def moved(found: re.Match[str]) -> str:
             relative = Path(found[1].lstrip("/"))
@@ -166,7 +174,11 @@ class Redirection:
         return text
 
     def with_shared_tools(self, text: str, here: Path) -> str:
-        """`.venv/bin/python` is the real checkout's where this side has none. `here` is the command's folder."""
+        """Point a command at the shared virtual environment.
+
+        `.venv/bin/python` is the real checkout's where this side has none. `here` is the command's
+        folder.
+        """
 
         def absolute(word: re.Match[str]) -> str:
             relative = Path(os.path.normpath(here / word[0]))
@@ -177,17 +189,22 @@ class Redirection:
         return _RELATIVE_TOOL.sub(absolute, text)
 
     def check(self) -> None:
-        """After a command of this side has run, whether it failed or not."""
+        """Raise if a command of this side has tried to run the other's code, whether it failed or
+        not.
+        """
         if self._refusals.exists():
             raise WrongCode(self._refusals.read_text(errors="replace").partition("\n")[0])
 
 
 def _may_be_built_here(program: Path) -> bool:
-    """A compiled program other than Python may be the new code itself."""
+    """Whether a program is compiled and is not Python, and so may be the new code itself."""
     with program.open("rb") as file:
         return b"\0" in file.read(8000) and not program.name.startswith(("python", "pypy"))
 
 
 def _expanded(word: str) -> str:
-    """Only $HOME: any other variable that points into the checkout has been turned, or was left as data."""
+    """Expand $HOME.
+
+    Any other variable that points into the checkout has been redirected, or is data.
+    """
     return re.sub(r"^\$\{?HOME\b\}?", "~", word)

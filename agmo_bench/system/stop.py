@@ -16,7 +16,9 @@ _MOST_SWEEPS = 20  # a process may start another while it is being ended
 
 
 def _processes(session: int, mark: str) -> set[psutil.Process]:
-    """Those in the command's session or with the variable `mark`, and their descendants."""
+    """Find the processes in the command's session or with the variable `mark`, and their
+    descendants.
+    """
     found: set[psutil.Process] = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
@@ -50,7 +52,10 @@ def stop(session: int, mark: str, wait: Callable[[], object] = lambda: time.slee
 
 
 def _kill(known: set[psutil.Process], session: int, mark: str) -> None:
-    """One that is `known` may since have lost the parent that it was found by."""
+    """Kill every process of a command.
+
+    One that is `known` may since have lost the parent that it was found by.
+    """
     for _ in range(_MOST_SWEEPS):
         known = {*filter(_is_alive, known), *_processes(session, mark)}
         if not known:

@@ -64,7 +64,7 @@ def remove_abandoned(top: Path) -> None:
 
 
 def _fill_submodules(checkout: Path, tree: Path) -> None:
-    """From the checkout's own copies where they have the commit, which needs no network."""
+    """Check out the submodules, from the checkout's own copies where those have the commit."""
     entries = (
         git.run("ls-files", "--stage", "-z", cwd=tree).split("\0")
         if (tree / ".gitmodules").exists()
@@ -102,7 +102,10 @@ def _fill_submodules(checkout: Path, tree: Path) -> None:
 
 
 def copy_into(tree: Path, top: Path, relative: Path) -> None:
-    """A copy, as a link would lead back into the checkout. So would an absolute link inside it, which is turned."""
+    """Copy a path into a worktree.
+
+    An absolute link inside it is redirected, or it would lead back to the checkout.
+    """
     source = top / relative
     target = tree / relative
     if not target.parent.resolve().is_relative_to(tree):

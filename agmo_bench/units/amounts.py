@@ -98,7 +98,7 @@ def _scan_unit(text: str, position: int) -> tuple[str, int]:
 
 
 def _scan_duration(text: str, position: int) -> tuple[Amount, int] | None:
-    """A duration in several parts, or with a one-letter unit that means a time only here."""
+    """Read a duration in several parts, or with a one-letter unit that means a time only here."""
     parts: list[tuple[Decimal, str]] = []
     rank = -1
     end = position
@@ -169,7 +169,10 @@ def _skip_spread(text: str, position: int) -> int:
 
 @lru_cache(maxsize=4096)  # a value is read from its row, and again from its source
 def parse_amount(text: str) -> Amount | None:
-    """A text that is one amount and nothing else, such as a cell. An unknown unit is kept; a remark in brackets is not."""
+    """Read a text that is one amount and nothing else, such as a cell.
+
+    An unknown unit is kept; a remark in brackets is not.
+    """
     text = text.strip().lstrip("~≈ ")
     if text[:1] in ("$", "€", "£", "₩"):
         text = f"{text[1:].strip()} {text[0]}"
@@ -197,7 +200,7 @@ def parse_amount(text: str) -> Amount | None:
 
 
 def parse_limit(text: str, kind: Kind) -> Fraction | None:
-    """A positive amount of this kind, in seconds or bytes. A bare number is one already."""
+    """Read a positive amount of this kind, in seconds or bytes. A bare number is one already."""
     amount = parse_amount(text)
     if amount is None or amount.value <= 0 or (amount.unit and kind_of(amount.unit) != kind):
         return None
@@ -206,7 +209,7 @@ def parse_limit(text: str, kind: Kind) -> Fraction | None:
 
 @lru_cache(maxsize=1024)
 def storable_unit(unit: str) -> str:
-    """In brackets, where it would not be read back after a number as it stands."""
+    """Put a unit in brackets, where it would not be read back after a number as it stands."""
     inner = re.sub(r"[][()]", "", unit)[:50]
     for spelling in (unit, f"[{inner}]"):
         if (

@@ -23,13 +23,19 @@ def _factor(expression: str) -> Fraction:
 
 
 def to_si(value: Decimal, unit: str) -> Fraction:
-    """In seconds, bytes, things a second, bytes a second or percent; a plain number as it is."""
+    """Convert to seconds, bytes, things a second, bytes a second or percent.
+
+    A plain number stays as it is.
+    """
     kind, expression = unit_of(unit)
     return Fraction(value) if kind == "number" else Fraction(value) * _factor(expression)
 
 
 def convert(value: Decimal, unit: str, target: str) -> Decimal:
-    """`value` in `target`, which must be comparable with `unit`. Only a recurring fraction is rounded."""
+    """Convert a value to `target`, which must be comparable with `unit`.
+
+    Only a recurring fraction is rounded.
+    """
     have = unit_of(unit)
     want = unit_of(target)
     if have == want or have.kind == "number":

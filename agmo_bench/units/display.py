@@ -14,7 +14,10 @@ _LADDERS = ((_TIMES, 1000), (_DECIMAL_SIZES, 1000), (_BINARY_SIZES, 1024))
 
 
 def readable_unit(value: Decimal, unit: str, below: int = 10_000) -> tuple[str, Decimal]:
-    """For a report: the unit, with its `/op` or `/s`, and the factor that leads to it. This never loads pint."""
+    """Choose a unit for a report, with its `/op` or `/s`, and give the factor that leads to it.
+
+    This never loads pint.
+    """
     top, slash, per = unit.partition("/")
     is_awkward = value and not Decimal("0.1") <= abs(value) < below
     if (

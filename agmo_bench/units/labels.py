@@ -73,7 +73,11 @@ def words_of(label: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=8192)
 def split_bracketed_unit(label: str) -> tuple[str, str]:
-    """`Mean [ms]` gives `Mean` and `ms`. A tool may change that unit between runs, so it is no part of a name."""
+    """Split a label into its name and its bracketed unit.
+
+    `Mean [ms]` gives `Mean` and `ms`. A tool may change that unit between runs, so it is no part of
+    a name.
+    """
     for match in reversed(list(_BRACKETS.finditer(label))):
         for part in match[1].split(","):
             unit = re.sub(r"^(?:\w+ )?in |^단위:? ?", "", part.strip())
@@ -92,7 +96,10 @@ def split_bracketed_unit(label: str) -> tuple[str, str]:
 
 
 def _with_per(words: tuple[str, ...]) -> tuple[str, ...]:
-    """`tok_s` and `gb_s` are rates, and `load_s` is a time."""
+    """Put a slash before a last `s` that means "a second".
+
+    `tok_s` and `gb_s` are rates, and `load_s` is a time.
+    """
     if (
         len(words) < 2
         or words[-1] not in ("s", "sec")

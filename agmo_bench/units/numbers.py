@@ -15,7 +15,11 @@ _PLAIN_MARKS = str.maketrans("−E", "-e", "'’_\u00a0\u202f\u2009 ")
 
 
 def parse_number(text: str) -> Decimal | None:
-    """None for what is no number, such as a version. `1,234` is taken as thousands and `1.234` as a fraction."""
+    """Read a number.
+
+    None for what is no number, such as a version. `1,234` is taken as thousands and `1.234` as a
+    fraction.
+    """
     if len(text) > MAX_DIGITS:
         return None
     digits, mark, exponent = text.translate(_PLAIN_MARKS).partition("e")
@@ -52,6 +56,6 @@ def decimal_mark(digits: str) -> str | None:
 
 
 def format_number(value: Decimal) -> str:
-    """In a form that `parse_number` reads back: every digit, up to far more than any measurement has."""
+    """Write a number so that `parse_number` reads it back, with up to 40 digits."""
     value = value if len(value.as_tuple().digits) <= 40 else +value
     return format(value, "f") if -12 <= value.adjusted() <= 18 else format(value, "e")

@@ -88,7 +88,7 @@ _SCALED_THING = (
 
 
 def _plain(text: str) -> Unit | None:
-    """A unit with no `per` in it."""
+    """Read a unit with no `per` in it."""
     folded = text.casefold()
     if folded in TIMES and (len(text) > 1 or text == folded):
         return Unit("time", TIMES[folded])

@@ -85,7 +85,7 @@ def row_names(text: str, path: Path) -> list[str]:
 
 
 def names_with_values(text: str, path: Path) -> list[str]:
-    """A row with no value is a person's remark."""
+    """List the names of the rows that have a value. A row with no value is a person's remark."""
     return [
         plain(row["metric"])
         for table in _tables(text, path)
@@ -111,7 +111,7 @@ def _remark_on_value(cell: str, unit: str | None) -> str:
 
 
 def _name_cell(cell: str, metric: Metric) -> str:
-    """As it was typed, but with today's counts."""
+    """Give a row's name as it was typed, but with today's counts."""
     was = plain(cell)
     return (
         cell.replace(inline(was), inline(metric.name))
@@ -121,7 +121,10 @@ def _name_cell(cell: str, metric: Metric) -> str:
 
 
 def _unit_cell(cell: str, metric: Metric) -> str:
-    """A Limit may take its unit from this cell, so it changes only where it no longer fits."""
+    """Give a row's new Unit cell.
+
+    A Limit may take its unit from this cell, so it changes only where it no longer fits.
+    """
     if not plain(cell) or comparable(_unit_in(cell), metric.unit):
         return cell
     return " ".join(filter(None, [inline(metric.unit), *re.findall(COMMENT, cell)]))
@@ -169,7 +172,11 @@ def with_limits_spelled(text: str, path: Path, limits: Mapping[str, Limit]) -> s
 
 
 def _retired(row: Cells, our_names: Collection[Entry] | None) -> list[Cells]:
-    """A row that is no longer measured stays, without a value, for as long as it holds something of a person's."""
+    """Give what is left of a row that goes.
+
+    A row that is no longer measured stays, without a value, for as long as it holds something of a
+    person's.
+    """
     remark = _remark_on_value(row["value"], None)
     others = [
         cell
@@ -183,7 +190,7 @@ def _retired(row: Cells, our_names: Collection[Entry] | None) -> list[Cells]:
 
 
 def _with_a_record(text: str, path: Path) -> str:
-    """A baseline of version 0.1 gets one before it changes."""
+    """Give a baseline of version 0.1 a record, before it changes."""
     if record_of(text) is not None:
         return text
     was_ours = "bench_promoted" in Frontmatter(text).properties
@@ -279,7 +286,10 @@ def _merged(old: Cells, new: Cells) -> Cells:
 
 
 def with_rows_renamed(text: str, path: Path, renames: Mapping[str, str]) -> str:
-    """Each old name goes to the Was cell. Where the new name has a row already, the two become one."""
+    """Rename a baseline's rows.
+
+    Each old name goes to the Was cell. Where the new name has a row already, the two become one.
+    """
     if not renames:
         return text
     text = _with_a_record(text, path)
@@ -309,7 +319,10 @@ def with_rows_renamed(text: str, path: Path, renames: Mapping[str, str]) -> str:
 def _names_on_record(
     tables: Sequence[_Results], read: Sequence[str], before: Sequence[Entry] | None
 ) -> list[Entry]:
-    """Without a record from before, every name that is there counts as ours."""
+    """List the rows' names that we wrote.
+
+    Without a record from before, every name that is there counts as ours.
+    """
     present = [row_entry([row["metric"]]) for table in tables for row in table.rows]
     ours = {*(present if before is None else before), *(row_entry([inline(name)]) for name in read)}
     return [entry for entry in present if entry in ours and entry[0]]

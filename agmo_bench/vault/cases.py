@@ -24,7 +24,7 @@ def _case(name: str, version: str, score: str | None) -> CaseScore:
 
 
 def _with_trials(case: CaseScore, trials: str, bar: str) -> CaseScore:
-    """A single trial is not written, since it is the score."""
+    """Give a case its trials. A single trial is not written, since it is the score."""
     only = () if case.score is None else (case.score,)
     figures = tuple(map(_percent, trials.split())) or only
     return case._replace(trials=figures, bar=_percent(bar) if bar else None)
@@ -32,7 +32,7 @@ def _with_trials(case: CaseScore, trials: str, bar: str) -> CaseScore:
 
 def _with_basis(metric: Metric, fields: dict[str, Any]) -> Metric:
     def column(name: str) -> list[str]:
-        """One text stands for all the cases."""
+        """Read one field for every case. One text stands for all the cases."""
         is_one_text = isinstance(fields[name], str)
         return [fields[name]] * len(metric.cases) if is_one_text else list(fields[name])
 

@@ -22,7 +22,10 @@ _FACTORY_NAME = re.compile(r"(?i:desktop|laptop)-[A-Z0-9]{5,}|.*(?:MacBook|iMac|
 
 
 def conflict_copies(folder: Path, names: Collection[str]) -> set[str]:
-    """Of runs, the baseline and the dashboard. Only a note with an unusual name is opened."""
+    """Find the conflict copies of runs, the baseline and the dashboard.
+
+    Only a note with an unusual name is opened.
+    """
     unusual = [name for name in names if not _OUR_RUN.fullmatch(name) and _NOTE.fullmatch(name)]
     present = set(names)
     return {name for name in unusual if _is_a_copy(folder / name, present)}

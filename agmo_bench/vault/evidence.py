@@ -16,7 +16,7 @@ from agmo_bench.vault.sources import DAMAGED, number_in
 
 
 def read_evidence(outline: Outline, path: Path, reference: Baseline | None) -> Evidence:
-    """`reference` is the other side in the note's Samples table."""
+    """Read a note's evidence. `reference` is the other side in the note's Samples table."""
     for start, read in ((EVIDENCE_START, evidence_from), (older.PAIRS_START_OF_0_2, _of_0_2)):
         for line, text in outline.comments(start):
             try:

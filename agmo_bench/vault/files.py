@@ -40,7 +40,7 @@ def read_text(path: Path) -> str:
 
 
 def make_folder(folder: Path, vault: Path) -> None:
-    """Never the vault itself: if that has gone, so has its drive."""
+    """Make a folder in the vault, but never the vault itself: if that has gone, so has its drive."""
     if not folder.resolve().is_relative_to(vault):
         raise BenchError(
             f"{folder} leads out of the vault through a symbolic link. Replace the link with a folder."
@@ -61,7 +61,7 @@ def _give_to_the_folders_owner(path: Path) -> None:
 
 @contextmanager
 def _staged(folder: Path, vault: Path, content: str | bytes | Iterable[bytes]) -> Iterator[Path]:
-    """A finished hidden file beside its destination, so that a rename publishes it."""
+    """Write a finished hidden file beside its destination, so that a rename publishes it."""
     make_folder(folder, vault)
     chunks = [content.encode(errors="replace")] if isinstance(content, str) else content
     temporary = folder / f"{STAGED_PREFIX}{os.urandom(6).hex()}.tmp"
@@ -147,7 +147,10 @@ def icloud_stub(path: Path) -> Path:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """One writer at a time. The lock is on the folder itself: it adds no file to sync, and dies with its process."""
+    """Admit one writer at a time.
+
+    The lock is on the folder itself: it adds no file to sync, and dies with its process.
+    """
     with ExitStack() as stack:
         if sys.platform != "win32":
             import fcntl

@@ -41,7 +41,7 @@ class Folder:
         return os.listdir(self.path) if self.path.is_dir() else []  # noqa: PTH208 (10,000 Path objects are slow)
 
     def check_writable(self) -> None:
-        """Before the slow work."""
+        """Refuse a folder in which notes cannot be written, before the slow work."""
         existing = next(path for path in (self.path, *self.path.parents) if os.path.lexists(path))
         if not self.path.resolve().is_relative_to(self.place.vault):
             raise BenchError(
@@ -86,7 +86,7 @@ class Folder:
         return [name for name in names if name not in copies]
 
     def index(self) -> list[Entry]:
-        """Every run, in the order of their start."""
+        """List every run, in the order of their start."""
         return read_index(self.place, self._run_names(), ALL)
 
     def recent(self, until: date = date.max) -> list[Entry]:
@@ -128,7 +128,7 @@ class Folder:
         )
 
     def versions(self) -> dict[str, tuple[int, ...]]:
-        """For the baseline and each run note, something that changes whenever it does."""
+        """Give the baseline and each run note a value that changes whenever it does."""
         versions = {}
         for name in ("baseline.md", *self._run_names()):
             with suppress(OSError):
@@ -137,7 +137,10 @@ class Folder:
         return dict(versions)
 
     def is_in_use(self) -> bool:
-        """A folder of a person's own that happens to be here gets no dashboard."""
+        """Whether this is a benchmark's folder.
+
+        A folder of a person's own that happens to be here gets no dashboard.
+        """
         return (
             self.place.baseline.exists() or self.place.dashboard.exists() or bool(self._run_names())
         )
@@ -150,7 +153,7 @@ class Folder:
         return [Folder(replace(self.place, name=name)) for name in names]
 
     def find(self, reference: str) -> Path:
-        """A note's name without `.md`, a path, or a branch, tag, commit or remark, which stands for its latest run."""
+        """Find a note by its name or path, or the latest run of a branch, tag, commit or remark."""
         name = reference.removesuffix(".md") + ".md"
         given = Path(name).expanduser()
         ours = [self.path / name, self.path / "_baselines" / name]
@@ -167,7 +170,7 @@ class Folder:
         )
 
     def warnings(self, recent: Sequence[Entry] | None = None) -> list[str]:
-        """Of notes that could be mistaken for the baseline or the latest run."""
+        """Warn of notes that could be mistaken for the baseline or the latest run."""
         return [*self._conflict_warnings(), *self._future_warnings(recent)]
 
     def _future_warnings(self, recent: Sequence[Entry] | None) -> list[str]:
@@ -201,7 +204,7 @@ class Folder:
                         (self.path / name).unlink()
 
     def new_stem(self) -> str:
-        """For what is no run, and so is not named after the day alone."""
+        """Name a note that is no run, and so is not called after the day alone."""
         return (
             shared_stem(now(), machine.host()) if self.place.shared else f"{now():%Y-%m-%d-%H%M%S}"
         )
@@ -248,7 +251,7 @@ def free_names(started: datetime) -> Iterator[str]:
 
 
 def shared_stem(started: datetime, host: str) -> str:
-    """A sync tool keeps only one of two notes of the same name."""
+    """Make a note's name that no other machine takes, as a sync tool keeps only one of two alike."""
     return (
         f"{started:%Y-%m-%d-%H%M%S}-{'-'.join(fit_name(host[:30]).split())}-{os.urandom(3).hex()}"
     )

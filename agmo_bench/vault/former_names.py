@@ -18,7 +18,11 @@ _LINE_BREAK = re.compile(r"(?i)(?<!\\)<br */?>")
 
 
 def names_in(cell: str) -> list[str]:
-    """A typed name may hold a comma without quotes, so the whole cell is a name too. One that no run has does no harm."""
+    """List the names in a Was cell.
+
+    A typed name may hold a comma without quotes, so the whole cell is a name too. One that no run
+    has does no harm.
+    """
     names = []
     for line in map(plain, _LINE_BREAK.split(cell)):
         parts = _NAME.findall(line)
@@ -42,7 +46,10 @@ def with_name(cell: str, name: str) -> str:
 
 
 def read_former_names(outline: Outline, path: Path) -> dict[str, tuple[str, ...]]:
-    """By row. A name that a row has today, or that two rows claim, says nothing of whose past it is."""
+    """Read each row's former names.
+
+    One that a row has today, or that two rows claim, is left out.
+    """
     tables = result_tables(outline, path)
     cells = {
         plain(row.cell(columns.metric)): row.cell(columns.was)

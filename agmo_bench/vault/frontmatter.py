@@ -60,7 +60,7 @@ class Frontmatter:
         }
 
     def tree(self) -> yaml.Node | None:
-        """All of it, with the line of each value. Raises what PyYAML raises."""
+        """Parse all of it, with the line of each value. Raises what PyYAML raises."""
         node: yaml.Node | None = yaml.compose(self.block, yaml.SafeLoader)
         return node
 
@@ -90,7 +90,10 @@ def _entries(block: str) -> list[str]:
 
 
 def set_properties(text: str, changes: Mapping[str, Value]) -> str:
-    """None removes a property. The others keep their lines, comments and order."""
+    """Change a note's properties.
+
+    None removes a property. The others keep their lines, comments and order.
+    """
     front = Frontmatter(text)
     if not front.is_present:
         return frontmatter_block(changes) + text

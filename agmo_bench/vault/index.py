@@ -35,9 +35,10 @@ _MOST_KEPT = 500
 
 
 def run_in(path: Path) -> Run | None:
-    """Without its metrics. None for a note that is ignored or a person's own.
+    """Read a run without its metrics.
 
-    An unreadable one is a run, and named when it is wanted.
+    None for a note that is ignored or a person's own. An unreadable one is a run, and is named when
+    it is wanted.
     """
     try:
         text = files.read_text(path)
@@ -64,7 +65,10 @@ def _entry(path: Path) -> Entry | None:
 
 
 def _version(path: str, kept: str | None = None) -> str | None:
-    """None where what is read now must not be kept. A version that was kept had settled by then."""
+    """Give a file's version, or None while it is too new to be cached.
+
+    A version that was kept had settled.
+    """
     try:
         status = os.stat(path)  # noqa: PTH116 (10,000 Path objects are slow)
     except OSError:
@@ -149,7 +153,10 @@ def _record_of(path: Path) -> dict[str, Any]:
 
 
 def _evidence_record(run: Run) -> dict[str, Any]:
-    """Of a harness's own samples, which may be thousands, only their noise is kept."""
+    """Give a run's evidence as the cache keeps it.
+
+    Of a harness's own samples, which may be thousands, only their noise is kept.
+    """
     evidence = run.evidence
     samples = {metric.name: _sample_text(metric) for metric in run.metrics if metric.samples}
     if evidence.runs == 1 and not run.reference:

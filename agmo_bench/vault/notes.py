@@ -42,7 +42,7 @@ def checked_properties(frontmatter: Frontmatter, path: Path) -> dict[str, str]:
 
 
 def _moment(text: str) -> datetime | None:
-    """A time with no zone is local."""
+    """Read a date and time. A time with no zone is local."""
     with suppress(ValueError, OverflowError, OSError):
         moment = datetime.fromisoformat(text)
         moment.astimezone(UTC)  # refuses the years at the edge of the calendar
@@ -51,7 +51,7 @@ def _moment(text: str) -> datetime | None:
 
 
 def started_at(properties: dict[str, str], name: str) -> tuple[datetime | None, bool]:
-    """When a run started, and whether the time of day is known."""
+    """Say when a run started, and whether the time of day is known."""
     dated = _DATED.match(name)
     candidates = [properties.get("bench_started", "")]
     if dated:

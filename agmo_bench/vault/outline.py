@@ -28,7 +28,7 @@ _SYNONYMS = {
 
 @lru_cache(maxsize=256)
 def title_key(title: str) -> str:
-    """A heading or a column's title, whatever its case, emphasis or decoration."""
+    """Normalise a heading or a column's title, whatever its case, emphasis or decoration."""
     key = " ".join(re.findall(r"\w+", plain(title).casefold())).strip("_")
     return _SYNONYMS.get(key, key)
 
@@ -74,7 +74,10 @@ class _Blocks(BlockParser):
         )
 
     def _comment(self, match: re.Match[str], state: BlockState) -> int | None:
-        """A comment hides what is inside it, and never the row that follows it on its last line."""
+        """Parse a comment as a block.
+
+        A comment hides what is inside it, and never the row that follows it on its last line.
+        """
         source = state.src
         opener = match["comment_1"]
         closer = "%%" if opener == "%%" else "-->"
@@ -146,7 +149,11 @@ class Outline:
             self.sections.append(Section(title, level, line + 1))
 
     def _add_rows(self, span: range) -> None:
-        """A blank line or a stray remark does not end a table for us, as the rows after it must not be lost."""
+        """Add these lines to their tables as rows.
+
+        A blank line or a stray remark does not end a table for us, as the rows after it must not be
+        lost.
+        """
         tables = self.sections[-1].tables
         for line in span:
             text = self.lines[line]
@@ -207,7 +214,10 @@ class Outline:
             yield Table(header, rows[start:stop], body)
 
     def open_lines(self) -> list[int]:
-        """All but the frontmatter, the headings and the fences. A fence that is never closed hides nothing."""
+        """List all but the frontmatter, the headings and the fences.
+
+        A fence that is never closed hides nothing.
+        """
         lines = [line for section in self.sections for line in self.unfenced(section)]
         for fence in self.sections[-1].fences[-1:]:
             if len(fence) < 2 or not out_of_quote(self.lines[fence.stop - 1]).lstrip().startswith(

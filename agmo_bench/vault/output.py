@@ -25,7 +25,10 @@ class Output(NamedTuple):
 
 
 def stream_blocks(text: str) -> dict[str, str]:
-    """By stream. A block that was typed in stays beside ours, and counts only where ours has gone."""
+    """Read a note's Raw Output, by stream.
+
+    A block that was typed in counts only where ours has gone.
+    """
     outline = Outline(text)
     section = outline.section("Raw Output")
     ours = [entry for stream in STREAMS for entry in (record_of(text) or {}).get(stream, ())]
@@ -47,7 +50,10 @@ def stream_blocks(text: str) -> dict[str, str]:
 
 
 def read_output(path: Path, attachments: Path, most: int = _MOST_ATTACHED) -> Output | None:
-    """An output that is too long for a note is whole only where its attachment is at hand."""
+    """Read a note's output.
+
+    An output that is too long for a note is whole only where its attachment is at hand.
+    """
     text = files.read_text(path)
     blocks = stream_blocks(text)
     is_cut = any(CUT.search(block) for block in blocks.values())

@@ -10,7 +10,10 @@ from agmo_bench.system import git
 
 
 def latest_at(reference: str, entries: Sequence[Entry]) -> Entry | None:
-    """`entries` are in the order of their start."""
+    """Find the latest run that a reference stands for.
+
+    `entries` are in the order of their start.
+    """
     if on_branch := [
         entry for entry in entries if entry.branch == reference and not entry.backfilled
     ]:

@@ -49,7 +49,7 @@ class Columns(NamedTuple):
 
 
 def _title_and_unit(title: str) -> tuple[str, str]:
-    """`Limit (ms)`, `Limit ms` or `Limit in ms`."""
+    """Split a column's title from its unit: `Limit (ms)`, `Limit ms` or `Limit in ms`."""
     bare = re.fullmatch(r"(\w+),? (?:in )?(\S+)", plain(title))
     is_ours = bare and title_key(bare[1]) in ("value", "threshold", "limit") and is_known(bare[2])
     return (bare[1], bare[2]) if bare and is_ours else split_bracketed_unit(title)
@@ -120,7 +120,10 @@ def result_tables(outline: Outline, path: Path) -> list[tuple[Table, Columns]]:
 
 
 def _with_strays(table: Table, columns: Columns, names: set[str]) -> Table:
-    """A heading typed into the table does not cut off the rows below it."""
+    """Add a table's stray rows to it.
+
+    A heading typed into the table does not cut off the rows below it.
+    """
     figures = takewhile(
         lambda row: parse_amount(plain_amount(row.cell(columns.value))), table.strays
     )
@@ -175,7 +178,10 @@ def read_results(outline: Outline, path: Path) -> Run:
 def with_limits_of(
     run: Baseline, outline: Outline, path: Path, may_be_prose: Callable[[str], bool]
 ) -> Baseline:
-    """A baseline's. A cell that `may_be_prose` is from before the column had a meaning, and only warned of."""
+    """Read a baseline's limits.
+
+    A cell that `may_be_prose` is from before the column had a meaning, and is only warned of.
+    """
     metrics = {metric.name: metric for metric in run.metrics}
     rules = dict(run.rules)
     warnings = []
@@ -201,7 +207,9 @@ def with_limits_of(
 
 
 def unread_rows(run: Run, outline: Outline, path: Path) -> tuple[tuple[int, str], ...]:
-    """Each line that looks like a row with a figure, but gave no metric or limit and does not say N/A."""
+    """List each line that looks like a row with a figure, but gave no metric or limit and does not
+    say N/A.
+    """
     meant = {metric.line for metric in run.metrics}
     left_out = set()
     for table, columns in result_tables(outline, path):

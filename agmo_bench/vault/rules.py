@@ -40,7 +40,7 @@ _POINTS = ("pp", "pt", "pts", "point", "points")
 
 @lru_cache(maxsize=256)
 def rule_text(cell: str) -> str:
-    """Without the odd spaces and signs of editors, and the apostrophe that keeps a spreadsheet's cell from being a formula."""
+    """Clean a cell of editors' odd spaces and signs, and of a spreadsheet's leading apostrophe."""
     text = " ".join(plain_amount(cell).translate(_WIDE_SIGNS).split()).removeprefix("'")
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("+/-", "±")
 
@@ -64,7 +64,7 @@ def is_our_guess(cell: str) -> bool:
 
 
 def is_marked_slight(cell: str) -> bool:
-    """Our own timings under their floor are saved so."""
+    """Whether a Threshold cell is `off (auto)`, as for our own timings under their floor."""
     return cell.casefold().startswith("off") and cell.casefold().endswith("(auto)")
 
 
@@ -72,7 +72,11 @@ def is_marked_slight(cell: str) -> bool:
 def read_threshold(
     cell: str, unit: str, column_unit: str = ""
 ) -> Threshold | Literal["off"] | None:
-    """`unit` is the row's, which an amount must fit. A bare number is in `column_unit`, or else a percentage."""
+    """Read a Threshold cell.
+
+    `unit` is the row's, which an amount must fit. A bare number is in `column_unit`, or else a
+    percentage.
+    """
     if cell.casefold() in EMPTY or cell.casefold().endswith("(auto)"):
         return None
     if cell.casefold() == "off":
@@ -110,7 +114,7 @@ def _amount_like(text: str, unit: str, what: str) -> Amount:
 
 
 def split_limit(cell: str) -> tuple[Literal["≤", "<", "≥", ">"] | None, str]:
-    """Its sign, if it has one, and its amount."""
+    """Split a Limit cell into its sign, if it has one, and its amount."""
     for word, sign in _SIGNS.items():
         if cell.casefold().startswith(word):
             return sign, cell[len(word) :].lstrip(" .:")
@@ -118,7 +122,7 @@ def split_limit(cell: str) -> tuple[Literal["≤", "<", "≥", ">"] | None, str]
 
 
 def read_limit(cell: str, amount: Amount | None, unit: str | None, better: Direction) -> Limit:
-    """`amount` is the cell's, and `unit` the row's where the row has a value."""
+    """Read a Limit cell. `amount` is the cell's, and `unit` the row's where the row has a value."""
     example = f"200 {unit}".strip() if unit is not None else "200 ms"
     if amount is None or (unit is not None and not comparable(amount.unit, unit)):
         raise ValueError(

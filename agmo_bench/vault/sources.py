@@ -77,7 +77,11 @@ def _source(group: dict[str, Any], name: str) -> Source:
 
 
 def read_about(text: str) -> About:
-    """No verdict rests on it, so a damaged one is only missed. The last counts, as an output may quote another."""
+    """Read a note's `about` comment.
+
+    No verdict rests on it, so a damaged one is only missed. The last counts, as an output may quote
+    another.
+    """
     with suppress(*DAMAGED):
         fields = json.loads(
             text.rpartition(ABOUT_START)[2].partition("-->")[0] if ABOUT_START in text else "{}"
@@ -87,7 +91,10 @@ def read_about(text: str) -> About:
 
 
 def read_readout(outline: Outline, path: Path, source: str | None) -> Readout:
-    """`source` is the run that a baseline says it was taken from."""
+    """Read how a note's output was read.
+
+    `source` is the run that a baseline says it was taken from.
+    """
     for line, text in outline.comments(READOUT_START):
         try:
             fields = json.loads(text)

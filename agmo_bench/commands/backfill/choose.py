@@ -26,7 +26,10 @@ def _is_shallow(top: Path) -> bool:
 
 
 def in_range(revisions: str, context: Context) -> list[Commit]:
-    """A merge stands for the commits that it brought, which were never the state of this branch."""
+    """List the commits of a range, oldest first.
+
+    A merge stands for the commits that it brought, which were never the state of this branch.
+    """
     top = repository(context)
     for end in revisions.replace("...", "..").split("..") if ".." in revisions else ():
         git.resolve(end or "HEAD", top)
@@ -47,7 +50,7 @@ def in_range(revisions: str, context: Context) -> list[Commit]:
 
 
 def tagged(globs: Sequence[str], context: Context) -> list[Commit]:
-    """Each with only the tags that match."""
+    """List the commits whose tags match, each with only those tags."""
     top = repository(context)
     answer = git.run(
         "tag",
@@ -79,14 +82,17 @@ def tagged(globs: Sequence[str], context: Context) -> list[Commit]:
 
 
 def thinned(line: Sequence[Commit], most: int | None) -> list[Commit]:
-    """Evenly, with both ends. The same line gives the same commits, so that a backfill can resume."""
+    """Pick commits evenly, with both ends. The choice repeats, so that a backfill can resume."""
     if most is None or len(line) <= most:
         return list(line)
     return [line[round(index * (len(line) - 1) / (most - 1))] for index in range(most)]
 
 
 def branch_of(commit: str, top: Path, is_release: bool) -> str | None:
-    """A release is on the main line even where it was cut from a branch of its own."""
+    """Name the branch that a commit belongs to.
+
+    A release is on the main line even where it was cut from a branch of its own.
+    """
     default = commits.default_branch(top)
     if is_release or not default:
         return default or None

@@ -51,7 +51,11 @@ def _changes(before: Metrics, after: Metrics) -> dict[str, float]:
 def gaps_with_steps(
     runs: Sequence[Run], threshold: Decimal | None, baseline: Run | None
 ) -> list[Gap]:
-    """With a threshold, one large jump counts too, as a thinned history may be too short to show that it lasts."""
+    """Find the gaps between runs in which a metric changed.
+
+    With a threshold, one large jump counts too, as a thinned history may be too short to show that
+    it lasts.
+    """
     names: dict[tuple[int, int], list[str]] = {}
     for series in build_series(runs):
         if series.latest.is_below_noise_floor or (
@@ -117,7 +121,10 @@ class Search:
         yield stretch[0], stretch[-1]
 
     def fill(self, stretch: Sequence[Commit]) -> dict[Commit, Measurement]:
-        """`stretch` runs from the gap's one end to the other. Returns what is fit to be saved."""
+        """Search a gap for its steps, and give what is fit to be saved.
+
+        `stretch` is all its commits.
+        """
         low = stretch[0]
         high = stretch[-1]
         pairs = list(self._narrowed(stretch, list(self.steps)))

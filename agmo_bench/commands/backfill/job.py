@@ -37,7 +37,7 @@ class Wanted(NamedTuple):
 
 
 def backfill(wanted: Wanted, options: Options, context: Context) -> list[Outcome]:
-    """Oldest first."""
+    """Measure the wanted commits, and give their outcomes, oldest first."""
     line = (
         choose.tagged(wanted.tags, context)
         if wanted.tags
@@ -89,7 +89,10 @@ class _Job:
         self.writer = NoteWriter(options, baseline, are_releases, context)
 
     def _fail(self, commit: Commit, error: BenchError) -> None:
-        """Only the first failure of a kind is shown in full."""
+        """Record and report a commit's failure.
+
+        Only the first failure of a kind is shown in full.
+        """
         cause = error.cause if isinstance(error, CannotRunThere) else error
         reason, *output = str(cause).splitlines()
         if isinstance(cause, CommandFailed):
@@ -145,7 +148,10 @@ class _Job:
             raise
 
     def _batches(self, commits: Sequence[Commit]) -> list[list[Commit]]:
-        """Each is spread over the whole line, so that a difference between batches is no step."""
+        """Split the commits into batches.
+
+        Each is spread over the whole line, so that a difference between batches is no step.
+        """
         order = sorted(scattered(commits), key=lambda commit: commit.id not in self.turns.repeats)
         size = math.ceil(len(order) / math.ceil(len(order) / MOST_AT_ONCE))
         batches = (order[start : start + size] for start in range(0, len(order), size))

@@ -28,7 +28,7 @@ _SHORTEST_ID = 7
 
 
 def measured_already(line: Sequence[Commit], context: Context) -> dict[Commit, Run]:
-    """Each commit's last run from a clean tree. A note may give its commit in short."""
+    """Find each commit's last run from a clean tree. A note may give its commit in short."""
     entries: dict[str, list[Entry]] = {}
     for entry in context.folder.index():
         if entry.commit and not entry.dirty:
@@ -96,7 +96,10 @@ class NoteWriter:
         return replace(run, path=path)
 
     def _draft(self, run: Run, commit: Commit, measured: Measurement) -> Draft:
-        """A baseline has nothing to say of its own past, so only a newer commit gets a verdict."""
+        """Write a commit's note.
+
+        A baseline has nothing to say of its own past, so only a newer commit gets a verdict.
+        """
         place = self.context.place
         raw = (
             Draft("") if self.options.output.no_raw else raw_output(measured.streams, self.context)

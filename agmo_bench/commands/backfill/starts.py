@@ -36,7 +36,7 @@ class Starts:
                 )
 
     def _rank(self, commit: str, date: datetime) -> int:
-        """Its place among the commits of that date that lead to it."""
+        """Give a commit's place among the commits of its date that lead to it."""
         return int(
             git.run(
                 "rev-list",
@@ -49,7 +49,9 @@ class Starts:
         )
 
     def of(self, commit: Commit) -> datetime:
-        """Before the first run of any later commit of its date, which must stay the newer one."""
+        """Choose a run's start: before that of any later commit of its date, which must stay the
+        newer.
+        """
         rank = self._rank(commit.id, commit.date)
         starts = [self.begun + (self.first_position[commit.date] + rank) * _TICK]
         for other, started in self.first_runs.get(commit.date, {}).items():

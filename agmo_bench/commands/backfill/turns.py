@@ -32,7 +32,10 @@ _SCRIPT_WARNINGS = ScriptWarnings(
 
 
 def scattered(items: Sequence[Item]) -> list[Item]:
-    """An order in which neighbours are far apart. A plain shuffle leaves a few together, and three can make a step."""
+    """Reorder items so that neighbours are far apart.
+
+    A plain shuffle can leave enough together to make a step.
+    """
     start = random.random()
     return [
         items[index]

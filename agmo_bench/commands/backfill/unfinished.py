@@ -48,7 +48,7 @@ class Unfinished:
         return f"backfill {hashlib.sha256(ascii(identity).encode()).hexdigest()}"
 
     def take(self) -> dict[str, list[Sample]]:
-        """By commit. They are handed out once."""
+        """Give the stored repeats by commit, and forget them."""
         key = self._key()
         kept_at, stored = self.cache.get([key]).get(key, (0, {}))
         if not stored or time.time() - kept_at > _FRESH_FOR:

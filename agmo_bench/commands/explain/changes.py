@@ -27,12 +27,12 @@ def _hunks(old: Sequence[str], new: Sequence[str]) -> list[_Hunk]:
 
 
 def _touches(part: range, spans: set[range]) -> bool:
-    """An empty part is a place between two lines."""
+    """Whether a range of lines overlaps any span. An empty part is a place between two lines."""
     return any(part.start < span.stop and part.stop > span.start for span in spans)
 
 
 def _as_before(line: int, hunks: Sequence[_Hunk]) -> int:
-    """Where a line of the new text stood in the old one."""
+    """Find where a line of the new text stood in the old one."""
     above = [hunk for hunk in hunks if hunk.new.start <= line]
     return (
         max(above[-1].old.start, above[-1].old.stop + line - above[-1].new.stop) if above else line
@@ -57,7 +57,10 @@ class Changes:
         return set(filter(self._in_function, {*self.old.lines_of, *self.new.lines_of}))
 
     def is_known(self, function: Function) -> bool:
-        """Without its lines, only a file that is alike on both sides says that it is unchanged."""
+        """Whether it can be told if a function has changed.
+
+        Without its lines, only a file that is alike on both sides says that it is unchanged.
+        """
         has_source = function.is_ours and any(self.new.code(function.file).lines)
         return bool(self.new.lines_of.get(function)) or (
             has_source and not self._in_file(function.file)
@@ -85,7 +88,7 @@ class Changes:
         return lines
 
     def commits(self, function: Function, good: str) -> list[Commit]:
-        """Since the good one, newest first."""
+        """List the commits since the good one that changed a function, newest first."""
         top = self.new.top
         file = function.file
         spans = self.new.lines_of.get(function, set())

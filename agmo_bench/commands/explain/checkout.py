@@ -42,13 +42,19 @@ class Checkout:
         self._is_foreign = cache(self._look_up_foreign)
 
     def _read(self, file: str) -> Code:
-        """By its name on the new side. Empty for one that is missing, or is a program."""
+        """Read a source file by its name on the new side.
+
+        It is empty if it is missing or is a program.
+        """
         path = self.top / self._own_names.get(file, file)
         text = decode(path.read_bytes(), "replace") if path.is_file() else ""
         return Code("" if "\0" in text else text, path.suffix)
 
     def _own_file(self, file: str) -> str | None:
-        """From the repository's top. The project's own package is ours also where it was installed."""
+        """Give a file's path from the repository's top, or None.
+
+        An installed copy of the project counts.
+        """
         if installed := _INSTALLED.fullmatch(file):
             homes = (installed[1], f"src/{installed[1]}", f"lib/{installed[1]}")
             return next(

@@ -93,7 +93,10 @@ class FocusFinder:
         self.narrower = Narrower(new.benchmark, [Sample(self.metrics)])
 
     def focus(self, suspects: Sequence[str], of_memory: bool) -> Focus:
-        """`suspects` are the metrics that are known to have regressed, the worst first."""
+        """Choose the benchmark to profile.
+
+        `suspects` are the metrics that are known to have regressed, the worst first.
+        """
         focus = Focus(harness=fixed_time_harness(self.new.benchmark.command, self.metrics))
         timings = timings_by_benchmark(self.metrics)
         worst = [name for name in suspects if name in self.narrower.whole][:1]

@@ -100,7 +100,7 @@ def _unit(span: _Span) -> str:
 
 
 def is_row(line: str) -> bool:
-    """A first look, before any header is sought."""
+    """Whether a line could be a row of a table, before any header is sought."""
     spans = _spans(line.expandtabs())
     return len(spans) > 1 and (
         spans[-1].is_number or (any(span.is_number for span in spans) and "  " in line.strip())
@@ -133,7 +133,9 @@ def _is_header(line: str) -> bool:
 
 
 def _heads_a_group(page: Page, index: int, first: list[_Span]) -> bool:
-    """A short line in the column of the names, above one more row that is lined up with `first`."""
+    """Whether a line is a short title in the column of the names, above a row that is lined up with
+    `first`.
+    """
     starts = [cell.start for cell in first if cell.is_number]
     text = _line(page, index)
     below = _cells(_line(page, index + 1))
@@ -192,7 +194,10 @@ def _rows(
 
 
 def _columns(rows: list[list[_Span]]) -> list[_Span]:
-    """From the rows of the usual length: a row may have a remark after it, or lack cells."""
+    """Find the columns from the rows of the usual length.
+
+    Others may have a remark, or lack cells.
+    """
     most = Counter(len(cells) for cells in rows if len(cells) >= len(rows[0])).most_common(1)[0][0]
     columns = zip(*(cells for cells in rows if len(cells) == most), strict=True)
     return [
@@ -219,7 +224,7 @@ def _found(pattern: re.Pattern[str], line: str) -> list[_Span]:
 
 
 def _titles(line: str, columns: list[_Span]) -> list[str]:
-    """By their number where that fits, since a header is often not lined up; else by their place."""
+    """Give each column its title: by their number where that fits, and else by their place."""
     phrases = _found(_PHRASE, line)
     words = _found(_TITLE, line)
     if len(phrases) == 1 and len(words) == len(columns):

@@ -87,7 +87,7 @@ def _json_at(lines: list[str], index: int, column: int) -> tuple[Any, int]:
 
 
 def json_amount(value: object, unit: object = "") -> Amount | None:
-    """A number, or a string that holds one, with a unit that a note can carry."""
+    """Read a number, or a string that holds one, with a unit that a note can carry."""
     amount = (
         Amount(value)
         if isinstance(value, Decimal)

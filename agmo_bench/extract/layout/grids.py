@@ -127,9 +127,10 @@ def bar_grid(page: Page, index: int) -> Grid | None:
 
 
 def _is_another_header(cells: list[str], header: list[str]) -> bool:
-    """A table that is too wide goes on below, with the same corner and other titles.
+    """Whether a row starts another table.
 
-    A row of words such as `min` and `avg` heads a table of its own.
+    A table that is too wide goes on below, with the same corner and other titles. A row of words
+    such as `min` and `avg` heads a table of its own.
     """
     if any(header[:1]) and cells[:1] == header[:1] and cells != header and are_titles(cells):
         return True
@@ -175,7 +176,7 @@ def _joined(tiers: list[list[str]]) -> list[str]:
 
 
 def _spanning(upper: str, lower: str) -> list[str]:
-    """For each title in `lower`, the wider cell above it."""
+    """Give each title in `lower` the wider cell above it."""
     above = list(_BAR_CELL.finditer(upper))
     middles = [
         sum(cell.span()) // 2
@@ -189,7 +190,7 @@ def _spanning(upper: str, lower: str) -> list[str]:
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:
-    """A row with too many cells has a bar in its name."""
+    """Bring a row to the table's width. A row with too many cells has a bar in its name."""
     extra = len(cells) - width
     return (
         ["|".join(cells[: extra + 1]), *cells[extra + 1 :]] if extra > 0 else cells + [""] * -extra

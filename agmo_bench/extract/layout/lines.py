@@ -42,7 +42,7 @@ _FULL_WIDTH = str.maketrans({"：": ": ", "，": ", ", "；": "; ", "（": " (",
 
 
 def bare_numbers(page: Page) -> Iterator[Figure]:
-    """An output that is a number and nothing else, perhaps several times over."""
+    """Read an output that is a number and nothing else, perhaps several times over."""
     amounts = []
     for index in range((*page.stream_starts, len(page.lines))[1]):
         if line := page.lines[index].strip():
@@ -102,7 +102,10 @@ def read_line(line: str, index: int) -> list[Figure]:
 
 
 def _without_text_pairs(text: str) -> tuple[str, list[Column]]:
-    """`op=insert` names the case, and `level=info` says nothing."""
+    """Take a line's `key=text` pairs out, as columns.
+
+    `op=insert` names the case, and `level=info` says nothing.
+    """
     columns = []
 
     def take(pair: re.Match[str]) -> str:
@@ -124,7 +127,10 @@ def _without_text_pairs(text: str) -> tuple[str, list[Column]]:
 
 
 def _labelled(pair: Pair) -> Pair:
-    """With its final label and unit. The words after a value can be either: `12 ms avg`, `3.5 frobs`."""
+    """Give a pair its final label and unit.
+
+    The words after a value can be either: `12 ms avg`, `3.5 frobs`.
+    """
     label = _label(pair)
     amount = pair.amount
     tail = pair.tail
@@ -189,7 +195,7 @@ def _with_tail(label: str, tail: str, pair: Pair) -> str:
 
 
 def _label(pair: Pair) -> str:
-    """`Sorted 1000 items in` names the time `Sorted 1000 items time`."""
+    """Make a pair's label. `Sorted 1000 items in` names the time `Sorted 1000 items time`."""
     if (
         re.fullmatch(r"[\d.]+ ?%(?: in)?", pair.label)
         and (rank := percentile(pair.label)) is not None
@@ -254,7 +260,9 @@ def _figure(line: Figure, pair: Pair, pairs: list[Pair], first: Pair, place: Pla
 
 
 def _shared_unit(pair: Pair, pairs: list[Pair]) -> str:
-    """That of the line's subject, or for a statistic that of the others."""
+    """Find the unit of a bare value: that of the line's subject or, for a statistic, that of the
+    others.
+    """
     if says(pair.label, Role.ITERATIONS | Role.COUNT | Role.FAULT):
         return ""
     units = [split_bracketed_unit(text)[1] for text in (pairs[0].subject, pairs[-1].tail)]
@@ -264,7 +272,11 @@ def _shared_unit(pair: Pair, pairs: list[Pair]) -> str:
 
 
 def _unit_hint(unit: str) -> str:
-    """Of `0.7 s, 142 ns/op`, or of two rates, only the units say which is which. Their scale may change."""
+    """Give the part of a unit that tells two figures of one label apart.
+
+    Of `0.7 s, 142 ns/op`, or of two rates, only the units say which is which. Their scale may
+    change.
+    """
     if kind_of(unit) in ("rate", "number"):
         return re.sub(r"^[kKMG]i?(?=\w)", "", unit)
     return f"per {unit.partition('/')[2]}" if "/" in unit and kind_of(unit) != "bandwidth" else ""

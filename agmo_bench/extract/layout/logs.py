@@ -40,7 +40,9 @@ class _Wording:
         self.cases: set[tuple[str, ...]] = set()
 
     def learn(self, line: str, numbers: list[str]) -> None:
-        """Only from a line whose values are each plainly one of its numbers, unlike `1m2s`."""
+        """Learn where a wording's values stand, from a line in which each is plainly one number,
+        unlike `1m2s`.
+        """
         figures = read_line(line, 0)
         self.is_logged = is_logged(line)
         is_listed = not self.is_logged and any(figure.place == "pair" for figure in figures)

@@ -31,7 +31,10 @@ _LISTS = ("values", "benches", "cases", "tests", "runs", "items", "entries", "sc
 
 
 def _amount(value: object) -> Amount | None:
-    """A string counts only where it can be nothing but a measurement."""
+    """Read a JSON value as an amount.
+
+    A string counts only where it can be nothing but a measurement.
+    """
     amount = json_amount(value)
     if isinstance(value, Decimal):
         return Amount(value, "", "") if amount else None
@@ -62,7 +65,7 @@ def _value_and_unit(fields: dict[str, Any]) -> tuple[Decimal, str] | None:
 
 
 def _stated(fields: dict[str, Any]) -> Direction | None:
-    """`"better": "higher"`, or `"lower_is_better": true`."""
+    """Read a stated direction, such as `"better": "higher"` or `"lower_is_better": true`."""
     for key, value in fields.items():
         if isinstance(value, bool) and (
             stated := stated_direction(key.replace("isbetter", " is better"))
@@ -98,7 +101,10 @@ class Reader:
             )
 
     def _is_a_repeat(self, data: dict[str, Any], case: object) -> bool:
-        """Of many records of one case, the first are read and the rest only give their values."""
+        """Whether a record repeats a case, in which event its values are kept.
+
+        Of many records of one case, the first are read and the rest only give their values.
+        """
         self._seen[case] += 1
         repeats = self._repeats.get(case, {})
         if (
@@ -176,7 +182,7 @@ class Reader:
     def _entry(
         self, fields: dict[str, Any], key: str, name: str, above: Figure
     ) -> Iterator[Figure]:
-        """`{"name", "value", "unit"}`: its name is kept as given."""
+        """Read a record with a name, a value and a unit. Its name is kept as given."""
         unit = next(
             (value for field, value in fields.items() if is_key(field, Role.UNIT)),
             above.amount.unit,

@@ -66,7 +66,7 @@ def pairs_in(text: str) -> list[Pair]:
 
 
 def _is_an_aside(text: str, before: Pair, pair: Pair) -> bool:
-    """With no label of its own, in brackets or as the end of a range."""
+    """Whether a value has no label of its own, and stands in brackets or ends a range."""
     between = text[before.token.end : pair.token.start].strip()
     is_in_brackets = between[-1:] in _OPENING or (
         before.place == "aside" and not any(mark in between for mark in _CLOSING)
@@ -117,7 +117,9 @@ def _rest_of_clause(tokens: list[Token], index: int) -> list[Token]:
 
 
 def _is_value(tokens: list[Token], index: int) -> bool:
-    """As opposed to part of a later value's label: `sort 1000 keys: 5 ms`."""
+    """Whether a number is a value, and not part of a later one's label as in `sort 1000 keys: 5
+    ms`.
+    """
     token = tokens[index]
     rest = _rest_of_clause(tokens, index)
     amount = token.amount
@@ -158,7 +160,9 @@ def _is_value(tokens: list[Token], index: int) -> bool:
 
 
 def _is_work_done(tokens: list[Token], index: int) -> bool:
-    """In a column of its own, as in `md5   12 MB took 1 s`, a size is no part of the name."""
+    """Whether a size stands in a column of its own, as in `md5 12 MB took 1 s`, and so is no part
+    of the name.
+    """
     is_set_apart = 1 < index < len(tokens) - 1 and tokens[index - 1].text == GAP
     return (
         is_set_apart
@@ -174,7 +178,9 @@ def _is_chosen(amount: Amount) -> bool:
 
 
 def _counts_things(amount: Amount, rest: list[Token]) -> bool:
-    """`Sort: 1000 keys in 5 ms`, as opposed to `rows: 1000 time: 5 ms`."""
+    """Whether a number counts the things after it, as in `Sort: 1000 keys in 5 ms` but not `rows:
+    1000 time: 5 ms`.
+    """
     words = rest[: next(at for at, token in enumerate(rest) if token.amount)]
     if amount.unit or has_fraction(amount) or len(words) < 2:
         return False
@@ -189,7 +195,7 @@ def _counts_things(amount: Amount, rest: list[Token]) -> bool:
 
 
 def _is_bare_value(amount: Amount, previous: str, rest: list[Token], spaced: bool) -> bool:
-    """A number with no unit and no sign before it, where another number follows."""
+    """Whether a number with no unit and no sign before it is a value, where another number follows."""
     following = [token for token in rest if token.text != GAP]
     is_one_word = not following[0].amount and following[1].amount is not None
     if re.search(r"\.\d{3}", amount.digits) or says(following[0].text, Role.FAULT):
@@ -218,7 +224,7 @@ def _names_a_figure(word: str) -> bool:
 
 
 def _end_of_tail(tokens: list[Token], index: int, following: int) -> int:
-    """Where the words after a value end, and the next value's label starts."""
+    """Find where the words after a value end, and the next value's label starts."""
     between = range(index + 1, following)
     if following == len(tokens):
         return following

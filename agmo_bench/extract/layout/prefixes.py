@@ -67,14 +67,17 @@ def is_logged(line: str) -> bool:
 
 
 def logger_in(prefix: str) -> str:
-    """`app::parse` may be all that tells two lines apart."""
+    """Find the logger's name in a prefix. `app::parse` may be all that tells two lines apart."""
     found = _NAMED_LOGGER.search(prefix)
     return found[1] if found else ""
 
 
 @lru_cache(maxsize=1024)
 def without_counter(text: str) -> tuple[str, Series]:
-    """`Run 3: 12 ms` is a sample of something, and `Epoch 3/5` is progress towards it."""
+    """Take a counter out of a line, and say what it counts.
+
+    `Run 3: 12 ms` is a sample of something, and `Epoch 3/5` is progress towards it.
+    """
     found: set[Series] = set()
 
     def remove(counter: re.Match[str]) -> str:

@@ -55,7 +55,9 @@ class Column:
         self.measures = self.is_numeric and tells and not (self.is_size and self.is_chosen)
 
     def looks_set(self) -> bool:
-        """Its values were chosen, or never change, and are not the harness's count of iterations."""
+        """Whether its values were chosen or never change, and are not the harness's count of
+        iterations.
+        """
         is_short = all(
             is_round(amount.digits.replace(".", "").lstrip("0") or "0") for amount in self.numbers
         )
@@ -66,7 +68,7 @@ class Column:
         return is_set and len(self.cells) > 1 and not says(self.words, Role.ITERATIONS)
 
     def is_swept(self) -> bool:
-        """It rises in steps that someone chose."""
+        """Whether it rises in steps that someone chose."""
         return len(self.numbers) > 3 and self.rises() and (self.is_chosen or self.counts_up())
 
     def rises(self) -> bool:
@@ -88,7 +90,10 @@ class Case(NamedTuple):
 
 
 def parts_of(columns: Sequence[Column], has_more: bool = False) -> list[Part]:
-    """For the keys of one line or object. `has_more` says that it has figures of its own further down."""
+    """Decide the part that each key of a line or an object plays.
+
+    `has_more` says that figures follow further down.
+    """
     first = _first_figure(columns)
     parts = [
         _number_part(column, leads=index < first)

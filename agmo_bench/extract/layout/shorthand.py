@@ -33,7 +33,10 @@ def spelled_out(text: str) -> str:
 
 
 def _labels_behind(text: str) -> str:
-    """`Speed: 1 ms read, 6 ms parse` becomes `Speed: read=1 ms, parse=6 ms`."""
+    """Put each label in front of its value.
+
+    `Speed: 1 ms read, 6 ms parse` becomes `Speed: read=1 ms, parse=6 ms`.
+    """
     if " min" in text and re.search(r"\d min, [\d.]+ max\b", text):  # and not minutes
         return re.sub(r"(?<!\S)([\d.]+) ([a-z]+)\b", _statistic_first, text)
     head, colon, rest = text.rpartition(": ")
@@ -47,7 +50,7 @@ def _statistic_first(pair: re.Match[str]) -> str:
 
 
 def _as_share(text: str) -> str:
-    """`Passed: 45/50` becomes `Passed: 90%`."""
+    """Turn a fraction into a percentage. `Passed: 45/50` becomes `Passed: 90%`."""
     fraction = _FRACTION.fullmatch(text)
     if (
         not fraction
@@ -63,7 +66,10 @@ def _as_share(text: str) -> str:
 
 
 def _unzipped(text: str) -> str:
-    """`min/avg/max = 1/2/3 ms` becomes `min=1 ms avg=2 ms max=3 ms`."""
+    """Pair a list of labels with a list of values.
+
+    `min/avg/max = 1/2/3 ms` becomes `min=1 ms avg=2 ms max=3 ms`.
+    """
     match = re.fullmatch(_PARALLEL, text) if text.count("/") > 1 or text.count(", ") > 1 else None
     if not match or not says(match["keys"], Role.CENTRE | Role.PERCENTILE):
         return text

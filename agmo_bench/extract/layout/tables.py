@@ -85,7 +85,9 @@ def _caption(page: Page, start: int) -> str:
 
 
 def _footnote(page: Page, stop: int) -> str:
-    """`All times are in microseconds.` A line with more below it is the heading of that."""
+    """Find a table's footnote, such as `All times are in microseconds.` A line with more below it
+    is a heading.
+    """
     line = next(
         (
             line
@@ -219,7 +221,11 @@ def _places(columns: list[Column], parts: list[Part]) -> dict[int, Place]:
 
 
 def _continued(case: Case, above: Case) -> Case:
-    """Empty cells at the start of a row repeat the row above, and a key such as `Run 3` makes the row a sample."""
+    """Complete a row's case from the row above.
+
+    Empty cells at the start of a row repeat the row above, and a key such as `Run 3` makes the row
+    a sample.
+    """
     blank = next((index for index, name in enumerate(case.names) if name), 0)
     counted = [
         without_counter("progress" if _INTERVAL.fullmatch(name) else without_prefix(name))
@@ -232,7 +238,7 @@ def _continued(case: Case, above: Case) -> Case:
 
 
 def _is_derived(column: Column, before: Column) -> bool:
-    """A spread of the column before it, or a comparison with another row."""
+    """Whether a column is a spread of the one before it, or a comparison with another row."""
     if (
         column.key.startswith(("+/-", "/-", "+-", "err%", "% total", "% of"))
         or column.key == "%"

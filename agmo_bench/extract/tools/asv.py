@@ -37,7 +37,10 @@ def reading(benchmark: str, parameters: Sequence[str], amount: Amount, line: int
 
 
 def _amount(text: str, benchmark: str) -> Amount | None:
-    """None for `failed` and `n/a`. Bytes are printed as `512` or `24.7M`."""
+    """Read one of asv's values.
+
+    None for `failed` and `n/a`. Bytes are printed as `512` or `24.7M`.
+    """
     printed = _VALUE.fullmatch(text)
     value = parse_number(printed[1]) if printed else None
     if printed is None or value is None:
@@ -49,7 +52,10 @@ def _amount(text: str, benchmark: str) -> Amount | None:
 
 
 def _cells(page: Page, top: int) -> Iterator[tuple[list[str], str, int]]:
-    """Each result of the table that opens at `top`, with its parameters. The last of these may run across."""
+    """Yield each result of the table that opens at `top`, with its parameters.
+
+    The last of these may run across.
+    """
     rules = [index for index in page.paragraph(top + 1) if re.fullmatch(r"[ =]+", page.text(index))]
     is_folded = page.text(top + 1).lstrip().startswith("-- ")
     if len(rules) < 1 + is_folded:

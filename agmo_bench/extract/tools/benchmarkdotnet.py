@@ -31,7 +31,7 @@ def _read_row(row: dict[str, str], keys: list[str], index: int) -> Iterator[Figu
 
 
 def _case_columns(header: list[str]) -> list[str]:
-    """Those before the figures: the method, the job and the parameters."""
+    """List the columns before the figures: the method, the job and the parameters."""
     figures = {"Mean"} if "Mean" in header else _STATISTICS
     return list(takewhile(lambda title: title not in figures, header))
 

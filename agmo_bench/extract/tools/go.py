@@ -50,7 +50,10 @@ def _short_packages(packages: set[str]) -> dict[str, str]:
 
 
 def _lines(page: Page) -> Iterator[tuple[int, str]]:
-    """`go test -json` wraps each piece of the same text in an event."""
+    """Yield the lines that Go printed.
+
+    `go test -json` wraps each piece of the same text in an event.
+    """
     for index, line in page.free():
         if not (line.startswith('{"') and '"Action":"' in line):
             yield index, line

@@ -55,7 +55,7 @@ def julia_document(document: Document) -> Iterator[Figure]:
 
 
 def phpbench(page: Page) -> Iterator[Figure]:
-    """Its report, where there is one, is an ordinary table."""
+    """Read PHPBench's progress lines. Its report, where there is one, is an ordinary table."""
     if any(page.matching(r"\|.*\| (?:mem_peak|mode) ")):
         page.discard(r".*[IR]\d+ .{0,12}Mo[\d.,]+|Subjects: ")
         return iter(())
@@ -64,7 +64,7 @@ def phpbench(page: Page) -> Iterator[Figure]:
 
 
 def swift_benchmark(page: Page) -> Iterator[Figure]:
-    """Its results are an ordinary table."""
+    """Drop swift-benchmark's progress lines. Its results are an ordinary table."""
     page.discard(r"running .*\.\.\. done! \(")
     return iter(())
 

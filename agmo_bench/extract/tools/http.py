@@ -170,7 +170,7 @@ def vegeta_document(document: Document) -> Iterator[Figure]:
 
 
 def artillery(page: Page) -> Iterator[Figure]:
-    """Its summary, and not the reports for each period."""
+    """Read Artillery's summary, and not the reports for each period."""
     rules = [
         r"(?P<name>http)\.request_rate: \.++ <request_rate>",
         r"(?P<name>vusers)\.failed: \.++ <failed>",
@@ -270,7 +270,7 @@ def siege_document(document: Document) -> Iterator[Figure]:
 
 
 def jmeter(page: Page) -> Iterator[Figure]:
-    """Each `=` line sums up the run so far, so only the last one counts."""
+    """Read JMeter's summary. Each `=` line sums up the run so far, so only the last one counts."""
     summary = r".{0,200}? [+=] +\d+ in +[\d:.s]+ = "
     for index, _ in list(page.matching(summary))[:-1]:
         page.claim(index)

@@ -39,7 +39,10 @@ def _name(benchmark: str, parameters: dict[str, object]) -> str:
 
 
 def _secondary(key: str) -> str | None:
-    """Before 1.37 a `·` stands in front, in whatever way the locale could print it."""
+    """Name one of JMH's secondary results.
+
+    Before 1.37 a `·` stands in front, in whatever way the locale could print it.
+    """
     return next((label for ending, label in _SECONDARY.items() if key.endswith(ending)), None)
 
 
@@ -57,7 +60,10 @@ def _without_overhead(readings: Iterator[Figure]) -> Iterator[Figure]:
 
 
 def _score(row: re.Match[str], label: str, page: Page) -> str:
-    """Of a score too small for three decimals, JMH prints only the nearest power of ten: `≈ 10⁻⁵`."""
+    """Read a row's score.
+
+    Of a score too small for three decimals, JMH prints only the nearest power of ten: `≈ 10⁻⁵`.
+    """
     if not row["magnitude"]:
         return row["score"]
     if row["magnitude"] == "0" or label == _ALLOCATED:

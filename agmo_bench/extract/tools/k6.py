@@ -94,7 +94,10 @@ def _read_values(
 
 
 def read_document(document: Document) -> Iterator[Figure]:
-    """Of `--summary-export`, or what `handleSummary` is given. Only the latter says which metrics are times."""
+    """Read k6's `--summary-export`, or what `handleSummary` is given.
+
+    Only the latter says which metrics are times.
+    """
     metrics = at(document.data, "metrics")
     for key, metric in (
         metrics.items() if isinstance(metrics, dict) and "iterations" in metrics else ()

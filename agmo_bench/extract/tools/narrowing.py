@@ -38,7 +38,7 @@ def _runs(words: Sequence[str], *programs: str) -> bool:
 
 
 def _unless(is_set: bool, *arguments: str) -> Sequence[str]:
-    """A time that the command sets was chosen for a reason."""
+    """Give the arguments, unless the command sets that option itself."""
     return () if is_set else arguments
 
 
@@ -82,7 +82,10 @@ def _cargo_separator(words: Sequence[str]) -> Sequence[str] | None:
 
 
 def criterion(words: Sequence[str], benchmarks: Sequence[str]) -> Arguments | None:
-    """It takes one filter, and refuses a second. Without --bench, libtest sees its options too."""
+    """Narrow criterion.
+
+    It takes one filter, and refuses a second. Without --bench, libtest sees its options too.
+    """
     separator = _cargo_separator(words)
     if separator is None or _has(words, "--save-baseline|--exact"):
         return None
@@ -93,7 +96,7 @@ def criterion(words: Sequence[str], benchmarks: Sequence[str]) -> Arguments | No
 
 
 def libtest(words: Sequence[str], benchmarks: Sequence[str]) -> Arguments | None:
-    """It takes any number of filters, and has no time to set."""
+    """Narrow libtest. It takes any number of filters, and has no time to set."""
     separator = _cargo_separator(words)
     if separator is None:
         return None

@@ -49,7 +49,7 @@ def timeit(page: Page) -> Iterator[Figure]:
 
 
 def cprofile(page: Page) -> Iterator[Figure]:
-    """Its rows come and go with their rank, so only the totals count."""
+    """Read cProfile's report. Its rows come and go with their rank, so only the totals count."""
     rules = [r"\d+ function calls (?:\(\d+ primitive calls\) )?in <profiled time>"]
     return by_rules(
         page, rules, block=r"\d+ function calls ", noise=r"[\d/]++(?: ++\d++\.\d++){4} "

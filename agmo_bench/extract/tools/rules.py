@@ -36,7 +36,7 @@ def _compiled(pattern: str) -> tuple[re.Pattern[str], list[tuple[str, str]]]:
 
 
 def binary(amount: Amount) -> Amount:
-    """For tools whose KB and MB are powers of 1024."""
+    """Read an amount's KB and MB as powers of 1024."""
     return amount._replace(
         unit=re.sub(
             r"^([kKMGT]|[mg](?=b))(?:B(?:ytes)?|bytes|b)\b",
@@ -55,8 +55,9 @@ def figure(
     better: Direction | None = None,
     localised: bool = False,
 ) -> Iterator[Figure]:
-    """A reading, if `text` is an amount. A `unit` such as `/s` is added to the one that is printed.
+    """Make a figure of a tool's output.
 
+    A reading, if `text` is an amount. A `unit` such as `/s` is added to the one that is printed.
     Only where a tool is `localised` can its separators mean something else.
     """
     if amount := parse_amount(text):
@@ -99,7 +100,10 @@ def records(data: Any, *required: str) -> list[dict[str, Any]]:
 
 
 def join_wrapped_names(page: Page, figures: str) -> None:
-    """A long name gets a line of its own, above the line that `figures` fits."""
+    """Join each wrapped name to its figures.
+
+    A long name gets a line of its own, above the line that `figures` fits.
+    """
     for index, _ in page.matching(figures):
         if name := page.text(index - 1).strip():
             page.lines[index] = f"{name} {page.lines[index].strip()}"

@@ -80,7 +80,7 @@ def dd(page: Page) -> Iterator[Figure]:
 
 
 def file_sizes(page: Page) -> Iterator[Figure]:
-    """`du -h` and `ls -l`."""
+    """Read the output of `du -h` and `ls -l`."""
     size = r"(\d++(?:[.,]\d++)?+)"
     du = rf" *+{size}([KMGT])\t(?![\d.\t ]++$)(.+)"
     ls = rf"-[rwxsStT-]{{9}}\S? ++\d++(?: ++\S++){{2}} ++{size}([KMGT]?)B? (?:\S++ ++\S++ ++[\d:]++|[\d-]++ [\d:]++) (.+)"

@@ -66,7 +66,7 @@ def _figures(
 
 
 def _relative(paths: list[PurePosixPath]) -> list[PurePosixPath]:
-    """Without the folder that they share."""
+    """Take the folder that they share off some paths."""
     for folder in paths[0].parents if paths else ():
         if all(path.is_relative_to(folder) for path in paths):
             return [path.relative_to(folder) for path in paths]
@@ -74,7 +74,10 @@ def _relative(paths: list[PurePosixPath]) -> list[PurePosixPath]:
 
 
 def _read_test_results(document: Document) -> Iterator[Figure]:
-    """`--reporter=json`, since Vitest 5. Its paths are absolute, and a name must not depend on the checkout."""
+    """Read `--reporter=json` of Vitest 5.
+
+    Its paths are absolute, and a name must not depend on the checkout.
+    """
     files = records(at(document.data, "testResults"), "name", "assertionResults")
     paths = [PurePosixPath(str(file["name"])) for file in files]
     for file, path in zip(files, _relative(paths), strict=True):

@@ -35,7 +35,11 @@ class ActionHistory(NamedTuple):
 
 
 def read_action_history(text: str) -> ActionHistory | None:
-    """None for a file of another sort. A damaged history raises ValueError, and is never taken for an empty one."""
+    """Read a `data.js`.
+
+    None for a file of another sort. A damaged history raises ValueError, and is never taken for an
+    empty one.
+    """
     opening = _OPENING.match(text)
     if not opening:
         return None
@@ -56,7 +60,10 @@ def read_action_history(text: str) -> ActionHistory | None:
 
 
 def _benches(entry: dict[str, Any]) -> Iterator[Bench]:
-    """A row that is no measurement, such as Google Benchmark's `_BigO`, has no value."""
+    """Yield the measurements of one entry.
+
+    A row that is no measurement, such as Google Benchmark's `_BigO`, has no value.
+    """
     for bench in entry["benches"]:
         if (name := one_line(bench["name"])) and (amount := json_amount(bench.get("value"))):
             yield Bench(

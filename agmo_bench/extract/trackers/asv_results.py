@@ -35,7 +35,7 @@ def is_asv_result(text: str) -> bool:
 
 
 def read_benchmarks(text: str) -> dict[str, dict[str, Any]]:
-    """`benchmarks.json`, which has each benchmark's unit and the version of its code."""
+    """Read `benchmarks.json`, which has each benchmark's unit and the version of its code."""
     data = json.loads(text)
     if not isinstance(data, dict):
         raise ValueError("it is no JSON object")
@@ -43,7 +43,7 @@ def read_benchmarks(text: str) -> dict[str, dict[str, Any]]:
 
 
 def read_asv_result(text: str, benchmarks: Mapping[str, Mapping[str, Any]]) -> AsvResult:
-    """A damaged file raises ValueError."""
+    """Read one of asv's result files. A damaged file raises ValueError."""
     try:
         return _result(_DECODER.decode(text), benchmarks)
     except KeyError as error:

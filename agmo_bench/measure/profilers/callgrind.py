@@ -24,7 +24,10 @@ def is_installed() -> bool:
 
 
 def stacks_in(lines: Iterable[str]) -> dict[tuple[Frame, ...], float]:
-    """A function's name is followed by its callers', as `tax'price'main`."""
+    """Read callgrind's output.
+
+    A function's name is followed by its callers', as `tax'price'main`.
+    """
     program = file = context = ""
     frames: dict[str, Frame] = {}
     counts: list[tuple[str, float]] = []

@@ -45,7 +45,10 @@ def refusal() -> str:
 
 
 def _samples(script: str, helper: int) -> Counter[tuple[Address, ...]]:
-    """A sample is its process's id, and then a line for each frame, the innermost first."""
+    """Count the stacks in the output of `perf script`.
+
+    A sample is its process's id, and then a line for each frame, the innermost first.
+    """
     samples: Counter[tuple[Address, ...]] = Counter()
     for sample, count in Counter(script.split("\n\n")).items():
         process, *lines = sample.strip().split("\n")
@@ -79,7 +82,7 @@ def _go_flags() -> str:
 
 
 def _keeping_go_programs(command: Command, folder: Path) -> Command:
-    """With their debug information, and after they end. Neither a program nor a test's result comes from the cache."""
+    """Have Go keep its programs, with their debug information, and take nothing from its cache."""
     tool = folder / "unstripped"
     tool.write_text(_UNSTRIPPED)
     tool.chmod(0o700)

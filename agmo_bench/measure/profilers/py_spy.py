@@ -45,7 +45,10 @@ def _samples(speedscope: str, helper: int) -> Iterator[tuple[Frame, ...]]:
 
 
 def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
-    """On a busy machine py-spy may look for Python before that has started, so it gets two tries."""
+    """Profile a command.
+
+    On a busy machine py-spy may look for Python before that has started, so it gets two tries.
+    """
     try:
         return _profiled(command, run)
     except NoProfile:

@@ -20,7 +20,7 @@ class Address(NamedTuple):
 
 
 def plain_name(symbol: str) -> str:
-    """Without Go's import path, Rust's hash, C++'s parameters, and the suffix of a compiler's copy."""
+    """Take Go's import path, Rust's hash, C++'s parameters and a compiler's suffix off a symbol."""
     name = re.sub(r"^[\w./-]+/(?=[\w%-]+\.)", "", symbol)
     name = re.sub(r"(?: \[clone .*|\.(?:isra|part|constprop|cold|llvm)\b.*|@.*)$", "", name)
     return re.sub(r"::h[0-9a-f]{16}$|(?<=[\w>)])\((?:[^()]|\([^()]*\))*\)(?: const)?$", "", name)
@@ -33,7 +33,9 @@ def _output(*arguments: str, given: str = "") -> str:
 
 
 def _looked_up(program: str, addresses: Sequence[Address]) -> Iterator[tuple[Address, list[Frame]]]:
-    """With the functions that were inlined there, the outermost first."""
+    """Give each address its frames, with the functions that were inlined there, the outermost
+    first.
+    """
     headers = _output("readelf", "--program-headers", "--wide", program)
     segments = [[int(number, 16) for number in found] for found in _SEGMENT.findall(headers)]
     loaded = [
@@ -68,7 +70,10 @@ def _looked_up(program: str, addresses: Sequence[Address]) -> Iterator[tuple[Add
 
 
 def frames_at(addresses: Collection[Address]) -> dict[Address, list[Frame]]:
-    """Without debug information, a function is placed in its program."""
+    """Look up the frames at some addresses.
+
+    Without debug information, a function is placed in its program.
+    """
     frames = {
         address: [Frame(plain_name(address.symbol), address.program)] for address in addresses
     }

@@ -39,7 +39,10 @@ def scratch() -> Iterator[Path]:
 def run_under(
     profiler: Sequence[str], output: Path, command: Command, run: Runner, advice: str
 ) -> tuple[Finished, Usage]:
-    """`output` is the file that the profiler writes, in a scratch folder."""
+    """Run a command under a profiler.
+
+    `output` is the file that the profiler writes, in a scratch folder.
+    """
     usage = output.with_name("usage")
     inside = Path(__file__).with_name("inside.py")
     around = ("/bin/sh", "-c", _AROUND, "sh", str(output.parent))
@@ -59,7 +62,9 @@ def run_under(
 def in_cpu_time(
     stacks: Mapping[tuple[Frame, ...], float], sample: float, wall: float, cpu: float
 ) -> Profile:
-    """For samples that go by the clock, and so also count the waits for a busy processor."""
+    """Scale samples that go by the clock to CPU time, as they also count the waits for a busy
+    processor.
+    """
     seen = sum(stacks.values())
     if seen <= _LEAST_SEEN * cpu:
         return Profile({**stacks, (UNSEEN,): cpu - seen}, sample, wall, cpu)

@@ -50,7 +50,10 @@ class Benchmark:
 
     @cached_property
     def _run_pages(self) -> dict[int, str]:
-        """A note's name may hold a host name or a typed title, so a page goes by its run's start."""
+        """Name each run's page.
+
+        A note's name may hold a host name or a typed title, so a page goes by its run's start.
+        """
         taken: Counter[str] = Counter()
         pages = {}
         for run in self.overview.runs:

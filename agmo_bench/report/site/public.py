@@ -33,7 +33,10 @@ def without_private_folders(text: str) -> str:
 
 
 def _public_verdict(verdict: Verdict) -> Verdict:
-    """A number that is no metric goes by the words of its line, which is part of the output."""
+    """Hide the name of a number that is no metric.
+
+    A number that is no metric goes by the words of its line, which is part of the output.
+    """
     if verdict.untracked is None:
         return verdict
     current = replace(verdict.metric, name="A number that is no metric")

@@ -32,7 +32,7 @@ class _Answer(NamedTuple):
 
 
 def _excerpt(answer: str) -> list[str]:
-    """Both ends of a long one, since a conclusion comes last."""
+    """Give an answer's lines, or both ends of a long one, since a conclusion comes last."""
     text = answer.strip()
     half = _MOST_CHARACTERS // 2
     if len(text) > _MOST_CHARACTERS:

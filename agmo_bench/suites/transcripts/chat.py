@@ -13,7 +13,7 @@ def recognises(event: Event) -> bool:
 
 
 def read(events: Sequence[Event]) -> Transcript:
-    """A conversation has one reply a turn."""
+    """Read a model's replies as a transcript. A conversation has one reply a turn."""
     replies = [event["reply"] for event in events if recognises(event)]
     choice = next(iter(replies[-1].each("choices")), Event(None))
     message = choice["message"]

@@ -79,7 +79,7 @@ def _failure(result: Event) -> str | None:
 
 
 def _answer(result: Event) -> str:
-    """With --json-schema the answer may come as an object alone."""
+    """Give Claude Code's answer. With --json-schema the answer may come as an object alone."""
     if result.text("result") or result.fields.get("structured_output") is None:
         return result.text("result")
     return result.dumped("structured_output")

@@ -39,7 +39,10 @@ def _call(event: Event) -> Call:
 
 
 def _failure(events: list[Event]) -> str | None:
-    """An `error` event alone is no failure: Codex also sends one each time it reconnects."""
+    """Say why Codex failed, if it did.
+
+    An `error` event alone is no failure: Codex also sends one each time it reconnects.
+    """
     failures = [
         event["error"].text("message") or "a turn failed"
         for event in events

@@ -29,7 +29,11 @@ def recognises(event: Event) -> bool:
 
 
 def _failure(events: list[Event]) -> str | None:
-    """A warning is no failure, nor is an error that the model went on from. One that ended the work is."""
+    """Say why Gemini failed, if it did.
+
+    A warning is no failure, nor is an error that the model went on from. One that ended the work
+    is.
+    """
     last_error = ""
     has_ended = False
     for event in events:

@@ -40,7 +40,11 @@ KINDS: dict[str, tuple[tuple[str, ...], str | None]] = {
 
 
 def is_a(call: Call, wanted: str) -> bool:
-    """`wanted` is a kind or a tool's own name, and perhaps text that its input must hold: `read config.py`."""
+    """Whether a tool call is the one wanted.
+
+    `wanted` is a kind or a tool's own name, and perhaps text that its input must hold: `read
+    config.py`.
+    """
     name, _, text = wanted.strip().partition(" ")
     if text.strip() not in call.input and text.strip() not in call.command:
         return False

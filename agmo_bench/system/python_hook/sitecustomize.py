@@ -25,7 +25,10 @@ def _is_installed(path: str) -> bool:
 
 
 def _on_this_side(path: str) -> str:
-    """A --setup that installs into a shared environment may leave it pointing at any side."""
+    """Move a path into this side's folder.
+
+    A --setup that installs into a shared environment may leave it pointing at any side.
+    """
     if _is_installed(path) or path.startswith(os.path.dirname(__file__)):
         return path
     if (path + os.sep).startswith(_CHECKOUT + os.sep) and not path.startswith(_SIDE):
@@ -41,7 +44,7 @@ def _refuse(problem: str) -> None:
 
 
 def _compile_like_the_checkout(name: str, source: str) -> None:
-    """Where Python writes no compiled files, give the old side those that the checkout has.
+    """Give the old side the compiled files that the checkout has, where Python writes none.
 
     Otherwise only one side would compile on every run, which costs time and memory.
     """

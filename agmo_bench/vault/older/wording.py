@@ -106,7 +106,7 @@ _RUN_TITLE = re.compile(rf"^# Benchmark — {_DATE}$", re.MULTILINE)
 
 
 def with_baseline_title(text: str) -> str:
-    """For a baseline that began as a copy of a run's note."""
+    """Change the title of a baseline that began as a copy of a run's note."""
     return _RUN_TITLE.sub("# Baseline", text, count=1)
 
 

@@ -24,7 +24,10 @@ _CONFLICT = re.compile(
 
 
 def merged(text: str, slots: Sequence[Slot], refreshed: Callable[[str], str]) -> str:
-    """`refreshed` rewrites a note that has no markers with these slots."""
+    """Resolve git's conflicts in a note.
+
+    `refreshed` rewrites a note that has no markers with these slots.
+    """
     if not _CONFLICT.search(text):
         return refreshed(text)
     ours, theirs = (_CONFLICT.sub(rf"\g<{side}>", text) for side in ("ours", "theirs"))
@@ -35,7 +38,10 @@ def merged(text: str, slots: Sequence[Slot], refreshed: Callable[[str], str]) ->
 
 
 def _with_both_records(text: str, other: str) -> str:
-    """Where git found no conflict, this side has lines that only the other's record knows."""
+    """Merge another side's record into a note's.
+
+    Where git found no conflict, this side has lines that only the other's record knows.
+    """
     own = record_of(text)
     others = record_of(other)
     if others is None:
@@ -49,7 +55,10 @@ def _with_both_records(text: str, other: str) -> str:
 
 
 def _standing(own: list[Entry], others: list[Entry], present: set[Words]) -> list[Entry]:
-    """One slot's entries. A title or a header must keep its place, and a row is known by its first cell."""
+    """Merge one slot's entries.
+
+    A title or a header must keep its place, and a row is known by its first cell.
+    """
 
     def stands(entry: Entry) -> bool:
         return any(holds(words, flat(entry)) for words in present)

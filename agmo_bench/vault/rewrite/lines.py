@@ -21,7 +21,10 @@ def _is_title(line: str) -> bool:
 
 
 def _is_ours(line: str, words: Words, ours: Words) -> bool:
-    """A remark may come before or after our sentence. One that runs through it makes it the person's."""
+    """Whether a line still holds our sentence.
+
+    A remark may come before or after our sentence. One that runs through it makes it the person's.
+    """
     return (
         holds(words, ours) if _is_title(line) else ours in (words[: len(ours)], words[-len(ours) :])
     )
@@ -30,7 +33,7 @@ def _is_ours(line: str, words: Words, ours: Words) -> bool:
 def _find(
     lines: Sequence[str], free: Mapping[int, Words], old: Sequence[Entry], home: range
 ) -> dict[int, Entry]:
-    """Our lines by their numbers. One that lost a word has become the person's."""
+    """Find our lines, by their numbers. One that lost a word has become the person's."""
     found: dict[int, Entry] = {}
     previous = None
     for entry in old:
@@ -69,7 +72,11 @@ def _reworded_title(
 def edit_lines(
     outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
 ) -> Edit:
-    """A line that is the same as before stays as it is. What was typed into any other gets a line of its own."""
+    """Plan the rewrite of a slot's lines.
+
+    A line that is the same as before stays as it is. What was typed into any other gets a line of
+    its own.
+    """
     lines = outline.lines
     entries = entries_of(slot)
     words = (
@@ -103,7 +110,10 @@ def edit_lines(
 
 
 def edit_fence(outline: Outline, slot: Slot, old: list[Entry], home: range) -> Edit:
-    """A fence that was typed in has become the person's, and ours is written beside it."""
+    """Plan the rewrite of a fence.
+
+    A fence that was typed in has become the person's, and ours is written beside it.
+    """
     entries = entries_of(slot)
     fences = [fence for section in outline.sections for fence in section.fences]
     ours = [

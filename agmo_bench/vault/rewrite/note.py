@@ -38,12 +38,16 @@ def with_record(body: str, record: Record) -> str:
 
 
 def put_on_record(text: str, key: str, entries: list[Entry]) -> str:
-    """For what is ours but no slot. The note must have been through `rewrite`."""
+    """Record something that is ours but no slot. The note must have been through `rewrite`."""
     return with_record(without_record(text), (record_of(text) or {}) | {key: entries})
 
 
 def rewrite(text: str, slots: Sequence[Slot], known: Callable[[], Iterable[str]] = tuple) -> str:
-    """`known` gives names and remarks that we may have written. It is asked only where the record fails."""
+    """Replace our part of a note, and keep what a person typed.
+
+    `known` gives names and remarks that we may have written. It is asked only where the record
+    fails.
+    """
     outline = Outline(without_record(text))
     record = record_of(text)
     lost = _changed_entries(record, outline, slots) if record else []

@@ -31,7 +31,7 @@ class _Paragraph(NamedTuple):
 
 
 def _paragraphs(outline: Outline) -> Iterator[_Paragraph]:
-    """A table's row counts as a paragraph too."""
+    """Yield a note's paragraphs. A table's row counts as a paragraph too."""
     last = None
     for number in outline.open_lines():
         line = outline.lines[number]

@@ -50,7 +50,7 @@ def _columns(header: Row, titles: Entry) -> dict[Words, int]:
 def _our_rows(
     rows: Sequence[Row], entries: Sequence[Entry], columns: Sequence[int]
 ) -> list[_OurRow]:
-    """A row is known by its first cell, its key."""
+    """Pick the rows that we wrote. A row is known by its first cell, its key."""
 
     def order(row: Row) -> list[int]:
         return [*columns, *(column for column in range(len(row.cells)) if column not in columns)]
@@ -119,7 +119,7 @@ def _candidates(outline: Outline, free: Sequence[int], old: Sequence[Entry]) -> 
 def _find(
     outline: Outline, free: Sequence[int], old: Sequence[Entry], home: range
 ) -> _Found | None:
-    """A copy that a person keeps elsewhere is theirs."""
+    """Find our table. A copy that a person keeps elsewhere is theirs."""
     if not old:
         return None
     ranked = {}
@@ -152,7 +152,10 @@ def _place_titles(found: _Found, titles: Sequence[str]) -> tuple[Cells, list[int
 def _merged_rows(
     found: _Found, rows: Sequence[list[str]], places: Sequence[int]
 ) -> tuple[list[Cells], list[Entry]]:
-    """Our new rows with what was typed in the old ones, and an entry for each row that stays only for a remark."""
+    """Merge what was typed in the old rows into our new ones.
+
+    Also give an entry for each row that stays for a remark.
+    """
     former: dict[Words, list[_OurRow]] = defaultdict(list)
     for one in found.ours:
         former[one.entry[0]].append(one)

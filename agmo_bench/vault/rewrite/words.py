@@ -33,7 +33,7 @@ def holds_half(words: Iterable[str], ours: Words) -> bool:
 
 
 def typed_in(texts: Sequence[str], ours: Words) -> list[str]:
-    """For each text, what is left of it when our words, which run through them all, are taken out."""
+    """Take our words out of some texts that they run through, and give what is left of each."""
     found = [(index, match) for index, text in enumerate(texts) for match in WORD.finditer(text)]
     words = tuple(digest(match[0]) for _, match in found)
     if words == ours:
