@@ -40,6 +40,8 @@ def added(command, output, folder=None, file=None):
     ("cargo +nightly bench", LIBTEST, ["--", "--exact", "sort::big"]),
     ("build/bench", GOOGLE, ["--benchmark_filter=^(BM_Copy<int>/8)$", "--benchmark_min_time=0.1"]),
     ("npx vitest bench --run", VITEST, [VITEST_OPTION]),
+    ("npx vitest bench --run", VITEST.replace("0\n", "0\n ✓ src/sum.bench.ts > small 9ms\n", 1),
+     [r"--testNamePattern=(^| )(small a\+b)$", "sum.bench.ts"]),
     ("java -jar benchmarks.jar", JMH, ["-e", r"^(?!(.*\.)?(Sort\.big)$)", "-f", "1"]),
 ])  # fmt: skip
 def test_what_is_added_to_a_command(command, output, expected):

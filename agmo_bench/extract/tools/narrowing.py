@@ -12,6 +12,7 @@ from typing import NamedTuple
 _BRIEF_SECONDS = 0.1  # for each benchmark; less than any of these tools takes by default
 _REGEX_SYNTAX = re.compile(r"[\\^$.|?*+()\[\]{}]")
 _PYTEST_KEYWORD = re.compile(r"[\w:+.\[\]/-]+")
+_VITEST_BENCHMARK = re.compile(r"(?:(?P<file>[^>]+?\.\w+) > )?(?P<name>.*)")
 
 
 class Arguments(NamedTuple):
@@ -115,11 +116,18 @@ def google_benchmark(words: Sequence[str], benchmarks: Sequence[str]) -> Argumen
 
 
 def vitest(words: Sequence[str], benchmarks: Sequence[str]) -> Arguments | None:
-    """The pattern meets a benchmark's name with its suites' names in front."""
+    """Narrow vitest by name, and by file, since it imports each file before it looks at names.
+
+    The pattern meets a benchmark's name with its suites' names in front.
+    """
     is_refused = _has(words, "-t|--testNamePattern|--output(?:Json|File).*|--compare")
     if not _runs(words, "vitest", "vitest.mjs") or is_refused:
         return None
-    return Arguments([f"--testNamePattern=(^| ){_any_of(benchmarks)}$"])
+    found = [_VITEST_BENCHMARK.fullmatch(benchmark) for benchmark in benchmarks]
+    names = [match["name"] for match in found if match]
+    files = {match["file"] for match in found if match}
+    filters = [] if None in files else sorted(files)
+    return Arguments([f"--testNamePattern=(^| ){_any_of(names)}$", *filters])
 
 
 def jmh(words: Sequence[str], benchmarks: Sequence[str]) -> Arguments | None:

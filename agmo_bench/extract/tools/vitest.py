@@ -20,9 +20,11 @@ _NOISE = re.compile(r" *+(?:BENCH +Summary|[\d.]+x (?:faster|slower) than |Durat
 
 
 def _placed(reading: Figure, project: str, place: str) -> Figure:
-    """Add its file and suites. vitest's own filter sees the suites and the name, without the file."""
-    full_name = " ".join([*place.split(" > ")[1:], *reading.parameters])
-    return reading.with_hints(project, place)._replace(benchmark=full_name)
+    """Add its file and suites, and name its benchmark as `file > suites name`."""
+    path, *suites = place.split(" > ")
+    full_name = " ".join([*suites, *reading.parameters])
+    benchmark = f"{PurePosixPath(path).name} > {full_name}" if path else full_name
+    return reading.with_hints(project, place)._replace(benchmark=benchmark)
 
 
 def _read_run(page: Page, start: int, stop: int) -> Iterator[Figure]:
