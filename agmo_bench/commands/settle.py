@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_RUNS = 10  # without pairs
 _FEWEST_COUNTS = 2  # a count under valgrind is slow, and two that agree are enough
-_LONG_RUN = 10  # seconds; a harness that takes longer goes straight on to brief pairs
+_LONG_RUN = 10  # seconds; a harness that takes longer may go straight on to narrowed pairs
 
 
 class Settler:
@@ -75,7 +75,7 @@ class Settler:
         return run.with_evidence(warnings=(*run.evidence.warnings, *self.warnings)), last
 
     def _measure(self) -> None:
-        unsure = self._for_brief_pairs()
+        unsure = self._for_pairs_at_once()
         if not unsure:
             purpose = "Repeating, to see how far the figures vary"
             if self._repeat(self.fewest_runs, purpose) == "budget":
@@ -95,8 +95,11 @@ class Settler:
         if not self.paired:
             self._repeat(_MOST_RUNS, f"{state}; repeating up to {_MOST_RUNS}")
 
-    def _for_brief_pairs(self) -> list[Verdict]:
-        """List what one long run of a harness leaves open, if brief pairs can take it all up."""
+    def _for_pairs_at_once(self) -> list[Verdict]:
+        """List what one long run of a harness leaves open, if repeats would only waste the budget.
+
+        That is so where narrowed pairs are brief, or where most metrics are too noisy for repeats.
+        """
         if self.repeats.loop.round_seconds < _LONG_RUN or not self._by_row:
             return []
         from agmo_bench.measure.narrowing import Narrower
@@ -107,8 +110,10 @@ class Settler:
         narrower = Narrower(self.side.benchmark, self.repeats.sampler.samples)
         selections = narrower.selections([verdict.name for verdict in unsure])
         is_brief = any(selection.is_brief for selection in selections)
+        noisy = [verdict for verdict in judged if verdict.status == "inconclusive"]
+        is_mostly_noisy = bool(selections) and 2 * len(noisy) > len(judged)
         has_old_code = all(one.baseline and one.baseline.name in self._by_row for one in unsure)
-        return unsure if is_brief and has_old_code else []
+        return unsure if has_old_code and (is_brief or is_mostly_noisy) else []
 
     def _judge(self, run: Run) -> Comparison:
         return judge_run(run, self.baseline, self.threshold, self.earlier)

@@ -142,6 +142,24 @@ def test_the_result_file_is_left_whole(shop):
     assert (calls(shop), "Steady" in (shop.cwd / "out.txt").read_text()) == ([3, 13], True)
 
 
+@pytest.mark.parametrize("swing, whole_runs", [(0, 3), (40, 1)], ids=["steady", "noisy"])
+def test_a_long_harness_is_repeated_whole_only_if_that_can_settle_it(
+    shop, monkeypatch, swing, whole_runs
+):
+    monkeypatch.setattr("agmo_bench.commands.settle._LONG_RUN", 0)
+    script = f"""#!/bin/sh
+echo "$(cat side) $*" >> ~/calls
+printf '{VITEST.replace("%", "%%").replace("5.0", "%s")}' $((100 + $(wc -l < ~/calls) % 2 * {swing}))
+"""
+    shop.write(shop.root / "vitest", script).chmod(0o755)
+    shop.commit(side="old")
+    shop("run", f"{shop.root}/vitest bench")
+    shop.promote()
+    shop.commit(side="new")
+    shop("run", f"{shop.root}/vitest bench", "--max-pairs", 10)
+    assert (shop.home / "calls").read_text().splitlines().count("new bench") == whole_runs
+
+
 def printed_by(shop, command, wanted):
     """The metrics that a real harness prints when it is narrowed to one of them."""
     whole = shop("run", command, "--no-confirm", "--no-save").stderr
