@@ -403,6 +403,15 @@ class Verdict:
         delta = self.delta_pct or 0
         return {"lower": delta, "higher": -delta, "unknown": abs(delta)}[self.better]
 
+    @property
+    def urgency(self) -> float:
+        """The order among verdicts of one status, highest first. Those that did not move tie."""
+        if self.status not in ("regression", "changed", "improved", "inconclusive", "accepted"):
+            return 0
+        if self.delta is None:
+            return float("inf")
+        return self.loss_pct if self.status == "inconclusive" else float(abs(self.delta))
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -424,21 +433,10 @@ class Comparison:
         """The verdicts with these statuses, worst first."""
 
         def rank(verdict: Verdict) -> tuple[int, float]:
-            if verdict.status not in (
-                "regression",
-                "changed",
-                "improved",
-                "inconclusive",
-                "accepted",
-            ):
-                return WORST_FIRST.index(verdict.status), 0
-            return WORST_FIRST.index(verdict.status), -float(
-                "inf" if verdict.delta is None else abs(verdict.delta)
-            )
+            return WORST_FIRST.index(verdict.status), -verdict.urgency
 
-        return sorted(
-            (verdict for verdict in self.verdicts if verdict.status in statuses), key=rank
-        )
+        chosen = [verdict for verdict in self.verdicts if verdict.status in statuses]
+        return sorted(chosen, key=rank)
 
     def worst_first(self) -> list[Verdict]:
         return self.having(*WORST_FIRST)

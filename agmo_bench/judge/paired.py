@@ -221,7 +221,8 @@ def _with_change(verdict: Verdict, pairs: Sequence[Pair]) -> Verdict:
     low = changes[left_out]
     high = changes[-1 - left_out]
     delta = Fraction(middle) if abs(middle) < _FROM_ZERO / 4 else None
-    interval = (Fraction(low), Fraction(high)) if max(-low, high) < _FROM_ZERO else None
+    has_interval = count > 1 and max(-low, high) < _FROM_ZERO
+    interval = (Fraction(low), Fraction(high)) if has_interval else None
     return replace(verdict, delta=delta, interval=interval, grounds="pairs")
 
 

@@ -142,6 +142,25 @@ def test_one_timing_that_never_had_its_pairs_is_inconclusive():
     assert verdict(passed_over, baseline()).status == "inconclusive"
 
 
+def test_one_pair_gives_no_interval():
+    found = verdict(run([130], [100], method="pairs"), None)
+    assert (found.status, found.delta, found.interval) == ("inconclusive", 30, None)
+
+
+def test_of_inconclusive_metrics_the_losses_come_first():
+    def side(**values):
+        return tuple(
+            metric([value - 40, value, value + 40], name) for name, value in values.items()
+        )
+
+    before = as_baseline(Run(side(gain=100, loss=100), evidence=Evidence("samples", 3)))
+    now = Run(side(gain=60, loss=115), evidence=Evidence("samples", 3))
+    assert [one.name for one in compare_runs(now, before).having("inconclusive")] == [
+        "loss",
+        "gain",
+    ]
+
+
 def test_pairs_overrule_neither_a_typed_value_nor_a_later_baseline():
     cleared = run(SLOW_NEW, SLOW_OLD, host="runner")
     typed = replace(baseline(), metrics=(metric([90]),))
