@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.follow.follower import Follower
-from agmo_bench.follow.watcher import Watcher
+from agmo_bench.follow.watcher import OutputWatcher
 from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
 from agmo_bench.masking.names import dotenv_variables
@@ -27,7 +27,7 @@ class Context:
     secrets: Secrets
     listener: Listener
     follower: Follower | None = None
-    watcher: Watcher | None = None
+    watcher: OutputWatcher | None = None
 
     @property
     def folder(self) -> Folder:
@@ -55,7 +55,7 @@ class Context:
         """Give a context in which outputs are compared with the baseline's or, without one, with
         each other.
         """
-        return replace(self, watcher=Watcher(baseline, self.folder))
+        return replace(self, watcher=OutputWatcher(baseline, self.folder))
 
     def warn(self, *messages: str) -> None:
         self.listener.warn(*map(self.secrets.mask, messages))

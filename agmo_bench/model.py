@@ -160,7 +160,7 @@ class Source(NamedTuple):
         return Source(self.commit, self.dirty, snapshot=self.snapshot)
 
 
-class Spot(NamedTuple):
+class FigureLocation(NamedTuple):
     """Where one figure stands in an output: under a reader's name, or else in a line of a certain wording."""
 
     name: str = ""
@@ -183,7 +183,7 @@ class Spot(NamedTuple):
 class Position(NamedTuple):
     """The figure that a row follows, or the figures that it is the median of."""
 
-    spots: tuple[Spot, ...]
+    spots: tuple[FigureLocation, ...]
     overrides: bool = False  # the reader gives the row's name to another figure
 
 

@@ -51,7 +51,7 @@ def backfill(
     context = call.context()
     console = call.console
     outcomes = job.backfill(
-        job.Wanted(revisions, tags, thin, fill_in), with_command(chosen), context
+        job.BackfillRequest(revisions, tags, thin, fill_in), with_command(chosen), context
     )
     console.print(backfill_text(outcomes))
     error = (

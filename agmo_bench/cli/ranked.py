@@ -4,12 +4,12 @@ from agmo_bench.cli.call import OK, Call, exit_code
 from agmo_bench.context import Context
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.report.json_report import comparison_document
-from agmo_bench.report.ranking import Ranked, ranking_report, sides_fields
+from agmo_bench.report.ranking import RankingResult, ranking_report, sides_fields
 from agmo_bench.report.terminal import report_text
 from agmo_bench.settings.options import Options
 
 
-def conclude(call: Call, ranked: Ranked, options: Options, context: Context) -> int:
+def conclude(call: Call, ranked: RankingResult, options: Options, context: Context) -> int:
     """Print the report, and give the exit code: that of a run for two sides, and 0 for more."""
     console = call.console
     report = ranking_report(context.place.title, ranked, options.gate.strict)

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -10,7 +12,7 @@ from agmo_bench.cli.console import is_interactive
 from agmo_bench.cli.grouped import GroupedCommand
 
 if TYPE_CHECKING:
-    from agmo_bench.commands.promote import Promotion, Request
+    from agmo_bench.commands.promote import Promotion, PromotionRequest
     from agmo_bench.context import Context
     from agmo_bench.report.json_report import Document
 
@@ -70,13 +72,13 @@ def update_baseline(
     RUN is a note's name without .md, a path, a branch, a tag or a commit; by default the latest run. Your settings,
     columns and text in baseline.md are kept. The former baseline goes to _baselines/, and naming it as RUN is the undo.
     """
-    from agmo_bench.commands.promote import Request
+    from agmo_bench.commands.promote import PromotionRequest
 
     if every and (run or globs or renames or call.flags.where.name):
         raise click.UsageError(
             "--all takes each benchmark's latest run whole: no RUN, --name, --metric or --rename."
         )
-    request = Request(run, globs, renames, reason)
+    request = PromotionRequest(run, globs, renames, reason)
     plans = _plan_all(call, request) if every else [_plan(call, request, call.context())]
     what = "the baseline" if len(plans) == 1 else f"these {len(plans)} baselines"
     if not yes:
@@ -95,7 +97,7 @@ def update_baseline(
     return OK
 
 
-def _plan(call: Call, request: Request, context: Context) -> _Plan:
+def _plan(call: Call, request: PromotionRequest, context: Context) -> _Plan:
     from agmo_bench.commands.promote import plan_promotion
     from agmo_bench.report.terminal import printable, promotion_preview
 
@@ -106,7 +108,7 @@ def _plan(call: Call, request: Request, context: Context) -> _Plan:
     return _Plan(promotion, context, call.console.warnings)
 
 
-def _plan_all(call: Call, request: Request) -> list[_Plan]:
+def _plan_all(call: Call, request: PromotionRequest) -> list[_Plan]:
     """Plan every declared benchmark's update.
 
     One that cannot be planned stops them all, before any is written.
@@ -137,6 +139,16 @@ def _plan_all(call: Call, request: Request) -> list[_Plan]:
     return plans
 
 
+def _undo_command(call: Call, context: Context, former: Path) -> str:
+    where = call.flags.where
+    flags = {"--name": context.place.name, "--project": where.project, "--vault": where.vault}
+    words = ["agmo-bench", "update-baseline", f"_baselines/{former.stem}"]
+    for flag, value in flags.items():
+        if value:
+            words += [flag, str(value)]
+    return shlex.join(words)
+
+
 def _apply(call: Call, plan: _Plan, folder: str = "") -> Document:
     from agmo_bench.commands.promote import apply_promotion
     from agmo_bench.report.json_report import promotion_document
@@ -149,9 +161,8 @@ def _apply(call: Call, plan: _Plan, folder: str = "") -> Document:
         f"{folder}baseline.md updated with results from {run.date or (run.path and run.path.stem)}."
     )
     if kept:
-        call.console.print(
-            f"The former baseline is kept as {folder}_baselines/{kept.name}; name it as RUN to undo this."
-        )
+        undo = _undo_command(call, plan.context, kept)
+        call.console.print(f"The former baseline is kept. To undo: {undo}")
     document = promotion_document(
         plan.context.place, run, promotion.changes, kept, call.console.warnings
     )

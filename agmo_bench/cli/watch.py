@@ -27,13 +27,13 @@ def watch(call: Call, once: bool, dry_run: bool, poll: bool, on_regression: str 
     Judges the latest run again when you edit baseline.md, and reports on runs that arrive or are edited. It never
     writes a baseline, and never runs a command found in a note.
     """
-    from agmo_bench.commands.watch import Watcher
+    from agmo_bench.commands.watch import VaultWatcher
 
     if call.console.as_json and not (once or dry_run):
         raise click.UsageError("--json prints one document, so it needs --once.")
     project = call.flags.where.project
     context = call.context(any_project=project is None)
-    watcher = Watcher(context, project is None, dry_run, on_regression)
+    watcher = VaultWatcher(context, project is None, dry_run, on_regression)
     if not (once or dry_run):
         call.console.say(f"Watching {context.place.vault / (project or '')}. Press Ctrl-C to stop.")
         watcher.forever(poll)

@@ -17,14 +17,14 @@ from agmo_bench.commands.provenance import begin_run
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.judge.ranking import Entrant, Ranking, rank
+from agmo_bench.judge.ranking import MeasuredSide, Ranking, rank
 from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
 from agmo_bench.measure.once import Side
 from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.several import measure_until_ranked
 from agmo_bench.model import DEFAULT_THRESHOLD, About, Baseline, Comparison, Run
-from agmo_bench.report.ranking import Ranked
+from agmo_bench.report.ranking import RankingResult
 from agmo_bench.report.ranking_note import ranking_note
 from agmo_bench.rows.renames import under_present_names
 from agmo_bench.settings.options import Options
@@ -43,8 +43,8 @@ def _threshold(given: Decimal | None) -> Decimal:
     return DEFAULT_THRESHOLD if given is None else given
 
 
-def _entrants(labels: Sequence[str], runs: Sequence[Run]) -> list[Entrant]:
-    return [Entrant(label, run) for label, run in zip(labels, runs, strict=True)]
+def _entrants(labels: Sequence[str], runs: Sequence[Run]) -> list[MeasuredSide]:
+    return [MeasuredSide(label, run) for label, run in zip(labels, runs, strict=True)]
 
 
 def _require_a_shared_metric(ranking: Ranking) -> None:
@@ -56,7 +56,7 @@ def _require_a_shared_metric(ranking: Ranking) -> None:
 
 def run_sides(
     commands: Sequence[str], revisions: Sequence[str], options: Options, context: Context
-) -> Ranked:
+) -> RankingResult:
     """Run the sides in turn, and save their ranking outside the history."""
     if not options.output.no_save:
         context.folder.check_writable()
@@ -88,7 +88,7 @@ def run_sides(
             ranking = context.secrets.masked(ranking._replace(doubts=doubts))
             _require_a_shared_metric(ranking)
 
-    ranked = Ranked(ranking, comparison)
+    ranked = RankingResult(ranking, comparison)
     if options.output.no_save:
         return ranked
     typed = [context.secrets.mask_command(side.benchmark.command) for side in plan]
@@ -117,7 +117,9 @@ def _side_a(paired: Run) -> Run:
     return Run(paired.reference.metrics).with_evidence(runs=paired.evidence.runs)
 
 
-def rank_saved(references: Sequence[str], threshold: Decimal | None, context: Context) -> Ranked:
+def rank_saved(
+    references: Sequence[str], threshold: Decimal | None, context: Context
+) -> RankingResult:
     """Rank saved runs. Of two, the second is also judged against the first."""
     baseline = _rules(context)
     runs = [named_run(reference, context).without_pairs() for reference in references]
@@ -125,6 +127,8 @@ def rank_saved(references: Sequence[str], threshold: Decimal | None, context: Co
         runs = [under_present_names(run, baseline) for run in runs]
     ranking = rank(_entrants(references, runs), baseline, _threshold(threshold), is_paired=False)
     if len(runs) == 2:
-        return Ranked(ranking, compare_saved(references[1], references[0], threshold, context))
+        return RankingResult(
+            ranking, compare_saved(references[1], references[0], threshold, context)
+        )
     _require_a_shared_metric(ranking)
-    return Ranked(ranking)
+    return RankingResult(ranking)

@@ -26,7 +26,7 @@ from agmo_bench.measure.revisions import (
 )
 from agmo_bench.measure.sampler import Sampler
 from agmo_bench.model import Baseline, Comparison, Run, Verdict
-from agmo_bench.report.comparisons import Probe, Search, bisect_note
+from agmo_bench.report.comparisons import BisectResult, Probe, bisect_note
 from agmo_bench.report.figures import counted, shown_delta, shown_threshold
 from agmo_bench.report.next_steps import advice
 from agmo_bench.rows.matching import match_rows
@@ -130,7 +130,7 @@ class _Prober:
 
 def find_commit(
     options: Options, good: str | None, bad: str, context: Context
-) -> tuple[Search, Path]:
+) -> tuple[BisectResult, Path]:
     top = repository(context)
     folder = context.folder
     started = now()
@@ -169,7 +169,7 @@ def find_commit(
                 break
             probes.append(prober.probe(commit))
             bisection.mark(commit, probes[-1].is_bad)
-    search = Search(benchmark.command, started, good, probes, bisection.candidates())
+    search = BisectResult(benchmark.command, started, good, probes, bisection.candidates())
     search = context.secrets.masked(search)
     return search, save_comparison(Draft(bisect_note(search, context.place)), "bisect", context)
 

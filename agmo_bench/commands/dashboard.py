@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agmo_bench.commands.history import judge_whole, overview_of
 from agmo_bench.commands.judge import load_baseline
-from agmo_bench.commands.timeline import Facts, Learned, Timeline, timeline_of
+from agmo_bench.commands.timeline import CommitFacts, RepositoryFacts, Timeline, timeline_of
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.history.timeline import Entry
@@ -19,7 +19,7 @@ from agmo_bench.listener import Listener
 from agmo_bench.model import Baseline, Run
 from agmo_bench.report.dashboard import (
     CHART_NAME,
-    Page,
+    DashboardPage,
     blank_dashboard,
     dashboard_chart,
     dashboard_properties,
@@ -112,7 +112,7 @@ def _without_markers(old: str, slots: list[Slot], refreshed: Callable[[str], str
     return merged(old, slots, refreshed)
 
 
-def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
+def _page(context: Context, old_text: str) -> tuple[DashboardPage, RepositoryFacts]:
     # `history` names unreadable notes.
     folder = context.folder
     context = replace(context, listener=Listener())
@@ -126,7 +126,7 @@ def _page(context: Context, old_text: str) -> tuple[Page, Learned]:
             branches.append(judge_whole(runs[-1], baseline, timeline, folder))
     named = [] if context.place.name else _summaries(context)
     older = max(0, len(timeline.main_line()) - len(timeline.main_line(window)))
-    page = Page(context.place.name, overview, branches, _baselines(folder), named, older)
+    page = DashboardPage(context.place.name, overview, branches, _baselines(folder), named, older)
     return page, timeline.beyond_the_notes(window)
 
 
@@ -157,22 +157,24 @@ def _window(timeline: Timeline, place: Place) -> list[Entry]:
     return [*older[::every], *main, *branches, *experiments[-_MOST_EXPERIMENTS:]]
 
 
-def _learned_slot(learned: Learned) -> Slot:
+def _learned_slot(learned: RepositoryFacts) -> Slot:
     """Record what git told, so that a watcher without the repository writes the same dashboard."""
     return Slot(
         "learned", data_comment(_LEARNED_START, learned) if any(learned) else "", at_end=True
     )
 
 
-def _learned_in(text: str) -> Learned:
+def _learned_in(text: str) -> RepositoryFacts:
     with suppress(ValueError, TypeError, AttributeError, RecursionError):
         branch, commits = json.loads(text.partition(_LEARNED_START)[2].partition("-->")[0])
         facts = {
-            commit: Facts(datetime.fromisoformat(date).isoformat(), str(subject), tag and str(tag))
+            commit: CommitFacts(
+                datetime.fromisoformat(date).isoformat(), str(subject), tag and str(tag)
+            )
             for commit, (date, subject, tag) in commits.items()
         }
-        return Learned(str(branch), facts)
-    return Learned()
+        return RepositoryFacts(str(branch), facts)
+    return RepositoryFacts()
 
 
 def _baselines(folder: Folder) -> list[Baseline]:

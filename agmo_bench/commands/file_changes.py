@@ -28,14 +28,14 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 ]  # fmt: skip
 
 
-class Changes(events.FileSystemEventHandler):
+class VaultChanges(events.FileSystemEventHandler):
     def __init__(
         self, find_folders: Callable[[], list[Path]], poll: bool, listener: Listener
     ) -> None:
         self.find_folders = find_folders
-        self.poll = poll
         self.listener = listener
-        self.observers: list[BaseObserver] = [Observer(), PollingObserver(timeout=1)]
+        polling = PollingObserver(timeout=1)
+        self.observers: list[BaseObserver] = [polling] if poll else [Observer(), polling]
         self.watches: dict[Path, tuple[tuple[int, int], BaseObserver, ObservedWatch]] = {}
         self.paths: set[str] = set()
         self.arrived = threading.Event()
@@ -77,10 +77,8 @@ class Changes(events.FileSystemEventHandler):
         for folder in self.find_folders():
             with suppress(OSError):
                 status = folder.stat()
-                present[folder] = (
-                    status.st_ino,
-                    status.st_ctime_ns,
-                )  # a new folder can get the old one's inode
+                # A new folder can get the old one's inode, so its time counts too.
+                present[folder] = (status.st_ino, status.st_ctime_ns)
         for folder, (identity, observer, watch) in list(self.watches.items()):
             if present.get(folder) != identity:
                 del self.watches[folder]
@@ -88,7 +86,7 @@ class Changes(events.FileSystemEventHandler):
                     observer.unschedule(watch)
         renewed = present.keys() - self.watches.keys()
         for folder in sorted(renewed):
-            for observer in self.observers[self.poll :]:
+            for observer in self.observers:
                 try:
                     watch = observer.schedule(
                         self, str(folder), recursive=True, event_filter=_CHANGES

@@ -6,7 +6,7 @@ from agmo_bench.context import Context
 from agmo_bench.extract.guidance import Extraction, Guidance
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.follow.follower import Follower
-from agmo_bench.follow.watcher import Watcher
+from agmo_bench.follow.watcher import OutputWatcher
 from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import Baseline, Run
 from agmo_bench.rows.matching import match_rows
@@ -60,6 +60,6 @@ def laid_beside(run: Run, other: Baseline, context: Context) -> Run:
     found = extract(
         *streams, expected=frozenset(metric.name for metric in run.metrics), secrets=context.secrets
     )
-    watcher = Watcher(other, context.folder)
+    watcher = OutputWatcher(other, context.folder)
     numbers = untracked_numbers([watcher.differences(found)])
     return run.with_evidence(untracked=numbers, untracked_against=watcher.stamp)

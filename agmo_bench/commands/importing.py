@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.commands.dashboard import refresh_dashboards
-from agmo_bench.commands.incoming import IMPORTED_NOTES, Given, Incoming, read_incoming
+from agmo_bench.commands.incoming import IMPORTED_NOTES, IncomingRun, Overrides, read_incoming
 from agmo_bench.commands.judge import judge_run, judgement_of, load_baseline
 from agmo_bench.commands.save import Draft, attach, make_folder, raw_output
 from agmo_bench.context import Context
@@ -20,7 +20,7 @@ from agmo_bench.system import commits, git
 from agmo_bench.vault import files
 
 
-class Imported(NamedTuple):
+class ImportResult(NamedTuple):
     notes: list[Path]
     already_there: int
 
@@ -31,13 +31,14 @@ def import_files(
     commit: str | None,
     options: Options,
     context: Context,
-) -> Imported:
+) -> ImportResult:
     """Import files as runs.
 
     Every file is read, and every folder checked, before anything is written.
     """
     incoming = _with_commits(
-        read_incoming(paths, Given(date, commit), Guidance.of(options.benchmark), context), context
+        read_incoming(paths, Overrides(date, commit), Guidance.of(options.benchmark), context),
+        context,
     )
     homes = {place: context.at(place) for place in dict.fromkeys(one.place for one in incoming)}
     for home in homes.values():
@@ -49,10 +50,10 @@ def import_files(
             options,
             home,
         )
-    return Imported(notes, len(incoming) - len(notes))
+    return ImportResult(notes, len(incoming) - len(notes))
 
 
-def _with_commits(incoming: list[Incoming], context: Context) -> list[Incoming]:
+def _with_commits(incoming: list[IncomingRun], context: Context) -> list[IncomingRun]:
     """git knows a commit's date best. A commit from before the checkout's is not today's code."""
     if context.top is None:
         return incoming
@@ -83,7 +84,7 @@ def _with_commits(incoming: list[Incoming], context: Context) -> list[Incoming]:
     return [one._replace(run=completed(one.run)) for one in incoming]
 
 
-def _with_the_past_marked(incoming: list[Incoming], context: Context) -> list[Incoming]:
+def _with_the_past_marked(incoming: list[IncomingRun], context: Context) -> list[IncomingRun]:
     """Mark the runs of past commits.
 
     A commit that was measured after a newer one is backfilled, so that it is never the latest.
@@ -108,7 +109,7 @@ def _with_the_past_marked(incoming: list[Incoming], context: Context) -> list[In
     ]
 
 
-def _save(incoming: list[Incoming], options: Options, context: Context) -> list[Path]:
+def _save(incoming: list[IncomingRun], options: Options, context: Context) -> list[Path]:
     place = context.place
     folder = context.folder
     notes = []

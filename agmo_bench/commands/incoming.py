@@ -34,14 +34,14 @@ _FROM_ASV = "Imported from asv: "
 _LONGEST_NAME = 80
 
 
-class Incoming(NamedTuple):
+class IncomingRun(NamedTuple):
     place: Place
     run: Run
     identity: object  # what makes it the same run, however often and wherever it is imported
     output: bytes = b""
 
 
-class Given(NamedTuple):
+class Overrides(NamedTuple):
     """On the command line."""
 
     date: datetime | None
@@ -49,8 +49,8 @@ class Given(NamedTuple):
 
 
 def read_incoming(
-    paths: Sequence[Path], given: Given, guidance: Guidance, context: Context
-) -> list[Incoming]:
+    paths: Sequence[Path], given: Overrides, guidance: Guidance, context: Context
+) -> list[IncomingRun]:
     of_asv = [file for path in paths for file in _asv_files(path, context)]
     if of_asv and any(given):
         context.warn(
@@ -78,8 +78,8 @@ def _text(data: bytes, context: Context) -> str:
 
 
 def _from_file(
-    path: Path, given: Given, guidance: Guidance, context: Context
-) -> Iterator[Incoming]:
+    path: Path, given: Overrides, guidance: Guidance, context: Context
+) -> Iterator[IncomingRun]:
     data = files.read_bytes(path, MAX_OUTPUT)
     try:
         history = read_action_history(_text(data, context))
@@ -102,12 +102,12 @@ def _from_file(
             name if name.casefold() not in map(str.casefold, names) else f"{name} {len(names) + 1}"
         )
         home = replace(context.place, name=names[-1]) if len(history.suites) > 1 else context.place
-        yield from (Incoming(home, run, (suite, str(run.started), run.commit)) for run in runs)
+        yield from (IncomingRun(home, run, (suite, str(run.started), run.commit)) for run in runs)
 
 
 def _from_output(
-    path: Path, data: bytes, given: Given, guidance: Guidance, context: Context
-) -> Incoming:
+    path: Path, data: bytes, given: Overrides, guidance: Guidance, context: Context
+) -> IncomingRun:
     found = extract(data, guidance=guidance, secrets=context.secrets)
     context.warn(*found.warnings)
     if not found.metrics:
@@ -130,7 +130,7 @@ def _from_output(
         remark=f"Imported from {path.name}",
     )
     identity = hashlib.sha256(data).hexdigest(), given.date and given.date.isoformat(), given.commit
-    return Incoming(context.place, run, identity, data)
+    return IncomingRun(context.place, run, identity, data)
 
 
 def _asv_files(path: Path, context: Context) -> list[Path]:
@@ -178,7 +178,7 @@ def _read_asv(paths: Iterable[Path], context: Context) -> Iterator[AsvResult]:
             ) from None
 
 
-def _from_asv(paths: Sequence[Path], context: Context) -> Iterator[Incoming]:
+def _from_asv(paths: Sequence[Path], context: Context) -> Iterator[IncomingRun]:
     results = list(_read_asv(paths, context))
     if failed := [name for result in results for name in result.failed]:
         context.warn(
@@ -196,7 +196,7 @@ def _from_asv(paths: Sequence[Path], context: Context) -> Iterator[Incoming]:
     )
     for run, environment, _, _ in results:
         setting = f"{run.host} {environment}"
-        yield Incoming(
+        yield IncomingRun(
             homes[setting],
             replace(run, remark=_FROM_ASV + setting),
             (setting, str(run.started), run.commit),

@@ -17,7 +17,7 @@ from agmo_bench.history.timeline import (
     experiments_among,
     main_line,
 )
-from agmo_bench.judge.usual import EARLIER_RUNS, NO_EARLIER_RUNS, Earlier
+from agmo_bench.judge.usual import EARLIER_RUNS, NO_EARLIER_RUNS, EarlierRuns
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import (
     Baseline,
@@ -52,7 +52,7 @@ def judge_run(
     run: Run,
     baseline: Run | NoteError | None,
     threshold: Decimal | None = None,
-    earlier: Earlier = NO_EARLIER_RUNS,
+    earlier: EarlierRuns = NO_EARLIER_RUNS,
 ) -> Comparison:
     """Judge a run, by default at the threshold that it was saved with."""
     if threshold is None:
@@ -71,7 +71,7 @@ def without_unmoved(comparison: Comparison) -> Comparison:
     )
 
 
-def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = None) -> Earlier:
+def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = None) -> EarlierRuns:
     """Read the last runs that began before this one. `history` names any that is unreadable.
 
     `entries` are the folder's, where the caller has listed them already.
@@ -86,7 +86,7 @@ def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = Non
     default_branch = run.about.default_branch or default_branch_of(before)
     on_main_line = {entry.name for entry in main_line(before, default_branch)}
     runs = [other for other in read_briefly(folder.place, before) if isinstance(other, Run)]
-    return Earlier(
+    return EarlierRuns(
         runs, [other for other in runs if other.path and other.path.name in on_main_line]
     )
 

@@ -63,7 +63,7 @@ class Plan(NamedTuple):
         return Plan(changed[self.default], {row: changed[old] for row, old in self.by_row.items()})
 
 
-class Ready(NamedTuple):
+class PreparedPairs(NamedTuple):
     pairs: Pairs
     read: set[str] | None  # the files that the old sides read of their checkouts, if that is known
 
@@ -107,7 +107,7 @@ class Pairing:
             raise NoTime(f"Pairs would take {needed} or more, beyond the budget.")
 
     @contextmanager
-    def ready(self, plan: Plan, unsure: Sequence[Verdict] = ()) -> Iterator[Ready]:
+    def ready(self, plan: Plan, unsure: Sequence[Verdict] = ()) -> Iterator[PreparedPairs]:
         """Check out, set up and try every side. After repeats, only the `unsure` need pairs."""
         context = self.context
         sides = plan.sides
@@ -143,7 +143,7 @@ class Pairing:
             pairs = self._pairs(run, olds, new, side_of)
             if self.alone:
                 pairs.follow(self.alone, unsure, selections)
-            yield Ready(pairs, read)
+            yield PreparedPairs(pairs, read)
 
     def of_two_commits(
         self, old: OldCode, revision: str, judge: Callable[[Run], Comparison]

@@ -46,7 +46,7 @@ from agmo_bench.vault.rewrite.note import put_on_record, rewrite
 from agmo_bench.vault.sources import sources_in
 
 
-class Request(NamedTuple):
+class PromotionRequest(NamedTuple):
     """What update-baseline was asked for."""
 
     reference: str | None = None
@@ -67,7 +67,7 @@ class Promotion:
     reason: str | None
 
 
-def plan_promotion(request: Request, context: Context) -> Promotion:
+def plan_promotion(request: PromotionRequest, context: Context) -> Promotion:
     reference = request.reference
     globs = request.globs
     place = context.place
@@ -162,7 +162,7 @@ def _is_an_undo(run: Run) -> bool:
 
 
 def _named_as_the_rows(
-    run: Run, old: Baseline | None, text: str, request: Request, context: Context
+    run: Run, old: Baseline | None, text: str, request: PromotionRequest, context: Context
 ) -> tuple[Run, dict[str, str]]:
     """The run under the names that the rows will have, and the rows that are to be renamed."""
     if old and not _is_an_undo(run):  # an undo brings back the rows as they were
@@ -201,7 +201,7 @@ def _with_renames(old: Baseline, renames: Mapping[str, str]) -> Baseline:
     return renamed(replace(old, metrics=metrics, sources=sources, readout=readout), renames)
 
 
-def _arguments(request: Request, source: Path, context: Context) -> list[str]:
+def _arguments(request: PromotionRequest, source: Path, context: Context) -> list[str]:
     """List the arguments that would make the same promotion again."""
     arguments = [request.reference or source.stem]
     if context.place.name:
@@ -276,7 +276,7 @@ def _rows_that_go(text: str, path: Path, run: Run, globs: Sequence[str]) -> set[
 
 
 def _require_same_host_and_branch(
-    run: Run, source: Path, request: Request, context: Context
+    run: Run, source: Path, request: PromotionRequest, context: Context
 ) -> None:
     branch = (
         git.checkout(context.top, context.place.vault / context.place.project).branch

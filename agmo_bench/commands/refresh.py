@@ -30,7 +30,7 @@ from agmo_bench.vault.rewrite.note import rewrite
 _RECENT = 50
 
 
-class Seen(NamedTuple):
+class RefreshedRun(NamedTuple):
     """A run that a pass looked at. `comparison.run` is the note as it was before."""
 
     comparison: Comparison
@@ -44,7 +44,7 @@ class Refresher:
         self.dry_run = dry_run
         self.versions: dict[str, tuple[int, ...]] | None = None  # of the notes, at the last pass
 
-    def refresh(self) -> list[Seen]:
+    def refresh(self) -> list[RefreshedRun]:
         self.listener.warn(*self.folder.warnings())
         with files.locked(self.folder.path):
             baseline = load_baseline(self.folder)
@@ -81,7 +81,7 @@ class Refresher:
 
     def _look_at(
         self, path: Path, baseline: Baseline | NoteError | None, is_latest: bool
-    ) -> list[Seen]:
+    ) -> list[RefreshedRun]:
         was = files.read_bytes(path)
         old = files.decode(path, was)
         run = parse_run(old, path)
@@ -93,7 +93,7 @@ class Refresher:
         earlier = earlier_runs(run, self.folder) if is_shown else NO_EARLIER_RUNS
         comparison = judge_run(run, against, earlier=earlier)
         if not due:
-            return [Seen(comparison, False)] if comparison.status == run.status else []
+            return [RefreshedRun(comparison, False)] if comparison.status == run.status else []
         judgement = judgement_of(comparison, against)
         if isinstance(against, NoteError) and run.judgement:
             judgement = judgement._replace(baseline=run.judgement.baseline)
@@ -106,7 +106,7 @@ class Refresher:
         rewritten = text != old and (
             self.dry_run or self._replace(path, was, text, page.attachments)
         )
-        return [Seen(comparison, rewritten)] if rewritten or text == old else []
+        return [RefreshedRun(comparison, rewritten)] if rewritten or text == old else []
 
     def _replace(self, path: Path, was: bytes, text: str, charts: Mapping[str, bytes]) -> bool:
         """The new chart is there before the note shows it, and the one that no note shows goes afterwards."""

@@ -21,7 +21,7 @@ from agmo_bench.commands.save import Draft, raw_output, save_run
 from agmo_bench.commands.settle import Settler
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
-from agmo_bench.judge.usual import Earlier
+from agmo_bench.judge.usual import EarlierRuns
 from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
 from agmo_bench.measure.once import Measurement, Side, like_the_baseline, set_up
@@ -82,7 +82,7 @@ def _measure(
     run: Run,
     options: Options,
     baseline: Baseline | NoteError | None,
-    earlier: Earlier,
+    earlier: EarlierRuns,
     context: Context,
 ) -> tuple[Run, Measurement]:
     benchmark = options.benchmark

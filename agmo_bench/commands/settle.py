@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from agmo_bench.commands.judge import judge_run, names_in
 from agmo_bench.errors import BenchError, NoteError, describe, listed
 from agmo_bench.judge.samples import FEWEST_RUNS
-from agmo_bench.judge.usual import Earlier
+from agmo_bench.judge.usual import EarlierRuns
 from agmo_bench.measure.loop import Stop
 from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.repeats import Repeats
@@ -34,7 +34,7 @@ class Settler:
         repeats: Repeats,
         baseline: Baseline | NoteError | None,
         threshold: Decimal | None,
-        earlier: Earlier,
+        earlier: EarlierRuns,
         setup_seconds: float,
     ) -> None:
         self.repeats = repeats

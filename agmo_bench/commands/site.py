@@ -16,7 +16,7 @@ from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, listed
 from agmo_bench.model import Comparison, Run
 from agmo_bench.report.site.files import site_files
-from agmo_bench.report.site.layout import Benchmark, File, Flame
+from agmo_bench.report.site.layout import File, Flame, PublishedBenchmark
 from agmo_bench.report.site.public import is_only_a_drawing, public_comparison
 from agmo_bench.report.trends import Overview
 from agmo_bench.vault import files
@@ -73,7 +73,9 @@ def _is_retired(folder: Folder) -> bool:
     return False
 
 
-def _benchmarks(context: Context, last: int | None, since: date | None) -> Iterator[Benchmark]:
+def _benchmarks(
+    context: Context, last: int | None, since: date | None
+) -> Iterator[PublishedBenchmark]:
     own = context.folder
     named = [] if context.place.name else [one for one in own.named() if not _is_retired(one)]
     for folder in (own, *named):
@@ -84,7 +86,9 @@ def _benchmarks(context: Context, last: int | None, since: date | None) -> Itera
         promoted = {baseline.source for baseline in judged.baselines.values()}
         if overview.comparison:
             overview = replace(overview, comparison=public_comparison(overview.comparison))
-        yield Benchmark(folder.place.name, overview, promoted, list(_flames(folder)), judged)
+        yield PublishedBenchmark(
+            folder.place.name, overview, promoted, list(_flames(folder)), judged
+        )
 
 
 def _written_before(output: Path) -> set[str]:

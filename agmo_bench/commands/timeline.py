@@ -18,7 +18,7 @@ from agmo_bench.model import Run
 from agmo_bench.system import commits
 
 
-class Facts(NamedTuple):
+class CommitFacts(NamedTuple):
     """Of a commit. An older note lacks them, and a tag is often made after the run."""
 
     date: str
@@ -26,14 +26,14 @@ class Facts(NamedTuple):
     tag: str | None
 
 
-class Learned(NamedTuple):
+class RepositoryFacts(NamedTuple):
     default_branch: str = ""
-    commits: Mapping[str, Facts] = {}
+    commits: Mapping[str, CommitFacts] = {}
 
 
 class Timeline(NamedTuple):
     entries: Sequence[Entry]
-    learned: Learned
+    learned: RepositoryFacts
     experiments: Collection[str]  # by their notes' names
 
     def main_line(self, among: Sequence[Entry] | None = None) -> list[Entry]:
@@ -49,7 +49,7 @@ class Timeline(NamedTuple):
             if entry.branch == name or (is_default and entry.branch in (None, entry.default_branch))
         ]
 
-    def beyond_the_notes(self, shown: Sequence[Entry]) -> Learned:
+    def beyond_the_notes(self, shown: Sequence[Entry]) -> RepositoryFacts:
         """What another reader needs, besides the notes, to show these same runs."""
         facts = self.learned.commits
         dated = recorded_dates(self.entries)
@@ -66,7 +66,7 @@ class Timeline(NamedTuple):
         needed = {e.commit for e in self.entries if e.started >= earliest and e.commit not in dated}
         needed |= {e.commit for e in shown if e.name in known and known[e.name].tag and not e.tag}
         is_recorded = default_branch_of(sorted(self.entries, key=lambda entry: entry.started))
-        return Learned(
+        return RepositoryFacts(
             "" if is_recorded else self.learned.default_branch,
             {commit: facts[commit] for commit in sorted(facts) if commit in needed},
         )
@@ -83,12 +83,12 @@ class Timeline(NamedTuple):
         )
 
 
-def _timestamp(facts: Facts) -> float:
+def _timestamp(facts: CommitFacts) -> float:
     return datetime.fromisoformat(facts.date).timestamp()
 
 
 def timeline_of(
-    context: Context, before: Learned | None = None, most_asked: int | None = None
+    context: Context, before: RepositoryFacts | None = None, most_asked: int | None = None
 ) -> Timeline:
     """Put a folder's runs in the order of the code.
 
@@ -96,7 +96,7 @@ def timeline_of(
     measured last.
     """
     index = context.folder.index()
-    before = before or Learned()
+    before = before or RepositoryFacts()
     known = dict(before.commits)
     default = default_branch_of(index) or before.default_branch
     ids = list(dict.fromkeys(entry.commit for entry in reversed(index) if entry.commit))[
@@ -109,9 +109,9 @@ def timeline_of(
                 tag = (given in known and known[given].tag) or max(
                     commit.tags, key=len, default=None
                 )
-                facts = Facts(commit.date.isoformat(), commit.subject, tag)
+                facts = CommitFacts(commit.date.isoformat(), commit.subject, tag)
                 known[given] = context.secrets.masked(facts)
         default = default or (commits.default_branch(context.top) if found else "")
     dates = {commit: _timestamp(facts) for commit, facts in known.items()}
     in_order = in_code_order(index, dates | recorded_dates(index))
-    return Timeline(in_order, Learned(default, known), experiments_among(index))
+    return Timeline(in_order, RepositoryFacts(default, known), experiments_among(index))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agmo_bench.commands.dashboard import refresh_dashboard
-from agmo_bench.commands.refresh import Refresher, Seen
+from agmo_bench.commands.refresh import RefreshedRun, Refresher
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison
@@ -21,7 +21,7 @@ _NOTIFIER_TIMEOUT = 30
 
 
 @dataclass
-class Watcher:
+class VaultWatcher:
     context: Context
     whole_vault: bool
     dry_run: bool = False
@@ -47,12 +47,12 @@ class Watcher:
         self._pass(self.project_folders())
 
     def forever(self, poll: bool) -> None:
-        from agmo_bench.commands.file_changes import Changes
+        from agmo_bench.commands.file_changes import VaultChanges
 
         poll = poll or is_on_windows_side(
             self.context.place.vault
         )  # WSL passes on no events from there
-        for folders in Changes(self.project_folders, poll, self.context.listener):
+        for folders in VaultChanges(self.project_folders, poll, self.context.listener):
             self._pass(folders)
 
     def _pass(self, project_folders: list[Path]) -> None:
@@ -91,7 +91,7 @@ class Watcher:
             for one in seen:
                 self._tell(one, folder.place)
 
-    def _tell(self, seen: Seen, place: Place) -> None:
+    def _tell(self, seen: RefreshedRun, place: Place) -> None:
         """Report a verdict if it is news.
 
         A verdict is news when we wrote it, or when it arrived while we were watching.

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 
-from agmo_bench.extract.guidance import Extraction, Kept, LeftOut, Mark
+from agmo_bench.extract.guidance import Extraction, KeptNumber, LeftOut, Mark
 from agmo_bench.extract.page import MAX_LINE
 from agmo_bench.extract.tokens import ID, TIMESTAMP
 from agmo_bench.units import NUMBER, parse_number, scan_amount
 
 _NUMBER = re.compile(rf"(?<![^\W_])(?<!\d\.){NUMBER}")
-_Waiting = dict[Decimal | None, list[Kept | LeftOut]]
+_Waiting = dict[Decimal | None, list[KeptNumber | LeftOut]]
 
 
 def marked_lines(found: Extraction) -> Iterator[tuple[str, list[Mark]]]:
@@ -19,8 +19,8 @@ def marked_lines(found: Extraction) -> Iterator[tuple[str, list[Mark]]]:
 
     A figure is looked for from its line on, since one in JSON knows only where its document starts.
     """
-    starting: dict[int, list[Kept | LeftOut]] = defaultdict(list)
-    figures: list[Kept | LeftOut] = [*found.kept, *found.left_out]
+    starting: dict[int, list[KeptNumber | LeftOut]] = defaultdict(list)
+    figures: list[KeptNumber | LeftOut] = [*found.kept, *found.left_out]
     for figure in figures:
         starting[figure.line - 1].append(figure)
     waiting: _Waiting = defaultdict(list)
@@ -52,7 +52,7 @@ def _mark(line: str, number: re.Match[str], waiting: _Waiting) -> Mark:
             return Mark(
                 start,
                 stop,
-                "metric" if isinstance(figure, Kept) else figure.role,
+                "metric" if isinstance(figure, KeptNumber) else figure.role,
                 figure.reason,
                 figure.name,
             )

@@ -33,7 +33,7 @@ _RESULT = Role.FAULT | Role.QUALITY | Role.MEMORY | Role.STATISTIC | Role.RATE
 _WORK = Role.ITERATIONS | Role.COUNT | Role.ID | Role.MACHINE | Role.PARAMETER | Role.OPTION
 
 
-class Rule(NamedTuple):
+class ClassifierRule(NamedTuple):
     name: str
     kind: Kind
     fits: Callable[[Figure, Neighbours], bool]
@@ -232,43 +232,49 @@ def _is_offered_as_a_result(figure: Figure, around: Neighbours) -> bool:
 
 
 RULES = (
-    Rule("named by a reader or a pattern", "metric", lambda figure, _: figure.place == "given"),
-    Rule(
+    ClassifierRule(
+        "named by a reader or a pattern", "metric", lambda figure, _: figure.place == "given"
+    ),
+    ClassifierRule(
         "not among the tool's headline figures",
         "incidental",
         lambda figure, _: figure.place == "spare",
     ),
-    Rule("a date or a time of day", "incidental", _is_a_moment),
-    Rule(
+    ClassifierRule("a date or a time of day", "incidental", _is_a_moment),
+    ClassifierRule(
         "on a line of chatter",
         "incidental",
         lambda figure, around: is_chatter(around.page.lines[figure.line]),
     ),
-    Rule("a warm-up", "incidental", _is_a_warm_up),
-    Rule("a spread", "spread", _is_a_spread),
-    Rule("a comparison", "incidental", _is_a_comparison),
-    Rule("describes the setup", "setting", _describes_the_setup),
-    Rule("a limit or a parameter", "setting", _is_set_beforehand),
-    Rule("a count or an id", "incidental", _counts_work, is_a_guess=True),
-    Rule("an extreme or a rare percentile beside a centre", "spread", _is_beside_its_centre),
-    Rule(
+    ClassifierRule("a warm-up", "incidental", _is_a_warm_up),
+    ClassifierRule("a spread", "spread", _is_a_spread),
+    ClassifierRule("a comparison", "incidental", _is_a_comparison),
+    ClassifierRule("describes the setup", "setting", _describes_the_setup),
+    ClassifierRule("a limit or a parameter", "setting", _is_set_beforehand),
+    ClassifierRule("a count or an id", "incidental", _counts_work, is_a_guess=True),
+    ClassifierRule(
+        "an extreme or a rare percentile beside a centre", "spread", _is_beside_its_centre
+    ),
+    ClassifierRule(
         "a sample of a printed summary",
         "incidental",
         lambda figure, around: around.is_summed_up(figure),
     ),
-    Rule(
+    ClassifierRule(
         "a negligible part of a printed total",
         "incidental",
         lambda figure, around: around.is_negligible(figure),
         is_a_guess=True,
     ),
-    Rule("has a unit or a direction", "metric", _says_what_it_measures),
-    Rule("offered as a result", "metric", _is_offered_as_a_result),
-    Rule("nothing says what it measures", "incidental", lambda _, __: True, is_a_guess=True),
+    ClassifierRule("has a unit or a direction", "metric", _says_what_it_measures),
+    ClassifierRule("offered as a result", "metric", _is_offered_as_a_result),
+    ClassifierRule(
+        "nothing says what it measures", "incidental", lambda _, __: True, is_a_guess=True
+    ),
 )
 
 
-def classify(figures: Sequence[Figure], page: Page) -> list[Rule]:
+def classify(figures: Sequence[Figure], page: Page) -> list[ClassifierRule]:
     around = Neighbours(figures, page)
     return [
         _settled(figure, next(rule for rule in RULES if rule.fits(figure, around)))
@@ -276,7 +282,7 @@ def classify(figures: Sequence[Figure], page: Page) -> list[Rule]:
     ]
 
 
-def _settled(figure: Figure, rule: Rule) -> Rule:
+def _settled(figure: Figure, rule: ClassifierRule) -> ClassifierRule:
     """Make a setting incidental unless it stays the same from run to run, as it is compared with
     the baseline's.
     """

@@ -22,7 +22,7 @@ _GO_HEAD = re.compile(r"func (?:\((?:\w+ )?\*?(\w+)[^)]*\) )?(\w+)")
 _LONGEST_LINE = 300  # of a head; the rest of a minified line says nothing
 
 
-class Definition(NamedTuple):
+class FunctionDefinition(NamedTuple):
     name: str
     lines: range  # from 0; empty where they are not known
 
@@ -31,14 +31,14 @@ def _depth(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-class Code:
+class SourceFile:
     """One source file. Python is parsed, and any other language is read by its indentation."""
 
     def __init__(self, text: str, suffix: str) -> None:
         self.lines = text.split("\n")
         self._suffix = suffix
 
-    def function_at(self, line: int, name: str) -> Definition:
+    def function_at(self, line: int, name: str) -> FunctionDefinition:
         """Find the function around a line.
 
         `line` is from 1, and `name` is what a profiler called the function.
@@ -47,7 +47,7 @@ class Code:
         last = name.rpartition(".")[2]  # Python's may have its class in front
         is_nameless = bool(_NAMELESS.fullmatch(last))
         if not 0 < line <= len(self.lines):
-            return Definition(name or TOP_LEVEL, range(0))
+            return FunctionDefinition(name or TOP_LEVEL, range(0))
         if self._suffix == ".go":
             found = list(self._go_function(line - 1))
         elif self._suffix == ".py":
@@ -59,10 +59,12 @@ class Code:
             found = [one for one in around if is_nameless or one.name.rpartition(".")[2] == last]
         else:
             found = list(self._by_indentation(line - 1, name))
-        return found[-1] if found else Definition(TOP_LEVEL if is_nameless else name, range(0))
+        return (
+            found[-1] if found else FunctionDefinition(TOP_LEVEL if is_nameless else name, range(0))
+        )
 
     @cached_property
-    def _python_functions(self) -> list[Definition]:
+    def _python_functions(self) -> list[FunctionDefinition]:
         """List the functions of a Python file, each before those inside it."""
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -97,13 +99,13 @@ class Code:
                 return range(head, index + 1 if line.lstrip().startswith(("}", "end")) else stop)
         return range(head, stop)
 
-    def _go_function(self, index: int) -> Iterator[Definition]:
+    def _go_function(self, index: int) -> Iterator[FunctionDefinition]:
         """Named from the source, as debug information may not name one that was inlined."""
         head = self._heads(index)[-1]
         if found := _GO_HEAD.match(self.lines[head]):
-            yield Definition(".".join(filter(None, found.groups())), self._block(head))
+            yield FunctionDefinition(".".join(filter(None, found.groups())), self._block(head))
 
-    def _by_indentation(self, index: int, name: str) -> Iterator[Definition]:
+    def _by_indentation(self, index: int, name: str) -> Iterator[FunctionDefinition]:
         """Yield the functions that fit a line, the best last.
 
         A line inside a function may call it, too.
@@ -119,14 +121,16 @@ class Code:
             else:
                 continue
             is_method = classes and re.fullmatch(r"[\w$]+", own) and own != classes[0]
-            yield Definition(f"{classes[0]}.{own}" if is_method else own, self._block(head))
+            yield FunctionDefinition(f"{classes[0]}.{own}" if is_method else own, self._block(head))
 
 
-def _defined_in(node: ast.AST, prefix: str) -> Iterator[Definition]:
+def _defined_in(node: ast.AST, prefix: str) -> Iterator[FunctionDefinition]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
             first = min(part.lineno for part in (child, *child.decorator_list))
-            yield Definition(prefix + child.name, range(first - 1, child.end_lineno or first))
+            yield FunctionDefinition(
+                prefix + child.name, range(first - 1, child.end_lineno or first)
+            )
         is_scope = isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
         yield from _defined_in(
             child, f"{prefix}{getattr(child, 'name', '')}." if is_scope else prefix

@@ -20,7 +20,7 @@ class LeftOut(NamedTuple):
     is_in_doubt: bool = False  # it may be a result all the same
 
 
-class Kept(NamedTuple):
+class KeptNumber(NamedTuple):
     """A number that is a metric, or one sample of it."""
 
     name: str
@@ -45,7 +45,7 @@ class Extraction(NamedTuple):
     warnings: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     lines: Sequence[str] = ()  # the output as a terminal would show it, which line numbers refer to
-    kept: tuple[Kept, ...] = ()
+    kept: tuple[KeptNumber, ...] = ()
     tools_lines: bytes = b""  # 1 for each line that a tool's reader has dealt with
 
     def is_a_tools_line(self, index: int) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from agmo_bench.extract.guidance import Extraction, Kept, LeftOut
+from agmo_bench.extract.guidance import Extraction, KeptNumber, LeftOut
 from agmo_bench.extract.layout.prefixes import is_chatter, without_counter, without_prefix
 from agmo_bench.extract.lexicon import Role, ends_in, has_word, says, says_only
 from agmo_bench.extract.page import MAX_LINE
@@ -35,7 +35,7 @@ _ASIDE_BEFORE = re.compile(r"(?:±|\+/?-|σ)[ =:(]*$|\d[x×%]? ?\( *$")
 Position = tuple[int, int]  # a line of the first output, and a number's place among that line's
 
 
-class Difference(NamedTuple):
+class MovedNumber(NamedTuple):
     """A number that is not as it is in the first output, and has no verdict of its own."""
 
     label: str
@@ -105,8 +105,8 @@ class _Account:
 
     def __init__(self, found: Extraction) -> None:
         self.pool_sizes = Counter(figure.name for figure in found.kept)
-        self._by_value: dict[Decimal, list[Kept | LeftOut]] = defaultdict(list)
-        figures: list[Kept | LeftOut] = [*found.kept, *found.left_out]
+        self._by_value: dict[Decimal, list[KeptNumber | LeftOut]] = defaultdict(list)
+        figures: list[KeptNumber | LeftOut] = [*found.kept, *found.left_out]
         self._lines = sorted({figure.line for figure in figures})
         self._names: dict[int, str] = defaultdict(str)
         for metric in found.kept:
@@ -118,7 +118,7 @@ class _Account:
         """Whether a number is part of a metric's name, whose change the judge sees."""
         return amount.digits in re.findall(r"\d+(?:[.,]\d+)*", self._names[line])
 
-    def figures(self, amount: Amount, line: int) -> list[Kept | LeftOut]:
+    def figures(self, amount: Amount, line: int) -> list[KeptNumber | LeftOut]:
         """Find the figures that a number may be. One in JSON knows only where its document starts."""
         start = self._lines[max(bisect_right(self._lines, line) - 1, 0)] if self._lines else 0
         # The reader may have settled a separator the other way.
@@ -149,7 +149,7 @@ class Net:
     def __init__(self, lines: Sequence[str]) -> None:
         self._pieces = _pieces(lines)
 
-    def differences(self, found: Extraction) -> dict[Position, Difference]:
+    def differences(self, found: Extraction) -> dict[Position, MovedNumber]:
         """List the numbers of another output that differ, but for metrics and exempt numbers."""
         old = dict(enumerate(self._pieces))
         new = dict(enumerate(_pieces(found.lines))) if old else {}
@@ -168,7 +168,7 @@ class Net:
 
 def _differences_in(
     old_text: str, piece: _Piece, account: _Account
-) -> Iterator[tuple[int, Difference]]:
+) -> Iterator[tuple[int, MovedNumber]]:
     text = _comparable_text(piece.text)
     old = parsed_line(_comparable_text(old_text))
     new = parsed_line(text)
@@ -183,7 +183,7 @@ def _differences_in(
             continue
         before = text[: new.starts[column]]
         figures = account.figures(now, piece.line + 1)
-        kept = [figure for figure in figures if isinstance(figure, Kept)]
+        kept = [figure for figure in figures if isinstance(figure, KeptNumber)]
         left_out = [figure for figure in figures if isinstance(figure, LeftOut)]
         pooled_in = ""
         if kept:
@@ -203,7 +203,7 @@ def _differences_in(
                 continue
             if _is_exempt_by_its_words(label, now):
                 continue
-        yield column, Difference(label, then, value, now.value, piece.line + 1, texts, pooled_in)
+        yield column, MovedNumber(label, then, value, now.value, piece.line + 1, texts, pooled_in)
 
 
 def _shown(line: str) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from agmo_bench.extract.guidance import Extraction, Kept, LeftOut
+from agmo_bench.extract.guidance import Extraction, KeptNumber, LeftOut
 from agmo_bench.model import Metric
 
 _START = "[agmo-bench: "
@@ -57,7 +57,7 @@ def merged(parts: Mapping[str, Extraction]) -> Extraction:
     """Make one extraction of the parts', with their labels in front of their names."""
     metrics: list[Metric] = []
     left_out: list[LeftOut] = []
-    kept: list[Kept] = []
+    kept: list[KeptNumber] = []
     lines: list[str] = []
     tools_lines = b""
     for label, part in parts.items():

@@ -7,10 +7,10 @@ from itertools import chain
 
 from agmo_bench.errors import WrongUsage
 from agmo_bench.extract import parts, patterns, tools
-from agmo_bench.extract.classify import Rule, classify
+from agmo_bench.extract.classify import ClassifierRule, classify
 from agmo_bench.extract.collect import named, to_metric
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.guidance import Extraction, Guidance, Kept, LeftOut
+from agmo_bench.extract.guidance import Extraction, Guidance, KeptNumber, LeftOut
 from agmo_bench.extract.layout import lines, logs, prometheus
 from agmo_bench.extract.layout.headings import with_headings
 from agmo_bench.extract.page import MAX_LINE, MAX_METRICS, Page, too_many_metrics
@@ -55,7 +55,7 @@ def _in_documents(page: Page, present: Sequence[tools.Tool], by_shape: bool) -> 
     """Read the JSON. A tool's reader has the first try at each document."""
     from agmo_bench.extract.layout import documents, objects
 
-    unknown = objects.Reader(page)
+    unknown = objects.JsonWalker(page)
     paths = [(tool.name, tool.document) for tool in present]
     for document in documents.find_documents(page):
         if known := next(_by_tools(paths, document), None):
@@ -216,7 +216,7 @@ def _extracted(page: Page, guidance: Guidance, expected: frozenset[str]) -> Extr
     metrics = tuple(to_metric(name, group, page) for name, group in groups.items())
     rules = {id(figure): rule.name for figure, (_, rule) in zip(results, found, strict=True)}
     kept = tuple(
-        Kept(name, figure.line + 1, rules[id(figure)], figure.amount, figure.reader in SHAPES)
+        KeptNumber(name, figure.line + 1, rules[id(figure)], figure.amount, figure.reader in SHAPES)
         for name, group in groups.items()
         for figure in group
     )
@@ -242,13 +242,13 @@ def _unread(page: Page) -> Iterable[str]:
 
 
 def _with_expected(
-    judged: list[tuple[Figure, Rule]], expected: frozenset[str]
-) -> list[tuple[Figure, Rule]]:
+    judged: list[tuple[Figure, ClassifierRule]], expected: frozenset[str]
+) -> list[tuple[Figure, ClassifierRule]]:
     """What the baseline tracks stays a metric, so that a close call cannot make it come and go."""
     wanted = set(map(loose, expected)) - set(
         map(loose, {figure.name for figure, rule in judged if rule.kind == "metric"})
     )
-    tracked = Rule("the baseline has a row for it", "metric", lambda _, __: True)
+    tracked = ClassifierRule("the baseline has a row for it", "metric", lambda _, __: True)
     return [
         (figure, tracked if wanted and loose(figure.name) in wanted else rule)
         for figure, rule in judged

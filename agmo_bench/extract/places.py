@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from agmo_bench.model import Spot
+from agmo_bench.model import FigureLocation
 from agmo_bench.units import Amount, kind_of, scan_amount
 from agmo_bench.units.numbers import is_whole
 
@@ -136,7 +136,7 @@ class _Around(NamedTuple):
         return list(enumerate(map(_key, (*self.ahead, *self.others))))
 
 
-def _around(lines: Sequence[str], index: int, spot: Spot) -> _Around:
+def _around(lines: Sequence[str], index: int, spot: FigureLocation) -> _Around:
     above = list(islice(_headings(lines, index, spot.counted_headings), spot.depth))
     section = (tuple(line.wording for line in above), tuple(_parents(lines, index)))
     own = parsed_line(lines[index]).amounts
@@ -156,19 +156,24 @@ def _worded_alike(lines: Sequence[str], wording: str) -> list[int]:
 
 
 def _telling(
-    keys: Iterable[_Key], rivals: list[int], keys_of: Mapping[int, set[_Key]]
+    keys: Iterable[_Key], similar_lines: list[int], keys_of: Mapping[int, set[_Key]]
 ) -> tuple[list[_Key], list[int]]:
-    """The keys that rule out some rival, and the rivals that are left. Any other number may be a measured one."""
+    """Find the keys that rule out some of the similar lines, and the lines that are left.
+
+    Any other number may be a measured one.
+    """
     telling = []
     for key in keys:
-        same = [index for index in rivals if key in keys_of[index]]
-        if len(same) < len(rivals):
+        same = [index for index in similar_lines if key in keys_of[index]]
+        if len(same) < len(similar_lines):
             telling.append(key)
-            rivals = same
-    return telling, rivals
+            similar_lines = same
+    return telling, similar_lines
 
 
-def _narrowed(lines: Sequence[str], number: Number, spot: Spot, alike: list[int]) -> Spot:
+def _narrowed(
+    lines: Sequence[str], number: Number, spot: FigureLocation, alike: list[int]
+) -> FigureLocation:
     around = {index: _around(lines, index, spot) for index in alike}
     own = around[number.line]
     keys_of = {index: set(around[index].keys()) for index in alike}
@@ -178,23 +183,23 @@ def _narrowed(lines: Sequence[str], number: Number, spot: Spot, alike: list[int]
     counts = [key for key, amount in ahead if _is_count(amount)]
     shared = [key for key in counts if all(key in keys for keys in keys_of.values())]
     # Counts in front of the figure go before its heading, which may be a stray line of a log.
-    first, rivals = _telling(counts, alike, keys_of)
-    rivals = [index for index in rivals if around[index].section == own.section]
+    first, similar_lines = _telling(counts, alike, keys_of)
+    similar_lines = [index for index in similar_lines if around[index].section == own.section]
     fractions = [key for key, amount in ahead if kind_of(amount.unit) in ("number", "percent")]
-    more, rivals = _telling(
-        [*fractions, *(key for key, amount in others if _is_count(amount))], rivals, keys_of
+    more, similar_lines = _telling(
+        [*fractions, *(key for key, amount in others if _is_count(amount))], similar_lines, keys_of
     )
     return spot._replace(
         headings=own.section[0],
         parents=own.section[1],
         keys=(*shared, *first, *more),
         is_alone=len(alike) == 1,
-        nth=rivals.index(number.line),
-        of=len(rivals),
+        nth=similar_lines.index(number.line),
+        of=len(similar_lines),
     )
 
 
-def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
+def spot_of(lines: Sequence[str], number: Number) -> FigureLocation | None:
     """Describe where a number stands, with as few headings as tell it from like lines.
 
     None in a log.
@@ -202,7 +207,7 @@ def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
     wording = parsed_line(lines[number.line]).wording
     alike = _worded_alike(lines, wording)
     spots = []
-    plain = Spot(unit=number.amount.unit, wording=wording, column=number.column)
+    plain = FigureLocation(unit=number.amount.unit, wording=wording, column=number.column)
     for with_counts in (False, True) if alike else ():
         for depth in range(1, _MOST_HEADINGS + 1):
             spots.append(
@@ -215,13 +220,13 @@ def spot_of(lines: Sequence[str], number: Number) -> Spot | None:
     return min(spots, key=lambda spot: spot.of, default=None)
 
 
-def spot_of_all(lines: Sequence[str], numbers: Sequence[Number]) -> Spot | None:
+def spot_of_all(lines: Sequence[str], numbers: Sequence[Number]) -> FigureLocation | None:
     """Describe where repeats stand, if they are all the lines of one wording.
 
     Their number may change.
     """
     first = numbers[0]
-    spot = Spot(
+    spot = FigureLocation(
         unit=first.amount.unit,
         wording=parsed_line(lines[first.line]).wording,
         column=first.column,
@@ -230,7 +235,7 @@ def spot_of_all(lines: Sequence[str], numbers: Sequence[Number]) -> Spot | None:
     return spot if numbers_at(lines, spot)[0] == sorted(numbers) else None
 
 
-def numbers_at(lines: Sequence[str], spot: Spot) -> tuple[list[Number], bool]:
+def numbers_at(lines: Sequence[str], spot: FigureLocation) -> tuple[list[Number], bool]:
     """The number that stands there now, if any, and whether a count in its line or heading has changed."""
     alike = [
         i

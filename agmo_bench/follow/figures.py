@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agmo_bench.extract.guidance import Extraction
 from agmo_bench.extract.places import Number, numbers_at, numbers_like, spot_of
 from agmo_bench.masking import Secrets
-from agmo_bench.model import Metric, Position, Spot
+from agmo_bench.model import FigureLocation, Metric, Position
 from agmo_bench.rows.matching import alone_in_wording, without_counts
 from agmo_bench.units import Amount, comparable, convert, median
 from agmo_bench.units.amounts import storable_unit
@@ -16,7 +16,7 @@ from agmo_bench.units.amounts import storable_unit
 _MOST_SHOWN = 120
 
 
-class Found(NamedTuple):
+class FoundFigure(NamedTuple):
     metric: Metric  # under the reader's name, if it has one
     count_changed: bool = False
 
@@ -83,13 +83,13 @@ class Figures:
         ]
         return numbers[0]._replace(line=line) if len(numbers) == 1 and not figure.samples else None
 
-    def spot_in_line(self, figure: Metric) -> Spot | None:
+    def spot_in_line(self, figure: Metric) -> FigureLocation | None:
         """Describe where a figure stands, whatever it is called."""
         number = self.number_of(figure)
         spot = spot_of(self.lines, number) if number else None
         return spot._replace(read_as=figure.unit) if spot and spot.unit != figure.unit else spot
 
-    def at(self, position: Position) -> Found | None:
+    def at(self, position: Position) -> FoundFigure | None:
         """Find the figure at a position. A median of several figures needs them all."""
         parts = [found for spot in position.spots if (found := self._at(spot))]
         if not parts or len(parts) < len(position.spots):
@@ -102,11 +102,11 @@ class Figures:
         )
         if pooled is None:
             return None
-        return Found(
+        return FoundFigure(
             replace(pooled, better=first.better), any(part.count_changed for part in parts)
         )
 
-    def _at(self, spot: Spot) -> Found | None:
+    def _at(self, spot: FigureLocation) -> FoundFigure | None:
         if spot.name:
             figure = self.metrics.get(spot.name) or self.named.get(spot.name)
             has_changed = figure is None and spot.is_alone
@@ -120,7 +120,7 @@ class Figures:
                 else None
             )
             figure = figure and self._with_its_name(figure)
-        return Found(_as_the_row_reads_it(figure, spot), has_changed) if figure else None
+        return FoundFigure(_as_the_row_reads_it(figure, spot), has_changed) if figure else None
 
     def _with_its_name(self, number: Metric) -> Metric:
         """Give a number the name and direction that a reader gave it, if one took it."""
@@ -132,7 +132,7 @@ class Figures:
         )
 
 
-def _as_the_row_reads_it(figure: Metric, spot: Spot) -> Metric:
+def _as_the_row_reads_it(figure: Metric, spot: FigureLocation) -> Metric:
     """Convert a figure to its row's unit.
 
     A bare 80 that stood for `80 ms` is 1200 where `1.2 s` is printed.

@@ -14,17 +14,17 @@ from agmo_bench.model import (
     READER,
     TIMED,
     Baseline,
+    FigureLocation,
     Metric,
     Position,
-    Spot,
 )
 from agmo_bench.rows.matching import match_names, match_rows
 from agmo_bench.units import comparable, convert, split_bracketed_unit, words_of
 from agmo_bench.vault.folder import Folder
 
 if TYPE_CHECKING:
-    from agmo_bench.follow.figures import Figures, Found
-    from agmo_bench.follow.search import Search
+    from agmo_bench.follow.figures import Figures, FoundFigure
+    from agmo_bench.follow.search import PositionSearch
 
 PRINTED = " (printed)"  # marks a figure whose name is taken
 _MOST_WARNINGS = 10
@@ -50,7 +50,7 @@ class Follower:
         self.rows = {row.name: row for row in baseline.metrics}
         self.positions, self._unrecorded = known_positions(baseline)
         self._is_lazy = is_lazy
-        self._searched: Search | None = None
+        self._searched: PositionSearch | None = None
         self.in_use: dict[str, Position] = {}  # those that have found a figure
         self._told: set[str] = set()
         names = {*baseline.sources, *self.rows, *self._spot_names(self.positions)}
@@ -141,7 +141,7 @@ class Follower:
             found = found._replace(metrics=(*found.metrics, *reread(unwanted).metrics))
         return Figures(found, self.secrets)
 
-    def _followed(self, figures: "Figures", guidance: Guidance) -> dict[str, "Found"]:
+    def _followed(self, figures: "Figures", guidance: Guidance) -> dict[str, "FoundFigure"]:
         wanted = {
             row: position
             for row, position in self.positions.items()
@@ -151,8 +151,8 @@ class Follower:
         return {row: found for row, position in wanted.items() if (found := figures.at(position))}
 
     def _by_their_lines(
-        self, figures: "Figures", followed: Mapping[str, "Found"], guidance: Guidance
-    ) -> dict[str, "Found"]:
+        self, figures: "Figures", followed: Mapping[str, "FoundFigure"], guidance: Guidance
+    ) -> dict[str, "FoundFigure"]:
         """Find the figures of unmatched rows by their lines.
 
         A reader may put a count in a name in one run and leave it out in the next.
@@ -232,7 +232,9 @@ class Follower:
             for m in metrics
             if m.name not in gone
         ]
-        self.in_use |= {name + PRINTED: Position((Spot(name),)) for name in clashing - gone}
+        self.in_use |= {
+            name + PRINTED: Position((FigureLocation(name),)) for name in clashing - gone
+        }
         for row, figure in followed.items():
             better = self.rows[row].better if figure.better == "unknown" else figure.better
             kept.append(replace(figure, name=row, better=better))

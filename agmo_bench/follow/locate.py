@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agmo_bench.errors import listed
 from agmo_bench.extract.places import Number, numbers_like, spot_of, spot_of_all
 from agmo_bench.follow.figures import Figures, values_of
-from agmo_bench.model import Metric, Position, Spot
+from agmo_bench.model import FigureLocation, Metric, Position
 from agmo_bench.report.figures import exact_amount
 from agmo_bench.rows.matching import without_counts
 from agmo_bench.units import Amount, comparable, convert, words_of
@@ -19,7 +19,7 @@ _TELLING_DIGITS = (
 )
 
 
-class Sought(NamedTuple):
+class UnlocatedRow(NamedTuple):
     row: str
     measured: Metric  # the row itself where a person added it
     is_typed: bool
@@ -55,7 +55,7 @@ class Locator:
         self.positions: dict[str, Position] = {}
         self.doubts: dict[str, str] = {}  # by row: what its value fits, to end a sentence
 
-    def locate(self, rows: Sequence[Sought]) -> None:
+    def locate(self, rows: Sequence[UnlocatedRow]) -> None:
         """Rows that are beyond doubt go first, as each may leave only one figure for another."""
         waiting = [row for row in rows if not self._take_repeats(row)]
         while waiting:
@@ -100,7 +100,7 @@ class Locator:
             found.append(_Candidate(figure, _fit(figure, value, unit), number))
         return sorted(found, key=lambda candidate: candidate.figure.line or 0)
 
-    def _fitting(self, row: Sought) -> list[_Candidate]:
+    def _fitting(self, row: UnlocatedRow) -> list[_Candidate]:
         """List the figures that fit a row. After several runs, the output is the last one's."""
         measured = row.measured
         worst = _ONE_IS_BARE if row.is_typed else _OTHER_UNIT
@@ -114,7 +114,7 @@ class Locator:
                 return found
         return []
 
-    def _likeness(self, row: Sought, candidate: _Candidate) -> tuple[int, ...]:
+    def _likeness(self, row: UnlocatedRow, candidate: _Candidate) -> tuple[int, ...]:
         """Score how well a figure fits a row.
 
         Of a row that a reader wrote, more is known: its name came from the output, and its figure
@@ -135,12 +135,12 @@ class Locator:
             -len(named - wanted),
         )
 
-    def _best(self, row: Sought) -> list[_Candidate]:
+    def _best(self, row: UnlocatedRow) -> list[_Candidate]:
         free = [(self._likeness(row, c), c) for c in self._fitting(row) if c.key not in self.taken]
         most = max((likeness for likeness, _ in free), default=())
         return [candidate for likeness, candidate in free if likeness == most]
 
-    def _next_in_order(self, best: dict[Sought, list[_Candidate]]) -> list[Sought]:
+    def _next_in_order(self, best: dict[UnlocatedRow, list[_Candidate]]) -> list[UnlocatedRow]:
         """Pick the row whose turn it is among equal candidates.
 
         A reader wrote its rows in the order of the output. So as many rows as figures, all alike,
@@ -152,7 +152,7 @@ class Locator:
                 return [row]
         return []
 
-    def _take_repeats(self, row: Sought) -> bool:
+    def _take_repeats(self, row: UnlocatedRow) -> bool:
         """Let a row follow the printed samples that it is the median of, and say whether that
         worked.
         """
@@ -190,7 +190,7 @@ class Locator:
         self._take(row, parts)
         return True
 
-    def _take(self, row: Sought, parts: Sequence[_Candidate]) -> None:
+    def _take(self, row: UnlocatedRow, parts: Sequence[_Candidate]) -> None:
         unnamed = [part for part in parts if part.number]
         numbers = [
             number
@@ -211,15 +211,15 @@ class Locator:
         self.taken.update(part.key for part in parts)
         self.positions[row.row] = Position(tuple(spots))
 
-    def _spot(self, candidate: _Candidate) -> Spot | None:
+    def _spot(self, candidate: _Candidate) -> FigureLocation | None:
         if candidate.number:
             return spot_of(self.figures.lines, candidate.number)
         name = candidate.figure.name
-        return Spot(
+        return FigureLocation(
             name, candidate.figure.unit, is_alone=without_counts(name) in self.figures.alone
         )
 
-    def _doubt(self, row: Sought) -> str:
+    def _doubt(self, row: UnlocatedRow) -> str:
         fitting = self._fitting(row)
         free = [candidate for candidate in fitting if candidate.key not in self.taken]
         shown = listed(
@@ -240,7 +240,7 @@ class Locator:
         )
         return f"no number (the nearest without a row: {nearest})" if near else "no number"
 
-    def _unclaimed(self, row: Sought) -> Iterable[Metric]:
+    def _unclaimed(self, row: UnlocatedRow) -> Iterable[Metric]:
         figures = self.figures.named.values()
         return (
             f for f in figures if f.name not in self.taken and comparable(f.unit, row.measured.unit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from agmo_bench.model import Baseline, Metric, Position, Spot
+from agmo_bench.model import Baseline, FigureLocation, Metric, Position
 from agmo_bench.rows.matching import alone_in_wording, match_names, without_counts
 from agmo_bench.units import parse_amount
 
@@ -22,10 +22,10 @@ def measured_for(baseline: Baseline, measured: Mapping[str, Metric]) -> dict[str
     pairs = match_names((row.name for row in baseline.metrics), measured)
     kept = set(pairs.values())
     orphans = [metric for name, metric in measured.items() if name not in kept]
-    strangers = [row for row in baseline.metrics if row.name not in pairs]
-    for value in {(row.value, row.unit) for row in strangers}:
+    unmatched = [row for row in baseline.metrics if row.name not in pairs]
+    for value in {(row.value, row.unit) for row in unmatched}:
         rows, lost = (
-            [m.name for m in side if (m.value, m.unit) == value] for side in (strangers, orphans)
+            [m.name for m in side if (m.value, m.unit) == value] for side in (unmatched, orphans)
         )
         if len(rows) == len(lost):
             pairs |= zip(rows, lost, strict=True)
@@ -41,17 +41,19 @@ def known_positions(baseline: Baseline) -> tuple[dict[str, Position], set[str]]:
         if recorded
         else {}
     )
-    strangers = set(names) - baseline.sources.keys()
-    if strangers:
-        strangers -= match_names(names, baseline.sources).keys() | positions.keys()
-    if not strangers:
+    unmatched = set(names) - baseline.sources.keys()
+    if unmatched:
+        unmatched -= match_names(names, baseline.sources).keys() | positions.keys()
+    if not unmatched:
         return positions, set()
     measured = recorded_values(baseline)
     renamed = {
-        row: was for row, was in measured_for(baseline, measured).items() if row in strangers
+        row: was for row, was in measured_for(baseline, measured).items() if row in unmatched
     }
     alone = alone_in_wording(measured)
     for row, was in renamed.items():
-        by_name = Position((Spot(was.name, was.unit, is_alone=without_counts(was.name) in alone),))
+        by_name = Position(
+            (FigureLocation(was.name, was.unit, is_alone=without_counts(was.name) in alone),)
+        )
         positions[row] = recorded.get(was.name, by_name)._replace(overrides=False)
     return positions, set(renamed)

@@ -8,7 +8,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.follow.figures import Figures
-from agmo_bench.follow.locate import Locator, Sought, is_same
+from agmo_bench.follow.locate import Locator, UnlocatedRow, is_same
 from agmo_bench.follow.rows import measured_for, recorded_values
 from agmo_bench.masking import Secrets
 from agmo_bench.model import READER, TIMED, Baseline, Metric, Position
@@ -16,7 +16,7 @@ from agmo_bench.report.figures import exact_amount
 from agmo_bench.rows.matching import match_names
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.notes import read_run
-from agmo_bench.vault.output import Output, read_output
+from agmo_bench.vault.output import StoredOutput, read_output
 
 _RECENT = 3
 _NO_OUTPUT = (
@@ -25,7 +25,7 @@ _NO_OUTPUT = (
 )
 
 
-class Search(NamedTuple):
+class PositionSearch(NamedTuple):
     positions: Mapping[str, Position] = {}
     doubts: Mapping[str, str] = {}  # warnings, by row
     figures: Figures | None = None  # of the baseline's output
@@ -42,7 +42,7 @@ class Search(NamedTuple):
 
 
 def figures_in(
-    output: Output, guidance: Guidance, names: Collection[str], secrets: Secrets
+    output: StoredOutput, guidance: Guidance, names: Collection[str], secrets: Secrets
 ) -> Figures | None:
     streams = (text.encode(errors="replace") for text in output.streams)
     with suppress(BenchError):  # too many metrics
@@ -53,7 +53,7 @@ def figures_in(
     return None
 
 
-def _evidence(baseline: Baseline, folder: Folder) -> tuple[Output | None, dict[str, Metric]]:
+def _evidence(baseline: Baseline, folder: Folder) -> tuple[StoredOutput | None, dict[str, Metric]]:
     """The output, and what was measured from it. Version 0.1 kept both only in the run that was promoted."""
     assert baseline.path is not None
     output = None if baseline.readout.is_stale else read_output(baseline.path, folder.attachments)
@@ -71,7 +71,7 @@ def _evidence(baseline: Baseline, folder: Folder) -> tuple[Output | None, dict[s
     return output, measured
 
 
-def _stands(figure: Metric, row: Sought, baseline: Baseline) -> bool:
+def _stands(figure: Metric, row: UnlocatedRow, baseline: Baseline) -> bool:
     """Whether a name still means what it meant. An earlier reader may have given it to another figure."""
     measured = row.measured
     if row.is_typed or baseline.readout.reader == READER:
@@ -87,7 +87,7 @@ def search(
     guidance: Guidance,
     folder: Folder,
     secrets: Secrets,
-) -> Search:
+) -> PositionSearch:
     """Look for each row's figure in the baseline's output.
 
     `known` holds the positions that are on record.
@@ -98,12 +98,12 @@ def search(
     figures = output and figures_in(output, guidance._replace(only=(), skip=()), wanted, secrets)
     figures = figures or (output and figures_in(output, guidance, wanted, secrets))
     if not output or not figures:
-        strangers = set(names) - measured_for(baseline, measured).keys() - known.keys()
-        return Search(
+        unmatched = set(names) - measured_for(baseline, measured).keys() - known.keys()
+        return PositionSearch(
             doubts={
                 row: _NO_OUTPUT.format(row=row)
                 for row in names
-                if row in strangers and baseline.source
+                if row in unmatched and baseline.source
             }
         )
     was = measured_for(baseline, measured)
@@ -113,7 +113,7 @@ def search(
     standing = {}
     sought = []
     for row in baseline.metrics:
-        one = Sought(row.name, was.get(row.name, row), row.name not in was)
+        one = UnlocatedRow(row.name, was.get(row.name, row), row.name not in was)
         if row.name in known and figures.at(known[row.name]):
             taken |= {spot.name for spot in known[row.name].spots}
         elif row.name in given and _stands(figures.metrics[given[row.name]], one, baseline):
@@ -137,10 +137,10 @@ def search(
         if row.row in locator.doubts and row.row not in (*given, *positions, *known, *TIMED)
     }
     standing = {row: name for row, name in standing.items() if row not in baseline.readout.apart}
-    return Search(positions, doubts, figures, {} if output.is_cut else standing)
+    return PositionSearch(positions, doubts, figures, {} if output.is_cut else standing)
 
 
-def _is_todays(row: Sought, baseline: Baseline) -> bool:
+def _is_todays(row: UnlocatedRow, baseline: Baseline) -> bool:
     """Whether today's reader wrote a row.
 
     If it finds no figure, its line was cut and any that fits is another's.
@@ -167,7 +167,7 @@ def _followed_lately(
     return positions
 
 
-def _doubt(row: Sought, fits: str, output: Output) -> str:
+def _doubt(row: UnlocatedRow, fits: str, output: StoredOutput) -> str:
     value = exact_amount(row.measured.value, row.measured.unit)
     cut = ", whose middle is left out" if output.is_cut else ""
     return (

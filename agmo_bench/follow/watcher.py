@@ -5,7 +5,7 @@ from functools import cached_property
 
 from agmo_bench.errors import BenchError
 from agmo_bench.extract.guidance import Extraction
-from agmo_bench.extract.net import Difference, Net, Position
+from agmo_bench.extract.net import MovedNumber, Net, Position
 from agmo_bench.model import Baseline
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.output import baseline_output
@@ -13,7 +13,7 @@ from agmo_bench.vault.output import baseline_output
 _LARGEST_READ = 20_000_000  # bytes; of a larger output, what its note shows must do
 
 
-class Watcher:
+class OutputWatcher:
     def __init__(self, baseline: Baseline | None = None, folder: Folder | None = None) -> None:
         """Without a baseline, the outputs are compared among themselves, as in pairs alone."""
         self.baseline = baseline
@@ -34,7 +34,7 @@ class Watcher:
         """What `Evidence.untracked_against` records."""
         return (self.baseline.promoted or "") if self.baseline else None
 
-    def differences(self, found: Extraction) -> dict[Position, Difference]:
+    def differences(self, found: Extraction) -> dict[Position, MovedNumber]:
         if self._net is None:
             self._net = Net(self.stored_lines if self.baseline else found.lines)
         return self._net.differences(found)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from agmo_bench.history.series import Point, Series
-from agmo_bench.judge.usual import EARLIER_RUNS, Earlier
+from agmo_bench.judge.usual import EARLIER_RUNS, EarlierRuns
 from agmo_bench.judge.verdict import Judge
 from agmo_bench.model import FAILING, Baseline, Metric, Run, Verdict
 
@@ -40,7 +40,7 @@ class PastVerdicts:
         if point.position not in self._judges:
             before = self.runs[max(0, point.position - EARLIER_RUNS) : point.position]
             views = main_line_views(point.run, self.baseline)
-            earlier = Earlier(before)
+            earlier = EarlierRuns(before)
             judges = [Judge(view, self.baseline, self.threshold, earlier) for view in views]
             self._judges[point.position] = judges
         return any(

@@ -37,7 +37,7 @@ _ALPHA = 0.01  # for telling two sides apart
 _EARLY_ALPHA = 0.001  # for ending their rounds on that alone, shared among the comparisons
 
 
-class Entrant(NamedTuple):
+class MeasuredSide(NamedTuple):
     """A side with its measurements."""
 
     label: str
@@ -54,7 +54,7 @@ class SharedMetric(NamedTuple):
 
 
 class Standing(NamedTuple):
-    entrant: Entrant
+    entrant: MeasuredSide
     rank: int  # from 1; sides that cannot be told apart share one
     relative: float | None = None  # how many times worse it is than the best side
     interval: tuple[float, float] | None = None  # about 95%, where the sides were run in turn
@@ -77,7 +77,7 @@ class Ranking(NamedTuple):
         return [metric for metric in self.metrics if metric.is_ranked]
 
 
-def _by_name_and_side(entrants: Sequence[Entrant]) -> dict[str, list[Metric | None]]:
+def _by_name_and_side(entrants: Sequence[MeasuredSide]) -> dict[str, list[Metric | None]]:
     """Line the sides' metrics up. A side's only metric meets the others' under any name."""
     found: dict[str, list[Metric | None]] = {}
     has_one_each = all(len(entrant.run.metrics) == 1 for entrant in entrants)
@@ -103,7 +103,9 @@ def _can_be_ranked(by_side: Sequence[Metric | None], better: Direction, rule: Ru
     return is_one_kind and all(value > 0 and abs(value.adjusted()) < 100 for value in values)
 
 
-def _shared_metrics(entrants: Sequence[Entrant], baseline: Baseline | None) -> list[SharedMetric]:
+def _shared_metrics(
+    entrants: Sequence[MeasuredSide], baseline: Baseline | None
+) -> list[SharedMetric]:
     """The baseline gives the directions that a person set, and the metrics switched off."""
     found = _by_name_and_side(entrants)
     rows = assign_rows(list(found), baseline, rows_of(baseline)) if baseline else {}
@@ -202,7 +204,7 @@ class _Contest:
 
 
 def rank(
-    entrants: Sequence[Entrant], baseline: Baseline | None, threshold: Decimal, is_paired: bool
+    entrants: Sequence[MeasuredSide], baseline: Baseline | None, threshold: Decimal, is_paired: bool
 ) -> Ranking:
     """Rank the sides. With `is_paired`, their samples are of the same rounds, from the first on."""
     metrics = _shared_metrics(entrants, baseline)

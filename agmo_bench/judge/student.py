@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 
-class Difference(NamedTuple):
+class MeanDifference(NamedTuple):
     mean: float
     interval: tuple[float, float] | None  # 95%; None with fewer than two pairs
     p_value: float | None
@@ -39,12 +39,12 @@ def critical_t(freedom: int) -> float:
     return math.tan(low) * math.sqrt(freedom)
 
 
-def paired_difference(differences: Sequence[float]) -> Difference:
+def paired_difference(differences: Sequence[float]) -> MeanDifference:
     mean = round(fmean(differences), 9)
     freedom = len(differences) - 1
     if not freedom:
-        return Difference(mean, None, None)
+        return MeanDifference(mean, None, None)
     error = round(stdev(differences), 9) / math.sqrt(len(differences))
     reach = critical_t(freedom) * error
     angle = math.atan2(abs(mean), error * math.sqrt(freedom))
-    return Difference(mean, (mean - reach, mean + reach), max(0.0, 1 - _within(angle, freedom)))
+    return MeanDifference(mean, (mean - reach, mean + reach), max(0.0, 1 - _within(angle, freedom)))

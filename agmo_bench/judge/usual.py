@@ -18,14 +18,14 @@ _FEWEST_SWING_RUNS = 3
 _LEVEL_RUNS = 5
 
 
-class Earlier(NamedTuple):
+class EarlierRuns(NamedTuple):
     """The runs before the one that is judged, oldest first."""
 
     runs: Sequence[Run] = ()
     main_line: Sequence[Run] = ()  # those of them on the main line
 
 
-NO_EARLIER_RUNS = Earlier()
+NO_EARLIER_RUNS = EarlierRuns()
 
 
 def is_on_another_cpu(run: Run, other: Run) -> bool:
@@ -53,7 +53,7 @@ def _relative_move(old: Decimal, new: Decimal) -> Decimal:
 class RecentRuns:
     """The earlier runs on the same CPU as a run."""
 
-    def __init__(self, run: Run, baseline: Baseline | None, earlier: Earlier) -> None:
+    def __init__(self, run: Run, baseline: Baseline | None, earlier: EarlierRuns) -> None:
         self.run = run
         self.baseline = baseline
         self.earlier = (

@@ -13,7 +13,7 @@ from agmo_bench.judge.outside import OutsideCause, is_markedly_busier
 from agmo_bench.judge.threshold import by_threshold
 from agmo_bench.judge.uncompared import why_not_compared
 from agmo_bench.judge.unpaired import StoredChange, by_samples, is_steady, on_another_cpu
-from agmo_bench.judge.usual import NO_EARLIER_RUNS, Earlier, RecentRuns, is_on_another_cpu
+from agmo_bench.judge.usual import NO_EARLIER_RUNS, EarlierRuns, RecentRuns, is_on_another_cpu
 from agmo_bench.model import (
     DEFAULT_THRESHOLD,
     NO_RULE,
@@ -34,7 +34,7 @@ def compare_runs(
     run: Run,
     baseline: Run | None,
     threshold: Decimal = DEFAULT_THRESHOLD,
-    earlier: Earlier = NO_EARLIER_RUNS,
+    earlier: EarlierRuns = NO_EARLIER_RUNS,
 ) -> Comparison:
     """Judge every metric of a run, and gather the doubts on the whole."""
     baseline = Baseline.of(baseline) if baseline else None
@@ -69,7 +69,7 @@ class Judge:
         run: Run,
         baseline: Baseline | None,
         threshold: Decimal,
-        earlier: Earlier = NO_EARLIER_RUNS,
+        earlier: EarlierRuns = NO_EARLIER_RUNS,
     ) -> None:
         self.run = run
         self.evidence = run.evidence

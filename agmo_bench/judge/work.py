@@ -15,7 +15,7 @@ _FAILURES = re.compile(
 _LIKE_THE_RATE = 5  # percentage points
 
 
-class Difference(NamedTuple):
+class ChangedSetting(NamedTuple):
     """A setting or a count that is not as it was."""
 
     text: str  # such as "batch size is 10 (was 1000)"
@@ -29,7 +29,7 @@ def _percent(then: Decimal, now: Decimal) -> Decimal | None:
     return (now - then) * 100 / abs(then) if then else None
 
 
-def _differences(now: Mapping[str, str], then: Mapping[str, str]) -> Iterator[Difference]:
+def _differences(now: Mapping[str, str], then: Mapping[str, str]) -> Iterator[ChangedSetting]:
     for name in now:
         if name not in then or now[name] == then[name]:
             continue
@@ -38,14 +38,14 @@ def _differences(now: Mapping[str, str], then: Mapping[str, str]) -> Iterator[Di
         percent = None
         if new and old and comparable(new.unit, old.unit):
             percent = _percent(convert(old.value, old.unit, new.unit), new.value)
-        yield Difference(f"{name} is {now[name]} (was {then[name]})", percent)
+        yield ChangedSetting(f"{name} is {now[name]} (was {then[name]})", percent)
 
 
-def changed_settings(run: Run, other: Run) -> list[Difference]:
+def changed_settings(run: Run, other: Run) -> list[ChangedSetting]:
     return list(_differences(run.readout.settings, other.readout.settings))
 
 
-def changed_counts(run: Run, other: Run, verdicts: Sequence[Verdict]) -> list[Difference]:
+def changed_counts(run: Run, other: Run, verdicts: Sequence[Verdict]) -> list[ChangedSetting]:
     """The counts of work that moved, except those that a judged rate moved with."""
     rate_changes = [
         verdict.delta_pct
@@ -53,7 +53,7 @@ def changed_counts(run: Run, other: Run, verdicts: Sequence[Verdict]) -> list[Di
         if verdict.metric.kind in ("rate", "bandwidth") and verdict.delta_pct and verdict.threshold
     ]
 
-    def follows_a_rate(count: Difference) -> bool:
+    def follows_a_rate(count: ChangedSetting) -> bool:
         if count.percent is None:
             return False
         return any(abs(float(count.percent) - rate) <= _LIKE_THE_RATE for rate in rate_changes)
@@ -62,7 +62,7 @@ def changed_counts(run: Run, other: Run, verdicts: Sequence[Verdict]) -> list[Di
     return [count for count in counts if not follows_a_rate(count)]
 
 
-def changed_names(verdicts: Sequence[Verdict]) -> list[Difference]:
+def changed_names(verdicts: Sequence[Verdict]) -> list[ChangedSetting]:
     """The metrics that were compared although a count in their name changed."""
     found = []
     for verdict in verdicts:
@@ -73,7 +73,7 @@ def changed_names(verdicts: Sequence[Verdict]) -> list[Difference]:
         percents = [_percent(old, new) for old, new in counts if old != new]
         sizes = [abs(percent) for percent in percents if percent is not None]
         largest = max(sizes, default=Decimal(0)) if len(sizes) == len(percents) else None
-        found.append(Difference(f"{verdict.name} (was {then})", largest))
+        found.append(ChangedSetting(f"{verdict.name} (was {then})", largest))
     return found
 
 

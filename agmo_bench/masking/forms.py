@@ -19,7 +19,7 @@ class Span(NamedTuple):
     value: str
 
 
-class Form(NamedTuple):
+class SecretPattern(NamedTuple):
     signs: tuple[str, ...]  # in lower case
     pattern: str
 
@@ -49,44 +49,44 @@ _LATER_IN_THE_COMMAND = r"\b[^|;&\n]{0,500}?\s"
 
 # These are secrets wherever they stand, also in any variable's value.
 UNMISTAKABLE = (
-    Form(("://",), r"""://[^\s/:?#'"]{0,256}+:(?!\$)([^\s/'"]{1,1024})(?=@)"""),
-    Form(("://",), r"""://[\w.%+-]{0,256}+:(?![${]|\d{1,5}/)([^\s/@'"]{0,256}+/[^\s@'"]{1,256}+)(?<!/)(?=@[\w\[])"""),
-    Form(("://",), r"https?://(?:((?=[a-zA-Z_-]{0,255}\d)[\w-]{10,256}+)@|([\w-]{20,256}+)(?::\*{0,3})?@)"),
-    Form(
+    SecretPattern(("://",), r"""://[^\s/:?#'"]{0,256}+:(?!\$)([^\s/'"]{1,1024})(?=@)"""),
+    SecretPattern(("://",), r"""://[\w.%+-]{0,256}+:(?![${]|\d{1,5}/)([^\s/@'"]{0,256}+/[^\s@'"]{1,256}+)(?<!/)(?=@[\w\[])"""),
+    SecretPattern(("://",), r"https?://(?:((?=[a-zA-Z_-]{0,255}\d)[\w-]{10,256}+)@|([\w-]{20,256}+)(?::\*{0,3})?@)"),
+    SecretPattern(
         ("authorization",),
         rf"""(?i)authorization{_IS}\[?\\?["']?"""
         rf"""(?:(?:bearer|basic|token|negotiate|ntlm|apikey|bot) +(?!\$){_NO_AMOUNT}([^\s"'\\,;\]]++)"""
         r"""|(?:digest|oauth|aws4-hmac-sha256) +((?:,? ?[\w-]++=(?:\\?"[^"\\\n]*+\\?"|[^\s,"'\\]++))++)"""
         rf"""|{_NO_AMOUNT}([\w=+/.~-]{{8,}}+))""",
     ),
-    Form(
+    SecretPattern(
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "hf_", "npm_", "pypi-", "xox", "sk-", "k_live_", "k_test_"),
         r"(?<![\w-])((?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|pypi-|xox[abprs]-|sk-|[sr]k_(?:live|test)_)"
         r"(?=[\w-]{0,200}[A-Z])(?=[\w-]{0,200}\d)[\w-]{20,}+)",
     ),
-    Form(("akia", "asia", "aiza"), r"\b(A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{35})"),
-    Form(("eyj",), r"(?<![\w-])(eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]*+)"),
-    Form(("@tcp(", "@unix("), r"(?<![\w.-])[\w.-]{1,64}+:(?!\$)([^\s'\"]{1,256})(?=@(?:tcp|unix)\()"),
-    Form(
+    SecretPattern(("akia", "asia", "aiza"), r"\b(A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{35})"),
+    SecretPattern(("eyj",), r"(?<![\w-])(eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]*+)"),
+    SecretPattern(("@tcp(", "@unix("), r"(?<![\w.-])[\w.-]{1,64}+:(?!\$)([^\s'\"]{1,256})(?=@(?:tcp|unix)\()"),
+    SecretPattern(
         ("hook", "/bot"),  # a webhook's address is its key
         r"https://(?:hooks\.[\w.-]++/\w++|[\w.-]++(?:/api)?/(?:web)?hook\w*+|api\.telegram\.org(?=/bot\d))"
         r"/(?=[\w/:@-]*?[\w-]{20})([\w/:@-]++)",
     ),
-    Form(  # a variable, as `env` and `set -x` print it
+    SecretPattern(  # a variable, as `env` and `set -x` print it
         ("password=", "passwd=", "secret=", "sshpass="),
         r"""\b[A-Z_]*(?:PASSWORD|PASSWD|SECRET|SSHPASS)=(\d++)(?![\w.,]| ?[a-zµ]?s\b)""",
     ),
-    Form(("private key",), r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[\sA-Za-z\d+/=\\]){40,}+)"),
+    SecretPattern(("private key",), r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[\sA-Za-z\d+/=\\]){40,}+)"),
 )  # fmt: skip
 
 # In any other text, a value that stands after a telling word and looks made up. `Parse/token=utf8` is a benchmark.
 TELLING = (
-    Form(
+    SecretPattern(
         _KEY_SIGNS,
         rf"""(?i)(?<![/\[(])(?:{_SURELY}|{_PERHAPS}){_IS}\\?["']?{_NO_AMOUNT}"""
         r"(?=[a-z_+/=.~!@#%-]{0,100}\d)(?!/)([\w+/=.~!@#%-]{10,}+)",
     ),
-    Form(
+    SecretPattern(
         ("cookie",),
         rf"""(?i)cookie\\?["']?:[ \t]{{0,4}}\\?["']?(?=[\w.-]++={_NO_AMOUNT}[^\s$])([^\n'"\\]++)""",
     ),
@@ -94,34 +94,38 @@ TELLING = (
 
 # After a telling word, whatever the value looks like. `test_hash[password=short]` is a benchmark.
 PAIRS = (
-    Form(
+    SecretPattern(
         _KEY_SIGNS,
         rf"""(?i)(?<![/\[(])(?:{_SURELY}|(?<![a-z])pwd(?!=/)|sshpass|dbpass|_pw){_IS}"""
         rf"""(?![{{\[]|null|none|true|false)(?=\\?["']?{_NO_AMOUNT}){_VALUE}""",
     ),
-    Form(_KEY_SIGNS, rf"""(?i)[?&]\w*?(?:{_PERHAPS}|(?<!\w)key|(?<!\w)sig)=(?={_NO_AMOUNT}[^\s'"]{{8}}){_VALUE}"""),
+    SecretPattern(_KEY_SIGNS, rf"""(?i)[?&]\w*?(?:{_PERHAPS}|(?<!\w)key|(?<!\w)sig)=(?={_NO_AMOUNT}[^\s'"]{{8}}){_VALUE}"""),
 )  # fmt: skip
 
 # Only in a command. In other text these may be a figure, or `PASS: TestSort`.
 IN_A_COMMAND = (
-    Form(_KEY_SIGNS, rf"""(?i)(?:{_SURELY}|(?<![a-z])pwd){_IS}(?=\\?["']?\d{{4,}}+(?! ?[\w.])){_VALUE}"""),
-    Form(_KEY_SIGNS, rf"""(?i)(?:{_PERHAPS}){_IS}(?=\\?["']?{_NO_AMOUNT}[^\s'"]{{8}}){_VALUE}"""),
+    SecretPattern(_KEY_SIGNS, rf"""(?i)(?:{_SURELY}|(?<![a-z])pwd){_IS}(?=\\?["']?\d{{4,}}+(?! ?[\w.])){_VALUE}"""),
+    SecretPattern(_KEY_SIGNS, rf"""(?i)(?:{_PERHAPS}){_IS}(?=\\?["']?{_NO_AMOUNT}[^\s'"]{{8}}){_VALUE}"""),
 )  # fmt: skip
 
 # An argument of a command, which is a secret up to its end.
 ARGUMENTS = (
-    Form(_KEY_SIGNS, rf"(?i){_FLAG}(?:{_SURELY})(?:=| ++){_VALUE}"),
-    Form(_KEY_SIGNS, rf"""(?i){_FLAG}(?:{_PERHAPS})(?:=| ++)(?=["']?{_NO_AMOUNT}[^\s'"]{{8}}){_VALUE}"""),
-    Form(_KEY_SIGNS, rf"(?<!\S)(?:[A-Z_]*(?:PASSWORD|PASSWD|SECRET|SSHPASS|DBPASS|_PASS|_PWD?|_TOKEN)|-D[\w.]*password)=(?={_NO_AMOUNT}){_VALUE}"),
-    Form(
+    SecretPattern(_KEY_SIGNS, rf"(?i){_FLAG}(?:{_SURELY})(?:=| ++){_VALUE}"),
+    SecretPattern(_KEY_SIGNS, rf"""(?i){_FLAG}(?:{_PERHAPS})(?:=| ++)(?=["']?{_NO_AMOUNT}[^\s'"]{{8}}){_VALUE}"""),
+    SecretPattern(
+        _KEY_SIGNS,
+        r"(?<!\S)(?:[A-Z_]*(?:PASSWORD|PASSWD|SECRET|SSHPASS|DBPASS|_PASS|_PWD?|_TOKEN)"
+        rf"|-D[\w.]*password)=(?={_NO_AMOUNT}){_VALUE}",
+    ),
+    SecretPattern(
         (" -u", " -a", "user"),  # user:password, but neither an address nor 1000:1000
         rf"""(?<= )(?:-[uUaA] *+|--(?:proxy-)?user[= ]++)(?:["'][^\s:'"]*+:(?!//|\d++[/'"])([^'"$`\n]++)"""
         rf"""|[^\s:'"]*+:(?!//|\d++(?:[/\s]|$))({_BARE}++))""",
     ),
-    Form(("cookie", "curl"), rf"""(?:--cookie|curl{_LATER_IN_THE_COMMAND}-b)[= ]++(?=["']?[\w.-]++=){_VALUE}"""),
-    Form(("mysql", "maria"), rf"\b(?:mysql|maria)\w*+{_LATER_IN_THE_COMMAND}-p{_VALUE}"),
-    Form(("redis", "valkey"), rf"\b(?:redis|valkey)-\w++{_LATER_IN_THE_COMMAND}-a ++{_VALUE}"),
-    Form(("sshpass", "login", "mongo"), rf"\b(?:sshpass|login|mongo\w*+){_LATER_IN_THE_COMMAND}-p ++{_VALUE}"),
+    SecretPattern(("cookie", "curl"), rf"""(?:--cookie|curl{_LATER_IN_THE_COMMAND}-b)[= ]++(?=["']?[\w.-]++=){_VALUE}"""),
+    SecretPattern(("mysql", "maria"), rf"\b(?:mysql|maria)\w*+{_LATER_IN_THE_COMMAND}-p{_VALUE}"),
+    SecretPattern(("redis", "valkey"), rf"\b(?:redis|valkey)-\w++{_LATER_IN_THE_COMMAND}-a ++{_VALUE}"),
+    SecretPattern(("sshpass", "login", "mongo"), rf"\b(?:sshpass|login|mongo\w*+){_LATER_IN_THE_COMMAND}-p ++{_VALUE}"),
 )  # fmt: skip
 
 _FORMS = (*UNMISTAKABLE, *TELLING, *PAIRS, *ARGUMENTS)
@@ -135,7 +139,7 @@ _MOST_NESTING = 2  # as in ssh host "sh -c '...'"
 _SPECIAL = re.compile(r"""[\s'"$`;&|<>()\\]""")
 
 
-def secrets_in(text: str, forms: Iterable[Form]) -> Iterator[Span]:
+def secrets_in(text: str, forms: Iterable[SecretPattern]) -> Iterator[Span]:
     """Find the secrets that these patterns see."""
     lowered = text.lower()
     for signs, pattern in forms:

@@ -10,7 +10,7 @@ from pathlib import Path
 from agmo_bench.errors import BenchError, NoResult
 from agmo_bench.measure.observers import Runner
 from agmo_bench.model import INSTRUCTIONS, Metric
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 # Random hash seeds and timer signals would change the count from run to run.
 _STEADY = {
@@ -36,7 +36,7 @@ def steadied(command: Command) -> Command:
     return command._replace(env={**command.env, **steady})
 
 
-def counted(command: Command, run: Runner) -> tuple[Finished, list[Metric]]:
+def counted(command: Command, run: Runner) -> tuple[FinishedProcess, list[Metric]]:
     with tempfile.TemporaryDirectory(prefix="agmo-bench-count-") as folder:
         files = folder.replace("%", "%%")
         wrapper = (

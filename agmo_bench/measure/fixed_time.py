@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Metric
-from agmo_bench.system.process import Finished
+from agmo_bench.system.process import FinishedProcess
 
 _PEEK = 100_000  # bytes of a command's output, to know its harness by
 _READERS = {
@@ -27,7 +27,7 @@ def harness_of(metrics: Sequence[Metric]) -> str | None:
     return min(readers & _READERS, default=None)
 
 
-def printed_metrics(finished: Finished, secrets: Secrets) -> tuple[Metric, ...]:
+def printed_metrics(finished: FinishedProcess, secrets: Secrets) -> tuple[Metric, ...]:
     """Read the end of an output that is not otherwise read."""
     return extract(finished.stdout[-_PEEK:], finished.stderr[-_PEEK:], secrets=secrets).metrics
 

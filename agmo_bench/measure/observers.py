@@ -5,18 +5,18 @@ from decimal import Decimal
 from typing import Protocol, TypeVar
 
 from agmo_bench.model import CPU_TIME, PEAK_MEMORY, WALL_TIME, Metric
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 Seen_co = TypeVar("Seen_co", covariant=True)
-Runner = Callable[[Command], Finished]
+Runner = Callable[[Command], FinishedProcess]
 
 
-class Observer(Protocol[Seen_co]):
-    def __call__(self, command: Command, run: Runner) -> tuple[Finished, Seen_co]:
+class MetricObserver(Protocol[Seen_co]):
+    def __call__(self, command: Command, run: Runner) -> tuple[FinishedProcess, Seen_co]:
         """Calls `run` once, with the command as it is or changed, such as under another program. `run` raises if it fails."""
 
 
-def timed(command: Command, run: Runner) -> tuple[Finished, list[Metric]]:
+def timed(command: Command, run: Runner) -> tuple[FinishedProcess, list[Metric]]:
     """Wall time, CPU time and peak memory, as the launcher reports them."""
 
     def milliseconds(nanoseconds: int) -> Decimal:

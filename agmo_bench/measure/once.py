@@ -22,7 +22,7 @@ from agmo_bench.measure.untracked import Differences
 from agmo_bench.model import READER, TIMED, WALL_TIME, Baseline, Doubt, Metric, Readout, Run, Source
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import machine
-from agmo_bench.system.process import Command, Finished, Interrupted, execute
+from agmo_bench.system.process import Command, FinishedProcess, Interrupted, execute
 
 _TAIL_LINES = 15
 _SLACK_NS = 500_000_000
@@ -68,7 +68,7 @@ class Measurement(NamedTuple):
     """One run of a side."""
 
     metrics: tuple[Metric, ...]
-    finished: Finished
+    finished: FinishedProcess
     result_file: bytes | None = None
     readout: Readout = Readout()
     doubts: tuple[Doubt, ...] = ()
@@ -87,7 +87,7 @@ class Measurement(NamedTuple):
 
 def run_to_success(
     command: Command, side: Side, context: Context, what: str = "The command"
-) -> Finished:
+) -> FinishedProcess:
     """Run one of a side's commands, and raise with the end of its output if it fails."""
     what = f"{what} {side.label}"
     context.secrets.learn(command.text)
@@ -103,7 +103,7 @@ def run_to_success(
     return finished
 
 
-def _failure(what: str, finished: Finished, context: Context) -> CommandFailed:
+def _failure(what: str, finished: FinishedProcess, context: Context) -> CommandFailed:
     problem = f"{what.strip()} {finished.failure}"
     lines = [f"{problem}. Nothing was saved."]
     brief = f"{problem}."
@@ -134,15 +134,15 @@ def prepare(side: Side, context: Context) -> None:
 class _Ran(NamedTuple):
     """What one command left."""
 
-    finished: Finished
+    finished: FinishedProcess
     observed: Sequence[Metric]  # our own timings, or our count
     results: bytes | None = None  # of --file
     doubts: Sequence[Doubt] = ()
 
 
-def _as_one(ran: Mapping[str, _Ran]) -> tuple[Finished, bytes | None]:
+def _as_one(ran: Mapping[str, _Ran]) -> tuple[FinishedProcess, bytes | None]:
     """Join the outputs and the result files of the combinations, each under its label."""
-    finished = Finished(
+    finished = FinishedProcess(
         joined({label: one.finished.stdout for label, one in ran.items()}),
         joined({label: one.finished.stderr for label, one in ran.items()}),
         wall_ns=sum(one.finished.wall_ns for one in ran.values()),
@@ -168,7 +168,7 @@ class _Printed(NamedTuple):
     doubts: tuple[Doubt, ...]
 
 
-class Reader:
+class MetricReader:
     """Runs a side's command, and turns its output, its timings or its count into metrics."""
 
     def __init__(self, side: Side, context: Context) -> None:

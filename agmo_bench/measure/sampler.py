@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoResult
-from agmo_bench.extract.net import Difference, Position
+from agmo_bench.extract.net import MovedNumber, Position
 from agmo_bench.judge.samples import median_uncertainty
-from agmo_bench.measure.once import Measurement, Reader, Side
+from agmo_bench.measure.once import Measurement, MetricReader, Side
 from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import DEFAULT_THRESHOLD, Doubt, Metric, Readout, Run
 from agmo_bench.report.figures import exact_amount
@@ -47,7 +47,7 @@ class Sample(NamedTuple):
     doubts: tuple[Doubt, ...] = ()
     pace: int | None = None  # the machine's, just after a run that depends on it
     selections: Sequence[Selection] = ()  # none where the whole command ran
-    differences: Mapping[Position, Difference] = {}
+    differences: Mapping[Position, MovedNumber] = {}
 
     def is_meant_to_hold(self, name: str) -> bool:
         return not self.selections or any(name in one.wanted for one in self.selections)
@@ -63,7 +63,7 @@ class Sampler:
         self.expected = expected
         self.samples: list[Sample] = []
         self.selections: Sequence[Selection] = ()  # in place of the whole command
-        self._reader = Reader(side, context)
+        self._reader = MetricReader(side, context)
 
     def measure(self) -> Measurement:
         """Run once, and keep nothing."""

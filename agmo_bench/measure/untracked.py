@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from agmo_bench.extract.net import Difference, Position
+from agmo_bench.extract.net import MovedNumber, Position
 from agmo_bench.model import Untracked
 
-Differences = Mapping[Position, Difference]
+Differences = Mapping[Position, MovedNumber]
 _MOST_JUDGED = 200
 
 

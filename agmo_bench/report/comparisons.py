@@ -34,7 +34,7 @@ class Probe(NamedTuple):
         return f"{word}: {self.trouble}" if self.trouble else word
 
 
-class Search(NamedTuple):
+class BisectResult(NamedTuple):
     command: str
     started: datetime
     good: str
@@ -63,7 +63,7 @@ class Search(NamedTuple):
         ]
 
 
-def bisect_note(search: Search, place: Place) -> str:
+def bisect_note(search: BisectResult, place: Place) -> str:
     properties: dict[str, Value] = {
         "date": search.started.date(),
         "project": place.project,
@@ -102,7 +102,7 @@ def bisect_note(search: Search, place: Place) -> str:
     )
 
 
-def bisect_document(search: Search, note: str, warnings: list[str]) -> Document:
+def bisect_document(search: BisectResult, note: str, warnings: list[str]) -> Document:
     steps = [{"commit": probe.commit, "bad": probe.is_bad} for probe in search.probes]
     return {
         "schema": SCHEMA,

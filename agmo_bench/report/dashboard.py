@@ -37,7 +37,7 @@ _HEADINGS = (
 )  # fmt: skip
 
 
-class Page(NamedTuple):
+class DashboardPage(NamedTuple):
     """All that a dashboard shows."""
 
     name: str | None
@@ -75,12 +75,12 @@ def summary_of(name: str | None, overview: Overview) -> Summary | None:
     return Summary(name, comparison.status, when(comparison.run), worst, since)
 
 
-def _summaries(page: Page) -> list[Summary]:
+def _summaries(page: DashboardPage) -> list[Summary]:
     own = summary_of(page.name, page.overview)
     return [*filter(None, [own]), *page.named]
 
 
-def dashboard_properties(page: Page) -> dict[str, Value]:
+def dashboard_properties(page: DashboardPage) -> dict[str, Value]:
     own = summary_of(page.name, page.overview) or Summary(None, "", "", "", "")
     return {
         "bench_status": worst_status(_summaries(page)),
@@ -103,7 +103,7 @@ def blank_dashboard(place: Place) -> str:
     return recorded(frontmatter_block(properties) + body, [])
 
 
-def dashboard_chart(page: Page) -> str | None:
+def dashboard_chart(page: DashboardPage) -> str | None:
     """What got worse matters most, then what moved."""
     rows = [
         (verdict, series) for verdict, series in page.overview.rows if series and verdict.current
@@ -161,7 +161,7 @@ def _passed_over(overview: Overview) -> list[str]:
     ]
 
 
-def _latest_run(page: Page) -> str:
+def _latest_run(page: DashboardPage) -> str:
     comparison = page.overview.comparison
     if comparison is None:
         return ""
@@ -181,7 +181,7 @@ def _folded_metrics(rows: Sequence[tuple[Verdict, Series | None]]) -> str:
     return folded(title, parts.metric_table(rows)) if rows else ""
 
 
-def _window(page: Page) -> str:
+def _window(page: DashboardPage) -> str:
     shown = len(page.overview.main)
     command = "agmo-bench history" + (f" --name {shlex.quote(page.name)}" if page.name else "")
     return (
@@ -192,7 +192,7 @@ def _window(page: Page) -> str:
     )
 
 
-def dashboard_slots(page: Page, chart_name: str | None) -> list[Slot]:
+def dashboard_slots(page: DashboardPage, chart_name: str | None) -> list[Slot]:
     def under(heading: str, slot: Slot) -> Slot:
         return slot._replace(heading=heading, before=_HEADINGS[_HEADINGS.index(heading) + 1 :])
 

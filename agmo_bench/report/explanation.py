@@ -34,19 +34,19 @@ _COUNTED_IN: dict[Unit, tuple[str, float]] = {
 _CHANGED = {True: "yes", False: "no", None: "?"}
 
 
-class Commit(NamedTuple):
+class BlamedCommit(NamedTuple):
     id: str
     subject: str
 
 
-UNCOMMITTED = Commit("", "uncommitted changes")
+UNCOMMITTED = BlamedCommit("", "uncommitted changes")
 
 
-class Change(NamedTuple):
+class FunctionChange(NamedTuple):
     """What happened to one function's lines."""
 
     diff: Sequence[str]
-    commits: Sequence[Commit]  # newest first
+    commits: Sequence[BlamedCommit]  # newest first
 
 
 class Explanation(NamedTuple):
@@ -58,7 +58,7 @@ class Explanation(NamedTuple):
     unit: Unit = "seconds"
     benchmark: str = ""  # the one that was profiled, of several that the command runs
     changed: Mapping[Function, bool] = {}  # as far as that is known
-    changes: Mapping[Function, Change] = {}  # of the top functions and their callers
+    changes: Mapping[Function, FunctionChange] = {}  # of the top functions and their callers
     waits: tuple[float, float] | None = None  # both sides' wall time, where only that grew
     bad: str | None = None
     warnings: Sequence[str] = ()
@@ -89,7 +89,7 @@ def _placed(function: Function) -> str:
     return f"{function.name} in {function.file}" if function.file else function.name
 
 
-def _where_changed(change: Change | None) -> str:
+def _where_changed(change: FunctionChange | None) -> str:
     commits = [commit.id[:7] or "the working tree" for commit in change.commits] if change else []
     more = f" and {len(commits) - 2} more" if len(commits) > 2 else ""
     return f"changed in {', '.join(commits[:2])}{more}" if commits else "changed"
@@ -170,7 +170,7 @@ def causes(explanation: Explanation) -> Section:
     return table._replace(title=callout.title, lines=[*table.lines, *callout.lines])
 
 
-def _change_text(function: Function, change: Change) -> str:
+def _change_text(function: Function, change: FunctionChange) -> str:
     commits = [
         f"- {commit.id[:7]} {inline(commit.subject)}".replace("  ", " ")
         for commit in change.commits

@@ -31,7 +31,7 @@ _ADVICE: dict[Obstacle, str] = {
 }
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     purpose: str
     command: str
 
@@ -118,28 +118,28 @@ class _Commands:
 
 def next_steps(
     comparison: Comparison, name: str | None = None, vault: str | None = None
-) -> list[Step]:
+) -> list[NextStep]:
     """List the commands that follow from a run. `name` and `vault` are the flags' values."""
     steps = _steps_for_the_verdict(comparison, _Commands(comparison, name, vault))
     snapshot = _short_id(comparison.run.about.snapshot)
     if snapshot and comparison.run.dirty and not comparison.error:
         purpose = "To have this code back later, in place of the working tree's"
-        steps.append(Step(purpose, f"git restore --source {snapshot} :/"))
+        steps.append(NextStep(purpose, f"git restore --source {snapshot} :/"))
     return steps
 
 
-def _steps_for_the_verdict(comparison: Comparison, commands: _Commands) -> list[Step]:
+def _steps_for_the_verdict(comparison: Comparison, commands: _Commands) -> list[NextStep]:
     run = comparison.run
     is_of_two_commands = run.reference is not None and run.reference.commit is None
     if comparison.error or is_of_two_commands or run.evidence.is_new:
         return []
     if comparison.status == "no-baseline":
-        return [Step("To compare later runs with a saved one", commands.accepting())]
+        return [NextStep("To compare later runs with a saved one", commands.accepting())]
     if run.backfilled:
         return []
     steps = _ways_to_find_out(comparison, commands) if run.command and not run.trials else []
     purpose = _reason_to_accept(comparison)
-    return [*steps, Step(purpose, commands.accepting())] if purpose else steps
+    return [*steps, NextStep(purpose, commands.accepting())] if purpose else steps
 
 
 def _is_against_a_run(comparison: Comparison) -> bool:
@@ -147,12 +147,12 @@ def _is_against_a_run(comparison: Comparison) -> bool:
     return path is not None and path.name != "baseline.md"
 
 
-def _ways_to_find_out(comparison: Comparison, commands: _Commands) -> list[Step]:
+def _ways_to_find_out(comparison: Comparison, commands: _Commands) -> list[NextStep]:
     run = comparison.run
     steps = []
     is_cut_short = run.evidence.obstacle == "budget" and run.evidence.method == "samples"
     if is_cut_short and comparison.having("inconclusive"):
-        steps.append(Step("Measure until it is sure", commands.measuring("run", "--confirm")))
+        steps.append(NextStep("Measure until it is sure", commands.measuring("run", "--confirm")))
     in_the_code = [one for one in comparison.having("regression") if one.grounds != "outside"]
     source = good_code(comparison, in_the_code[0]) if in_the_code else Source(None)
     good = source.commit
@@ -161,14 +161,14 @@ def _ways_to_find_out(comparison: Comparison, commands: _Commands) -> list[Step]
     was_cut_short = run.evidence.runs == 1 or run.evidence.obstacle in ("budget", "runs")
     may_be_noise = was_cut_short and run.reference is None
     if may_be_noise and not (steps or run.counted or _is_against_a_run(comparison)):
-        steps.append(Step("Rule out noise", commands.measuring("run", "--confirm")))
+        steps.append(NextStep("Rule out noise", commands.measuring("run", "--confirm")))
     has_new_commits = not run.commit.startswith(good)
     if has_new_commits:
-        steps.append(Step("Find the commit", commands.measuring("bisect", "--good", good)))
+        steps.append(NextStep("Find the commit", commands.measuring("bisect", "--good", good)))
     if has_new_commits or run.dirty or source.snapshot:
         revision = source.snapshot or good
         command = commands.measuring("explain", "--good", revision, only=_EXPLAIN_FLAGS)
-        steps.append(Step("Find the function", command))
+        steps.append(NextStep("Find the function", command))
     return steps
 
 

@@ -19,7 +19,7 @@ from agmo_bench.report.escape import data_comment, fenced, inline
 from agmo_bench.report.figures import FIGURE_COLUMNS, counted, exact_amount, shown_threshold
 from agmo_bench.report.obsidian import folded
 from agmo_bench.report.output import STREAMS
-from agmo_bench.report.page import Page, run_page
+from agmo_bench.report.page import RunPage, run_page
 from agmo_bench.report.properties import Value, frontmatter_block
 from agmo_bench.report.record import recorded
 from agmo_bench.report.samples import samples_table
@@ -193,7 +193,7 @@ def run_note(
     place: Place,
     raw_output: str,
     judged: tuple[Comparison, Judgement] | None,
-    page: Page | None = None,
+    page: RunPage | None = None,
 ) -> str:
     """Write a run's note.
 

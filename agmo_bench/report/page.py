@@ -8,7 +8,7 @@ from agmo_bench.judge.summaries import growth_of
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Judgement, Status
 from agmo_bench.report.escape import inline
 from agmo_bench.report.figures import counted, paired_against
-from agmo_bench.report.next_steps import Step, next_steps
+from agmo_bench.report.next_steps import NextStep, next_steps
 from agmo_bench.report.obsidian import folded, quoted, report_markdown
 from agmo_bench.report.parameters import Family, families
 from agmo_bench.report.report import has_table, report_table, tally
@@ -24,17 +24,17 @@ _MOST_PANELS = 4
 _MOST_QUIET_PANELS = 2
 
 
-class Page(NamedTuple):
+class RunPage(NamedTuple):
     slots: VerdictSlots
     attachments: Mapping[str, bytes]  # to be written before the note
 
 
 def run_page(
     comparison: Comparison, judgement: Judgement, name: str | None, with_chart: bool = True
-) -> Page:
+) -> RunPage:
     slots = verdict_slots(comparison, judgement)
     if comparison.run.trials:  # a suite's note has a layout of its own
-        return Page(slots, {})
+        return RunPage(slots, {})
     steps = list(map(step_line, next_steps(comparison, name)))
     if steps and comparison.status == "no-baseline":
         callout = quoted("info", "No baseline yet", [steps.pop(0)])
@@ -46,10 +46,10 @@ def run_page(
         slots = _with_the_rest_folded(slots, comparison)
     attachments = _chart(comparison) if with_chart else {}
     embeds = "".join(f"![[./_attachments/{file}]]" for file in attachments)
-    return Page(slots._replace(chart=slots.chart._replace(text=embeds)), attachments)
+    return RunPage(slots._replace(chart=slots.chart._replace(text=embeds)), attachments)
 
 
-def step_line(step: Step) -> str:
+def step_line(step: NextStep) -> str:
     is_inert = "`" not in step.command
     return f"{step.purpose}: " + (f"`{step.command}`" if is_inert else inline(step.command))
 

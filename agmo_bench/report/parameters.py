@@ -14,7 +14,7 @@ _PARAMETER = re.compile(
 _MULTIPLES = {None: 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 
 
-class Member(NamedTuple):
+class GroupMember(NamedTuple):
     parameter: float
     label: str  # the parameter as it is written
     verdict: Verdict
@@ -23,7 +23,7 @@ class Member(NamedTuple):
 class Family(NamedTuple):
     before: str
     after: str  # what the names have on either side of the parameter
-    members: Sequence[Member]  # by their parameter
+    members: Sequence[GroupMember]  # by their parameter
 
     @property
     def title(self) -> str:
@@ -37,13 +37,13 @@ def families(verdicts: Iterable[Verdict]) -> list[Family]:
 
     A name with several numbers joins the largest that it fits.
     """
-    fitting: dict[tuple[str, str], list[Member]] = defaultdict(list)
+    fitting: dict[tuple[str, str], list[GroupMember]] = defaultdict(list)
     rank: dict[str, int] = {}
     for verdict in verdicts:
         name = verdict.name
         rank[name] = len(rank)
         for found in _PARAMETER.finditer(name):
-            member = Member(float(found[1]) * _MULTIPLES[found[2]], found[0], verdict)
+            member = GroupMember(float(found[1]) * _MULTIPLES[found[2]], found[0], verdict)
             fitting[name[: found.start()], name[found.end() :]].append(member)
     formed = []
     taken = set[str]()

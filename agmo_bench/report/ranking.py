@@ -40,7 +40,7 @@ _ADVICE: dict[Obstacle, str] = {
 }
 
 
-class Ranked(NamedTuple):
+class RankingResult(NamedTuple):
     """The result of `ab`, or of `compare` with several runs."""
 
     ranking: Ranking
@@ -80,7 +80,7 @@ def _sentence(ranking: Ranking, best: Standing, other: Standing) -> str:
     )
 
 
-def lead(ranked: Ranked) -> Callout:
+def lead(ranked: RankingResult) -> Callout:
     """Set the best side against each of the others. A ranking is no verdict, so it is never green."""
     ranking = ranked.ranking
     doubts = ranked.comparison.doubts if ranked.comparison else ranking.doubts
@@ -119,7 +119,7 @@ def _verdict_on(shared: SharedMetric, comparison: Comparison | None) -> Verdict 
     return next((verdict for verdict in verdicts if verdict.name in names), None)
 
 
-def metrics_table(ranked: Ranked) -> Section:
+def metrics_table(ranked: RankingResult) -> Section:
     """Give each side a column. Of two, further columns judge the second against the first."""
     labels = [place.entrant.label for place in ranked.ranking.places]
     titles = svg.distinct_titles(labels, _WIDEST_LABEL)
@@ -137,7 +137,7 @@ def metrics_table(ranked: Ranked) -> Section:
     return fitted(header, rows)._replace(tones=tones)
 
 
-def footnotes(ranked: Ranked) -> list[str]:
+def footnotes(ranked: RankingResult) -> list[str]:
     ranking = ranked.ranking
     names = [metric.name for metric in ranking.ranked_metrics]
     notes = []
@@ -159,7 +159,7 @@ def footnotes(ranked: Ranked) -> list[str]:
     return notes
 
 
-def judgement_of_the_second(ranked: Ranked) -> Callout | None:
+def judgement_of_the_second(ranked: RankingResult) -> Callout | None:
     """Say what decides the exit code of two sides."""
     comparison = ranked.comparison
     if comparison is None or comparison.error:
@@ -178,7 +178,7 @@ def judgement_of_the_second(ranked: Ranked) -> Callout | None:
     return Callout("info", f"{second} is not worse than {first} by the threshold")
 
 
-def ranking_report(title: str, ranked: Ranked, strict: bool) -> Report:
+def ranking_report(title: str, ranked: RankingResult, strict: bool) -> Report:
     opening = lead(ranked)
     report = Report(
         title,

@@ -12,7 +12,7 @@ from agmo_bench.report.note import evidence_slot, results_table, run_properties,
 from agmo_bench.report.obsidian import callout_markdown, quoted, report_markdown
 from agmo_bench.report.properties import frontmatter_block
 from agmo_bench.report.ranking import (
-    Ranked,
+    RankingResult,
     footnotes,
     judgement_of_the_second,
     lead,
@@ -53,7 +53,7 @@ def ranking_chart(ranking: Ranking) -> str:
     return svg.document(parts, _TOP + len(places) * _ROW + 6, title)
 
 
-def _verdict(ranked: Ranked) -> str:
+def _verdict(ranked: RankingResult) -> str:
     comparison = ranked.comparison
     if comparison and comparison.error:
         return quoted("failure", "Not compared", [inline(str(comparison.error))])
@@ -74,7 +74,11 @@ def _commands(ranking: Ranking, commands: Sequence[str]) -> str:
 
 
 def ranking_note(
-    ranked: Ranked, begun: Run, commands: Sequence[str], judgement: Judgement | None, place: Place
+    ranked: RankingResult,
+    begun: Run,
+    commands: Sequence[str],
+    judgement: Judgement | None,
+    place: Place,
 ) -> tuple[str, dict[str, bytes]]:
     """Write the note and its attachments. That of two sides can be judged again, like a run's."""
     comparison = ranked.comparison

@@ -33,7 +33,7 @@ from agmo_bench.report.figures import (
     shown_value,
     untracked_lines,
 )
-from agmo_bench.report.next_steps import Step, advice, next_steps
+from agmo_bench.report.next_steps import NextStep, advice, next_steps
 from agmo_bench.report.parameters import grouped
 from agmo_bench.report.sections import Callout, Section, Tone
 from agmo_bench.report.summaries import summary_lines
@@ -53,7 +53,7 @@ _ALARMS = {
 }
 
 
-class Check(NamedTuple):
+class MetricTest(NamedTuple):
     """One metric as a test. One that was not compared is skipped, never passed."""
 
     name: str
@@ -71,11 +71,11 @@ class Report(NamedTuple):
     table: Section = Section()
     footnotes: Sequence[str] = ()  # on how to read the table
     warnings: Sequence[str] = ()
-    checks: Sequence[Check] = ()
+    checks: Sequence[MetricTest] = ()
     next_step: str = ""
     sections: Mapping[str, Section] = {}  # a suite's or a ranking's own, by name
     verdicts: Sequence[Callout] = ()  # a suite's, on its variants
-    steps: Sequence[Step] = ()
+    steps: Sequence[NextStep] = ()
     causes: Section | None = None  # the functions that got slower
     pass_to_fail: Sequence[str] = ()  # a suite's cases, a line for each variant
     lead: Callout | None = None  # a ranking, which comes before all else
@@ -314,11 +314,13 @@ def _alarm(verdict: Verdict, comparison: Comparison) -> Callout:
     )
 
 
-def _doubt_check(doubt: Doubt, strict: bool) -> Check:
-    return Check(f"doubt: {doubt.reason}", "failure" if strict else "skipped", doubt.sentence, "")
+def _doubt_check(doubt: Doubt, strict: bool) -> MetricTest:
+    return MetricTest(
+        f"doubt: {doubt.reason}", "failure" if strict else "skipped", doubt.sentence, ""
+    )
 
 
-def _check(verdict: Verdict, comparison: Comparison, strict: bool) -> Check:
+def _check(verdict: Verdict, comparison: Comparison, strict: bool) -> MetricTest:
     baseline, current = shown_sides(verdict)
     figures = f"baseline: {baseline}, current: {current}"
     if verdict.threshold:
@@ -328,12 +330,12 @@ def _check(verdict: Verdict, comparison: Comparison, strict: bool) -> Check:
     if verdict.status in ("inconclusive", "accepted") and not (
         strict and verdict.status in DOUBTFUL
     ):
-        return Check(verdict.name, "skipped", f"{verdict.name} {finding(verdict)}", figures)
+        return MetricTest(verdict.name, "skipped", f"{verdict.name} {finding(verdict)}", figures)
     if verdict.status in FAILING or (strict and verdict.status in DOUBTFUL):
-        return Check(verdict.name, "failure", f"{verdict.name} {finding(verdict)}", figures)
+        return MetricTest(verdict.name, "failure", f"{verdict.name} {finding(verdict)}", figures)
     if strict and comparison.status == "no-baseline":
-        return Check(verdict.name, "failure", "There is no baseline", figures)
+        return MetricTest(verdict.name, "failure", "There is no baseline", figures)
     outcome: Literal["passed", "skipped"] = (
         "passed" if verdict.status in ("ok", "improved") else "skipped"
     )
-    return Check(verdict.name, outcome, STATUS_WORDS[verdict.status], figures)
+    return MetricTest(verdict.name, outcome, STATUS_WORDS[verdict.status], figures)

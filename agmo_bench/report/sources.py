@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agmo_bench.model import About, Evidence, Readout, Source, Spot, Untracked
+from agmo_bench.model import About, Evidence, FigureLocation, Readout, Source, Untracked
 from agmo_bench.report.escape import data_comment
 
 SOURCES_START = "<!-- agmo-bench sources "
@@ -57,7 +57,7 @@ def evidence_comment(evidence: Evidence) -> str:
     return data_comment(EVIDENCE_START, found) if found else ""
 
 
-def _set_fields(record: About | Evidence | Readout | Spot) -> dict[str, object]:
+def _set_fields(record: About | Evidence | Readout | FigureLocation) -> dict[str, object]:
     return {
         key: value
         for key, value in record._asdict().items()

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, listed
-from agmo_bench.judge.student import Difference
+from agmo_bench.judge.student import MeanDifference
 from agmo_bench.model import Basis, Run
 from agmo_bench.report.figures import counted
 from agmo_bench.suites.differences import difference_in_points, holm
@@ -41,7 +41,7 @@ class Contrast(NamedTuple):
     better: str
     worse: str
     cases: int
-    difference: Difference
+    difference: MeanDifference
     p_value: float | None  # adjusted for the number of contrasts
 
     @property

@@ -9,7 +9,7 @@ from agmo_bench.extract.screen import screen_tail, screen_text
 from agmo_bench.masking import Secrets
 from agmo_bench.suites.reasoning import without_reasoning
 from agmo_bench.suites.transcripts import read_transcript
-from agmo_bench.system.process import Finished
+from agmo_bench.system.process import FinishedProcess
 
 Wanted = TypeVar("Wanted")
 _TRIES = 2
@@ -49,7 +49,7 @@ def _decision(reply: str, prompt: str, accept: Callable[[dict[str, Any]], Wanted
 
 
 def ask(
-    send: Callable[[str], Finished],
+    send: Callable[[str], FinishedProcess],
     prompt: str,
     accept: Callable[[dict[str, Any]], Wanted | None],
     secrets: Secrets,

@@ -13,10 +13,10 @@ from agmo_bench.model import Baseline, Comparison, Metric, Run
 from agmo_bench.report.figures import counted
 from agmo_bench.suites.metrics import with_scores
 from agmo_bench.suites.model import Suite, Trial
-from agmo_bench.suites.planning import Plan
+from agmo_bench.suites.planning import TrialPlan
 from agmo_bench.suites.scores import by_variant
 from agmo_bench.suites.store import Batch
-from agmo_bench.suites.trials import Job
+from agmo_bench.suites.trials import TrialJob
 
 VariantAndCase = tuple[str, str]
 
@@ -84,8 +84,8 @@ class BaselineAnswers:
     def _grade_again(
         self,
         wanted: set[VariantAndCase],
-        plan: Plan,
-        perform: Callable[[Sequence[Job]], list[Trial]],
+        plan: TrialPlan,
+        perform: Callable[[Sequence[TrialJob]], list[Trial]],
     ) -> None:
         cases = {case.name: case for case in plan.cases}
         variants = {variant.name: variant for variant in plan.variants}
@@ -101,7 +101,9 @@ class BaselineAnswers:
             if trial.error:
                 self._regraded.append(replace(trial, case=case.tag))
             else:
-                jobs.append(Job(case, variants[trial.variant], trial.number, trial, is_kept=False))
+                jobs.append(
+                    TrialJob(case, variants[trial.variant], trial.number, trial, is_kept=False)
+                )
         if not jobs:
             return
         self.context.warn(
@@ -116,7 +118,7 @@ class BaselineAnswers:
         self._regraded = [one for one in (*self._regraded, *graded) if one.slot[:2] not in spoiled]
 
     def with_regraded(
-        self, run: Run, plan: Plan, perform: Callable[[Sequence[Job]], list[Trial]]
+        self, run: Run, plan: TrialPlan, perform: Callable[[Sequence[TrialJob]], list[Trial]]
     ) -> Run:
         """Give a run the baseline's figures under today's grading, where that has changed."""
         if wanted := self._graded_otherwise(run) - self._tried:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from agmo_bench.errors import NoteError, WrongUsage, did_you_mean
 from agmo_bench.settings.names import checked_name
-from agmo_bench.suites.checks import Surroundings, read_check
+from agmo_bench.suites.checks import CheckContext, read_check
 from agmo_bench.suites.data_sets import DataSet
-from agmo_bench.suites.fields import Document, Field, Findings, Settings
+from agmo_bench.suites.fields import Field, Findings, Settings, SettingsNote
 from agmo_bench.suites.model import (
     SEVERITIES,
     Case,
@@ -44,7 +44,7 @@ def fitting(text: str, fault: Callable[[str], NoteError]) -> str:
         raise fault(str(error)) from None
 
 
-def read_cases(folder: Path, head: Document | None, findings: Findings) -> list[Case]:
+def read_cases(folder: Path, head: SettingsNote | None, findings: Findings) -> list[Case]:
     has_judge = head is None or "judge" in head.fields
     data_sets = head.fields["cases"].items() if head and "cases" in head.fields else []
     home = child(folder, "cases")
@@ -126,7 +126,7 @@ def _row_cases(field: Field, folder: Path, has_judge: bool, findings: Findings) 
                     name,
                     prompt,
                     Settings(fields, faults),
-                    Surroundings(folder, files),
+                    CheckContext(folder, files),
                     has_judge,
                     field.fault,
                 )
@@ -141,8 +141,8 @@ def _note_case(path: Path, folder: Path, has_judge: bool, findings: Findings) ->
     name = fitting(
         unicodedata.normalize("NFC", path.stem), lambda problem: NoteError(path, problem)
     )
-    note = Document(path, _CASE_KEYS, findings)
-    around = Surroundings(folder, files_in(child(path.parent, path.stem), folder))
+    note = SettingsNote(path, _CASE_KEYS, findings)
+    around = CheckContext(folder, files_in(child(path.parent, path.stem), folder))
     return _case(
         name, note.body, note, around, has_judge, lambda problem: NoteError(path, problem, 1)
     )
@@ -152,7 +152,7 @@ def _case(
     name: str,
     prompt: str,
     note: Settings,
-    around: Surroundings,
+    around: CheckContext,
     has_judge: bool,
     fault: Callable[[str], NoteError],
 ) -> Case:

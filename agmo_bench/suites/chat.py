@@ -19,8 +19,8 @@ import urllib3
 from agmo_bench.masking import MASK
 from agmo_bench.suites.model import Endpoint
 from agmo_bench.suites.transcripts.chat import REPLY
-from agmo_bench.suites.transcripts.model import Event
-from agmo_bench.system.process import Finished
+from agmo_bench.suites.transcripts.model import TranscriptEvent
+from agmo_bench.system.process import FinishedProcess
 
 _TICK = 0.1
 _CONNECT_SECONDS = 15
@@ -63,7 +63,7 @@ def chat(
     messages: Sequence[str],
     timeout: float,
     on_tick: Callable[[float], None] | None = None,
-) -> Finished:
+) -> FinishedProcess:
     """Send the user's messages with the replies between them.
 
     `timeout` covers the retries too. Whatever `on_tick` raises gives the request up.
@@ -82,7 +82,7 @@ def chat(
     else:
         if response is None:
             problem = f"timed out after {timeout:g} s; raise --timeout if it needs longer"
-            finished = Finished(b"", b"", problem, timed_out=True)
+            finished = FinishedProcess(b"", b"", problem, timed_out=True)
         else:
             finished = _read(response, key)
     return finished._replace(wall_ns=round((time.monotonic() - started) * 1e9))
@@ -163,14 +163,14 @@ def _response(
     return future.result()
 
 
-def _read(response: urllib3.BaseHTTPResponse, key: str | None) -> Finished:
+def _read(response: urllib3.BaseHTTPResponse, key: str | None) -> FinishedProcess:
     text = response.data.decode(errors="replace")
-    reply = Event(None)
+    reply = TranscriptEvent(None)
     with suppress(ValueError, RecursionError):
-        reply = Event(json.loads(text))
+        reply = TranscriptEvent(json.loads(text))
     if response.status == 200 and reply.each("choices"):
         event = json.dumps({"type": REPLY, "reply": reply.fields}, ensure_ascii=False)
-        return Finished(event.encode(errors="replace"), b"")
+        return FinishedProcess(event.encode(errors="replace"), b"")
     message = reply["error"].text("message") or reply.text("error") or text
     if response.status == 200:
         return _failed("got a reply that is no chat completion", message, key)
@@ -184,7 +184,7 @@ def _read(response: urllib3.BaseHTTPResponse, key: str | None) -> Finished:
     return _failed(f"got HTTP {response.status}{advice}", message, key)
 
 
-def _failed(failure: str, message: str, key: str | None) -> Finished:
+def _failed(failure: str, message: str, key: str | None) -> FinishedProcess:
     """Servers quote a key that they refuse. It goes before the cut, which could leave half of it."""
     line = " ".join((message.replace(key, MASK) if key else message).split())
-    return Finished(b"", line[:_LONGEST_MESSAGE].encode(errors="replace"), failure)
+    return FinishedProcess(b"", line[:_LONGEST_MESSAGE].encode(errors="replace"), failure)

@@ -12,19 +12,19 @@ from agmo_bench.extract.screen import screen_tail, screen_text
 from agmo_bench.shell import commands_in
 from agmo_bench.suites import answers
 from agmo_bench.suites.fields import Field
-from agmo_bench.suites.model import Attempt, Check, Partial
-from agmo_bench.suites.transcripts import Call
+from agmo_bench.suites.model import Attempt, Check, PartialCredit
+from agmo_bench.suites.transcripts import ToolCall
 from agmo_bench.suites.transcripts.kinds import is_a
 from agmo_bench.suites.workspace import own_work
 from agmo_bench.vault.files import read_text
 
-Objection = Callable[[Attempt], str | Partial | None]
+Objection = Callable[[Attempt], str | PartialCredit | None]
 _FENCED = re.compile(r"(?s)\s*(`{3,}|~{3,})[\w ]*\n(.*?)\s*\1\s*")
 _SCORE = re.compile(r"(?i)(?:score[ :=]+)?(0|0?\.\d+(?:e-\d+)?|1(?:\.0*)?)")
 _NO_TRANSCRIPT = "needs a transcript with {}, and the variant printed none that can be read"
 
 
-class Surroundings(NamedTuple):
+class CheckContext(NamedTuple):
     suite: Path
     files: Mapping[str, Path]  # the case's
 
@@ -53,36 +53,36 @@ def _unless(found: Sequence[str], words: str) -> str | None:
     )
 
 
-def _output_contains(field: Field, _: Surroundings) -> Objection:
+def _output_contains(field: Field, _: CheckContext) -> Objection:
     texts = _texts(field)
     return lambda a: _unless(
         [repr(t) for t in map(a.trial.filled, texts) if t not in a.trial.answer], "the answer lacks"
     )
 
 
-def _output_lacks(field: Field, _: Surroundings) -> Objection:
+def _output_lacks(field: Field, _: CheckContext) -> Objection:
     texts = _texts(field)
     return lambda a: _unless(
         [repr(t) for t in map(a.trial.filled, texts) if t in a.trial.answer], "the answer holds"
     )
 
 
-def _output_matches(field: Field, _: Surroundings) -> Objection:
+def _output_matches(field: Field, _: CheckContext) -> Objection:
     pattern = field.pattern()
     return lambda a: None if pattern.search(a.trial.answer) else "nothing in the answer matches"
 
 
 def _on_answer(
     read: Callable[[Field], answers.Objection],
-) -> Callable[[Field, Surroundings], Objection]:
-    def kind(field: Field, _: Surroundings) -> Objection:
+) -> Callable[[Field, CheckContext], Objection]:
+    def kind(field: Field, _: CheckContext) -> Objection:
         objection = read(field)
         return lambda a: objection(a.trial.answer)
 
     return kind
 
 
-def _output_json(field: Field, around: Surroundings) -> Objection:
+def _output_json(field: Field, around: CheckContext) -> Objection:
     from jsonschema import Draft202012Validator, SchemaError, validators
     from jsonschema.exceptions import best_match
     from referencing import Registry
@@ -129,12 +129,12 @@ def _found(attempt: Attempt, glob: str) -> list[Path]:
     return [literal] if literal.exists() else sorted(attempt.workspace.glob(glob))
 
 
-def _file_exists(field: Field, _: Surroundings) -> Objection:
+def _file_exists(field: Field, _: CheckContext) -> Objection:
     globs = [_path(item) for item in field.items() or [field]]
     return lambda a: _unless([glob for glob in globs if not _found(a, glob)], "there is no")
 
 
-def _file_contains(field: Field, _: Surroundings) -> Objection:
+def _file_contains(field: Field, _: CheckContext) -> Objection:
     parts = field.settings(("path", "text", "pattern"))
     if "path" not in parts or len(parts) != 2:
         raise field.fault(
@@ -164,7 +164,7 @@ def _covered(path: str, globs: Sequence[str]) -> bool:
     )
 
 
-def _file_unchanged(field: Field, around: Surroundings) -> Objection:
+def _file_unchanged(field: Field, around: CheckContext) -> Objection:
     globs = [_path(item) for item in field.items() or [field]]
     for glob in (
         glob for glob in globs if not any(_covered(path, [glob]) for path in around.files)
@@ -178,7 +178,7 @@ def _file_unchanged(field: Field, around: Surroundings) -> Objection:
     )
 
 
-def _only_changes(field: Field, _: Surroundings) -> Objection:
+def _only_changes(field: Field, _: CheckContext) -> Objection:
     globs = [_path(item) for item in field.items()]
     return lambda a: _unless(
         [c.path for c in own_work(a.trial.changes) if not _covered(c.path, globs)],
@@ -193,10 +193,10 @@ def _prints_a_match(command: str) -> bool:
     )
 
 
-def _run(field: Field, _: Surroundings) -> Objection:
+def _run(field: Field, _: CheckContext) -> Objection:
     command, variables = field.command()
 
-    def objection(attempt: Attempt) -> str | Partial | None:
+    def objection(attempt: Attempt) -> str | PartialCredit | None:
         finished = attempt.run(attempt.trial.filled(command), variables)
 
         def last_line(output: bytes) -> list[str]:
@@ -207,13 +207,13 @@ def _run(field: Field, _: Surroundings) -> Objection:
             return ": ".join([f"it {finished.failure}", *last])
         score = _SCORE.fullmatch("".join(last_line(finished.stdout)).strip())
         if score and float(score[1]) < 1 and not _prints_a_match(command):
-            return Partial(float(score[1]))
+            return PartialCredit(float(score[1]))
         return None
 
     return objection
 
 
-def _on_calls(objection: Callable[[Sequence[Call]], str | None]) -> Objection:
+def _on_calls(objection: Callable[[Sequence[ToolCall]], str | None]) -> Objection:
     def with_calls(attempt: Attempt) -> str | None:
         calls = attempt.trial.transcript.calls if attempt.trial.transcript else None
         return _NO_TRANSCRIPT.format("tool calls") if calls is None else objection(calls)
@@ -221,7 +221,7 @@ def _on_calls(objection: Callable[[Sequence[Call]], str | None]) -> Objection:
     return with_calls
 
 
-def _tool_used(field: Field, _: Surroundings) -> Objection:
+def _tool_used(field: Field, _: CheckContext) -> Objection:
     tools = _texts(field)
     return _on_calls(
         lambda calls: _unless(
@@ -230,19 +230,19 @@ def _tool_used(field: Field, _: Surroundings) -> Objection:
     )
 
 
-def _tool_not_used(field: Field, _: Surroundings) -> Objection:
+def _tool_not_used(field: Field, _: CheckContext) -> Objection:
     tools = _texts(field)
     return _on_calls(
         lambda calls: _unless([t for t in tools if any(is_a(c, t) for c in calls)], "it used")
     )
 
 
-def _tool_before(field: Field, _: Surroundings) -> Objection:
+def _tool_before(field: Field, _: CheckContext) -> Objection:
     if len(tools := _texts(field)) != 2:
         raise field.fault("tool_before needs two tools, the earlier one first: [read, edit].")
     earlier, later = tools
 
-    def objection(calls: Sequence[Call]) -> str | None:
+    def objection(calls: Sequence[ToolCall]) -> str | None:
         for call in calls:
             if is_a(call, earlier):
                 return None
@@ -253,12 +253,12 @@ def _tool_before(field: Field, _: Surroundings) -> Objection:
     return _on_calls(objection)
 
 
-def _max_seconds(field: Field, _: Surroundings) -> Objection:
+def _max_seconds(field: Field, _: CheckContext) -> Objection:
     most = field.seconds()
     return lambda a: f"it took {a.trial.seconds:.1f} s" if a.trial.seconds > most else None
 
 
-def _max_cost(field: Field, _: Surroundings) -> Objection:
+def _max_cost(field: Field, _: CheckContext) -> Objection:
     most = field.number()
 
     def objection(attempt: Attempt) -> str | None:
@@ -274,7 +274,7 @@ def _max_cost(field: Field, _: Surroundings) -> Objection:
     return objection
 
 
-def _max_tokens_per_line(field: Field, _: Surroundings) -> Objection:
+def _max_tokens_per_line(field: Field, _: CheckContext) -> Objection:
     most = field.number()
 
     def objection(attempt: Attempt) -> str | None:
@@ -292,7 +292,7 @@ def _max_tokens_per_line(field: Field, _: Surroundings) -> Objection:
     return objection
 
 
-KINDS: dict[str, Callable[[Field, Surroundings], Objection]] = {
+KINDS: dict[str, Callable[[Field, CheckContext], Objection]] = {
     "output_contains": _output_contains,
     "output_lacks": _output_lacks,
     "output_matches": _output_matches,
@@ -315,7 +315,7 @@ KINDS: dict[str, Callable[[Field, Surroundings], Objection]] = {
 }
 
 
-def read_check(field: Field, around: Surroundings) -> Check:
+def read_check(field: Field, around: CheckContext) -> Check:
     parts = field.settings((*KINDS, "weight", "required", "name"))
     kinds = [kind for kind in parts if kind in KINDS]
     if len(kinds) != 1:

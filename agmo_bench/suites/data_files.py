@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from agmo_bench.errors import NoteError
-from agmo_bench.suites.rows import Row, column_name
+from agmo_bench.suites.rows import DataRow, column_name
 from agmo_bench.vault.files import decode, read_bytes
 
 _MOST_BYTES = 500 * 10**6
@@ -25,7 +25,7 @@ _WORKBOOKS = (
 Record = tuple[str, object]  # where it stands, and what
 
 
-def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
+def read_rows(path: Path, wanted: Collection[str]) -> list[DataRow]:
     """Read a data set's rows.
 
     `wanted` are the columns that the suite names, by which a CSV file's header is told from a
@@ -50,7 +50,7 @@ def read_rows(path: Path, wanted: Collection[str]) -> list[Row]:
             )
         cells = {column_name(name): value for name, value in record.items()}
         columns |= dict.fromkeys(cells)
-        rows.append(Row(f"{where} of {path.name}", cells, columns))
+        rows.append(DataRow(f"{where} of {path.name}", cells, columns))
     if not rows:
         raise NoteError(path, "it has no rows. Add one for each case.")
     return rows

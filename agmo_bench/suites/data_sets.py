@@ -12,7 +12,7 @@ from agmo_bench.suites import evals
 from agmo_bench.suites.data_files import read_rows
 from agmo_bench.suites.fields import Field, Findings, typed_field
 from agmo_bench.suites.model import fingerprint
-from agmo_bench.suites.rows import PLACEHOLDER, Row, as_text, column_name
+from agmo_bench.suites.rows import PLACEHOLDER, DataRow, as_text, column_name
 
 _OWN_KEYS = ("file", "prompt", "id", "sample", "seed")
 _LONGEST_HINT = 32
@@ -48,7 +48,7 @@ class DataSet:
         self.is_evals = evals.is_evals(self.path, self.rows)
         self.template = {name: part for name, part in self.parts.items() if name not in _OWN_KEYS}
 
-    def chosen(self, findings: Findings) -> dict[str, Row]:
+    def chosen(self, findings: Findings) -> dict[str, DataRow]:
         """Draw the sample of rows, by name.
 
         A row's place in the draw depends only on the seed and its name.
@@ -67,14 +67,14 @@ class DataSet:
         drawn = set(sorted(rows, key=lambda name: fingerprint(seed, name))[: int(sample.text())])
         return {name: row for name, row in rows.items() if name in drawn}
 
-    def _named(self) -> dict[str, Row]:
+    def _named(self) -> dict[str, DataRow]:
         """Name each row.
 
         Without an id, a row is named after its question: its number would change when a row is put
         in above.
         """
-        rows: dict[str, Row] = {}
-        taken: dict[str, Row] = {}
+        rows: dict[str, DataRow] = {}
+        taken: dict[str, DataRow] = {}
         copies: Counter[str] = Counter()
         for row in self.rows:
             given = (
@@ -98,7 +98,7 @@ class DataSet:
     def _prompt_field(self) -> Field:
         return self.parts.get("prompt", self.field)
 
-    def case(self, row: Row, has_judge: bool) -> RowCase:
+    def case(self, row: DataRow, has_judge: bool) -> RowCase:
         asked = self._prompt_field().of(row)
         with asked.filling():
             prompt = row.filled(self.prompt, may_be_empty=True)

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.errors import NoteError
-from agmo_bench.suites.fields import Document, Field, Findings
+from agmo_bench.suites.fields import Field, Findings, SettingsNote
 from agmo_bench.suites.loading import suite_file
 
 _LONGEST_NAME = 64
 _LONGEST_DESCRIPTION = 1024
 
 
-class Definition(NamedTuple):
+class AgentDefinition(NamedTuple):
     name: str
     text: str
 
@@ -24,11 +24,11 @@ def definition_at(path: Path) -> Path | None:
     return next((file for file in (path, path / "SKILL.md") if file.is_file()), None)
 
 
-def read_definition(path: Path, findings: Findings) -> Definition:
+def read_definition(path: Path, findings: Findings) -> AgentDefinition:
     is_skill = path.name.casefold() == "skill.md"
     fallback = path.resolve().parent.name if is_skill else path.stem
     with findings.collecting():
-        note = Document(
+        note = SettingsNote(
             path,
             ("name", "description", "tools", "allowed_tools", "model"),
             findings,
@@ -57,8 +57,8 @@ def read_definition(path: Path, findings: Findings) -> Definition:
             findings.errors.append(
                 NoteError(path, "it has no instructions. Write them below the frontmatter.", 1)
             )
-        return Definition(name, f"name: {name}\ndescription: {description}\n\n{note.body}")
-    return Definition(fallback, "")
+        return AgentDefinition(name, f"name: {name}\ndescription: {description}\n\n{note.body}")
+    return AgentDefinition(fallback, "")
 
 
 def _name(field: Field) -> str:

@@ -9,10 +9,10 @@ from agmo_bench.errors import BenchError
 from agmo_bench.masking import Secrets
 from agmo_bench.settings.names import fit_name
 from agmo_bench.suites.asking import ask
-from agmo_bench.suites.definitions import Definition
+from agmo_bench.suites.definitions import AgentDefinition
 from agmo_bench.suites.endpoints import command_or_endpoint
 from agmo_bench.suites.trials import DEFAULT_TIMEOUT, send, send_to_model
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 LEVELS = ("easy", "medium", "hard")
 CONTROL = "negative-control"
@@ -120,11 +120,11 @@ def _cases(answer: dict[str, Any], skill: str, is_an_agent: bool) -> dict[str, D
 
 
 def draft_cases(
-    generator: str, skill: Definition, is_an_agent: bool, secrets: Secrets
+    generator: str, skill: AgentDefinition, is_an_agent: bool, secrets: Secrets
 ) -> dict[str, DraftedCase]:
     model = command_or_endpoint(generator, Path())
 
-    def generate(prompt: str) -> Finished:
+    def generate(prompt: str) -> FinishedProcess:
         if isinstance(model, str):
             return send(Command(model, timeout=DEFAULT_TIMEOUT), prompt, secrets)
         return send_to_model(model, [prompt], secrets, DEFAULT_TIMEOUT)

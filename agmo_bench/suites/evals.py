@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from agmo_bench.errors import NoteError
 from agmo_bench.suites.fields import Field, typed_field
-from agmo_bench.suites.rows import Row, as_text
+from agmo_bench.suites.rows import DataRow, as_text
 from agmo_bench.suites.workspace import files_in
 
 _STATEMENTS = (
@@ -15,7 +15,7 @@ _STATEMENTS = (
 )  # its schema has the first name, and its instructions the second
 
 
-def is_evals(path: Path, rows: Sequence[Row]) -> bool:
+def is_evals(path: Path, rows: Sequence[DataRow]) -> bool:
     columns = set(rows[0].columns)
     has_its_name = path.name.casefold() == "evals.json" and "expected_output" in columns
     return "prompt" in columns and (
@@ -27,7 +27,7 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def grading_of(row: Row, path: Path) -> dict[str, Field]:
+def grading_of(row: DataRow, path: Path) -> dict[str, Field]:
     """The rubric makes each expectation count in the score, and the key shows which were met."""
     items = (item for column in _STATEMENTS for item in _listed(row.cells.get(column)))
     texts = (
@@ -51,7 +51,7 @@ def grading_of(row: Row, path: Path) -> dict[str, Field]:
     )
 
 
-def files_of(row: Row, path: Path) -> dict[str, Path]:
+def files_of(row: DataRow, path: Path) -> dict[str, Path]:
     """Their paths start at the skill's folder, which holds evals/."""
     home = path.resolve().parent
     files: dict[str, Path] = {}

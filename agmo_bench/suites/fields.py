@@ -12,7 +12,7 @@ import yaml
 
 from agmo_bench.errors import NoteError, did_you_mean
 from agmo_bench.suites.row_commands import with_variables
-from agmo_bench.suites.rows import Row
+from agmo_bench.suites.rows import DataRow
 from agmo_bench.units import parse_limit, parse_number
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.frontmatter import Frontmatter
@@ -40,7 +40,7 @@ class Findings:
 
 class Field:
     def __init__(
-        self, node: yaml.Node, path: Path, first_line: int, name: str, row: Row | None = None
+        self, node: yaml.Node, path: Path, first_line: int, name: str, row: DataRow | None = None
     ) -> None:
         self.node = node
         self.path = path
@@ -48,7 +48,7 @@ class Field:
         self.name = name
         self.row = row
 
-    def of(self, row: Row) -> Field:
+    def of(self, row: DataRow) -> Field:
         """Make the field a template, in which `{column}` is the row's text."""
         return Field(self.node, self.path, self.first_line, self.name, row)
 
@@ -259,7 +259,7 @@ class Settings:
         return values
 
 
-class Document(Settings):
+class SettingsNote(Settings):
     """A note's settings and its body."""
 
     def __init__(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from agmo_bench.suites.judge import Opinion
+from agmo_bench.suites.judge import JudgeReply
 from agmo_bench.suites.model import (
     SEVERITIES,
     Attempt,
@@ -12,7 +12,7 @@ from agmo_bench.suites.model import (
     CheckResult,
     Grade,
     KeyItem,
-    Partial,
+    PartialCredit,
     Suite,
     settled,
 )
@@ -22,7 +22,7 @@ _CAP = 50
 
 def _result(check: Check, attempt: Attempt) -> CheckResult:
     objection = check.objection(attempt)
-    if isinstance(objection, Partial):
+    if isinstance(objection, PartialCredit):
         reason = f"it scored {objection.credit:g}"
         return CheckResult(check.label, reason, check.required, objection.credit)
     return CheckResult(check.label, objection, check.required)
@@ -35,7 +35,7 @@ def run_checks(case: Case, attempt: Attempt) -> list[CheckResult]:
     return [results[index] for index in sorted(results)]
 
 
-def _found(case: Case, answer: str, opinion: Opinion | None) -> list[KeyItem]:
+def _found(case: Case, answer: str, opinion: JudgeReply | None) -> list[KeyItem]:
     """The judge's word goes first: a pattern cannot tell "there is no injection" from a finding."""
     if opinion and opinion.matched is not None:
         return [item for item in case.key if item.id.casefold() in opinion.matched]
@@ -46,21 +46,21 @@ def _weight(items: Sequence[KeyItem]) -> float:
     return sum(SEVERITIES[item.severity] for item in items)
 
 
-def _capped(opinion: Opinion, checks: Sequence[CheckResult]) -> dict[str, float]:
+def _capped(opinion: JudgeReply, checks: Sequence[CheckResult]) -> dict[str, float]:
     """Hold correctness, or else every criterion, to what the worst check allows."""
     cap = max(_CAP, 100 * min((check.credit for check in checks), default=1))
     names = ["correctness"] if "correctness" in opinion.scores else opinion.scores
     return opinion.scores | {name: min(opinion.scores[name], cap) for name in names}
 
 
-def _false_positives(case: Case, answer: str, opinion: Opinion | None) -> int | None:
+def _false_positives(case: Case, answer: str, opinion: JudgeReply | None) -> int | None:
     if opinion and opinion.false_positives is not None:
         return opinion.false_positives
     return sum(bool(decoy.search(answer)) for decoy in case.decoys) if case.decoys else None
 
 
 def grade(
-    suite: Suite, case: Case, answer: str, checks: list[CheckResult], opinion: Opinion | None
+    suite: Suite, case: Case, answer: str, checks: list[CheckResult], opinion: JudgeReply | None
 ) -> Grade:
     found = _found(case, answer, opinion)
     weighted_rate = _weight(found) / _weight(case.key) if case.key else None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from agmo_bench.report.output import abridged
-from agmo_bench.suites.model import Case, Change, KeyItem, Suite
+from agmo_bench.suites.model import Case, FileChange, KeyItem, Suite
 from agmo_bench.suites.workspace import own_work
 
 # Bytes.
@@ -13,7 +13,7 @@ _MOST_ANSWER = 200_000
 _MOST_FILES = 200_000
 
 
-class Opinion(NamedTuple):
+class JudgeReply(NamedTuple):
     scores: dict[str, float]
     matched: set[str] | None  # None: the judge did not say
     false_positives: int | None
@@ -21,7 +21,7 @@ class Opinion(NamedTuple):
     remarks: str | None
 
 
-def files_written(changes: Sequence[Change], most: int = _MOST_FILES) -> str:
+def files_written(changes: Sequence[FileChange], most: int = _MOST_FILES) -> str:
     written = own_work(changes)
     share = max(most // max(len(written), 1), 2000)
     parts = [
@@ -68,7 +68,7 @@ def persona_prompt(persona: str, ratings: Mapping[str, str], task: str, answer: 
 
 
 def grading_prompt(
-    suite: Suite, case: Case, task: str, answer: str, changes: Sequence[Change]
+    suite: Suite, case: Case, task: str, answer: str, changes: Sequence[FileChange]
 ) -> str:
     scores = ", ".join(f'"{name}": <0-100>' for name in suite.criteria)
     fields = [f'"scores": {{{scores}}}']
@@ -122,7 +122,7 @@ def _ids(matched: object) -> set[str] | None:
     }
 
 
-def read_opinion(answer: dict[str, Any], suite: Suite) -> Opinion | None:
+def read_opinion(answer: dict[str, Any], suite: Suite) -> JudgeReply | None:
     if "scores" not in answer:
         return None
     scores = _figures(answer["scores"], list(suite.criteria), 0, 100)
@@ -136,7 +136,7 @@ def read_opinion(answer: dict[str, Any], suite: Suite) -> Opinion | None:
         if isinstance(untrue, list)
         else _figures(answer, ["false_positives"], 0, 10**6).get("false_positives")
     )
-    return Opinion(
+    return JudgeReply(
         scores,
         _ids(matched),
         None if count is None else round(count),

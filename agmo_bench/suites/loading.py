@@ -10,7 +10,7 @@ from agmo_bench.settings.names import fit_name
 from agmo_bench.shell import words_in
 from agmo_bench.suites.case_loading import child, fitting, read_cases, warn_of_strays
 from agmo_bench.suites.endpoints import command_or_endpoint, read_endpoint
-from agmo_bench.suites.fields import Document, Field, Findings
+from agmo_bench.suites.fields import Field, Findings, SettingsNote
 from agmo_bench.suites.model import (
     DEFAULT_CRITERIA,
     OVERALL,
@@ -52,7 +52,7 @@ def read_suite(path: Path, findings: Findings) -> Suite | None:
     folder = file.parent.resolve()
     head = None
     with findings.collecting():
-        head = Document(file, _SUITE_KEYS, findings)
+        head = SettingsNote(file, _SUITE_KEYS, findings)
     cases = read_cases(folder, head, findings)
     if head is None:
         return None
@@ -104,7 +104,7 @@ def load_suite(path: Path, warn: Callable[[str], None]) -> Suite:
 def name_of(path: Path) -> str:
     """The name that a suite's results are kept under, even if its cases have faults or its folder has gone."""
     file = suite_file(path.expanduser().absolute())
-    fields = Document(file, _SUITE_KEYS, Findings()).fields if file.is_file() else {}
+    fields = SettingsNote(file, _SUITE_KEYS, Findings()).fields if file.is_file() else {}
     return _name(fields["name"]) if "name" in fields else _folder_name(file)
 
 

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from agmo_bench.suites.reasoning import is_still_reasoning, without_reasoning
 from agmo_bench.suites.transcripts import Transcript, read_transcript
-from agmo_bench.system.process import Finished
+from agmo_bench.system.process import FinishedProcess
 
 DEFAULT_CRITERIA = {"correctness": 40.0, "completeness": 25.0, "quality": 20.0, "efficiency": 15.0}
 SEVERITIES = {"critical": 3.0, "high": 2.0, "medium": 1.0, "low": 0.5}
@@ -52,12 +52,12 @@ class Attempt(NamedTuple):
     trial: Trial
     workspace: Path
     run: Callable[
-        [str, Mapping[str, str]], Finished
+        [str, Mapping[str, str]], FinishedProcess
     ]  # with these variables, in the workspace, the answer on stdin
     mask: Callable[[str], str]
 
 
-class Partial(NamedTuple):
+class PartialCredit(NamedTuple):
     """What a check gives for work that is partly right."""
 
     credit: float  # from 0 to 1
@@ -65,7 +65,7 @@ class Partial(NamedTuple):
 
 class Check(NamedTuple):
     label: str
-    objection: Callable[[Attempt], str | Partial | None]  # why it failed
+    objection: Callable[[Attempt], str | PartialCredit | None]  # why it failed
     weight: float
     required: bool
     command: str  # of a `run` check
@@ -182,7 +182,7 @@ def is_a_tools(path: str) -> bool:
     return not _TOOLS_OWN.isdisjoint(path.split("/"))
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """One path that a trial left different in its workspace."""
 
     path: str
@@ -245,7 +245,7 @@ class Trial:
     seconds: float
     stdout: str
     stderr: str
-    changes: Sequence[Change]
+    changes: Sequence[FileChange]
     failure: str | None = None  # of the command
     grade: Grade | None = None
     why_ungraded: str = "it was not graded yet"

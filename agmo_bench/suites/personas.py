@@ -10,7 +10,7 @@ from agmo_bench.masking import Secrets
 from agmo_bench.suites.asking import ask
 from agmo_bench.suites.judge import persona_prompt, read_ratings
 from agmo_bench.suites.model import Suite, Trial
-from agmo_bench.system.process import Finished
+from agmo_bench.system.process import FinishedProcess
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.frontmatter import Frontmatter
 
@@ -57,7 +57,7 @@ def with_persona_rated(
     trial: Trial,
     suite: Suite,
     persona: str | None,
-    send: Callable[[str], Finished],
+    send: Callable[[str], FinishedProcess],
     secrets: Secrets,
 ) -> Trial:
     """The score stands whatever comes of this call."""

@@ -19,13 +19,13 @@ from agmo_bench.suites.inputs import SuiteFiles, changed_files, logs_in
 from agmo_bench.suites.loading import variant_of
 from agmo_bench.suites.model import Case, Endpoint, Suite, Trial, Variant
 from agmo_bench.suites.skills import refuse_installed_copies, with_skills
-from agmo_bench.suites.trials import Job
+from agmo_bench.suites.trials import TrialJob
 
 MOST_ROUNDS = 5  # where no repeats are given
 
 
 @dataclass(frozen=True)
-class Request:
+class SuiteRequest:
     variant: Sequence[str] = ()
     category: Sequence[str] = ()
     case: Sequence[str] = ()
@@ -42,13 +42,13 @@ class Request:
     verbose: bool = False
 
 
-def in_groups(jobs: Sequence[Job]) -> list[list[Job]]:
+def in_groups(jobs: Sequence[TrialJob]) -> list[list[TrialJob]]:
     """Group the jobs that run at the same moment.
 
     Every case gets its first repeat before any gets a second, so a run that stops early is balanced.
     """
 
-    def turn(job: Job) -> tuple[int, str, str]:
+    def turn(job: TrialJob) -> tuple[int, str, str]:
         return round_of(job.number, job.case), job.case.name, job.variant.name
 
     ordered = sorted(jobs, key=lambda job: turn(job)[0])
@@ -60,17 +60,17 @@ def round_of(number: int, case: Case) -> int:
     return (number - 1) // case.concurrent + 1
 
 
-class Plan(NamedTuple):
+class TrialPlan(NamedTuple):
     cases: list[Case]
     variants: list[Variant]
-    jobs: list[Job]  # of the first `rounds`
+    jobs: list[TrialJob]  # of the first `rounds`
     reused: list[Trial]
     rounds: int
     most_rounds: int  # more follow until the run is settled
 
-    def jobs_of(self, round_number: int) -> list[Job]:
+    def jobs_of(self, round_number: int) -> list[TrialJob]:
         return [
-            Job(case, variant, (round_number - 1) * case.concurrent + copy + 1)
+            TrialJob(case, variant, (round_number - 1) * case.concurrent + copy + 1)
             for case in self.cases
             for variant in self.variants
             for copy in range(case.concurrent)
@@ -83,7 +83,7 @@ class Plan(NamedTuple):
         return new + (self.most_rounds - self.rounds) * len(self.jobs_of(1))
 
 
-def _cases(suite: Suite, request: Request) -> list[Case]:
+def _cases(suite: Suite, request: SuiteRequest) -> list[Case]:
     chosen = list(suite.cases)
     for what, globs, names in (
         (
@@ -108,7 +108,7 @@ def _cases(suite: Suite, request: Request) -> list[Case]:
     return chosen
 
 
-def _variants(suite: Suite, request: Request, stored: Sequence[Trial]) -> list[Variant]:
+def _variants(suite: Suite, request: SuiteRequest, stored: Sequence[Trial]) -> list[Variant]:
     # An answer can be graded again without the command that gave it, but that command is never run from the store.
     known: dict[str, str | Endpoint] = {trial.variant: "" for trial in stored if not request.resume}
     known |= suite.variants
@@ -132,7 +132,7 @@ def _variants(suite: Suite, request: Request, stored: Sequence[Trial]) -> list[V
     ]
 
 
-def _warn_of_unseen_files(jobs: Sequence[Job], listener: Listener) -> None:
+def _warn_of_unseen_files(jobs: Sequence[TrialJob], listener: Listener) -> None:
     blind = (
         job
         for job in jobs
@@ -173,7 +173,7 @@ class _Stored:
 
 
 def _first_rounds(
-    suite: Suite, request: Request, cases: Sequence[Case], stored: Sequence[Trial]
+    suite: Suite, request: SuiteRequest, cases: Sequence[Case], stored: Sequence[Trial]
 ) -> tuple[int, int]:
     """Say how many rounds are certain, and how many there may be."""
     by_name = {case.name: case for case in cases}
@@ -186,7 +186,7 @@ def _first_rounds(
     return made, max(made, MOST_ROUNDS)
 
 
-def _check(suite: Suite, plan: Plan, listener: Listener) -> None:
+def _check(suite: Suite, plan: TrialPlan, listener: Listener) -> None:
     if not plan.jobs and not plan.reused:
         raise BenchError(
             "No stored trial fits this selection, so there is nothing to grade again. Run it without --regrade."
@@ -200,12 +200,16 @@ def _check(suite: Suite, plan: Plan, listener: Listener) -> None:
 
 
 def plan_trials(
-    suite: Suite, request: Request, trials: Sequence[Trial], files: SuiteFiles, listener: Listener
-) -> Plan:
+    suite: Suite,
+    request: SuiteRequest,
+    trials: Sequence[Trial],
+    files: SuiteFiles,
+    listener: Listener,
+) -> TrialPlan:
     """Decide what to run, what to grade again and what to reuse. `trials` are the stored ones."""
     cases = _cases(suite, request)
     variants = _variants(suite, request, trials)
-    plan = Plan(cases, variants, [], [], *_first_rounds(suite, request, cases, trials))
+    plan = TrialPlan(cases, variants, [], [], *_first_rounds(suite, request, cases, trials))
     stored = _Stored(trials, suite, files)
     may_run = request.resume or not request.regrade
     outdated = []

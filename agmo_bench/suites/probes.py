@@ -7,11 +7,11 @@ from agmo_bench.report.figures import counted
 from agmo_bench.suites.grading import grade, run_checks
 from agmo_bench.suites.model import Attempt, Case, Suite, Trial
 from agmo_bench.suites.workspace import workspace
-from agmo_bench.system.process import Finished
+from agmo_bench.system.process import FinishedProcess
 
 
-def _never_run(command: str, variables: Mapping[str, str]) -> Finished:
-    return Finished(b"", b"", "was not run")
+def _never_run(command: str, variables: Mapping[str, str]) -> FinishedProcess:
+    return FinishedProcess(b"", b"", "was not run")
 
 
 def _passes(suite: Suite, case: Case, answer: str) -> bool:

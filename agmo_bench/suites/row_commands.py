@@ -3,7 +3,7 @@
 import re
 
 from agmo_bench.shell import open_at_end
-from agmo_bench.suites.rows import PLACEHOLDER, Row, unescaped
+from agmo_bench.suites.rows import PLACEHOLDER, DataRow, unescaped
 
 _BEFORE_A_PROGRAM = re.compile(
     r"(?:\b(?:(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby)(?: +-\w+)* +-\w*[ce]|\beval|\bawk) +$"
@@ -16,7 +16,7 @@ _UNQUOTABLE = (
 )
 
 
-def with_variables(template: str, row: Row) -> tuple[str, dict[str, str]]:
+def with_variables(template: str, row: DataRow) -> tuple[str, dict[str, str]]:
     """The command, and the variables that it needs. Raises ValueError."""
     variables: dict[str, str] = {}
     unquotable = [

@@ -23,7 +23,7 @@ def as_text(value: object) -> str:
     )  # JSON can hold half an emoji
 
 
-class Row(NamedTuple):
+class DataRow(NamedTuple):
     place: str  # such as "line 4 of questions.csv"
     cells: Mapping[str, object]  # by `column_name`
     columns: Collection[str]  # of the whole data set

@@ -18,13 +18,13 @@ from agmo_bench.suites.inputs import SuiteFiles
 from agmo_bench.suites.metrics import grading_of, with_scores
 from agmo_bench.suites.model import Suite, Trial
 from agmo_bench.suites.outcome import SuiteRun
-from agmo_bench.suites.planning import Plan, Request, in_groups, plan_trials
+from agmo_bench.suites.planning import SuiteRequest, TrialPlan, in_groups, plan_trials
 from agmo_bench.suites.reports.note import suite_note
 from agmo_bench.suites.reports.plan import work_of
 from agmo_bench.suites.scores import VariantResult, by_variant
 from agmo_bench.suites.store import Batch, new_batch, stored_batch
 from agmo_bench.suites.transcripts.kinds import is_a
-from agmo_bench.suites.trials import Job, Runner, check_keys
+from agmo_bench.suites.trials import Runner, TrialJob, check_keys
 
 _ONE_ROUND = Doubt(
     "--max-cost allowed one round, which cannot show how far the answers vary",
@@ -32,13 +32,13 @@ _ONE_ROUND = Doubt(
 )
 
 
-class Prepared(NamedTuple):
-    plan: Plan
+class PreparedSuite(NamedTuple):
+    plan: TrialPlan
     batch: Batch | None  # the stored trials that it goes on from
     files: SuiteFiles
 
 
-def prepare(suite: Suite, request: Request, context: Context) -> Prepared:
+def prepare(suite: Suite, request: SuiteRequest, context: Context) -> PreparedSuite:
     """Plan a run, and write nothing."""
     batch = None
     if request.resume or request.regrade:
@@ -49,14 +49,14 @@ def prepare(suite: Suite, request: Request, context: Context) -> Prepared:
         )
     stored = batch.trials(context.listener) if batch else []
     files = SuiteFiles(suite)
-    return Prepared(plan_trials(suite, request, stored, files, context.listener), batch, files)
+    return PreparedSuite(plan_trials(suite, request, stored, files, context.listener), batch, files)
 
 
 class _Rounds:
     """Runs whole rounds of a suite until its rows and its verdicts are settled."""
 
     def __init__(
-        self, run: Run, plan: Plan, runner: Runner, request: Request, context: Context
+        self, run: Run, plan: TrialPlan, runner: Runner, request: SuiteRequest, context: Context
     ) -> None:
         self.run = run
         self.plan = plan
@@ -94,7 +94,7 @@ class _Rounds:
         open_verdicts = [one for one in result.advice if not one.is_settled(self.rounds)]
         return [*rows, *(f"the verdict on {one.variant.name}" for one in open_verdicts)]
 
-    def _perform(self, jobs: Sequence[Job]) -> list[Trial]:
+    def _perform(self, jobs: Sequence[TrialJob]) -> list[Trial]:
         done: list[Trial] = []
         request = self.request
 
@@ -154,7 +154,7 @@ def _target_doubts(result: SuiteRun) -> list[Doubt]:
     ]
 
 
-def run_suite(suite: Suite, request: Request, context: Context) -> SuiteRun:
+def run_suite(suite: Suite, request: SuiteRequest, context: Context) -> SuiteRun:
     """Run a suite, judge it and save its note."""
     context.folder.check_writable()
     context.warn(*context.folder.warnings())
@@ -186,7 +186,7 @@ def run_suite(suite: Suite, request: Request, context: Context) -> SuiteRun:
     return replace(result, comparison=replace(comparison, run=saved))
 
 
-def _warnings(suite: Suite, variants: Sequence[VariantResult], request: Request) -> list[str]:
+def _warnings(suite: Suite, variants: Sequence[VariantResult], request: SuiteRequest) -> list[str]:
     warnings = []
     for variant in variants:
         for outcome, words in (("error", "ended in an error"), ("ungraded", "could not be graded")):

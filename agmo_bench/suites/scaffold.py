@@ -18,7 +18,7 @@ from agmo_bench.masking import Secrets
 from agmo_bench.report.templates import template_folder
 from agmo_bench.settings.names import fit_name
 from agmo_bench.suites.agents import script_of
-from agmo_bench.suites.definitions import Definition, read_definition
+from agmo_bench.suites.definitions import AgentDefinition, read_definition
 from agmo_bench.suites.drafting import draft_cases
 from agmo_bench.suites.endpoints import command_or_endpoint
 from agmo_bench.suites.fields import Findings
@@ -40,7 +40,7 @@ class Recipe:
     generator: str | None = None
 
 
-def _definition(path: Path, listener: Listener) -> Definition:
+def _definition(path: Path, listener: Listener) -> AgentDefinition:
     findings = Findings()
     definition = read_definition(path, findings)
     if not definition.text:
@@ -58,7 +58,7 @@ def _note(settings: dict[str, object], body: str) -> str:
     )
 
 
-def _skill_links(skill: Path, definition: Definition, suite: Path) -> dict[str, Path]:
+def _skill_links(skill: Path, definition: AgentDefinition, suite: Path) -> dict[str, Path]:
     """The skill's own files, and not all that lies beside it: it may stand at a repository's top."""
     named = {*re.findall(r"[\w.-]*\w", definition.text), "scripts", "references", "assets"}
     parts = {"SKILL.md": skill} | {

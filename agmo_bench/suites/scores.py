@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from agmo_bench.judge.student import Difference
+from agmo_bench.judge.student import MeanDifference
 from agmo_bench.suites.differences import FEWEST_CASES, difference_in_points
 from agmo_bench.suites.model import OVERALL, CaseTag, Grade, Outcome, Suite, Target, Trial, settled
 
@@ -189,7 +189,7 @@ class Advice(NamedTuple):
 
     variant: VariantResult
     control: VariantResult
-    difference: Difference
+    difference: MeanDifference
 
     @property
     def rests_on_lost_trials(self) -> bool:

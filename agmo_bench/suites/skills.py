@@ -13,7 +13,7 @@ from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.suites.agents import agents_in, installed_folders, script_of
 from agmo_bench.suites.loading import variant_of
 from agmo_bench.suites.model import Suite, Trial, Variant, fingerprint
-from agmo_bench.suites.transcripts import Call
+from agmo_bench.suites.transcripts import ToolCall
 from agmo_bench.suites.transcripts.kinds import is_a
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.frontmatter import Frontmatter
@@ -152,7 +152,7 @@ def refuse_installed_copies(suite: Suite, control: Variant, variants: Sequence[V
                 )
 
 
-def _loads(call: Call, skill: Skill) -> bool:
+def _loads(call: ToolCall, skill: Skill) -> bool:
     if call.failed:
         return False
     if call.tool in ("Skill", "activate_skill"):

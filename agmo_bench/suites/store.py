@@ -17,7 +17,7 @@ from agmo_bench.masking import Secrets
 from agmo_bench.report.note import BENCH_FORMAT
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.evidence import evidence, grade_properties, trial_note, trial_slots, trouble
-from agmo_bench.suites.model import CaseTag, Change, CheckResult, Grade, Trial
+from agmo_bench.suites.model import CaseTag, CheckResult, FileChange, Grade, Trial
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.frontmatter import set_properties
@@ -26,7 +26,7 @@ from agmo_bench.vault.rewrite.note import rewrite
 _MOST_RECORD_BYTES = 10**9
 
 
-def _masked_bytes(change: Change, secrets: Secrets) -> Change:
+def _masked_bytes(change: FileChange, secrets: Secrets) -> FileChange:
     text = base64.b64decode(change.content).decode(errors="surrogateescape")
     data = secrets.mask(text).encode(errors="surrogateescape")
     return change._replace(content=base64.b64encode(data).decode())
@@ -50,7 +50,7 @@ def _from_record(record: dict[str, Any], path: Path) -> Trial:
         grade["checks"] = [CheckResult(*row) for row in grade["checks"]]
         record["grade"] = Grade(**grade)
     record.update(
-        case=CaseTag(*record["case"]), changes=[Change(*row) for row in record["changes"]]
+        case=CaseTag(*record["case"]), changes=[FileChange(*row) for row in record["changes"]]
     )
     return replace(Trial(**record), path=path.with_suffix(".md"))
 

@@ -26,7 +26,7 @@ from agmo_bench.suites.model import Attempt, Case, Endpoint, Suite, Trial, Varia
 from agmo_bench.suites.personas import for_the_blind_judge, personas_of, with_persona_rated
 from agmo_bench.suites.store import Batch
 from agmo_bench.suites.workspace import changes_in, restore, scratch, workspace
-from agmo_bench.system.process import Command, Finished, execute
+from agmo_bench.system.process import Command, FinishedProcess, execute
 
 DEFAULT_TIMEOUT = 900.0
 _RESUME = "AGMO_RESUME"  # set in a conversation's later turns, for a command that reads it
@@ -38,7 +38,7 @@ _OUTAGE = re.compile(
 _OUTAGE_PAUSE = 1  # second
 
 
-class Job(NamedTuple):
+class TrialJob(NamedTuple):
     case: Case
     variant: Variant
     number: int
@@ -52,7 +52,7 @@ class _Stopped(Exception):
 
 def send(
     command: Command, text: str, secrets: Secrets, on_tick: Callable[[float], None] | None = None
-) -> Finished:
+) -> FinishedProcess:
     """Runs a command with `text` on its stdin."""
     secrets.learn(command.text)
     with scratch() as folder:
@@ -66,13 +66,13 @@ def send_to_model(
     secrets: Secrets,
     timeout: float,
     on_tick: Callable[[float], None] | None = None,
-) -> Finished:
+) -> FinishedProcess:
     from agmo_bench.suites.chat import chat  # the HTTP client is slow to load
 
     return chat(endpoint, key_of(endpoint, secrets), messages, timeout, on_tick)
 
 
-def check_keys(suite: Suite, jobs: Sequence[Job], secrets: Secrets) -> None:
+def check_keys(suite: Suite, jobs: Sequence[TrialJob], secrets: Secrets) -> None:
     """Raises for a missing key. Keys that these jobs do not need are masked all the same: a command may print one."""
     needed = [
         *(job.variant.command for job in jobs if not job.stored),
@@ -111,7 +111,7 @@ class Runner:
 
     def run(
         self,
-        groups: Sequence[Sequence[Job]],
+        groups: Sequence[Sequence[TrialJob]],
         jobs: int,
         max_cost: float | None,
         on_done: Callable[[Trial], None],
@@ -149,7 +149,7 @@ class Runner:
         cwd: Path,
         case: Case,
         env: Mapping[str, str] = {},
-    ) -> Finished:
+    ) -> FinishedProcess:
         """Send a prompt, or a conversation so far."""
         self._on_tick(0)
         timeout = self.timeout or case.timeout or self.suite.timeout or DEFAULT_TIMEOUT
@@ -162,7 +162,7 @@ class Runner:
         started = Command(self.suite.expanded(command), self.shell, cwd, env, timeout=timeout)
         return send(started, prompt, self.secrets, self._on_tick)
 
-    def _trial(self, job: Job) -> Trial:
+    def _trial(self, job: TrialJob) -> Trial:
         if job.stored:
             return self._graded_again(job, job.stored)
         trial = self._attempt(job)
@@ -170,7 +170,7 @@ class Runner:
             trial = self._attempt(job)
         return self.batch.keep(trial, self.secrets)
 
-    def _attempt(self, job: Job) -> Trial:
+    def _attempt(self, job: TrialJob) -> Trial:
         files = {**job.case.files, **job.variant.files}
         with workspace(files) as folder:
             trial = self._answered(job, folder, files)
@@ -187,7 +187,7 @@ class Runner:
                     self.batch.keep(trial, self.secrets)
                 raise
 
-    def _graded_again(self, job: Job, stored: Trial) -> Trial:
+    def _graded_again(self, job: TrialJob, stored: Trial) -> Trial:
         trial = replace(stored, case=job.case.tag, grade=None, judge_cost=0)
         with workspace({**job.case.files, **job.variant.files}) as folder:
             try:
@@ -199,7 +199,7 @@ class Runner:
         is_worth_keeping = trial.grade or not stored.grade
         return self.batch.keep(trial, self.secrets) if job.is_kept and is_worth_keeping else trial
 
-    def _answered(self, job: Job, folder: Path, files: dict[str, Path]) -> Trial:
+    def _answered(self, job: TrialJob, folder: Path, files: dict[str, Path]) -> Trial:
         """Put a case's prompt to a variant, and then each of its turns."""
         case = job.case
         variant = job.variant
@@ -265,7 +265,7 @@ class Runner:
         if judge is None:
             return replace(trial, grade=grade(suite, case, trial.answer, checks, None))
 
-        def to_the_judge(prompt: str) -> Finished:
+        def to_the_judge(prompt: str) -> FinishedProcess:
             with scratch() as empty:  # the workspace would give the variant away
                 return self._send(judge, [prompt], empty, case)
 

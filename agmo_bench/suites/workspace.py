@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.suites.model import Change, is_a_tools
+from agmo_bench.suites.model import FileChange, is_a_tools
 
 MOST_KEPT = 20_000_000  # bytes of files, for each trial
 _LITTER = frozenset(
@@ -92,7 +92,7 @@ def _paths(folder: Path) -> Iterator[Path]:
                 yield path
 
 
-def changes_in(folder: Path, before: Mapping[str, Path]) -> list[Change]:
+def changes_in(folder: Path, before: Mapping[str, Path]) -> list[FileChange]:
     changes = []
     room = MOST_KEPT
     seen = set()
@@ -104,9 +104,9 @@ def changes_in(folder: Path, before: Mapping[str, Path]) -> list[Change]:
         status = path.lstat()
         seen.add(name)
         if path.is_symlink():
-            changes.append(Change(name, "link", str(path.readlink())))
+            changes.append(FileChange(name, "link", str(path.readlink())))
         elif path.is_dir():
-            changes.append(Change(name, "folder"))
+            changes.append(FileChange(name, "folder"))
         elif stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK):
             old = before[name].read_bytes() if name in before else None
             executable = bool(status.st_mode & 0o100)
@@ -114,27 +114,27 @@ def changes_in(folder: Path, before: Mapping[str, Path]) -> list[Change]:
             if same and executable == os.access(before[name], os.X_OK):
                 continue
             if status.st_size > room:
-                changes.append(Change(name, "too large"))
+                changes.append(FileChange(name, "too large"))
             else:
                 room -= status.st_size
                 changes.append(_written(name, path.read_bytes(), old or b"", executable))
-    return [Change(name, "deleted") for name in before if name not in seen] + changes
+    return [FileChange(name, "deleted") for name in before if name not in seen] + changes
 
 
-def _written(name: str, data: bytes, old: bytes, executable: bool) -> Change:
+def _written(name: str, data: bytes, old: bytes, executable: bool) -> FileChange:
     try:
         text = data.decode()
     except UnicodeDecodeError:
-        return Change(name, "binary", base64.b64encode(data).decode(), executable)
+        return FileChange(name, "binary", base64.b64encode(data).decode(), executable)
     new = Counter(filter(bytes.strip, data.splitlines())) - Counter(old.splitlines())
-    return Change(name, "text", text, executable, new.total())
+    return FileChange(name, "text", text, executable, new.total())
 
 
-def own_work(changes: Sequence[Change]) -> list[Change]:
+def own_work(changes: Sequence[FileChange]) -> list[FileChange]:
     return [change for change in changes if change.is_own_work]
 
 
-def restore(folder: Path, changes: Sequence[Change]) -> None:
+def restore(folder: Path, changes: Sequence[FileChange]) -> None:
     """The changes come from the vault, where anyone may have written them."""
     for change in changes:
         path = folder / change.path

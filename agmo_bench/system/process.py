@@ -36,7 +36,7 @@ class Command(NamedTuple):
     wrapper: tuple[str, ...] = ()  # a program and its arguments, which the shell is run under
 
 
-class Finished(NamedTuple):
+class FinishedProcess(NamedTuple):
     stdout: bytes
     stderr: bytes
     failure: str | None = None  # completes "The command ..."
@@ -48,7 +48,7 @@ class Finished(NamedTuple):
 
 
 class Interrupted(KeyboardInterrupt):
-    def __init__(self, finished: Finished) -> None:
+    def __init__(self, finished: FinishedProcess) -> None:
         self.finished = finished
 
 
@@ -71,7 +71,7 @@ def execute(
     on_output: Callable[[bytes], None] | None = None,
     on_tick: Callable[[float], None] | None = None,
     stop_leftovers: bool = False,
-) -> Finished:
+) -> FinishedProcess:
     """Run a command to its end.
 
     `on_tick` gets the elapsed seconds ten times a second. Whatever it raises stops the command.
@@ -123,7 +123,7 @@ class _Watch:
 
     def until_done(
         self, timeout: float | None, max_output: int, on_tick: Callable[[float], None] | None
-    ) -> Finished:
+    ) -> FinishedProcess:
         started = heard = ticked = exited = time.monotonic()
         while self.open:
             if self.read():
@@ -144,7 +144,7 @@ class _Watch:
                 on_tick(now - started)
         return self._outcome()
 
-    def _outcome(self) -> Finished:
+    def _outcome(self) -> FinishedProcess:
         outcome = self.data[self.job.report].getvalue().partition(b"\n")[2]
         if not outcome:
             raise BenchError("The command's launcher was killed, so its outcome is unknown.")
@@ -155,10 +155,12 @@ class _Watch:
 
     def result(
         self, failure: str | None, wall_ns: int = 0, cpu_ns: int = 0, peak_bytes: int = 0
-    ) -> Finished:
+    ) -> FinishedProcess:
         stdout = self.data[self.job.out].getvalue()
         stderr = self.data[self.job.err].getvalue()
-        return Finished(stdout, stderr, failure, wall_ns, cpu_ns, peak_bytes, bool(self.open))
+        return FinishedProcess(
+            stdout, stderr, failure, wall_ns, cpu_ns, peak_bytes, bool(self.open)
+        )
 
     def stop(self) -> None:
         """End every process of the command, and read what they print while they end."""

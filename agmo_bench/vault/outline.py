@@ -33,7 +33,7 @@ def title_key(title: str) -> str:
     return _SYNONYMS.get(key, key)
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int  # from 0
     cells: list[str]
 
@@ -43,17 +43,19 @@ class Row(NamedTuple):
 
 @dataclass
 class Table:
-    header: Row
+    header: TableRow
     lines: list[int]
-    rows: list[Row] = field(default_factory=list)
-    strays: list[Row] = field(default_factory=list)  # rows with no header, under a later heading
+    rows: list[TableRow] = field(default_factory=list)
+    strays: list[TableRow] = field(
+        default_factory=list
+    )  # rows with no header, under a later heading
 
     def keys(self) -> list[str]:
         return [title_key(title) for title in self.header.cells]
 
 
 @dataclass
-class Section:
+class NoteSection:
     title: str | None  # a `title_key`; None for what comes before the first section
     level: int
     start: int  # the first line after the heading
@@ -120,7 +122,7 @@ class Outline:
         self.lines = text.split("\n")
         self.frontmatter = Frontmatter(text)
         line = text.count("\n", 0, self.frontmatter.body_start)
-        self.sections = [Section(None, 1, line)]
+        self.sections = [NoteSection(None, 1, line)]
         self._last_table: Table | None = None
         state = BlockState()
         state.process(text[self.frontmatter.body_start :] + "\n")
@@ -146,7 +148,7 @@ class Outline:
         is_note_title = level == 1 and len(self.sections) == 1 and title != "results"
         if not is_note_title:
             last.end = line
-            self.sections.append(Section(title, level, line + 1))
+            self.sections.append(NoteSection(title, level, line + 1))
 
     def _add_rows(self, span: range) -> None:
         """Add these lines to their tables as rows.
@@ -161,7 +163,7 @@ class Outline:
                 if tables:
                     tables[-1].lines.append(line)
                 continue
-            row = Row(line, split_row(text))
+            row = TableRow(line, split_row(text))
             ruled = line + 1 in span and RULE_ROW.fullmatch(self.lines[line + 1])
             continues = bool(tables) and tables[-1].lines[-1] == line - 1
             if (ruled and not continues) or (
@@ -177,11 +179,11 @@ class Outline:
             elif self._last_table and text.lstrip().startswith("|"):
                 self._last_table.strays.append(row)
 
-    def section(self, title: str | None) -> Section | None:
+    def section(self, title: str | None) -> NoteSection | None:
         key = title and title_key(title)
         return next((section for section in self.sections if section.title == key), None)
 
-    def unfenced(self, section: Section) -> list[int]:
+    def unfenced(self, section: NoteSection) -> list[int]:
         lines: list[int] = []
         start = section.start
         for fence in section.fences:
@@ -196,7 +198,7 @@ class Outline:
             map(out_of_quote, lines) if self.lines[fence.start].startswith(">") else lines
         )
 
-    def folded_tables(self, section: Section) -> Iterator[Table]:
+    def folded_tables(self, section: NoteSection) -> Iterator[Table]:
         """Find the tables inside callouts, which `Section.tables` leaves out."""
         quoted = {
             n: out_of_quote(self.lines[n])
@@ -210,7 +212,7 @@ class Outline:
             at for at, line in enumerate(rows) if RULE_ROW.fullmatch(quoted.get(line + 1, ""))
         ]
         for start, stop in pairwise([*starts, len(rows)]):
-            header, *body = (Row(line, split_row(quoted[line])) for line in rows[start:stop])
+            header, *body = (TableRow(line, split_row(quoted[line])) for line in rows[start:stop])
             yield Table(header, rows[start:stop], body)
 
     def open_lines(self) -> list[int]:

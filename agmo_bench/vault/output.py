@@ -19,7 +19,7 @@ _ATTACHED = re.compile(r"_attachments/([^/\\|\]\n]+-output\.txt(?:\.gz)?)\|")
 _MOST_ATTACHED = 100_000_000
 
 
-class Output(NamedTuple):
+class StoredOutput(NamedTuple):
     streams: list[str]  # what metrics are read from
     is_cut: bool
 
@@ -49,7 +49,7 @@ def stream_blocks(text: str) -> dict[str, str]:
     return blocks or ({"stdout": "\n".join(typed)} if typed else {})
 
 
-def read_output(path: Path, attachments: Path, most: int = _MOST_ATTACHED) -> Output | None:
+def read_output(path: Path, attachments: Path, most: int = _MOST_ATTACHED) -> StoredOutput | None:
     """Read a note's output.
 
     An output that is too long for a note is whole only where its attachment is at hand.
@@ -70,10 +70,10 @@ def read_output(path: Path, attachments: Path, most: int = _MOST_ATTACHED) -> Ou
         else [blocks[name] for name in STREAMS if name in blocks]
     )
     streams = [CUT.sub("", stream) for stream in streams] if is_cut else streams
-    return Output(streams, is_cut) if streams else None
+    return StoredOutput(streams, is_cut) if streams else None
 
 
-def baseline_output(baseline: Baseline, folder: Path, most: int) -> Output | None:
+def baseline_output(baseline: Baseline, folder: Path, most: int) -> StoredOutput | None:
     """Read a baseline's output from its own note or, as after version 0.1, from its run's."""
     attachments = folder / "_attachments"
     is_its_own = baseline.path and not baseline.readout.is_stale

@@ -19,9 +19,9 @@ def latest_at(reference: str, entries: Sequence[Entry]) -> Entry | None:
     ]:
         return on_branch[-1]
     for runs in filter(None, _meanings(reference, entries)):
-        return ([entry for entry in runs if not entry.dirty] or runs)[
-            -1
-        ]  # uncommitted changes are not that commit
+        # A run with uncommitted changes does not measure that commit.
+        clean = [entry for entry in runs if not entry.dirty]
+        return (clean or runs)[-1]
     return next((entry for entry in reversed(entries) if entry.remark == reference), None)
 
 

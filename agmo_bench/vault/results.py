@@ -18,7 +18,7 @@ from agmo_bench.report.tables import COMMENT, split_row
 from agmo_bench.rows.matching import exact
 from agmo_bench.units import Amount, is_known, parse_amount, split_bracketed_unit, with_label_unit
 from agmo_bench.units.numbers import decimal_mark, reads_either_way
-from agmo_bench.vault.outline import Outline, Row, Section, Table, title_key
+from agmo_bench.vault.outline import NoteSection, Outline, Table, TableRow, title_key
 from agmo_bench.vault.rules import (
     EMPTY,
     is_marked_slight,
@@ -79,7 +79,7 @@ def columns_of(table: Table) -> Columns | None:
     )
 
 
-def _result_sections(outline: Outline) -> Iterator[Section]:
+def _result_sections(outline: Outline) -> Iterator[NoteSection]:
     """Results and its subsections; in a note with no such heading, everything above the raw output."""
     headed = outline.section("Results") is not None
     level = 0
@@ -239,7 +239,7 @@ def unread_rows(run: Run, outline: Outline, path: Path) -> tuple[tuple[int, str]
     return tuple((line, text) for line, text in rows if left_out.isdisjoint(split_row(text)))
 
 
-def _limit(row: Row, columns: Columns, metric: Metric | None) -> Limit:
+def _limit(row: TableRow, columns: Columns, metric: Metric | None) -> Limit:
     name = plain(row.cell(columns.metric))
     cell = rule_text(row.cell(columns.limit))
     amount = None
@@ -254,7 +254,7 @@ def _limit(row: Row, columns: Columns, metric: Metric | None) -> Limit:
     return read_limit(cell, amount, metric.unit if metric else None, better)
 
 
-def _column_unit(row: Row, columns: Columns) -> str:
+def _column_unit(row: TableRow, columns: Columns) -> str:
     return plain(row.cell(columns.unit)) or columns.header_unit
 
 
@@ -289,7 +289,7 @@ def _two_readings(digits: str) -> str:
     )
 
 
-def _read_row(row: Row, columns: Columns) -> tuple[Metric | None, Rule, str]:
+def _read_row(row: TableRow, columns: Columns) -> tuple[Metric | None, Rule, str]:
     name = plain(row.cell(columns.metric))
     value = plain_amount(row.cell(columns.value))
     if has_no_value(row.cell(columns.value)):

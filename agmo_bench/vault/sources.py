@@ -9,7 +9,7 @@ from typing import Any
 
 from agmo_bench.errors import NoteError
 from agmo_bench.judge.samples import harness_noise, noise_of
-from agmo_bench.model import About, Baseline, Position, Readout, Run, Source, Spot
+from agmo_bench.model import About, Baseline, FigureLocation, Position, Readout, Run, Source
 from agmo_bench.report.figures import exact_amount
 from agmo_bench.report.sources import ABOUT_START, READOUT_START, SOURCES_START
 from agmo_bench.vault.outline import Outline
@@ -120,8 +120,8 @@ def _position(fields: dict[str, Any]) -> Position:
     return Position((first, *others), bool(fields.get("overrides")))
 
 
-def _spot(fields: dict[str, Any]) -> Spot:
-    spot = Spot(**{key: fields[key] for key in Spot._fields if key in fields})
+def _spot(fields: dict[str, Any]) -> FigureLocation:
+    spot = FigureLocation(**{key: fields[key] for key in FigureLocation._fields if key in fields})
     texts = (spot.name, spot.unit, spot.read_as or "", spot.wording, *spot.headings, *spot.parents)
     are_counts = all(
         isinstance(number, int) and 0 <= number < 10**6

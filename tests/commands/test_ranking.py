@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pytest
 
-from agmo_bench.judge.ranking import Entrant, rank
+from agmo_bench.judge.ranking import MeasuredSide, rank
 from agmo_bench.model import Baseline, Metric, Rule, Run
-from agmo_bench.report.ranking import Ranked, lead
+from agmo_bench.report.ranking import RankingResult, lead
 from agmo_bench.units import median
 
 
@@ -17,7 +17,7 @@ def metric(name, samples, unit="ms", better="lower"):
 
 
 def entrant(label, *metrics):
-    return Entrant(label, Run(metrics).with_evidence(runs=len(metrics[0].samples)))
+    return MeasuredSide(label, Run(metrics).with_evidence(runs=len(metrics[0].samples)))
 
 
 def ranked(*entrants, baseline=None, is_paired=True):
@@ -37,7 +37,7 @@ def test_a_rate_and_a_time_count_alike():
     fast = entrant("fast", metric("t", [0.01] * 5, "s"), metric("rate", [50] * 5, "MB/s", "higher"))
     ranking = ranked(slow, fast)
     assert ranks(ranking) == [(2, 2), (1, 1)]
-    assert lead(Ranked(ranking)).title == "fast is 2.0× faster than slow"
+    assert lead(RankingResult(ranking)).title == "fast is 2.0× faster than slow"
 
 
 def test_a_steady_difference_under_the_threshold_parts_sides_that_ran_in_turn():
@@ -71,12 +71,12 @@ def test_failures_never_win():
     sound = entrant("sound", metric("t", [9] * 5), metric("errors", [0] * 5, ""))
     ranking = ranked(broken, sound)
     assert [place.rank for place in ranking.places] == [2, 1]
-    assert "broken, which has failures" in lead(Ranked(ranking)).title
+    assert "broken, which has failures" in lead(RankingResult(ranking)).title
 
 
 def test_an_unknown_direction_is_ranked_only_once_a_person_has_set_it():
     sides = [entrant(str(n), metric("score", [n] * 5, "", "unknown")) for n in (1, 3)]
-    assert lead(Ranked(ranked(*sides))).title == "Not ranked"
+    assert lead(RankingResult(ranked(*sides))).title == "Not ranked"
     baseline = Baseline((metric("score", [1], ""),), rules={"score": Rule("higher")})
     assert ranks(ranked(*sides, baseline=baseline)) == [(2, 3), (1, 1)]
 

@@ -237,3 +237,13 @@ def test_only_a_like_metric_is_taken_for_a_rename(before, after, expected):
     assert [
         (old.name, new.name) for old, new in likely_renames(compare_runs(run, baseline).verdicts)
     ] == expected
+
+
+def test_the_printed_command_undoes_an_update(shop):
+    place = ("--name", "api", "--project", "my shop")
+    for p99 in (80, 120):
+        shop.measure(f"p99: {p99} ms", *place)
+        printed = shop("update-baseline", "--yes", *place).stdout
+    undo = shlex.split(printed.partition("To undo: agmo-bench ")[2])
+    assert shop(*undo, "--yes").returncode == 0
+    assert shop.measure("p99: 80 ms", *place)["metrics"][0]["baseline"] == 80

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agmo_bench.extract.functions import Code
+from agmo_bench.extract.functions import SourceFile
 from agmo_bench.judge.gains import find_gains
 from agmo_bench.judge.profiles import Function
 from agmo_bench.measure.profilers import guessed
@@ -84,7 +84,7 @@ def test_a_huge_profile_makes_a_small_graph():
     ],
 )  # fmt: skip
 def test_a_line_belongs_to_its_function(suffix, source, line, name, wanted):
-    found = Code(source, suffix).function_at(line, name)
+    found = SourceFile(source, suffix).function_at(line, name)
     assert (found.name, found.lines.start + 1, found.lines.stop) == wanted
 
 
@@ -136,4 +136,4 @@ def test_callgrind_counts_a_functions_own_lines_and_passes_over_damaged_ones():
 
 
 def test_python_that_cannot_be_parsed_keeps_the_profilers_name():
-    assert Code("x = " + "-" * 9000 + "1", ".py").function_at(1, "tax") == ("tax", range(0))
+    assert SourceFile("x = " + "-" * 9000 + "1", ".py").function_at(1, "tax") == ("tax", range(0))

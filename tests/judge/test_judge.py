@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agmo_bench.judge.usual import Earlier
+from agmo_bench.judge.usual import EarlierRuns
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import About, Baseline, Evidence, Limit, Metric, Readout, Rule, Run
 from agmo_bench.report.note import run_note
@@ -43,7 +43,7 @@ def earlier(*values, **fields):
         run([value], started=START + timedelta(day), **fields)
         for day, value in enumerate(values, start=1)
     ]
-    return Earlier(runs, runs)
+    return EarlierRuns(runs, runs)
 
 
 def verdict(*arguments, **options):
@@ -216,7 +216,7 @@ def test_a_new_metric_that_shows_failures_is_a_doubt(name, value, status):
     pytest.param(earlier(*[40] * 4), "ok", id="four faster runs"),
     pytest.param(earlier(40, 40, 84, 40, 40), "ok", id="one was as slow"),
     pytest.param(earlier(*[40] * 5, cpu="two"), "ok", id="another CPU"),
-    pytest.param(Earlier(earlier(*[40] * 5).runs), "ok", id="on a branch"),
+    pytest.param(EarlierRuns(earlier(*[40] * 5).runs), "ok", id="on a branch"),
 ])  # fmt: skip
 def test_a_stale_baseline_is_a_doubt(history, status):
     assert compare_runs(run([85] * 3), baseline(), earlier=history).status == status

@@ -11,7 +11,7 @@ from agmo_bench.suites.differences import difference_in_points
 from agmo_bench.suites.inputs import files_named_by
 from agmo_bench.suites.reasoning import is_still_reasoning, without_reasoning
 from agmo_bench.suites.transcripts import read_transcript
-from agmo_bench.system.process import Finished
+from agmo_bench.system.process import FinishedProcess
 
 
 def run(shop, *flags):
@@ -45,7 +45,7 @@ def test_reasoning_is_no_part_of_an_answer(reply, answer):
 def test_only_a_judges_last_word_counts(reply, decided):
     prompt = 'The answer: {"mark":100}'
     found = ask(
-        lambda _: Finished(reply.encode(), b""), prompt, lambda one: one["mark"], Secrets({})
+        lambda _: FinishedProcess(reply.encode(), b""), prompt, lambda one: one["mark"], Secrets({})
     )
     assert found.value == decided
 

@@ -10,7 +10,7 @@ import pytest
 from support import BIN, daily_runs, table
 
 from agmo_bench.commands import file_changes
-from agmo_bench.commands.watch import Watcher
+from agmo_bench.commands.watch import VaultWatcher
 
 WSLPATH = r"""
 import sys
@@ -76,9 +76,9 @@ def test_watch_polls_only_on_the_windows_side(wsl, monkeypatch):
         monkeypatch.setattr(
             file_changes, "Changes", lambda _, poll, listener: asked.append(poll) or []
         )
-        Watcher(SimpleNamespace(place=SimpleNamespace(vault=vault), listener=None), True).forever(
-            False
-        )
+        VaultWatcher(
+            SimpleNamespace(place=SimpleNamespace(vault=vault), listener=None), True
+        ).forever(False)
         return asked[0]
 
     assert not polls(wsl.vault)

@@ -13,7 +13,7 @@ from support import ROOT, statuses, table
 from agmo_bench.commands.judge import judgement_of
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
-from agmo_bench.report.dashboard import Page, blank_dashboard, dashboard_slots
+from agmo_bench.report.dashboard import DashboardPage, blank_dashboard, dashboard_slots
 from agmo_bench.report.note import blank_baseline, run_note
 from agmo_bench.report.tables import split_row
 from agmo_bench.report.trends import Overview
@@ -54,7 +54,7 @@ def judged(current, baseline=BASELINE):
 
 
 def dashboard(text, *runs):
-    page = Page(None, Overview(runs, runs, judged(runs[-1])[0]), [], [], [])
+    page = DashboardPage(None, Overview(runs, runs, judged(runs[-1])[0]), [], [], [])
     return rewrite(text, dashboard_slots(page, f"chart-0000000{len(runs)}.svg"))
 
 

@@ -85,7 +85,7 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
     from agmo_bench.cli.reports import check_destination
     from agmo_bench.report.terminal import report_text, section_text
     from agmo_bench.suites.loading import load_suite
-    from agmo_bench.suites.planning import Request
+    from agmo_bench.suites.planning import SuiteRequest
     from agmo_bench.suites.reports.documents import plan_document, suite_document
     from agmo_bench.suites.reports.plan import plan_sections
     from agmo_bench.suites.reports.report import in_short, suite_report
@@ -93,7 +93,7 @@ def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: An
 
     gate = call.flags.gate
     shown = call.flags.output
-    request = Request(
+    request = SuiteRequest(
         **chosen, shell=call.flags.benchmark.shell, threshold=gate.threshold, message=shown.message
     )
     if request.trials and not (request.resume or request.regrade):

@@ -11,7 +11,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from agmo_bench.commands.backfill.choose import label
-from agmo_bench.commands.backfill.turns import Turns
+from agmo_bench.commands.backfill.turns import CommitRounds
 from agmo_bench.context import Context
 from agmo_bench.history.series import build_series
 from agmo_bench.measure.once import Measurement
@@ -76,8 +76,8 @@ def gaps_with_steps(
     return [Gap(runs[low], runs[high], moved) for (low, high), moved in sorted(names.items())]
 
 
-class Search:
-    def __init__(self, gap: Gap, turns: Turns, context: Context) -> None:
+class GapSearch:
+    def __init__(self, gap: Gap, turns: CommitRounds, context: Context) -> None:
         self.gap = gap
         self.turns = turns
         self.context = context

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from agmo_bench.commands.backfill import choose
 from agmo_bench.commands.backfill.choose import label, tag_of
-from agmo_bench.commands.backfill.fill_in import Search, gaps_with_steps
+from agmo_bench.commands.backfill.fill_in import GapSearch, gaps_with_steps
 from agmo_bench.commands.backfill.notes import NoteWriter, measured_already
 from agmo_bench.commands.backfill.starts import Starts
-from agmo_bench.commands.backfill.turns import MOST_AT_ONCE, Turns, scattered
-from agmo_bench.commands.backfill.unfinished import Unfinished
+from agmo_bench.commands.backfill.turns import MOST_AT_ONCE, CommitRounds, scattered
+from agmo_bench.commands.backfill.unfinished import UnfinishedSamples
 from agmo_bench.commands.dashboard import refresh_dashboards
 from agmo_bench.commands.judge import load_baseline, names_in
 from agmo_bench.context import Context
@@ -29,14 +29,14 @@ from agmo_bench.system.commits import Commit
 _MOST_IN_FULL = 3
 
 
-class Wanted(NamedTuple):
+class BackfillRequest(NamedTuple):
     revisions: str | None
     tags: Sequence[str]
     thin: int | None
     fill_in: bool
 
 
-def backfill(wanted: Wanted, options: Options, context: Context) -> list[Outcome]:
+def backfill(wanted: BackfillRequest, options: Options, context: Context) -> list[Outcome]:
     """Measure the wanted commits, and give their outcomes, oldest first."""
     line = (
         choose.tagged(wanted.tags, context)
@@ -84,7 +84,7 @@ class _Job:
         self.kept = measured_already(line, context)
         self.measured: dict[Commit, Run] = {}
         self.failed: dict[Commit, str] = {}
-        self.turns = Turns(options.benchmark, context, names_in(baseline), self._fail)
+        self.turns = CommitRounds(options.benchmark, context, names_in(baseline), self._fail)
         self.starts = Starts(line, context)
         self.writer = NoteWriter(options, baseline, are_releases, context)
 
@@ -117,7 +117,7 @@ class _Job:
 
     def measure(self, commits: Sequence[Commit]) -> None:
         runs = self.options.benchmark.runs or 1
-        unfinished = Unfinished(self.options.benchmark, self.context)
+        unfinished = UnfinishedSamples(self.options.benchmark, self.context)
         missing = [commit for commit in commits if commit not in self.kept]
         if not missing:
             return
@@ -194,7 +194,7 @@ class _Job:
             between = self.line[self.positions[low.id] + 1 : self.positions[high.id]]
             if free := [commit for commit in between if commit not in taken]:
                 for commit, measured in (
-                    Search(gap, self.turns, self.context).fill([low, *free, high]).items()
+                    GapSearch(gap, self.turns, self.context).fill([low, *free, high]).items()
                 ):
                     self._save(commit, measured)
 

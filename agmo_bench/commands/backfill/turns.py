@@ -57,7 +57,7 @@ class _WithoutProgress(Listener):
         self.listener.say(message)
 
 
-class Turns:
+class CommitRounds:
     """A commit is checked out at its first turn, and stays until it is released."""
 
     def __init__(
@@ -148,7 +148,7 @@ class Turns:
 class _Turn:
     """One commit as a side of the loop. After a failure it takes no more turns."""
 
-    turns: Turns
+    turns: CommitRounds
     commit: Commit
     runs: int
     advance: Callable[[str], None]

@@ -21,7 +21,7 @@ from agmo_bench.vault.cache import Cache
 _FRESH_FOR = 24 * 3600  # seconds
 
 
-class Unfinished:
+class UnfinishedSamples:
     def __init__(self, benchmark: Benchmark, context: Context) -> None:
         self.benchmark = benchmark
         self.context = context

@@ -8,7 +8,7 @@ from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.measure.revisions import repository
 from agmo_bench.model import Comparison, Run, Verdict
-from agmo_bench.report.comparisons import Search
+from agmo_bench.report.comparisons import BisectResult
 from agmo_bench.report.explanation import Explanation
 from agmo_bench.report.next_steps import good_code
 from agmo_bench.settings.options import Options
@@ -50,7 +50,7 @@ def explain_run(comparison: Comparison, options: Options, context: Context) -> E
     return None
 
 
-def explain_search(search: Search, options: Options, context: Context) -> Explanation | None:
+def explain_search(search: BisectResult, options: Options, context: Context) -> Explanation | None:
     """Against the parent of the first commit that may be bad."""
     bad = search.candidates[-1]
     suspects = [probe.worst for probe in search.probes if probe.commit == bad and probe.worst]

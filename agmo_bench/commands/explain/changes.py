@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
-from agmo_bench.commands.explain.checkout import Checkout
+from agmo_bench.commands.explain.checkout import SourceFiles
 from agmo_bench.judge.profiles import Function
-from agmo_bench.report.explanation import UNCOMMITTED, Commit
+from agmo_bench.report.explanation import UNCOMMITTED, BlamedCommit
 from agmo_bench.system import git
 
 _CONTEXT = 2  # lines around a change
@@ -39,8 +39,8 @@ def _as_before(line: int, hunks: Sequence[_Hunk]) -> int:
     )
 
 
-class Changes:
-    def __init__(self, old: Checkout, new: Checkout) -> None:
+class SourceChanges:
+    def __init__(self, old: SourceFiles, new: SourceFiles) -> None:
         self.old = old
         self.new = new
         self._in_file = cache(lambda file: _hunks(old.code(file).lines, new.code(file).lines))
@@ -87,7 +87,7 @@ class Changes:
             lines += [f" {line}" for line in new[hunk.new.stop : shown]]
         return lines
 
-    def commits(self, function: Function, good: str) -> list[Commit]:
+    def commits(self, function: Function, good: str) -> list[BlamedCommit]:
         """List the commits since the good one that changed a function, newest first."""
         top = self.new.top
         file = function.file
@@ -105,7 +105,7 @@ class Changes:
         options = ("--no-patch", "--no-show-signature", "--format=%x00%H %s")
         log = git.ask("log", *options, *ranges, f"{good}..HEAD", cwd=top) if ranges else ""
         return found + [
-            Commit(*line[1:].partition(" ")[::2])
+            BlamedCommit(*line[1:].partition(" ")[::2])
             for line in (log or "").split("\n")
             if line[:1] == "\0"
         ]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from agmo_bench.extract.functions import Code
+from agmo_bench.extract.functions import SourceFile
 from agmo_bench.judge.profiles import Frame, Function, Profile, Stacks, summed
 from agmo_bench.masking import Secrets
 from agmo_bench.system import git
@@ -23,7 +23,7 @@ _OUTER_MODULES = re.compile(
 _LONGEST_NAME = 200
 
 
-class Checkout:
+class SourceFiles:
     def __init__(
         self, top: Path, folder: Path, secrets: Secrets, renamed: Mapping[str, str] = {}
     ) -> None:
@@ -41,14 +41,14 @@ class Checkout:
         self._function = cache(self._identify)
         self._is_foreign = cache(self._look_up_foreign)
 
-    def _read(self, file: str) -> Code:
+    def _read(self, file: str) -> SourceFile:
         """Read a source file by its name on the new side.
 
         It is empty if it is missing or is a program.
         """
         path = self.top / self._own_names.get(file, file)
         text = decode(path.read_bytes(), "replace") if path.is_file() else ""
-        return Code("" if "\0" in text else text, path.suffix)
+        return SourceFile("" if "\0" in text else text, path.suffix)
 
     def _own_file(self, file: str) -> str | None:
         """Give a file's path from the repository's top, or None.

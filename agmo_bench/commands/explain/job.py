@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from agmo_bench.commands.explain.changes import Changes
-from agmo_bench.commands.explain.checkout import Checkout
+from agmo_bench.commands.explain.changes import SourceChanges
+from agmo_bench.commands.explain.checkout import SourceFiles
 from agmo_bench.commands.explain.focus import Focus, FocusFinder, is_of_memory, with_one_combination
-from agmo_bench.commands.explain.rounds import Profiled, Rounds, instructions_to_seconds
+from agmo_bench.commands.explain.rounds import ProfiledSide, Rounds, instructions_to_seconds
 from agmo_bench.context import Context
 from agmo_bench.judge.gains import Gains, find_gains
 from agmo_bench.judge.profiles import UNSEEN, Function, Stacks, Unit, charged, regrouped
@@ -19,11 +19,11 @@ from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.profilers.folded import folded_profile
 from agmo_bench.measure.revisions import at_commit, in_the_checkout, on_its_own_code, repository
 from agmo_bench.model import Metric, Verdict
-from agmo_bench.report.explanation import Change, Explanation
+from agmo_bench.report.explanation import Explanation, FunctionChange
 from agmo_bench.report.figures import counted
 from agmo_bench.settings.options import Benchmark, Profiling
 from agmo_bench.system import git
-from agmo_bench.system.process import Finished
+from agmo_bench.system.process import FinishedProcess
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import now
 
@@ -36,14 +36,14 @@ _FIGURES: dict[Unit, str] = {
 }
 
 
-def _run_plainly(side: Side, arguments: str, context: Context) -> Finished:
+def _run_plainly(side: Side, arguments: str, context: Context) -> FinishedProcess:
     prepare(side, context)
     return run_to_success(side.command_with(arguments), side, context)
 
 
 def _warm_up(side: Side, arguments: str, context: Context) -> tuple[Metric, ...]:
     """Run a side once, which fills the caches of compilers, and give what it printed."""
-    runs: list[Finished] = []
+    runs: list[FinishedProcess] = []
 
     def run() -> None:
         runs.append(_run_plainly(side, arguments, context))
@@ -68,9 +68,9 @@ def _set_up(benchmark: Benchmark, commit: str | None, context: Context) -> Itera
             yield side
 
 
-def _checkout_of(side: Side, context: Context, renamed: dict[str, str]) -> Checkout:
+def _checkout_of(side: Side, context: Context, renamed: dict[str, str]) -> SourceFiles:
     folder = (side.benchmark.cwd or Path.cwd()).resolve()
-    return Checkout(git.find_repository(folder).top or folder, folder, context.secrets, renamed)
+    return SourceFiles(git.find_repository(folder).top or folder, folder, context.secrets, renamed)
 
 
 def _profilers(
@@ -127,8 +127,8 @@ def explain_revisions(
         old_files = _checkout_of(there, context, git.renamed_files(top, *commits))
         new_files = _checkout_of(here, context, {})
         for profiler in chosen:
-            old = Profiled(there, old_files, profiler, focus, context)
-            new = Profiled(here, new_files, profiler, focus, context)
+            old = ProfiledSide(there, old_files, profiler, focus, context)
+            new = ProfiledSide(here, new_files, profiler, focus, context)
             rounds = Rounds(old, new, _unit(profiler, focus))
             gains = rounds.run(profiling.rounds)
             if any(gain.function.is_ours for gain in gains.found):
@@ -153,7 +153,7 @@ def explain_revisions(
         return context.secrets.masked(_with_changes(explanation, rounds.changes, good))
 
 
-def _with_changes(explanation: Explanation, changes: Changes, good: str) -> Explanation:
+def _with_changes(explanation: Explanation, changes: SourceChanges, good: str) -> Explanation:
     """Add which of the functions changed, and how the top ones did."""
     changed = changes.functions()
     found = explanation.gains.found
@@ -163,7 +163,7 @@ def _with_changes(explanation: Explanation, changes: Changes, good: str) -> Expl
     return explanation._replace(
         changed={one: one in changed for one in known},
         changes={
-            one: Change(changes.diff(one), changes.commits(one, good))
+            one: FunctionChange(changes.diff(one), changes.commits(one, good))
             for one in top_ones
             if one in changed
         },
@@ -171,7 +171,7 @@ def _with_changes(explanation: Explanation, changes: Changes, good: str) -> Expl
 
 
 def _has_slowed(rounds: Rounds) -> bool:
-    def total(side: Profiled) -> float:
+    def total(side: ProfiledSide) -> float:
         return sum(sum(stacks.values()) for stacks in side.stacks)
 
     return total(rounds.new) > total(rounds.old)
@@ -231,7 +231,7 @@ def _has_source_files(stacks: Stacks) -> bool:
 
 
 def explain_files(before: Path, after: Path, rate: float, context: Context) -> Explanation:
-    checkout = Checkout(context.top or Path.cwd().resolve(), Path.cwd(), context.secrets)
+    checkout = SourceFiles(context.top or Path.cwd().resolve(), Path.cwd(), context.secrets)
     sides = []
     for path in (before, after):
         profile = folded_profile(

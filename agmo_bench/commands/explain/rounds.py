@@ -4,8 +4,8 @@ from statistics import fmean
 
 import psutil
 
-from agmo_bench.commands.explain.changes import Changes
-from agmo_bench.commands.explain.checkout import Checkout
+from agmo_bench.commands.explain.changes import SourceChanges
+from agmo_bench.commands.explain.checkout import SourceFiles
 from agmo_bench.commands.explain.focus import (
     Focus,
     benchmark_of,
@@ -20,7 +20,7 @@ from agmo_bench.measure.fixed_time import printed_metrics
 from agmo_bench.measure.loop import Loop
 from agmo_bench.measure.once import Side, prepare, run_to_success
 from agmo_bench.measure.profilers import Profiler
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 _FEWEST_ROUNDS = 6
 _ROUNDS_BETWEEN_TESTS = 4
@@ -30,11 +30,11 @@ _BUSY = 90  # percent of all processors' time
 _IMPORTING = ("_find_and_load", "_gcd_import")  # Python's, which is no part of an iteration
 
 
-class Profiled:
+class ProfiledSide:
     """The observer that profiles one side, with every profile so far."""
 
     def __init__(
-        self, side: Side, checkout: Checkout, profiler: Profiler, focus: Focus, context: Context
+        self, side: Side, checkout: SourceFiles, profiler: Profiler, focus: Focus, context: Context
     ) -> None:
         self.side = side
         self.checkout = checkout
@@ -45,7 +45,7 @@ class Profiled:
         self.stacks: list[Stacks] = []
         self.sample = 0.0  # what one sample weighs in the last of `stacks`
 
-    def _run(self, command: Command) -> Finished:
+    def _run(self, command: Command) -> FinishedProcess:
         return run_to_success(command, self.side, self.context)
 
     def run_once(self) -> None:
@@ -67,7 +67,7 @@ class Profiled:
         self.profiles.append(profile)
         self.stacks.append(stacks)
 
-    def _iteration_seconds(self, finished: Finished) -> float:
+    def _iteration_seconds(self, finished: FinishedProcess) -> float:
         assert self.focus.timing is not None
         timings = timings_by_benchmark(printed_metrics(finished, self.context.secrets))
         name = benchmark_of(self.focus.timing)
@@ -95,11 +95,11 @@ def scaled(stacks: Stacks, factor: float) -> Stacks:
 class Rounds:
     """Both sides under one profiler."""
 
-    def __init__(self, old: Profiled, new: Profiled, unit: Unit) -> None:
+    def __init__(self, old: ProfiledSide, new: ProfiledSide, unit: Unit) -> None:
         self.old = old
         self.new = new
         self.unit = unit
-        self.changes = Changes(old.checkout, new.checkout)
+        self.changes = SourceChanges(old.checkout, new.checkout)
         self.loop = Loop([old, new])
         self._load: list[float] = []  # of the whole machine in each round, in percent
 

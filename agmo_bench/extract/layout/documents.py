@@ -23,14 +23,14 @@ _DECODER = json.JSONDecoder(
 )
 
 
-class Document(NamedTuple):
+class JsonDocument(NamedTuple):
     data: Any
     line: int
     lead: str = ""  # the text in front of it
     stop: int = 0  # the line after it
 
 
-def find_documents(page: Page) -> Iterator[Document]:
+def find_documents(page: Page) -> Iterator[JsonDocument]:
     lines = page.lines
     resume = 0
     resume_reprs = 0
@@ -68,7 +68,7 @@ def find_documents(page: Page) -> Iterator[Document]:
             )
         if data and opening:
             page.claim(index, stop)
-            yield Document(data, index, line[: opening.start()], stop)
+            yield JsonDocument(data, index, line[: opening.start()], stop)
 
 
 def _json_at(lines: list[str], index: int, column: int) -> tuple[Any, int]:

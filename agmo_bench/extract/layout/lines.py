@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import BESIDE, Figure, Place, figure_word
-from agmo_bench.extract.layout.pairs import Pair, pairs_in
+from agmo_bench.extract.layout.pairs import LabelledValue, pairs_in
 from agmo_bench.extract.layout.prefixes import logger_in, without_counter, without_prefix
 from agmo_bench.extract.layout.records import Column, case_of, parts_of
 from agmo_bench.extract.layout.shorthand import spelled_out
@@ -126,7 +126,7 @@ def _without_text_pairs(text: str) -> tuple[str, list[Column]]:
     return _TEXT_PAIR.sub(take, text), columns
 
 
-def _labelled(pair: Pair) -> Pair:
+def _labelled(pair: LabelledValue) -> LabelledValue:
     """Give a pair its final label and unit.
 
     The words after a value can be either: `12 ms avg`, `3.5 frobs`.
@@ -168,7 +168,7 @@ def _labelled(pair: Pair) -> Pair:
     )
 
 
-def _with_tail(label: str, tail: str, pair: Pair) -> str:
+def _with_tail(label: str, tail: str, pair: LabelledValue) -> str:
     """The label, where the words after the value belong in it."""
     is_statistic = says_only(tail, Role.CENTRE | Role.PERCENTILE | Role.SPREAD) or is_key(
         tail, Role.SUFFIX
@@ -194,7 +194,7 @@ def _with_tail(label: str, tail: str, pair: Pair) -> str:
     )  # `with 8 workers`
 
 
-def _label(pair: Pair) -> str:
+def _label(pair: LabelledValue) -> str:
     """Make a pair's label. `Sorted 1000 items in` names the time `Sorted 1000 items time`."""
     if (
         re.fullmatch(r"[\d.]+ ?%(?: in)?", pair.label)
@@ -227,7 +227,13 @@ def _qualifier(tail: str) -> str:
     return "" if is_verdict else tidy(without_counts(tail, 1))
 
 
-def _figure(line: Figure, pair: Pair, pairs: list[Pair], first: Pair, place: Place) -> Figure:
+def _figure(
+    line: Figure,
+    pair: LabelledValue,
+    pairs: list[LabelledValue],
+    first: LabelledValue,
+    place: Place,
+) -> Figure:
     stem, is_firm = _stem(first, pair)
     if (
         pair.place == "pair"
@@ -259,7 +265,7 @@ def _figure(line: Figure, pair: Pair, pairs: list[Pair], first: Pair, place: Pla
     return figure._replace(parameters=parameters, hints=(*line.hints, *hints.items()))
 
 
-def _shared_unit(pair: Pair, pairs: list[Pair]) -> str:
+def _shared_unit(pair: LabelledValue, pairs: list[LabelledValue]) -> str:
     """Find the unit of a bare value: that of the line's subject or, for a statistic, that of the
     others.
     """
@@ -282,7 +288,7 @@ def _unit_hint(unit: str) -> str:
     return f"per {unit.partition('/')[2]}" if "/" in unit and kind_of(unit) != "bandwidth" else ""
 
 
-def _stem(first: Pair, pair: Pair) -> tuple[str, bool]:
+def _stem(first: LabelledValue, pair: LabelledValue) -> tuple[str, bool]:
     """What a later figure takes from the first one's label, and whether that is sure enough to be in its name.
 
     In `parse: 5 ms (200 ops/s)`, both are of `parse`.

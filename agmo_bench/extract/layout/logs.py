@@ -29,7 +29,7 @@ _HASH = re.compile(
 )
 
 
-class _Wording:
+class _LineShape:
     """The lines that are alike but for their numbers, and which of those numbers are values."""
 
     def __init__(self) -> None:
@@ -108,9 +108,9 @@ def read(page: Page) -> Iterator[Figure]:
             )
 
 
-def _folded(page: Page) -> tuple[dict[int, list[list[str]]], list[_Wording]]:
+def _folded(page: Page) -> tuple[dict[int, list[list[str]]], list[_LineShape]]:
     """The lines to analyse, each with the values of the later lines that it stands for. Those are claimed."""
-    wordings: dict[str, _Wording] = defaultdict(_Wording)
+    wordings: dict[str, _LineShape] = defaultdict(_LineShape)
     repeats: dict[int, list[list[str]]] = {}
     first_of: dict[tuple[str, ...], int] = {}
     heading = ""

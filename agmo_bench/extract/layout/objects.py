@@ -8,7 +8,7 @@ from typing import Any
 
 from agmo_bench.extract.direction import stated_direction
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import MAX_DEPTH, Document, json_amount
+from agmo_bench.extract.layout.documents import MAX_DEPTH, JsonDocument, json_amount
 from agmo_bench.extract.layout.prefixes import without_counter, without_prefix
 from agmo_bench.extract.layout.records import Column, Part, case_of, parts_of
 from agmo_bench.extract.lexicon import Role, is_key, says_only
@@ -76,7 +76,7 @@ def _stated(fields: dict[str, Any]) -> Direction | None:
     return None
 
 
-class Reader:
+class JsonWalker:
     """Goes down with a figure that has all but its label and its value; its amount carries the unit in force."""
 
     def __init__(self, page: Page) -> None:
@@ -86,7 +86,7 @@ class Reader:
         self._parts: dict[object, dict[str, Part]] = {}  # by the keys of a record
         self._repeats: dict[object, dict[str, list[Decimal]]] = {}  # by its case
 
-    def read(self, document: Document) -> Iterator[Figure]:
+    def read(self, document: JsonDocument) -> Iterator[Figure]:
         if document.line != self._line + 1:
             self._seen.clear()  # a heading may have come between
         self._line = document.line

@@ -33,7 +33,7 @@ _CLAUSE_ENDS = (
 )
 
 
-class Pair(NamedTuple):
+class LabelledValue(NamedTuple):
     subject: str  # `insert` in `insert: mean 5 ms`
     label: str
     amount: Amount
@@ -44,12 +44,12 @@ class Pair(NamedTuple):
     how_often: str = ""  # taken from the start of the label
 
 
-def pairs_in(text: str) -> list[Pair]:
+def pairs_in(text: str) -> list[LabelledValue]:
     tokens = _with_remarks_as_words(text, lex(text, as_prose=True))
     values = [
         index for index, token in enumerate(tokens) if token.amount and _is_value(tokens, index)
     ]
-    pairs: list[Pair] = []
+    pairs: list[LabelledValue] = []
     start = 0
     for index, following in zip(values, [*values[1:], len(tokens)], strict=False):
         stop = _end_of_tail(tokens, index, following)
@@ -65,7 +65,7 @@ def pairs_in(text: str) -> list[Pair]:
     return pairs
 
 
-def _is_an_aside(text: str, before: Pair, pair: Pair) -> bool:
+def _is_an_aside(text: str, before: LabelledValue, pair: LabelledValue) -> bool:
     """Whether a value has no label of its own, and stands in brackets or ends a range."""
     between = text[before.token.end : pair.token.start].strip()
     is_in_brackets = between[-1:] in _OPENING or (
@@ -253,7 +253,9 @@ def _unit(token: Token) -> str:
     return token.amount.unit if token.amount else ""
 
 
-def _pair(text: str, lead: list[Token], token: Token, tail: list[Token], is_first: bool) -> Pair:
+def _pair(
+    text: str, lead: list[Token], token: Token, tail: list[Token], is_first: bool
+) -> LabelledValue:
     assert token.amount is not None
     link = []
     while lead and lead[-1].kind == "separator":
@@ -276,7 +278,9 @@ def _pair(text: str, lead: list[Token], token: Token, tail: list[Token], is_firs
     label = _span(text, lead[cut:])
     words_after = _span(text, _own_words(tail))
     place = _place(link, label, token.amount, words_after)
-    return Pair(_span(text, lead[:cut]), label, token.amount, words_after, place, token, is_tight)
+    return LabelledValue(
+        _span(text, lead[:cut]), label, token.amount, words_after, place, token, is_tight
+    )
 
 
 def _ends_a_subject(token: Token, position: int) -> bool:

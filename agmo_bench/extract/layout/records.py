@@ -79,7 +79,7 @@ class Column:
         return len(steps) == 1 and steps != {0}
 
 
-class Case(NamedTuple):
+class RecordIdentity(NamedTuple):
     """What one record says of its figures."""
 
     names: list[str]
@@ -216,8 +216,8 @@ def _number_part(column: Column, leads: bool) -> Part:
     return "hint" if is_option or (column.is_chosen and column.is_size) else "figure"
 
 
-def case_of(columns: Sequence[Column], parts: Sequence[Part], row: int = 0) -> Case:
-    case = Case([], [])
+def case_of(columns: Sequence[Column], parts: Sequence[Part], row: int = 0) -> RecordIdentity:
+    case = RecordIdentity([], [])
     for column, part in zip(columns, parts, strict=True):
         cell = column.cells[row]
         if part == "name":

@@ -21,7 +21,7 @@ from agmo_bench.extract.layout.grids import (
 )
 from agmo_bench.extract.layout.headings import stated_unit
 from agmo_bench.extract.layout.prefixes import without_counter, without_prefix
-from agmo_bench.extract.layout.records import Case, Column, Part, case_of, parts_of_table
+from agmo_bench.extract.layout.records import Column, Part, RecordIdentity, case_of, parts_of_table
 from agmo_bench.extract.lexicon import Role, is_key, says, says_only
 from agmo_bench.extract.naming import tidy
 from agmo_bench.extract.page import MOST_SHAPES, READ_IN_FULL, Page, shape_without_ids
@@ -148,7 +148,7 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
     table = _described(grid, page, columns, parts)
     places = _places(columns, parts)
     group = ""
-    above = Case([], [])
+    above = RecordIdentity([], [])
     seen: Counter[object] = Counter()
     repeats: dict[object, list[Decimal]] = {}
     for row, (line, cells) in enumerate(rows):
@@ -220,7 +220,7 @@ def _places(columns: list[Column], parts: list[Part]) -> dict[int, Place]:
     return places
 
 
-def _continued(case: Case, above: Case) -> Case:
+def _continued(case: RecordIdentity, above: RecordIdentity) -> RecordIdentity:
     """Complete a row's case from the row above.
 
     Empty cells at the start of a row repeat the row above, and a key such as `Run 3` makes the row
@@ -261,7 +261,7 @@ def _is_a_label(text: str) -> bool:
     return "=" not in text and (bool(label_unit(text)) or says(text, Role.FIGURE))
 
 
-def _figure(table: _Table, case: Case, title: str, amount: Amount, line: int) -> Figure:
+def _figure(table: _Table, case: RecordIdentity, title: str, amount: Amount, line: int) -> Figure:
     names = [name for name in case.names if name]
     if case.unit and not amount.unit:
         amount = amount._replace(unit=(parse_amount(f"1 {case.unit}") or amount).unit)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.tools.rules import json_figure, records
 
 MEASURES = {
@@ -23,7 +23,7 @@ def _measures(results: object) -> object:
     return listed[0]["measures"] if listed and listed == results and len(listed) == 1 else results
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     data = document.data if isinstance(document.data, dict) else {}
     benchmarks: dict[str, Any] = {name: _measures(results) for name, results in data.items()}
     if not all(isinstance(measures, dict) for measures in benchmarks.values()):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.layout.grids import bar_grid, is_blank
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, binary, figure, json_figure, records
@@ -56,7 +56,7 @@ def read(page: Page) -> Iterator[Figure]:
     page.discard(r"BenchmarkDotNet[ =]v\d|.* logical (?:cores? )?and \d+ physical core")
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     for benchmark in records(at(document.data, "Benchmarks"), "Method", "Statistics"):
         name = f"{benchmark['Method']} {str(benchmark.get('Parameters') or '').replace('&', ' ')}".strip()
         job = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.naming import tidy
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import by_rules, json_figure, records
@@ -32,7 +32,7 @@ def esbuild(page: Page) -> Iterator[Figure]:
         yield reading._replace(amount=reading.amount._replace(unit=unit))
 
 
-def size_limit_document(document: Document) -> Iterator[Figure]:
+def size_limit_document(document: JsonDocument) -> Iterator[Figure]:
     checks = records(document.data, "name", "size")
     # Anyone may print a name and a size, but then beside keys of their own.
     if (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure, records
 
@@ -34,7 +34,7 @@ def read(page: Page) -> Iterator[Figure]:
         page.claim(own[0], own[-1] + 1)
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     for job in records(at(document.data, "jobs"), "jobname"):
         for direction in ("read", "write", "trim"):
             figures = job.get(direction)

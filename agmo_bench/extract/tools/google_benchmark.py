@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure, given
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.layout.grids import separated_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, records
@@ -118,7 +118,7 @@ def read(page: Page) -> Iterator[Figure]:
     )
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     return _readings(
         _record_row(r, document.line)
         for r in records(at(document.data, "benchmarks"), "name", "real_time")

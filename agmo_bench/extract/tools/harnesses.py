@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import MAX_DEPTH, Document
+from agmo_bench.extract.layout.documents import MAX_DEPTH, JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, at, by_rules, json_figure
 
@@ -34,7 +34,7 @@ def julia(page: Page) -> Iterator[Figure]:
     yield from by_rules(page, [r"<time> \(<allocs> allocations?: <memory>[,)]"])
 
 
-def julia_document(document: Document) -> Iterator[Figure]:
+def julia_document(document: JsonDocument) -> Iterator[Figure]:
     def walk(node: object, path: tuple[str, ...], depth: int) -> Iterator[Figure]:
         match node:
             case ["BenchmarkGroup", {"data": dict(children)}] if depth < MAX_DEPTH:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, json_figure
 from agmo_bench.units import Amount
@@ -98,7 +98,7 @@ def _total(counts: object, is_a_failure: Callable[[str], bool]) -> Decimal:
     return sum(failed, Decimal(0))
 
 
-def hey_document(document: Document) -> Iterator[Figure]:
+def hey_document(document: JsonDocument) -> Iterator[Figure]:
     summary = at(document.data, "summary")
     if isinstance(success := at(summary, "successRate"), Decimal):
         yield from json_figure("", "success rate", success * 100, document, "%")
@@ -153,7 +153,7 @@ def vegeta(page: Page) -> Iterator[Figure]:
             yield reading._replace(label="failure rate", amount=failed)
 
 
-def vegeta_document(document: Document) -> Iterator[Figure]:
+def vegeta_document(document: JsonDocument) -> Iterator[Figure]:
     if at(document.data, "latencies", "99th") is not None and isinstance(
         success := at(document.data, "success"), Decimal
     ):
@@ -260,7 +260,7 @@ def siege(page: Page) -> Iterator[Figure]:
     )
 
 
-def siege_document(document: Document) -> Iterator[Figure]:
+def siege_document(document: JsonDocument) -> Iterator[Figure]:
     for label, unit in (
         _SIEGE.items() if at(document.data, "longest_transaction") is not None else ()
     ):

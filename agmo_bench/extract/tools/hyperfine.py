@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agmo_bench.errors import BenchError
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.layout.grids import separated_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, figure, json_figure, records
@@ -37,7 +37,7 @@ def read(page: Page) -> Iterator[Figure]:
         page.claim(start, rows.stop)
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     for result in records(at(document.data, "results"), "command", "mean", "stddev"):
         codes = result.get("exit_codes")
         if isinstance(codes, list) and (failed := [code for code in codes if code != 0]):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, binary, figure, json_figure
 
@@ -35,7 +35,7 @@ def read(page: Page) -> Iterator[Figure]:
     page.discard(r"\[ *(?:ID|\d+)\]|Connecting to host |(?:TCP window|UDP buffer) size")
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     end = at(document.data, "end")
     for name, key in (("sender", "sum_sent"), ("receiver", "sum_received")):
         yield from json_figure(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, at, by_rules, json_figure, records
 
@@ -38,7 +38,7 @@ def deno(page: Page) -> Iterator[Figure]:
     )
 
 
-def deno_document(document: Document) -> Iterator[Figure]:
+def deno_document(document: JsonDocument) -> Iterator[Figure]:
     for bench in records(at(document.data, "benches"), "name", "results"):
         for result in records(bench["results"], "ok"):
             for reading in json_figure(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.layout.grids import separated_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure, records
@@ -120,7 +120,7 @@ def _read_csv(page: Page, start: int) -> Iterator[Figure]:
     page.claim(start, rows.stop)
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     for result in records(document.data, "benchmark", "primaryMetric"):
         parameters, secondaries = (
             value if isinstance(value := result.get(key), dict) else {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure
 from agmo_bench.model import Direction
@@ -72,7 +72,7 @@ def read(page: Page) -> Iterator[Figure]:
 
 
 def _read_values(
-    name: str, values: dict[str, object], unit: str, document: Document
+    name: str, values: dict[str, object], unit: str, document: JsonDocument
 ) -> Iterator[Figure]:
     better = _DIRECTIONS.get(name)
     for statistic in filter(_STATISTIC.fullmatch, values):
@@ -93,7 +93,7 @@ def _read_values(
         yield from json_figure("", name, values.get("value"), document, unit)
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read k6's `--summary-export`, or what `handleSummary` is given.
 
     Only the latter says which metrics are times.

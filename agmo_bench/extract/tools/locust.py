@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.layout.grids import separated_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, by_rules, figure, json_figure, records
@@ -41,7 +41,7 @@ def read(page: Page) -> Iterator[Figure]:
         page.claim(start, rows.stop)
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     keys = (
         "num_requests",
         "num_failures",

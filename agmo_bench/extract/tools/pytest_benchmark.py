@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure, Place
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure, records
 
@@ -47,7 +47,7 @@ def read(page: Page) -> Iterator[Figure]:
     )
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     for benchmark in records(at(document.data, "benchmarks"), "name", "fullname", "stats"):
         name = str(benchmark["name"])
         path = str(benchmark["fullname"]).removesuffix(name).rstrip(":")

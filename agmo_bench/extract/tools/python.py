@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, json_figure, records
 
@@ -25,7 +25,7 @@ def pyperf(page: Page) -> Iterator[Figure]:
         )
 
 
-def pyperf_document(document: Document) -> Iterator[Figure]:
+def pyperf_document(document: JsonDocument) -> Iterator[Figure]:
     for benchmark in records(at(document.data, "benchmarks"), "runs"):
         name, unit = (
             at(benchmark, "metadata", key) or at(document.data, "metadata", key)

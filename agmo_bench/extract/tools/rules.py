@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 from agmo_bench.extract.figure import Figure, given
-from agmo_bench.extract.layout.documents import Document, json_amount
+from agmo_bench.extract.layout.documents import JsonDocument, json_amount
 from agmo_bench.extract.page import Page
 from agmo_bench.model import Direction
 from agmo_bench.units import NUMBER, Amount, parse_amount
@@ -76,7 +76,7 @@ def json_figure(
     name: str,
     label: str,
     value: object,
-    document: Document,
+    document: JsonDocument,
     unit: str = "",
     better: Direction | None = None,
 ) -> Iterator[Figure]:

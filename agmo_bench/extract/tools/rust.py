@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, figure, join_wrapped_names, json_figure
 
@@ -25,7 +25,7 @@ def criterion(page: Page) -> Iterator[Figure]:
     return by_rules(page, rules, noise=noise)
 
 
-def criterion_document(document: Document) -> Iterator[Figure]:
+def criterion_document(document: JsonDocument) -> Iterator[Figure]:
     if at(document.data, "reason") == "benchmark-complete":
         typical = at(document.data, "typical")
         yield from json_figure(

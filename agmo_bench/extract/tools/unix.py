@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.naming import tidy
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, figure, json_figure
@@ -128,7 +128,7 @@ def curl(page: Page) -> Iterator[Figure]:
             page.claim(index)
 
 
-def curl_document(document: Document) -> Iterator[Figure]:
+def curl_document(document: JsonDocument) -> Iterator[Figure]:
     for name, unit in (
         _CURL_HEADLINES.items() if at(document.data, "time_starttransfer") is not None else ()
     ):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.layout.documents import Document
+from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, at, figure, json_figure, records
 
@@ -60,7 +60,7 @@ def read(page: Page) -> Iterator[Figure]:
 
 
 def _figures(
-    name: object, hz: object, mean: object, place: str, document: Document
+    name: object, hz: object, mean: object, place: str, document: JsonDocument
 ) -> Iterator[Figure]:
     for label, value, unit in (("throughput", hz, "ops/s"), ("time", mean, "ms")):
         for reading in json_figure(str(name), label, value, document, unit):
@@ -75,7 +75,7 @@ def _relative(paths: list[PurePosixPath]) -> list[PurePosixPath]:
     return paths
 
 
-def _read_test_results(document: Document) -> Iterator[Figure]:
+def _read_test_results(document: JsonDocument) -> Iterator[Figure]:
     """Read `--reporter=json` of Vitest 5.
 
     Its paths are absolute, and a name must not depend on the checkout.
@@ -95,7 +95,7 @@ def _read_test_results(document: Document) -> Iterator[Figure]:
                     yield from _figures(task["name"], hz, mean, place, document)
 
 
-def read_document(document: Document) -> Iterator[Figure]:
+def read_document(document: JsonDocument) -> Iterator[Figure]:
     for file in records(at(document.data, "files"), "groups"):
         for group in records(file["groups"], "benchmarks"):
             place = str(group.get("fullName") or "")

@@ -12,7 +12,7 @@ from agmo_bench.extract.layout.documents import json_amount
 from agmo_bench.extract.naming import one_line
 from agmo_bench.extract.pipeline import metrics_of
 from agmo_bench.extract.recorded import moment_of
-from agmo_bench.extract.trackers.action_tools import Bench, readings_of
+from agmo_bench.extract.trackers.action_tools import ActionResult, readings_of
 from agmo_bench.model import About, Direction, Rule, Run
 from agmo_bench.units import parse_number
 
@@ -59,14 +59,14 @@ def read_action_history(text: str) -> ActionHistory | None:
     return ActionHistory(suites, [_MEANS] if has_means else [])
 
 
-def _benches(entry: dict[str, Any]) -> Iterator[Bench]:
+def _benches(entry: dict[str, Any]) -> Iterator[ActionResult]:
     """Yield the measurements of one entry.
 
     A row that is no measurement, such as Google Benchmark's `_BigO`, has no value.
     """
     for bench in entry["benches"]:
         if (name := one_line(bench["name"])) and (amount := json_amount(bench.get("value"))):
-            yield Bench(
+            yield ActionResult(
                 name,
                 amount.value,
                 amount.unit or str(bench.get("unit") or ""),

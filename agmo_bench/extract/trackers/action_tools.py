@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from agmo_bench.extract.figure import Figure, given
-from agmo_bench.extract.layout.documents import Document, json_amount
+from agmo_bench.extract.layout.documents import JsonDocument, json_amount
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools import benchmarkdotnet, go, google_benchmark, jmh, pytest_benchmark
 from agmo_bench.rows.matching import CUT
@@ -22,7 +22,7 @@ _GO_NAME = re.compile(r"(?:Benchmark)?(\S+)(?: \((\S+)\))?( - \S+)?")
 _DOTNET_ARGUMENT = re.compile(r'(\w+): (?:"(.*?)"|(.*?))(?:, (?=\w+: )|\)$)')
 
 
-class Bench(NamedTuple):
+class ActionResult(NamedTuple):
     name: str
     value: Decimal
     unit: str
@@ -33,7 +33,7 @@ class Bench(NamedTuple):
         return json_amount(self.value, self.unit) or Amount(self.value)
 
 
-def _as_given(benches: list[Bench]) -> Iterable[Figure]:
+def _as_given(benches: list[ActionResult]) -> Iterable[Figure]:
     return [given("", bench.name, bench.amount, 0) for bench in benches]
 
 
@@ -49,14 +49,14 @@ def _numbered(readings: Iterable[Figure]) -> Iterator[Figure]:
         )
 
 
-def _one_figure(benches: list[Bench]) -> Iterable[Figure]:
+def _one_figure(benches: list[ActionResult]) -> Iterable[Figure]:
     labels = {"time": "time", "rate": "throughput"}
     return _numbered(
         given(b.name, labels.get(kind_of(b.amount.unit), ""), b.amount, 0) for b in benches
     )
 
 
-def _go(benches: list[Bench]) -> Iterable[Figure]:
+def _go(benches: list[ActionResult]) -> Iterable[Figure]:
     """The package is stored only where there are several, and only by newer versions."""
     parsed = [(name, bench) for bench in benches if (name := _GO_NAME.fullmatch(bench.name))]
     lines = []
@@ -79,7 +79,7 @@ def _go(benches: list[Bench]) -> Iterable[Figure]:
     yield from _as_given([bench for bench in benches if not _GO_NAME.fullmatch(bench.name)])
 
 
-def _pytest(benches: list[Bench]) -> Iterable[Figure]:
+def _pytest(benches: list[ActionResult]) -> Iterable[Figure]:
     """Stored as iterations a second, which is 1 / mean. The median is not stored."""
     results = [
         {
@@ -90,18 +90,18 @@ def _pytest(benches: list[Bench]) -> Iterable[Figure]:
         for bench in benches
         if bench.value
     ]
-    return pytest_benchmark.read_document(Document({"benchmarks": results}, 0))
+    return pytest_benchmark.read_document(JsonDocument({"benchmarks": results}, 0))
 
 
-def _google(benches: list[Bench]) -> Iterable[Figure]:
+def _google(benches: list[ActionResult]) -> Iterable[Figure]:
     results = [
         {"name": b.name, "real_time": b.value, "time_unit": b.unit.removesuffix("/iter")}
         for b in benches
     ]
-    return google_benchmark.read_document(Document({"benchmarks": results}, 0))
+    return google_benchmark.read_document(JsonDocument({"benchmarks": results}, 0))
 
 
-def _jmh(benches: list[Bench]) -> Iterable[Figure]:
+def _jmh(benches: list[ActionResult]) -> Iterable[Figure]:
     """The mode is not stored, so a time is taken for an average."""
     results = []
     for bench in benches:
@@ -114,10 +114,10 @@ def _jmh(benches: list[Bench]) -> Iterable[Figure]:
                 "primaryMetric": {"score": bench.value, "scoreUnit": bench.unit},
             }
         )
-    return _numbered(jmh.read_document(Document(results, 0)))
+    return _numbered(jmh.read_document(JsonDocument(results, 0)))
 
 
-def _dotnet(benches: list[Bench]) -> Iterable[Figure]:
+def _dotnet(benches: list[ActionResult]) -> Iterable[Figure]:
     """Stored as `Namespace.Type.Method(N: 10, Text: "a")`."""
     results = []
     for bench in benches:
@@ -134,10 +134,10 @@ def _dotnet(benches: list[Bench]) -> Iterable[Figure]:
                 "Statistics": {"Mean": bench.value},
             }
         )
-    return _numbered(benchmarkdotnet.read_document(Document({"Benchmarks": results}, 0)))
+    return _numbered(benchmarkdotnet.read_document(JsonDocument({"Benchmarks": results}, 0)))
 
 
-def _julia(benches: list[Bench]) -> Iterable[Figure]:
+def _julia(benches: list[ActionResult]) -> Iterable[Figure]:
     for bench in benches:
         yield given(bench.name, "time", bench.amount, 0)
         for label, digits in re.findall(r"(?m)^(memory|allocs)=(\d+)$", bench.extra):
@@ -145,7 +145,7 @@ def _julia(benches: list[Bench]) -> Iterable[Figure]:
                 yield given(bench.name, label, Amount(value, "B" if label == "memory" else ""), 0)
 
 
-_TOOLS: dict[str, Callable[[list[Bench]], Iterable[Figure]]] = {
+_TOOLS: dict[str, Callable[[list[ActionResult]], Iterable[Figure]]] = {
     "benchmarkdotnet": _dotnet,
     "benchmarkjs": _one_figure,
     "cargo": _one_figure,
@@ -158,5 +158,5 @@ _TOOLS: dict[str, Callable[[list[Bench]], Iterable[Figure]]] = {
 }
 
 
-def readings_of(tool: str, benches: list[Bench]) -> Iterable[Figure]:
+def readings_of(tool: str, benches: list[ActionResult]) -> Iterable[Figure]:
     return _TOOLS.get(tool, _as_given)(benches)

@@ -1,4 +1,4 @@
-"""Profilers, one file each. Every one is an `Observer` that sees a `Profile`."""
+"""Profilers, one file each. Every one is an `MetricObserver` that sees a `Profile`."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Profile
-from agmo_bench.measure.observers import Observer
+from agmo_bench.measure.observers import MetricObserver
 from agmo_bench.measure.profilers import callgrind, go_heap, massif, memray, node, perf, py_spy
 from agmo_bench.shell import names_in
 
@@ -19,7 +19,7 @@ _ALLOCATED = "all the memory that a function allocates, whether or not it is fre
 
 class Profiler(NamedTuple):
     name: str
-    observe: Observer[Profile]
+    observe: MetricObserver[Profile]
     figure: str = _CPU_TIME  # what it gives for a function
     is_exact: bool = False  # it counts, so the rounds hardly differ
     is_of_memory: bool = False

@@ -9,7 +9,7 @@ from agmo_bench.measure.counting import find_valgrind, steadied
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.symbols import plain_name
 from agmo_bench.measure.profilers.wrapping import scratch
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 _INSTRUCTION = 1e-9  # seconds, until the caller knows better
 _COST = re.compile(r"(\d{1,9}) (\d{1,20})")  # a line's number, and its instructions
@@ -53,7 +53,7 @@ def stacks_in(lines: Iterable[str]) -> dict[tuple[Frame, ...], float]:
     )
 
 
-def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     with scratch() as folder:
         files = str(folder).replace("%", "%%")
         wrapper = (

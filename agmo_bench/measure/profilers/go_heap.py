@@ -11,7 +11,7 @@ from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.symbols import plain_name
 from agmo_bench.measure.profilers.wrapping import HEAP_SAMPLE, scratch
 from agmo_bench.shell import last_command
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 _ALLOCATED = 1  # the columns of a sample
 _HELD = 3
@@ -36,7 +36,7 @@ def stacks_in(raw: str, column: int) -> Iterator[tuple[tuple[Frame, ...], float]
             yield tuple(reversed(stack)), size
 
 
-def _profiled(command: Command, run: Runner, column: int) -> tuple[Finished, Profile]:
+def _profiled(command: Command, run: Runner, column: int) -> tuple[FinishedProcess, Profile]:
     words = last_command(command.text)
     programs = [word for word in words if word.rpartition("/")[2] == "go"]
     if not programs or "test" not in words:
@@ -57,9 +57,9 @@ def _profiled(command: Command, run: Runner, column: int) -> tuple[Finished, Pro
     return finished, Profile(summed(stacks_in(read.stdout, column)), HEAP_SAMPLE)
 
 
-def held(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def held(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     return _profiled(command, run, _HELD)
 
 
-def allocated(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def allocated(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     return _profiled(command, run, _ALLOCATED)

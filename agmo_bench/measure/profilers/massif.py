@@ -8,7 +8,7 @@ from agmo_bench.measure.counting import find_valgrind, steadied
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.symbols import plain_name
 from agmo_bench.measure.profilers.wrapping import SMALL_BLOCK, scratch
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 _OPTIONS = (
     "--tool=massif", "--trace-children=yes", "--vgdb=no", "--time-unit=B", "--detailed-freq=1",
@@ -44,7 +44,7 @@ def stacks_in(output: str) -> Iterator[tuple[tuple[Frame, ...], float]]:
             yield stack, int(size)
 
 
-def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     with scratch() as folder:
         files = str(folder).replace("%", "%%")
         outputs = (f"--massif-out-file={files}/%p.heap", f"--log-file={files}/%p.log")

@@ -10,7 +10,7 @@ from agmo_bench.judge.profiles import Frame, Profile, summed
 from agmo_bench.measure.counting import steadied
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.wrapping import SMALL_BLOCK, scratch
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 
 def _our_copy() -> str:
@@ -33,7 +33,7 @@ def _why_no_profile(folder: Path) -> str:
     )
 
 
-def _profiled(command: Command, run: Runner, kind: str) -> tuple[Finished, Profile]:
+def _profiled(command: Command, run: Runner, kind: str) -> tuple[FinishedProcess, Profile]:
     with scratch() as folder:
         env = {
             **command.env,
@@ -54,9 +54,9 @@ def _profiled(command: Command, run: Runner, kind: str) -> tuple[Finished, Profi
     return finished, Profile(stacks, SMALL_BLOCK)
 
 
-def at_the_peak(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def at_the_peak(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     return _profiled(command, run, "peak")
 
 
-def held(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def held(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     return _profiled(command, run, "held")

@@ -12,7 +12,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Frame, Profile, summed
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.wrapping import HEAP_SAMPLE, in_cpu_time, scratch
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 _SAMPLE = 0.00025  # seconds; a harness may spend most of its time outside the benchmark
 _HOOK = Path(__file__).with_name("node_hook.cjs")
@@ -60,7 +60,9 @@ def _heap_stacks(profile: dict[str, Any]) -> Iterator[tuple[tuple[Frame, ...], f
         pending += [(child, stack) for child in node["children"]]
 
 
-def _run_hooked(command: Command, run: Runner, kind: str) -> tuple[Finished, list[dict[str, Any]]]:
+def _run_hooked(
+    command: Command, run: Runner, kind: str
+) -> tuple[FinishedProcess, list[dict[str, Any]]]:
     hook = json.dumps(str(_HOOK), ensure_ascii=False)
     with scratch() as folder:
         env = {
@@ -90,21 +92,21 @@ def _without_the_hook(
     )
 
 
-def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     finished, profiles = _run_hooked(command, run, "time")
     stacks = _without_the_hook(stack for profile in profiles for stack in _stacks(profile))
     return finished, in_cpu_time(stacks, _SAMPLE, finished.wall_ns / 1e9, finished.cpu_ns / 1e9)
 
 
-def _heap_profiled(command: Command, run: Runner, kind: str) -> tuple[Finished, Profile]:
+def _heap_profiled(command: Command, run: Runner, kind: str) -> tuple[FinishedProcess, Profile]:
     finished, profiles = _run_hooked(command, run, kind)
     stacks = _without_the_hook(stack for profile in profiles for stack in _heap_stacks(profile))
     return finished, Profile(stacks, HEAP_SAMPLE)
 
 
-def held(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def held(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     return _heap_profiled(command, run, "held")
 
 
-def allocated(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def allocated(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     return _heap_profiled(command, run, "allocated")

@@ -12,7 +12,7 @@ from agmo_bench.judge.profiles import Profile, summed
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.symbols import Address, frames_at
 from agmo_bench.measure.profilers.wrapping import run_under, scratch
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 _RATE = 299  # samples a second; a round number could keep step with a timer
 _RECORD = (
@@ -90,7 +90,7 @@ def _keeping_go_programs(command: Command, folder: Path) -> Command:
     return command._replace(env={**command.env, "GOFLAGS": flags, "GOTMPDIR": str(folder)})
 
 
-def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     is_go = is_go_module(command.cwd or Path())
     with scratch() as folder:
         data = folder / "perf.data"

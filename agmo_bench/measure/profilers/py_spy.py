@@ -10,7 +10,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Frame, Profile, summed
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.wrapping import NoProfile, in_cpu_time, run_under, scratch
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 _RATE = 200  # samples a second
 _ADVICE = (
@@ -44,7 +44,7 @@ def _samples(speedscope: str, helper: int) -> Iterator[tuple[Frame, ...]]:
             )
 
 
-def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     """Profile a command.
 
     On a busy machine py-spy may look for Python before that has started, so it gets two tries.
@@ -55,7 +55,7 @@ def profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
         return _profiled(command, run)
 
 
-def _profiled(command: Command, run: Runner) -> tuple[Finished, Profile]:
+def _profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     with scratch() as folder:
         output = folder / "profile.json"
         options = (

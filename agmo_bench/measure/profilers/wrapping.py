@@ -11,7 +11,7 @@ from typing import NamedTuple
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import UNSEEN, Frame, Profile
 from agmo_bench.measure.observers import Runner
-from agmo_bench.system.process import Command, Finished
+from agmo_bench.system.process import Command, FinishedProcess
 
 # The profiler's own words go to a log, and the exit code is the command's, whatever the profiler returns.
 _AROUND = 'folder=$1; shift; "$@" 3>&1 4>&2 >"$folder/log" 2>&1; read -r code _ <"$folder/usage" 2>&-; exit "${code:-0}"'
@@ -38,7 +38,7 @@ def scratch() -> Iterator[Path]:
 
 def run_under(
     profiler: Sequence[str], output: Path, command: Command, run: Runner, advice: str
-) -> tuple[Finished, Usage]:
+) -> tuple[FinishedProcess, Usage]:
     """Run a command under a profiler.
 
     `output` is the file that the profiler writes, in a scratch folder.

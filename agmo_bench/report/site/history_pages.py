@@ -21,7 +21,7 @@ from agmo_bench.report.html import (
 )
 from agmo_bench.report.report import TONES, summary
 from agmo_bench.report.sections import Callout, fitted
-from agmo_bench.report.site.layout import Benchmark, File, as_json, filter_box, page
+from agmo_bench.report.site.layout import File, PublishedBenchmark, as_json, filter_box, page
 from agmo_bench.report.site.run_pages import runs_table
 from agmo_bench.report.trends import TREND_COLUMNS, commit_range, day_of, trend_cells, when
 
@@ -37,14 +37,14 @@ _HELP = (
 )
 
 
-def _status(benchmark: Benchmark) -> Outcome:
+def _status(benchmark: PublishedBenchmark) -> Outcome:
     overview = benchmark.overview
     if overview.comparison:
         return overview.comparison.status
     return "error" if overview.problem else "no-baseline"
 
 
-def _event_line(event: Event, benchmark: Benchmark, home: str) -> Html:
+def _event_line(event: Event, benchmark: PublishedBenchmark, home: str) -> Html:
     mark = "⚠ " if event.moves[0].is_worse else ""
     day = link(home + benchmark.run_page(event.after), day_of(event.after))
     commits = commit_range(event.before, event.after)
@@ -58,7 +58,9 @@ def _event_line(event: Event, benchmark: Benchmark, home: str) -> Html:
     )
 
 
-def _finding_line(verdict: Verdict, series: Series | None, benchmark: Benchmark, home: str) -> Html:
+def _finding_line(
+    verdict: Verdict, series: Series | None, benchmark: PublishedBenchmark, home: str
+) -> Html:
     name = link(home + benchmark.metric_page(series) if series else None, verdict.name)
     line = joined(name, f" {finding(verdict)}")
     onset = onset_of(verdict, series, benchmark.overview)
@@ -71,7 +73,7 @@ def _finding_line(verdict: Verdict, series: Series | None, benchmark: Benchmark,
     return joined(joined(line, " since ", since), commit, by=", ")
 
 
-def verdict_html(benchmark: Benchmark, home: str = "", with_name: bool = False) -> Html:
+def verdict_html(benchmark: PublishedBenchmark, home: str = "", with_name: bool = False) -> Html:
     """Answer: is anything worse, what, and since which commit? `home` leads to the benchmark."""
     overview = benchmark.overview
     comparison = overview.comparison
@@ -91,7 +93,7 @@ def verdict_html(benchmark: Benchmark, home: str = "", with_name: bool = False) 
     return callout_html(Callout(tone_of(_status(benchmark)), title, lines))
 
 
-def _rows(benchmark: Benchmark) -> list[tuple[Verdict, Series | None]]:
+def _rows(benchmark: PublishedBenchmark) -> list[tuple[Verdict, Series | None]]:
     """List the judged metrics, and then those that only earlier runs have."""
     rows = benchmark.overview.rows
     shown = {id(series) for _, series in rows}
@@ -99,7 +101,9 @@ def _rows(benchmark: Benchmark) -> list[tuple[Verdict, Series | None]]:
     return [*rows, *((Verdict("missing", None, series.latest), series) for series in former)]
 
 
-def _chart(verdict: Verdict, series: Series, benchmark: Benchmark, is_tall: bool = False) -> Html:
+def _chart(
+    verdict: Verdict, series: Series, benchmark: PublishedBenchmark, is_tall: bool = False
+) -> Html:
     """Draw a metric, with the figures that the script needs."""
     if verdict.current is None:
         verdict = Verdict("new", series.latest, None)
@@ -108,7 +112,7 @@ def _chart(verdict: Verdict, series: Series, benchmark: Benchmark, is_tall: bool
     return joined(Html(single_chart(panel)), data)
 
 
-def _steps_html(events: Sequence[Event], benchmark: Benchmark, home: str) -> Html:
+def _steps_html(events: Sequence[Event], benchmark: PublishedBenchmark, home: str) -> Html:
     lines = [_event_line(event, benchmark, home) for event in reversed(events)]
     older = lines[_MOST_EVENTS:]
     return joined(
@@ -123,7 +127,7 @@ def _chart_tools() -> Html:
     return tag("p", _HELP, " ", reset, class_="tools aside", hidden="")
 
 
-def _metrics_table(benchmark: Benchmark) -> Html:
+def _metrics_table(benchmark: PublishedBenchmark) -> Html:
     rows = []
     tones = []
     for verdict, series in _rows(benchmark):
@@ -133,7 +137,7 @@ def _metrics_table(benchmark: Benchmark) -> Html:
     return section_html(fitted(TREND_COLUMNS, rows)._replace(tones=tones), is_filtered=True)
 
 
-def _flames_html(benchmark: Benchmark) -> Iterator[str]:
+def _flames_html(benchmark: PublishedBenchmark) -> Iterator[str]:
     if benchmark.flames:
         yield tag("h2", "Explanations")
     for index, flame in reversed(list(enumerate(benchmark.flames))):
@@ -143,7 +147,9 @@ def _flames_html(benchmark: Benchmark) -> Iterator[str]:
         yield tag("details", tag("summary", heading), Html(image), open="" if is_latest else None)
 
 
-def _benchmark_body(benchmark: Benchmark, charts: Sequence[str], left_out: int) -> list[str]:
+def _benchmark_body(
+    benchmark: PublishedBenchmark, charts: Sequence[str], left_out: int
+) -> list[str]:
     overview = benchmark.overview
     more = f"{counted(left_out, 'more chart')}: follow a metric's name in the table below."
     links = [
@@ -166,7 +172,9 @@ def _benchmark_body(benchmark: Benchmark, charts: Sequence[str], left_out: int) 
     ]
 
 
-def benchmark_pages(project: str, benchmark: Benchmark, opening: Sequence[str]) -> Iterator[File]:
+def benchmark_pages(
+    project: str, benchmark: PublishedBenchmark, opening: Sequence[str]
+) -> Iterator[File]:
     """Write a page for each metric, and the benchmark's own, which begins with `opening`."""
     charts: list[str] = []
     size = left_out = 0
@@ -202,10 +210,10 @@ def benchmark_pages(project: str, benchmark: Benchmark, opening: Sequence[str]) 
     )
 
 
-def project_verdicts(benchmarks: Sequence[Benchmark]) -> list[Html]:
+def project_verdicts(benchmarks: Sequence[PublishedBenchmark]) -> list[Html]:
     """Give every benchmark's verdict, the worst first."""
 
-    def rank(benchmark: Benchmark) -> tuple[bool, int]:
+    def rank(benchmark: PublishedBenchmark) -> tuple[bool, int]:
         status = _status(benchmark)
         return status != "regression", OUTCOMES.index(status)
 

@@ -27,7 +27,7 @@ class Flame(NamedTuple):
     svg: str
 
 
-class Benchmark:
+class PublishedBenchmark:
     """One benchmark, with all that its pages show."""
 
     def __init__(
@@ -89,7 +89,9 @@ def filter_box() -> Html:
     return Html(f'<p class="tools" hidden>{field}</p>')
 
 
-def page(path: str, project: str, benchmark: Benchmark | None, title: str, *body: str) -> File:
+def page(
+    path: str, project: str, benchmark: PublishedBenchmark | None, title: str, *body: str
+) -> File:
     """Lay out a page. `benchmark` is the one that it belongs to, if any."""
     root = "../" * path.count("/")
     trail = [link(f"{root}index.html", project)]

@@ -17,14 +17,14 @@ from agmo_bench.report.html import (
 )
 from agmo_bench.report.report import comparison_report, values_table
 from agmo_bench.report.sections import Callout, Section
-from agmo_bench.report.site.layout import Benchmark, File, as_json, filter_box, page
+from agmo_bench.report.site.layout import File, PublishedBenchmark, as_json, filter_box, page
 from agmo_bench.report.site.public import public_comparison
 from agmo_bench.report.trends import OUTCOME_WORDS, day_of, short_commit, when
 
 _LONGEST_SUBJECT = 100
 
 
-def runs_table(runs: Sequence[Run], benchmark: Benchmark, home: str) -> Html:
+def runs_table(runs: Sequence[Run], benchmark: PublishedBenchmark, home: str) -> Html:
     """List runs, the last one first. `home` leads to the benchmark's folder."""
     experiments = set(map(id, benchmark.overview.experiments))
     rows = []
@@ -40,7 +40,7 @@ def runs_table(runs: Sequence[Run], benchmark: Benchmark, home: str) -> Html:
     return section_html(Section([header[column] for column in kept], rows))
 
 
-def _report(run: Run, benchmark: Benchmark) -> Html:
+def _report(run: Run, benchmark: PublishedBenchmark) -> Html:
     if comparison := benchmark.judged(run):
         return report_html(comparison_report("", public_comparison(comparison)))
     words = OUTCOME_WORDS.get(run.status or "")
@@ -52,7 +52,7 @@ def _report(run: Run, benchmark: Benchmark) -> Html:
     )
 
 
-def _neighbours(runs: Sequence[Run], index: int, benchmark: Benchmark) -> Html:
+def _neighbours(runs: Sequence[Run], index: int, benchmark: PublishedBenchmark) -> Html:
     links = []
     for other, label in ((index - 1, "← Previous"), (index + 1, "Next →")):
         if 0 <= other < len(runs):
@@ -60,7 +60,7 @@ def _neighbours(runs: Sequence[Run], index: int, benchmark: Benchmark) -> Html:
     return tag("p", joined(*links, link("index.html", "All runs"), by=" · "))
 
 
-def _script_data(benchmark: Benchmark) -> str:
+def _script_data(benchmark: PublishedBenchmark) -> str:
     runs = [
         {
             "page": benchmark.run_page(run),
@@ -74,7 +74,7 @@ def _script_data(benchmark: Benchmark) -> str:
     return f"window.agmoRuns = {as_json(runs)};\n"
 
 
-def run_pages(project: str, benchmark: Benchmark) -> Iterator[File]:
+def run_pages(project: str, benchmark: PublishedBenchmark) -> Iterator[File]:
     runs = benchmark.overview.runs
     folder = benchmark.folder
     for index, run in reversed(list(enumerate(runs))):

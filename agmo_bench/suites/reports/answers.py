@@ -10,7 +10,7 @@ from agmo_bench.report.figures import brief, plain_figure, share
 from agmo_bench.report.obsidian import with_breaks
 from agmo_bench.report.tables import markdown_table
 from agmo_bench.suites.evidence import trouble
-from agmo_bench.suites.model import Case, CaseTag, Change, Trial
+from agmo_bench.suites.model import Case, CaseTag, FileChange, Trial
 from agmo_bench.suites.outcome import SuiteRun
 from agmo_bench.suites.scores import CaseResult
 from agmo_bench.suites.workspace import own_work
@@ -74,7 +74,7 @@ def _score(trial: Trial) -> float:
     return trial.grade.score if trial.grade else 0
 
 
-def _diff_of(change: Change, case: Case, secrets: Secrets) -> list[str]:
+def _diff_of(change: FileChange, case: Case, secrets: Secrets) -> list[str]:
     if change.kind != "text" or len(change.content) > _LONGEST_DIFFED:
         return [f"+++ {change.path} ({change.kind})"]
     given = case.files.get(change.path)

@@ -10,7 +10,7 @@ from agmo_bench.suites.analysis import Analysis
 from agmo_bench.suites.evidence import evidence_lines
 from agmo_bench.suites.model import Suite
 from agmo_bench.suites.outcome import SuiteRun
-from agmo_bench.suites.planning import Plan
+from agmo_bench.suites.planning import TrialPlan
 from agmo_bench.suites.reports.recommendations import recommendations
 from agmo_bench.suites.scores import BEHAVIOURS, CaseResult, VariantResult, means
 from agmo_bench.suites.skills import uses_of
@@ -113,7 +113,7 @@ def suite_document(result: SuiteRun, place: Place, warnings: list[str]) -> Docum
     }
 
 
-def plan_document(suite: Suite, plan: Plan, secrets: Secrets, warnings: list[str]) -> Document:
+def plan_document(suite: Suite, plan: TrialPlan, secrets: Secrets, warnings: list[str]) -> Document:
     return {
         "schema": SCHEMA,
         "suite": suite.name,

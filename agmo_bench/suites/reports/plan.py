@@ -6,10 +6,10 @@ from agmo_bench.masking import Secrets
 from agmo_bench.report.figures import counted
 from agmo_bench.report.sections import Section, fitted
 from agmo_bench.suites.model import Suite
-from agmo_bench.suites.planning import Plan
+from agmo_bench.suites.planning import TrialPlan
 
 
-def work_of(plan: Plan) -> str:
+def work_of(plan: TrialPlan) -> str:
     """Say what a plan does, as in "run 20 trials, reuse 4"."""
     new = sum(not job.stored for job in plan.jobs)
     parts = [f"run {counted(new, 'trial')}"]
@@ -22,7 +22,7 @@ def work_of(plan: Plan) -> str:
     return ", ".join(parts)
 
 
-def plan_sections(suite: Suite, plan: Plan, secrets: Secrets) -> list[Section]:
+def plan_sections(suite: Suite, plan: TrialPlan, secrets: Secrets) -> list[Section]:
     new = Counter((job.case.name, job.variant.name) for job in plan.jobs if not job.stored)
     rows = [
         [

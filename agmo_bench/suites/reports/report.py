@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from agmo_bench.report.figures import share
-from agmo_bench.report.report import Check, Report, comparison_report
+from agmo_bench.report.report import MetricTest, Report, comparison_report
 from agmo_bench.report.sections import Section
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.outcome import SuiteRun
@@ -67,7 +67,7 @@ def _without_paths(warnings: Sequence[str], result: SuiteRun, place: Place) -> l
     return [text.replace(f"{result.suite.path}/", "") for text in kept]
 
 
-def _target_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
+def _target_checks(result: SuiteRun, strict: bool) -> Iterator[MetricTest]:
     for one in result.targets:
         figures = (
             f"score: {share(one.score)}, at worst: {share(one.at_worst)}, target: {one.target}"
@@ -75,13 +75,13 @@ def _target_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
         message = "not met while trials have no grade" if one.lacks_grades else "not met"
         name = f"{one.variant} target {one.target.scope}"
         if one.met:
-            yield Check(name, "passed", message, figures)
+            yield MetricTest(name, "passed", message, figures)
         else:
             fails = strict and one in result.missed_targets
-            yield Check(name, "failure" if fails else "skipped", message, figures)
+            yield MetricTest(name, "failure" if fails else "skipped", message, figures)
 
 
-def _case_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
+def _case_checks(result: SuiteRun, strict: bool) -> Iterator[MetricTest]:
     """Give a test for each variant on each case. It fails only where the exit code says so too."""
     bases = (verdict.metric.basis for verdict in result.comparison.having("regression"))
     regressed = {basis.variant for basis in bases if basis}
@@ -91,7 +91,7 @@ def _case_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
             figures = f"score: {share(case.score)}"
             is_graded = len(case.grades) == len(case.trials)
             if case.outcome == "passed" and is_graded:
-                yield Check(test, "passed", "", figures)
+                yield MetricTest(test, "passed", "", figures)
                 continue
             what: str = "a trial has no grade" if case.outcome == "passed" else case.outcome
             fails = strict and not (is_graded and result.is_only_the_control(variant.name))
@@ -99,4 +99,4 @@ def _case_checks(result: SuiteRun, strict: bool) -> Iterator[Check]:
                 what = "went from pass to fail"
                 fails = fails or variant.name in regressed
             message = f"{what}: {'; '.join(reasons(worst_trial(case)))}"
-            yield Check(test, "failure" if fails else "skipped", message, figures)
+            yield MetricTest(test, "failure" if fails else "skipped", message, figures)

@@ -4,13 +4,13 @@ import json
 from contextlib import suppress
 
 from agmo_bench.suites.transcripts import chat, claude, codex, gemini
-from agmo_bench.suites.transcripts.model import Call, Event, Transcript
+from agmo_bench.suites.transcripts.model import ToolCall, Transcript, TranscriptEvent
 
-__all__ = ["Call", "Transcript", "read_transcript"]
+__all__ = ["ToolCall", "Transcript", "read_transcript"]
 _AGENTS = (chat, claude, codex, gemini)
 
 
-def _events(output: str) -> list[Event]:
+def _events(output: str) -> list[TranscriptEvent]:
     def parsed(text: str) -> list[object]:
         with suppress(ValueError, RecursionError):
             value = json.loads(text)
@@ -20,7 +20,7 @@ def _events(output: str) -> list[Event]:
     values = parsed(output) or [
         value for line in output.split("\n") if '"type"' in line for value in parsed(line)
     ]
-    return [Event(value) for value in values if isinstance(value, dict)]
+    return [TranscriptEvent(value) for value in values if isinstance(value, dict)]
 
 
 def read_transcript(output: str) -> Transcript | None:

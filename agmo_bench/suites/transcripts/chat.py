@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from agmo_bench.suites.transcripts.model import Event, Transcript, total
+from agmo_bench.suites.transcripts.model import Transcript, TranscriptEvent, total
 
 REPLY = "agmo-bench.chat"
 _NORMAL_STOPS = ("", "stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "refusal")
 
 
-def recognises(event: Event) -> bool:
+def recognises(event: TranscriptEvent) -> bool:
     return event.type == REPLY
 
 
-def read(events: Sequence[Event]) -> Transcript:
+def read(events: Sequence[TranscriptEvent]) -> Transcript:
     """Read a model's replies as a transcript. A conversation has one reply a turn."""
     replies = [event["reply"] for event in events if recognises(event)]
-    choice = next(iter(replies[-1].each("choices")), Event(None))
+    choice = next(iter(replies[-1].each("choices")), TranscriptEvent(None))
     message = choice["message"]
     parts = (part.text("text") for part in message.each("content") if part.type == "text")
     answer = message.text("content") or "".join(parts) or message.text("refusal")
@@ -34,7 +34,7 @@ def read(events: Sequence[Event]) -> Transcript:
     )
 
 
-def _failure(choice: Event, answer: str) -> str | None:
+def _failure(choice: TranscriptEvent, answer: str) -> str | None:
     reason = choice.text("finish_reason").casefold()
     if reason == "content_filter":
         return "the reply was refused by a content filter"

@@ -5,9 +5,9 @@ Other agents open their streams alike, and tell of their calls in other ways.
 
 from agmo_bench.suites.transcripts.model import (
     UNFINISHED,
-    Call,
-    Event,
+    ToolCall,
     Transcript,
+    TranscriptEvent,
     may_be_a_call,
     total,
 )
@@ -17,11 +17,11 @@ _PLAIN_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input
 _RESULT_FIELDS = ("is_error", "num_turns", "total_cost_usd", "subtype", "modelUsage")
 
 
-def _is_result(event: Event) -> bool:
+def _is_result(event: TranscriptEvent) -> bool:
     return event.type == "result" and any(key in event for key in _RESULT_FIELDS)
 
 
-def recognises(event: Event) -> bool:
+def recognises(event: TranscriptEvent) -> bool:
     is_start = event.type == "system" and event.text("subtype") == "init"
     return (
         _is_result(event)
@@ -30,7 +30,7 @@ def recognises(event: Event) -> bool:
     )
 
 
-def _shows_all_calls(events: list[Event]) -> bool:
+def _shows_all_calls(events: list[TranscriptEvent]) -> bool:
     """Whether this is a whole stream, in which nothing else looks like a call."""
     blocks = [block for event in events for block in event["message"].each("content")]
     is_a_stream = any(event.type in ("assistant", "system") for event in events)
@@ -39,7 +39,7 @@ def _shows_all_calls(events: list[Event]) -> bool:
     return is_a_stream and not any(map(may_be_a_call, others))
 
 
-def _calls(events: list[Event]) -> list[Call]:
+def _calls(events: list[TranscriptEvent]) -> list[ToolCall]:
     blocks = [
         block
         for event in events
@@ -57,17 +57,21 @@ def _calls(events: list[Event]) -> list[Call]:
         if block.type == "tool_use"
     }
     return [
-        Call(use.text("name"), use.dumped("input"), failed.get(id), use["input"].text("command"))
+        ToolCall(
+            use.text("name"), use.dumped("input"), failed.get(id), use["input"].text("command")
+        )
         for id, use in uses.items()
     ]
 
 
-def _tokens(result: Event, by_model: tuple[str, ...], plain: tuple[str, ...]) -> float | None:
+def _tokens(
+    result: TranscriptEvent, by_model: tuple[str, ...], plain: tuple[str, ...]
+) -> float | None:
     counted = total(model.number(key) for model in result.each("modelUsage") for key in by_model)
     return total(map(result["usage"].number, plain)) if counted is None else counted
 
 
-def _failure(result: Event) -> str | None:
+def _failure(result: TranscriptEvent) -> str | None:
     failed = result.fields.get("is_error") is True or result.text("subtype").startswith("error")
     reason = (
         "; ".join(result.texts("errors"))
@@ -78,14 +82,14 @@ def _failure(result: Event) -> str | None:
     return reason if failed else None
 
 
-def _answer(result: Event) -> str:
+def _answer(result: TranscriptEvent) -> str:
     """Give Claude Code's answer. With --json-schema the answer may come as an object alone."""
     if result.text("result") or result.fields.get("structured_output") is None:
         return result.text("result")
     return result.dumped("structured_output")
 
 
-def read(events: list[Event]) -> Transcript:
+def read(events: list[TranscriptEvent]) -> Transcript:
     ended = [event for event in events if _is_result(event)]
     # A conversation's results are running totals, and a workflow has one conversation a step.
     results = {event.text("session_id"): event for event in ended}.values()

@@ -2,9 +2,9 @@
 
 from agmo_bench.suites.transcripts.model import (
     UNFINISHED,
-    Call,
-    Event,
+    ToolCall,
     Transcript,
+    TranscriptEvent,
     may_be_a_call,
     total,
 )
@@ -19,18 +19,18 @@ _INPUTS = {
 _STAGES = ("thread.started", "turn.started", "turn.completed", "turn.failed")
 
 
-def recognises(event: Event) -> bool:
+def recognises(event: TranscriptEvent) -> bool:
     return event.type in _STAGES or (event.type.startswith("item.") and "type" in event["item"])
 
 
-def _call(event: Event) -> Call:
+def _call(event: TranscriptEvent) -> ToolCall:
     item = event["item"]
     failed = item.text("status") in ("failed", "declined") or item.fields.get("exit_code") not in (
         None,
         0,
     )
     known = failed or event.type == "item.completed"
-    return Call(
+    return ToolCall(
         item.type,
         " ".join(map(item.dumped, _INPUTS[item.type])),
         failed if known else None,
@@ -38,7 +38,7 @@ def _call(event: Event) -> Call:
     )
 
 
-def _failure(events: list[Event]) -> str | None:
+def _failure(events: list[TranscriptEvent]) -> str | None:
     """Say why Codex failed, if it did.
 
     An `error` event alone is no failure: Codex also sends one each time it reconnects.
@@ -57,9 +57,11 @@ def _failure(events: list[Event]) -> str | None:
     return ": ".join([UNFINISHED, *errors[-1:]])
 
 
-def read(events: list[Event]) -> Transcript:
-    items: dict[tuple[int, str], Event] = {}
-    usages: dict[str, Event] = {}  # a thread's usage is a running total, also after `exec resume`
+def read(events: list[TranscriptEvent]) -> Transcript:
+    items: dict[tuple[int, str], TranscriptEvent] = {}
+    usages: dict[
+        str, TranscriptEvent
+    ] = {}  # a thread's usage is a running total, also after `exec resume`
     # Each start numbers its items afresh.
     start = 0
     thread = ""

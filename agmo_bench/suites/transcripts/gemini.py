@@ -2,15 +2,15 @@
 
 from agmo_bench.suites.transcripts.model import (
     UNFINISHED,
-    Call,
-    Event,
+    ToolCall,
     Transcript,
+    TranscriptEvent,
     may_be_a_call,
     total,
 )
 
 
-def _is_result(event: Event) -> bool:
+def _is_result(event: TranscriptEvent) -> bool:
     return (
         event.type == "result"
         and "status" in event
@@ -18,7 +18,7 @@ def _is_result(event: Event) -> bool:
     )
 
 
-def recognises(event: Event) -> bool:
+def recognises(event: TranscriptEvent) -> bool:
     is_start = event.type == "init" and ("model" in event or "session_id" in event)
     return (
         _is_result(event)
@@ -28,7 +28,7 @@ def recognises(event: Event) -> bool:
     )
 
 
-def _failure(events: list[Event]) -> str | None:
+def _failure(events: list[TranscriptEvent]) -> str | None:
     """Say why Gemini failed, if it did.
 
     A warning is no failure, nor is an error that the model went on from. One that ended the work
@@ -54,7 +54,7 @@ def _failure(events: list[Event]) -> str | None:
     return None if has_ended else last_error or UNFINISHED
 
 
-def read(events: list[Event]) -> Transcript:
+def read(events: list[TranscriptEvent]) -> Transcript:
     failed = {
         event.text("tool_id"): event.text("status") == "error"
         for event in events
@@ -68,7 +68,7 @@ def read(events: list[Event]) -> Transcript:
             chunks.append(event.text("content"))
     results = [event for event in events if event.type == "result" and "status" in event]
     calls = [
-        Call(
+        ToolCall(
             use.text("tool_name"),
             use.dumped("parameters"),
             failed.get(use.text("tool_id")),

@@ -2,7 +2,7 @@
 
 import re
 
-from agmo_bench.suites.transcripts.model import Call
+from agmo_bench.suites.transcripts.model import ToolCall
 
 _START = r"""(?:^|[;&|('"\n]|\bxargs) {0,9}(?:[\w/]{0,30}/)?"""
 # Each kind's tools, and the shell commands that do the same.
@@ -39,7 +39,7 @@ KINDS: dict[str, tuple[tuple[str, ...], str | None]] = {
 }
 
 
-def is_a(call: Call, wanted: str) -> bool:
+def is_a(call: ToolCall, wanted: str) -> bool:
     """Whether a tool call is the one wanted.
 
     `wanted` is a kind or a tool's own name, and perhaps text that its input must hold: `read

@@ -13,7 +13,7 @@ UNFINISHED = "the transcript ends before its result"
 _THRASHING = 3
 
 
-class Event:
+class TranscriptEvent:
     """A JSON object whose fields may be absent or of any type."""
 
     def __init__(self, value: object) -> None:
@@ -23,8 +23,8 @@ class Event:
     def __contains__(self, key: str) -> bool:
         return key in self.fields
 
-    def __getitem__(self, key: str) -> Event:
-        return Event(self.fields.get(key))
+    def __getitem__(self, key: str) -> TranscriptEvent:
+        return TranscriptEvent(self.fields.get(key))
 
     def text(self, key: str) -> str:
         return value if isinstance(value := self.fields.get(key), str) else ""
@@ -41,11 +41,11 @@ class Event:
             else None
         )
 
-    def each(self, key: str) -> list[Event]:
+    def each(self, key: str) -> list[TranscriptEvent]:
         value = self.fields.get(key)
         return list(
             map(
-                Event,
+                TranscriptEvent,
                 value.values()
                 if isinstance(value, dict)
                 else value
@@ -68,7 +68,7 @@ def total(figures: Iterable[float | None]) -> float | None:
     return sum(known) if known else None
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     tool: str
     input: str
     failed: bool | None  # None: no result came
@@ -77,7 +77,7 @@ class Call(NamedTuple):
 
 class Transcript(NamedTuple):
     answer: str
-    calls: Sequence[Call] | None  # None where the format does not tell
+    calls: Sequence[ToolCall] | None  # None where the format does not tell
     turns: float | None = None
     input_tokens: float | None = None
     output_tokens: float | None = None

@@ -20,7 +20,7 @@ from agmo_bench.report.record import (
     table_rows,
 )
 from agmo_bench.report.slots import Slot
-from agmo_bench.vault.outline import Outline, Row, Table, title_key
+from agmo_bench.vault.outline import Outline, Table, TableRow, title_key
 
 _LINK = r"\[\[[^\]]*\]\]"
 _DATE = r"\d{4}-\d\d-\d\d"
@@ -213,7 +213,7 @@ def _table(table: Table, columns: dict[str, str], wording: _Wording) -> list[Ent
     keys = table.keys()
     places = {title: keys.index(title_key(title)) for title in columns if title_key(title) in keys}
 
-    def ours(row: Row) -> list[str]:
+    def ours(row: TableRow) -> list[str]:
         return [
             wording.ours(columns[title], row.cell(at).replace("**", ""))
             for title, at in places.items()

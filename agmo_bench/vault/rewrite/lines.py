@@ -112,7 +112,7 @@ def edit_lines(
 def edit_fence(outline: Outline, slot: Slot, old: list[Entry], home: range) -> Edit:
     """Plan the rewrite of a fence.
 
-    A fence that was typed in has become the person's, and ours is written beside it.
+    A fence that a person typed in stays, and the generated one is added again.
     """
     entries = entries_of(slot)
     fences = [fence for section in outline.sections for fence in section.fences]

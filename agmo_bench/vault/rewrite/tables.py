@@ -7,14 +7,14 @@ from typing import NamedTuple
 from agmo_bench.report.record import Entry, Words, entries_of, row_entry, table_rows, words_in
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import row_line, split_row
-from agmo_bench.vault.outline import RULE_ROW, Outline, Row
+from agmo_bench.vault.outline import RULE_ROW, Outline, TableRow
 from agmo_bench.vault.rewrite.words import Edit, flat, holds, holds_half, typed_in
 
 Cells = dict[int, str]  # by the note's column
 
 
 class _OurRow(NamedTuple):
-    row: Row
+    row: TableRow
     entry: Entry
     typed: Cells
     is_intact: bool
@@ -23,11 +23,11 @@ class _OurRow(NamedTuple):
 class _Found(NamedTuple):
     """Our table as it stands in the note."""
 
-    header: Row
-    rule: Row | None
+    header: TableRow
+    rule: TableRow | None
     columns: dict[Words, int]  # where each of our titles stands
     ours: list[_OurRow]
-    theirs: list[Row]
+    theirs: list[TableRow]
 
     @property
     def lines(self) -> list[int]:
@@ -35,7 +35,7 @@ class _Found(NamedTuple):
         return sorted(row.line for row in rows if row)
 
 
-def _columns(header: Row, titles: Entry) -> dict[Words, int]:
+def _columns(header: TableRow, titles: Entry) -> dict[Words, int]:
     cells = row_entry(header.cells)
     columns = {title: cells.index(title) for title in titles if title in cells}
     for title in titles:
@@ -48,18 +48,18 @@ def _columns(header: Row, titles: Entry) -> dict[Words, int]:
 
 
 def _our_rows(
-    rows: Sequence[Row], entries: Sequence[Entry], columns: Sequence[int]
+    rows: Sequence[TableRow], entries: Sequence[Entry], columns: Sequence[int]
 ) -> list[_OurRow]:
     """Pick the rows that we wrote. A row is known by its first cell, its key."""
 
-    def order(row: Row) -> list[int]:
+    def order(row: TableRow) -> list[int]:
         return [*columns, *(column for column in range(len(row.cells)) if column not in columns)]
 
     words = {row.line: flat(row_entry(map(row.cell, order(row)))) for row in rows}
-    by_key: dict[Words, list[Row]] = defaultdict(list)
+    by_key: dict[Words, list[TableRow]] = defaultdict(list)
     for row in rows:
         by_key[words_in(row.cell(columns[0]))].append(row)
-    found: dict[int, tuple[Row, Entry]] = {}
+    found: dict[int, tuple[TableRow, Entry]] = {}
     strays = []
     for entry in entries:
         if alike := [row for row in by_key[entry[0]] if row.line not in found]:
@@ -93,7 +93,9 @@ def _our_rows(
 def _candidates(outline: Outline, free: Sequence[int], old: Sequence[Entry]) -> Iterator[_Found]:
     titles = old[0]
     rows = [
-        Row(line, split_row(outline.lines[line])) for line in free if "|" in outline.lines[line]
+        TableRow(line, split_row(outline.lines[line]))
+        for line in free
+        if "|" in outline.lines[line]
     ]
     rules = {row.line for row in rows if RULE_ROW.fullmatch(outline.lines[row.line])}
     for index, header in enumerate(rows):
