@@ -1,7 +1,7 @@
 """A benchmark regression tracker that lives in an Obsidian vault.
 
-The names in `__all__` are the public API; every module in this package is private. They load on first use, so that
-the command starts quickly.
+The names in `__all__` are the public API; every module in this package is private. They load on
+first use, so that the command starts quickly.
 """
 
 from typing import TYPE_CHECKING

@@ -35,7 +35,9 @@ __all__ = [
 
 @dataclass(frozen=True, slots=True)
 class _RowMetric(Metric):
-    """A caller may take a note's metrics apart from their run, and what a person set must go with them."""
+    """A caller may take a note's metrics apart from their run, and what a person set must go with
+    them.
+    """
 
     rule: Rule = NO_RULE
 
@@ -75,7 +77,10 @@ def extract_metrics(
     skip: Sequence[str] = (),
     format: str | None = None,
 ) -> list[Metric]:
-    """The metrics in a benchmark's output, as `agmo-bench parse` finds them. The options are those of `parse`."""
+    """The metrics in a benchmark's output, as `agmo-bench parse` finds them.
+
+    The options are those of `parse`.
+    """
     data = output.encode(errors="replace") if isinstance(output, str) else output
     found = extract(
         data, guidance=Guidance(patterns, only, skip, format), secrets=Secrets(os.environ)
@@ -87,7 +92,10 @@ def extract_metrics(
 def compare_metrics(
     current: Run | Iterable[Metric], baseline: Run | Iterable[Metric], *, threshold: float = 10
 ) -> Comparison:
-    """Judges `current` against `baseline`, at `threshold` percent. Raises `BenchError` where nothing can be compared."""
+    """Judges `current` against `baseline`, at `threshold` percent.
+
+    Raises `BenchError` where nothing can be compared.
+    """
     if not 0 <= threshold < float("inf"):
         raise ValueError(f"threshold is a percentage such as 10, not {threshold!r}")
     now, then = (

@@ -1,4 +1,6 @@
-"""What every workflow is given: where its notes go, the repository, the secrets, and someone to tell."""
+"""What every workflow is given: where its notes go, the repository, the secrets, and someone to
+tell.
+"""
 
 import os
 import sys
@@ -35,7 +37,9 @@ class Context:
 
     @property
     def notes_in_checkout(self) -> Path:
-        """The folder that is no part of the code: the vault or, if that holds the checkout, our part."""
+        """The folder that is no part of the code: the vault or, if that holds the checkout, our
+        part.
+        """
         vault = self.place.vault
         holds_the_checkout = self.top is not None and self.top.is_relative_to(vault)
         return vault / self.place.project if holds_the_checkout else vault
@@ -109,7 +113,8 @@ def derived_project(repository: git.Repository) -> str:
     if repository.refusal:
         # The folder's name could be another project, with no baseline to fail against.
         raise BenchError(
-            f"git cannot read this checkout, so the project's name is unknown. {repository.refusal}\n"
+            "git cannot read this checkout, so the project's name is unknown. "
+            f"{repository.refusal}\n"
             "Mend that, or name the project with --project or in agmo-bench.toml."
         )
     from_origin = git.origin_name(repository.top) if repository.top else ""

@@ -32,7 +32,8 @@ class Listener:
     def progress(
         self, label: str, total: int, seconds_left: Callable[[], float] = lambda: math.inf
     ) -> Iterator[Callable[[str], None]]:
-        """Many commands are about to run. What is yielded is called after each step, with a word on how it stands.
+        """Many commands are about to run. What is yielded is called after each step, with a word on
+        how it stands.
 
         `seconds_left` asks the budget.
         """

@@ -134,7 +134,10 @@ class Limit(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """What a row demands of its metric. Where it says None, the metric's own direction and the run's threshold hold."""
+    """What a row demands of its metric.
+
+    Where it says None, the metric's own direction and the run's threshold hold.
+    """
 
     better: Direction | None = None
     threshold: Threshold | Literal["off"] | None = None
@@ -161,7 +164,9 @@ class Source(NamedTuple):
 
 
 class FigureLocation(NamedTuple):
-    """Where one figure stands in an output: under a reader's name, or else in a line of a certain wording."""
+    """Where one figure stands in an output: under a reader's name, or else in a line of a certain
+    wording.
+    """
 
     name: str = ""
     unit: str = ""  # that it had when it was found
@@ -228,7 +233,10 @@ class Untracked(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """How a run was measured. With its samples and the baseline, this is all that the judge needs."""
+    """How a run was measured.
+
+    With its samples and the baseline, this is all that the judge needs.
+    """
 
     method: Method = "threshold"
     runs: int = 1  # of today's code; in pairs, the number of pairs; of a suite, its rounds

@@ -1,4 +1,5 @@
-"""Measures, live, how often each rule cries wolf and how often it finds a slowdown, and the timing beside hyperfine.
+"""Measures, live, how often each rule cries wolf and how often it finds a slowdown, and the timing
+beside hyperfine.
 
 Run it with the project's Python, on a machine with hyperfine and GNU time:
 
@@ -99,13 +100,15 @@ def timing() -> None:
                 for seconds in json.loads(Path("times.json").read_text())["results"][0]["times"]
             ]
         print(
-            f"| {name} | {statistics.median(ours):.2f} ms | hyperfine {statistics.median(theirs):.2f} ms |"
+            f"| {name} | {statistics.median(ours):.2f} ms | hyperfine "
+            f"{statistics.median(theirs):.2f} ms |"
         )
     hog = f"{sys.executable} -c 'b\"x\" * 90_000_000'"
     output("time", "--format", "%M", "--output", "peak", "bash", "-c", hog)
     peak = run(hog, "--no-save", "--name", "timing")["peak memory"]["value"]
     print(
-        f"| A 100 MB process | {peak:.1f} MB | GNU time {int(Path('peak').read_text()) * 1024 / 1e6:.1f} MB |"
+        f"| A 100 MB process | {peak:.1f} MB | GNU time "
+        f"{int(Path('peak').read_text()) * 1024 / 1e6:.1f} MB |"
     )
 
 

@@ -1,6 +1,7 @@
 """Tracks what agmo-bench itself costs, with agmo-bench, as the benchmark `speed` in your vault.
 
-Run it with the project's Python. `asv compare` is measured too where asv is on PATH. Options go to `agmo-bench run`.
+Run it with the project's Python. `asv compare` is measured too where asv is on PATH. Options go to
+`agmo-bench run`.
 
     .venv/bin/python scripts/measure_speed.py [--no-save]
 """
@@ -110,7 +111,8 @@ def asv_compare(asv: str) -> Command:
     for _ in range(2):
         seconds(
             shlex.split(
-                "git -c user.name=speed -c user.email=speed@example.invalid commit --allow-empty -m step"
+                "git -c user.name=speed -c user.email=speed@example.invalid commit "
+                "--allow-empty -m step"
             )
         )
         commits.append(subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip())

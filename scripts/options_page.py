@@ -37,7 +37,8 @@ def paragraphs() -> Iterator[str]:
     yield INTRODUCTION
     yield "## Shared options"
     yield (
-        "`run` takes all of these. Each is also a key of [`agmo-bench.toml`](team.md#agmo-benchtoml), "
+        "`run` takes all of these. "
+        "Each is also a key of [`agmo-bench.toml`](team.md#agmo-benchtoml), "
         "but for `--name`; `vault` and `project` stand at its top."
     )
     for group in GROUPS:

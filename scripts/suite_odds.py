@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """What a suite with default settings says of a simulated agent that is right by chance.
 
-Prints the table in docs/measurements.md. The trials are made up; the scores and verdicts are the product's own.
+Prints the table in docs/measurements.md. The trials are made up; the scores and verdicts are the
+product's own.
 """
 
 import argparse

@@ -79,9 +79,8 @@ class Call:
         if "junit" not in offered:
             return []
         with suppress(BenchError, OSError):
-            if (
-                "setup" in offered
-            ):  # a command that measures, and so takes its options from the file too
+            # A command that measures, and so takes its options from the file too.
+            if "setup" in offered:
                 paths = self.surroundings.file.report_paths(self.flags.where.name, self.runs_all)
                 return [
                     options_from(chosen | given | {"name": name}) for name, chosen in paths.items()
@@ -178,7 +177,10 @@ def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
 
 
 class ReportingCommand(GroupedCommand):
-    """A command with --junit and --markdown. Even a mistyped option must not leave an earlier pass in those files."""
+    """A command with --junit and --markdown.
+
+    Even a mistyped option must not leave an earlier pass in those files.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         words = list(args)

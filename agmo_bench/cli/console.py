@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 
 _LOG_EVERY = 15  # seconds
-# Reports clean each text that they quote. Should one forget, only our own colours reach the terminal.
+# Reports clean each text that they quote. Should one forget, only our own colours reach the
+# terminal.
 _UNSTYLED_CONTROL = re.compile(r"(?!\x1b\[(?:[012]|22|3[1-6])m)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

@@ -43,5 +43,6 @@ def history(
         call.console.print(f"No metric matches {glob!r}. `agmo-bench history` shows them all.")
     else:
         call.console.print(
-            f"No runs in {context.place.folder}{' for that period' if since else ''}. `agmo-bench list` shows the benchmarks."
+            f"No runs in {context.place.folder}{' for that period' if since else ''}. "
+            "`agmo-bench list` shows the benchmarks."
         )

@@ -1,6 +1,7 @@
 """Options that mean the same in every command.
 
-They are no parameters of a command's function. Each leaves its value in the call's `Flags`, which become `Options`.
+They are no parameters of a command's function. Each leaves its value in the call's `Flags`, which
+become `Options`.
 """
 
 from collections.abc import Callable

@@ -54,7 +54,8 @@ def parse(call: Call, file: str | None, verbose: bool) -> None:
             call.console.print(report.strip("\n"))
     if not found.metrics:
         raise BenchError(
-            "No metric was found, so `run` would time the command. Say where one is with --pattern NAME=REGEX."
+            "No metric was found, so `run` would time the command. "
+            "Say where one is with --pattern NAME=REGEX."
         )
     if call.console.as_json:
         call.console.print_json(extraction_document(found.metrics, call.console.warnings))

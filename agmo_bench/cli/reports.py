@@ -34,7 +34,8 @@ class _Expected(NamedTuple):
 def check_destination(option: str, path: Path, place: Place) -> None:
     if path.resolve().is_relative_to(place.vault / place.project / "benchmarks"):
         raise BenchError(
-            f"{option} {path} is among the project's notes, and could replace one. Choose another path."
+            f"{option} {path} is among the project's notes, and could replace one. "
+            "Choose another path."
         )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.open("a").close()
@@ -72,7 +73,9 @@ def _report(expected: _Expected) -> Report:
 
 
 class Reports:
-    """Several benchmarks may share a file, so each file is written whole, from all that is known so far."""
+    """Several benchmarks may share a file, so each file is written whole, from all that is known so
+    far.
+    """
 
     def __init__(self, early: Callable[[], Sequence[Options]]) -> None:
         """`early` is asked where a call fails before it knows its benchmarks."""

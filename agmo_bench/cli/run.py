@@ -75,7 +75,8 @@ def _declared(call: Call) -> dict[str, Options]:
     benchmarks = {name: call.options(name) for name in call.surroundings.file.benchmarks}
     if not benchmarks:
         raise BenchError(
-            "No benchmark is declared. Add [benchmarks.NAME] with a command to agmo-bench.toml; `agmo-bench init` starts one."
+            "No benchmark is declared. Add [benchmarks.NAME] with a command to agmo-bench.toml; "
+            "`agmo-bench init` starts one."
         )
     for chosen in benchmarks.values():
         call.reports.expect(chosen)

@@ -129,12 +129,14 @@ def _plan_all(call: Call, request: PromotionRequest) -> list[_Plan]:
             ) from None
     if not plans:
         raise BenchError(
-            "No benchmark is declared. Add [benchmarks.NAME] to agmo-bench.toml, or leave out --all."
+            "No benchmark is declared. "
+            "Add [benchmarks.NAME] to agmo-bench.toml, or leave out --all."
         )
     call.console.warnings = []
     if len({plan.promotion.run.commit for plan in plans}) > 1:
         call.console.warn(
-            "These runs are of different commits. `agmo-bench run --all` measures them all at this one."
+            "These runs are of different commits. "
+            "`agmo-bench run --all` measures them all at this one."
         )
     return plans
 

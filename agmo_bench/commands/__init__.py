@@ -1,1 +1,4 @@
-"""Whole jobs, put together from the parts. Nothing here knows click; what must be shown goes to a `Listener`."""
+"""Whole jobs, put together from the parts.
+
+Nothing here knows click; what must be shown goes to a `Listener`.
+"""

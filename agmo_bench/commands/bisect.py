@@ -1,4 +1,6 @@
-"""Find the first commit at which a metric is worse than at a good one, judging each step by paired runs."""
+"""Find the first commit at which a metric is worse than at a good one, judging each step by paired
+runs.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -144,7 +146,8 @@ def find_commit(
     context = context.following(baseline)
     if good == bad or git.ask("merge-base", "--is-ancestor", good, bad, cwd=top) is None:
         raise BenchError(
-            f"The good commit {good[:7]} is not an ancestor of the bad one, {bad[:7]}. Check --good and --bad."
+            f"The good commit {good[:7]} is not an ancestor of the bad one, {bad[:7]}. "
+            "Check --good and --bad."
         )
     listed = (
         git.ask("rev-list", "--reverse", "--topo-order", "--parents", f"{good}..{bad}", cwd=top)
@@ -163,7 +166,8 @@ def find_commit(
             last = probes[-1]
             change = f" ({last.worst.metric.name} {shown_delta(last.worst)})" if last.worst else ""
             context.say(
-                f"{last.commit[:7]} is {last.outcome}{change}; {counted(len(bisection.candidates()), 'candidate')} left"
+                f"{last.commit[:7]} is {last.outcome}{change}; "
+                f"{counted(len(bisection.candidates()), 'candidate')} left"
             )
             if (commit := bisection.next()) is None:
                 break

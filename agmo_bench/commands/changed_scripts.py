@@ -1,6 +1,8 @@
-"""Where the benchmark's script has changed along with the code, a lighter script could hide slower code.
+"""Where the benchmark's script has changed along with the code, a lighter script could hide slower
+code.
 
-OK must then hold with one script on both sides: today's or, where that needs today's code, the old one.
+OK must then hold with one script on both sides: today's or, where that needs today's code, the old
+one.
 """
 
 from collections.abc import Callable

@@ -105,9 +105,8 @@ def _without_markers(old: str, slots: list[Slot], refreshed: Callable[[str], str
         return refreshed(old)
     from agmo_bench.vault.rewrite.conflicts import merged
 
-    if re.search(
-        r"(?m)^bench_ignore: true$", old
-    ):  # the unticked one is ours, and so nothing that was typed
+    # The unticked one is ours, and so nothing that was typed.
+    if re.search(r"(?m)^bench_ignore: true$", old):
         old = old.replace("\nbench_ignore: false\n", "\nbench_ignore: true\n")
     return merged(old, slots, refreshed)
 

@@ -1,7 +1,8 @@
 """Which projects' benchmark folders have changed (watchdog).
 
-Each `benchmarks` folder has a watch of its own, as a whole vault could use up the system's watches. New projects and
-replaced folders raise no event there, so the vault's top is also listed now and then.
+Each `benchmarks` folder has a watch of its own, as a whole vault could use up the system's watches.
+New projects and replaced folders raise no event there, so the vault's top is also listed now and
+then.
 """
 
 import os

@@ -16,7 +16,9 @@ _GUIDING_FLAGS = ("--only", "--skip", "--pattern", "--format")
 
 
 def with_followed_rows(run: Run, baseline: Baseline, context: Context) -> Run:
-    """The note's own rows stay as they are: its table is the truth, and its output may be one run's of several."""
+    """The note's own rows stay as they are: its table is the truth, and its output may be one run's
+    of several.
+    """
     names = [metric.name for metric in run.metrics]
     had = match_rows((row.name for row in baseline.metrics), names)
     if (

@@ -79,7 +79,8 @@ def load_history(
     if timeline.entries and not entries:
         branches = sorted({entry.branch for entry in timeline.entries if entry.branch})
         raise BenchError(
-            f"No run was made on the branch {branch}. Those with runs: {listed(branches, 10) or 'none'}."
+            f"No run was made on the branch {branch}. Those with runs: "
+            f"{listed(branches, 10) or 'none'}."
         )
     entries = entries[-(last or 0) :]
     if since:

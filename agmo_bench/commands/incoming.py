@@ -1,4 +1,7 @@
-"""What a file or a folder holds for `import`, and which benchmark each run belongs to. Nothing is written here."""
+"""What a file or a folder holds for `import`, and which benchmark each run belongs to.
+
+Nothing is written here.
+"""
 
 import hashlib
 import zlib
@@ -54,7 +57,8 @@ def read_incoming(
     of_asv = [file for path in paths for file in _asv_files(path, context)]
     if of_asv and any(given):
         context.warn(
-            "asv's results have their own dates and commits, so --date and --commit were not used for them."
+            "asv's results have their own dates and commits, "
+            "so --date and --commit were not used for them."
         )
     incoming = list(_from_asv(of_asv, context))
     for path in paths:
@@ -67,7 +71,8 @@ def read_incoming(
     machines = {one.run.cpu or one.run.host for one in chosen if one.output} - {None}
     if len(machines) > 1:
         context.warn(
-            f"These files come from several machines ({listed(sorted(map(str, machines)), 3)}), and now form one "
+            f"These files come from several machines ({listed(sorted(map(str, machines)), 3)}), "
+            "and now form one "
             "history. To keep them apart, import each machine's under a --name of its own."
         )
     return chosen
@@ -93,7 +98,8 @@ def _from_file(
     context.warn(*history.warnings)
     if any(given):
         context.warn(
-            f"{path.name} has its own dates and commits, so --date and --commit were not used for it."
+            f"{path.name} has its own dates and commits, "
+            "so --date and --commit were not used for it."
         )
     names: list[str] = []
     for suite, runs in history.suites.items():
@@ -113,13 +119,15 @@ def _from_output(
     if not found.metrics:
         raise NoteError(
             path,
-            "no metric was found, and nothing was imported. Try it with `agmo-bench parse --verbose`.",
+            "no metric was found, and nothing was imported. "
+            "Try it with `agmo-bench parse --verbose`.",
         )
     run = recorded_run(data, context.secrets)
     if given.commit and not (run.commit or "").startswith(given.commit):
         if run.commit:
             context.warn(
-                f"{path.name} records the commit {run.commit[:12]}, and --commit was used in its place."
+                f"{path.name} records the commit {run.commit[:12]}, "
+                "and --commit was used in its place."
             )
         run = replace(run, commit=given.commit, committed=None, branch=None)
     started = given.date or run.started or datetime.fromtimestamp(path.stat().st_mtime)
@@ -153,7 +161,8 @@ def _asv_files(path: Path, context: Context) -> list[Path]:
     if not found:
         raise NoteError(
             path,
-            "a folder with no asv results. Give the one that holds benchmarks.json, or name the files to import.",
+            "a folder with no asv results. "
+            "Give the one that holds benchmarks.json, or name the files to import.",
         )
     return found
 
@@ -182,11 +191,13 @@ def _from_asv(paths: Sequence[Path], context: Context) -> Iterator[IncomingRun]:
     results = list(_read_asv(paths, context))
     if failed := [name for result in results for name in result.failed]:
         context.warn(
-            f"Left out {counted(len(failed), 'result')} that failed in asv: {listed(sorted(set(failed)), 3)}."
+            f"Left out {counted(len(failed), 'result')} that failed in asv: "
+            f"{listed(sorted(set(failed)), 3)}."
         )
     if outdated := [name for result in results for name in result.outdated]:
         context.warn(
-            f"Left out {counted(len(outdated), 'result')} of benchmarks whose code has changed since, as asv does: "
+            f"Left out {counted(len(outdated), 'result')} of benchmarks whose code has changed "
+            "since, as asv does: "
             f"{listed(sorted(set(outdated)), 3)}."
         )
     results = [result for result in results if result.run.metrics]
@@ -229,6 +240,7 @@ def _asv_homes(settings: Sequence[str], context: Context) -> dict[str, Place]:
         homes[setting] = place if is_alone or owner == _FROM_ASV + setting else own
     if any(home != place for home in homes.values()):
         context.warn(
-            "Each machine and environment is a benchmark of its own. Give its name to `run --name` to continue it."
+            "Each machine and environment is a benchmark of its own. "
+            "Give its name to `run --name` to continue it."
         )
     return homes

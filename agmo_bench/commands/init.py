@@ -18,7 +18,10 @@ _OBSIDIAN_SETTINGS = (
 
 
 def obsidian_vaults() -> list[Path]:
-    """The vaults that Obsidian knows on this machine. They are only offered, so a list that cannot be read is none."""
+    """The vaults that Obsidian knows on this machine.
+
+    They are only offered, so a list that cannot be read is none.
+    """
     folders = [
         Path(folder) / "obsidian"
         for folder in (os.environ.get("XDG_CONFIG_HOME"), app_data())

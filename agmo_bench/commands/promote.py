@@ -95,7 +95,8 @@ def plan_promotion(request: PromotionRequest, context: Context) -> Promotion:
     drop = _rows_that_go(text, path, run, globs)
     if not chosen and not drop:
         raise BenchError(
-            f"No metric of {source.stem} matches {', '.join(globs)}. `agmo-bench compare` shows the names."
+            f"No metric of {source.stem} matches {', '.join(globs)}. "
+            "`agmo-bench compare` shows the names."
         )
     unchosen = {metric.name for metric in run.metrics} - {metric.name for metric in chosen}
     text = with_values(text, path, run, drop, source_text, unchosen)
@@ -312,7 +313,8 @@ def apply_promotion(promotion: Promotion, context: Context) -> Path | None:
         try:
             if not files.replace(place.baseline, place.vault, promotion.text, former):
                 raise BenchError(
-                    f"{place.baseline} changed meanwhile, and was left as it is. Run update-baseline again."
+                    f"{place.baseline} changed meanwhile, and was left as it is. "
+                    "Run update-baseline again."
                 )
         except (BenchError, OSError):
             if kept:

@@ -52,7 +52,9 @@ def with_foreign_baseline(run: Run, baseline: Baseline, context: Context) -> Run
 
 
 def with_interpreter(run: Run, command: Command) -> Run:
-    """Asked once the command has succeeded: its setup may have installed it, and the question is then never timed."""
+    """Asked once the command has succeeded: its setup may have installed it, and the question is
+    then never timed.
+    """
     if not machine.may_start_an_interpreter(command.text):
         return run
     from agmo_bench.system.interpreter import interpreters_of

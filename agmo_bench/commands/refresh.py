@@ -1,4 +1,6 @@
-"""One pass over one benchmark's folder: bring its verdicts up to date, where they may change at all."""
+"""One pass over one benchmark's folder: bring its verdicts up to date, where they may change at
+all.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -109,7 +111,9 @@ class Refresher:
         return [RefreshedRun(comparison, rewritten)] if rewritten or text == old else []
 
     def _replace(self, path: Path, was: bytes, text: str, charts: Mapping[str, bytes]) -> bool:
-        """The new chart is there before the note shows it, and the one that no note shows goes afterwards."""
+        """The new chart is there before the note shows it, and the one that no note shows goes
+        afterwards.
+        """
         attachments = self.folder.attachments
         vault = self.folder.place.vault
         for name, chart in charts.items():

@@ -46,7 +46,8 @@ def _pair(request: str, rows: Collection[str], run: Run, folder: Folder) -> tupl
     fitting = [(old, name) for old, new in splits if (name := _among(new, {*measured, *followed}))]
     if not fitting:
         raise BenchError(
-            f"--rename {request}: the run has no metric of the new name. `agmo-bench compare` shows the names. "
+            f"--rename {request}: the run has no metric of the new name. "
+            "`agmo-bench compare` shows the names. "
             "To give a row a name that is not printed, type over its name in baseline.md."
         )
     known = [(row, new) for old, new in fitting if (row := _among(old, rows))]
@@ -62,7 +63,8 @@ def _pair(request: str, rows: Collection[str], run: Run, folder: Folder) -> tupl
         )
     if followed.get(new) != old and (_among(old, measured) or new not in measured):
         raise BenchError(
-            f"--rename {request}: the run measures these as two metrics, so one is not the other's past."
+            f"--rename {request}: the run measures these as two metrics, "
+            "so one is not the other's past."
         )
     return old, new
 

@@ -72,7 +72,8 @@ def raw_output(streams: Mapping[str, bytes], context: Context) -> Draft:
     else:
         whole = b"".join(_encoded(texts))
     return Draft(
-        f"{blocks}\n\nMost of the middle is left out here; see {link(f'_attachments/{name}', 'the whole output')}.",
+        f"{blocks}\n\nMost of the middle is left out here; "
+        f"see {link(f'_attachments/{name}', 'the whole output')}.",
         {name: whole},
     )
 
@@ -82,7 +83,8 @@ def make_folder(context: Context) -> None:
     if place.vault_is_default and not place.vault.exists():
         place.vault.mkdir(parents=True, exist_ok=True)
         context.say(
-            f"Made a new vault at {place.vault}. Open it in Obsidian, or set $AGMO_VAULT_ROOT to your own."
+            f"Made a new vault at {place.vault}. "
+            "Open it in Obsidian, or set $AGMO_VAULT_ROOT to your own."
         )
     context.folder.make()
 

@@ -60,7 +60,8 @@ class Settler:
         except BenchError as error:
             self.obstacle = "no-repeat"
             self._warn(
-                f"A repeat was left out, so this rests on {counted(self.repeats.loop.rounds, 'run')}. "
+                "A repeat was left out, so this rests on "
+                f"{counted(self.repeats.loop.rounds, 'run')}. "
                 f"{error.brief} To repeat it, undo its work with --prepare CMD; "
                 "to run it once, use --no-confirm."
             )

@@ -1,4 +1,7 @@
-"""Keep reports and dashboards true as the vault changes. It never writes a baseline, nor runs a command from a note."""
+"""Keep reports and dashboards true as the vault changes.
+
+It never writes a baseline, nor runs a command from a note.
+"""
 
 import os
 from contextlib import suppress
@@ -49,9 +52,8 @@ class VaultWatcher:
     def forever(self, poll: bool) -> None:
         from agmo_bench.commands.file_changes import VaultChanges
 
-        poll = poll or is_on_windows_side(
-            self.context.place.vault
-        )  # WSL passes on no events from there
+        # WSL passes on no events from there.
+        poll = poll or is_on_windows_side(self.context.place.vault)
         for folders in VaultChanges(self.project_folders, poll, self.context.listener):
             self._pass(folders)
 

@@ -1,7 +1,8 @@
-"""What each figure is: a metric, a spread, a setting or incidental. The first rule that fits decides.
+"""What each figure is: a metric, a spread, a setting or incidental. The first rule that fits
+decides.
 
-A result that is dropped hides a regression, while a setting that is kept only never moves. So a word drops a figure
-only where the figure's form agrees, and never from among its like.
+A result that is dropped hides a regression, while a setting that is kept only never moves. So a
+word drops a figure only where the figure's form agrees, and never from among its like.
 """
 
 import re
@@ -76,9 +77,8 @@ def _is_a_spread(figure: Figure, around: Neighbours) -> bool:
         is_in_a_name = "std" in named(figure.label)[:-1] or starts_with(
             figure.label, Role.LOOSE_SPREAD
         )
-        return not is_in_a_name or says_only(
-            figure.label, Role.FIGURE
-        )  # `std sort`, `insert std map`
+        # `std sort`, `insert std map`.
+        return not is_in_a_name or says_only(figure.label, Role.FIGURE)
     is_loose = ends_in(figure.label, Role.LOOSE_SPREAD) and says_only(
         figure.label, Role.LOOSE_SPREAD | Role.FIGURE
     )
@@ -104,9 +104,8 @@ def _describes_the_setup(figure: Figure, _: Neighbours) -> bool:
     """Whether a figure stands under a heading such as `Configuration`, or describes the machine."""
     headings = [text for text in figure.caption.split("\n") if len(text.split()) <= 4]
     if setups := [text for text in headings if ends_in(text, Role.SETUP)]:
-        is_certain = any(
-            says_only(text, _ONLY_SETUP) for text in setups
-        )  # unlike `Load configuration`
+        # Unlike `Load configuration`.
+        is_certain = any(says_only(text, _ONLY_SETUP) for text in setups)
         is_timed = figure.kind == "time" and (
             not is_certain or (has_fraction(figure.amount) and not figure.is_chosen)
         )
@@ -121,9 +120,8 @@ def _describes_the_setup(figure: Figure, _: Neighbours) -> bool:
             figure.label, Role.MACHINE
         )
     if figure.is_chosen and not figure.amount.unit and not says(figure.label, Role.FIGURE):
-        return any(
-            ends_in(text, Role.PARAMETER) and ":" in text for text in headings[-1:]
-        )  # `sizes: a=10 b=20`
+        # `sizes: a=10 b=20`.
+        return any(ends_in(text, Role.PARAMETER) and ":" in text for text in headings[-1:])
     return figure.amount.unit.lower() in ("mhz", "ghz")
 
 

@@ -107,7 +107,9 @@ def _words_beside(group: list[Figure]) -> list[list[str]]:
 
 
 def _texts_above(group: list[Figure], texts: Sequence[Text]) -> list[list[str]]:
-    """What the text above says of each figure: the nearest heading, the one before it and so on, then each setting."""
+    """What the text above says of each figure: the nearest heading, the one before it and so on,
+    then each setting.
+    """
     is_given = group[0].is_given
     said: list[dict[int | str, str]] = []
     start = 0
@@ -134,16 +136,18 @@ def _texts_above(group: list[Figure], texts: Sequence[Text]) -> list[list[str]]:
         column: list[str] = []
         for own in said:  # what was said before stays in force
             column.append(own.get(key, column[-1] if column else ""))
-        is_chatter = (
-            len(later) > 1 and len(set(later)) == 1
-        )  # the same line between all the repeats
+        # The same line between all the repeats.
+        is_chatter = len(later) > 1 and len(set(later)) == 1
         if not is_chatter and len(set(filter(None, column))) > is_given:
             columns.append(column)
     return columns
 
 
 def _grouped(figures: list[tuple[str, Figure]], page: Page) -> dict[str, list[Figure]]:
-    """Repeats of one thing have the same neighbours. Figures of one name that do not are numbered, and kept apart."""
+    """Repeats of one thing have the same neighbours.
+
+    Figures of one name that do not are numbered, and kept apart.
+    """
     names = ["", *(name for name, _ in figures), "\n"]
     places: dict[str, list[int]] = defaultdict(list)
     for position, (name, _) in enumerate(figures):
@@ -165,7 +169,8 @@ def _grouped(figures: list[tuple[str, Figure]], page: Page) -> dict[str, list[Fi
                 number = seen[figure.line if shares_a_line else 0]
                 final[position] = name if number == 1 else f"{name} #{number}"
             page.warnings.append(
-                f"Several figures are called {name} (line {group[0].line + 1}) and are no repeats, so they are numbered "
+                f"Several figures are called {name} (line {group[0].line + 1}) and are no "
+                "repeats, so they are numbered "
                 "in their order. Print a label for each, so that they keep their names."
             )
     groups: dict[str, list[Figure]] = defaultdict(list)
@@ -192,9 +197,8 @@ def to_metric(name: str, group: list[Figure], page: Page) -> Metric:
     first = group[-1] if is_converging else group[0]
     values = [value for figure in group for value in _values(figure, first.amount.unit)]
     values = values[-1:] if is_converging else values
-    unit = storable_unit(
-        first.amount.unit or label_unit(name)
-    )  # exactly as the note will be read back
+    # Exactly as the note will be read back.
+    unit = storable_unit(first.amount.unit or label_unit(name))
     better, reason = first.direction()
     samples = tuple(values[:: -(-len(values) // MAX_SAMPLES)]) if len(values) > 1 else ()
     text = " ".join(page.lines[first.line][:300].split())[:160]

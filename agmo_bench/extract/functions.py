@@ -1,4 +1,7 @@
-"""The function that a line of source code belongs to. A function without a name is part of the one around it."""
+"""The function that a line of source code belongs to.
+
+A function without a name is part of the one around it.
+"""
 
 import ast
 import re
@@ -66,6 +69,7 @@ class SourceFile:
     @cached_property
     def _python_functions(self) -> list[FunctionDefinition]:
         """List the functions of a Python file, each before those inside it."""
+        # A newer Python's, or nested too deeply.
         try:
             with warnings.catch_warnings(action="ignore"):
                 return list(_defined_in(ast.parse("\n".join(self.lines)), ""))
@@ -74,7 +78,7 @@ class SourceFile:
             ValueError,
             RecursionError,
             MemoryError,
-        ):  # a newer Python's, or nested too deeply
+        ):
             return []
 
     def _heads(self, index: int) -> list[int]:

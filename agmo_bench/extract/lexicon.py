@@ -20,9 +20,8 @@ class Role(IntFlag):
     FAULT = auto()
     QUALITY = auto()  # any other thing that is measured
     VAGUE = auto()  # gives a direction only where no other word does: score
-    SUCCESS = (
-        auto()
-    )  # a share of these is good, and a count of them is only the work that was asked for
+    # A share of these is good, and a count of them is only the work that was asked for.
+    SUCCESS = auto()
     SHARE = auto()
     COMPARISON = auto()
     RELATIVE = auto()
@@ -88,16 +87,18 @@ _TABLE: tuple[tuple[Role, Direction, str], ...] = (
     (Role.WITHOUT, "unknown", "after excluding without no"),
     (Role.BINS, "unknown", "histogram buckets"),
     (Role.FAULT, "lower", "errors err errs error failures failure fails failed fail misses miss drops dropped lost faults "
-        "timeouts retries retransmits retransmissions retr collisions conflicts evictions rejected crashes violations "
-        "warnings stalls deadlocks aborts aborted mispredicts mispredictions non2xx fehler allocs allocations"),
+        "timeouts retries retransmits retransmissions retr collisions conflicts evictions "
+        "rejected crashes violations warnings stalls deadlocks aborts aborted mispredicts "
+        "mispredictions non2xx fehler allocs allocations"),
     (Role.QUALITY, "lower", "loss perplexity ppl mse rmse mae mape smape rmsle wer cer mer wil ter eer fid nll logloss regret "
-        "cost price usd mallocs clocks cycles kcycles mcycles cpb instructions instrs insns syscalls switches comparisons swaps "
-        "accesses refs gc collections energy joules power watts gas fpr fnr residual distortion bugs vulnerabilities flaky "
-        "hallucination hallucinations lcp fcp cls tbt tti inp complexity duplication"),
+        "cost price usd mallocs clocks cycles kcycles mcycles cpb instructions instrs insns "
+        "syscalls switches comparisons swaps accesses refs gc collections energy joules power "
+        "watts gas fpr fnr residual distortion bugs vulnerabilities flaky hallucination "
+        "hallucinations lcp fcp cls tbt tti inp complexity duplication"),
     (Role.QUALITY, "higher", "accuracy acc precision recall f1 f2 auc auroc auprc roc bleu rouge rouge1 rouge2 meteor chrf "
-        "ndcg mrr iou miou dice psnr ssim snr vmaf r2 reward coverage cover speedup efficiency availability mcc kappa em "
-        "specificity sensitivity elo fitness faithfulness relevancy relevance ap top1 top5 ipc mfu mflops gflops tflops "
-        "dhrystones dmips"),
+        "ndcg mrr iou miou dice psnr ssim snr vmaf r2 reward coverage cover speedup efficiency "
+        "availability mcc kappa em specificity sensitivity elo fitness faithfulness relevancy "
+        "relevance ap top1 top5 ipc mfu mflops gflops tflops dhrystones dmips"),
     (Role.VAGUE, "lower", "size bytes bits user usr sys"),
     (Role.VAGUE, "higher", "score rating points pts mark marks quality"),
     (Role.SUCCESS, "unknown", "success successful succeeded pass passed passing hit hits win wins correct solved match ok "
@@ -106,8 +107,8 @@ _TABLE: tuple[tuple[Role, Direction, str], ...] = (
     (Role.COMPARISON, "unknown", "change delta diff difference relative rel vs faster slower improvement than"),
     (Role.RELATIVE, "unknown", "ratio speedup scaled factor slowdown normalized baseline x"),
     (Role.LIMIT, "unknown", "timeout deadline limit interval budget threshold ttl eta resolution granularity period target "
-        "slo sla tolerance remaining left cooldown ramp rampup backoff window quota cap frequency freq clock keepalive "
-        "goal previous expected retention unit multiplier"),
+        "slo sla tolerance remaining left cooldown ramp rampup backoff window quota cap frequency "
+        "freq clock keepalive goal previous expected retention unit multiplier"),
     (Role.TARGET, "unknown", "target expected est configured requested allowed planned remaining previous prev ramp think "
         "simulated injected offered timer"),
     (Role.PLAN, "unknown", "retry retrying will starting waiting wait sleeping sleep expires next every ramping within until "
@@ -115,55 +116,62 @@ _TABLE: tuple[tuple[Role, Direction, str], ...] = (
     (Role.LENGTH, "unknown", "duration run running benchmarking"),
     (Role.WARM_UP, "unknown", "warmup warmups warming discarded"),
     (Role.INPUT, "unknown", "payload block blocks bs page buffer buf chunk input message msg dataset data array record value "
-        "key batch packet capacity length cache document request body corpus sample element stack params parameters "
-        "source window original raw uncompressed workload volume"),
+        "key batch packet capacity length cache document request body corpus sample element stack "
+        "params parameters source window original raw uncompressed workload volume"),
     (Role.MOVED, "unknown", "transferred transfer read written wrote received sent processed copied downloaded uploaded rx tx"),
     (Role.MACHINE, "unknown", "available free installed physical system ram swap disk disks l1 l2 l3 l1d l1i bus cpu gpu os jvm "
         "host platform machine hardware device processor python java node go cuda kernel compiler bogomips"),
     (Role.SETUP, "unknown", "config configuration settings options opts args arguments params parameters meta metadata env "
-        "environment machine machineinfo systeminfo hardware platform specifications specs context git versions "
-        "thresholds budgets limits command hyperparameters hparams labels tags"),
+        "environment machine machineinfo systeminfo hardware platform specifications specs "
+        "context git versions thresholds budgets limits command hyperparameters hparams labels "
+        "tags"),
     (Role.PARAMETER, "unknown", "size sizes threads thread nthreads workers worker procs processes processors gomaxprocs nproc "
-        "cores cpus gpus clients connections conns concurrency users vus jobs batch batchsize bs block blocksize payload "
-        "chunk depth qd iodepth length len width height dim dims dimension dimensions level k m scale parallelism shards "
-        "partitions replicas ctx layers degree param parameter arg radius fanout capacity ef nprobe topk beams "
-        "goroutines producers consumers"),
+        "cores cpus gpus clients connections conns concurrency users vus jobs batch batchsize bs "
+        "block blocksize payload chunk depth qd iodepth length len width height dim dims "
+        "dimension dimensions level k m scale parallelism shards partitions replicas ctx layers "
+        "degree param parameter arg radius fanout capacity ef nprobe topk beams goroutines "
+        "producers consumers"),
     (Role.OPTION, "unknown", "lr learning momentum dropout decay temperature alpha beta gamma eps epsilon factor mode type "
         "priority offset setting option flag shot fewshot verbose debug weight"),
     (Role.ITERATIONS, "unknown", "iterations iteration iters iter runs run rounds round loops loop reps repeats repetitions "
-        "samples sample trials trial revs cnt count counts calls ncalls passes attempts evals evaluations epochs epoch "
-        "steps step support its executions resamples folds times durchläufe 실행"),
+        "samples sample trials trial revs cnt count counts calls ncalls passes attempts evals "
+        "evaluations epochs epoch steps step support its executions resamples folds times "
+        "durchläufe 실행"),
     (Role.COUNT, "unknown", "n num number no nr total requests request reqs queries rows records items elements entries keys "
-        "values messages msgs events files lines words tokens chars characters documents docs images frames packets "
-        "operations ops transactions txns tasks tests cases objects edges nodes vertices vectors pages batches chunks "
-        "blocks columns cols tables modules packages examples prompts orders customers accounts sessions responses reads "
-        "writes inserts updates deletes lookups matches matched found processed completed complete done sent received "
-        "loaded generated inserted written read parsed scanned skipped started finished active pending passed successful "
-        "succeeded success ok hits subjects assertions checks features classes params parameters points particles primes "
-        "numbers urls ticks correct utterances utts renders listeners anzahl nombre progress"),
+        "values messages msgs events files lines words tokens chars characters documents docs "
+        "images frames packets operations ops transactions txns tasks tests cases objects edges "
+        "nodes vertices vectors pages batches chunks blocks columns cols tables modules packages "
+        "examples prompts orders customers accounts sessions responses reads writes inserts "
+        "updates deletes lookups matches matched found processed completed complete done sent "
+        "received loaded generated inserted written read parsed scanned skipped started finished "
+        "active pending passed successful succeeded success ok hits subjects assertions checks "
+        "features classes params parameters points particles primes numbers urls ticks correct "
+        "utterances utts renders listeners anzahl nombre progress"),
     (Role.OFTEN, "unknown", "ops operations iterations iters runs loops requests"),
     (Role.ID, "unknown", "seed random port pid tid uid gid id version ver build revision rev commit code status exit rc "
-        "checksum crc hash digest sum result answer output index idx rank line year month day localhost model family "
-        "stepping schema format estimate pi p"),
+        "checksum crc hash digest sum result answer output index idx rank line year month day "
+        "localhost model family stepping schema format estimate pi p"),
     (Role.MOMENT, "unknown", "created date epoch at since timestamp ts start started end finished current local"),
     (Role.SAMPLE, "unknown", "run iteration iter trial round rep repeat repetition sample pass attempt fold i seq icmpseq "
         "sequence request packet frame 실행 반복"),
     (Role.PROGRESS, "unknown", "epoch step globalstep tick 에폭 에포크"),
     (Role.CASE, "unknown", "name benchmark bench benchmarkname test testname case testcase scenario op operation endpoint route "
-        "method algo algorithm impl implementation variant workload task stage phase query function func fn kernel label "
-        "title suite codec engine backend library lib framework command 이름 테스트 시나리오"),
+        "method algo algorithm impl implementation variant workload task stage phase query "
+        "function func fn kernel label title suite codec engine backend library lib framework "
+        "command 이름 테스트 시나리오"),
     (Role.REMARK, "unknown", "ts t time timestamp date datetime level lvl severity logger caller host hostname pid tid id uuid "
-        "traceid spanid requestid reqid runid status result ok commit sha rev branch error err note notes comment "
-        "description range checksum hash digest started finished startedat finishedat verdict winner best fastest slowest "
-        "bar graph chart pass check extra 상태 비고"),
+        "traceid spanid requestid reqid runid status result ok commit sha rev branch error err "
+        "note notes comment description range checksum hash digest started finished startedat "
+        "finishedat verdict winner best fastest slowest bar graph chart pass check extra 상태 비고"),
     (Role.DESCRIPTION, "unknown", "description comment note notes check host hostname"),
     (Role.VALUE, "unknown", "value values result results measured measurement current 값 결과 측정값"),
     (Role.METRIC, "unknown", "metric metrics stat stats statistic statistics measure 지표 항목"),
     (Role.UNIT, "unknown", "unit units timeunit 단위"),
     (Role.RANK, "unknown", "index idx no nr rank id place pos 순위 번호"),
     (Role.GENERIC, "unknown", "benchmark benchmarks bench benchmarking result results summary report statistics stats final "
-        "performance perf metrics metric details distribution percentiles measurements measurement timings timing output "
-        "main root info log complete completed done finished data 결과 요약 벤치마크 측정 성능 ergebnis ergebnisse"),
+        "performance perf metrics metric details distribution percentiles measurements "
+        "measurement timings timing output main root info log complete completed done finished "
+        "data 결과 요약 벤치마크 측정 성능 ergebnis ergebnisse"),
     (Role.ANNOUNCES, "unknown", "running benchmarking testing measuring evaluating starting"),
     (Role.TOLD, "unknown", "took takes taking spent lasted needed done finished complete completed ran executed reached "
         "achieved averaged"),
@@ -232,7 +240,9 @@ def _translated(word: str) -> list[str]:
 
 @lru_cache(maxsize=16384)
 def terms(label: str) -> tuple[str, ...]:
-    """The label's words as the table has them: in English, and with a phrase or a percentile as one word."""
+    """The label's words as the table has them: in English, and with a phrase or a percentile as one
+    word.
+    """
     plain = _ACRONYM.sub(
         lambda match: "ap " if match[0] == "mAP" else match[0].lower(),
         label.replace("²", "2").replace("^2", "2"),

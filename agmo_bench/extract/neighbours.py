@@ -1,4 +1,6 @@
-"""What the rest of an output says of one figure: its structure, which outranks the figure's own words."""
+"""What the rest of an output says of one figure: its structure, which outranks the figure's own
+words.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

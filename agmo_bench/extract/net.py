@@ -119,7 +119,10 @@ class _Account:
         return amount.digits in re.findall(r"\d+(?:[.,]\d+)*", self._names[line])
 
     def figures(self, amount: Amount, line: int) -> list[KeptNumber | LeftOut]:
-        """Find the figures that a number may be. One in JSON knows only where its document starts."""
+        """Find the figures that a number may be.
+
+        One in JSON knows only where its document starts.
+        """
         start = self._lines[max(bisect_right(self._lines, line) - 1, 0)] if self._lines else 0
         # The reader may have settled a separator the other way.
         for scale in (0, 3, -3):

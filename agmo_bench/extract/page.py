@@ -17,15 +17,15 @@ READ_IN_FULL = 50  # lines or rows of one case, so that the rules see how they r
 MOST_READ = 100_000
 _RARE = 10
 SAMPLED = f"More than {MOST_READ:,} lines hold figures. Of the lines that recur, a sample was read."
-_IDENTIFIER = re.compile(
-    rb"\b(?=0*+[-a-f])[0a-f]{8,}+(?:-[0a-f]{4,}+)*+\b"
-)  # in a shape: a hash or a UUID
+# In a shape: a hash or a UUID.
+_IDENTIFIER = re.compile(rb"\b(?=0*+[-a-f])[0a-f]{8,}+(?:-[0a-f]{4,}+)*+\b")
 _Row = TypeVar("_Row")
 
 
 def too_many_metrics(count: int) -> BenchError:
     return BenchError(
-        f"The output holds {count:,} metrics or more, and a run keeps {MAX_METRICS:,}. Choose with --only."
+        f"The output holds {count:,} metrics or more, and a run keeps {MAX_METRICS:,}. "
+        "Choose with --only."
     )
 
 
@@ -48,9 +48,8 @@ class Page:
     ) -> None:
         self.lines: list[str] = []
         self.warnings: list[str] = []
-        self.markers: set[str] = (
-            set()
-        )  # those that occur, which saves loading the readers of other tools
+        # Those that occur, which saves loading the readers of other tools.
+        self.markers: set[str] = set()
         self.is_filtered = (
             False  # by --only or --skip, which may bring the metrics within the limit
         )
@@ -96,7 +95,10 @@ class Page:
                 yield index, lines[index]
 
     def sift(self, test: Callable[[str], object]) -> Iterator[tuple[int, str]]:
-        """The free lines with a digit that pass `test`. A log repeats a few shapes of line, so each is tested once."""
+        """The free lines with a digit that pass `test`.
+
+        A log repeats a few shapes of line, so each is tested once.
+        """
         passes: dict[bytes, bool] = {}
         for index, line in self.free():
             shape = shape_of(line)
@@ -111,7 +113,9 @@ class Page:
                 yield index, line
 
     def thin(self, indexes: Sequence[int]) -> None:
-        """Bounds time and memory: of too many lines, those of a recurring shape are claimed, all but a sample."""
+        """Bounds time and memory: of too many lines, those of a recurring shape are claimed, all
+        but a sample.
+        """
         if len(indexes) <= MOST_READ:
             return
         share = MOST_READ / len(indexes)

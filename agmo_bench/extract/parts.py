@@ -1,6 +1,7 @@
 """The outputs of several commands as one, each under a line that gives its label.
 
-`--each` stores its outputs so. Each part is read by itself, and its label starts its metrics' names.
+`--each` stores its outputs so. Each part is read by itself, and its label starts its metrics'
+names.
 """
 
 import re

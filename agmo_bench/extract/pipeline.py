@@ -156,7 +156,9 @@ def extract(
 
 
 def metrics_of(readings: Iterable[Figure], reader: str) -> tuple[Metric, ...]:
-    """Results that were stored elsewhere, with the names, units and directions that they get in an output."""
+    """Results that were stored elsewhere, with the names, units and directions that they get in an
+    output.
+    """
     page = Page([b""], (), str)
     figures = _given(
         reader, (found._replace(line=0) for found in readings if found.place == "given")

@@ -1,5 +1,8 @@
-"""Any printed number, known by where it stands: its line's wording, the headings above it, and the counts that tell it
-from lines that are worded alike. This needs no reader, so it reaches what they all pass over."""
+"""Any printed number, known by where it stands: its line's wording, the headings above it, and the
+counts that tell it from lines that are worded alike.
+
+This needs no reader, so it reaches what they all pass over.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -61,9 +64,8 @@ def parsed_line(text: str) -> ParsedLine:
             starts.append(token.start())
             words.append(_BLANK)
         elif not token["passing"] and not token["filler"]:
-            words.append(
-                token[0].removesuffix("s") if len(token[0]) > 3 else token[0]
-            )  # 1 error, 2 errors
+            # 1 error, 2 errors.
+            words.append(token[0].removesuffix("s") if len(token[0]) > 3 else token[0])
     return ParsedLine(" ".join(words), tuple(amounts), tuple(starts))
 
 
@@ -236,7 +238,9 @@ def spot_of_all(lines: Sequence[str], numbers: Sequence[Number]) -> FigureLocati
 
 
 def numbers_at(lines: Sequence[str], spot: FigureLocation) -> tuple[list[Number], bool]:
-    """The number that stands there now, if any, and whether a count in its line or heading has changed."""
+    """The number that stands there now, if any, and whether a count in its line or heading has
+    changed.
+    """
     alike = [
         i
         for i in _worded_alike(lines, spot.wording)

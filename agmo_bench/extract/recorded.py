@@ -13,7 +13,8 @@ from agmo_bench.extract.tools.rules import at, records
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Run
 
-# Each fact's keys in pytest-benchmark, Google Benchmark, pyperf, iperf3, `go test -json`, fio and people's own scripts.
+# Each fact's keys in pytest-benchmark, Google Benchmark, pyperf, iperf3, `go test -json`, fio and
+# people's own scripts.
 _STARTED = ("datetime", "context.date", "metadata.date", "start.timestamp.timesecs", "Time", "timestamp", "started_at", "date")  # fmt: skip
 _COMMIT = ("commit_info.id", "metadata.commit_id", *(
     f"{parent}{key}" for parent in ("", "context.", "metadata.") for key in ("commit", "commit_hash", "git_commit", "git_sha")
@@ -78,9 +79,8 @@ def recorded_run(output: bytes, secrets: Secrets) -> Run:
         )
         return secrets.mask(one_line(found[0])) if len(found) == 1 else None
 
-    zone = (
-        UTC if values(("machine_info",)) else None
-    )  # pytest-benchmark's time is UTC, also where it does not say so
+    # pytest-benchmark's time is UTC, also where it does not say so.
+    zone = UTC if values(("machine_info",)) else None
     commit = text(_COMMIT, r"[0-9a-f]{7,64}")
     return Run(
         (),

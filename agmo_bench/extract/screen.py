@@ -13,9 +13,8 @@ _PIECE = (
     r"|\x1b\[(?P<count>\d{0,4})[0-?]*+[ -/]*+(?P<action>[@-~])"
     r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\x1b[ -/]*+[0-~]|(?P<control>[\s\S])"
 )
-_TABLE_START = re.compile(
-    r"(?![^\r]*?\b\d)(?:[^\r,;\t]*+[,;\t][^\r]*+|[\[{])\r(?=[^\r]*+\r)"
-)  # as Excel for Mac saves it, and no progress bar
+# As Excel for Mac saves it, and no progress bar.
+_TABLE_START = re.compile(r"(?![^\r]*?\b\d)(?:[^\r,;\t]*+[,;\t][^\r]*+|[\[{])\r(?=[^\r]*+\r)")
 _WIDEST = 4096
 
 

@@ -8,7 +8,8 @@ from agmo_bench.extract.page import Page
 from agmo_bench.units import NUMBER, Amount, is_known, parse_number
 from agmo_bench.units.numbers import decimal_mark, reads_either_way
 
-# Away from the metrics, only a number with a unit, or one that starts with 0, is evidence: not a version or a list.
+# Away from the metrics, only a number with a unit, or one that starts with 0, is evidence: not a
+# version or a list.
 _WITNESS = rf"(?<![\w.,(\[])({NUMBER}) ?(%|[^\W\d]{{0,12}})"
 _MOST_WITNESS_LINES = 5000
 
@@ -42,7 +43,8 @@ def with_separators_settled(figures: list[Figure], page: Page) -> list[Figure]:
     if marks != {"."} and (figure := next(filter(Figure.looks_measured, doubtful), None)):
         digits = figure.amount.digits
         page.warnings.append(
-            f"{digits} ({figure.name}) was read as {digits.replace(',', '')}, with a comma between thousands. "
+            f"{digits} ({figure.name}) was read as {digits.replace(',', '')}, "
+            "with a comma between thousands. "
             "If it is a decimal comma, run the benchmark with LC_ALL=C."
         )
     return figures

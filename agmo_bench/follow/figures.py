@@ -46,7 +46,10 @@ class Figures:
 
     @cached_property
     def named(self) -> dict[str, Metric]:
-        """The metrics, and each spread or setting whose name is its own. An incidental number's is only a word nearby."""
+        """The metrics, and each spread or setting whose name is its own.
+
+        An incidental number's is only a word nearby.
+        """
         groups = defaultdict(list)
         for number in self._found.left_out:
             groups[number.name].append(number)

@@ -125,7 +125,8 @@ class Follower:
             if figure.count_changed:
                 self._tell(
                     row,
-                    f"The row {row} follows {figures.shown(figure.metric)}, though a count there changed.",
+                    f"The row {row} follows {figures.shown(figure.metric)}, "
+                    "though a count there changed.",
                 )
             self._tell_of_a_new_position(row, figures.shown(figure.metric))
         return self._renamed(
@@ -195,7 +196,8 @@ class Follower:
             return False
         if self.baseline.readout.reader == READER or not self.baseline.source:
             return True
-        # A name that an earlier reader gave to another figure shows as a new name beside it, or as a jump.
+        # A name that an earlier reader gave to another figure shows as a new name beside it, or as
+        # a jump.
         is_steady = all(_is_near(printed[name], self.rows[row]) for row, name in pairs.items())
         return is_steady and len(printed) == len(pairs) and not self._unrecorded
 
@@ -248,7 +250,8 @@ class Follower:
             unit = f", as {self.rows[row].unit or 'a bare number'}" if has_own_unit else ""
             self._tell(
                 row,
-                f"The row {row} follows {figure}{unit}. If that is right, update-baseline records it.",
+                f"The row {row} follows {figure}{unit}. "
+                "If that is right, update-baseline records it.",
             )
 
     def _tell(self, row: str, warning: str) -> None:

@@ -20,7 +20,8 @@ from agmo_bench.vault.output import StoredOutput, read_output
 
 _RECENT = 3
 _NO_OUTPUT = (
-    "No figure is called {row}, and its value cannot be looked for: neither the baseline nor the run that it was taken "
+    "No figure is called {row}, and its value cannot be looked for: "
+    "neither the baseline nor the run that it was taken "
     "from has a Raw Output. Restore that run's note, or update the baseline."
 )
 
@@ -54,7 +55,10 @@ def figures_in(
 
 
 def _evidence(baseline: Baseline, folder: Folder) -> tuple[StoredOutput | None, dict[str, Metric]]:
-    """The output, and what was measured from it. Version 0.1 kept both only in the run that was promoted."""
+    """The output, and what was measured from it.
+
+    Version 0.1 kept both only in the run that was promoted.
+    """
     assert baseline.path is not None
     output = None if baseline.readout.is_stale else read_output(baseline.path, folder.attachments)
     measured = recorded_values(baseline)
@@ -62,9 +66,8 @@ def _evidence(baseline: Baseline, folder: Folder) -> tuple[StoredOutput | None, 
         with suppress(BenchError):
             path = folder.path / f"{baseline.source}.md"
             source = read_run(path)
-            if (
-                source.started == baseline.started
-            ):  # a day's first name is reused once its note is deleted
+            # A day's first name is reused once its note is deleted.
+            if source.started == baseline.started:
                 measured |= {metric.name: metric for metric in source.metrics}
                 theirs = read_output(path, folder.attachments)
                 output = theirs if output is None or (theirs and not theirs.is_cut) else output
@@ -72,7 +75,10 @@ def _evidence(baseline: Baseline, folder: Folder) -> tuple[StoredOutput | None, 
 
 
 def _stands(figure: Metric, row: UnlocatedRow, baseline: Baseline) -> bool:
-    """Whether a name still means what it meant. An earlier reader may have given it to another figure."""
+    """Whether a name still means what it meant.
+
+    An earlier reader may have given it to another figure.
+    """
     measured = row.measured
     if row.is_typed or baseline.readout.reader == READER:
         return True
@@ -171,6 +177,8 @@ def _doubt(row: UnlocatedRow, fits: str, output: StoredOutput) -> str:
     value = exact_amount(row.measured.value, row.measured.unit)
     cut = ", whose middle is left out" if output.is_cut else ""
     return (
-        f"No figure is called {row.row}, and its value {value} fits {fits} in the baseline's output{cut}. "
-        "Type the value as it is printed there, and put a word from its line in the name; or use --pattern."
+        f"No figure is called {row.row}, and its value {value} fits {fits} in the "
+        f"baseline's output{cut}. "
+        "Type the value as it is printed there, and put a word from its line in the name; "
+        "or use --pattern."
     )

@@ -1,7 +1,8 @@
 """Lasting changes of level in a series.
 
-Levels are fitted to the logarithms by dynamic programming, in time linear in the number of points. A point's error is
-capped, so one outlier cannot pay for a step. Steps that are small, or whose sides overlap, are then dropped.
+Levels are fitted to the logarithms by dynamic programming, in time linear in the number of points.
+A point's error is capped, so one outlier cannot pay for a step. Steps that are small, or whose
+sides overlap, are then dropped.
 """
 
 import math

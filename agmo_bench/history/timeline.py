@@ -79,7 +79,8 @@ def in_code_order(entries: Sequence[Entry], dates: Mapping[str, float]) -> list[
         date = dates.get(entry.commit or "")
         if date is None:
             return entry.started, entry.started
-        # A commit dated long after it was measured would stay last for ever, and hide every regression after it.
+        # A commit dated long after it was measured would stay last for ever, and hide every
+        # regression after it.
         first = first_run[entry.commit]
         return first if date > first + _CLOCKS_DIFFER else date, first
 
@@ -99,7 +100,10 @@ def default_branch_of(entries: Sequence[Entry]) -> str:
 
 
 def main_line(entries: Sequence[Entry], default_branch: str) -> list[Entry]:
-    """The runs on the default branch, also under a former name, or on none. All of them where there is no such run."""
+    """The runs on the default branch, also under a former name, or on none.
+
+    All of them where there is no such run.
+    """
     on_it = [
         entry for entry in entries if entry.branch in (None, default_branch, entry.default_branch)
     ]

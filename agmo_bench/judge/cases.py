@@ -1,4 +1,6 @@
-"""A suite's figure is a mean over its cases, so two compare only on the cases that both have, graded alike."""
+"""A suite's figure is a mean over its cases, so two compare only on the cases that both have,
+graded alike.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,6 @@
-"""Which functions take more time or memory on the new side than chance would explain, from profiles of both sides made in turn."""
+"""Which functions take more time or memory on the new side than chance would explain, from profiles
+of both sides made in turn.
+"""
 
 import math
 from collections.abc import Collection, Mapping, Sequence

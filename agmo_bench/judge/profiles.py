@@ -58,7 +58,9 @@ def averaged(rounds: Sequence[Stacks], factors: Sequence[float]) -> dict[Stack, 
 
 
 def charged_at(stack: Stack) -> int:
-    """Time in a library goes to the project's function that led to it, and where none did, to where it was spent."""
+    """Time in a library goes to the project's function that led to it, and where none did, to where
+    it was spent.
+    """
     return next(
         (depth for depth in reversed(range(len(stack))) if stack[depth].is_ours), len(stack) - 1
     )

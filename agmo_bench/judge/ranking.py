@@ -181,7 +181,10 @@ class _Contest:
         return 1 + (self.verdict(side, against).delta_pct or 0) / 100
 
     def differ(self, side: int, other: int, alpha: float = _ALPHA) -> bool:
-        """Whether two sides can be told apart. Runs from different times must reach the threshold."""
+        """Whether two sides can be told apart.
+
+        Runs from different times must reach the threshold.
+        """
         verdict = self.verdict(side, other)
         if verdict.status in ("regression", "improved"):
             return True

@@ -26,7 +26,10 @@ def middle_range(samples: Sequence[Decimal]) -> tuple[Decimal, Decimal]:
 
 
 def median_uncertainty(samples: Sequence[Decimal]) -> Decimal:
-    """The width of the median's 95% interval, in percent. It is never wider than the middle half."""
+    """The width of the median's 95% interval, in percent.
+
+    It is never wider than the middle half.
+    """
     ordered = sorted(samples)
     count = len(ordered)
     left_out = max((count - 1) // 4, int(count / 2 - math.sqrt(count)))

@@ -1,4 +1,6 @@
-"""Student's t for paired differences, in closed form: a statistics library would outweigh the whole program."""
+"""Student's t for paired differences, in closed form: a statistics library would outweigh the whole
+program.
+"""
 
 import math
 from collections.abc import Sequence

@@ -31,14 +31,16 @@ def why_not_compared(verdicts: Sequence[Verdict], baseline: Baseline) -> BenchEr
     if unread := _unread_row(verdicts, baseline):
         name, line = unread
         problem = (
-            f"this looks like a row for {name}, but gives it no Value. Mend its | marks, or move it into the Results table. "
+            f"this looks like a row for {name}, but gives it no Value. "
+            "Mend its | marks, or move it into the Results table. "
             "If it is not meant to be judged, give the table a row for it with N/A as its Value."
         )
         return NoteError(path, problem, line)
     if nothing_compared:
         return NoteError(
             path,
-            "none of its metrics can be compared with this run's. Give another benchmark its own --name; "
+            "none of its metrics can be compared with this run's. "
+            "Give another benchmark its own --name; "
             "after a rename, run `agmo-bench update-baseline --rename OLD=NEW`.",
         )
     return None

@@ -1,4 +1,6 @@
-"""Verdicts on numbers that are no metrics: `changed` where one has moved and nothing accounts for it."""
+"""Verdicts on numbers that are no metrics: `changed` where one has moved and nothing accounts for
+it.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -56,9 +56,8 @@ class RecentRuns:
     def __init__(self, run: Run, baseline: Baseline | None, earlier: EarlierRuns) -> None:
         self.run = run
         self.baseline = baseline
-        self.earlier = (
-            NO_EARLIER_RUNS if run.trials else earlier
-        )  # a suite's noise is in its trials
+        # A suite's noise is in its trials.
+        self.earlier = NO_EARLIER_RUNS if run.trials else earlier
 
     @cached_property
     def _last_runs(self) -> list[dict[str, Metric]]:

@@ -1,4 +1,5 @@
-"""The ways in which a secret is written. In each pattern, the group that matched last is the secret.
+"""The ways in which a secret is written. In each pattern, the group that matched last is the
+secret.
 
 Each comes with words of which a text must hold one, so that most texts are never searched.
 """
@@ -79,7 +80,8 @@ UNMISTAKABLE = (
     SecretPattern(("private key",), r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----((?:[\sA-Za-z\d+/=\\]){40,}+)"),
 )  # fmt: skip
 
-# In any other text, a value that stands after a telling word and looks made up. `Parse/token=utf8` is a benchmark.
+# In any other text, a value that stands after a telling word and looks made up. `Parse/token=utf8`
+# is a benchmark.
 TELLING = (
     SecretPattern(
         _KEY_SIGNS,

@@ -1,4 +1,7 @@
-"""Count the instructions of a command and all its processes, under valgrind. A busy machine does not change the count."""
+"""Count the instructions of a command and all its processes, under valgrind.
+
+A busy machine does not change the count.
+"""
 
 import os
 import re
@@ -26,8 +29,10 @@ def find_valgrind() -> str:
     if program := shutil.which("valgrind"):
         return program
     raise BenchError(
-        "Counting instructions needs valgrind, which is not installed. Install it with `apt install valgrind`, "
-        "`dnf install valgrind` or `conda install -c conda-forge valgrind`. It does not run on recent macOS."
+        "Counting instructions needs valgrind, which is not installed. "
+        "Install it with `apt install valgrind`, "
+        "`dnf install valgrind` or `conda install -c conda-forge valgrind`. "
+        "It does not run on recent macOS."
     )
 
 
@@ -47,7 +52,8 @@ def counted(command: Command, run: Runner) -> tuple[FinishedProcess, list[Metric
         totals = [_total_of(log.with_suffix(".count")) for log in Path(folder).glob("*.log")]
     if not totals or None in totals:
         raise NoResult(
-            "A process of the command was killed or is still running, so its instructions were not counted.",
+            "A process of the command was killed or is still running, "
+            "so its instructions were not counted.",
             "End every process normally, and `wait` for it.",
         )
     return finished, [

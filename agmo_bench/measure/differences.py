@@ -1,4 +1,6 @@
-"""Doubts on whether an old side ran its own code, and so differs from the working tree as it should."""
+"""Doubts on whether an old side ran its own code, and so differs from the working tree as it
+should.
+"""
 
 import os
 import re
@@ -106,7 +108,10 @@ class AccessTimes:
         self.is_recorded = was_accessed(probe)  # not on a file system with noatime
 
     def read(self) -> set[str] | None:
-        """The files that were read since, from the checkout's top. None where that cannot be told."""
+        """The files that were read since, from the checkout's top.
+
+        None where that cannot be told.
+        """
         if not self.is_recorded:
             return None
         return {str(path.relative_to(self.tree)) for path in self.files if was_accessed(path)}

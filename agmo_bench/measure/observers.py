@@ -1,4 +1,7 @@
-"""Ways of observing a command while it runs. Each sees something that the command does not print."""
+"""Ways of observing a command while it runs.
+
+Each sees something that the command does not print.
+"""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -13,7 +16,10 @@ Runner = Callable[[Command], FinishedProcess]
 
 class MetricObserver(Protocol[Seen_co]):
     def __call__(self, command: Command, run: Runner) -> tuple[FinishedProcess, Seen_co]:
-        """Calls `run` once, with the command as it is or changed, such as under another program. `run` raises if it fails."""
+        """Calls `run` once, with the command as it is or changed, such as under another program.
+
+        `run` raises if it fails.
+        """
 
 
 def timed(command: Command, run: Runner) -> tuple[FinishedProcess, list[Metric]]:

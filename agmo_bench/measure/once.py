@@ -72,9 +72,8 @@ class Measurement(NamedTuple):
     result_file: bytes | None = None
     readout: Readout = Readout()
     doubts: tuple[Doubt, ...] = ()
-    differences: Differences = MappingProxyType(
-        {}
-    )  # the numbers that are no metrics, and that the net has caught
+    # The numbers that are no metrics, and that the net has caught.
+    differences: Differences = MappingProxyType({})
 
     @property
     def streams(self) -> dict[str, bytes]:
@@ -195,7 +194,8 @@ class MetricReader:
             metrics = self._with_timings(metrics, label, one.observed, expected)
         if not metrics:
             raise NoResult(
-                f"No metric was found in {self.side.benchmark.file or 'the output'} with these options.",
+                f"No metric was found in {self.side.benchmark.file or 'the output'} "
+                "with these options.",
                 "Try them on saved output with `agmo-bench parse --verbose`.",
             )
         readout = self._readout()._replace(settings=self._last.settings, work=self._last.work)
@@ -316,7 +316,8 @@ class MetricReader:
 
     def _count(self) -> Measurement:
         self.context.say(
-            "Counting instructions under valgrind, which takes 15 to 50 times as long as a plain run."
+            "Counting instructions under valgrind, which takes 15 to 50 times as "
+            "long as a plain run."
         )
         ran = {label: self._count_one(label) for label in self._by_label}
         counts = [count for label, one in ran.items() for count in _labelled(label, one.observed)]
@@ -354,7 +355,8 @@ def _why_timed(
 ) -> str | None:
     if benchmark.time:
         return "as --time asks"
-    # Where the user said where the metrics are, their absence is a fault and no reason to time the command.
+    # Where the user said where the metrics are, their absence is a fault and no reason to time the
+    # command.
     is_guided = benchmark.file or benchmark.pattern or benchmark.format
     if not printed and not is_guided:
         return "as its output holds no metric"

@@ -1,4 +1,6 @@
-"""What a benchmark may take its code from outside its own checkout, where another commit's --setup can overwrite it."""
+"""What a benchmark may take its code from outside its own checkout, where another commit's --setup
+can overwrite it.
+"""
 
 import hashlib
 import os
@@ -23,7 +25,9 @@ _LARGEST_COMPARED = 200_000_000  # bytes
 
 
 def shared_places(benchmark: Benchmark, top: Path) -> set[Path]:
-    """The programs and absolute paths that the command and its scripts name, and the Python packages beside them."""
+    """The programs and absolute paths that the command and its scripts name, and the Python
+    packages beside them.
+    """
     places = set()
     searched = (
         entry for name in _SEARCH_PATHS for entry in os.environ.get(name, "").split(os.pathsep)

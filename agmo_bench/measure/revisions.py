@@ -27,7 +27,9 @@ _ADVICE = "Only committed files exist there: build with --setup CMD, and bring w
 
 
 class ScriptWarnings(NamedTuple):
-    """What is said of a file that the command names, where it is not at the other commit as it is today."""
+    """What is said of a file that the command names, where it is not at the other commit as it is
+    today.
+    """
 
     lacking: str
     differing: str
@@ -51,7 +53,8 @@ class CannotRunThere(BenchError):
 def repository(context: Context) -> Path:
     if context.top is None:
         raise BenchError(
-            "Running another commit needs a git repository, and this folder is in none. `agmo-bench ab` needs none."
+            "Running another commit needs a git repository, and this folder is in none. "
+            "`agmo-bench ab` needs none."
         )
     return context.top
 
@@ -70,11 +73,13 @@ def baseline_commit(baseline: Baseline | NoteError | None, context: Context, ins
 def source_commit(source: Source, context: Context, instead: str) -> str:
     if not source.commit or not re.fullmatch(r"[0-9a-fA-F]{4,64}", source.commit):
         raise BenchError(
-            f"The baseline records no commit. Name one with {instead} REV, or update the baseline from a run in git."
+            "The baseline records no commit. "
+            f"Name one with {instead} REV, or update the baseline from a run in git."
         )
     if source.dirty:
         context.warn(
-            f"The baseline came from a dirty tree. Its commit {source.commit[:7]} is run without those uncommitted "
+            "The baseline came from a dirty tree. "
+            f"Its commit {source.commit[:7]} is run without those uncommitted "
             f"changes, which may not be what was measured then; {instead} REV names another."
         )
     return git.resolve(source.commit, repository(context), "The baseline's commit")
@@ -92,7 +97,8 @@ def carried(benchmark: Benchmark, top: Path) -> list[Path]:
             )
         if path == top or not path.is_relative_to(top) or ".git" in path.relative_to(top).parts:
             raise BenchError(
-                f"{given} cannot be carried: --carry takes a file or a folder inside the repository."
+                f"{given} cannot be carried: "
+                "--carry takes a file or a folder inside the repository."
             )
         paths.append(path.relative_to(top))
     return paths
@@ -118,7 +124,8 @@ def _warn_of_neighbours(benchmark: Benchmark, top: Path, context: Context) -> No
         path = os.path.normpath(folder_of(benchmark) / word)
         if word.startswith("../") and os.path.exists(path) and not Path(path).is_relative_to(top):  # noqa: PTH110 (never raises)
             context.warn(
-                f"{word} is outside the repository, and another commit is run elsewhere. Write it as {path}."
+                f"{word} is outside the repository, and another commit is run elsewhere. "
+                f"Write it as {path}."
             )
 
 
@@ -194,7 +201,10 @@ def at_commit(
 
 @contextmanager
 def in_the_checkout(benchmark: Benchmark, context: Context) -> Iterator[Side]:
-    """The working tree as the new side, which is started just as an old one is. It is not set up yet."""
+    """The working tree as the new side, which is started just as an old one is.
+
+    It is not set up yet.
+    """
     with tempfile.TemporaryDirectory(prefix="agmo-bench-") as scratch:
         redirection = Redirection(repository(context), repository(context), Path(scratch))
         yield Side(benchmark, "", redirection.environment(benchmark.command), redirection.check)
@@ -241,7 +251,10 @@ def on_its_own_code(run: Callable[[], object], side: Side, context: Context) -> 
         raise CannotRunThere(error) from None
     if read:
         raise WrongCode(
-            f"The old side reads {listed(sorted(str(path.relative_to(top)) for path in read), 3)} in the real checkout, "
-            "so it would run the new code. Look for an absolute path in a script, a link into the checkout, or a Python "
-            "that is started with -I, -E or a PYTHONPATH of its own. Use relative paths, or install each side with --setup."
+            f"The old side reads {listed(sorted(str(path.relative_to(top)) for path in read), 3)} "
+            "in the real checkout, "
+            "so it would run the new code. "
+            "Look for an absolute path in a script, a link into the checkout, or a Python "
+            "that is started with -I, -E or a PYTHONPATH of its own. "
+            "Use relative paths, or install each side with --setup."
         )

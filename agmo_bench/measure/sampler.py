@@ -135,7 +135,8 @@ class Sampler:
             if name != then and differs_in_a_count(name, then):
                 names[name] = then
                 self.context.warn(
-                    f"A count in the name {then} changes between repeats, which were taken as one metric."
+                    f"A count in the name {then} changes between repeats, "
+                    "which were taken as one metric."
                 )
         return tuple(replace(m, name=names[m.name]) if m.name in names else m for m in metrics)
 

@@ -57,7 +57,8 @@ class BisectResult(NamedTuple):
             return [f"First bad commit: {self.commit}", last.subject, found]
         listed = ", ".join(commit[:7] for commit in self.candidates)
         return [
-            f"The first bad commit is one of {counted(len(self.candidates), 'commit')}, as some could not be judged",
+            f"The first bad commit is one of {counted(len(self.candidates), 'commit')}, "
+            "as some could not be judged",
             listed,
             found,
         ]

@@ -1,6 +1,7 @@
 """The dashboard: whether anything got worse on the main line, by how much, and since which commit.
 
-It holds nothing that depends on when or where it was written, so that two watchers of one vault come to rest.
+It holds nothing that depends on when or where it was written, so that two watchers of one vault
+come to rest.
 """
 
 import shlex
@@ -157,7 +158,8 @@ def _passed_over(overview: Overview) -> list[str]:
     ):
         return []
     return [
-        f"The run of {when(newest)} regressed, but its commit {version_name(newest)} is dated before this one's."
+        f"The run of {when(newest)} regressed, but its commit {version_name(newest)} is dated "
+        "before this one's."
     ]
 
 
@@ -185,7 +187,8 @@ def _window(page: DashboardPage) -> str:
     shown = len(page.overview.main)
     command = "agmo-bench history" + (f" --name {shlex.quote(page.name)}" if page.name else "")
     return (
-        f"These are {shown} of {shown + page.older} runs: all the recent ones, and a sample of the older. "
+        f"These are {shown} of {shown + page.older} runs: "
+        "all the recent ones, and a sample of the older. "
         f"`{command}` covers them all."
         if page.older
         else ""
@@ -199,9 +202,8 @@ def dashboard_slots(page: DashboardPage, chart_name: str | None) -> list[Slot]:
     overview = page.overview
     own = _own_verdict(overview, page.name)
     overall = project_verdict(_summaries(page)) if page.named else ""
-    first, second = (
-        (overall, own) if own and overall else (own, overall)
-    )  # the worst news stands on top
+    # The worst news stands on top.
+    first, second = (overall, own) if own and overall else (own, overall)
     rest = overview.rows[_TOP_METRICS:]
     more = f"… and {len(rest)} more, under [[#More metrics|More metrics]]" if rest else ""
     return [

@@ -1,4 +1,7 @@
-"""Users' text stays text in Obsidian, with Dataview and Templater too. Every escape here reverses exactly."""
+"""Users' text stays text in Obsidian, with Dataview and Templater too.
+
+Every escape here reverses exactly.
+"""
 
 import json
 import re
@@ -33,7 +36,9 @@ def inline(text: str) -> str:
 
 @lru_cache(maxsize=16384)
 def plain(cell: str) -> str:
-    """The text of a cell, whether `inline` wrote it or a person typed it, perhaps in bold or as code."""
+    """The text of a cell, whether `inline` wrote it or a person typed it, perhaps in bold or as
+    code.
+    """
     if "%%" in cell or "<!--" in cell:
         cell = re.sub(rf"(\\.)|{COMMENT}", r"\1", cell).strip()
     while wrapped := _WRAPPED.fullmatch(cell):
@@ -63,7 +68,9 @@ def link(target: str, label: str) -> str:
 
 
 def data_comment(start: str, data: object) -> str:
-    """JSON on one line that reading view does not show, and that no text inside it can end or make run."""
+    """JSON on one line that reading view does not show, and that no text inside it can end or make
+    run.
+    """
     text = json.dumps(data, separators=(",", ":")).translate(
         {ord(char): f"\\u{ord(char):04x}" for char in "<>%|"}
     )

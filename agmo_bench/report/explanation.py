@@ -110,7 +110,8 @@ def _sentence(explanation: Explanation, gain: Gain) -> str:
         facts.append(_where_changed(explanation.changes.get(gain.function)))
     elif gain.caller:
         facts.append(
-            f"called from {gain.caller.name}, which {_where_changed(explanation.changes.get(gain.caller))}"
+            f"called from {gain.caller.name}, which "
+            f"{_where_changed(explanation.changes.get(gain.caller))}"
         )
     return ", ".join(facts)
 

@@ -91,7 +91,10 @@ def shown_value(metric: Metric | None, digits: int = 3) -> str:
 
 
 def shown_sides(verdict: Verdict) -> tuple[str, str]:
-    """The baseline and the current value. Beside a limit or an amount, rounding could hide why it was crossed."""
+    """The baseline and the current value.
+
+    Beside a limit or an amount, rounding could hide why it was crossed.
+    """
     is_held_to_an_amount = verdict.rule.limit or (verdict.threshold and verdict.threshold.amount)
     digits = 9 if is_held_to_an_amount else 3
     before = baseline_value(verdict)
@@ -147,7 +150,8 @@ def untracked_lines(verdict: Verdict, has_a_baseline: bool) -> list[str]:
     if not has_a_baseline:
         return [
             *lines,
-            f"{what}. Track it with --pattern, or leave it out with --skip {shlex.quote(number.label)}.",
+            f"{what}. Track it with --pattern, or leave it out with --skip "
+            f"{shlex.quote(number.label)}.",
         ]
     name = (
         f"{number.label} {number.name.rpartition('(')[2][:-1]}"
@@ -157,7 +161,8 @@ def untracked_lines(verdict: Verdict, has_a_baseline: bool) -> list[str]:
     row = f"| {name.replace('|', ' ')} | {exact_amount(number.first, number.unit)} | | |"
     return [
         *lines,
-        f"{what}. To track it, add this row to baseline.md; to silence it, put off in its last cell.",
+        f"{what}. To track it, add this row to baseline.md; "
+        "to silence it, put off in its last cell.",
         row,
     ]
 

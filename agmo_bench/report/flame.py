@@ -1,4 +1,7 @@
-"""A differential flame graph. A box is as wide as its time on the new side, and its colour says what changed."""
+"""A differential flame graph.
+
+A box is as wide as its time on the new side, and its colour says what changed.
+"""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -66,7 +66,8 @@ def _suite_advice(comparison: Comparison) -> str:
     first = min(unsettled, key=lambda verdict: verdict.repeats or 0)
     return (
         "A flaky variant's trials neither show a regression nor rule one out. To settle "
-        f"{first.name}, add cases, or run both the baseline and this with --repeats {first.repeats}."
+        f"{first.name}, add cases, or run both the baseline and this with --repeats "
+        f"{first.repeats}."
     )
 
 

@@ -230,7 +230,9 @@ def run_note(
 
 
 def blank_baseline(place: Place) -> str:
-    """What the first update-baseline starts from; later ones start from the baseline as a person left it."""
+    """What the first update-baseline starts from; later ones start from the baseline as a person
+    left it.
+    """
     return recorded(
         fill(
             "baseline.md",
@@ -242,7 +244,8 @@ def blank_baseline(place: Place) -> str:
 
 
 def source_slot(run: Run, place: Place, source: str) -> Slot:
-    # The path runs from the vault's top, so that the link still holds once this baseline is in _baselines/.
+    # The path runs from the vault's top, so that the link still holds once this baseline is in
+    # _baselines/.
     target = (place.folder / source).relative_to(place.vault).as_posix()
     label = f"[[{target}|{source}]]" if (place.folder / f"{source}.md").exists() else inline(source)
     commit = f", commit {inline(run.commit[:7])}" if run.commit else ""

@@ -17,9 +17,8 @@ _BLOCK = 1 << 20
 _MARK_BYTES = 50
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 STREAMS = ("stdout", "stderr", "file")
-CUT = re.compile(
-    r"(?m)^.*+\n\[… [\d,]+ characters left out …\]\n.*+"
-)  # with the two lines that it broke
+# With the two lines that it broke.
+CUT = re.compile(r"(?m)^.*+\n\[… [\d,]+ characters left out …\]\n.*+")
 
 
 def _lines_of(text: str) -> Iterator[str]:
@@ -36,7 +35,10 @@ def _wordings_of(text: str) -> Iterator[str]:
 
 
 def _unusual_passages(text: str) -> list[range]:
-    """The lines whose wording is rare, with their neighbours. In a long log, those are the results and headings."""
+    """The lines whose wording is rare, with their neighbours.
+
+    In a long log, those are the results and headings.
+    """
     counts = Counter(map(hash, _wordings_of(text)))
     passages: list[range] = []
     starts = deque([0], maxlen=_AROUND + 1)  # of this line and of those before it
@@ -64,7 +66,9 @@ def _end_of_later_lines(text: str, end: int) -> int:
 
 
 def abridged(text: str, most: int, passages: Sequence[range] = ()) -> str:
-    """The start and the end, within about `most` bytes; and the passages, if they all fit in half of that."""
+    """The start and the end, within about `most` bytes; and the passages, if they all fit in half
+    of that.
+    """
     if len(text) <= most and len(text.encode(errors="replace")) <= most:
         return text
     needed = sum(
@@ -93,7 +97,8 @@ def output_blocks(
 ) -> tuple[str, bool]:
     """Write a fenced block for each stream, and say whether they hold all of it."""
     streams = {name: text for name, text in streams.items() if text and not text.isspace()}
-    # A row may come to follow a number in the middle, on a machine that the whole output was never synced to.
+    # A row may come to follow a number in the middle, on a machine that the whole output was never
+    # synced to.
     passages = {
         name: _unusual_passages(text) for name, text in streams.items() if len(text) > most // 8
     }

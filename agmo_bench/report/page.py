@@ -1,4 +1,6 @@
-"""The verdict of a run's note: what moved and the next step in sight, and the rest folded where it is long."""
+"""The verdict of a run's note: what moved and the next step in sight, and the rest folded where it
+is long.
+"""
 
 import zlib
 from collections.abc import Mapping
@@ -111,7 +113,8 @@ def _chart(comparison: Comparison) -> dict[str, bytes]:
     chart = parameter_chart(
         shown, "the other side" if paired_against(comparison) else "baseline"
     ).encode()
-    # With the run's start in the hash, no two notes share a file, so a note's former chart can be deleted.
+    # With the run's start in the hash, no two notes share a file, so a note's former chart can be
+    # deleted.
     started = comparison.run.started
     checksum = zlib.crc32(
         chart + (started.isoformat(timespec="milliseconds") if started else "").encode()

@@ -1,4 +1,6 @@
-"""Value against parameter, the baseline beside the run: a small panel for each family, all in one file."""
+"""Value against parameter, the baseline beside the run: a small panel for each family, all in one
+file.
+"""
 
 import math
 from collections.abc import Iterator, Sequence

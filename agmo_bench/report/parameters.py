@@ -1,4 +1,6 @@
-"""Benchmarks that differ only in a number: `sort/1000 time`, `test_parse[64] time`, `n=100`, `BM_x/8/2`."""
+"""Benchmarks that differ only in a number: `sort/1000 time`, `test_parse[64] time`, `n=100`,
+`BM_x/8/2`.
+"""
 
 import re
 from collections import defaultdict

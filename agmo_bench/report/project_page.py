@@ -16,7 +16,10 @@ _MOST_NAMED = 5
 
 
 class Summary(NamedTuple):
-    """A benchmark, as its project's dashboard shows it. Its own dashboard keeps this in its properties."""
+    """A benchmark, as its project's dashboard shows it.
+
+    Its own dashboard keeps this in its properties.
+    """
 
     name: str | None
     status: str

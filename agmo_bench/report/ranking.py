@@ -81,7 +81,10 @@ def _sentence(ranking: Ranking, best: Standing, other: Standing) -> str:
 
 
 def lead(ranked: RankingResult) -> Callout:
-    """Set the best side against each of the others. A ranking is no verdict, so it is never green."""
+    """Set the best side against each of the others.
+
+    A ranking is no verdict, so it is never green.
+    """
     ranking = ranked.ranking
     doubts = ranked.comparison.doubts if ranked.comparison else ranking.doubts
     warnings = [doubt.sentence for doubt in doubts]
@@ -147,7 +150,8 @@ def footnotes(ranked: RankingResult) -> list[str]:
         notes.append(f"The ranking is by {names[0]} alone.")
     if names and not ranking.is_paired:
         notes.append(
-            "These runs were made at different times, so only a difference of the threshold parts them. "
+            "These runs were made at different times, "
+            "so only a difference of the threshold parts them. "
             "`agmo-bench ab` with --rev runs them in turn."
         )
     if ranking.is_paired and ranked.comparison:

@@ -1,9 +1,11 @@
-"""The record of what we generated in a note: one comment at its end, with a short digest for each of our words.
+"""The record of what we generated in a note: one comment at its end, with a short digest for each
+of our words.
 
     <!-- agmo-bench wrote verdict=Qx1b2c 9fKm0a; report=Zt4.p0Q hh7.a1Bc2D -->
 
-A slot's key is followed by its lines, parted by spaces; a table row's cells are parted by dots. Digests keep it short,
-and keep nothing that a person has deleted. Spacing, case and emphasis are no part of a word, so editors may change them.
+A slot's key is followed by its lines, parted by spaces; a table row's cells are parted by dots.
+Digests keep it short, and keep nothing that a person has deleted. Spacing, case and emphasis are no
+part of a word, so editors may change them.
 """
 
 import binascii

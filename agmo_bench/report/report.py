@@ -1,4 +1,7 @@
-"""What is said of one run. It is built here once, and shown as a note, in a terminal, as Markdown or as JUnit."""
+"""What is said of one run.
+
+It is built here once, and shown as a note, in a terminal, as Markdown or as JUnit.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -189,7 +192,8 @@ def footnotes(comparison: Comparison) -> list[str]:
     notes = summary_lines(comparison.verdicts)
     if paired_against(comparison):
         notes.append(
-            "Delta is the median of the pairs' changes, so it may differ from the two medians beside it."
+            "Delta is the median of the pairs' changes, "
+            "so it may differ from the two medians beside it."
         )
         if run.evidence.runs_by_metric or run.evidence.whole_values:
             notes.append("Only the unsettled benchmarks ran on, so some rest on fewer runs.")
@@ -201,7 +205,8 @@ def footnotes(comparison: Comparison) -> list[str]:
     notes += _noise_footnotes(comparison)
     if run.counted:
         notes.append(
-            "A count of instructions misses waiting, and says nothing of a harness that runs for a fixed time."
+            "A count of instructions misses waiting, and says nothing of a harness that runs "
+            "for a fixed time."
         )
     return notes
 

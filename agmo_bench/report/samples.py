@@ -1,4 +1,8 @@
-"""The Samples table. For a paired run it holds both sides in the order of the pairs, so the verdict can be worked out again."""
+"""The Samples table.
+
+For a paired run it holds both sides in the order of the pairs, so the verdict can be worked out
+again.
+"""
 
 from decimal import Decimal
 

@@ -1,4 +1,7 @@
-"""The parts that a report is made of. They hold plain text, and each way of showing them does its own escaping."""
+"""The parts that a report is made of.
+
+They hold plain text, and each way of showing them does its own escaping.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple

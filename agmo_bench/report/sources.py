@@ -1,4 +1,6 @@
-"""The comments that say where each row's value was measured, how an output was read, and what a paired verdict rests on."""
+"""The comments that say where each row's value was measured, how an output was read, and what a
+paired verdict rests on.
+"""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,7 @@
-"""What every chart shares. It has its own background, and is drawn small so that its text survives a phone."""
+"""What every chart shares.
+
+It has its own background, and is drawn small so that its text survives a phone.
+"""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,6 @@
-"""Metrics that go by another name: those that a baseline's Was column knows, and those that only look so."""
+"""Metrics that go by another name: those that a baseline's Was column knows, and those that only
+look so.
+"""
 
 import re
 import shlex
@@ -85,7 +87,10 @@ class _Side(NamedTuple):
 
 
 def _likeness(gone: _Side, come: _Side, is_even: bool) -> float | None:
-    """The share of words in common, or None where they are not one metric. `is_even`: as many came as went."""
+    """The share of words in common, or None where they are not one metric.
+
+    `is_even`: as many came as went.
+    """
     if gone.numbers != come.numbers or not comparable(gone.metric.unit, come.metric.unit):
         return None
     if {gone.metric.better, come.metric.better} == {"lower", "higher"}:
@@ -147,5 +152,6 @@ def rename_advice(verdicts: Sequence[Verdict], arguments: Iterable[str]) -> tupl
     )
     others = f", and {len(pairs) - 1} more likewise" if len(pairs) > 1 else ""
     return (
-        f"{old} may now be called {new}{others}. If so, this keeps the settings and the history: {command}",
+        f"{old} may now be called {new}{others}. If so, this keeps the settings and the history: "
+        f"{command}",
     )

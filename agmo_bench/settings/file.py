@@ -147,7 +147,10 @@ def find_settings_file(top: Path | None) -> SettingsFile:
 
 
 def declared_in(data: bytes) -> set[str]:
-    """The benchmarks' names, whatever else the text holds, as it may be another commit's. Raises ValueError."""
+    """The benchmarks' names, whatever else the text holds, as it may be another commit's.
+
+    Raises ValueError.
+    """
     import tomllib
 
     benchmarks = tomllib.loads(decode(data)).get("benchmarks")

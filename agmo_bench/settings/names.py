@@ -25,7 +25,8 @@ def checked_name(text: str, what: str) -> str:
     name = unicodedata.normalize("NFC", text)
     if not fits(name) or name.casefold() in ("baseline.md", "dashboard.md"):
         raise WrongUsage(
-            f"{what} {text!r} cannot be a folder in a vault. Use one short name that starts with neither . nor _ "
+            f"{what} {text!r} cannot be a folder in a vault. "
+            "Use one short name that starts with neither . nor _ "
             f'and holds none of * " \\ / < > : | ? # ^ [ ], such as {fit_name(name).removesuffix(".md") or "api"!r}.'
         )
     return name

@@ -1,4 +1,5 @@
-"""One value of a flag or of the settings file. Each reader raises ValueError with what is wanted instead.
+"""One value of a flag or of the settings file. Each reader raises ValueError with what is wanted
+instead.
 
 `--help` loads this module, so it imports nothing heavy at the top.
 """
@@ -23,7 +24,8 @@ class Range(NamedTuple):
             raise ValueError("it must be a whole number.")
         if value < self.least or (self.most is not None and value > self.most):
             raise ValueError(
-                f"{value} is not in the range from {self.least} {f'to {self.most}' if self.most else 'up'}."
+                f"{value} is not in the range from {self.least} "
+                f"{f'to {self.most}' if self.most else 'up'}."
             )
         return value
 

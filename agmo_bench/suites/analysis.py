@@ -200,7 +200,8 @@ def _alike(stored: Sequence[tuple[Run, list[Trial]]], context: Context) -> list[
     pooled = [trial for trial, keys in changes if not keys]
     if edited := sorted({" ".join(key[:2]) for _, keys in changes for key in keys}):
         context.warn(
-            f"Left out {counted(len(marked) - len(pooled), 'trial')} from before a change to {listed(edited, 5)}; "
+            f"Left out {counted(len(marked) - len(pooled), 'trial')} from before a change to "
+            f"{listed(edited, 5)}; "
             "only the trend counts those."
         )
     return pooled
@@ -238,7 +239,9 @@ def analyze(last: int | None, since: date | None, context: Context) -> Analysis:
     pooled = _alike(stored, context)
     if not any(trial.grade for trial in pooled):
         raise BenchError(
-            f"No graded run of a suite is stored in {place.folder}{' for that period' if since else ''}. Make one with `agmo-bench suite run`."
+            "No graded run of a suite is stored in "
+            f"{place.folder}{' for that period' if since else ''}. "
+            "Make one with `agmo-bench suite run`."
         )
     variants = sorted(by_variant(pooled), key=lambda variant: -(variant.score() or 0))
     rated = [(trial, *ratings_of(trial, listener)) for trial in pooled]

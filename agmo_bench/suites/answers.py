@@ -1,4 +1,7 @@
-"""Checks that compare an answer with the right one. Naming the right one among others is not giving it."""
+"""Checks that compare an answer with the right one.
+
+Naming the right one among others is not giving it.
+"""
 
 import re
 import unicodedata
@@ -20,9 +23,8 @@ _NUMBER = re.compile(
 _DENIAL = re.compile(
     r"(?i)(?:\bnot|n['’]t|\bcannot|\bnever)(?: (?:be|an?|the|very|really))*[\s*_\"'(]*$"
 )
-_ONLY_A_WORD = re.compile(
-    r"(?:[Aa] (?!is\b|or\b|and\b)|I )[a-z]|I['’]"
-)  # as in "A good guess" and "I think"
+# As in "A good guess" and "I think".
+_ONLY_A_WORD = re.compile(r"(?:[Aa] (?!is\b|or\b|and\b)|I )[a-z]|I['’]")
 
 
 def _parts(field: Field, main: str, *others: str) -> dict[str, Field]:
@@ -142,9 +144,11 @@ def choice(field: Field) -> Objection:
         )
     if (right := _normal(parts["answer"].text()).casefold()) not in choices:
         raise field.fault(
-            f"the answer {right!r} is not among the choices ({_listing(list(choices.values()))}). Add it."
+            f"the answer {right!r} is not among the choices ({_listing(list(choices.values()))}). "
+            "Add it."
         )
-    # The longest goes first, so that "not spam" is not also "spam". In a sentence, a single letter keeps its case.
+    # The longest goes first, so that "not spam" is not also "spam". In a sentence, a single letter
+    # keeps its case.
     longest_first = sorted(choices.values(), key=len, reverse=True)
     pattern = "|".join(
         _whole(text) if len(text) == 1 else f"(?i:{_whole(text)})" for text in longest_first

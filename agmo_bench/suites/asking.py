@@ -38,7 +38,10 @@ def _objects(text: str) -> list[dict[str, Any] | None]:
 
 
 def _decision(reply: str, prompt: str, accept: Callable[[dict[str, Any]], Wanted | None]) -> Wanted:
-    """Read the model's last word, never a draft or a quotation. Raises ValueError to say why not."""
+    """Read the model's last word, never a draft or a quotation.
+
+    Raises ValueError to say why not.
+    """
     quoted = [value for value in _objects(prompt) if value]
     for value in _objects(without_reasoning(reply)):
         if value is None:

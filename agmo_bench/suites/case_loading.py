@@ -100,7 +100,8 @@ def warn_of_strays(folder: Path, names: Sequence[str], what: str, findings: Find
             findings.warnings.append(
                 NoteError(
                     path,
-                    f"no {what} has this name, so no trial gets these files.{did_you_mean(path.name, names)}",
+                    f"no {what} has this name, so no trial gets these "
+                    f"files.{did_you_mean(path.name, names)}",
                 )
             )
 
@@ -164,7 +165,8 @@ def _case(
         raise fault("it has no prompt. Write it below the settings.")
     if not (has_judge or key or any(check.weight for check in checks)) and note.is_sound:
         raise fault(
-            "nothing can score this case. Give it checks or an answer_key, or give the suite a judge."
+            "nothing can score this case. "
+            "Give it checks or an answer_key, or give the suite a judge."
         )
     turns = note.each("turns", Field.text)
     question = fingerprint(prompt, contents_of(files), *turns)

@@ -1,4 +1,5 @@
-"""One request to an OpenAI-style chat endpoint. It ends as a command does, with a transcript or a failure.
+"""One request to an OpenAI-style chat endpoint. It ends as a command does, with a transcript or a
+failure.
 
 urllib3 retries and heeds Retry-After. Of the environment, only the proxy variables are read.
 """
@@ -185,6 +186,9 @@ def _read(response: urllib3.BaseHTTPResponse, key: str | None) -> FinishedProces
 
 
 def _failed(failure: str, message: str, key: str | None) -> FinishedProcess:
-    """Servers quote a key that they refuse. It goes before the cut, which could leave half of it."""
+    """Servers quote a key that they refuse.
+
+    It goes before the cut, which could leave half of it.
+    """
     line = " ".join((message.replace(key, MASK) if key else message).split())
     return FinishedProcess(b"", line[:_LONGEST_MESSAGE].encode(errors="replace"), failure)

@@ -1,4 +1,7 @@
-"""The checks of a case. Each kind is read from its field once, and gives a function that objects or is content."""
+"""The checks of a case.
+
+Each kind is read from its field once, and gives a function that objects or is content.
+"""
 
 import json
 import re
@@ -170,7 +173,8 @@ def _file_unchanged(field: Field, around: CheckContext) -> Objection:
         glob for glob in globs if not any(_covered(path, [glob]) for path in around.files)
     ):
         raise field.fault(
-            f"{glob} is not among the case's files, so it cannot stay unchanged. Add it to the case's folder."
+            f"{glob} is not among the case's files, so it cannot stay unchanged. "
+            "Add it to the case's folder."
         )
     kept = {path for path in around.files if _covered(path, globs)}
     return lambda a: _unless(
@@ -320,7 +324,8 @@ def read_check(field: Field, around: CheckContext) -> Check:
     kinds = [kind for kind in parts if kind in KINDS]
     if len(kinds) != 1:
         raise field.fault(
-            "each item of checks is one check. Start each with its own `- `, as in `- output_contains: yes`."
+            "each item of checks is one check. "
+            "Start each with its own `- `, as in `- output_contains: yes`."
         )
     kind = kinds[0]
     value = parts[kinds[0]]

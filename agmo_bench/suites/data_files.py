@@ -16,12 +16,8 @@ from agmo_bench.vault.files import decode, read_bytes
 _MOST_BYTES = 500 * 10**6
 _MOST_TITLE_ROWS = 20
 _DELIMITERS = ",;\t|"
-_WORKBOOKS = (
-    b"PK\x03\x04",
-    b"\xd0\xcf\x11\xe0",
-    b"PAR1",
-    b"\x1f\x8b",
-)  # xlsx and ods, xls, Parquet, gzip
+# Xlsx and ods, xls, Parquet, gzip.
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")
 Record = tuple[str, object]  # where it stands, and what
 
 
@@ -86,7 +82,8 @@ def _json_records(path: Path, text: str) -> list[Record]:
         if len(lists) > 1:
             raise NoteError(
                 path,
-                f"it holds several lists of rows ({', '.join(lists)}). Save one in a file of its own.",
+                f"it holds several lists of rows ({', '.join(lists)}). "
+                "Save one in a file of its own.",
             )
         whole = next(iter(lists.values()), [whole])
     return [

@@ -1,4 +1,6 @@
-"""A data set in place of case files: each row fills one template, and so becomes what a case's note would be."""
+"""A data set in place of case files: each row fills one template, and so becomes what a case's note
+would be.
+"""
 
 import re
 from collections import Counter
@@ -105,7 +107,8 @@ class DataSet:
             cells = row.cells_in(self.prompt)
         if not cells:
             raise asked.fault(
-                "the prompt names no column, so all cases would be alike. Add one, as in {question}."
+                "the prompt names no column, so all cases would be alike. "
+                "Add one, as in {question}."
             )
         if not any(map(str.strip, cells)):
             raise asked.fault("the row has nothing for the prompt. Fill it in, or delete the row.")

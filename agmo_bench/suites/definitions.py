@@ -67,6 +67,7 @@ def _name(field: Field) -> str:
         or len(field.text()) > _LONGEST_NAME
     ):
         raise field.fault(
-            f"name is {field.text()[:80]!r}. Use up to {_LONGEST_NAME} lower-case letters, digits and hyphens."
+            f"name is {field.text()[:80]!r}. "
+            f"Use up to {_LONGEST_NAME} lower-case letters, digits and hyphens."
         )
     return field.text()

@@ -1,4 +1,7 @@
-"""Have a model draft the cases for a skill. It gives prompts and patterns; a command of its making is never taken."""
+"""Have a model draft the cases for a skill.
+
+It gives prompts and patterns; a command of its making is never taken.
+"""
 
 import re
 from collections.abc import Iterator
@@ -138,7 +141,8 @@ def draft_cases(
     if reply.value is None:
         raise BenchError(
             secrets.mask(
-                f"The generator {reply.problem}, also when asked again. Nothing was written. Try a stronger model."
+                f"The generator {reply.problem}, also when asked again. Nothing was written. "
+                "Try a stronger model."
             )
         )
     return reply.value

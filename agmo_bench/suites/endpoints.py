@@ -64,7 +64,8 @@ def _url(field: Field) -> str:
         raise field.fault("url must be an address such as http://localhost:8080/v1.")
     if url.username or url.password:
         raise field.fault(
-            "url holds a password, which would be stored. Put the key in a variable, and give key_env."
+            "url holds a password, which would be stored. "
+            "Put the key in a variable, and give key_env."
         )
     return url._replace(
         path=url.path.rstrip("/").removesuffix("/chat/completions"), fragment=""
@@ -129,7 +130,8 @@ def key_of(endpoint: Endpoint, secrets: Secrets) -> str | None:
         )
     if not re.fullmatch(r"[!-~]+", key):
         raise BenchError(
-            f"{endpoint.key_env} holds a space, a line break or a character that no key has. Set it anew."
+            f"{endpoint.key_env} holds a space, a line break or a character that no key has. "
+            "Set it anew."
         )
     secrets.add(key)
     return key

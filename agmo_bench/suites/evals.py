@@ -9,10 +9,8 @@ from agmo_bench.suites.fields import Field, typed_field
 from agmo_bench.suites.rows import DataRow, as_text
 from agmo_bench.suites.workspace import files_in
 
-_STATEMENTS = (
-    "expectations",
-    "assertions",
-)  # its schema has the first name, and its instructions the second
+# Its schema has the first name, and its instructions the second.
+_STATEMENTS = ("expectations", "assertions")
 
 
 def is_evals(path: Path, rows: Sequence[DataRow]) -> bool:
@@ -71,6 +69,7 @@ def files_of(row: DataRow, path: Path) -> dict[str, Path]:
     if path.resolve() in (file.resolve() for file in files.values()):
         raise NoteError(
             path,
-            f"{row.place} would hand the agent {path.name}, with its answers. Name the files singly.",
+            f"{row.place} would hand the agent {path.name}, with its answers. "
+            "Name the files singly.",
         )
     return files

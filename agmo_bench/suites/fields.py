@@ -1,4 +1,7 @@
-"""Frontmatter that people type, read so that every fault has a file and a line. Nothing is guessed from YAML's types."""
+"""Frontmatter that people type, read so that every fault has a file and a line.
+
+Nothing is guessed from YAML's types.
+"""
 
 from __future__ import annotations
 
@@ -153,7 +156,8 @@ class Field:
             return re.compile(text, re.MULTILINE)
         except (re.error, OverflowError, RecursionError) as error:
             raise self.fault(
-                f"{self.name} is not a regular expression ({error}). Put \\ before a literal ( [ or *."
+                f"{self.name} is not a regular expression ({error}). "
+                "Put \\ before a literal ( [ or *."
             ) from None
 
     def items(self) -> list[Field]:
@@ -196,12 +200,14 @@ class Field:
                 found[name] = value
             elif findings is None:
                 raise key.fault(
-                    f"unknown key {key.text()}.{did_you_mean(name, known) or ' Use ' + ', '.join(known) + '.'}"
+                    "unknown key "
+                    f"{key.text()}.{did_you_mean(name, known) or ' Use ' + ', '.join(known) + '.'}"
                 )
             elif name not in _OBSIDIANS:
                 nearest = did_you_mean(name, known, likeness=0.75)
                 fault = key.fault(
-                    f"unknown key {key.text()}{'.' + nearest if nearest else ', which has no effect.'}"
+                    "unknown key "
+                    f"{key.text()}{'.' + nearest if nearest else ', which has no effect.'}"
                 )
                 (findings.errors if nearest else findings.warnings).append(fault)
         return found

@@ -47,7 +47,8 @@ def read_suite(path: Path, findings: Findings) -> Suite | None:
     file = suite_file(path.expanduser().absolute())
     if not file.is_file():
         raise BenchError(
-            f"There is no suite.md in {file.parent}. Give a suite's folder, or make one with `agmo-bench suite new`."
+            f"There is no suite.md in {file.parent}. "
+            "Give a suite's folder, or make one with `agmo-bench suite new`."
         )
     folder = file.parent.resolve()
     head = None
@@ -102,7 +103,9 @@ def load_suite(path: Path, warn: Callable[[str], None]) -> Suite:
 
 
 def name_of(path: Path) -> str:
-    """The name that a suite's results are kept under, even if its cases have faults or its folder has gone."""
+    """The name that a suite's results are kept under, even if its cases have faults or its folder
+    has gone.
+    """
     file = suite_file(path.expanduser().absolute())
     fields = SettingsNote(file, _SUITE_KEYS, Findings()).fields if file.is_file() else {}
     return _name(fields["name"]) if "name" in fields else _folder_name(file)
@@ -135,7 +138,8 @@ def _command(field: Field, folder: Path, findings: Findings) -> str | Endpoint:
         elif program.startswith(("./", "../")) and (folder / program).is_file():
             findings.warnings.append(
                 field.fault(
-                    f"commands run in a workspace of their own. Write {{suite}}/{program.removeprefix('./')}."
+                    "commands run in a workspace of their own. "
+                    f"Write {{suite}}/{program.removeprefix('./')}."
                 )
             )
     try:
@@ -148,7 +152,8 @@ def _control(field: Field, variants: Collection[str]) -> str:
     name = next((name for name in variants if name.casefold() == field.text().casefold()), None)
     if variants and name is None:
         raise field.fault(
-            f"the control {field.text()} is no variant.{did_you_mean(field.text(), variants)} Name one of: {', '.join(variants)}."
+            f"the control {field.text()} is no variant.{did_you_mean(field.text(), variants)} "
+            f"Name one of: {', '.join(variants)}."
         )
     return name or field.text()
 
@@ -183,7 +188,8 @@ def _target(key: Field, value: Field, cases: Sequence[Case]) -> Target:
     }
     if key.text().casefold() not in scopes:
         raise key.fault(
-            f"the target {key.text()} is no category, no case and not overall.{did_you_mean(key.text(), scopes)}"
+            f"the target {key.text()} is no category, no case and not "
+            f"overall.{did_you_mean(key.text(), scopes)}"
         )
     text = value.text().strip()
     return Target(

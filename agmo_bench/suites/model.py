@@ -51,9 +51,8 @@ class Attempt(NamedTuple):
 
     trial: Trial
     workspace: Path
-    run: Callable[
-        [str, Mapping[str, str]], FinishedProcess
-    ]  # with these variables, in the workspace, the answer on stdin
+    # With these variables, in the workspace, the answer on stdin.
+    run: Callable[[str, Mapping[str, str]], FinishedProcess]
     mask: Callable[[str], str]
 
 

@@ -63,7 +63,9 @@ class SuiteRun:
 
     @cached_property
     def worst_first(self) -> list[CaseTag]:
-        """The cases that went from pass to fail, then those that part the variants, then the other failures."""
+        """The cases that went from pass to fail, then those that part the variants, then the other
+        failures.
+        """
 
         def rank(tag: CaseTag) -> tuple[bool, ...]:
             passed = {one.outcome == "passed" for one in self.results_of(tag)}

@@ -1,4 +1,7 @@
-"""Rating how well an answer keeps to its persona. That gives the variant away, so it is a call apart from the score's."""
+"""Rating how well an answer keeps to its persona.
+
+That gives the variant away, so it is a call apart from the score's.
+"""
 
 import re
 from collections.abc import Callable, Mapping

@@ -45,7 +45,8 @@ class SuiteRequest:
 def in_groups(jobs: Sequence[TrialJob]) -> list[list[TrialJob]]:
     """Group the jobs that run at the same moment.
 
-    Every case gets its first repeat before any gets a second, so a run that stops early is balanced.
+    Every case gets its first repeat before any gets a second, so a run that stops early is
+    balanced.
     """
 
     def turn(job: TrialJob) -> tuple[int, str, str]:
@@ -98,7 +99,8 @@ def _cases(suite: Suite, request: SuiteRequest) -> list[Case]:
             glob for glob in globs if not any(matches_any(name, [glob]) for name in known)
         ):
             raise WrongUsage(
-                f"The suite has no {what} {glob!r}.{did_you_mean(glob, known)} It has: {', '.join(known) or 'none'}."
+                f"The suite has no {what} {glob!r}.{did_you_mean(glob, known)} It has: "
+                f"{', '.join(known) or 'none'}."
             )
         chosen = [case for case in chosen if not globs or matches_any(names[case.name], globs)]
     if not chosen:
@@ -109,7 +111,8 @@ def _cases(suite: Suite, request: SuiteRequest) -> list[Case]:
 
 
 def _variants(suite: Suite, request: SuiteRequest, stored: Sequence[Trial]) -> list[Variant]:
-    # An answer can be graded again without the command that gave it, but that command is never run from the store.
+    # An answer can be graded again without the command that gave it, but that command is never run
+    # from the store.
     known: dict[str, str | Endpoint] = {trial.variant: "" for trial in stored if not request.resume}
     known |= suite.variants
     commands = {} if request.variant else known
@@ -120,7 +123,8 @@ def _variants(suite: Suite, request: SuiteRequest, stored: Sequence[Trial]) -> l
             raise WrongUsage(f"--variant {choice} has no command. Give it as NAME=CMD, in quotes.")
         if not defines and name not in known:
             raise WrongUsage(
-                f"The suite has no variant {name!r}.{did_you_mean(name, known)} Define one with --variant '{name}=CMD'."
+                f"The suite has no variant {name!r}.{did_you_mean(name, known)} Define one with "
+                f"--variant '{name}=CMD'."
             )
         commands[name] = command_or_endpoint(command, suite.path) or known[name]
     if not commands:
@@ -140,7 +144,8 @@ def _warn_of_unseen_files(jobs: Sequence[TrialJob], listener: Listener) -> None:
     )
     if job := next(blind, None):
         listener.warn(
-            f"The model {job.variant.name} is sent only the prompt, and cannot see the files of cases such as "
+            f"The model {job.variant.name} is sent only the prompt, "
+            "and cannot see the files of cases such as "
             f"{job.case.name}. Put what it needs in the prompt."
         )
 
@@ -156,7 +161,10 @@ class _Stored:
         self.grader_logs = logs_in([trial.grader_inputs for trial in trials])
 
     def edits_since(self, trial: Trial, case: Case, variant: Variant | None) -> list[str]:
-        """Name what has changed that the answer depends on. Without a variant, only the case counts."""
+        """Name what has changed that the answer depends on.
+
+        Without a variant, only the case counts.
+        """
         if trial.question != case.question:
             return [f"the case {case.name}"]
         if variant is None:
@@ -189,7 +197,8 @@ def _first_rounds(
 def _check(suite: Suite, plan: TrialPlan, listener: Listener) -> None:
     if not plan.jobs and not plan.reused:
         raise BenchError(
-            "No stored trial fits this selection, so there is nothing to grade again. Run it without --regrade."
+            "No stored trial fits this selection, so there is nothing to grade again. "
+            "Run it without --regrade."
         )
     if any(job.stored and job.stored.was_masked for job in plan.jobs):
         listener.warn("Some stored answers had a secret masked, and are graded as they are stored.")

@@ -1,4 +1,7 @@
-"""A person's own ratings of trials. They are properties of the trial's note, so Obsidian can edit them too."""
+"""A person's own ratings of trials.
+
+They are properties of the trial's note, so Obsidian can edit them too.
+"""
 
 import random
 import re

@@ -1,4 +1,7 @@
-"""A row's text in a `run` check. It travels in a variable, so the shell never reads it as a part of the command."""
+"""A row's text in a `run` check.
+
+It travels in a variable, so the shell never reads it as a part of the command.
+"""
 
 import re
 
@@ -33,7 +36,8 @@ def with_variables(template: str, row: DataRow) -> tuple[str, dict[str, str]]:
         is_in_a_program = any(_BEFORE_A_PROGRAM.search(before[: one.start()]) for one in opened)
         if is_in_a_program or any(start < found.start() < end for start, end in unquotable):
             raise ValueError(
-                f"{found[0]} stands inside a program, a here-document or arithmetic, which could run the row's text. "
+                f"{found[0]} stands inside a program, a here-document or arithmetic, "
+                "which could run the row's text. "
                 f'Pass it as an argument, as in test "$(cat)" -eq {found[0]}.'
             )
         variable = f"AGMO_CELL_{len(variables) + 1}"

@@ -1,4 +1,7 @@
-"""One row of a data set, and the `{column}` that stands for its text. That text is never read as syntax."""
+"""One row of a data set, and the `{column}` that stands for its text.
+
+That text is never read as syntax.
+"""
 
 import json
 import re
@@ -18,9 +21,8 @@ def column_name(text: str) -> str:
 def as_text(value: object) -> str:
     if isinstance(value, dict | list | bool):
         value = json.dumps(value, ensure_ascii=False, default=float)
-    return (
-        "" if value is None else str(value).encode(errors="replace").decode()
-    )  # JSON can hold half an emoji
+    # JSON can hold half an emoji.
+    return "" if value is None else str(value).encode(errors="replace").decode()
 
 
 class DataRow(NamedTuple):
@@ -41,7 +43,8 @@ class DataRow(NamedTuple):
                 did_you_mean(name, self.columns) or f" The columns are: {', '.join(self.columns)}."
             )
             raise ValueError(
-                f"there is no column {name}.{advice} For the braces themselves, write {{{{{name}}}}}."
+                f"there is no column {name}.{advice} For the braces themselves, "
+                f"write {{{{{name}}}}}."
             )
         value: object = self.cells
         for step in (column_name(column), *steps):

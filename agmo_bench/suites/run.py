@@ -45,7 +45,8 @@ def prepare(suite: Suite, request: SuiteRequest, context: Context) -> PreparedSu
         batch = stored_batch(context.place, request.trials, request.resume)
     if batch is None and request.regrade:
         raise BenchError(
-            f"No trials are stored in {context.place.folder}. Run the suite without --regrade first."
+            f"No trials are stored in {context.place.folder}. "
+            "Run the suite without --regrade first."
         )
     stored = batch.trials(context.listener) if batch else []
     files = SuiteFiles(suite)
@@ -192,7 +193,8 @@ def _warnings(suite: Suite, variants: Sequence[VariantResult], request: SuiteReq
         for outcome, words in (("error", "ended in an error"), ("ungraded", "could not be graded")):
             if found := [trial for trial in variant.trials if trial.outcome == outcome]:
                 warnings.append(
-                    f"{len(found)} of {counted(len(variant.trials), 'trial')} of {variant.name} {words}, which no score counts. "
+                    f"{len(found)} of {counted(len(variant.trials), 'trial')} of {variant.name} "
+                    f"{words}, which no score counts. "
                     f"The first: {why_not_graded(found[0])} --resume tries again."
                 )
         calls = (
@@ -203,7 +205,8 @@ def _warnings(suite: Suite, variants: Sequence[VariantResult], request: SuiteReq
         )
         if variant.name == suite.control and any(is_a(call, "skill") for call in calls):
             warnings.append(
-                f"The control {variant.name} used a skill. Agents load the skills that you have installed, "
+                f"The control {variant.name} used a skill. "
+                "Agents load the skills that you have installed, "
                 "so move the one under test away, or give the command a home folder of its own."
             )
     trials = [trial for variant in variants for trial in variant.trials]

@@ -92,9 +92,8 @@ def _as_a_model(model: dict[str, Any], variant: str, command: str) -> dict[str, 
         name.removeprefix("{suite}/") if "{suite}" in name else f"variants/{variant}/{name}"
         for name in given
     ]
-    settings = deepcopy(model) | {
-        "system_file": [*model["system_file"], *files]
-    }  # YAML would alias what is shared
+    # YAML would alias what is shared.
+    settings = deepcopy(model) | {"system_file": [*model["system_file"], *files]}
     return {key: value for key, value in settings.items() if value != []}
 
 

@@ -1,4 +1,7 @@
-"""Trials summed up by case and by variant. An error or an ungraded trial is counted apart, and is never a zero."""
+"""Trials summed up by case and by variant.
+
+An error or an ungraded trial is counted apart, and is never a zero.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence

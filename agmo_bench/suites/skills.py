@@ -1,6 +1,8 @@
-"""A variant's skills: how they reach it, that they do not reach the control, and whether it used them.
+"""A variant's skills: how they reach it, that they do not reach the control, and whether it used
+them.
 
-A skill is a SKILL.md among the variant's files. An agent finds it there. A plain model cannot, so it gets it in its prompt.
+A skill is a SKILL.md among the variant's files. An agent finds it there. A plain model cannot, so
+it gets it in its prompt.
 """
 
 import re
@@ -19,12 +21,8 @@ from agmo_bench.vault.files import read_text
 from agmo_bench.vault.frontmatter import Frontmatter
 
 Use = Literal["loaded", "not loaded", "in the prompt", "unknown"]
-_INSTALLED_AT = (
-    "*",
-    "*/*",
-    "*/skills/*",
-    "*/*/*/skills/*",
-)  # alone, in a group, in an extension, in a plugin
+# alone, in a group, in an extension, in a plugin.
+_INSTALLED_AT = ("*", "*/*", "*/skills/*", "*/*/*/skills/*")
 
 
 class Skill(NamedTuple):
@@ -131,7 +129,9 @@ def _installed(folders: Sequence[Path]) -> Iterator[tuple[Path, Skill]]:
 
 
 def refuse_installed_copies(suite: Suite, control: Variant, variants: Sequence[Variant]) -> None:
-    """Giving the control another home folder would also take its login away, so that is left to the user."""
+    """Giving the control another home folder would also take its login away, so that is left to the
+    user.
+    """
     tested = [skill for variant in variants for skill in skills_under_test(suite, variant.name)]
     if not tested or not isinstance(control.command, str):
         return
@@ -145,9 +145,12 @@ def refuse_installed_copies(suite: Suite, control: Variant, variants: Sequence[V
                 copy.folder,
             } or skill.instructions == copy.instructions:
                 raise BenchError(
-                    f"The skill {skill.name} is also installed in {folder}, where the control {control.name} could load it, "
-                    "so the two sides would not differ. Nothing was run. Move that copy away, or keep it from the command: "
-                    "give Claude Code `--setting-sources project`, or start the command with HOME=<another folder>. "
+                    f"The skill {skill.name} is also installed in {folder}, "
+                    f"where the control {control.name} could load it, "
+                    "so the two sides would not differ. Nothing was run. "
+                    "Move that copy away, or keep it from the command: "
+                    "give Claude Code `--setting-sources project`, "
+                    "or start the command with HOME=<another folder>. "
                     "If the command is a plain model, put `skills_as: prompt` in suite.md."
                 )
 

@@ -1,7 +1,8 @@
-"""Trials cost money, so each is stored as soon as it ends: a record with all of it, and a note to read.
+"""Trials cost money, so each is stored as soon as it ends: a record with all of it, and a note to
+read.
 
-_trials/{batch}/{variant}/{case}-{number}.json and .md. A trial that is run again gets a new name; only its grade is
-ever rewritten.
+_trials/{batch}/{variant}/{case}-{number}.json and .md. A trial that is run again gets a new name;
+only its grade is ever rewritten.
 """
 
 import base64
@@ -80,7 +81,8 @@ class Batch:
                 found.append(trial)
             else:
                 listener.warn(
-                    f"Left out {path}, which is damaged. `suite run --resume` runs that trial again."
+                    f"Left out {path}, which is damaged. "
+                    "`suite run --resume` runs that trial again."
                 )
         return sorted(found, key=lambda trial: trial.started)
 

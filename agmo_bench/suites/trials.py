@@ -1,4 +1,6 @@
-"""Run and grade trials, some at a time, until they are done, the money is spent, or the user interrupts."""
+"""Run and grade trials, some at a time, until they are done, the money is spent, or the user
+interrupts.
+"""
 
 import os
 import re
@@ -73,7 +75,10 @@ def send_to_model(
 
 
 def check_keys(suite: Suite, jobs: Sequence[TrialJob], secrets: Secrets) -> None:
-    """Raises for a missing key. Keys that these jobs do not need are masked all the same: a command may print one."""
+    """Raises for a missing key.
+
+    Keys that these jobs do not need are masked all the same: a command may print one.
+    """
     needed = [
         *(job.variant.command for job in jobs if not job.stored),
         suite.judge if jobs else None,

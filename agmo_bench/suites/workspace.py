@@ -1,4 +1,6 @@
-"""A trial's folder: filled from the suite, compared afterwards, and built again to grade a stored answer."""
+"""A trial's folder: filled from the suite, compared afterwards, and built again to grade a stored
+answer.
+"""
 
 import base64
 import hashlib
@@ -29,7 +31,10 @@ _LITTER = frozenset(
 
 
 def files_in(folder: Path, suite: Path) -> dict[str, Path]:
-    """Links are followed, so that a trial gets copies. The suite's own folder never is: it holds the answers."""
+    """Links are followed, so that a trial gets copies.
+
+    The suite's own folder never is: it holds the answers.
+    """
     found: dict[str, Path] = {}
 
     def walk(here: Path, above: tuple[Path, ...]) -> None:

@@ -1,1 +1,3 @@
-"""Everything that starts another program: the benchmark itself, git, and what describes the machine."""
+"""Everything that starts another program: the benchmark itself, git, and what describes the
+machine.
+"""

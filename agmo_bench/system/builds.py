@@ -1,4 +1,7 @@
-"""Folders in which an old side's build is kept for the next run. They may be deleted at any time."""
+"""Folders in which an old side's build is kept for the next run.
+
+They may be deleted at any time.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,7 @@
-"""The desktop that Obsidian runs on. Under WSL that is Windows, which has other names for the same files."""
+"""The desktop that Obsidian runs on.
+
+Under WSL that is Windows, which has other names for the same files.
+"""
 
 import os
 import shutil
@@ -50,15 +53,15 @@ def app_data() -> Path | None:
     """Windows' %APPDATA%, which WSL does not pass on."""
     folder = os.environ.get("APPDATA")
     if not folder and is_wsl():
-        folder = _answer(
-            "cmd.exe", "/d", "/u", "/c", "echo", "%APPDATA%", encoding="utf-16-le"
-        )  # /u keeps every letter
+        # /u keeps every letter.
+        folder = _answer("cmd.exe", "/d", "/u", "/c", "echo", "%APPDATA%", encoding="utf-16-le")
     return local_path(folder) if folder else None
 
 
 def _opener(link: str) -> list[str]:
     if is_wsl():
-        # explorer.exe drops a link's query and always exits 1, and cmd.exe takes its % signs for variables.
+        # explorer.exe drops a link's query and always exits 1, and cmd.exe takes its % signs for
+        # variables.
         return [
             "powershell.exe",
             "-NoProfile",

@@ -196,7 +196,10 @@ def is_ignored(path: Path, top: Path) -> bool:
 
 
 def trailers(key: str, since: str, top: Path) -> list[str]:
-    """Their values in the commits after `since`. Any line of a message counts, as a squash leaves trailers in its middle."""
+    """Their values in the commits after `since`.
+
+    Any line of a message counts, as a squash leaves trailers in its middle.
+    """
     messages = (
         ask("log", "--no-show-signature", "--format=%b", f"{since}..HEAD", "--", cwd=top) or ""
     )

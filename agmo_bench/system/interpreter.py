@@ -1,6 +1,7 @@
 """The versions of the well-known interpreters that a shell command has started.
 
-The command is only read. Where that leaves doubt whether a program started, or which one, it is not asked.
+The command is only read. Where that leaves doubt whether a program started, or which one, it is not
+asked.
 """
 
 import os

@@ -9,7 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-# By program: its title, the argument that asks for its version, and a pattern for what stands before that in the answer.
+# By program: its title, the argument that asks for its version, and a pattern for what stands
+# before that in the answer.
 INTERPRETERS = {
     "python": ("Python", "--version", "Python "),
     "pypy": ("PyPy", "--version", "PyPy "),

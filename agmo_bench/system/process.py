@@ -53,7 +53,10 @@ class Interrupted(KeyboardInterrupt):
 
 
 def shell_arguments(shell: str | None = None) -> list[str]:
-    """The program and flags that a command is handed to. Shells that can make a pipeline fail are asked to."""
+    """The program and flags that a command is handed to.
+
+    Shells that can make a pipeline fail are asked to.
+    """
     program = (
         shutil.which(shell) if shell else shutil.which("bash") or shutil.which("sh") or "/bin/sh"
     )

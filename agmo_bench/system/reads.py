@@ -1,4 +1,7 @@
-"""Which of the checkout's files are opened while a command runs (watchdog). Only Linux tells; elsewhere none are seen."""
+"""Which of the checkout's files are opened while a command runs (watchdog).
+
+Only Linux tells; elsewhere none are seen.
+"""
 
 import os
 import sys
@@ -24,9 +27,8 @@ class _Opened(events.FileSystemEventHandler):
 
     def on_opened(self, event: events.FileSystemEvent) -> None:
         path = Path(os.fsdecode(event.src_path))
-        if (
-            path.parent.name == "__pycache__"
-        ):  # Python opens the compiled file in place of the source
+        # Python opens the compiled file in place of the source.
+        if path.parent.name == "__pycache__":
             path = path.parent.parent / f"{path.name.partition('.')[0]}.py"
         with self.changed:
             self.paths.add(path)

@@ -1,7 +1,8 @@
-"""Turn what points into the real checkout towards another side's folder, so that no side runs another's code.
+"""Turn what points into the real checkout towards another side's folder, so that no side runs
+another's code.
 
-What cannot be turned is refused: before the command runs where that can be seen, and else by a line in a file of
-refusals, which stand-in programs and the Python hook write to.
+What cannot be turned is refused: before the command runs where that can be seen, and else by a line
+in a file of refusals, which stand-in programs and the Python hook write to.
 """
 
 import os
@@ -137,7 +138,8 @@ class Redirection:
     def _lacking(self, relative: Path) -> str:
         return (
             f"The command uses {relative} of the checkout, and the old side has none. "
-            f"Build it there with --setup, or, if it is no part of what is measured, bring it along with --carry."
+            "Build it there with --setup, or, if it is no part of what is measured, "
+            "bring it along with --carry."
         )
 
     def _packages(self) -> Iterator[str]:
@@ -156,9 +158,8 @@ class Redirection:
                 raise WrongCode(self._lacking(relative))
             return f"{self.tree}{found[1]}"
 
-        if shlex.quote(str(self.tree.parent)) == str(
-            self.tree.parent
-        ):  # else it could break the command's quoting
+        # Else it could break the command's quoting.
+        if shlex.quote(str(self.tree.parent)) == str(self.tree.parent):
             text = re.sub(
                 rf"""(?<![\w./}}-]){re.escape(str(self.top))}((?:/[^\s'"`;|&<>():]*)?)(?![\w.-])""",
                 moved,
@@ -168,8 +169,10 @@ class Redirection:
             relative = self._inside(os.path.expanduser(_expanded(word)))  # noqa: PTH111 (never raises)
             if relative and not self._is_shared(relative):
                 raise WrongCode(
-                    f"The command names {word}, which is in the checkout, so the old side would run the new code. "
-                    "Write the path relative to the current folder. For data that both sides share, use $AGMO_CHECKOUT."
+                    f"The command names {word}, which is in the checkout, "
+                    "so the old side would run the new code. "
+                    "Write the path relative to the current folder. "
+                    "For data that both sides share, use $AGMO_CHECKOUT."
                 )
         return text
 

@@ -110,7 +110,8 @@ def copy_into(tree: Path, top: Path, relative: Path) -> None:
     target = tree / relative
     if not target.parent.resolve().is_relative_to(tree):
         raise BenchError(
-            f"{relative} lies behind a link that leads out of the repository, so it cannot be brought along."
+            f"{relative} lies behind a link that leads out of the repository, "
+            "so it cannot be brought along."
         )
     remove(target)
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,8 @@
 """Numbers and units as benchmarks print them.
 
-Printed spellings are mapped to a few known names before pint sees them, because pint evaluates text. A spelling gives
-the kind of a unit; every factor comes from pint, which loads only when two different units meet.
+Printed spellings are mapped to a few known names before pint sees them, because pint evaluates
+text. A spelling gives the kind of a unit; every factor comes from pint, which loads only when two
+different units meet.
 """
 
 from agmo_bench.units.amounts import Amount, parse_amount, parse_limit, scan_amount

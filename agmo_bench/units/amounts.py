@@ -127,7 +127,8 @@ def _scan_duration(text: str, position: int) -> tuple[Amount, int] | None:
 
 
 def scan_amount(text: str, position: int = 0, spaced: bool = False) -> tuple[Amount, int] | None:
-    """The amount that starts at `position`, and where it ends. A word that is no known unit is left unread.
+    """The amount that starts at `position`, and where it ends. A word that is no known unit is left
+    unread.
 
     With `spaced`, plain spaces may group the digits.
     """

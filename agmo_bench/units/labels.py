@@ -117,9 +117,8 @@ def _with_per(words: tuple[str, ...]) -> tuple[str, ...]:
 
 def _per_unit(words: tuple[str, ...]) -> str:
     pers = [index for index in reversed(range(len(words) - 1)) if words[index] in _PER]
-    for index in sorted(
-        pers, key=lambda index: words[index + 1] not in TIMES
-    ):  # `img/s per GPU` is a rate
+    # `img/s per GPU` is a rate.
+    for index in sorted(pers, key=lambda index: words[index + 1] not in TIMES):
         top = words[index - 1] if index else ""
         bottom = words[index + 1]
         top = _USUAL.get(top, top)
@@ -141,9 +140,8 @@ def label_unit(label: str) -> str:
     if unit := split_bracketed_unit(label)[1]:
         return unit
     label = label.replace("(s)", "")  # a plural, as it was no unit
-    words = words_of(
-        " ".join(part for part in label.split() if "=" not in part)
-    )  # `timeout_ms=5` names a case
+    # `timeout_ms=5` names a case.
+    words = words_of(" ".join(part for part in label.split() if "=" not in part))
     if "초당" in label:
         return "/s"
     if label.split()[-1:] == ["OPS"]:  # as IOPS and QPS are written; `ops` is a count

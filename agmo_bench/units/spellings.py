@@ -151,7 +151,9 @@ def is_known(unit: str) -> bool:
 
 
 def comparable(one: str, other: str) -> bool:
-    """Known units compare within their kind, and an unknown one with itself (`1 error`, `2 errors`)."""
+    """Known units compare within their kind, and an unknown one with itself (`1 error`, `2
+    errors`).
+    """
     first = unit_of(one)
     second = unit_of(other)
     if first.kind == second.kind == "number":

@@ -211,7 +211,8 @@ def with_values(
     source_text: str,
     unchosen: Collection[str] = (),
 ) -> str:
-    """Rows take the run's values, rows named in `drop` are retired, and new metrics join the last table.
+    """Rows take the run's values, rows named in `drop` are retired, and new metrics join the last
+    table.
 
     `unchosen` names the run's metrics that are not to be written.
     """
@@ -221,9 +222,8 @@ def with_values(
         blank = Slot(
             "results", markdown_table(RESULT_COLUMNS, []), "table", "Results", ("Raw Output",)
         )
-        text = put_on_record(
-            rewrite(text, [blank]), blank.key, []
-        )  # from now on it is the person's to edit
+        # From now on it is the person's to edit.
+        text = put_on_record(rewrite(text, [blank]), blank.key, [])
     tables = _tables(text, path)
     if not tables:
         raise NoteError(
@@ -279,7 +279,8 @@ def _merged(old: Cells, new: Cells) -> Cells:
             and merged[key] != cell
         ):
             raise BenchError(
-                f"The baseline has rows for both {plain(old['metric'])} and {plain(new['metric'])}, and their "
+                f"The baseline has rows for both {plain(old['metric'])} and "
+                f"{plain(new['metric'])}, and their "
                 f"{key.title()} cells differ. Empty one of the two, and rename again."
             )
     return merged

@@ -1,4 +1,7 @@
-"""What was read from a folder's notes before, kept outside the vault. It may be deleted or damaged at any time."""
+"""What was read from a folder's notes before, kept outside the vault.
+
+It may be deleted or damaged at any time.
+"""
 
 import json
 import os
@@ -13,14 +16,12 @@ from typing import Any
 
 from agmo_bench.settings.place import Place
 
-# A younger note could change again without showing it: some file systems keep times only to two seconds.
+# A younger note could change again without showing it: some file systems keep times only to two
+# seconds.
 _SETTLED_NS = 100_000_000
 _COARSELY_SETTLED_NS = 2_500_000_000
-_FAULTS = (
-    sqlite3.Error,
-    UnicodeDecodeError,
-    MemoryError,
-)  # sqlite3 raises each of them on a damaged file
+# sqlite3 raises each of them on a damaged file.
+_FAULTS = (sqlite3.Error, UnicodeDecodeError, MemoryError)
 _MOST_WAITED = 2  # seconds, for another process
 
 
@@ -79,9 +80,8 @@ class Cache:
                 row = database.execute(
                     "SELECT value FROM kept WHERE key = ?", [os.fsencode(key)]
                 ).fetchone()
-                with suppress(
-                    zlib.error, TypeError, ValueError
-                ):  # zlib's checksum finds damage within a value
+                # zlib's checksum finds damage within a value.
+                with suppress(zlib.error, TypeError, ValueError):
                     edition, own_key, value = json.loads(zlib.decompress(row[0]))
                     if (edition, own_key) == (_edition(), key):
                         found[key] = value

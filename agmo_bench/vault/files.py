@@ -43,7 +43,8 @@ def make_folder(folder: Path, vault: Path) -> None:
     """Make a folder in the vault, but never the vault itself: if that has gone, so has its drive."""
     if not folder.resolve().is_relative_to(vault):
         raise BenchError(
-            f"{folder} leads out of the vault through a symbolic link. Replace the link with a folder."
+            f"{folder} leads out of the vault through a symbolic link. "
+            "Replace the link with a folder."
         )
     for part in reversed([folder, *folder.parents][: len(folder.relative_to(vault).parts)]):
         if not part.is_dir():
@@ -96,7 +97,10 @@ def _linked_file(path: Path, vault: Path) -> Path:
 
 
 def replace(path: Path, vault: Path, text: str, was: bytes | None) -> bool:
-    """Rewrites a note in its own line ends. False, and nothing written, if it no longer holds `was`."""
+    """Rewrites a note in its own line ends.
+
+    False, and nothing written, if it no longer holds `was`.
+    """
     path = _linked_file(path, vault)
     if was and b"\r\n" in was:
         text = text.replace("\n", "\r\n")
@@ -111,7 +115,10 @@ def replace(path: Path, vault: Path, text: str, was: bytes | None) -> bool:
 
 
 def update(path: Path, vault: Path, change: Callable[[str], str], dry_run: bool = False) -> bool:
-    """Changes a note's text, again if a person saved it meanwhile. True if that made a difference."""
+    """Changes a note's text, again if a person saved it meanwhile.
+
+    True if that made a difference.
+    """
     while True:
         was = read_bytes(path) if path.exists() else None
         old = decode(path, was or b"")

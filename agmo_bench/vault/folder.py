@@ -45,11 +45,13 @@ class Folder:
         existing = next(path for path in (self.path, *self.path.parents) if os.path.lexists(path))
         if not self.path.resolve().is_relative_to(self.place.vault):
             raise BenchError(
-                f"{self.path} leads out of the vault through a symbolic link. Replace the link with a folder."
+                f"{self.path} leads out of the vault through a symbolic link. "
+                "Replace the link with a folder."
             )
         if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
             raise BenchError(
-                f"Notes cannot be written in {existing}. Make it a writable folder, or choose another --vault."
+                f"Notes cannot be written in {existing}. "
+                "Make it a writable folder, or choose another --vault."
             )
 
     def baseline(self) -> Baseline | None:
@@ -101,7 +103,8 @@ class Folder:
     def entries(self, last: int | None = None) -> list[Run]:
         """The runs in the order of their start, without their metrics.
 
-        The `last` ones are never backfilled. Runs dated in the future follow them, and do not count.
+        The `last` ones are never backfilled. Runs dated in the future follow them, and do not
+        count.
         """
         chosen = self.index()
         if last:
@@ -165,8 +168,10 @@ class Folder:
         if (path := Path(reference).expanduser()).is_file():
             return path.absolute()
         raise BenchError(
-            f"There is no note {reference!r} in {self.path}, nor a run with such a branch, tag, commit or remark. "
-            "Give a note's name without .md, or a path; `agmo-bench backfill` measures past commits."
+            f"There is no note {reference!r} in {self.path}, nor a run with such a branch, tag, "
+            "commit or remark. "
+            "Give a note's name without .md, or a path; "
+            "`agmo-bench backfill` measures past commits."
         )
 
     def warnings(self, recent: Sequence[Entry] | None = None) -> list[str]:
@@ -222,7 +227,10 @@ class Folder:
         files.replace(self.place.hub, self.place.vault, hub_note(self.place.project), was=None)
 
     def lacks_a_hub(self) -> bool:
-        """Whether a shared run began this benchmark, and so made no hub. A folder that holds more is a person's."""
+        """Whether a shared run began this benchmark, and so made no hub.
+
+        A folder that holds more is a person's.
+        """
         hub = self.place.hub
         if os.path.lexists(hub) or files.icloud_stub(hub).exists():
             return False

@@ -14,9 +14,8 @@ _BLOCK = re.compile(r"\s*+-{3,}[ \t]*\n((?:.*\n)*?)-{3,}[ \t]*(?:\n|\Z)")
 _COMMENT = re.compile(r""" #[^"'\n]*$""")
 _LIST = re.compile(r".*:\n(?: *- .*\n)+")
 _HANDLER = YAMLHandler()
-_LOADER = getattr(
-    yaml, "CBaseLoader", yaml.BaseLoader
-)  # no guessing of types: `no` and `0123456` stay text
+# No guessing of types: `no` and `0123456` stay text.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _ENTRY = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:.*\n(?:\n*(?:[ \t]|- ).*\n)*""", re.MULTILINE)
 
 
@@ -50,7 +49,10 @@ class Frontmatter:
 
     @property
     def properties(self) -> dict[str, str]:
-        """The flat ones, as text. A line of invalid YAML, such as an unescaped command, costs only that property."""
+        """The flat ones, as text.
+
+        A line of invalid YAML, such as an unescaped command, costs only that property.
+        """
         if (loaded := _load(self.block)) is not None:
             return dict(loaded)
         return {
@@ -66,7 +68,10 @@ class Frontmatter:
 
 
 def with_properties_of(text: str, other: str) -> str:
-    """Lists are joined. Any other value that differs is kept as `NAME_other`, since a name may stand only once."""
+    """Lists are joined.
+
+    Any other value that differs is kept as `NAME_other`, since a name may stand only once.
+    """
     front = Frontmatter(text)
     entries = _entries(front.block)
     for entry in _entries(Frontmatter(other).block):

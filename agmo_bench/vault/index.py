@@ -1,4 +1,7 @@
-"""Which notes of a folder are runs, and what they hold. A note is opened only if it changed since it was last read."""
+"""Which notes of a folder are runs, and what they hold.
+
+A note is opened only if it changed since it was last read.
+"""
 
 import os
 import re
@@ -29,7 +32,8 @@ _ROWS_FOR_A_NOTE = 500  # a large index is slower to save than a few new notes a
 # The indexes' keys in the cache, which no note's name can be.
 ALL = "/"
 RECENT = "/recent"
-# A run reads its recent runs to be judged, and again for the dashboard. By folder, name and version.
+# A run reads its recent runs to be judged, and again for the dashboard. By folder, name and
+# version.
 _already_read: dict[tuple[Path, str, str | None], Run] = {}
 _MOST_KEPT = 500
 

@@ -1,7 +1,7 @@
 """A note's headings, fences and tables, each with the lines that it stands on.
 
-mistune's block parser finds them. Its table plugin drops ragged rows without a word and its inline pass rewrites names,
-so tables have a rule of their own here, and cells stay as they were typed.
+mistune's block parser finds them. Its table plugin drops ragged rows without a word and its inline
+pass rewrites names, so tables have a rule of their own here, and cells stay as they were typed.
 """
 
 import re
@@ -46,9 +46,8 @@ class Table:
     header: TableRow
     lines: list[int]
     rows: list[TableRow] = field(default_factory=list)
-    strays: list[TableRow] = field(
-        default_factory=list
-    )  # rows with no header, under a later heading
+    # Rows with no header, under a later heading.
+    strays: list[TableRow] = field(default_factory=list)
 
     def keys(self) -> list[str]:
         return [title_key(title) for title in self.header.cells]
@@ -229,7 +228,9 @@ class Outline:
         return lines
 
     def comments(self, start: str) -> list[tuple[int, str]]:
-        """The line and the content of each one-line comment that begins with `start`, wherever it was moved."""
+        """The line and the content of each one-line comment that begins with `start`, wherever it
+        was moved.
+        """
         found = {line for line, text in enumerate(self.lines) if start in text}
         lines = sorted(found.intersection(self.open_lines())) if found else ()
         return [(line, self.lines[line].partition(start)[2].partition("-->")[0]) for line in lines]

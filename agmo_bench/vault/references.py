@@ -26,7 +26,10 @@ def latest_at(reference: str, entries: Sequence[Entry]) -> Entry | None:
 
 
 def _meanings(reference: str, entries: Sequence[Entry]) -> Iterator[list[Entry]]:
-    """git knows best, as a tag may have been made or moved since. The notes serve where there is no repository."""
+    """git knows best, as a tag may have been made or moved since.
+
+    The notes serve where there is no repository.
+    """
     commit = git.ask(
         "rev-parse",
         "--verify",

@@ -142,7 +142,8 @@ def read_results(outline: Outline, path: Path) -> Run:
     if not tables:
         raise NoteError(
             path,
-            "it has no Results table. Under `## Results`, add a table with the columns Metric and Value.",
+            "it has no Results table. Under `## Results`, "
+            "add a table with the columns Metric and Value.",
         )
     metrics: dict[str, Metric] = {}
     rules: dict[str, Rule] = {}
@@ -318,9 +319,9 @@ def _amount(name: str, value: str, column_unit: str, is_typed: bool) -> Amount:
         amount = parse_amount(f"{value} {column_unit}")
     if amount is None:
         raise ValueError(
-            f"the value of {quoted_cell(name)} is {quoted_cell(value)}, which is not a number with a unit. "
+            f"the value of {quoted_cell(name)} is {quoted_cell(value)}, "
+            "which is not a number with a unit. "
             "Write it like 80 ms, and a | in a name as \\|."
         )
-    return (
-        with_label_unit(name, amount) if is_typed or not amount.unit else amount
-    )  # we write units in full
+    # We write units in full.
+    return with_label_unit(name, amount) if is_typed or not amount.unit else amount

@@ -108,7 +108,8 @@ def _amount_like(text: str, unit: str, what: str) -> Amount:
         return Amount(amount.value, unit)
     if not comparable(amount.unit, unit):
         raise ValueError(
-            f"{what}, which does not fit a value {f'in {unit}' if unit else 'with no unit'}. {_THRESHOLDS}"
+            f"{what}, which does not fit a value {f'in {unit}' if unit else 'with no unit'}. "
+            f"{_THRESHOLDS}"
         )
     return Amount(amount.value, amount.unit)
 
@@ -126,12 +127,14 @@ def read_limit(cell: str, amount: Amount | None, unit: str | None, better: Direc
     example = f"200 {unit}".strip() if unit is not None else "200 ms"
     if amount is None or (unit is not None and not comparable(amount.unit, unit)):
         raise ValueError(
-            f"Limit is {quoted_cell(cell)}. Write an amount like the row's value, such as {example} or ≥ {example}."
+            f"Limit is {quoted_cell(cell)}. "
+            f"Write an amount like the row's value, such as {example} or ≥ {example}."
         )
     sign = split_limit(cell)[0]
     if sign is None and better == "unknown":
         raise ValueError(
-            f"Limit is {quoted_cell(cell)}, and the metric's direction is unknown. Put ≤ or ≥ in front, or set Better."
+            f"Limit is {quoted_cell(cell)}, and the metric's direction is unknown. "
+            "Put ≤ or ≥ in front, or set Better."
         )
     return Limit(sign or ("≤" if better == "lower" else "≥"), Amount(amount.value, amount.unit))
 

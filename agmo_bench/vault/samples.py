@@ -15,7 +15,10 @@ from agmo_bench.vault.sources import read_sources
 
 
 def _is_of_samples(keys: list[str]) -> bool:
-    """Known by its columns, as its heading may be renamed. A Results table may have a person's column of that name."""
+    """Known by its columns, as its heading may be renamed.
+
+    A Results table may have a person's column of that name.
+    """
     return {"metric", "unit", "samples"} <= set(keys) and "value" not in keys
 
 
@@ -45,7 +48,8 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
             if len(samples) < len(words) and (commit or command):
                 raise NoteError(
                     path,
-                    "a sample is not a number, and the paired verdict rests on them. Undo the edit.",
+                    "a sample is not a number, and the paired verdict rests on them. "
+                    "Undo the edit.",
                     row.line + 1,
                 )
             if samples:
@@ -56,7 +60,8 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
     if (commit or command) and not theirs:
         raise NoteError(
             path,
-            "its Samples table has gone. Restore it, or delete bench_paired_commit to judge it as a plain run.",
+            "its Samples table has gone. "
+            "Restore it, or delete bench_paired_commit to judge it as a plain run.",
         )
     reference = None
     if commit or command:

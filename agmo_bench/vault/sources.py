@@ -1,4 +1,6 @@
-"""Where values were measured, how an output was read, and what a note keeps out of sight, read back from comments."""
+"""Where values were measured, how an output was read, and what a note keeps out of sight, read back
+from comments.
+"""
 
 import json
 from contextlib import suppress

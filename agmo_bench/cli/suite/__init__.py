@@ -10,6 +10,6 @@ from agmo_bench.cli.lazy import LazyGroup
 def suite() -> None:
     """Grade prompts, personas, skills and agents.
 
-    A suite is a folder of cases. Each variant, which is any shell command, answers each case, and the scores are
-    tracked like any other metric.
+    A suite is a folder of cases. Each variant, which is any shell command, answers each case, and
+    the scores are tracked like any other metric.
     """

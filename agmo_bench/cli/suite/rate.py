@@ -36,7 +36,8 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
     suite = load_suite(path, call.console.warn)
     if not suite.ratings:
         raise BenchError(
-            "The suite names nothing to rate. Add a line to suite.md, such as `ratings: [clarity, actionability]`."
+            "The suite names nothing to rate. Add a line to suite.md, such as `ratings: "
+            "[clarity, actionability]`."
         )
     context = call.context(call.flags.where.name or suite.name)
     waiting = trials_to_rate(context.place, trials, again, call.console)
@@ -74,7 +75,8 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
         if stop:
             break
     call.console.print(
-        f"Rated {counted(rated, 'answer')}, {len(waiting) - rated} left. `agmo-bench suite analyze` shows the ratings."
+        f"Rated {counted(rated, 'answer')}, {len(waiting) - rated} left. "
+        "`agmo-bench suite analyze` shows the ratings."
     )
     call.console.print_fields(
         rated=rated, left=len(waiting) - rated, warnings=call.console.warnings

@@ -100,9 +100,8 @@ def branch_of(commit: str, top: Path, is_release: bool) -> str | None:
     answer = git.run(
         "for-each-ref", "--contains", commit, "--format=%(HEAD)%(refname)", *refs, cwd=top
     )
-    lines = sorted(
-        filter(None, answer.split("\n")), key=lambda line: not line.startswith("*")
-    )  # the current one first
+    # The current one first.
+    lines = sorted(filter(None, answer.split("\n")), key=lambda line: not line.startswith("*"))
     names = [line[1:].removeprefix(f"{refs[0]}/").removeprefix(f"{refs[1]}/") for line in lines]
     if default in names:
         return default

@@ -1,7 +1,8 @@
 """Find the commits at which a thinned history steps.
 
-The search comes later than the runs around it, when the machine may be faster or slower. So it compares only commits that it
-measures in turn, and what it finds is saved only if the gap's ends still measure as they did.
+The search comes later than the runs around it, when the machine may be faster or slower. So it
+compares only commits that it measures in turn, and what it finds is saved only if the gap's ends
+still measure as they did.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -102,7 +103,10 @@ class GapSearch:
     def _narrowed(
         self, stretch: Sequence[Commit], names: Sequence[str]
     ) -> Iterator[tuple[Commit, Commit]]:
-        """The pairs of neighbours between which these metrics move. Commits that fail are passed over."""
+        """The pairs of neighbours between which these metrics move.
+
+        Commits that fail are passed over.
+        """
         while len(stretch) > 2:
             at = len(stretch) // 2
             low = stretch[0]
@@ -134,7 +138,8 @@ class GapSearch:
             pairs = [pair for pair in pairs if self._is_confirmed(pair, measured)]
         if not pairs:
             self.context.say(
-                f"No single step was found in {label(low)}..{label(high)}: it is gradual, or lost in noise."
+                f"No single step was found in {label(low)}..{label(high)}: "
+                "it is gradual, or lost in noise."
             )
             return {}
         for before, after in pairs:
@@ -142,8 +147,10 @@ class GapSearch:
             self.context.say(f"A step lies between {label(before)} and {label(after)} ({subject}).")
         if found and not self._is_as_before(measured.get(low), measured.get(high), len(found)):
             self.context.warn(
-                f"The step between {' and '.join(map(label, pairs[0]))} was not saved: {label(low)} and {label(high)} no "
-                "longer measure as their notes say, so new runs between them would show the machine's change as a step. "
+                f"The step between {' and '.join(map(label, pairs[0]))} was not saved: "
+                f"{label(low)} and {label(high)} no "
+                "longer measure as their notes say, so new runs between them would show the "
+                "machine's change as a step. "
                 "Run this again when the machine is as it was."
             )
             return {}

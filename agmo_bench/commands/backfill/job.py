@@ -58,7 +58,8 @@ def backfill(wanted: BackfillRequest, options: Options, context: Context) -> lis
                 job.fill_in()
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
-            f"Interrupted, with {counted(len(job.measured), 'commit')} saved. The same command goes on from here."
+            f"Interrupted, with {counted(len(job.measured), 'commit')} saved. "
+            "The same command goes on from here."
         ) from None
     finally:
         job.turns.release()
@@ -174,8 +175,10 @@ class _Job:
                 )
             if (low in self.kept) != (high in self.kept):
                 self.context.warn(
-                    f"{listed(gap.names, 3)} steps between {label(low)} and {label(high)}, which were measured at "
-                    f"different times, so the machine may be the cause. `agmo-bench bisect --good {label(low)} "
+                    f"{listed(gap.names, 3)} steps between {label(low)} and {label(high)}, "
+                    "which were measured at "
+                    "different times, so the machine may be the cause. "
+                    f"`agmo-bench bisect --good {label(low)} "
                     f"--bad {label(high)}` runs them in turn."
                 )
 

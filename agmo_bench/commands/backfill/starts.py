@@ -1,7 +1,8 @@
 """The start that each backfilled run records.
 
-Rebased commits share a date, and history then orders them by their first run's start. The commits are measured in no
-order, so their starts are the backfill's own, a millisecond apart in the order of the code.
+Rebased commits share a date, and history then orders them by their first run's start. The commits
+are measured in no order, so their starts are the backfill's own, a millisecond apart in the order
+of the code.
 """
 
 from collections.abc import Sequence

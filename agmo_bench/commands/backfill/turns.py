@@ -128,7 +128,8 @@ class CommitRounds:
         if overwritten := outside.changed(before, outside.versions(self._shared)):
             self.release(list(self._ready))
             self.context.warn(
-                f"--setup writes in {min(overwritten).parent}, which all commits share, so it is run again whenever "
+                f"--setup writes in {min(overwritten).parent}, which all commits share, "
+                "so it is run again whenever "
                 "another commit's came between. Today's is installed again at the end. "
                 "It is faster to build and install inside the current folder."
             )

@@ -1,4 +1,7 @@
-"""The repeats of commits that an interrupt left unfinished. They are cached: without them they are measured again."""
+"""The repeats of commits that an interrupt left unfinished.
+
+They are cached: without them they are measured again.
+"""
 
 import hashlib
 import os
@@ -28,7 +31,9 @@ class UnfinishedSamples:
         self.cache = Cache(context.place)
 
     def _key(self) -> str:
-        """Repeats count only for the same options, scripts, carried files and baseline, on the same machine."""
+        """Repeats count only for the same options, scripts, carried files and baseline, on the same
+        machine.
+        """
         benchmark = self.benchmark
         context = self.context
         top = repository(context)

@@ -1,1 +1,3 @@
-"""Say which function got slower: profile both sides in turn, find the gains, and look up what changed there."""
+"""Say which function got slower: profile both sides in turn, find the gains, and look up what
+changed there.
+"""

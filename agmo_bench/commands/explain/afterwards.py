@@ -1,4 +1,7 @@
-"""--explain, after a run or a bisection. What was found stands, even where it cannot be explained."""
+"""--explain, after a run or a bisection.
+
+What was found stands, even where it cannot be explained.
+"""
 
 from collections.abc import Sequence
 
@@ -45,7 +48,8 @@ def explain_run(comparison: Comparison, options: Options, context: Context) -> E
                 options, good, None, comparison.having("regression"), comparison.run, context
             )
         context.warn(
-            "The regression was not explained, as the baseline records no commit. Use `explain --good REV`."
+            "The regression was not explained, as the baseline records no commit. "
+            "Use `explain --good REV`."
         )
     return None
 

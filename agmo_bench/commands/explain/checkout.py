@@ -1,4 +1,6 @@
-"""One side's source files, which turn a profiler's frames into functions that the other side has too."""
+"""One side's source files, which turn a profiler's frames into functions that the other side has
+too.
+"""
 
 import os
 import re
@@ -14,12 +16,10 @@ from agmo_bench.system import git
 from agmo_bench.text import decode
 
 _INSTALLED = re.compile(r"(?:^|.*/)(?:site-packages|dist-packages|node_modules)/(.+)")
-_OF_A_RUNTIME = re.compile(
-    r"<?(?:std|core|alloc|runtime)(?:::|\.)|_start$|\[unknown\]"
-)  # linked into the program
-_OUTER_MODULES = re.compile(
-    r"^(?:[a-z\d_]+::)+(?=[^:]+::)"
-)  # of Rust and C++; the file says as much
+# Linked into the program.
+_OF_A_RUNTIME = re.compile(r"<?(?:std|core|alloc|runtime)(?:::|\.)|_start$|\[unknown\]")
+# Of Rust and C++; the file says as much.
+_OUTER_MODULES = re.compile(r"^(?:[a-z\d_]+::)+(?=[^:]+::)")
 _LONGEST_NAME = 200
 
 
@@ -27,16 +27,18 @@ class SourceFiles:
     def __init__(
         self, top: Path, folder: Path, secrets: Secrets, renamed: Mapping[str, str] = {}
     ) -> None:
-        """`folder` is where the command runs. `renamed` gives files the names that they have on the new side."""
+        """`folder` is where the command runs.
+
+        `renamed` gives files the names that they have on the new side.
+        """
         self.top = top
         self._folder = folder
         self._secrets = secrets
         self._renamed = renamed
         self._own_names = {new: old for old, new in renamed.items()}
         self._tracked = set((git.ask("ls-files", "-z", cwd=top) or "").split("\0"))
-        self.lines_of: dict[Function, set[range]] = defaultdict(
-            set
-        )  # of the functions that were seen
+        # Of the functions that were seen.
+        self.lines_of: dict[Function, set[range]] = defaultdict(set)
         self.code = cache(self._read)
         self._function = cache(self._identify)
         self._is_foreign = cache(self._look_up_foreign)

@@ -42,7 +42,10 @@ def is_of_memory(metric: Metric) -> bool:
 def with_one_combination(
     benchmark: Benchmark, suspects: Sequence[str], context: Context
 ) -> tuple[Benchmark, list[str]]:
-    """Choose the values of --each: the worst suspect's, or else the last. Take them off the names."""
+    """Choose the values of --each: the worst suspect's, or else the last.
+
+    Take them off the names.
+    """
     check_parameters(benchmark)
     every = combinations(benchmark)
     if not benchmark.each:

@@ -103,7 +103,10 @@ def explain_revisions(
     context: Context,
     suspects: Sequence[Verdict] = (),
 ) -> Explanation:
-    """Profile a good revision and a bad one, or the working tree. `suspects` are known regressions."""
+    """Profile a good revision and a bad one, or the working tree.
+
+    `suspects` are known regressions.
+    """
     good, bad = revisions
     top = repository(context)
     started = now()
@@ -184,7 +187,8 @@ def _method(rounds: Rounds, good: str, bad: str | None) -> str:
     figure = _FIGURES.get(rounds.unit, profiler.figure)
     return (
         f"{profiler.name} profiled commit {good[:7]} and {new_side} in turn, {times} each. "
-        f"A figure is {figure}. It covers the function's own lines and the libraries that they call."
+        f"A figure is {figure}. It covers the function's own lines and the "
+        "libraries that they call."
     )
 
 
@@ -194,8 +198,10 @@ def _warn_of_blind_spots(gains: Gains, rounds: Rounds, context: Context) -> None
     total = sum(times.values())
     if rounds.unit == "share":
         context.warn(
-            f"The harness ({rounds.new.focus.harness}) runs several benchmarks for a fixed time, so shares of that time are compared. "
-            "A share cannot grow where it is nearly all of its benchmark. For seconds, have the command run one benchmark."
+            f"The harness ({rounds.new.focus.harness}) runs several benchmarks for a fixed time, "
+            "so shares of that time are compared. "
+            "A share cannot grow where it is nearly all of its benchmark. "
+            "For seconds, have the command run one benchmark."
         )
     if gains.found and rounds.unit == "seconds" and not _has_slowed(rounds):
         context.warn(
@@ -203,7 +209,8 @@ def _warn_of_blind_spots(gains: Gains, rounds: Rounds, context: Context) -> None
         )
     if unseen := times.get(Function(UNSEEN.name)):
         context.warn(
-            f"{profiler.name} did not see {unseen / total:.0%} of the CPU time, which went to other programs or to "
+            f"{profiler.name} did not see {unseen / total:.0%} of the CPU time, "
+            "which went to other programs or to "
             "processes that were too short. Try another --profiler."
         )
     is_native = profiler in (profilers.PERF, profilers.CALLGRIND, profilers.MASSIF)
@@ -213,7 +220,8 @@ def _warn_of_blind_spots(gains: Gains, rounds: Rounds, context: Context) -> None
         )
     elif not any(function.is_ours for function in times):
         context.warn(
-            f"{profiler.name} saw none of this repository's code. Check the command, or try another --profiler."
+            f"{profiler.name} saw none of this repository's code. "
+            "Check the command, or try another --profiler."
         )
     elif is_native and not _has_source_files(gains.after):
         context.warn(

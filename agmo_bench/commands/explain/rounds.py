@@ -138,7 +138,8 @@ def waiting(old: list[Profile], new: list[Profile], is_busy: bool) -> tuple[floa
     after = fmean(new_walls)
     cpu_before = fmean(profile.cpu or 0 for profile in old)
     more_cpu = fmean(profile.cpu or 0 for profile in new) - cpu_before
-    # More work also waits longer for a processor: in proportion, or on a busy machine by any amount.
+    # More work also waits longer for a processor: in proportion, or on a busy machine by any
+    # amount.
     if is_busy and more_cpu > max(cpu_before, after - before) / 20:
         return None
     by_work = more_cpu * max(1, min(before / (cpu_before or 1), 4))

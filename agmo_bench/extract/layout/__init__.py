@@ -1,1 +1,4 @@
-"""Where the numbers of an output stand. A layout judges none of them: it yields a `Figure` for each."""
+"""Where the numbers of an output stand.
+
+A layout judges none of them: it yields a `Figure` for each.
+"""

@@ -252,10 +252,8 @@ def _titles(line: str, columns: list[_Span]) -> list[str]:
         and len(words) < len(columns) - 1
         and phrases[0].start > columns[0].end
     ):
-        return [
-            "",
-            *(phrase.text for phrase in phrases for _ in range(each)),
-        ]  # each title spans several columns
+        # Each title spans several columns.
+        return ["", *(phrase.text for phrase in phrases for _ in range(each))]
     return _titles_by_place(line, columns)
 
 
@@ -314,9 +312,8 @@ def aligned_grid(page: Page, index: int) -> Grid | None:
     ]
     rows = _rows(page, index, _spans if is_flush_left else _cells)
     columns = _columns([cells for _, cells in rows])
-    if is_in_a_group and any(
-        len(cells) == 1 for _, cells in rows
-    ):  # alone, it is the title of the names
+    # alone, it is the title of the names.
+    if is_in_a_group and any(len(cells) == 1 for _, cells in rows):
         rows.insert(0, (index - 1, [_Span(0, 1, _line(page, index - 1).strip())]))
     header = _titles(_line(page, top), columns)
     for _ in range(2):

@@ -64,7 +64,8 @@ def find_documents(page: Page) -> Iterator[JsonDocument]:
             continue
         if data is None and is_meant_as_json and '"' in line + page.text(index + 1):
             page.warnings.append(
-                f"The JSON that starts on line {index + 1} is not valid, and was read as plain text."
+                f"The JSON that starts on line {index + 1} is not valid, "
+                "and was read as plain text."
             )
         if data and opening:
             page.claim(index, stop)

@@ -167,7 +167,10 @@ def _blocks(page: Page, index: int) -> tuple[int, list[list[Row]]]:
 
 
 def _joined(tiers: list[list[str]]) -> list[str]:
-    """Titles in several tiers as one. Where the lowest repeat, a title above spans the empty cells after it."""
+    """Titles in several tiers as one.
+
+    Where the lowest repeat, a title above spans the empty cells after it.
+    """
     lowest = [title for title in tiers[-1] if title]
     for tier in tiers[:-1] if len(set(lowest)) < len(lowest) else ():
         for column in range(1, len(tier)):

@@ -1,4 +1,6 @@
-"""Headings, which go in front of the names under them, and other text, which may tell like figures apart."""
+"""Headings, which go in front of the names under them, and other text, which may tell like figures
+apart.
+"""
 
 import re
 from collections import defaultdict
@@ -41,7 +43,10 @@ class _Outline:
         self.is_used = False
 
     def see(self, line: str) -> tuple[str, bool]:
-        """Takes in a line that measures nothing. Gives its words, and whether they seem to start a case."""
+        """Takes in a line that measures nothing.
+
+        Gives its words, and whether they seem to start a case.
+        """
         text = line.strip()
         previous = self.previous
         self.previous = text
@@ -67,9 +72,8 @@ class _Outline:
         return "", False
 
     def _end_paragraph(self) -> None:
-        if (
-            self.is_used
-        ):  # a list of settings or a warm-up ends here, whatever its heading looked like
+        # A list of settings or a warm-up ends here, whatever its heading looked like.
+        if self.is_used:
             self.parents = [
                 parent
                 for parent in self.parents
@@ -171,9 +175,8 @@ def with_headings(figures: Sequence[Figure], page: Page) -> tuple[list[Figure], 
         elif any(figure.place == "pair" for figure in group) and not re.fullmatch(
             _BANNER, line.strip()
         ):
-            texts += _texts(
-                index, line.strip(), starts_a_case=False
-            )  # a setting, which heads nothing
+            # A setting, which heads nothing.
+            texts += _texts(index, line.strip(), starts_a_case=False)
             outline.previous = "."
             outline.is_used = True
         else:
@@ -205,7 +208,9 @@ def _texts(number: int, printed: str, starts_a_case: bool) -> list[Text]:
 
 
 def stated_unit(text: str) -> str:
-    """The unit in a heading or a footnote: `Latency (ms)`, `All times are in ms`, `executions per second`."""
+    """The unit in a heading or a footnote: `Latency (ms)`, `All times are in ms`, `executions per
+    second`.
+    """
     said = re.search(r"\bin (\w+(?:/\w+)?)\b|\b(\w+ ?(?:/| per ) ?\w+)\W*$", text)
     units = (split_bracketed_unit(text)[1], said[1] or said[2] if said else "")
     return next(filter(is_known, units), "")

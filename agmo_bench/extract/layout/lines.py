@@ -78,9 +78,8 @@ def read_line(line: str, index: int) -> list[Figure]:
     parts = parts[len(words) :]
     measured = [pair for pair, part in zip(pairs, parts, strict=True) if part == "figure"]
     subject = split_bracketed_unit(pairs[0].subject)[0]
-    generic = (
-        subject.strip(" :") if is_key(subject, Role.GENERIC) else ""
-    )  # `log` and `main` may be cases
+    # `log` and `main` may be cases.
+    generic = subject.strip(" :") if is_key(subject, Role.GENERIC) else ""
     subject = title(without_counts(subject, 1 if "," in subject else 4))
     hints = (
         *case.hints,
@@ -189,9 +188,8 @@ def _with_tail(label: str, tail: str, pair: LabelledValue) -> str:
         and not has_fraction(pair.amount)
         and (in_sentence or says(tail, Role.COUNT))
     )
-    return (
-        tail if is_a_count and not says(label, Role.FIGURE) and not label_unit(label) else ""
-    )  # `with 8 workers`
+    # `with 8 workers`.
+    return tail if is_a_count and not says(label, Role.FIGURE) and not label_unit(label) else ""
 
 
 def _label(pair: LabelledValue) -> str:
@@ -289,7 +287,8 @@ def _unit_hint(unit: str) -> str:
 
 
 def _stem(first: LabelledValue, pair: LabelledValue) -> tuple[str, bool]:
-    """What a later figure takes from the first one's label, and whether that is sure enough to be in its name.
+    """What a later figure takes from the first one's label, and whether that is sure enough to be
+    in its name.
 
     In `parse: 5 ms (200 ops/s)`, both are of `parse`.
     """

@@ -86,7 +86,8 @@ def read(page: Page) -> Iterator[Figure]:
     for wording in wordings:
         if len(wording.cases) > MOST_EVENTS and wording.is_logged:
             page.warnings.append(
-                f"Line {wording.lines[0] + 1} and {len(wording.lines) - 1:,} like it were taken for a log of events, "
+                f"Line {wording.lines[0] + 1} and {len(wording.lines) - 1:,} like it were taken "
+                "for a log of events, "
                 "and were not read. To track a figure of theirs, use --pattern."
             )
             for index in wording.lines:
@@ -109,7 +110,10 @@ def read(page: Page) -> Iterator[Figure]:
 
 
 def _folded(page: Page) -> tuple[dict[int, list[list[str]]], list[_LineShape]]:
-    """The lines to analyse, each with the values of the later lines that it stands for. Those are claimed."""
+    """The lines to analyse, each with the values of the later lines that it stands for.
+
+    Those are claimed.
+    """
     wordings: dict[str, _LineShape] = defaultdict(_LineShape)
     repeats: dict[int, list[list[str]]] = {}
     first_of: dict[tuple[str, ...], int] = {}

@@ -77,7 +77,9 @@ def _stated(fields: dict[str, Any]) -> Direction | None:
 
 
 class JsonWalker:
-    """Goes down with a figure that has all but its label and its value; its amount carries the unit in force."""
+    """Goes down with a figure that has all but its label and its value; its amount carries the unit
+    in force.
+    """
 
     def __init__(self, page: Page) -> None:
         self.page = page
@@ -201,12 +203,15 @@ class JsonWalker:
 def _described(
     data: dict[str, Any], key: str, above: Figure, is_record: bool
 ) -> tuple[Figure, dict[str, Part]]:
-    """Adds what an object says of its case: its name, its parameters, its unit, or that it is one sample."""
+    """Adds what an object says of its case: its name, its parameters, its unit, or that it is one
+    sample.
+    """
     columns = _columns(data)
     parts = parts_of(
         columns, has_more=any(isinstance(value, dict | list) for value in data.values())
     )
-    # The numbers of the whole document are its settings; those of a record in it name the record, wherever they stand.
+    # The numbers of the whole document are its settings; those of a record in it name the record,
+    # wherever they stand.
     parts = [
         ("name" if is_record and column.is_parameter else "hint")
         if column.is_numeric and part in ("name", "hint")

@@ -201,9 +201,8 @@ def _is_bare_value(amount: Amount, previous: str, rest: list[Token], spaced: boo
     if re.search(r"\.\d{3}", amount.digits) or says(following[0].text, Role.FAULT):
         return True
     if spaced and rest[0].text == GAP:
-        return not any(token.text == ":" for token in rest[:4]) or has_fraction(
-            amount
-        )  # a row with no header
+        # A row with no header.
+        return not any(token.text == ":" for token in rest[:4]) or has_fraction(amount)
     if (
         says(following[0].text, Role.ITERATIONS | Role.COUNT)
         and not has_fraction(amount)
@@ -234,7 +233,8 @@ def _end_of_tail(tokens: list[Token], index: int, following: int) -> int:
         return ends[0]
     if len(between) > 1 and tokens[index + 1].text[0] in _OPENING:
         return index + 2
-    # In `5 cpb 7 Mcycles` and `5 cpb   7` each word follows its number, and in `loss 5 acc 7` it comes first.
+    # In `5 cpb 7 Mcycles` and `5 cpb   7` each word follows its number, and in `loss 5 acc 7` it
+    # comes first.
     rest = _rest_of_clause(tokens, following)
     is_one_word = len(between) in (1, 2) and tokens[index + 1].kind == "word"
     words_follow = (

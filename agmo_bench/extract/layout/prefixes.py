@@ -25,7 +25,8 @@ _PREFIX = re.compile(
 _NAMED_LOGGER = re.compile(
     r"(?<![\w.:$-])((?:[A-Za-z_][\w$-]*+(?:\.|::))++[A-Za-z_][\w$]*+)(?!:\d)"
 )
-# Warnings, progress bars, and the closing words of build tools and test runners, whose times are not the benchmark's.
+# Warnings, progress bars, and the closing words of build tools and test runners, whose times are
+# not the benchmark's.
 _CHATTER = re.compile(
     r"^\W{0,4}(?:WARN(?:ING)?|ERROR(?! RATE| COUNT)|FATAL|[Ww]arning(?=:)|[Nn]ote(?=:)|[Uu]sage(?=:)|npm warn|[WE](?=\]| \S+:\d+\]))"
     r"\W{1,4}[^\W\d]|\d%\||\[[=#>. -]{10,80}\] *+\d++%|\[ *+\d++%\]$|\bETA\b|\beta:? \d+[sm:]|^\++ \S++$|^\$ \w"

@@ -1,6 +1,7 @@
 """Keys with values: a table's rows, a line's pairs and a JSON object alike.
 
-Some keys name the case, some only tell like cases apart, some number the repeats, and the rest are figures.
+Some keys name the case, some only tell like cases apart, some number the repeats, and the rest are
+figures.
 """
 
 import re
@@ -38,9 +39,8 @@ class Column:
         self.unit = with_label_unit(key, self.numbers[0]).unit if self.numbers else ""
         self.is_chosen = self.is_numeric and all(is_round(amount.digits) for amount in self.numbers)
         self.words = re.sub(r"\(.*\)", "", key).strip() or key
-        stem = re.sub(
-            r"(?<=\d)[kKmM]$", "", self.words
-        )  # `send4k` is a name, and `top k` a parameter
+        # `send4k` is a name, and `top k` a parameter.
+        stem = re.sub(r"(?<=\d)[kKmM]$", "", self.words)
         self.is_parameter = ends_in(stem, Role.PARAMETER) and not says(
             self.words, Role.PRODUCT | Role.MEMORY
         )
@@ -111,7 +111,9 @@ def parts_of(columns: Sequence[Column], has_more: bool = False) -> list[Part]:
 
 
 def parts_of_table(columns: Sequence[Column]) -> list[Part]:
-    """Here the place of a column says as much as its title: those on the left say which case a row is."""
+    """Here the place of a column says as much as its title: those on the left say which case a row
+    is.
+    """
     first = _first_figure(columns)
     has_text = any(
         not column.is_numeric and any(column.cells) and _text_part(column, True) == "name"

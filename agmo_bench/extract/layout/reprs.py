@@ -1,4 +1,6 @@
-"""A dictionary as Python, Ruby or JavaScript prints it, or with a comma too many, rewritten as JSON."""
+"""A dictionary as Python, Ruby or JavaScript prints it, or with a comma too many, rewritten as
+JSON.
+"""
 
 import json
 import re
@@ -16,7 +18,10 @@ _WORDS |= dict.fromkeys(("None", "nil", "null", "undefined", "nan", "NaN", "inf"
 
 
 def as_json(lines: Sequence[str], first: int, column: int) -> tuple[str, int]:
-    """The text of what opens there, and the line after it. The text is empty unless it closes at the end of a line."""
+    """The text of what opens there, and the line after it.
+
+    The text is empty unless it closes at the end of a line.
+    """
     parts: list[str] = []
     depth = 0
     for index in range(first, len(lines)):

@@ -26,9 +26,8 @@ def spelled_out(text: str) -> str:
     text = _WORK_BEHIND_A_RATE.sub("", text) if " in " in text else text
     text = _ISO_DURATION.sub(lambda match: match[1].lower(), text) if "PT" in text else text
     text = text.removesuffix(":1") if "ratio" in text else text
-    text = (
-        re.sub(r" \+\d+ms$", "", text) if text.endswith("ms") else text
-    )  # a logger's time since its last line
+    # A logger's time since its last line.
+    text = re.sub(r" \+\d+ms$", "", text) if text.endswith("ms") else text
     return _as_share(_unzipped(_labels_behind(text)))
 
 

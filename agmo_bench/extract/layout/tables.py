@@ -116,9 +116,8 @@ def _column(title: str, cells: list[str]) -> Column:
 
 def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
     rows = page.sampled(grid.rows)
-    filled = [
-        cells if has_amount(cells) else [""] * len(cells) for _, cells in rows
-    ]  # a remark is no part of a column
+    # A remark is no part of a column.
+    filled = [cells if has_amount(cells) else [""] * len(cells) for _, cells in rows]
     columns = [
         _column(title, [cells[at] for cells in filled]) for at, title in enumerate(grid.header)
     ]
@@ -153,9 +152,8 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
     repeats: dict[object, list[Decimal]] = {}
     for row, (line, cells) in enumerate(rows):
         if not any(column.amounts[row] for column in columns):
-            group = (
-                tidy(cells[0]) if not any(cells[1:]) else group
-            )  # a row of one cell heads those below
+            # A row of one cell heads those below.
+            group = tidy(cells[0]) if not any(cells[1:]) else group
             continue
         case = above = _continued(case_of(columns, parts, row), above)
         if len(rows) == 1:
@@ -185,7 +183,10 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
 
 
 def _leading_parameters(columns: list[Column], parts: list[Part]) -> Iterator[tuple[str, str]]:
-    """List the whole numbers in front of a lone row's results. Under a repeated header they tell its case."""
+    """List the whole numbers in front of a lone row's results.
+
+    Under a repeated header they tell its case.
+    """
     for column, part in zip(columns, parts, strict=True):
         if column.measures:
             return

@@ -1,4 +1,5 @@
-"""What a layout cannot know about one tool: an unprinted unit, a 1024-based MB, the headline column.
+"""What a layout cannot know about one tool: an unprinted unit, a 1024-based MB, the headline
+column.
 
 A tool is recognised by its output, never by the command. Its module is loaded only when one of its
 markers occurs there.

@@ -63,7 +63,8 @@ def sysbench(page: Page) -> Iterator[Figure]:
     ]
     is_of_a_database = any(page.matching(r" +ignored errors: "))
     failures = {"ignored errors": r"ignored errors: +(\d+)"} if is_of_a_database else {}
-    # Only the mutex test does a fixed amount of work, one event a thread; the others run for a fixed time.
+    # Only the mutex test does a fixed amount of work, one event a thread; the others run for a
+    # fixed time.
     if any(page.matching(r" +events \(avg/stddev\): +1\.0000/")):
         rules.append(r"(?:total time|time elapsed): +<total time>")
     return by_rules(

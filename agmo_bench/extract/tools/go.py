@@ -28,7 +28,10 @@ LABELS = {
 
 
 def _short_packages(packages: set[str]) -> dict[str, str]:
-    """The last segment, and more only where two would collide. A module's `/v2` is no segment of its own."""
+    """The last segment, and more only where two would collide.
+
+    A module's `/v2` is no segment of its own.
+    """
     versions = Counter(_MAJOR_VERSION.sub("", package) for package in packages)
 
     def segments(package: str) -> list[str]:

@@ -52,9 +52,8 @@ def _counter(key: str, text: str) -> dict[str, Amount]:
     value = parse_number(match[1]) if match else None
     if match is None or value is None:
         return {}
-    if (
-        key == "bytes_per_second" and _POWERS[match[2]] > 0
-    ):  # 1024-based, also where old versions print a plain G
+    # 1024-based, also where old versions print a plain G.
+    if key == "bytes_per_second" and _POWERS[match[2]] > 0:
         return {key: Amount(value, f"{match[2].upper()}iB/s")}
     return {
         key: Amount(

@@ -70,9 +70,8 @@ def hey(page: Page) -> Iterator[Figure]:
     ]
     noise = r"\[\d+\]\s|[\w+ -]+:\s+(?:[\d.]+ (?:10 )?\w+, ){2}|[\d.]+%%? in "
     for start, _ in page.matching(r"Response time (?:histogram|distribution) \(.* only\):"):
-        page.claim(
-            start, page.paragraph(start).stop
-        )  # the same percentiles again, for some status codes
+        # The same percentiles again, for some status codes.
+        page.claim(start, page.paragraph(start).stop)
     failures = {
         "error responses": r"\[[45]\d\d\]\s+(\d+) responses",
         "failed requests": rf"\[(\d+)\]\s+(?!\d+ responses|{_OUT_OF_TIME})\S",

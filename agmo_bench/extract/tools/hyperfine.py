@@ -1,4 +1,7 @@
-"""hyperfine: the mean, under the command's name. A run in which a command failed is refused: a crash is quick."""
+"""hyperfine: the mean, under the command's name.
+
+A run in which a command failed is refused: a crash is quick.
+"""
 
 from collections.abc import Iterator
 
@@ -15,7 +18,8 @@ _START = r"Benchmark #?\d+: "
 def _refusal(what_happened: str) -> BenchError:
     return BenchError(
         f"hyperfine timed {what_happened}, so its times cannot be compared. Fix the command. "
-        "If it is meant to fail, accept its exit code in place of --ignore-failure: `COMMAND || test $? = 1`."
+        "If it is meant to fail, accept its exit code in place of --ignore-failure: "
+        "`COMMAND || test $? = 1`."
     )
 
 

@@ -18,9 +18,8 @@ def read(page: Page) -> Iterator[Figure]:
         and not any(line[6] for _, line in lines)
         and any(page.matching(r"\[ ID\] Interval +Transfer +Bandwidth"))
     ):
-        yield from figure(
-            "", "bandwidth", lines[-1][1][3], lines[-1][0]
-        )  # iperf 2 ends with the whole run
+        # Iperf 2 ends with the whole run.
+        yield from figure("", "bandwidth", lines[-1][1][3], lines[-1][0])
     for index, line in lines:
         page.claim(index)
         if line[6] and (line[1] == "SUM" or not summed):

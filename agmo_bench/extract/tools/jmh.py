@@ -47,7 +47,9 @@ def _secondary(key: str) -> str | None:
 
 
 def _without_overhead(readings: Iterator[Figure]) -> Iterator[Figure]:
-    """JMH's own few allocations are spread over all operations, so code that allocates nothing shows a noisy trace."""
+    """JMH's own few allocations are spread over all operations, so code that allocates nothing
+    shows a noisy trace.
+    """
     for reading in readings:
         # With a decimal comma, `0,001` may not be settled yet.
         is_trace = reading.amount.value < Decimal("0.5") or re.match(

@@ -1,4 +1,6 @@
-"""pytest-benchmark: the median, as its mean follows a single outlier, and so does OPS, which is 1 / mean."""
+"""pytest-benchmark: the median, as its mean follows a single outlier, and so does OPS, which is 1 /
+mean.
+"""
 
 import re
 from collections.abc import Iterator

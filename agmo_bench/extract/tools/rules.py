@@ -1,8 +1,8 @@
 """A tool, described by patterns for its lines.
 
-In a pattern, `<time>` stands for an amount and names its figure, `<p99 latency:ms>` also gives the unit that is not
-printed, and `<>` is an amount that is no metric. A group `name` says which benchmark the figures from there on belong
-to, and a group `hint` tells runs of the same tool apart.
+In a pattern, `<time>` stands for an amount and names its figure, `<p99 latency:ms>` also gives the
+unit that is not printed, and `<>` is an amount that is no metric. A group `name` says which
+benchmark the figures from there on belong to, and a group `hint` tells runs of the same tool apart.
 """
 
 import re
@@ -123,9 +123,10 @@ def by_rules(
 ) -> Iterator[Figure]:
     """Reads the lines that a rule fits, and drops those that `noise` fits.
 
-    With `block`, reading starts at each line that it fits, and every line from there to the last one that fits a rule
-    or `noise` is the tool's own. Nothing is read from a stretch in which no line fits `requires`.
-    Each label in `failures` becomes the sum of its pattern's groups, which is 0 where no line fits it.
+    With `block`, reading starts at each line that it fits, and every line from there to the last
+    one that fits a rule or `noise` is the tool's own. Nothing is read from a stretch in which no
+    line fits `requires`. Each label in `failures` becomes the sum of its pattern's groups, which is
+    0 where no line fits it.
     """
     starts = [index for index, _ in page.matching(rf"\s*+(?:{block})")] if block else [0]
     is_noise = re.compile(rf"\s*+(?:{noise})").match

@@ -1,4 +1,7 @@
-"""time, perf stat, dd, du, ls, size, stress-ng and curl. System time is left out: it is mostly too small to judge."""
+"""time, perf stat, dd, du, ls, size, stress-ng and curl.
+
+System time is left out: it is mostly too small to judge.
+"""
 
 import re
 from collections.abc import Iterator
@@ -26,9 +29,10 @@ def time(page: Page) -> Iterator[Figure]:
         r"<peak RSS:B> ++maximum resident set size$",
     ]
     yield from by_rules(page, one_line, noise=r"\d+inputs\+\d+outputs", localised=True)
+    # R.
     yield from by_rules(
         page, [r"<user time:s> ++<> ++<elapsed time:s> *$"], block=r"user +system +elapsed *$"
-    )  # R
+    )
     multitime = [rf"{clock} ++<{clock} time:s>(?: ++<>){{4}}" for clock in ("real", "user")]
     yield from by_rules(page, multitime, block="===> multitime results", noise=r"sys +\d")
     verbose = [

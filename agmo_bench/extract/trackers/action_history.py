@@ -24,7 +24,8 @@ _DIRECTIONS: dict[str, Direction] = {
     "customSmallerIsBetter": "lower",
 }
 _MEANS = (
-    "The history holds pytest-benchmark's means, and a live run gives medians, which are often lower. "
+    "The history holds pytest-benchmark's means, and a live run gives medians, "
+    "which are often lower. "
     "Take the baseline from a live run."
 )
 
@@ -80,7 +81,8 @@ def _run(entry: dict[str, Any]) -> Run:
     metrics = metrics_of(readings_of(tool, list(_benches(entry))), tool)
     rules = {}
     if better := _DIRECTIONS.get(tool):
-        # The live output does not state it. As a rule of the row, it passes into a baseline and holds for later runs.
+        # The live output does not state it. As a rule of the row, it passes into a baseline and
+        # holds for later runs.
         rules = {metric.name: Rule(better) for metric in metrics if metric.better != better}
         metrics = tuple(replace(metric, better=better) for metric in metrics)
     subject = _EMAIL.sub("", str(commit.get("message") or "").partition("\n")[0]).strip()

@@ -1,4 +1,5 @@
-"""What github-action-benchmark stored of each tool, put back into the form that our reader of that tool takes.
+"""What github-action-benchmark stored of each tool, put back into the form that our reader of that
+tool takes.
 
 So a history has the names, units and directions of the live output.
 """
@@ -38,7 +39,10 @@ def _as_given(benches: list[ActionResult]) -> Iterable[Figure]:
 
 
 def _numbered(readings: Iterable[Figure]) -> Iterator[Figure]:
-    """The action drops what tells benchmarks of one name apart, such as a test case or a job. They are no repeats."""
+    """The action drops what tells benchmarks of one name apart, such as a test case or a job.
+
+    They are no repeats.
+    """
     seen: Counter[object] = Counter()
     for reading in readings:
         seen[key := (reading.name, reading.hints)] += 1
@@ -66,14 +70,16 @@ def _go(benches: list[ActionResult]) -> Iterable[Figure]:
         seen[name, package] += 1
         number = f"#{seen[name, package]}" if seen[name, package] > 1 else ""
         own = [(bool(match[3]), bench) for match, bench in group]
-        # A line of several figures has the rest of the line as its unit, and its figures may be listed again.
+        # A line of several figures has the rest of the line as its unit, and its figures may be
+        # listed again.
         has_whole_lines = any(len(bench.unit.split()) > 1 for _, bench in own)
         lines.append(f"pkg: {package or CUT}")
         for is_part, bench in own:
             procs = re.search(r"(\d+) procs", bench.extra)
             if not (is_part and has_whole_lines):
                 lines.append(
-                    f"Benchmark{name}{number}{f'-{procs[1]}' if procs else ''} 1 {bench.value:f} {bench.unit}"
+                    f"Benchmark{name}{number}{f'-{procs[1]}' if procs else ''} 1 "
+                    f"{bench.value:f} {bench.unit}"
                 )
     yield from go.read(Page(["\n".join(lines).encode(errors="replace")], (), str))
     yield from _as_given([bench for bench in benches if not _GO_NAME.fullmatch(bench.name)])

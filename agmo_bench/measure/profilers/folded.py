@@ -9,9 +9,8 @@ from agmo_bench.judge.profiles import Frame, Profile, summed
 _LINE = re.compile(r"(.*\S)\s+(\d{1,18}(?:\.\d+)?)")
 # `tax (shop/prices.py:12)` as py-spy writes it, and `tax - shop/prices.rb:12` as rbspy does.
 _PLACED = re.compile(r"(.+?) (?:\(|- )([^\s():]*[./][^():]*?)(?::\d+)?\)?")
-_KIND = re.compile(
-    r"_\[\w\]$"
-)  # async-profiler's mark for compiled or inlined code, which varies between runs
+# async-profiler's mark for compiled or inlined code, which varies between runs.
+_KIND = re.compile(r"_\[\w\]$")
 
 
 def _frame(text: str) -> Frame:
@@ -30,7 +29,8 @@ def folded_profile(text: str, path: Path, rate: float) -> Profile:
             line and not line.startswith("#") and not line.isdecimal()
         ):  # a bare count is of samples with no stack
             raise BenchError(
-                f"{path}, line {number}: this is no folded stack. A line must be like `main;tax 12`."
+                f"{path}, line {number}: this is no folded stack. "
+                "A line must be like `main;tax 12`."
             )
     if not any(seconds for _, seconds in stacks):
         raise BenchError(f"{path} holds no samples. Profile a command that runs for longer.")

@@ -1,7 +1,8 @@
-"""Runs a program under a profiler, and writes down its exit code and its times without the profiler's own.
+"""Runs a program under a profiler, and writes down its exit code and its times without the
+profiler's own.
 
-As a Python that lasts as long as the program, it also keeps py-spy from giving up while no other Python runs.
-It runs under `python -I -S`.
+As a Python that lasts as long as the program, it also keeps py-spy from giving up while no other
+Python runs. It runs under `python -I -S`.
 """
 
 import posix

@@ -23,12 +23,14 @@ def _why_no_profile(folder: Path) -> str:
     lacking = [file.read_text(errors="replace") for file in folder.glob("*.lacking")]
     if not lacking:
         return (
-            "No Python process left a memory profile. It must be Python 3.10 or later, end by itself, and be started "
+            "No Python process left a memory profile. "
+            "It must be Python 3.10 or later, end by itself, and be started "
             "without -I, -E or -S. If the program is not Python, choose another --profiler."
         )
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     return (
-        f"Profiling Python's memory needs memray. Install it with `{lacking[0]} -m pip install memray`. "
+        "Profiling Python's memory needs memray. "
+        f"Install it with `{lacking[0]} -m pip install memray`. "
         f"For a benchmark that runs on Python {version}, agmo-bench's extra `memory` serves too."
     )
 

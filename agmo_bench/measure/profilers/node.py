@@ -75,7 +75,8 @@ def _run_hooked(
         profiles = [json.loads(file.read_bytes()) for file in folder.glob("*.json")]
     if not profiles:
         raise BenchError(
-            "No Node process left a profile. It must end by itself, and the command must not replace $NODE_OPTIONS. "
+            "No Node process left a profile. "
+            "It must end by itself, and the command must not replace $NODE_OPTIONS. "
             "If the program is not Node, choose another --profiler."
         )
     return finished, profiles

@@ -1,4 +1,7 @@
-"""Native code, Go and Rust, by Linux's perf. Its software clock also works where there are no counters."""
+"""Native code, Go and Rust, by Linux's perf.
+
+Its software clock also works where there are no counters.
+"""
 
 import os
 import re
@@ -26,7 +29,8 @@ _RECORD = (
 _ADVICE = "To allow it, run `sudo sysctl kernel.perf_event_paranoid=2`, or give a container --cap-add PERFMON or SYS_ADMIN."
 _FRAME = re.compile(r"\s*([0-9a-f]+) (.*?) \((/.*|\[[^()]*\])\)")
 _GO_LINKER = re.compile(r"/pkg/tool/\w+/link$")
-# `go test` and `go run` strip their program. Run in place of each of Go's tools, this keeps the linker from it.
+# `go test` and `go run` strip their program. Run in place of each of Go's tools, this keeps the
+# linker from it.
 _UNSTRIPPED = """#!/bin/sh
 case $1 in */link) for word; do shift; case $word in -s | -w) ;; *) set -- "$@" "$word" ;; esac; done ;; esac
 exec "$@"
@@ -107,7 +111,8 @@ def profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
         read = subprocess.run(script, capture_output=True, text=True, errors="replace", check=False)
         if read.returncode:
             raise BenchError(
-                f"perf could not read its own profile: {read.stderr[-300:]} Try --profiler callgrind."
+                "perf could not read its own profile: "
+                f"{read.stderr[-300:]} Try --profiler callgrind."
             )
         samples = _samples(read.stdout, usage.helper)
         frames = frames_at({address for stack in samples for address in stack})

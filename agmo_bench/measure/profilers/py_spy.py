@@ -14,7 +14,8 @@ from agmo_bench.system.process import Command, FinishedProcess
 
 _RATE = 200  # samples a second
 _ADVICE = (
-    "py-spy must be allowed to read another process. On macOS run it with sudo, and give a container "
+    "py-spy must be allowed to read another process. "
+    "On macOS run it with sudo, and give a container "
     "--cap-add SYS_PTRACE. Or make two profiles in another way, and give them to --folded."
 )
 
@@ -25,7 +26,8 @@ def _program() -> str:
     ):
         return found
     raise BenchError(
-        "Profiling Python needs py-spy. Install it with `pip install py-spy` or `cargo install py-spy`."
+        "Profiling Python needs py-spy. "
+        "Install it with `pip install py-spy` or `cargo install py-spy`."
     )
 
 
@@ -65,7 +67,8 @@ def _profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
             "--format=speedscope",
             f"--output={output}",
         )
-        # A shell hands its process to its last command, and py-spy does not look twice at a process that was no Python.
+        # A shell hands its process to its last command, and py-spy does not look twice at a process
+        # that was no Python.
         command = command._replace(text=f"{command.text}\nexit")
         finished, usage = run_under(
             (_program(), "record", *options, "--"), output, command, run, _ADVICE

@@ -61,9 +61,8 @@ def _looked_up(program: str, addresses: Sequence[Address]) -> Iterator[tuple[Add
             for name, file, line in found
             if "/" in file
         ]
-        if (
-            len(frames) > 1 and frames[0].name == frames[-1].name
-        ):  # addr2line misnames what Go has inlined
+        # addr2line misnames what Go has inlined.
+        if len(frames) > 1 and frames[0].name == frames[-1].name:
             frames[0] = frames[0]._replace(name="<inlined>")
         if frames:
             yield address, frames[::-1]

@@ -1,4 +1,6 @@
-"""What profilers share: a folder for their files, a command run under them, and time that they did not see."""
+"""What profilers share: a folder for their files, a command run under them, and time that they did
+not see.
+"""
 
 import os
 import sys
@@ -13,7 +15,8 @@ from agmo_bench.judge.profiles import UNSEEN, Frame, Profile
 from agmo_bench.measure.observers import Runner
 from agmo_bench.system.process import Command, FinishedProcess
 
-# The profiler's own words go to a log, and the exit code is the command's, whatever the profiler returns.
+# The profiler's own words go to a log, and the exit code is the command's, whatever the profiler
+# returns.
 _AROUND = 'folder=$1; shift; "$@" 3>&1 4>&2 >"$folder/log" 2>&1; read -r code _ <"$folder/usage" 2>&-; exit "${code:-0}"'
 _LEAST_SEEN = 0.6
 SMALL_BLOCK = 64  # bytes; what a sample weighs where every allocation is seen

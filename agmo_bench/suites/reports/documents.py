@@ -1,4 +1,7 @@
-"""What `suite run` and `suite analyze` print with --json. Fields may be added; none is renamed or removed."""
+"""What `suite run` and `suite analyze` print with --json.
+
+Fields may be added; none is renamed or removed.
+"""
 
 from agmo_bench.judge.cases import newly_failed
 from agmo_bench.masking import Secrets

@@ -36,17 +36,21 @@ def _use(skill: Skill, variant: VariantResult) -> str:
         parts.append("Make its description name the tasks that it is for.")
     if count := uses["in the prompt"]:
         parts.append(
-            f"{skill.name} was given in the prompt of {counted(count, 'trial')}. Whether the model followed it cannot be known."
+            f"{skill.name} was given in the prompt of {counted(count, 'trial')}. "
+            "Whether the model followed it cannot be known."
         )
     if count := uses["unknown"]:
         parts.append(
-            f"Whether {skill.name} was used cannot be known for {counted(count, 'trial')}, which printed no tool calls. "
-            "Have the agent print a transcript, or for a plain model put `skills_as: prompt` in suite.md."
+            f"Whether {skill.name} was used cannot be known for {counted(count, 'trial')}, "
+            "which printed no tool calls. "
+            "Have the agent print a transcript, or for a plain model put `skills_as: "
+            "prompt` in suite.md."
         )
     unrelated = [trial for trial in variant.trials if trial.case.negative_control]
     if count := uses_of(skill, unrelated)["loaded"]:
         parts.append(
-            f"It was also loaded in {counted(count, 'trial')} of a negative control, so narrow its description."
+            f"It was also loaded in {counted(count, 'trial')} of a negative control, "
+            "so narrow its description."
         )
     return " ".join(parts) or f"No trial of a task for {skill.name} gave an answer."
 
@@ -110,7 +114,8 @@ def _moved(advice: Advice, sign: int) -> dict[str, float]:
 
 def _listed(moved: Mapping[str, float], variant: VariantResult) -> str:
     names = [
-        f"{'the negative control ' if variant.cases[name].tag.negative_control else ''}{name} ({points(gap)})"
+        f"{'the negative control ' if variant.cases[name].tag.negative_control else ''}{name} "
+        f"({points(gap)})"
         for name, gap in moved.items()
     ]
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
@@ -168,7 +173,8 @@ def _lines(result: SuiteRun, variant: VariantResult, skills: Sequence[Skill]) ->
     advice = next((one for one in result.advice if one.variant is variant), None)
     if advice is None:
         return [
-            f"{variant.name}: No case was graded both here and for a control, so there is nothing to go by.",
+            f"{variant.name}: No case was graded both here and for a control, "
+            "so there is nothing to go by.",
             *uses,
         ]
     losses = _moved(advice, -1)

@@ -1,4 +1,7 @@
-"""Coding agents' transcripts: one JSON event a line, or one JSON document. One small file an agent."""
+"""Coding agents' transcripts: one JSON event a line, or one JSON document.
+
+One small file an agent.
+"""
 
 import json
 from contextlib import suppress

@@ -1,4 +1,7 @@
-"""Kinds of tool call, so that one check serves every agent. Codex reads and edits through its shell."""
+"""Kinds of tool call, so that one check serves every agent.
+
+Codex reads and edits through its shell.
+"""
 
 import re
 

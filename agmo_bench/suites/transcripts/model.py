@@ -105,7 +105,10 @@ class Transcript(NamedTuple):
 
     @property
     def thrashing(self) -> int | None:
-        """How often one tool was given one input three times running. Codex does not say what a file change was."""
+        """How often one tool was given one input three times running.
+
+        Codex does not say what a file change was.
+        """
         runs = groupby(self.calls or (), lambda call: (call.tool, call.input))
         count = sum(
             len(list(run)) >= _THRASHING for (tool, _), run in runs if tool != "file_change"

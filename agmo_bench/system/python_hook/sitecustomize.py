@@ -1,15 +1,15 @@
 """Makes a benchmark's Python import its own side's code, wherever an editable install points.
 
-This folder goes on both sides' PYTHONPATH, so that its small cost is the same on both. The file runs in the user's
-interpreter, which may be old, so it imports nothing of ours and nothing that start-up has not loaded.
+This folder goes on both sides' PYTHONPATH, so that its small cost is the same on both. The file
+runs in the user's interpreter, which may be old, so it imports nothing of ours and nothing that
+start-up has not loaded.
 """
 
 import os
 import sys
 
-_machinery = sys.modules[
-    "_frozen_importlib_external"
-]  # importlib.util, without the time that it takes to load
+# importlib.util, without the time that it takes to load.
+_machinery = sys.modules["_frozen_importlib_external"]
 _SIDE = os.environ["AGMO_SIDE"]
 _CHECKOUT = os.environ["AGMO_CHECKOUT"]
 _WORKTREE = os.sep + "agmo-bench-worktree-"
@@ -68,7 +68,10 @@ def _compile_like_the_checkout(name: str, source: str) -> None:
 
 
 class _Finder:
-    """Asks the other finders, and moves what they find. Some editable installs are finders, and no path."""
+    """Asks the other finders, and moves what they find.
+
+    Some editable installs are finders, and no path.
+    """
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]  # type: ignore[arg-type]
@@ -82,8 +85,10 @@ class _Finder:
             and not spec.origin.startswith(_SIDE + os.sep)
         ):
             _refuse(
-                f"Python imports an installed copy of {name} ({spec.origin}), which is the same on both sides. "
-                "Install it with `pip install -e .`, or have --setup make a virtual environment in each side's folder."
+                f"Python imports an installed copy of {name} ({spec.origin}), "
+                "which is the same on both sides. "
+                "Install it with `pip install -e .`, or have --setup make a virtual environment "
+                "in each side's folder."
             )
         moved = _on_this_side(spec.origin)
         _compile_like_the_checkout(name, moved)
@@ -93,7 +98,8 @@ class _Finder:
             return _machinery.spec_from_file_location(name, moved)
         if not moved.endswith(".py"):
             _refuse(
-                f"Python imports {spec.origin}, which is built from the new code. Build the old side with --setup."
+                f"Python imports {spec.origin}, which is built from the new code. "
+                "Build the old side with --setup."
             )
         raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
 

@@ -1,8 +1,10 @@
-"""The wording of version 0.1, whose notes have no record of what is ours. This file exists for those notes alone.
+"""The wording of version 0.1, whose notes have no record of what is ours. This file exists for
+those notes alone.
 
-It makes the record that such a note lacks. A pattern covers only what we wrote, so that whatever follows it on the line
-or in the cell stays the person's, and KNOWN stands for a name or a remark that we are sure of. In doubt, a line is kept.
-These patterns describe the past: they do not change when today's wording does.
+It makes the record that such a note lacks. A pattern covers only what we wrote, so that whatever
+follows it on the line or in the cell stays the person's, and KNOWN stands for a name or a remark
+that we are sure of. In doubt, a line is kept. These patterns describe the past: they do not change
+when today's wording does.
 """
 
 import re
@@ -176,7 +178,9 @@ def recognised(outline: Outline, slots: Sequence[Slot], known: Iterable[str]) ->
 
 
 def _own_names(tables: Sequence[Table], lines: Sequence[str]) -> Iterator[str]:
-    """The names and values in the note's Results, and the names that both its callout and its report call missing."""
+    """The names and values in the note's Results, and the names that both its callout and its
+    report call missing.
+    """
     missing = {
         LINE_START.sub("", line, count=1).removesuffix(" is missing from this run")
         for line in lines

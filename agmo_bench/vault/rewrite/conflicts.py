@@ -1,6 +1,7 @@
 """A derived note in which git left conflict markers.
 
-Each side is taken as a whole note and rewritten. The two then differ only in what was typed, and are joined.
+Each side is taken as a whole note and rewritten. The two then differ only in what was typed, and
+are joined.
 """
 
 import re
@@ -101,7 +102,10 @@ def _joined(ours: str, theirs: str, slots: Sequence[Slot]) -> str:
 
 
 def _both(first: list[str], second: list[str], generated: Sequence[Words]) -> list[str]:
-    """Two versions of one passage. A line that we generated stands once, with what either side typed in it."""
+    """Two versions of one passage.
+
+    A line that we generated stands once, with what either side typed in it.
+    """
 
     def origin(line: str) -> Words:
         return max(

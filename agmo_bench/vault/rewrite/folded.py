@@ -15,14 +15,15 @@ from agmo_bench.vault.rewrite.words import Edit
 def edit_folded(
     outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
 ) -> Edit:
-    """The title is edited like any line of ours, and the table like any table, as if it stood in the open."""
+    """The title is edited like any line of ours, and the table like any table, as if it stood in
+    the open.
+    """
     if not slot.text and not old:
         return Edit((), [], [])
     lines = outline.lines
     (title_slot, table_slot) = title_and_table(slot)
-    old_title = (
-        old[:1] if old and len(old[0]) == 1 else []
-    )  # without one, only a person's remarks are left
+    # Without one, only a person's remarks are left.
+    old_title = old[:1] if old and len(old[0]) == 1 else []
     quoted = [line for line in free if lines[line].startswith(">")]
     unquoted = copy(outline)
     unquoted.lines = list(map(out_of_quote, lines))

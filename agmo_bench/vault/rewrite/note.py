@@ -91,7 +91,9 @@ def _true_record(
     slots: Sequence[Slot],
     known: Callable[[], Iterable[str]],
 ) -> Record:
-    """Version 0.1 wrote no record, and where it rewrites a newer note, it leaves the record as it was."""
+    """Version 0.1 wrote no record, and where it rewrites a newer note, it leaves the record as it
+    was.
+    """
     if record is not None and not _has_lost_words(record, outline, slots):
         return record
     from agmo_bench.vault.older.wording import recognised
@@ -179,7 +181,9 @@ def _bare_heading(outline: Outline, slot: Slot, gone: set[int]) -> list[int]:
 
 
 def _place_for(outline: Outline, slot: Slot, edits: Mapping[Slot, Edit]) -> tuple[int, str | None]:
-    """The line that a slot which the note lacks goes in front of, and its heading if that is lacking too."""
+    """The line that a slot which the note lacks goes in front of, and its heading if that is
+    lacking too.
+    """
     if slot.at_end:
         return len(outline.lines), None
     lines = outline.lines
@@ -204,7 +208,10 @@ def _spliced(
     in_place: Mapping[int, Sequence[str]],
     added: Mapping[int, Sequence[str]],
 ) -> list[str]:
-    """What is added stands between blank lines. Blank lines that only the lines which go needed, go too."""
+    """What is added stands between blank lines.
+
+    Blank lines that only the lines which go needed, go too.
+    """
     kept: list[str] = []
     is_after_an_edit = False
     for number in range(len(lines) + 1):

@@ -139,7 +139,10 @@ def _find(
 
 
 def _place_titles(found: _Found, titles: Sequence[str]) -> tuple[Cells, list[int]]:
-    """The header, and the column of each of our new titles. One that the note lacks goes at the end."""
+    """The header, and the column of each of our new titles.
+
+    One that the note lacks goes at the end.
+    """
     rows = [found.header, *found.theirs, *(one.row for one in found.ours)]
     header = {
         column: found.header.cell(column) for column in range(max(len(row.cells) for row in rows))
