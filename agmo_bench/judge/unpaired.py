@@ -21,9 +21,8 @@ from agmo_bench.model import Evidence, Metric, Source, Verdict
 _MARKEDLY_WILDER = 2  # times the noise that the baseline's harness had
 _TIMES_THE_NOISE = 3  # for a change to stand out
 _OTHER_CPU_FACTOR = 2  # how much slower another CPU may be
-_INVARIANT_SHARE = (
-    10  # a count or size does not vary while its range is within a tenth of its margin
-)
+# A count or a size does not vary while its range is within a tenth of its margin.
+_INVARIANT_SHARE = 10
 
 
 def is_invariant(metric: Metric, reach: Fraction) -> bool:
@@ -35,14 +34,17 @@ def is_invariant(metric: Metric, reach: Fraction) -> bool:
     return not width or (not metric.is_timing and width * _INVARIANT_SHARE <= reach)
 
 
-def _telling_harness_noise(metric: Metric, evidence: Evidence, source: Source | None) -> Decimal:
+def _telling_harness_noise(verdict: Verdict, evidence: Evidence, source: Source | None) -> Decimal:
     """The noise in a harness's own samples, where the runs themselves do not outweigh it.
 
     Several runs show how well a median repeats, but not that the samples under it have gone wild.
+    That withholds OK or a gain. It does not excuse a loss that repeats.
     """
-    noise = harness_noise(metric, evidence)
-    if evidence.runs_of(metric) < FEWEST_RUNS:
+    noise = harness_noise(verdict.metric, evidence)
+    if evidence.runs_of(verdict.metric) < FEWEST_RUNS:
         return noise
+    if verdict.status in ("regression", "changed"):
+        return Decimal(0)
     usual = source.harness_noise if source else None
     return noise if usual is not None and noise > _MARKEDLY_WILDER * usual else Decimal(0)
 
@@ -67,7 +69,7 @@ class StoredChange:
         self.low, self.high = map(Fraction, middle_range(samples or [current.value]))
         self.noise = max(
             self.high - self.low,
-            abs(self.now) * Fraction(_telling_harness_noise(current, evidence, source)) / 100,
+            abs(self.now) * Fraction(_telling_harness_noise(verdict, evidence, source)) / 100,
             abs(self.then) * Fraction(source.noise if source else 0) / 100,
         )
         if runs < FEWEST_RUNS and not self.is_invariant and verdict.usual:

@@ -90,12 +90,18 @@ def test_one_run_cannot_tell_where_recent_runs_swing_unless_it_was_asked_for(met
     assert verdict(run([122], method=method), baseline(), earlier=swinging).status == status
 
 
-@pytest.mark.parametrize("before, status", [(1, "inconclusive"), (250, "ok")])
-def test_a_harness_s_wild_samples_count_only_if_they_are_new(before, status):
-    def with_noise(percent):
-        return run(STEADY).with_evidence(harness_noise={"t": Decimal(percent)})
+@pytest.mark.parametrize("noise_before, now, status", [
+    pytest.param(1, STEADY, "inconclusive", id="withhold OK"),
+    pytest.param(1, (70, 71, 69), "inconclusive", id="withhold a gain"),
+    pytest.param(250, STEADY, "ok", id="are no news if the baseline's were wild too"),
+    pytest.param(1, (130, 131, 129), "regression", id="do not excuse a loss that repeats"),
+])  # fmt: skip
+def test_a_harness_s_wild_samples(noise_before, now, status):
+    def with_noise(values, percent):
+        return run(values).with_evidence(harness_noise={"t": Decimal(percent)})
 
-    assert verdict(with_noise(280), as_baseline(with_noise(before))).status == status
+    before = as_baseline(with_noise(STEADY, noise_before))
+    assert verdict(with_noise(now, 280), before).status == status
 
 
 @pytest.mark.parametrize("value, unit, status", [
