@@ -1,0 +1,84 @@
+"""What the judge makes of two sides that ran in turn."""
+
+import random
+from decimal import Decimal
+
+import pytest
+
+from agmo_bench.judge.verdict import compare_runs
+from agmo_bench.model import FINAL_ALPHA, INTERIM_ALPHA, Baseline, Evidence, Metric, Run
+from agmo_bench.units import median
+
+
+def compared(old, new, better="lower", alpha=INTERIM_ALPHA):
+    """`old` and `new` hold each metric's samples."""
+
+    def metrics(side):
+        each = [tuple(map(Decimal, values)) for values in side]
+        return tuple(
+            Metric(f"t{n}", median(samples), "ms", better, samples=samples)
+            for n, samples in enumerate(each)
+        )
+
+    evidence = Evidence("pairs", len(new[0]), Baseline(metrics(old)), alpha)
+    return compare_runs(Run(metrics(new), evidence=evidence), None)
+
+
+def paired(old, new, better="lower", metrics=1, alpha=INTERIM_ALPHA):
+    return compared([old] * metrics, [new] * metrics, better, alpha).verdicts[0].status
+
+
+DRIFT = [100, 300] * 30
+
+
+def scaled(*factors):
+    return [round(old * factor) for old, factor in zip(DRIFT, factors, strict=False)]
+
+
+@pytest.mark.parametrize(
+    "pairs, metrics, needed", [(10, 1, 10), (20, 1, 18), (60, 1, 43), (60, 200, 48)]
+)
+def test_an_alarm_needs_more_pairs_to_agree_the_more_metrics_there_are(pairs, metrics, needed):
+    for worse, status in ((needed, "regression"), (needed - 1, "inconclusive")):
+        wild = scaled(*[1.2] * worse, *[0.3] * (pairs - worse))
+        assert paired(DRIFT[:pairs], wild, metrics=metrics) == status
+
+
+@pytest.mark.parametrize("old, new, status", [
+    ([100] * 5, [109] * 5, "ok"), ([100] * 5, [110] * 5, "regression"), ([100] * 5, [50] * 5, "improved"),
+    ([100] * 2, [100] * 2, "inconclusive"), ([100] * 3, [100] * 3, "ok"), ([1] * 4, [2] * 4, "inconclusive"),
+    ([0] * 5, [3] * 5, "regression"), ([0] * 5, [0] * 5, "ok"),
+    (DRIFT[:6], scaled(*[1.09, 0.9] * 3), "inconclusive"), (DRIFT[:8], scaled(*[1.09, 0.9] * 4), "ok"),
+    (DRIFT[:3], scaled(1.01, 1, 1.01), "ok"), (DRIFT[:3], scaled(1.5, 1.51, 1.49), "regression"),
+    (DRIFT[:3], scaled(0.5, 0.51, 0.49), "improved"), (DRIFT[:8], scaled(*[0.5, 0.95] * 4), "ok"),
+    ([100] * 5, [102, 160, 102, 160, 102], "inconclusive"), ([100] * 10, [70, 101] * 5, "ok"),
+    ([100] * 60, [70, 140] * 30, "inconclusive"), ([100, 101, 99] * 3, [150, 151, 149] * 3, "regression"),
+])  # fmt: skip
+def test_ok_needs_evidence_too(old, new, status):
+    assert paired(old, new) == status
+
+
+def test_the_direction_decides_what_must_be_ruled_out():
+    statuses = [
+        paired([100] * 10, [70, 101] * 5, better) for better in ("lower", "higher", "unknown")
+    ]
+    assert statuses == ["ok", "inconclusive", "inconclusive"]
+    assert [paired([100] * 5, [80] * 5, better) for better in ("higher", "unknown")] == [
+        "regression",
+        "changed",
+    ]
+
+
+def test_the_last_test_needs_less_agreement():
+    old, new = DRIFT[:15], scaled(*[1.2] * 13, 0.3, 0.3)
+    assert (paired(old, new), paired(old, new, alpha=FINAL_ALPHA)) == ("inconclusive", "regression")
+
+
+def test_two_hundred_noisy_metrics_raise_no_alarm():
+    noise = random.Random(1)
+
+    def side(pairs):
+        return [[noise.randint(60, 140) for _ in range(pairs)] for _ in range(200)]
+
+    for pairs in (2, 3, 5, 10, 20, 30, 60):
+        assert compared(side(pairs), side(pairs)).status == "warning"
