@@ -8,7 +8,7 @@ from agmo_bench.report.figures import percent
 
 _LEAST_SPAN = 2  # closer values, such as 3.11 and 3.13, are versions and no sizes
 _MOST_LINES = 5
-_KINDS = {"time": "times", "bytes": "sizes", "percent": "percentages"}
+_KINDS = {"time": "timings", "bytes": "sizes", "percent": "percentages"}
 
 
 def shown_growth(verdicts: Sequence[Verdict]) -> list[Growth]:

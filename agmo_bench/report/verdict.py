@@ -31,6 +31,7 @@ from agmo_bench.report.summaries import summary_lines
 
 JUDGEMENT_START = "<!-- agmo-bench "
 _MOST_FINDINGS = 5
+_SUBITEM = "  - "
 _NO_BASELINE = "Run `agmo-bench update-baseline`, with its `--name` if it has one, to compare later runs with this one."
 
 
@@ -60,7 +61,8 @@ def callout(
         lines.append(
             inline(f"{verdict.name} {finding(verdict)}") + (since or {}).get(verdict.name, "")
         )
-        lines += map(inline, untracked_lines(verdict, has_a_baseline))
+        details = untracked_lines(verdict, has_a_baseline)
+        lines += [_SUBITEM + inline(detail) for detail in details]
     if len(notable) > _MOST_FINDINGS:
         lines.append(f"… and {len(notable) - _MOST_FINDINGS} more")
     if error := comparison.error:
@@ -77,7 +79,8 @@ def callout(
     lines += map(inline, pass_to_fail(comparison))
     bullet = "- " if len(lines) > 1 else ""
     lines += [f"⚠ {inline(warning)}" for warning in warnings]
-    return quoted(*_title(comparison, against(comparison, home)), (bullet + line for line in lines))
+    items = [line if line.startswith(_SUBITEM) else bullet + line for line in lines]
+    return quoted(*_title(comparison, against(comparison, home)), items)
 
 
 def _capitalised(text: str) -> str:
@@ -88,9 +91,8 @@ def _title(comparison: Comparison, other_side: str) -> tuple[Tone, str]:
     if comparison.error:
         return "failure", "Not compared"
     if comparison.status == "no-baseline":
-        return "info", "A new benchmark, not compared" if is_new_benchmark(
-            comparison
-        ) else "No baseline yet"
+        is_new = is_new_benchmark(comparison)
+        return "info", "A new benchmark, not compared" if is_new else "No baseline yet"
     if comparison.status == "regression":
         return "danger", f"{failures(comparison)} against {other_side}"
     if comparison.status == "warning":

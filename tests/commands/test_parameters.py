@@ -70,7 +70,7 @@ def test_versions_words_and_two_sizes_show_no_growth(values):
 
 def test_the_mean_change_is_geometric_and_decides_nothing():
     assert lines_for({"a": 10, "b": 10}, {"a": 20, "b": 5}) == [
-        "The geometric mean of the changes is 0.0% for 2 times."
+        "The geometric mean of the changes is 0.0% for 2 timings."
     ]
 
 

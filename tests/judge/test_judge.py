@@ -7,9 +7,21 @@ from pathlib import Path
 
 import pytest
 
+from agmo_bench.judge.threshold import by_threshold
 from agmo_bench.judge.usual import EarlierRuns
 from agmo_bench.judge.verdict import compare_runs
-from agmo_bench.model import About, Baseline, Evidence, Limit, Metric, Readout, Rule, Run
+from agmo_bench.model import (
+    About,
+    Baseline,
+    Doubt,
+    Evidence,
+    Limit,
+    Metric,
+    Readout,
+    Rule,
+    Run,
+    Threshold,
+)
 from agmo_bench.report.note import run_note
 from agmo_bench.settings.place import Place
 from agmo_bench.units import Amount, median
@@ -263,3 +275,99 @@ def test_a_note_keeps_all_the_evidence():
     )
     text = run_note(saved, Place(Path("/vault"), "shop"), "", None)
     assert parse_run(text, Path("2026-01-05.md")).evidence == saved.evidence
+
+
+def with_rule(stored, rule):
+    return replace(stored, rules={"t": rule})
+
+
+@pytest.mark.parametrize("before, now, status", [
+    pytest.param((100, 95, 105), (100, 95, 105), "inconclusive", id="noise as wide as the threshold"),
+    pytest.param((100, 96, 105), (100, 96, 105), "ok", id="noise just under it"),
+])  # fmt: skip
+def test_an_unmoved_median_is_ok_only_with(before, now, status):
+    assert verdict(run(now), baseline(before)).status == status
+
+
+def test_a_count_that_varies_much_is_not_settled():
+    assert not verdict(run((130, 140, 133), unit="kB"), baseline(unit="kB")).is_settled
+
+
+def test_one_run_is_ok_unless_its_harness_shows_noise():
+    def one_run(*samples):
+        return Run((metric(samples),), evidence=Evidence("samples", 1))
+
+    assert verdict(one_run(100), baseline()).status == "ok"
+    assert verdict(one_run(*WILD), baseline(WILD[:1] * 3)).status == "inconclusive"
+
+
+def test_three_runs_outweigh_the_usual_swing():
+    swinging = earlier(100, 130, 95, 128, 100)
+    assert verdict(run((101, 100, 102)), baseline(), earlier=swinging).status == "ok"
+
+
+def test_a_large_gain_on_another_cpu_is_no_gain():
+    assert verdict(run([20] * 3, cpu="two"), baseline()).status == "inconclusive"
+
+
+@pytest.mark.parametrize("values, is_settled", [(STEADY, True), (WILD, False)])
+def test_a_first_baseline_is_settled_once_it_is_steady(values, is_settled):
+    assert verdict(run(values), None).is_settled is is_settled
+
+
+@pytest.mark.parametrize("before, now, rule, status", [
+    pytest.param(10, 20, Rule(), "off", id="both under the floor"),
+    pytest.param(100, 20, Rule(), "improved", id="fallen under it"),
+    pytest.param(10, 100, Rule(), "regression", id="risen over it"),
+    pytest.param(10, 20, Rule(threshold=Threshold(Decimal(10))), "regression", id="asked for"),
+])  # fmt: skip
+def test_a_value_too_small_to_judge(before, now, rule, status):
+    def side(value):
+        return replace(metric([value]), floor=Decimal(50))
+
+    assert by_threshold(side(now), side(before), Decimal(10), rule).status == status
+
+
+def test_a_switched_off_row_stays_off_in_pairs_and_in_repeats():
+    stored = with_rule(baseline(), Rule(threshold="off"))
+    assert verdict(run(SLOW_NEW, STEADY * 4), stored).status == "off"
+    assert verdict(run(WILD), stored).status == "off"
+
+
+def test_pairs_do_not_overrule_a_value_that_was_edited_in_the_run():
+    paired = run(STEADY * 4, STEADY * 4, method="pairs")
+    edited = replace(paired, metrics=(replace(paired.metrics[0], value=Decimal(150)),))
+    assert verdict(edited, None).status == "regression"
+
+
+@pytest.mark.parametrize("glob, status", [("t*", "accepted"), ("other", "regression")])
+def test_a_commit_accepts_only_the_metrics_that_it_names(glob, status):
+    slower = run(SLOW_NEW, STEADY * 4, method="pairs").with_evidence(accepted={glob: "why"})
+    assert verdict(slower, None).status == status
+
+
+@pytest.mark.parametrize("load_then, load_now, status", [
+    pytest.param("0.1", "0.7", "regression", id="more, but not busy"),
+    pytest.param("1.4", "1.5", "regression", id="busy then too"),
+    pytest.param("0.1", "0.8", "warning", id="busier"),
+])  # fmt: skip
+def test_load_excuses_slower_old_code_only_if_it_is_new(load_then, load_now, status):
+    now = run(SLOW_NEW, SLOW_OLD, about=About(load=load_now))
+    assert compare_runs(now, baseline(about=About(load=load_then))).status == status
+
+
+def test_slower_old_code_is_only_a_doubt_where_the_samples_are_wild():
+    wild = (115, 150, 190) * 4
+    comparison = compare_runs(run(wild, wild), baseline())
+    assert (comparison.status, len(comparison.doubts)) == ("warning", 1)
+    assert not comparison.verdicts[0].is_settled
+
+
+def test_old_code_as_fast_as_its_baseline_leaves_the_blame_with_the_commits():
+    found = verdict(run(SLOW_NEW, STEADY * 4), baseline())
+    assert (found.status, found.grounds) == ("regression", "pairs")
+
+
+def test_a_doubt_of_measuring_withholds_a_gain():
+    doubted = run((70, 71, 69)).with_evidence(doubts=(Doubt("it may be cached", "Clear it."),))
+    assert verdict(doubted, baseline()).status == "inconclusive"

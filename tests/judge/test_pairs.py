@@ -10,13 +10,13 @@ from agmo_bench.model import FINAL_ALPHA, INTERIM_ALPHA, Baseline, Evidence, Met
 from agmo_bench.units import median
 
 
-def compared(old, new, better="lower", alpha=INTERIM_ALPHA):
+def compared(old, new, better="lower", alpha=INTERIM_ALPHA, unit="ms"):
     """`old` and `new` hold each metric's samples."""
 
     def metrics(side):
         each = [tuple(map(Decimal, values)) for values in side]
         return tuple(
-            Metric(f"t{n}", median(samples), "ms", better, samples=samples)
+            Metric(f"t{n}", median(samples), unit, better, samples=samples)
             for n, samples in enumerate(each)
         )
 
@@ -24,8 +24,8 @@ def compared(old, new, better="lower", alpha=INTERIM_ALPHA):
     return compare_runs(Run(metrics(new), evidence=evidence), None)
 
 
-def paired(old, new, better="lower", metrics=1, alpha=INTERIM_ALPHA):
-    return compared([old] * metrics, [new] * metrics, better, alpha).verdicts[0].status
+def paired(old, new, better="lower", metrics=1, alpha=INTERIM_ALPHA, unit="ms"):
+    return compared([old] * metrics, [new] * metrics, better, alpha, unit).verdicts[0].status
 
 
 DRIFT = [100, 300] * 30
@@ -82,3 +82,32 @@ def test_two_hundred_noisy_metrics_raise_no_alarm():
 
     for pairs in (2, 3, 5, 10, 20, 30, 60):
         assert compared(side(pairs), side(pairs)).status == "warning"
+
+
+def test_a_significant_change_under_the_threshold_is_no_regression():
+    assert paired(DRIFT[:20], scaled(*[1.05] * 20)) == "ok"
+
+
+def test_sides_that_do_not_overlap_differ_after_few_pairs():
+    assert paired([100] * 7, [120, 900, 121, 122, 123, 124, 125]) == "regression"
+    assert paired([100] * 6 + [121], [120, 900, 121, 122, 123, 124, 125]) == "inconclusive"
+
+
+def test_the_best_samples_show_a_loss_that_disturbed_runs_hide():
+    old = [100] * 9 + [400, 410, 420]
+    new = [125] * 12
+    assert paired(old, new) == "regression"
+    assert paired(old, new, unit="kB") == "inconclusive"
+
+
+def test_the_best_samples_clear_a_time_but_no_size():
+    old = [100] * 6
+    new = [101, 100, 300, 101, 100, 300]
+    assert paired(old, new) == "ok"
+    assert paired(old, new, unit="kB") == "inconclusive"
+
+
+def test_a_size_needs_fewer_pairs_than_a_time():
+    assert paired([1000] * 2, [1001] * 2, unit="kB") == "ok"
+    assert paired([1000] * 2, [1001] * 2) == "inconclusive"
+    assert paired([1] * 3, [2] * 3, unit="kB") == "regression"
