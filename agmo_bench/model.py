@@ -201,9 +201,8 @@ class Readout(NamedTuple):
     work: Mapping[str, str] = {}  # the counts of work that it printed, such as of rows
     source: str | None = None  # baselines only: the run that this and the Raw Output came from
     apart: tuple[str, ...] = ()  # baselines only: rows that came from another run
-    is_stale: bool = (
-        False  # version 0.1 has since promoted another run, and left all this as it was
-    )
+    # Version 0.1 has since promoted another run, and left all this as it was.
+    is_stale: bool = False
 
 
 class Doubt(NamedTuple):
@@ -384,9 +383,8 @@ class Verdict:
     usual: Fraction | None = None  # percent: how far it moves between recent runs
     reason: str = ""  # why it is accepted
     repeats: int | None = None  # suites: about how many would settle an inconclusive one
-    visible_fall: Fraction | None = (
-        None  # suites: the smallest that its noise lets show, in percent
-    )
+    # Suites: the smallest that its noise lets show, in percent.
+    visible_fall: Fraction | None = None
     grounds: Grounds = "threshold"
     is_settled: bool = True  # more measuring of the same kind would not change it
     untracked: Untracked | None = None  # where the number is no metric

@@ -54,9 +54,8 @@ class Console(Listener):
         self.as_json = as_json
         self.quiet = False
         self._unfinished = ""  # what ends the line that the cursor is on
-        self.held: list[object] | None = (
-            None  # the documents of several benchmarks, on their way into one
-        )
+        # The documents of several benchmarks, on their way into one.
+        self.held: list[object] | None = None
         self._repeating = False
         self._said: set[str] = set()
 

@@ -12,9 +12,9 @@ MAX_LINE = 10_000
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 MOST_SHAPES = 100_000
 MAX_METRICS = 10_000
-READ_IN_FULL = 50  # lines or rows of one case, so that the rules see how they relate; of the rest, only the values
-# Lines.
-MOST_READ = 100_000
+# Lines or rows of one case, so that the rules see how they relate. The rest give only values.
+READ_IN_FULL = 50
+MOST_READ = 100_000  # lines
 _RARE = 10
 SAMPLED = f"More than {MOST_READ:,} lines hold figures. Of the lines that recur, a sample was read."
 # In a shape: a hash or a UUID.
@@ -50,9 +50,7 @@ class Page:
         self.warnings: list[str] = []
         # Those that occur, which saves loading the readers of other tools.
         self.markers: set[str] = set()
-        self.is_filtered = (
-            False  # by --only or --skip, which may bring the metrics within the limit
-        )
+        self.is_filtered = False  # --only or --skip may bring the metrics within the limit
         self.stream_starts: list[int] = []
         absent = set(markers)
         for stream in list(streams) or [b""]:

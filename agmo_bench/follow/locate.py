@@ -14,9 +14,8 @@ from agmo_bench.rows.matching import without_counts
 from agmo_bench.units import Amount, comparable, convert, words_of
 
 _SAME, _ONE_IS_BARE, _OTHER_UNIT, _NO_FIT = range(4)
-_TELLING_DIGITS = (
-    3  # a sample with fewer may be printed by chance, so its line must share a word with the row
-)
+# A sample with fewer may be printed by chance, so its line must share a word with the row.
+_TELLING_DIGITS = 3
 
 
 class UnlocatedRow(NamedTuple):

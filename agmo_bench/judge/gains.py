@@ -24,9 +24,8 @@ from agmo_bench.judge.student import chance_above, paired_difference
 _CHANCE = 0.005  # of blaming any function at all, at one look
 _LEAST_RISE = 0.10  # of a function's own time
 _LEAST_SHARE = 0.01  # of the whole command's
-_LEAST_STEADY = (
-    0.2  # the share of the time that must be in unchanged functions, to tell the machine's drift by
-)
+# The share of the time that must be in unchanged functions, to tell the machine's drift by.
+_LEAST_STEADY = 0.2
 _MOST_LONE_DRIFT = 0.3  # as a logarithm, between two single profiles
 _LONE_ERROR = 0.05  # of a function's time, where no second profile shows how far it varies
 _MANY = 100  # degrees of freedom

@@ -25,9 +25,8 @@ class SecretPattern(NamedTuple):
     pattern: str
 
 
-_NO_AMOUNT = (
-    r"(?![-+]?\d[\d.,]*+(?:e[-+]?\d+)?[a-zA-Zµ%/]{0,12}+(?![\w=+-]))"  # as in `token: 12.5ms`
-)
+# As in `token: 12.5ms`.
+_NO_AMOUNT = r"(?![-+]?\d[\d.,]*+(?:e[-+]?\d+)?[a-zA-Zµ%/]{0,12}+(?![\w=+-]))"
 _SURELY = r"pass(?:word|wd|phrase)|secret|(?:api|access|secret|private|subscription|auth)[-_]?key"
 _PERHAPS = r"token|bearer|credentials?|(?<![a-z])(?:pass|pwd|auth)"
 _KEY_SIGNS = (

@@ -10,8 +10,7 @@ from agmo_bench.report.obsidian import folded
 
 MAX_RAW_BYTES = 256_000
 _MOST_PLAIN_LINES = 20
-# Lines.
-_MOST_ALIKE = 20
+_MOST_ALIKE = 20  # lines
 _AROUND = 2
 _BLOCK = 1 << 20
 _MARK_BYTES = 50

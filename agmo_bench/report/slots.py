@@ -12,9 +12,8 @@ class Slot(NamedTuple):
     key: str  # its name in the note's record, so it never changes
     text: str
     form: Literal["lines", "table", "folded", "fence"] = "lines"
-    heading: str | None = (
-        None  # where it goes when the note lacks it; None is above the first section
-    )
+    # Where it goes when the note lacks it; None is above the first section.
+    heading: str | None = None
     before: tuple[str, ...] = ()  # the sections that a missing heading goes in front of
     at_end: bool = False  # a comment that belongs under no heading
 

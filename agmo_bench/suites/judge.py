@@ -11,8 +11,7 @@ from agmo_bench.report.output import abridged
 from agmo_bench.suites.model import Case, FileChange, KeyItem, Suite
 from agmo_bench.suites.workspace import own_work
 
-# Bytes.
-_MOST_ANSWER = 200_000
+_MOST_ANSWER = 200_000  # bytes
 _MOST_FILES = 200_000
 
 

@@ -14,9 +14,8 @@ from agmo_bench.errors import BenchError
 from agmo_bench.settings.options import MAX_OUTPUT
 from agmo_bench.system.start import Job, started_job
 
-NOT_FOUND = (
-    " (command not found)"  # ends the failure of exit code 127, which stored trials keep as text
-)
+# Ends the failure of exit code 127, which stored trials keep as text.
+NOT_FOUND = " (command not found)"
 _TICK = 0.1
 # How long a background child that holds the streams is waited for.
 _LINGER_QUIET = 1.0

@@ -14,9 +14,8 @@ from agmo_bench.units.spellings import TIMES, Kind, comparable, is_known, kind_o
 class Amount(NamedTuple):
     value: Decimal
     unit: str = ""
-    digits: str = (
-        ""  # as printed, for settling what its separators mean; empty where there is no doubt
-    )
+    # As printed, for settling what its separators mean; empty where there is no doubt.
+    digits: str = ""
 
 
 _SCALES = {

@@ -167,3 +167,30 @@ def test_what_is_extracted_is_read_back_the_same(output):
     assert [(m.name, m.kind, m.si_value) for m in back] == [
         (m.name, m.kind, m.si_value) for m in metrics
     ]
+
+
+def test_a_unit_in_the_cell_outranks_its_column_s():
+    text = table("a | 4 s | ms", "b | 4 | —", columns="Metric | Value | Unit")
+    assert values(text.encode()) == {"a": (4, "s"), "b": (4, "")}
+
+
+@pytest.mark.parametrize("after", [
+    pytest.param("\n| Metric | Owner |\n|-|-|\n| p99 | search |\n", id="has no Value column"),
+    pytest.param("\n| Setting | Value |\n|-|-|\n| threads | 4 |\n", id="has no Metric column"),
+    pytest.param("\n## Last year\n\n| Metric | Value |\n|-|-|\n| p99 | 9 s |\n", id="is in another section"),
+])  # fmt: skip
+def test_a_table_is_no_part_of_the_results_if_it(after):
+    assert values((CLEAN + after).encode()) == values(CLEAN.encode())
+
+
+def test_a_quoted_table_is_no_baseline():
+    quoted = "## Results\n\n> [!note]- Old\n>\n> | Metric | Value |\n> |-|-|\n> | p99 | 9 s |\n"
+    assert [metric.name for metric in parse_run(quoted, Path("2026-01-01.md")).metrics] == ["p99"]
+    with pytest.raises(NoteError):
+        parse_run(quoted, PATH)
+
+
+def test_a_bare_limit_takes_the_unit_of_the_value_s_header():
+    text = table("wait | — | ≤ 200", columns="Metric | Value (ms) | Limit") + "| p50 | 4 | |\n"
+    amount = parse_run(text, PATH).rules["wait"].limit.amount
+    assert (amount.value, amount.unit) == (200, "ms")

@@ -23,9 +23,8 @@ from agmo_bench.system.commits import Commit
 
 FEWEST_RUNS = 3
 _STANDS_OUT = 4  # times the usual change from one commit to the next
-_ALWAYS_STANDS_OUT = (
-    0.4  # a factor of 1.5; in a short history with several steps, the usual change is itself a step
-)
+# A factor of 1.5; in a short history with several steps, the usual change is itself a step.
+_ALWAYS_STANDS_OUT = 0.4
 _WORTH_FOLLOWING = 1 / 3  # of the step
 _MOST_DRIFT = 0.4  # likewise; at a half, a new run would be as near to the step's other side
 _DRIFT_OF_OTHERS = 0.1

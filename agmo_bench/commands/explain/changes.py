@@ -11,9 +11,8 @@ from agmo_bench.report.explanation import UNCOMMITTED, BlamedCommit
 from agmo_bench.system import git
 
 _CONTEXT = 2  # lines around a change
-_LONGEST_WHOLE = (
-    25  # of more new lines than this, as in a new file, only the function's own are shown
-)
+# Of more new lines than this, as in a new file, only the function's own are shown.
+_LONGEST_WHOLE = 25
 
 
 class _Hunk(NamedTuple):

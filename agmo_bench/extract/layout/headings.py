@@ -28,9 +28,8 @@ _NARRATION = re.compile(r"\w+ing \w.*")  # `Loading fixtures:` comes and goes
 class _Heading(NamedTuple):
     level: str | int  # the decoration of a banner, or the indentation of a plain line
     text: str
-    holds_its_level: bool = (
-        False  # `Latency:` and `Test: insert` also head lines that are not indented
-    )
+    # `Latency:` and `Test: insert` also head lines that are not indented.
+    holds_its_level: bool = False
 
 
 class _Outline:
