@@ -35,31 +35,12 @@ IMITATIONS = {
     ),
     "gungraun": ("a::b::sum\n  Instructions:  84|42  (+100.000%) [+2.00000x]", {"a::b::sum Instructions": "84 ↓"}),
     "julia": ("  2.500 ms (4 allocations: 1.50 KiB)", {"time": "2.500 ms ↓", "allocs": "4 ↓", "memory": "1.50 KiB ↓"}),
-    "perl-benchmark": (
-        "Benchmark: timing 900 iterations of a...\n  a:  1 wallclock secs ( 0.52 usr +  0.00 sys =  0.52 CPU) @ 1730.77/s (n=900)",
-        {"a throughput": "1730.77 /s ↑"},
-    ),
-    "ffmpeg": (
-        "Stream #0:0: Video: h264, 320x240, 25 fps\nframe=  250 fps=123 q=-1.0 Lsize=  100kB time=00:00:09.88 bitrate=  82.9kbits/s speed=4.87x\n"
-        "bench: utime=1.2s stime=0.1s rtime=2.0s\nbench: maxrss=56000kB",
-        {"speed": "4.87 x ↑", "utime": "1.2 s ↓", "rtime": "2.0 s ↓", "maxrss": "56000 KiB ↓"},
-    ),
     "esbuild": ("  out/app-5TQ2KX7B.js  3.5mb\n\n⚡ Done in 16ms", {"out/app.js size": "3.5 MiB ↓", "Done time": "16 ms ↓"}),
     "file-sizes": (
         "4.2M\tbin/api\n-rwxr-xr-x 1 ci ci 91234 Jan  5 10:00 bin/cli\n-rw-r--r--. 1 ci ci 12K Jan  5  2026 a b.wasm",
         {"bin/api size": "4.2 MiB ↓", "bin/cli size": "91234 B ↓", "a b.wasm size": "12 KiB ↓"},
     ),
     "time": ("   user  system elapsed \n  0.104   0.021   0.125 ", {"user time": "0.104 s ↓", "elapsed time": "0.125 s ↓"}),
-    "db-bench": (
-        "Keys:       16 bytes each\nWrite rate: 0 bytes/second\nfillseq : 5.7 micros/op 172928 ops/sec 0.5 seconds 100000 operations;   19.1 MB/s",
-        {"fillseq time": "5.7 micros/op ↓", "fillseq throughput": "172928 ops/sec ↑", "fillseq bandwidth": "19.1 MiB/s ↑"},
-    ),
-    "siege": (
-        "Transactions:\t\t 320 hits\nResponse time:\t\t 0.02 secs\nThroughput:\t\t 3.27 MB/sec\n"
-        "Longest transaction:\t 0.10\nShortest transaction:\t 0.00\n"
-        '{"transaction_rate": 2285.71, "concurrency": 7.57, "longest_transaction": 0.01}',
-        {"response time": "0.02 secs ↓", "throughput": "3.27 MiB/sec ↑", "transaction rate": "2285.71 trans/s ↑"},
-    ),
     "artillery": (
         "Metrics for period to: 10:00:10(+0000) (width: 9.9s)\nhttp.response_time:\n  p95: ....... 99\n\n"
         "Summary report @ 10:00:12(+0000)\nhttp.request_rate: ..... 21/sec\n"

@@ -73,11 +73,14 @@ def sysbench(page: Page) -> Iterator[Figure]:
 
 
 def db_bench(page: Page) -> Iterator[Figure]:
-    """RocksDB's and LevelDB's."""
+    """Read the db_bench of RocksDB or LevelDB. Of a histogram, only the percentiles count."""
     rules = [
-        r"(?P<name>\w++) *+: ++<time>(?: <throughput>(?: [\d.]+ seconds \d+ operations)?)?;(?: ++<bandwidth>(?<=/s))?"
+        r"(?P<name>\w++) *+: ++<time>(?: <throughput>(?: [\d.]+ seconds \d+ operations)?)?;(?: ++<bandwidth>(?<=/s))?",
+        r"Percentiles: P50: <p50 time:us>(?= ) P75: [\d.]++ P99: <p99 time:us>(?= P99)",
     ]
-    return by_rules(page, rules, block=r"Keys: +\d+ bytes each", powers_of_two=True)
+    bucket = r"[(\[] *\d+, *\d+ [)\]] +\d+ +[\d.]+%"
+    block = r"Keys: +\d+ bytes each"
+    return by_rules(page, rules, block=block, noise=bucket, powers_of_two=True)
 
 
 def ycsb(page: Page) -> Iterator[Figure]:

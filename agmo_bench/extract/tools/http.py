@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
-from agmo_bench.extract.figure import Figure
+from agmo_bench.extract.figure import Figure, given
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, json_figure
@@ -248,24 +248,41 @@ _SIEGE = {
 }
 
 
+def _siege_errors(transactions: object, successful: object, line: int) -> Iterator[Figure]:
+    """Count the answers that are no success. siege calls a 404 neither successful nor failed."""
+    if isinstance(transactions, Decimal) and isinstance(successful, Decimal):
+        errors = max(transactions - successful, Decimal(0))
+        yield given("", "error responses", Amount(errors), line, "lower")
+
+
 def siege(page: Page) -> Iterator[Figure]:
     rules = [rf"{label.capitalize()}:\s++<{label}>" for label in _SIEGE]
-    return by_rules(
+    rules += [r"Transactions:\s++<transactions> hits", r"Successful transactions:\s++<successful>"]
+    figures = by_rules(
         page,
         rules,
         block=r"Transactions:\s+\d+ hits",
         noise="Shortest transaction:",
         powers_of_two=True,
     )
+    transactions = None
+    for figure in figures:
+        if figure.label == "transactions":
+            transactions = figure.amount.value
+        elif figure.label == "successful":
+            yield from _siege_errors(transactions, figure.amount.value, figure.line)
+        else:
+            yield figure
 
 
 def siege_document(document: JsonDocument) -> Iterator[Figure]:
-    for label, unit in (
-        _SIEGE.items() if at(document.data, "longest_transaction") is not None else ()
-    ):
-        yield from json_figure(
-            "", label, at(document.data, label.replace(" ", "_")), document, unit
-        )
+    data = document.data
+    if at(data, "longest_transaction") is None:
+        return
+    for label, unit in _SIEGE.items():
+        yield from json_figure("", label, at(data, label.replace(" ", "_")), document, unit)
+    successful = at(data, "successful_transactions")
+    yield from _siege_errors(at(data, "transactions"), successful, document.line)
 
 
 def jmeter(page: Page) -> Iterator[Figure]:
