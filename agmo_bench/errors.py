@@ -59,6 +59,9 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         where = f": {error.filename}" if error.filename else ""
         return f"{error.strerror}{where}. Check the path, its permissions and the free space."
+    if isinstance(error, UnicodeEncodeError):
+        letters = error.object[error.start : error.end]
+        return f"The locale's encoding, {error.encoding}, lacks {letters!r}. Set PYTHONUTF8=1."
     return str(error)
 
 

@@ -161,7 +161,7 @@ def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
 
             call.reports.fail(str(error))
             raise click.UsageError(printable(str(error))) from None
-        except (BenchError, OSError) as error:
+        except (BenchError, OSError, UnicodeEncodeError) as error:
             call.fail(describe(error))
             code = FAILED
         except (KeyboardInterrupt, click.Abort) as interrupt:

@@ -186,6 +186,9 @@ def finding(verdict: Verdict) -> str:
         return "is inconclusive: its baseline is from another CPU"
     if verdict.status == "inconclusive" and verdict.grounds == "samples":
         return f"is inconclusive: {shown_delta(verdict)}, with too much noise to tell"
+    has_one_pair = verdict.grounds == "pairs" and len(verdict.metric.samples) == 1
+    if verdict.status == "inconclusive" and has_one_pair:
+        return f"is inconclusive: {shown_delta(verdict)} in a single pair"
     if verdict.grounds == "doubt":
         return f"is inconclusive: {shown_delta(verdict)} may be no real gain"
     if verdict.grounds == "outside":

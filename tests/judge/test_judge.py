@@ -22,6 +22,7 @@ from agmo_bench.model import (
     Run,
     Threshold,
 )
+from agmo_bench.report.figures import finding
 from agmo_bench.report.note import run_note
 from agmo_bench.settings.place import Place
 from agmo_bench.units import Amount, median
@@ -163,6 +164,7 @@ def test_one_timing_that_never_had_its_pairs_is_inconclusive():
 def test_one_pair_gives_no_interval():
     found = verdict(run([130], [100], method="pairs"), None)
     assert (found.status, found.delta, found.interval) == ("inconclusive", 30, None)
+    assert finding(found) == "is inconclusive: +30.0% in a single pair"
 
 
 def test_of_inconclusive_metrics_the_losses_come_first():

@@ -182,3 +182,13 @@ def test_the_manuals_example(shop):
     ):
         shop.write(f"review/{title}", text.replace("guess:", "echo:"))
     assert passed(shop) == {"fr": True, "pe": False}
+
+
+@pytest.mark.process
+def test_a_locale_that_cannot_name_a_case_s_file_is_a_clear_error(shop):
+    shop.write("s/q.csv", "id,prompt\nZoë,Say hello\n")
+    cases = "{file: q.csv, checks: [output_contains: hello]}"
+    shop.write("s/suite.md", f"---\nvariants: {{a: echo hello}}\ncases: {cases}\n---\n")
+    shop.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = shop("suite", "run", "s")
+    assert (done.returncode, "lacks 'ë'. Set PYTHONUTF8=1." in done.stderr) == (1, True)
