@@ -74,7 +74,7 @@ def test_watch_polls_only_on_the_windows_side(wsl, monkeypatch):
     def polls(vault):
         asked = []
         monkeypatch.setattr(
-            file_changes, "Changes", lambda _, poll, listener: asked.append(poll) or []
+            file_changes, "VaultChanges", lambda _, poll, listener: asked.append(poll) or []
         )
         VaultWatcher(
             SimpleNamespace(place=SimpleNamespace(vault=vault), listener=None), True

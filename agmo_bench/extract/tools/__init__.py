@@ -17,7 +17,7 @@ class Tool(NamedTuple):
     name: str
     markers: tuple[str, ...]
     text: str = ""  # the `module.function` that reads a `Page`
-    document: str = ""  # the one that reads a JSON `Document`
+    document: str = ""  # the one that reads a `JsonDocument`
     before_json: bool = False  # its text can be wrapped in JSON
 
 
