@@ -323,6 +323,11 @@ class Run:
         """The other side, where it was run in pairs."""
         return self.evidence.reference
 
+    @property
+    def code(self) -> Source:
+        """The code that it measured: its commit, and any snapshot of uncommitted work."""
+        return Source(self.commit, self.dirty, snapshot=self.about.snapshot or None)
+
     def with_evidence(self, **changes: Any) -> "Run":
         return replace(self, evidence=self.evidence._replace(**changes))
 

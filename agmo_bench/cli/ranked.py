@@ -16,7 +16,7 @@ def conclude(call: Call, ranked: RankingResult, options: Options, context: Conte
     call.reports.conclude(options, report)
     console.warn(*report.warnings)
     if console.as_json:
-        best = ranked.ranking.best_first[0].entrant.run
+        best = ranked.ranking.best_first[0].measured.run
         comparison = ranked.comparison or compare_runs(best, None)
         note = ranked.note or comparison.run.path
         document = comparison_document(comparison, context.place, note, console.warnings)

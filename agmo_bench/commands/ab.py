@@ -43,7 +43,7 @@ def _threshold(given: Decimal | None) -> Decimal:
     return DEFAULT_THRESHOLD if given is None else given
 
 
-def _entrants(labels: Sequence[str], runs: Sequence[Run]) -> list[MeasuredSide]:
+def _measured_sides(labels: Sequence[str], runs: Sequence[Run]) -> list[MeasuredSide]:
     return [MeasuredSide(label, run) for label, run in zip(labels, runs, strict=True)]
 
 
@@ -74,8 +74,8 @@ def run_sides(
         run = replace(run, branch=None, tag=None, committed=None)
 
     def ranking_of(runs: Sequence[Run]) -> Ranking:
-        entrants = _entrants(labels, runs)
-        return rank(entrants, baseline, _threshold(options.gate.threshold), is_paired=True)
+        measured_sides = _measured_sides(labels, runs)
+        return rank(measured_sides, baseline, _threshold(options.gate.threshold), is_paired=True)
 
     comparison = None
     with ready(plan, context) as (sides, doubts):
@@ -125,7 +125,9 @@ def rank_saved(
     runs = [named_run(reference, context).without_pairs() for reference in references]
     if baseline and baseline.former_names:
         runs = [under_present_names(run, baseline) for run in runs]
-    ranking = rank(_entrants(references, runs), baseline, _threshold(threshold), is_paired=False)
+    ranking = rank(
+        _measured_sides(references, runs), baseline, _threshold(threshold), is_paired=False
+    )
     if len(runs) == 2:
         return RankingResult(
             ranking, compare_saved(references[1], references[0], threshold, context)

@@ -36,7 +36,7 @@ def _code_of(reference: str, context: Context) -> OldCode | None:
     if commit := git.find_commit(reference, top):
         return OldCode(Source(commit), commit)
     run = read_run(context.folder.find(reference))
-    code = old_code_of(Source(run.commit, run.dirty, snapshot=run.about.snapshot or None), top)
+    code = old_code_of(run.code, top)
     if code is None:
         raise BenchError(
             f"This repository does not have the code of the run {reference}. "

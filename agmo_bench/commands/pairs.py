@@ -124,8 +124,7 @@ def _plan_by_rows(baseline: Baseline | NoteError | None, context: Context) -> Pl
             by_row[row] = old_code(source.code)
     if by_row and len(by_row) == len(rows):
         return Plan(by_row[rows[0]], by_row)
-    snapshot = baseline.about.snapshot or None
-    return Plan(old_code(Source(baseline.commit, baseline.dirty, snapshot=snapshot)), by_row)
+    return Plan(old_code(baseline.code), by_row)
 
 
 def _accepted_since(commit: str, context: Context) -> dict[str, str]:

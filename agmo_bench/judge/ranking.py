@@ -54,7 +54,7 @@ class SharedMetric(NamedTuple):
 
 
 class Standing(NamedTuple):
-    entrant: MeasuredSide
+    measured: MeasuredSide
     rank: int  # from 1; sides that cannot be told apart share one
     relative: float | None = None  # how many times worse it is than the best side
     interval: tuple[float, float] | None = None  # about 95%, where the sides were run in turn
@@ -77,17 +77,17 @@ class Ranking(NamedTuple):
         return [metric for metric in self.metrics if metric.is_ranked]
 
 
-def _by_name_and_side(entrants: Sequence[MeasuredSide]) -> dict[str, list[Metric | None]]:
+def _by_name_and_side(measured_sides: Sequence[MeasuredSide]) -> dict[str, list[Metric | None]]:
     """Line the sides' metrics up. A side's only metric meets the others' under any name."""
     found: dict[str, list[Metric | None]] = {}
-    has_one_each = all(len(entrant.run.metrics) == 1 for entrant in entrants)
-    for index, entrant in enumerate(entrants):
-        names = match_rows((metric.name for metric in entrant.run.metrics), found)
-        for metric in entrant.run.metrics:
+    has_one_each = all(len(measured.run.metrics) == 1 for measured in measured_sides)
+    for index, measured in enumerate(measured_sides):
+        names = match_rows((metric.name for metric in measured.run.metrics), found)
+        for metric in measured.run.metrics:
             name = names.get(metric.name, metric.name)
             if has_one_each:
                 name = next(iter(found), name)
-            found.setdefault(name, [None] * len(entrants))[index] = metric
+            found.setdefault(name, [None] * len(measured_sides))[index] = metric
     return found
 
 
@@ -104,16 +104,16 @@ def _can_be_ranked(by_side: Sequence[Metric | None], better: Direction, rule: Ru
 
 
 def _shared_metrics(
-    entrants: Sequence[MeasuredSide], baseline: Baseline | None
+    measured_sides: Sequence[MeasuredSide], baseline: Baseline | None
 ) -> list[SharedMetric]:
     """The baseline gives the directions that a person set, and the metrics switched off."""
-    found = _by_name_and_side(entrants)
+    found = _by_name_and_side(measured_sides)
     rows = assign_rows(list(found), baseline, rows_of(baseline)) if baseline else {}
     shared = []
     for name, by_side in found.items():
         side, first = next((index, one) for index, one in enumerate(by_side) if one)
         rule = rows[name].rule if name in rows else NO_RULE
-        own = entrants[side].run.rule_for(first)
+        own = measured_sides[side].run.rule_for(first)
         rule = Rule(rule.better or own.better, rule.threshold or own.threshold)
         better = rule.better or first.better
         shared.append(SharedMetric(name, better, by_side, _can_be_ranked(by_side, better, rule)))
@@ -149,7 +149,7 @@ class _Contest:
     """Compares any two sides by their costs."""
 
     def __init__(self, ranking: Ranking, threshold: Decimal) -> None:
-        self.runs = [place.entrant.run for place in ranking.places]
+        self.runs = [place.measured.run for place in ranking.places]
         self.is_paired = ranking.is_paired
         self.threshold = threshold
         metrics = ranking.ranked_metrics
@@ -207,17 +207,20 @@ class _Contest:
 
 
 def rank(
-    entrants: Sequence[MeasuredSide], baseline: Baseline | None, threshold: Decimal, is_paired: bool
+    measured_sides: Sequence[MeasuredSide],
+    baseline: Baseline | None,
+    threshold: Decimal,
+    is_paired: bool,
 ) -> Ranking:
     """Rank the sides. With `is_paired`, their samples are of the same rounds, from the first on."""
-    metrics = _shared_metrics(entrants, baseline)
-    ranking = Ranking([Standing(entrant, 1) for entrant in entrants], metrics, is_paired)
+    metrics = _shared_metrics(measured_sides, baseline)
+    ranking = Ranking([Standing(measured, 1) for measured in measured_sides], metrics, is_paired)
     if not ranking.ranked_metrics:
         return ranking
 
     contest = _Contest(ranking, threshold)
     failing = _sides_with_failures(metrics)
-    sides = range(len(entrants))
+    sides = range(len(measured_sides))
     cheapest = min(sides, key=lambda side: median(contest.costs[side]))
     order = sorted(sides, key=lambda side: (side in failing, contest.ratio(side, cheapest)))
     best = leader = order[0]
@@ -226,7 +229,7 @@ def rank(
         if contest.differ(side, leader) or (side in failing) != (leader in failing):
             leader = side
         places[side] = Standing(
-            entrants[side],
+            measured_sides[side],
             order.index(leader) + 1,
             contest.ratio(side, best),
             contest.interval(side, best),

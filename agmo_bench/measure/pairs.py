@@ -30,6 +30,7 @@ _MOST_PAIRS = 60
 _MOST_PAIRS_IN_A_BUDGET = 150
 _TESTED_EACH_TIME = 10
 _THEN_EVERY = 5
+OBSTACLES: dict[Stop, Obstacle] = {"settled": "", "budget": "budget", "max-rounds": "max-pairs"}
 
 
 def most_rounds(benchmark: Benchmark, budget: Budget) -> int:
@@ -98,9 +99,7 @@ class Pairs:
             return self.result("interrupt")
         finally:
             self._restore_result_file()
-        if stop == "settled":
-            return self.result()
-        return self.result("budget" if stop == "budget" else "max-pairs")
+        return self.result(OBSTACLES[stop])
 
     def _run(
         self, most: int, is_settled: Callable[[], bool], advance: Callable[[str], None]

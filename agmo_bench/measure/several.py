@@ -1,16 +1,14 @@
 """Run three or more sides in turn. One whose place is clear stops running."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from agmo_bench.context import Context
 from agmo_bench.judge.ranking import Ranking
 from agmo_bench.measure.loop import Budget, Loop
 from agmo_bench.measure.once import Side
-from agmo_bench.measure.pairs import is_tested_after, most_rounds
+from agmo_bench.measure.pairs import OBSTACLES, is_tested_after, most_rounds
 from agmo_bench.measure.sampler import Sampler, with_samples
 from agmo_bench.model import Obstacle, Run
-
-_OBSTACLES: Mapping[str, Obstacle] = {"settled": "", "budget": "budget", "max-rounds": "max-pairs"}
 
 
 def measure_until_ranked(
@@ -44,4 +42,4 @@ def measure_until_ranked(
         if not loop.rounds:
             raise
         return ranking("interrupt")
-    return ranking(_OBSTACLES[stop])
+    return ranking(OBSTACLES[stop])

@@ -18,6 +18,7 @@ from agmo_bench.report.figures import FIGURE_COLUMNS, finding
 from agmo_bench.report.obsidian import with_breaks
 from agmo_bench.report.tables import markdown_table
 from agmo_bench.report.trends import (
+    LONGEST_SUBJECT,
     OUTCOME_WORDS,
     TREND_COLUMNS,
     Overview,
@@ -34,7 +35,6 @@ _MOST_MOVES = 3
 _MOST_COMMANDS = 3
 _RECENT_RUNS = 10
 _BARS = 10
-_LONGEST_SUBJECT = 100
 
 
 def run_link(run: Run, label: str, in_table: bool = False) -> str:
@@ -71,7 +71,7 @@ def _event_line(event: Event, forge: str) -> str:
         f"- {'⚠ ' if event.moves[0].is_worse else ''}{inline(movements(event, _MOST_MOVES))}"
         + f" at {run_link(event.after, day_of(event.after))}"
         + "".join(f", {fact}" for fact in facts if fact)
-        + (f", ending in “{inline(subject[:_LONGEST_SUBJECT])}”" if subject else "")
+        + (f", ending in “{inline(subject[:LONGEST_SUBJECT])}”" if subject else "")
     )
 
 

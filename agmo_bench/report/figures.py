@@ -167,6 +167,10 @@ def untracked_lines(verdict: Verdict, has_a_baseline: bool) -> list[str]:
     ]
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 

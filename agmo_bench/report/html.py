@@ -3,6 +3,7 @@
 import html
 from collections.abc import Sequence
 
+from agmo_bench.report.figures import capitalised
 from agmo_bench.report.report import Report
 from agmo_bench.report.sections import Callout, Section, Tone
 from agmo_bench.report.svg import without_controls
@@ -77,7 +78,7 @@ def tone_of(status: str) -> Tone:
 
 
 def report_html(report: Report) -> Html:
-    headline = report.headline[:1].upper() + report.headline[1:]
+    headline = capitalised(report.headline)
     lines = [*(alarm.title for alarm in report.alarms[:5]), *report.pass_to_fail]
     return joined(
         callout_html(Callout(tone_of(report.status), headline, lines)),

@@ -50,7 +50,7 @@ class RankingResult(NamedTuple):
     @property
     def obstacle(self) -> Obstacle:
         """Why the rounds ended before all was settled."""
-        return self.ranking.places[-1].entrant.run.evidence.obstacle
+        return self.ranking.places[-1].measured.run.evidence.obstacle
 
 
 def times(ratio: float) -> str:
@@ -68,8 +68,8 @@ def _comparative(ranking: Ranking) -> str:
 
 
 def _sentence(ranking: Ranking, best: Standing, other: Standing) -> str:
-    first = best.entrant.label
-    second = other.entrant.label
+    first = best.measured.label
+    second = other.measured.label
     if other.has_failures and not best.has_failures:
         return f"{first} comes before {second}, which has failures"
     if other.rank == best.rank:
@@ -101,8 +101,8 @@ def places_table(ranking: Ranking) -> Section:
     rows = []
     for place in ranking.best_first if ranking.ranked_metrics else ():
         relative = f"{times(place.relative or 1)}×"
-        runs = str(place.entrant.run.evidence.runs)
-        rows.append([place.entrant.label, str(place.rank), relative, _shown_interval(place), runs])
+        runs = str(place.measured.run.evidence.runs)
+        rows.append([place.measured.label, str(place.rank), relative, _shown_interval(place), runs])
     return fitted(("Side", "Rank", "Relative", "Interval", "Runs"), rows)
 
 
@@ -124,7 +124,7 @@ def _verdict_on(shared: SharedMetric, comparison: Comparison | None) -> Verdict 
 
 def metrics_table(ranked: RankingResult) -> Section:
     """Give each side a column. Of two, further columns judge the second against the first."""
-    labels = [place.entrant.label for place in ranked.ranking.places]
+    labels = [place.measured.label for place in ranked.ranking.places]
     titles = svg.distinct_titles(labels, _WIDEST_LABEL)
     rows = []
     tones = []
@@ -156,7 +156,7 @@ def footnotes(ranked: RankingResult) -> list[str]:
         )
     if ranking.is_paired and ranked.comparison:
         notes.append("Delta is the median of the pairs' changes.")
-    unsettled = [place.entrant.label for place in ranking.places if not place.is_settled]
+    unsettled = [place.measured.label for place in ranking.places if not place.is_settled]
     if unsettled and ranking.is_paired and not ranked.comparison:
         action = _ADVICE.get(ranked.obstacle, "")
         notes.append(f"The places of {listed(unsettled, 4)} are not settled. {action}".strip())
@@ -168,7 +168,7 @@ def judgement_of_the_second(ranked: RankingResult) -> Callout | None:
     comparison = ranked.comparison
     if comparison is None or comparison.error:
         return None
-    first, second = (place.entrant.label for place in ranked.ranking.places)
+    first, second = (place.measured.label for place in ranked.ranking.places)
     lines = []
     for verdict in comparison.having("over-limit", *DOUBTFUL)[:_MOST_LINES]:
         lines += [f"{verdict.name} {finding(verdict)}", *untracked_lines(verdict, False)]
@@ -212,12 +212,12 @@ def ranking_report(title: str, ranked: RankingResult, strict: bool) -> Report:
 def sides_fields(ranking: Ranking) -> list[Document]:
     return [
         {
-            "label": place.entrant.label,
+            "label": place.measured.label,
             "rank": place.rank,
             "relative": place.relative and round(place.relative, 6),
             "interval": place.interval,
-            "run_count": place.entrant.run.evidence.runs,
-            "metrics": list(map(metric_fields, place.entrant.run.metrics)),
+            "run_count": place.measured.run.evidence.runs,
+            "metrics": list(map(metric_fields, place.measured.run.metrics)),
         }
         for place in ranking.places
     ]

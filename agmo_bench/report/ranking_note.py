@@ -45,7 +45,7 @@ def ranking_chart(ranking: Ranking) -> str:
     """Draw a bar for each side, with a line over its interval."""
     places = ranking.best_first
     longest = max(max((place.relative or 1, *(place.interval or ()))) for place in places)
-    labels = svg.distinct_titles([place.entrant.label for place in places], _WIDEST_LABEL)
+    labels = svg.distinct_titles([place.measured.label for place in places], _WIDEST_LABEL)
     title = "Relative to the best side; shorter is better"
     parts = [svg.text(_LEFT, 22, title, "title")]
     for index, (place, label) in enumerate(zip(places, labels, strict=True)):
@@ -67,8 +67,8 @@ def _verdict(ranked: RankingResult) -> str:
 def _commands(ranking: Ranking, commands: Sequence[str]) -> str:
     lines = []
     for place, command in zip(ranking.places, commands, strict=True):
-        if place.entrant.label != command:
-            lines.append(f"# {place.entrant.label}")
+        if place.measured.label != command:
+            lines.append(f"# {place.measured.label}")
         lines.append(f"$ {command}")
     return fenced("\n".join(lines))
 

@@ -8,6 +8,7 @@ from click import style
 from agmo_bench.extract.guidance import LeftOut, Mark
 from agmo_bench.model import Metric, Run, Verdict
 from agmo_bench.report.figures import (
+    capitalised,
     counted,
     shown,
     shown_delta,
@@ -70,7 +71,7 @@ def report_text(report: Report) -> str:
     """The verdict comes last, where the eye is. The warnings and the error go to stderr."""
     headline = report.headline
     if report.lead is None:  # whose labels stay as they were typed
-        headline = headline[:1].upper() + headline[1:]
+        headline = capitalised(headline)
     ending = printable(f"{headline}. {report.next_step}").strip()
     parts = [
         _block(report.lead) if report.lead and not report.error else "",

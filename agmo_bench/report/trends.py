@@ -17,6 +17,7 @@ from agmo_bench.report.figures import NOTHING, amount, shown, shown_delta, shown
 from agmo_bench.units import convert
 from agmo_bench.units.display import sensible_unit
 
+LONGEST_SUBJECT = 100  # characters of a commit's subject that are shown
 TREND_COLUMNS = ("Metric", "Latest", "Baseline", "Delta", "Trend")
 OUTCOME_WORDS = {
     "regression": "⚠ regression",

@@ -8,6 +8,7 @@ from agmo_bench.errors import NoteError
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Judgement, Threshold
 from agmo_bench.report.escape import inline, link
 from agmo_bench.report.figures import (
+    capitalised,
     counted,
     finding,
     paired_against,
@@ -71,9 +72,9 @@ def callout(
         lines = [
             "It cannot run at the other commit." if is_new_benchmark(comparison) else _NO_BASELINE
         ]
-        lines += [inline(f"{_capitalised(one.reason)}.") for one in comparison.run.evidence.doubts]
+        lines += [inline(f"{capitalised(one.reason)}.") for one in comparison.run.evidence.doubts]
     else:
-        lines += [inline(f"{_capitalised(one.reason)}.") for one in comparison.doubts]
+        lines += [inline(f"{capitalised(one.reason)}.") for one in comparison.doubts]
         lines += filter(None, [inline(advice(comparison))])
     lines = lines or [f"{counted(len(comparison.having('ok')), 'metric')} within the threshold"]
     lines += map(inline, pass_to_fail(comparison))
@@ -81,10 +82,6 @@ def callout(
     lines += [f"⚠ {inline(warning)}" for warning in warnings]
     items = [line if line.startswith(_SUBITEM) else bullet + line for line in lines]
     return quoted(*_title(comparison, against(comparison, home)), items)
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _title(comparison: Comparison, other_side: str) -> tuple[Tone, str]:

@@ -16,12 +16,12 @@ def metric(name, samples, unit="ms", better="lower"):
     return Metric(name, median(samples), unit, better, samples)
 
 
-def entrant(label, *metrics):
+def measured(label, *metrics):
     return MeasuredSide(label, Run(metrics).with_evidence(runs=len(metrics[0].samples)))
 
 
-def ranked(*entrants, baseline=None, is_paired=True):
-    return rank(entrants, baseline, Decimal(10), is_paired)
+def ranked(*measured_sides, baseline=None, is_paired=True):
+    return rank(measured_sides, baseline, Decimal(10), is_paired)
 
 
 def ranks(ranking):
@@ -29,12 +29,14 @@ def ranks(ranking):
 
 
 def noisy(label, level, chance, rounds=10, noise=0.01):
-    return entrant(label, metric("t", [level * chance.gauss(1, noise) for _ in range(rounds)]))
+    return measured(label, metric("t", [level * chance.gauss(1, noise) for _ in range(rounds)]))
 
 
 def test_a_rate_and_a_time_count_alike():
-    slow = entrant("slow", metric("t", [40] * 5), metric("rate", [50] * 5, "MB/s", "higher"))
-    fast = entrant("fast", metric("t", [0.01] * 5, "s"), metric("rate", [50] * 5, "MB/s", "higher"))
+    slow = measured("slow", metric("t", [40] * 5), metric("rate", [50] * 5, "MB/s", "higher"))
+    fast = measured(
+        "fast", metric("t", [0.01] * 5, "s"), metric("rate", [50] * 5, "MB/s", "higher")
+    )
     ranking = ranked(slow, fast)
     assert ranks(ranking) == [(2, 2), (1, 1)]
     assert lead(RankingResult(ranking)).title == "fast is 2.0× faster than slow"
@@ -59,23 +61,23 @@ def test_equal_sides_are_seldom_parted():
 def test_a_side_that_stopped_early_is_compared_over_its_own_rounds():
     drifting = [100] * 5 + [300] * 15
     ranking = ranked(
-        entrant("a", metric("t", drifting)),
-        entrant("b", metric("t", drifting)),
-        entrant("c", metric("t", [200] * 5)),
+        measured("a", metric("t", drifting)),
+        measured("b", metric("t", drifting)),
+        measured("c", metric("t", [200] * 5)),
     )
     assert ranks(ranking) == [(1, 1), (1, 1), (3, 2)]
 
 
 def test_failures_never_win():
-    broken = entrant("broken", metric("t", [1] * 5), metric("errors", [90] * 5, ""))
-    sound = entrant("sound", metric("t", [9] * 5), metric("errors", [0] * 5, ""))
+    broken = measured("broken", metric("t", [1] * 5), metric("errors", [90] * 5, ""))
+    sound = measured("sound", metric("t", [9] * 5), metric("errors", [0] * 5, ""))
     ranking = ranked(broken, sound)
     assert [place.rank for place in ranking.places] == [2, 1]
     assert "broken, which has failures" in lead(RankingResult(ranking)).title
 
 
 def test_an_unknown_direction_is_ranked_only_once_a_person_has_set_it():
-    sides = [entrant(str(n), metric("score", [n] * 5, "", "unknown")) for n in (1, 3)]
+    sides = [measured(str(n), metric("score", [n] * 5, "", "unknown")) for n in (1, 3)]
     assert lead(RankingResult(ranked(*sides))).title == "Not ranked"
     baseline = Baseline((metric("score", [1], ""),), rules={"score": Rule("higher")})
     assert ranks(ranked(*sides, baseline=baseline)) == [(2, 3), (1, 1)]

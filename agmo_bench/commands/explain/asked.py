@@ -9,7 +9,7 @@ from agmo_bench.commands.old_side import old_code_of
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
 from agmo_bench.measure.revisions import baseline_commit, repository
-from agmo_bench.model import Baseline, Run, Source
+from agmo_bench.model import Baseline, Run
 from agmo_bench.report.explanation import Explanation
 from agmo_bench.settings.options import Options
 from agmo_bench.system import git
@@ -28,8 +28,8 @@ def _regressed_run(command: str, commit: str, context: Context) -> Run | None:
 
 def _baselines_code(baseline: Baseline | NoteError | None, context: Context) -> str:
     if isinstance(baseline, Baseline) and baseline.about.snapshot:
-        source = Source(baseline.commit, baseline.dirty, snapshot=baseline.about.snapshot)
-        if code := old_code_of(source, repository(context)):
+        code = old_code_of(baseline.code, repository(context))
+        if code:
             return code.revision
     return baseline_commit(baseline, context, "--good")
 

@@ -44,7 +44,7 @@ def with_one_combination(
 ) -> tuple[Benchmark, list[str]]:
     """Choose the values of --each: the worst suspect's, or else the last.
 
-    Take them off the names.
+    Also give the suspects' names without those values.
     """
     check_parameters(benchmark)
     every = combinations(benchmark)

@@ -8,7 +8,7 @@ from agmo_bench.model import DOUBTFUL, FAILING, OUTCOMES, Outcome, Verdict
 from agmo_bench.report.chart import Panel, single_chart
 from agmo_bench.report.dashboard import onset_of
 from agmo_bench.report.events import commit_address, comparison_address, movements, other_causes
-from agmo_bench.report.figures import counted, finding
+from agmo_bench.report.figures import capitalised, counted, finding
 from agmo_bench.report.html import (
     Html,
     callout_html,
@@ -23,7 +23,14 @@ from agmo_bench.report.report import TONES, summary
 from agmo_bench.report.sections import Callout, fitted
 from agmo_bench.report.site.layout import File, PublishedBenchmark, as_json, filter_box, page
 from agmo_bench.report.site.run_pages import runs_table
-from agmo_bench.report.trends import TREND_COLUMNS, commit_range, day_of, trend_cells, when
+from agmo_bench.report.trends import (
+    LONGEST_SUBJECT,
+    TREND_COLUMNS,
+    commit_range,
+    day_of,
+    trend_cells,
+    when,
+)
 
 _MOST_FINDINGS = 5
 _MOST_MOVES = 3
@@ -53,7 +60,7 @@ def _event_line(event: Event, benchmark: PublishedBenchmark, home: str) -> Html:
         joined(f"{mark}{movements(event, _MOST_MOVES)} on ", day),
         link(comparison_address(event, benchmark.forge), commits),
         *other_causes(event),
-        f"ending in “{subject[:100]}”" if subject else "",
+        f"ending in “{subject[:LONGEST_SUBJECT]}”" if subject else "",
         by=", ",
     )
 
@@ -68,7 +75,7 @@ def _finding_line(
         return line
     run, commits = onset
     since = link(home + benchmark.run_page(run), day_of(run))
-    subject = f"“{run.about.subject[:100]}”" if run.about.subject else ""
+    subject = f"“{run.about.subject[:LONGEST_SUBJECT]}”" if run.about.subject else ""
     commit = joined(link(commit_address(run, benchmark.forge), commits), subject, by=", ending in ")
     return joined(joined(line, " since ", since), commit, by=", ")
 
@@ -87,7 +94,7 @@ def verdict_html(benchmark: PublishedBenchmark, home: str = "", with_name: bool 
     for run in overview.main[-1:]:
         latest = joined("Latest run: ", link(home + benchmark.run_page(run), when(run)))
         lines.append(joined(latest, benchmark.commit_link(run), by=", at "))
-    title = headline[:1].upper() + headline[1:]
+    title = capitalised(headline)
     if with_name and benchmark.name:
         title = joined(link(f"{home}index.html", benchmark.name), f": {headline}")
     return callout_html(Callout(tone_of(_status(benchmark)), title, lines))

@@ -35,7 +35,7 @@ def without_private_folders(text: str) -> str:
 def _public_verdict(verdict: Verdict) -> Verdict:
     """Hide the name of a number that is no metric.
 
-    A number that is no metric goes by the words of its line, which is part of the output.
+    That name is taken from its line, which is part of the output.
     """
     if verdict.untracked is None:
         return verdict

@@ -19,9 +19,7 @@ from agmo_bench.report.report import comparison_report, values_table
 from agmo_bench.report.sections import Callout, Section
 from agmo_bench.report.site.layout import File, PublishedBenchmark, as_json, filter_box, page
 from agmo_bench.report.site.public import public_comparison
-from agmo_bench.report.trends import OUTCOME_WORDS, day_of, short_commit, when
-
-_LONGEST_SUBJECT = 100
+from agmo_bench.report.trends import LONGEST_SUBJECT, OUTCOME_WORDS, day_of, short_commit, when
 
 
 def runs_table(runs: Sequence[Run], benchmark: PublishedBenchmark, home: str) -> Html:
@@ -32,7 +30,7 @@ def runs_table(runs: Sequence[Run], benchmark: PublishedBenchmark, home: str) ->
         started = link(home + benchmark.run_page(run), when(run))
         verdict = OUTCOME_WORDS.get(run.status or "", "")
         branch = "experiment" if id(run) in experiments else run.branch or ""
-        subject = run.about.subject[:_LONGEST_SUBJECT]
+        subject = run.about.subject[:LONGEST_SUBJECT]
         rows.append([started, verdict, benchmark.commit_link(run), branch, subject])
     header = ("Run", "Verdict", "Commit", "Branch", "Subject")
     kept = [column for column in range(len(header)) if any(row[column] for row in rows)]
@@ -67,7 +65,7 @@ def _script_data(benchmark: PublishedBenchmark) -> str:
             "day": day_of(run),
             "commit": short_commit(run),
             "tag": run.tag or "",
-            "subject": run.about.subject[:_LONGEST_SUBJECT],
+            "subject": run.about.subject[:LONGEST_SUBJECT],
         }
         for run in benchmark.overview.main
     ]
