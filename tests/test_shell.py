@@ -11,7 +11,7 @@ from agmo_bench.masking import Secrets
 from agmo_bench.masking.names import dotenv_variables
 from agmo_bench.shell import names_in, words_in
 
-MARK = "Q7"  # in every password, and nowhere else
+MARK = "Q7XK9Z"  # in every password, and too long to turn up in a hash by chance
 PASSWORDS = st.lists(
     st.text("abZ19 $'\"\\!#&;|<>()*?`~=-é", min_size=1, max_size=4), min_size=3, max_size=4
 ).map(lambda parts: f"p{MARK.join(parts)}{MARK}")
