@@ -18,7 +18,7 @@ from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
 from agmo_bench.model import NO_RULE, Comparison, Metric, Rule, Run, Verdict
 from agmo_bench.settings.options import Where
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run
 
 __all__ = [
     "BenchError",

@@ -29,7 +29,7 @@ def bisect(call: Call, good: str | None, bad: str) -> None:
     """
     from agmo_bench.commands.bisect import find_commit
     from agmo_bench.commands.explain.afterwards import explain_search
-    from agmo_bench.report.comparisons import bisect_document
+    from agmo_bench.report.bisection import bisect_document, conclusion
     from agmo_bench.report.explanation import explanation_document
     from agmo_bench.report.terminal import printable
 
@@ -38,7 +38,7 @@ def bisect(call: Call, good: str | None, bad: str) -> None:
     call.console.quiet = chosen.output.quiet
     chosen = with_command(chosen)
     search, note = find_commit(chosen, good, bad, context)
-    call.console.print(printable("\n  ".join(search.conclusion)))
+    call.console.print(printable("\n  ".join(conclusion(search))))
     call.console.saved(note)
     document = bisect_document(search, str(note), call.console.warnings)
     if chosen.profiling.explain and (explanation := explain_search(search, chosen, context)):

@@ -20,8 +20,8 @@ from agmo_bench.listener import Listener
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from agmo_bench.judge.explanation import Explanation
     from agmo_bench.model import Comparison
-    from agmo_bench.report.explanation import Explanation
     from agmo_bench.settings.place import Place
 
 

@@ -42,11 +42,11 @@ def export(
     """
     from agmo_bench.commands.history import load_history
     from agmo_bench.errors import BenchError
+    from agmo_bench.history.overview import Overview
     from agmo_bench.report.export import bmf_export, csv_export, go_export
     from agmo_bench.report.history import history_document
     from agmo_bench.report.terminal import printable
-    from agmo_bench.report.trends import Overview
-    from agmo_bench.vault.notes import read_run
+    from agmo_bench.vault.format.run_note import read_run
 
     if (to == "html") != (output is not None) or (output and run):
         raise click.UsageError("A site is written with `--to html --output DIR`, and takes no RUN.")

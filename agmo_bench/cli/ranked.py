@@ -2,9 +2,10 @@
 
 from agmo_bench.cli.call import OK, Call, exit_code
 from agmo_bench.context import Context
+from agmo_bench.judge.ranking import RankingResult
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.report.json_report import comparison_document
-from agmo_bench.report.ranking import RankingResult, ranking_report, sides_fields
+from agmo_bench.report.ranking import ranking_report, sides_fields
 from agmo_bench.report.terminal import report_text
 from agmo_bench.settings.options import Options
 

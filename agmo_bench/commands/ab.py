@@ -17,17 +17,16 @@ from agmo_bench.commands.provenance import begin_run
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.judge.ranking import MeasuredSide, Ranking, rank
+from agmo_bench.judge.ranking import MeasuredSide, Ranking, RankingResult, rank
 from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
 from agmo_bench.measure.once import Side
 from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.several import measure_until_ranked
 from agmo_bench.model import DEFAULT_THRESHOLD, About, Baseline, Comparison, Run
-from agmo_bench.report.ranking import RankingResult
-from agmo_bench.report.ranking_note import ranking_note
 from agmo_bench.rows.renames import under_present_names
 from agmo_bench.settings.options import Options
+from agmo_bench.vault.format.comparisons import ranking_note
 
 
 def _rules(context: Context) -> Baseline | None:

@@ -17,7 +17,7 @@ from agmo_bench.measure.revisions import at_commit, in_the_checkout, repository
 from agmo_bench.model import Doubt, Run, Source
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import git
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run
 
 WORKING_TREE = "."
 

@@ -11,7 +11,7 @@ from agmo_bench.commands.judge import judge_run, load_baseline
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoteError
-from agmo_bench.history.bisection import Bisection
+from agmo_bench.history.bisection import Bisection, BisectResult, Probe
 from agmo_bench.judge.threshold import margin
 from agmo_bench.judge.unpaired import is_invariant
 from agmo_bench.measure.fixed_time import harness_of
@@ -28,7 +28,6 @@ from agmo_bench.measure.revisions import (
 )
 from agmo_bench.measure.sampler import Sampler
 from agmo_bench.model import Baseline, Comparison, Run, Verdict
-from agmo_bench.report.comparisons import BisectResult, Probe, bisect_note
 from agmo_bench.report.figures import counted, shown_delta, shown_threshold
 from agmo_bench.report.next_steps import advice
 from agmo_bench.rows.matching import match_rows
@@ -36,6 +35,7 @@ from agmo_bench.settings.options import Options
 from agmo_bench.system import git
 from agmo_bench.system.redirect import WrongCode
 from agmo_bench.vault.folder import now
+from agmo_bench.vault.format.comparisons import bisect_note
 
 
 @dataclass

@@ -14,13 +14,13 @@ from agmo_bench.commands.judge import load_baseline
 from agmo_bench.commands.timeline import CommitFacts, RepositoryFacts, Timeline, timeline_of
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
+from agmo_bench.history.overview import Overview
 from agmo_bench.history.timeline import Entry
 from agmo_bench.listener import Listener
 from agmo_bench.model import Baseline, Run
 from agmo_bench.report.dashboard import (
     CHART_NAME,
     DashboardPage,
-    blank_dashboard,
     dashboard_chart,
     dashboard_properties,
     dashboard_slots,
@@ -30,15 +30,20 @@ from agmo_bench.report.escape import data_comment
 from agmo_bench.report.figures import shown
 from agmo_bench.report.project_page import Summary
 from agmo_bench.report.slots import Slot
-from agmo_bench.report.trends import Overview
 from agmo_bench.settings.place import Place
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
-from agmo_bench.vault.frontmatter import Frontmatter, set_properties
+from agmo_bench.vault.format.frontmatter import Frontmatter, set_properties
+from agmo_bench.vault.format.index_notes import blank_dashboard
+from agmo_bench.vault.format.results import CONFLICT_START
+from agmo_bench.vault.format.run_note import (
+    checked_properties,
+    described_baseline,
+    described_run,
+    is_ticked,
+)
+from agmo_bench.vault.format.upgrades import with_todays_query
 from agmo_bench.vault.index import read_briefly
-from agmo_bench.vault.notes import checked_properties, described_baseline, described_run, is_ticked
-from agmo_bench.vault.older.records import with_todays_query
-from agmo_bench.vault.results import CONFLICT_START
 from agmo_bench.vault.rewrite.note import rewrite
 
 _MOST_RUNS = 100

@@ -8,13 +8,13 @@ from agmo_bench.commands.judge import earlier_runs, judge_run, load_baseline, wi
 from agmo_bench.commands.timeline import Timeline, timeline_of
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, listed
+from agmo_bench.history.overview import Overview
 from agmo_bench.history.timeline import Entry
 from agmo_bench.history.verdicts import main_line_views
 from agmo_bench.model import OUTCOMES, Baseline, Comparison, Run
-from agmo_bench.report.trends import Overview
 from agmo_bench.vault.folder import Folder
+from agmo_bench.vault.format.run_note import read_run
 from agmo_bench.vault.index import read_briefly
-from agmo_bench.vault.notes import read_run
 
 _JUDGED_RUNS = 120  # the last ones, which a dashboard shows
 

@@ -14,10 +14,10 @@ from agmo_bench.commands.save import Draft, attach, make_folder, raw_output
 from agmo_bench.context import Context
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.model import Run
-from agmo_bench.report.note import run_note
 from agmo_bench.settings.options import Options
 from agmo_bench.system import commits, git
 from agmo_bench.vault import files
+from agmo_bench.vault.format.run_note import run_note
 
 
 class ImportResult(NamedTuple):

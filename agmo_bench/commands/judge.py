@@ -29,9 +29,9 @@ from agmo_bench.model import (
     Threshold,
 )
 from agmo_bench.vault.folder import Folder, is_future
+from agmo_bench.vault.format.run_note import read_run
+from agmo_bench.vault.format.sources import as_baseline
 from agmo_bench.vault.index import read_briefly
-from agmo_bench.vault.notes import read_run
-from agmo_bench.vault.sources import as_baseline
 
 
 def load_baseline(folder: Folder) -> Baseline | NoteError | None:

@@ -15,16 +15,7 @@ from agmo_bench.errors import BenchError, NoteError, WrongUsage
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Baseline, Metric, Readout, Run, Source, Verdict
-from agmo_bench.report.note import (
-    BENCH_FORMAT,
-    blank_baseline,
-    cases_slot,
-    output_slots,
-    readout_slot,
-    sources_slot,
-    stamp,
-)
-from agmo_bench.report.output import STREAMS
+from agmo_bench.report.figures import timestamp
 from agmo_bench.report.slots import Slot
 from agmo_bench.rows.matching import match_rows, matches_any
 from agmo_bench.rows.renames import rename_advice, renamed, rows_by_former_name
@@ -39,11 +30,13 @@ from agmo_bench.vault.baseline import (
     with_values,
 )
 from agmo_bench.vault.folder import Folder, now, numbered
-from agmo_bench.vault.frontmatter import Frontmatter, set_properties
-from agmo_bench.vault.notes import checked_properties, parse_run
-from agmo_bench.vault.output import stream_blocks
+from agmo_bench.vault.format import BENCH_FORMAT
+from agmo_bench.vault.format.cases import cases_slot
+from agmo_bench.vault.format.frontmatter import Frontmatter, set_properties
+from agmo_bench.vault.format.output import STREAMS, output_slots, stream_blocks
+from agmo_bench.vault.format.run_note import blank_baseline, checked_properties, parse_run
+from agmo_bench.vault.format.sources import readout_slot, sources_in, sources_slot
 from agmo_bench.vault.rewrite.note import put_on_record, rewrite
-from agmo_bench.vault.sources import sources_in
 
 
 class PromotionRequest(NamedTuple):
@@ -119,7 +112,8 @@ def plan_promotion(request: PromotionRequest, context: Context) -> Promotion:
         text = with_provenance(text, context.secrets.masked(run), place, origin)
     reason = " ".join(context.secrets.mask(request.reason).split()) or None
     text = set_properties(
-        text, {"bench_format": BENCH_FORMAT, "bench_promoted": stamp(now()), "bench_reason": reason}
+        text,
+        {"bench_format": BENCH_FORMAT, "bench_promoted": timestamp(now()), "bench_reason": reason},
     )
     try:
         text = _with_the_same_limits(text, path, old)

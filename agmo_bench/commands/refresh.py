@@ -20,13 +20,13 @@ from agmo_bench.errors import NoteError
 from agmo_bench.judge.usual import NO_EARLIER_RUNS
 from agmo_bench.listener import Listener
 from agmo_bench.model import Baseline, Comparison, Run
-from agmo_bench.report.note import BENCH_FORMAT
 from agmo_bench.report.page import CHART_NAME, run_page
 from agmo_bench.report.verdict import verdict_properties
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
-from agmo_bench.vault.frontmatter import Frontmatter, set_properties
-from agmo_bench.vault.notes import parse_run
+from agmo_bench.vault.format import BENCH_FORMAT
+from agmo_bench.vault.format.frontmatter import Frontmatter, set_properties
+from agmo_bench.vault.format.run_note import parse_run
 from agmo_bench.vault.rewrite.note import rewrite
 
 _RECENT = 50

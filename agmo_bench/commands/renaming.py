@@ -7,7 +7,7 @@ from agmo_bench.errors import BenchError, NoteError, WrongUsage
 from agmo_bench.model import Run
 from agmo_bench.rows.matching import match_names
 from agmo_bench.vault.folder import Folder
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run
 
 
 def _among(name: str, names: Collection[str]) -> str | None:

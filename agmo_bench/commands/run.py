@@ -27,10 +27,10 @@ from agmo_bench.measure.loop import Budget
 from agmo_bench.measure.once import Measurement, Side, like_the_baseline, set_up
 from agmo_bench.measure.repeats import Repeats
 from agmo_bench.model import Baseline, Comparison, Run
-from agmo_bench.report.note import run_note
 from agmo_bench.report.page import run_page
 from agmo_bench.settings.options import DEFAULT_BUDGET, Options
 from agmo_bench.system.start import start_a_launcher
+from agmo_bench.vault.format.run_note import run_note
 
 
 def run_benchmark(options: Options, context: Context) -> Comparison:

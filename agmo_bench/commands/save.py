@@ -14,11 +14,11 @@ from agmo_bench.errors import BenchError, describe
 from agmo_bench.extract.screen import screen_blocks
 from agmo_bench.model import Comparison
 from agmo_bench.report.escape import link
-from agmo_bench.report.output import output_blocks
 from agmo_bench.settings.place import Place
 from agmo_bench.system import machine
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import free_names, now, numbered, shared_stem
+from agmo_bench.vault.format.output import output_blocks
 
 _LARGEST_SYNCED = 5_000_000  # Obsidian Sync leaves larger files behind
 _LONGEST_KEY = 20_000  # characters

@@ -14,15 +14,15 @@ from agmo_bench.commands.history import load_history
 from agmo_bench.commands.judge import earlier_runs, judge_run
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError, listed
+from agmo_bench.history.overview import Overview
 from agmo_bench.model import Comparison, Run
 from agmo_bench.report.site.files import site_files
 from agmo_bench.report.site.layout import File, Flame, PublishedBenchmark
 from agmo_bench.report.site.public import is_only_a_drawing, public_comparison
-from agmo_bench.report.trends import Overview
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
-from agmo_bench.vault.frontmatter import Frontmatter
-from agmo_bench.vault.notes import described_run, is_ticked, read_run
+from agmo_bench.vault.format.frontmatter import Frontmatter
+from agmo_bench.vault.format.run_note import described_run, is_ticked, read_run
 
 _MANIFEST = ".agmo-bench-site"
 _FLAME = re.compile(r"_attachments/([^/\]|)]+-flame\.svg)")

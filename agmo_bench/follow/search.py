@@ -15,7 +15,7 @@ from agmo_bench.model import READER, TIMED, Baseline, Metric, Position
 from agmo_bench.report.figures import exact_amount
 from agmo_bench.rows.matching import match_names
 from agmo_bench.vault.folder import Folder
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run
 from agmo_bench.vault.output import StoredOutput, read_output
 
 _RECENT = 3

@@ -1,6 +1,10 @@
 """Which commit to try next, in a history with merges and commits that cannot be judged."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from agmo_bench.model import Verdict
 
 
 class Bisection:
@@ -34,3 +38,30 @@ class Bisection:
         self.tried.add(commit)
         if is_bad is not None:
             self.suspects &= self.ancestors[commit] if is_bad else ~self.ancestors[commit]
+
+
+class Probe(NamedTuple):
+    """One commit that bisect tried."""
+
+    commit: str
+    subject: str
+    is_bad: bool | None  # None: it could not be judged
+    worst: Verdict | None = None
+    trouble: str = ""
+
+    @property
+    def outcome(self) -> str:
+        word = "skipped" if self.is_bad is None else "bad" if self.is_bad else "good"
+        return f"{word}: {self.trouble}" if self.trouble else word
+
+
+class BisectResult(NamedTuple):
+    command: str
+    started: datetime
+    good: str
+    probes: Sequence[Probe]
+    candidates: Sequence[str]  # oldest first
+
+    @property
+    def commit(self) -> str | None:
+        return self.candidates[0] if len(self.candidates) == 1 else None

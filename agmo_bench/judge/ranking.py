@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
+from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
@@ -19,9 +20,11 @@ from agmo_bench.judge.work import counts_failures
 from agmo_bench.model import (
     NO_RULE,
     Baseline,
+    Comparison,
     Direction,
     Doubt,
     Metric,
+    Obstacle,
     Rule,
     Run,
     Source,
@@ -237,3 +240,16 @@ def rank(
             side in failing,
         )
     return ranking._replace(places=[places[side] for side in sides])
+
+
+class RankingResult(NamedTuple):
+    """The result of `ab`, or of `compare` with several runs."""
+
+    ranking: Ranking
+    comparison: Comparison | None = None  # of two sides: the second, judged against the first
+    note: Path | None = None
+
+    @property
+    def obstacle(self) -> Obstacle:
+        """Why the rounds ended before all was settled."""
+        return self.ranking.places[-1].measured.run.evidence.obstacle

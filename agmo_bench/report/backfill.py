@@ -1,24 +1,13 @@
 """What a backfill did with each commit."""
 
 from collections.abc import Sequence
-from datetime import date
-from typing import Literal, NamedTuple
 
-from agmo_bench.model import Run
+from agmo_bench.history.backfill import Outcome
 from agmo_bench.report.figures import brief, counted, shown
 from agmo_bench.report.terminal import table
 
 _MOST_METRICS = 3
 _MOST_ROWS = 60
-
-
-class Outcome(NamedTuple):
-    commit: str
-    tag: str | None
-    day: date
-    status: Literal["measured", "kept", "failed"]
-    run: Run | None
-    reason: str | None = None  # why it failed
 
 
 def backfill_fields(outcomes: Sequence[Outcome]) -> list[dict[str, str | None]]:

@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agmo_bench.history.overview import Overview
 from agmo_bench.history.series import Series
 from agmo_bench.model import DOUBTFUL, FAILING, Baseline, Comparison, Run, Verdict
 from agmo_bench.report import dashboard_parts as parts
@@ -15,16 +16,13 @@ from agmo_bench.report.chart import chart
 from agmo_bench.report.escape import inline, link
 from agmo_bench.report.figures import counted, finding
 from agmo_bench.report.next_steps import next_steps
-from agmo_bench.report.note import BENCH_FORMAT
 from agmo_bench.report.obsidian import folded, quoted
 from agmo_bench.report.page import step_line
 from agmo_bench.report.project_page import Summary, benchmarks_table, project_verdict, worst_status
-from agmo_bench.report.properties import Value, frontmatter_block
-from agmo_bench.report.record import recorded
 from agmo_bench.report.report import tally
-from agmo_bench.report.slots import Slot
+from agmo_bench.report.slots import PropertyValue, Slot
 from agmo_bench.report.templates import fill
-from agmo_bench.report.trends import Overview, commit_range, day_of, version_name, when
+from agmo_bench.report.trends import commit_range, day_of, version_name, when
 from agmo_bench.report.verdict import callout
 from agmo_bench.settings.place import Place
 
@@ -81,7 +79,7 @@ def _summaries(page: DashboardPage) -> list[Summary]:
     return [*filter(None, [own]), *page.named]
 
 
-def dashboard_properties(page: DashboardPage) -> dict[str, Value]:
+def dashboard_properties(page: DashboardPage) -> dict[str, PropertyValue]:
     own = summary_of(page.name, page.overview) or Summary(None, "", "", "", "")
     return {
         "bench_status": worst_status(_summaries(page)),
@@ -91,17 +89,11 @@ def dashboard_properties(page: DashboardPage) -> dict[str, Value]:
     }
 
 
-def blank_dashboard(place: Place) -> str:
-    properties: dict[str, Value] = {
-        "project": place.project,
-        "type": "benchmark-dashboard",
-        "bench_format": BENCH_FORMAT,
-    }
+def blank_dashboard_text(place: Place) -> str:
+    """Write the text of a new dashboard, before its slots are filled."""
     up = f" · {link('../dashboard', 'All benchmarks')}" if place.name else ""
-    body = fill(
-        "dashboard.md", title=inline(place.name or place.project), project=place.project, up=up
-    )
-    return recorded(frontmatter_block(properties) + body, [])
+    title = inline(place.name or place.project)
+    return fill("dashboard.md", title=title, project=place.project, up=up)
 
 
 def dashboard_chart(page: DashboardPage) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agmo_bench.history.events import Event
+from agmo_bench.history.overview import Overview
 from agmo_bench.history.series import Series
 from agmo_bench.model import DOUBTFUL, FAILING, Baseline, Comparison, Run, Verdict
 from agmo_bench.report.escape import fenced, inline, link
@@ -21,7 +22,6 @@ from agmo_bench.report.trends import (
     LONGEST_SUBJECT,
     OUTCOME_WORDS,
     TREND_COLUMNS,
-    Overview,
     commit_range,
     day_of,
     headline_column,

@@ -1,19 +1,15 @@
 """What `explain` found, as a note, for a terminal and as JSON."""
 
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 from decimal import Decimal
-from pathlib import Path
-from typing import NamedTuple
 
-from agmo_bench.judge.gains import Gain, Gains
+from agmo_bench.judge.explanation import Explanation, FunctionChange
+from agmo_bench.judge.gains import Gain
 from agmo_bench.judge.profiles import Function, Stacks, Unit
 from agmo_bench.report.escape import fenced, inline, link
 from agmo_bench.report.figures import counted
 from agmo_bench.report.json_report import SCHEMA, Document
-from agmo_bench.report.note import BENCH_FORMAT, stamp
 from agmo_bench.report.obsidian import callout_markdown, quoted, table_markdown, with_breaks
-from agmo_bench.report.properties import Value, frontmatter_block
 from agmo_bench.report.sections import Callout, Section
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.templates import fill
@@ -34,45 +30,16 @@ _COUNTED_IN: dict[Unit, tuple[str, float]] = {
 _CHANGED = {True: "yes", False: "no", None: "?"}
 
 
-class BlamedCommit(NamedTuple):
-    id: str
-    subject: str
-
-
-UNCOMMITTED = BlamedCommit("", "uncommitted changes")
-
-
-class FunctionChange(NamedTuple):
-    """What happened to one function's lines."""
-
-    diff: Sequence[str]
-    commits: Sequence[BlamedCommit]  # newest first
-
-
-class Explanation(NamedTuple):
-    started: datetime
-    command: str  # empty where the profiles were given as files
-    profiler: str
-    method: str  # how the profiles were made
-    gains: Gains
-    unit: Unit = "seconds"
-    benchmark: str = ""  # the one that was profiled, of several that the command runs
-    changed: Mapping[Function, bool] = {}  # as far as that is known
-    changes: Mapping[Function, FunctionChange] = {}  # of the top functions and their callers
-    waits: tuple[float, float] | None = None  # both sides' wall time, where only that grew
-    bad: str | None = None
-    warnings: Sequence[str] = ()
-    note: Path | None = None  # once it is saved
-
-    def sides(self, gain: Gain) -> list[str]:
-        """Show a function's figure before and after."""
-        if self.unit == "seconds":
-            return [_time(gain.before), _time(gain.after)]
-        if self.unit == "share":
-            before = gain.before / sum(self.gains.before.values())
-            return [f"{before:.1%}", f"{gain.after / sum(self.gains.after.values()):.1%}"]
-        unit = "B" if self.unit == "bytes" else "s"
-        return [_in_its_own_unit(gain.before, unit), _in_its_own_unit(gain.after, unit)]
+def _before_and_after(explanation: Explanation, gain: Gain) -> list[str]:
+    """Show a function's figure on each side."""
+    if explanation.unit == "seconds":
+        return [_time(gain.before), _time(gain.after)]
+    if explanation.unit == "share":
+        before = gain.before / sum(explanation.gains.before.values())
+        after = gain.after / sum(explanation.gains.after.values())
+        return [f"{before:.1%}", f"{after:.1%}"]
+    unit = "B" if explanation.unit == "bytes" else "s"
+    return [_in_its_own_unit(gain.before, unit), _in_its_own_unit(gain.after, unit)]
 
 
 def _in_its_own_unit(figure: float, unit: str) -> str:
@@ -96,7 +63,7 @@ def _where_changed(change: FunctionChange | None) -> str:
 
 
 def _sentence(explanation: Explanation, gain: Gain) -> str:
-    figures = " → ".join(explanation.sides(gain))
+    figures = " → ".join(_before_and_after(explanation, gain))
     share = f"{gain.amount / explanation.gains.total:.0%}"
     ending = {
         "seconds": f", {share} of the slowdown",
@@ -154,7 +121,7 @@ def functions_table(explanation: Explanation, most: int) -> Section:
             [
                 name,
                 gain.function.file,
-                *explanation.sides(gain),
+                *_before_and_after(explanation, gain),
                 f"{gain.amount / gains.total:.0%}",
                 changed,
             ]
@@ -203,20 +170,11 @@ def folded_stacks(stacks: Stacks, unit: Unit) -> str:
     return "".join(sorted(lines))
 
 
-def explanation_note(explanation: Explanation, place: Place, files: Sequence[str]) -> str:
-    """Write an explanation's note.
+def explanation_text(explanation: Explanation, place: Place, files: Sequence[str]) -> str:
+    """Write the text of an explanation's note.
 
     `files` names the flame graph and the two sides' stacks in `_attachments/`.
     """
-    properties: dict[str, Value] = {
-        "date": explanation.started.date(),
-        "project": place.project,
-        "command": explanation.command or None,
-        "type": "benchmark-explanation",
-        "bench_format": BENCH_FORMAT,
-        "bench_started": stamp(explanation.started),
-        "bench_commit": explanation.bad,
-    }
     graph, before, after = (f"../_attachments/{name}" for name in files)
     table = functions_table(explanation, _MOST_ROWS)
     rows = [
@@ -228,7 +186,7 @@ def explanation_note(explanation: Explanation, place: Place, files: Sequence[str
         ]
         for name, file, *figures, changed in table.rows
     ]
-    return frontmatter_block(properties) + fill(
+    return fill(
         "explanation.md",
         date=str(explanation.started.date()),
         project=place.project,

@@ -2,12 +2,21 @@
 
 import shlex
 from collections.abc import Sequence
+from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
 
 from agmo_bench.judge.samples import spread
 from agmo_bench.judge.threshold import baseline_value
-from agmo_bench.model import Baseline, Comparison, Limit, Metric, Status, Threshold, Verdict
+from agmo_bench.model import (
+    Baseline,
+    Comparison,
+    Limit,
+    Metric,
+    Status,
+    Threshold,
+    Verdict,
+)
 from agmo_bench.units import format_number
 from agmo_bench.units.display import readable_unit
 
@@ -276,3 +285,7 @@ def dollars(figure: float | None) -> str:
 def brief(text: str, most: int = 200) -> str:
     text = " ".join(text[: most * 10].split())
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from agmo_bench.errors import listed
 from agmo_bench.history.events import Event, events_in
+from agmo_bench.history.overview import Overview
 from agmo_bench.history.series import Series, build_series
 from agmo_bench.model import Run, Verdict
 from agmo_bench.report.events import (
@@ -14,14 +15,12 @@ from agmo_bench.report.events import (
     forge_of,
     movements,
 )
-from agmo_bench.report.figures import counted
+from agmo_bench.report.figures import counted, timestamp
 from agmo_bench.report.json_report import SCHEMA, Document, metric_fields, number
-from agmo_bench.report.note import stamp
 from agmo_bench.report.report import TONES
 from agmo_bench.report.terminal import printable, table
 from agmo_bench.report.trends import (
     TREND_COLUMNS,
-    Overview,
     day_of,
     headline_column,
     trend_cells,
@@ -55,7 +54,7 @@ def chosen_series(all_series: Sequence[Series], glob: str | None) -> list[Series
 
 
 def started_text(run: Run) -> str | None:
-    return stamp(run.started) if run.started and run.has_time else run.date
+    return timestamp(run.started) if run.started and run.has_time else run.date
 
 
 def history_report(overview: Overview, chosen: Sequence[Series], name: str | None) -> str:

@@ -6,13 +6,13 @@ import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from agmo_bench.judge.families import Family, families
 from agmo_bench.judge.summaries import growth_of
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Judgement, Status
 from agmo_bench.report.escape import inline
 from agmo_bench.report.figures import counted, paired_against
 from agmo_bench.report.next_steps import NextStep, next_steps
 from agmo_bench.report.obsidian import folded, quoted, report_markdown
-from agmo_bench.report.parameters import Family, families
 from agmo_bench.report.report import has_table, report_table, tally
 from agmo_bench.report.summaries import shown_growth
 from agmo_bench.report.verdict import VerdictSlots, verdict_slots

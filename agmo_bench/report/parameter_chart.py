@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from agmo_bench.judge.families import Family
 from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import DOUBTFUL, FAILING, Status
 from agmo_bench.report import svg
 from agmo_bench.report.figures import counted
-from agmo_bench.report.parameters import Family
 from agmo_bench.report.summaries import growth_phrase, shown_growth
 from agmo_bench.report.tables import width
 from agmo_bench.units import convert, kind_of

@@ -1,11 +1,9 @@
 """A ranking in words, in tables and as JSON."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from agmo_bench.errors import listed
-from agmo_bench.judge.ranking import Ranking, SharedMetric, Standing
+from agmo_bench.judge.ranking import Ranking, RankingResult, SharedMetric, Standing
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Metric, Obstacle, Status, Verdict
 from agmo_bench.report import svg
 from agmo_bench.report.figures import (
@@ -38,19 +36,6 @@ _ADVICE: dict[Obstacle, str] = {
     "max-pairs": "Raise --max-pairs, or use a quieter machine.",
     "interrupt": "It was interrupted; run it again.",
 }
-
-
-class RankingResult(NamedTuple):
-    """The result of `ab`, or of `compare` with several runs."""
-
-    ranking: Ranking
-    comparison: Comparison | None = None  # of two sides: the second, judged against the first
-    note: Path | None = None
-
-    @property
-    def obstacle(self) -> Obstacle:
-        """Why the rounds ended before all was settled."""
-        return self.ranking.places[-1].measured.run.evidence.obstacle
 
 
 def times(ratio: float) -> str:

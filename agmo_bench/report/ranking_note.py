@@ -3,16 +3,12 @@
 import zlib
 from collections.abc import Iterator, Sequence
 
-from agmo_bench.judge.ranking import Ranking, Standing
-from agmo_bench.model import Judgement, Run
+from agmo_bench.judge.ranking import Ranking, RankingResult, Standing
 from agmo_bench.report import svg
 from agmo_bench.report.escape import fenced, inline
 from agmo_bench.report.next_steps import advice
-from agmo_bench.report.note import evidence_slot, results_table, run_properties, samples_text
 from agmo_bench.report.obsidian import callout_markdown, quoted, report_markdown
-from agmo_bench.report.properties import frontmatter_block
 from agmo_bench.report.ranking import (
-    RankingResult,
     footnotes,
     judgement_of_the_second,
     lead,
@@ -21,8 +17,6 @@ from agmo_bench.report.ranking import (
     times,
 )
 from agmo_bench.report.templates import fill
-from agmo_bench.report.verdict import judgement_comment, verdict_properties
-from agmo_bench.settings.place import Place
 
 _LEFT = 14
 _LONGEST_BAR = 400
@@ -73,36 +67,25 @@ def _commands(ranking: Ranking, commands: Sequence[str]) -> str:
     return fenced("\n".join(lines))
 
 
-def ranking_note(
-    ranked: RankingResult,
-    begun: Run,
-    commands: Sequence[str],
-    judgement: Judgement | None,
-    place: Place,
+def ranking_text(
+    ranked: RankingResult, commands: Sequence[str], **placeholders: str
 ) -> tuple[str, dict[str, bytes]]:
-    """Write the note and its attachments. That of two sides can be judged again, like a run's."""
-    comparison = ranked.comparison
-    run = comparison.run if comparison else begun
-    properties = run_properties(run, place.project) | {"type": "benchmark-comparison"}
-    properties |= verdict_properties(comparison) if comparison else {"command": None}
+    """Write the text of a ranking's note, and its attachments.
+
+    `placeholders` fills those parts of the template that are not about the ranking.
+    """
     charts = {}
     if ranked.ranking.ranked_metrics:
         chart = ranking_chart(ranked.ranking).encode()
         charts[f"ranking-{zlib.crc32(chart):08x}.svg"] = chart
-    evidence = []
-    if judgement:
-        evidence = [samples_text(run), evidence_slot(run).text, judgement_comment(judgement)]
     text = fill(
         "comparison.md",
-        date=run.date or "",
-        project=place.project,
         verdict=_verdict(ranked),
         chart="".join(f"![[../_attachments/{name}]]" for name in charts),
         places=report_markdown(places_table(ranked.ranking)),
         metrics=report_markdown(metrics_table(ranked)),
         footnotes=inline(" ".join(footnotes(ranked))),
         commands=_commands(ranked.ranking, commands),
-        results=results_table(run) if comparison else "",
-        samples="\n\n".join(evidence),
+        **placeholders,
     )
-    return frontmatter_block(properties) + text, charts
+    return text, charts

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from agmo_bench.errors import listed
 from agmo_bench.judge.cases import newly_failed
+from agmo_bench.judge.families import grouped
 from agmo_bench.model import (
     DOUBTFUL,
     FAILING,
@@ -37,7 +38,6 @@ from agmo_bench.report.figures import (
     untracked_lines,
 )
 from agmo_bench.report.next_steps import NextStep, advice, next_steps
-from agmo_bench.report.parameters import grouped
 from agmo_bench.report.sections import Callout, Section, Tone
 from agmo_bench.report.summaries import summary_lines
 

@@ -1,6 +1,9 @@
 """The parts of a note that are ours to rewrite. Everything else in it is a person's."""
 
+from datetime import date
 from typing import Literal, NamedTuple
+
+PropertyValue = str | int | bool | date | None
 
 
 class Slot(NamedTuple):

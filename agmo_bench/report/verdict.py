@@ -17,7 +17,6 @@ from agmo_bench.report.figures import (
 )
 from agmo_bench.report.next_steps import advice
 from agmo_bench.report.obsidian import quoted, report_markdown
-from agmo_bench.report.properties import Value
 from agmo_bench.report.report import (
     failures,
     footnotes,
@@ -27,7 +26,7 @@ from agmo_bench.report.report import (
     report_table,
 )
 from agmo_bench.report.sections import Tone
-from agmo_bench.report.slots import Slot
+from agmo_bench.report.slots import PropertyValue, Slot
 from agmo_bench.report.summaries import summary_lines
 
 JUDGEMENT_START = "<!-- agmo-bench "
@@ -146,7 +145,7 @@ def verdict_slots(
     )
 
 
-def verdict_properties(comparison: Comparison) -> dict[str, Value]:
+def verdict_properties(comparison: Comparison) -> dict[str, PropertyValue]:
     return {
         "bench_status": comparison.status,
         "bench_regressions": len(comparison.having(*FAILING)) or None,

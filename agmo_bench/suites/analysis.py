@@ -28,7 +28,7 @@ from agmo_bench.suites.scores import (
     means,
 )
 from agmo_bench.suites.store import Batch
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run
 
 
 class StoredRun(NamedTuple):

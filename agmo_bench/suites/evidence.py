@@ -2,11 +2,10 @@
 
 import textwrap
 
+from agmo_bench.report.abridge import abridged
 from agmo_bench.report.figures import brief, dollars, plain_figure, seconds, share
-from agmo_bench.report.output import abridged
-from agmo_bench.report.properties import Value
 from agmo_bench.report.sections import Callout, Tone, fitted
-from agmo_bench.report.slots import Slot
+from agmo_bench.report.slots import PropertyValue, Slot
 from agmo_bench.suites.judge import files_written
 from agmo_bench.suites.model import Outcome, Trial
 from agmo_bench.suites.trial_note import MOST_SHOWN, TrialNote, blank_trial_note, grade_slots
@@ -117,5 +116,5 @@ def trial_slots(trial: Trial) -> list[Slot]:
     return grade_slots(outcome, fitted(_GRADE_COLUMNS, evidence(trial)))
 
 
-def grade_properties(trial: Trial) -> dict[str, Value]:
+def grade_properties(trial: Trial) -> dict[str, PropertyValue]:
     return {"bench_outcome": trial.outcome}

@@ -18,7 +18,7 @@ from agmo_bench.suites.row_commands import with_variables
 from agmo_bench.suites.rows import DataRow
 from agmo_bench.units import parse_limit, parse_number
 from agmo_bench.vault.files import read_text
-from agmo_bench.vault.frontmatter import Frontmatter
+from agmo_bench.vault.format.frontmatter import Frontmatter
 
 Read = TypeVar("Read")
 _OBSIDIANS = ("tags", "aliases", "cssclasses", "title", "description", "type", "created", "updated")

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agmo_bench.report.output import abridged
+from agmo_bench.report.abridge import abridged
 from agmo_bench.suites.model import Case, FileChange, KeyItem, Suite
 from agmo_bench.suites.workspace import own_work
 

@@ -15,7 +15,7 @@ from agmo_bench.suites.judge import persona_prompt, read_ratings
 from agmo_bench.suites.model import Suite, Trial
 from agmo_bench.system.process import FinishedProcess
 from agmo_bench.vault.files import read_text
-from agmo_bench.vault.frontmatter import Frontmatter
+from agmo_bench.vault.format.frontmatter import Frontmatter
 
 
 def _instructions(path: Path) -> str:

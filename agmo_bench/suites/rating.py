@@ -11,13 +11,13 @@ from contextlib import suppress
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.listener import Listener
-from agmo_bench.report.properties import Value
+from agmo_bench.report.slots import PropertyValue
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.evidence import trial_note
 from agmo_bench.suites.model import Trial
 from agmo_bench.suites.store import stored_batch
 from agmo_bench.vault import files
-from agmo_bench.vault.frontmatter import Frontmatter, set_properties
+from agmo_bench.vault.format.frontmatter import Frontmatter, set_properties
 
 _RATING = "bench_rating_"
 _REMARK = "bench_remark"
@@ -59,7 +59,7 @@ def trials_to_rate(
 
 def save_ratings(trial: Trial, ratings: Mapping[str, int], remark: str, context: Context) -> None:
     assert trial.path is not None
-    changes: dict[str, Value] = {
+    changes: dict[str, PropertyValue] = {
         _RATING + re.sub(r"\W+", "_", name.casefold()): value for name, value in ratings.items()
     }
     changes |= {_REMARK: context.secrets.mask(remark)} if remark else {}

@@ -24,7 +24,7 @@ from agmo_bench.suites.endpoints import command_or_endpoint
 from agmo_bench.suites.fields import Findings
 from agmo_bench.suites.skills import finds_skills
 from agmo_bench.suites.workspace import files_in
-from agmo_bench.vault.frontmatter import Frontmatter
+from agmo_bench.vault.format.frontmatter import Frontmatter
 
 _AGENT = "sh {suite}/agent.sh"
 _SKILL_HOMES = (".claude/skills", ".agents/skills")

@@ -18,7 +18,7 @@ from agmo_bench.suites.model import Suite, Trial, Variant, fingerprint
 from agmo_bench.suites.transcripts import ToolCall
 from agmo_bench.suites.transcripts.kinds import is_a
 from agmo_bench.vault.files import read_text
-from agmo_bench.vault.frontmatter import Frontmatter
+from agmo_bench.vault.format.frontmatter import Frontmatter
 
 Use = Literal["loaded", "not loaded", "in the prompt", "unknown"]
 # alone, in a group, in an extension, in a plugin.

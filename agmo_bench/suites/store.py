@@ -15,13 +15,13 @@ from typing import Any
 from agmo_bench.errors import BenchError, NewerFormat, NoteError, did_you_mean
 from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
-from agmo_bench.report.note import BENCH_FORMAT
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.evidence import evidence, grade_properties, trial_note, trial_slots, trouble
 from agmo_bench.suites.model import CaseTag, CheckResult, FileChange, Grade, Trial
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
-from agmo_bench.vault.frontmatter import set_properties
+from agmo_bench.vault.format import BENCH_FORMAT
+from agmo_bench.vault.format.frontmatter import set_properties
 from agmo_bench.vault.rewrite.note import rewrite
 
 _MOST_RECORD_BYTES = 10**9

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from agmo_bench.report.abridge import abridged
 from agmo_bench.report.escape import fenced, inline
-from agmo_bench.report.note import BENCH_FORMAT
 from agmo_bench.report.obsidian import callout_markdown, table_markdown
-from agmo_bench.report.output import abridged, output_blocks
-from agmo_bench.report.properties import Value, frontmatter_block
-from agmo_bench.report.record import recorded
 from agmo_bench.report.sections import Callout, Section
-from agmo_bench.report.slots import Slot
+from agmo_bench.report.slots import PropertyValue, Slot
 from agmo_bench.report.templates import fill
+from agmo_bench.vault.format import BENCH_FORMAT
+from agmo_bench.vault.format.frontmatter import frontmatter_block
+from agmo_bench.vault.format.output import output_blocks
+from agmo_bench.vault.format.record import recorded
 
 MOST_SHOWN = 50_000  # characters of one text
 
@@ -33,7 +34,7 @@ def blank_trial_note(trial: TrialNote) -> str:
     raw_output, is_whole = output_blocks(trial.streams)
     if not is_whole:
         raw_output += "\n\nThe .json file beside this note holds all of it."
-    properties: dict[str, Value] = {
+    properties: dict[str, PropertyValue] = {
         "type": "benchmark-trial",
         "bench_format": BENCH_FORMAT,
         "bench_started": trial.started,

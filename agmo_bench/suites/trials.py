@@ -17,7 +17,7 @@ from typing import NamedTuple
 from agmo_bench.errors import BenchError, describe
 from agmo_bench.extract.screen import screen_text
 from agmo_bench.masking import Secrets
-from agmo_bench.report.note import stamp
+from agmo_bench.report.figures import timestamp
 from agmo_bench.suites.agents import script_of
 from agmo_bench.suites.asking import ask
 from agmo_bench.suites.endpoints import key_of
@@ -220,7 +220,7 @@ class Runner:
             command=self.secrets.mask_command(str(variant.command)),
             prompt="",
             token=os.urandom(4).hex() if case.concurrent > 1 else "",
-            started=stamp(started),
+            started=timestamp(started),
             seconds=0,
             stdout="",
             stderr="",

@@ -9,15 +9,6 @@ from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.model import Limit, Metric, Run
 from agmo_bench.report.escape import inline, plain, plain_amount
 from agmo_bench.report.figures import FIGURE_COLUMNS, NOTHING, shown_limit
-from agmo_bench.report.note import (
-    RESULT_COLUMNS,
-    about_slot,
-    command_slot,
-    result_cells,
-    run_properties,
-    source_slot,
-)
-from agmo_bench.report.record import Entry, record_of, row_entry
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import COMMENT, markdown_table
 from agmo_bench.report.verdict import verdict_slots
@@ -31,14 +22,22 @@ from agmo_bench.units import (
     split_bracketed_unit,
     to_si,
 )
-from agmo_bench.vault.former_names import with_name
-from agmo_bench.vault.frontmatter import Frontmatter, set_properties
-from agmo_bench.vault.older.records import OWN_LIMITS
+from agmo_bench.vault.format.former_names import with_name
+from agmo_bench.vault.format.frontmatter import Frontmatter, set_properties
+from agmo_bench.vault.format.outline import Outline, Table, title_key
+from agmo_bench.vault.format.record import Entry, record_of, row_entry
+from agmo_bench.vault.format.results import (
+    RESULT_COLUMNS,
+    has_no_value,
+    result_cells,
+    result_tables,
+)
+from agmo_bench.vault.format.rules import is_our_guess, split_limit
+from agmo_bench.vault.format.run_note import command_slot, run_properties, source_slot
+from agmo_bench.vault.format.sources import about_slot
+from agmo_bench.vault.format.upgrades import OWN_LIMITS
 from agmo_bench.vault.older.wording import with_baseline_title
-from agmo_bench.vault.outline import Outline, Table, title_key
-from agmo_bench.vault.results import has_no_value, result_tables
 from agmo_bench.vault.rewrite.note import put_on_record, rewrite
-from agmo_bench.vault.rules import is_our_guess, split_limit
 
 Cells = dict[str, str]  # a row, by its columns' keys
 _ROWS = "rows"  # the record's key for the names that we wrote

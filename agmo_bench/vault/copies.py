@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agmo_bench.errors import NoteError
 from agmo_bench.vault import files
-from agmo_bench.vault.frontmatter import Frontmatter
+from agmo_bench.vault.format.frontmatter import Frontmatter
 
 _SHARED = r"\d{4}-\d\d-\d\d-\d{6}-\S+-[0-9a-f]{6}"
 _ENDING = r"(?:-(?:backfill|import)-\w+)?(?:-\d+)?\.md"

@@ -14,14 +14,14 @@ from pathlib import Path
 from agmo_bench.errors import BenchError, NoteError, listed
 from agmo_bench.history.timeline import Entry
 from agmo_bench.model import Baseline, Run
-from agmo_bench.report.note import hub_note
 from agmo_bench.settings.names import fit_name, fits
 from agmo_bench.settings.place import Place
 from agmo_bench.system import machine
 from agmo_bench.vault import files
 from agmo_bench.vault.copies import SHARED_RUN, conflict_copies
+from agmo_bench.vault.format.index_notes import hub_note
+from agmo_bench.vault.format.run_note import read_run
 from agmo_bench.vault.index import ALL, RECENT, read_index, run_in
-from agmo_bench.vault.notes import read_run
 from agmo_bench.vault.references import latest_at
 
 _RUN_NAME = re.compile(r"\d{4}-\d\d-\d\d.*\.md")

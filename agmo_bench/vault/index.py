@@ -15,17 +15,16 @@ from agmo_bench.errors import NoteError
 from agmo_bench.history.timeline import Entry, entry_of
 from agmo_bench.judge.samples import harness_noise
 from agmo_bench.model import About, Baseline, CaseScore, Judgement, Metric, Run, Source
-from agmo_bench.report.sources import evidence_fields
 from agmo_bench.settings.place import Place
 from agmo_bench.units import median
 from agmo_bench.vault import files
 from agmo_bench.vault.cache import Cache, is_settled, version_of
-from agmo_bench.vault.evidence import evidence_from
-from agmo_bench.vault.frontmatter import Frontmatter
-from agmo_bench.vault.notes import described_run, is_ticked, parse_run
-from agmo_bench.vault.outline import Outline
-from agmo_bench.vault.results import CONFLICT_START
-from agmo_bench.vault.sources import read_about
+from agmo_bench.vault.format.evidence import evidence_fields, evidence_from
+from agmo_bench.vault.format.frontmatter import Frontmatter
+from agmo_bench.vault.format.outline import Outline
+from agmo_bench.vault.format.results import CONFLICT_START
+from agmo_bench.vault.format.run_note import described_run, is_ticked, parse_run
+from agmo_bench.vault.format.sources import read_about
 
 _UNTITLED = re.compile(r"\d{4}-\d\d-\d\d(?:[-_ T.\dZ]*|-\d{6}-\S+)\.md")
 _ROWS_FOR_A_NOTE = 500  # a large index is slower to save than a few new notes are to read again

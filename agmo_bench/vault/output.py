@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
 from agmo_bench.model import Baseline
-from agmo_bench.report.escape import join_templater
-from agmo_bench.report.output import CUT, STREAMS
-from agmo_bench.report.record import fence_entry, record_of
+from agmo_bench.report.abridge import CUT
 from agmo_bench.vault import files
-from agmo_bench.vault.notes import read_run
-from agmo_bench.vault.outline import Outline
+from agmo_bench.vault.format.output import STREAMS, stream_blocks
+from agmo_bench.vault.format.run_note import read_run
 
 _ATTACHED = re.compile(r"_attachments/([^/\\|\]\n]+-output\.txt(?:\.gz)?)\|")
 _MOST_ATTACHED = 100_000_000
@@ -22,31 +20,6 @@ _MOST_ATTACHED = 100_000_000
 class StoredOutput(NamedTuple):
     streams: list[str]  # what metrics are read from
     is_cut: bool
-
-
-def stream_blocks(text: str) -> dict[str, str]:
-    """Read a note's Raw Output, by stream.
-
-    A block that was typed in counts only where ours has gone.
-    """
-    outline = Outline(text)
-    section = outline.section("Raw Output")
-    ours = [entry for stream in STREAMS for entry in (record_of(text) or {}).get(stream, ())]
-    fences = [fence for part in outline.sections for fence in part.fences]
-    recorded = [
-        fence
-        for fence in fences
-        if ours and fence_entry(outline.lines[fence.start : fence.stop]) in ours
-    ]
-    blocks: dict[str, str] = {}
-    typed = []
-    for fence in (*recorded, *(section.fences if section else ())):
-        first, _, rest = join_templater(outline.fence_text(fence)).partition("\n")
-        if first in (f"[{stream}]" for stream in STREAMS):
-            blocks.setdefault(first[1:-1], rest)
-        elif first != "[no output]":
-            typed.append(f"{first}\n{rest}")
-    return blocks or ({"stdout": "\n".join(typed)} if typed else {})
 
 
 def read_output(path: Path, attachments: Path, most: int = _MOST_ATTACHED) -> StoredOutput | None:

@@ -11,9 +11,10 @@ from support import snapshot, statuses, table
 
 from agmo_bench import read_note
 from agmo_bench.extract.pipeline import extract
-from agmo_bench.report.output import MAX_RAW_BYTES, output_blocks
+from agmo_bench.report.abridge import MAX_RAW_BYTES
 from agmo_bench.system.process import Command, execute
 from agmo_bench.vault import files
+from agmo_bench.vault.format.output import output_blocks
 
 pytestmark = pytest.mark.process
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pytest
 
-from agmo_bench.judge.ranking import MeasuredSide, rank
+from agmo_bench.judge.ranking import MeasuredSide, RankingResult, rank
 from agmo_bench.model import Baseline, Metric, Rule, Run
-from agmo_bench.report.ranking import RankingResult, lead
+from agmo_bench.report.ranking import lead
 from agmo_bench.units import median
 
 

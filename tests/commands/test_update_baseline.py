@@ -9,7 +9,7 @@ from agmo_bench.extract.pipeline import extract
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Run
 from agmo_bench.rows.renames import likely_renames
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run
 
 
 def test_it_asks_on_a_terminal_and_needs_yes_elsewhere(shop):

@@ -12,7 +12,7 @@ from agmo_bench.extract.pipeline import extract
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import Evidence, Run
-from agmo_bench.vault.sources import as_baseline
+from agmo_bench.vault.format.sources import as_baseline
 
 TIMES = "parse: 12.5 ms\nprint: 30.1 ms\n"
 VISITED = TIMES + "the solver looked at {} before giving up\n"

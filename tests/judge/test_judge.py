@@ -23,11 +23,10 @@ from agmo_bench.model import (
     Threshold,
 )
 from agmo_bench.report.figures import finding
-from agmo_bench.report.note import run_note
 from agmo_bench.settings.place import Place
 from agmo_bench.units import Amount, median
-from agmo_bench.vault.notes import parse_run
-from agmo_bench.vault.sources import as_baseline
+from agmo_bench.vault.format.run_note import parse_run, run_note
+from agmo_bench.vault.format.sources import as_baseline
 
 OLD = "a" * 40
 START = datetime(2026, 1, 1, tzinfo=UTC)

@@ -10,7 +10,7 @@ from support import statuses, table
 from agmo_bench.errors import NoteError
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
-from agmo_bench.vault.notes import parse_run
+from agmo_bench.vault.format.run_note import parse_run
 
 COLUMNS = "Metric | Value | Better | Threshold | Limit"
 

@@ -9,19 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agmo_bench.judge.families import families
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Baseline, Metric, Run, Verdict
 from agmo_bench.report.figures import readable
-from agmo_bench.report.note import run_note
 from agmo_bench.report.parameter_chart import parameter_chart
-from agmo_bench.report.parameters import families
 from agmo_bench.report.report import comparison_report
 from agmo_bench.report.svg import distinct_titles
 from agmo_bench.report.tables import width
 from agmo_bench.report.terminal import report_text
 from agmo_bench.settings.place import Place
-from agmo_bench.vault.notes import parse_run
-from agmo_bench.vault.output import stream_blocks
+from agmo_bench.vault.format.output import stream_blocks
+from agmo_bench.vault.format.run_note import parse_run, run_note
 
 LONG = "tests/benchmarks/test_serialisation.py::test_round_trip"
 

@@ -5,7 +5,7 @@ import pytest
 
 from agmo_bench.system.interpreter import interpreters_of
 from agmo_bench.system.process import Command
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run
 
 
 def install(path, version):

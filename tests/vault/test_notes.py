@@ -14,13 +14,12 @@ from agmo_bench.extract.naming import one_line
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
-from agmo_bench.report.note import run_note
 from agmo_bench.report.page import run_page
 from agmo_bench.report.verdict import verdict_slots
 from agmo_bench.settings.place import Place
 from agmo_bench.vault.files import decode
-from agmo_bench.vault.frontmatter import set_properties
-from agmo_bench.vault.notes import parse_run
+from agmo_bench.vault.format.frontmatter import set_properties
+from agmo_bench.vault.format.run_note import parse_run, run_note
 from agmo_bench.vault.rewrite.note import rewrite
 
 PATH = Path("baseline.md")

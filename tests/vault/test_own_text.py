@@ -11,15 +11,16 @@ from hypothesis import strategies as st
 from support import ROOT, statuses, table
 
 from agmo_bench.commands.judge import judgement_of
+from agmo_bench.history.overview import Overview
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
-from agmo_bench.report.dashboard import DashboardPage, blank_dashboard, dashboard_slots
-from agmo_bench.report.note import blank_baseline, run_note
+from agmo_bench.report.dashboard import DashboardPage, dashboard_slots
 from agmo_bench.report.tables import split_row
-from agmo_bench.report.trends import Overview
 from agmo_bench.report.verdict import verdict_slots
 from agmo_bench.settings.place import Place
 from agmo_bench.vault.baseline import names_with_values, with_provenance, with_values
+from agmo_bench.vault.format.index_notes import blank_dashboard
+from agmo_bench.vault.format.run_note import blank_baseline, run_note
 from agmo_bench.vault.rewrite.note import rewrite
 
 PLACE, PATH = Place(Path("/vault"), "shop"), Path("baseline.md")

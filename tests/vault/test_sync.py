@@ -9,8 +9,9 @@ import frontmatter
 import pytest
 from support import daily_runs, snapshot, statuses, table
 
-from agmo_bench.report.output import MAX_RAW_BYTES, abridged, output_blocks
+from agmo_bench.report.abridge import MAX_RAW_BYTES, abridged
 from agmo_bench.vault.copies import conflict_copies
+from agmo_bench.vault.format.output import output_blocks
 
 
 def test_onedrives_copies_are_told_from_notes_of_their_own(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from support import table
 
 from agmo_bench.errors import NoteError
-from agmo_bench.vault.notes import parse_run
+from agmo_bench.vault.format.run_note import parse_run
 
 
 def rule(cells, columns="Threshold | Limit", value="80 ms"):

@@ -17,7 +17,7 @@ from agmo_bench.model import Metric, Run
 from agmo_bench.system.worktree import worktree
 from agmo_bench.units import to_si
 from agmo_bench.vault.baseline import with_values
-from agmo_bench.vault.notes import parse_run
+from agmo_bench.vault.format.run_note import parse_run
 
 BASELINE = Path("baseline.md")
 UNITS = st.sampled_from(["ns", "us", "ms", "s"])

@@ -17,11 +17,11 @@ from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import check_guidance
+from agmo_bench.history.backfill import Outcome
 from agmo_bench.measure.once import Measurement, like_the_baseline
 from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.revisions import CannotRunThere
 from agmo_bench.model import DEFAULT_THRESHOLD, Baseline, Run
-from agmo_bench.report.backfill import Outcome
 from agmo_bench.report.figures import brief, counted
 from agmo_bench.settings.options import Options
 from agmo_bench.system.commits import Commit

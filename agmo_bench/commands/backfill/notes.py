@@ -15,14 +15,13 @@ from agmo_bench.history.timeline import Entry
 from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.revisions import repository
 from agmo_bench.model import About, Baseline, Run
-from agmo_bench.report.note import run_note
 from agmo_bench.report.page import run_page
 from agmo_bench.settings.options import Options
 from agmo_bench.system import machine
 from agmo_bench.system.commits import Commit
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import numbered, shared_stem
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run, run_note
 
 _SHORTEST_ID = 7
 

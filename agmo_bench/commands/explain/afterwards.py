@@ -9,10 +9,10 @@ from agmo_bench.commands.explain.job import explain_revisions
 from agmo_bench.commands.explain.saving import save_explanation
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
+from agmo_bench.history.bisection import BisectResult
+from agmo_bench.judge.explanation import Explanation
 from agmo_bench.measure.revisions import repository
 from agmo_bench.model import Comparison, Run, Verdict
-from agmo_bench.report.comparisons import BisectResult
-from agmo_bench.report.explanation import Explanation
 from agmo_bench.report.next_steps import good_code
 from agmo_bench.settings.options import Options
 from agmo_bench.system import git

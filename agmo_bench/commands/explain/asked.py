@@ -8,12 +8,12 @@ from agmo_bench.commands.judge import judge_run, load_baseline
 from agmo_bench.commands.old_side import old_code_of
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
+from agmo_bench.judge.explanation import Explanation
 from agmo_bench.measure.revisions import baseline_commit, repository
 from agmo_bench.model import Baseline, Run
-from agmo_bench.report.explanation import Explanation
 from agmo_bench.settings.options import Options
 from agmo_bench.system import git
-from agmo_bench.vault.notes import read_run
+from agmo_bench.vault.format.run_note import read_run
 
 
 def _regressed_run(command: str, commit: str, context: Context) -> Run | None:

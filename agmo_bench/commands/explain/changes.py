@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from agmo_bench.commands.explain.checkout import SourceFiles
+from agmo_bench.judge.explanation import UNCOMMITTED, BlamedCommit
 from agmo_bench.judge.profiles import Function
-from agmo_bench.report.explanation import UNCOMMITTED, BlamedCommit
 from agmo_bench.system import git
 
 _CONTEXT = 2  # lines around a change

@@ -10,6 +10,7 @@ from agmo_bench.commands.explain.checkout import SourceFiles
 from agmo_bench.commands.explain.focus import Focus, FocusFinder, is_of_memory, with_one_combination
 from agmo_bench.commands.explain.rounds import ProfiledSide, Rounds, instructions_to_seconds
 from agmo_bench.context import Context
+from agmo_bench.judge.explanation import Explanation, FunctionChange
 from agmo_bench.judge.gains import Gains, find_gains
 from agmo_bench.judge.profiles import UNSEEN, Function, Stacks, Unit, charged, regrouped
 from agmo_bench.measure import profilers
@@ -19,7 +20,6 @@ from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.profilers.folded import folded_profile
 from agmo_bench.measure.revisions import at_commit, in_the_checkout, on_its_own_code, repository
 from agmo_bench.model import Metric, Verdict
-from agmo_bench.report.explanation import Explanation, FunctionChange
 from agmo_bench.report.figures import counted
 from agmo_bench.settings.options import Benchmark, Profiling
 from agmo_bench.system import git

@@ -3,17 +3,14 @@
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, describe
+from agmo_bench.judge.explanation import Explanation
 from agmo_bench.model import Run
-from agmo_bench.report.explanation import (
-    Explanation,
-    explained_slot,
-    explanation_note,
-    folded_stacks,
-)
+from agmo_bench.report.explanation import explained_slot, folded_stacks
 from agmo_bench.report.flame import flame_graph
 from agmo_bench.system import machine
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import shared_stem
+from agmo_bench.vault.format.comparisons import explanation_note
 from agmo_bench.vault.rewrite.note import rewrite
 
 

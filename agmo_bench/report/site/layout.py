@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
+from agmo_bench.history.overview import Overview
 from agmo_bench.history.series import Series
 from agmo_bench.model import Comparison, Run
 from agmo_bench.report.events import commit_address, forge_of
 from agmo_bench.report.html import Html, escaped, joined, link, tag
 from agmo_bench.report.site.public import public_forge
 from agmo_bench.report.templates import fill
-from agmo_bench.report.trends import Overview, version_name
+from agmo_bench.report.trends import version_name
 
 File = tuple[str, str]  # its path in the site, and its text
 

@@ -5,15 +5,16 @@ from datetime import datetime
 
 from agmo_bench.report.escape import inline
 from agmo_bench.report.figures import NOTHING, counted, plain_figure, points, share
-from agmo_bench.report.note import BENCH_FORMAT
 from agmo_bench.report.obsidian import section_markdown
-from agmo_bench.report.properties import Value, frontmatter_block
 from agmo_bench.report.sections import Section, fitted
+from agmo_bench.report.slots import PropertyValue
 from agmo_bench.report.templates import fill
 from agmo_bench.report.trends import sparkline
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.analysis import Analysis, Contrast, deviation
 from agmo_bench.suites.reports.sections import key_columns
+from agmo_bench.vault.format import BENCH_FORMAT
+from agmo_bench.vault.format.frontmatter import frontmatter_block
 
 
 def _spread(figure: float | None) -> str:
@@ -106,7 +107,7 @@ def scope_of(analysis: Analysis) -> str:
 
 
 def analysis_note(scope: str, sections: Mapping[str, Section], place: Place, made: datetime) -> str:
-    properties: dict[str, Value] = {
+    properties: dict[str, PropertyValue] = {
         "date": made.date(),
         "project": place.project,
         "type": "benchmark-analysis",

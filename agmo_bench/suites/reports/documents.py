@@ -5,9 +5,8 @@ Fields may be added; none is renamed or removed.
 
 from agmo_bench.judge.cases import newly_failed
 from agmo_bench.masking import Secrets
-from agmo_bench.report.figures import counted
+from agmo_bench.report.figures import counted, timestamp
 from agmo_bench.report.json_report import SCHEMA, Document, comparison_document
-from agmo_bench.report.note import stamp
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.analysis import Analysis
 from agmo_bench.suites.evidence import evidence_lines
@@ -82,7 +81,7 @@ def suite_document(result: SuiteRun, place: Place, warnings: list[str]) -> Docum
     run = result.comparison.run
     return comparison_document(result.comparison, place, run.path, warnings) | {
         "suite": result.suite.name,
-        "timestamp": run.started and stamp(run.started),
+        "timestamp": run.started and timestamp(run.started),
         "partial": not result.is_whole,
         "variants": {variant.name: _variant(variant) for variant in result.variants},
         "newly_failed": newly_failed(result.comparison),
@@ -158,7 +157,7 @@ def analysis_document(
             "trend": [
                 {
                     "note": str(run.path),
-                    "started": run.started and stamp(run.started),
+                    "started": run.started and timestamp(run.started),
                     "score": score,
                 }
                 for run, score in analysis.trend(variant.name)

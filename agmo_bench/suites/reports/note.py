@@ -8,11 +8,8 @@ from agmo_bench.masking import Secrets
 from agmo_bench.model import Judgement
 from agmo_bench.report.escape import fenced, inline, link
 from agmo_bench.report.figures import counted
-from agmo_bench.report.note import cases_slot, evidence_slot, results_table, run_properties
 from agmo_bench.report.obsidian import callout_markdown, folded, section_markdown
 from agmo_bench.report.page import MOST_PLAIN_ROWS
-from agmo_bench.report.properties import frontmatter_block
-from agmo_bench.report.record import recorded
 from agmo_bench.report.sections import Callout
 from agmo_bench.report.slots import joined
 from agmo_bench.report.tables import markdown_table
@@ -25,6 +22,12 @@ from agmo_bench.suites.reports.chart import score_chart
 from agmo_bench.suites.reports.report import suite_report
 from agmo_bench.suites.reports.sections import MOST_ROWS, left_out
 from agmo_bench.suites.scores import CaseResult
+from agmo_bench.vault.format.cases import cases_slot
+from agmo_bench.vault.format.evidence import evidence_slot
+from agmo_bench.vault.format.frontmatter import frontmatter_block
+from agmo_bench.vault.format.record import recorded
+from agmo_bench.vault.format.results import results_table
+from agmo_bench.vault.format.run_note import run_properties
 
 _MOST_ANSWERED = 50  # cases
 _MARKS = {"passed": "✓", "failed": "✕", "error": "error", "ungraded": "ungraded"}

@@ -9,7 +9,7 @@ from agmo_bench.errors import NoteError
 from agmo_bench.model import Baseline, Run, Source
 from agmo_bench.rows.assign import is_typed
 from agmo_bench.rows.matching import match_rows
-from agmo_bench.vault.sources import sources_in
+from agmo_bench.vault.format.sources import sources_in
 
 ListRuns = Callable[[], Sequence[Run]]
 ReadRun = Callable[[Path], Run]

@@ -11,7 +11,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from agmo_bench.report.escape import inline, part_templater
-from agmo_bench.report.record import (
+from agmo_bench.report.slots import Slot
+from agmo_bench.vault.format.outline import Outline, Table, TableRow, title_key
+from agmo_bench.vault.format.record import (
     LINE_START,
     Entry,
     Record,
@@ -21,8 +23,6 @@ from agmo_bench.report.record import (
     row_entry,
     table_rows,
 )
-from agmo_bench.report.slots import Slot
-from agmo_bench.vault.outline import Outline, Table, TableRow, title_key
 
 _LINK = r"\[\[[^\]]*\]\]"
 _DATE = r"\d{4}-\d\d-\d\d"

@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from agmo_bench.report.record import Entry, Record, Words, record_of, words_in
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import in_quote, out_of_quote, row_line, split_row
-from agmo_bench.vault.frontmatter import Frontmatter, with_properties_of
-from agmo_bench.vault.outline import RULE_ROW, Outline
+from agmo_bench.vault.format.frontmatter import Frontmatter, with_properties_of
+from agmo_bench.vault.format.outline import RULE_ROW, Outline
+from agmo_bench.vault.format.record import Entry, Record, Words, record_of, words_in
 from agmo_bench.vault.rewrite.note import lines_of, with_record, without_record
 from agmo_bench.vault.rewrite.words import flat, holds, typed_in
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from copy import copy
 
-from agmo_bench.report.record import Entry, title_and_table
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import in_quote, out_of_quote
-from agmo_bench.vault.outline import Outline
+from agmo_bench.vault.format.outline import Outline
+from agmo_bench.vault.format.record import Entry, title_and_table
 from agmo_bench.vault.rewrite.lines import edit_lines
 from agmo_bench.vault.rewrite.tables import edit_table
 from agmo_bench.vault.rewrite.words import Edit

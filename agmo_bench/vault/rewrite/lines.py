@@ -2,9 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from agmo_bench.report.record import LINE_START, Entry, Words, entries_of, fence_entry, line_entry
 from agmo_bench.report.slots import Slot
-from agmo_bench.vault.outline import Outline
+from agmo_bench.vault.format.outline import Outline
+from agmo_bench.vault.format.record import (
+    LINE_START,
+    Entry,
+    Words,
+    entries_of,
+    fence_entry,
+    line_entry,
+)
 from agmo_bench.vault.rewrite.words import Edit, flat, holds, typed_in
 
 _NEARBY = 2  # lines: our paragraphs have a blank one between them

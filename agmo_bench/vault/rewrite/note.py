@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from agmo_bench.report.record import (
+from agmo_bench.report.slots import Slot
+from agmo_bench.report.tables import out_of_quote, split_row
+from agmo_bench.vault.format.outline import Outline
+from agmo_bench.vault.format.record import (
     RECORD_LINE,
     Entry,
     Record,
@@ -14,9 +17,6 @@ from agmo_bench.report.record import (
     record_of,
     row_entry,
 )
-from agmo_bench.report.slots import Slot
-from agmo_bench.report.tables import out_of_quote, split_row
-from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.rewrite.folded import edit_folded
 from agmo_bench.vault.rewrite.lines import edit_fence, edit_lines
 from agmo_bench.vault.rewrite.tables import edit_table

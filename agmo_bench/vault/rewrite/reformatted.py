@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agmo_bench.report.record import (
+from agmo_bench.report.tables import out_of_quote, split_row
+from agmo_bench.vault.format.outline import Outline
+from agmo_bench.vault.format.record import (
     LINE_START,
     WORD,
     Entry,
@@ -12,8 +14,6 @@ from agmo_bench.report.record import (
     line_entry,
     row_entry,
 )
-from agmo_bench.report.tables import out_of_quote, split_row
-from agmo_bench.vault.outline import Outline
 from agmo_bench.vault.rewrite.words import flat
 
 # A link with a label, or an embed, that leads to a note or a chart of ours.

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agmo_bench.report.record import Entry, Words, entries_of, row_entry, table_rows, words_in
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import row_line, split_row
-from agmo_bench.vault.outline import RULE_ROW, Outline, TableRow
+from agmo_bench.vault.format.outline import RULE_ROW, Outline, TableRow
+from agmo_bench.vault.format.record import Entry, Words, entries_of, row_entry, table_rows, words_in
 from agmo_bench.vault.rewrite.words import Edit, flat, holds, holds_half, typed_in
 
 Cells = dict[int, str]  # by the note's column

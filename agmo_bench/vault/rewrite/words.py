@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from agmo_bench.report.record import WORD, Entry, Words, digest
+from agmo_bench.vault.format.record import WORD, Entry, Words, digest
 
 _ONLY_MARKUP = " *_=~`-+"
 

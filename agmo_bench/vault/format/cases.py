@@ -1,16 +1,26 @@
-"""The figures by case behind a suite's metrics, read back. `cases_slot` writes them."""
+"""The hidden comments that hold a suite's figures for each case."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, get_args
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import Basis, CaseScore, Measure, Metric
-from agmo_bench.report.note import BASES_START, CASES_START
-from agmo_bench.vault.older.records import take_bases_of_0_2
-from agmo_bench.vault.outline import Outline
+from agmo_bench.model import (
+    Basis,
+    CaseScore,
+    Measure,
+    Metric,
+)
+from agmo_bench.report.escape import data_comment
+from agmo_bench.report.slots import Slot
+from agmo_bench.vault.format.outline import Outline
+from agmo_bench.vault.format.upgrades import take_bases_of_0_2
+
+CASES_START = "<!-- agmo-bench cases "
+BASES_START = "<!-- agmo-bench bases "
 
 
 def _percent(text: str) -> Decimal:
@@ -76,3 +86,46 @@ def with_cases(metrics: tuple[Metric, ...], outline: Outline, path: Path) -> tup
                 line + 1,
             ) from None
     return metrics
+
+
+def _figures_text(figures: Sequence[Decimal | None]) -> str:
+    return " ".join(format(figure, "f") for figure in figures if figure is not None)
+
+
+def _basis_fields(metric: Metric, basis: Basis) -> dict[str, object]:
+    def column(texts: list[str]) -> str | list[str]:
+        return texts[0] if len(set(texts)) == 1 else texts
+
+    trials = [case.trials if len(case.trials) > 1 else () for case in metric.cases]
+    fields: dict[str, object] = {
+        "variant": basis.variant,
+        "measure": basis.measure,
+        "version": basis.version,
+        "grading": basis.grading,
+        "part": basis.is_part,
+        "trials": column(list(map(_figures_text, trials))),
+        "bars": column([_figures_text([case.bar]) for case in metric.cases]),
+    }
+    if basis.regraded:
+        fields["regraded_baseline"] = basis.regraded_baseline
+        fields["regraded"] = [
+            [case.name, case.version, *map(_figures_text, ([case.score], case.trials, [case.bar]))]
+            for case in basis.regraded
+        ]
+    return fields
+
+
+def cases_slot(metrics: Sequence[Metric]) -> Slot:
+    """What lets a suite's scores be compared after its cases have changed, and beside their noise."""
+    record: dict[str, list[list[object]]] = {
+        metric.name: [
+            [case.name, case.version, None if case.score is None else format(case.score, "f")]
+            for case in metric.cases
+        ]
+        for metric in metrics
+        if metric.cases
+    }
+    bases = {metric.name: _basis_fields(metric, metric.basis) for metric in metrics if metric.basis}
+    records = ((CASES_START, record), (BASES_START, bases))
+    comments = [data_comment(start, data) for start, data in records if data]
+    return Slot("cases", "\n\n".join(comments), heading="Cases", before=("Raw Output",))

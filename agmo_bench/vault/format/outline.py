@@ -15,7 +15,7 @@ from mistune import BlockParser, BlockState
 
 from agmo_bench.report.escape import plain
 from agmo_bench.report.tables import COMMENT, out_of_quote, split_row
-from agmo_bench.vault.frontmatter import Frontmatter
+from agmo_bench.vault.format.frontmatter import Frontmatter
 
 RULE_ROW = re.compile(r"[ \t|:]*+[-–—][-–— \t|:]*")
 _FOLDED_CODE = r"^> ?(?P<ticks>`{3,}+)[^`\n]*+\n(?:>(?! ?(?P=ticks)).*+\n)*+> ?(?P=ticks).*+\n"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from agmo_bench.report.escape import inline, plain
 from agmo_bench.rows.matching import loose
-from agmo_bench.vault.outline import Outline
-from agmo_bench.vault.results import result_tables
-from agmo_bench.vault.rules import EMPTY
+from agmo_bench.vault.format.outline import Outline
+from agmo_bench.vault.format.results import result_tables
+from agmo_bench.vault.format.rules import EMPTY
 
 # In quotes, with a quote doubled; or up to a comma or semicolon that is outside brackets.
 _NAME = re.compile(

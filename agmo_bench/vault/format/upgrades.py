@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from agmo_bench.model import FINAL_ALPHA, Baseline, Evidence
-from agmo_bench.report.record import record_of, row_entry
+from agmo_bench.vault.format.record import record_of, row_entry
 
 PAIRS_START_OF_0_2 = "<!-- agmo-bench pairs "
 OWN_LIMITS = "own-limits"  # a key of a baseline's record

@@ -1,17 +1,35 @@
-"""The Samples table, read back."""
+"""The Samples table.
+
+For a paired run it holds both sides in the order of the pairs, so the verdict can be worked out
+again.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import Baseline, Metric, Run
-from agmo_bench.report.escape import plain
-from agmo_bench.report.samples import OTHER_SIDE, implied_samples
-from agmo_bench.units import median, parse_number
-from agmo_bench.vault.evidence import read_evidence
-from agmo_bench.vault.outline import Outline, Table
-from agmo_bench.vault.sources import read_sources
+from agmo_bench.model import (
+    Baseline,
+    Evidence,
+    Metric,
+    Run,
+)
+from agmo_bench.report.escape import inline, plain
+from agmo_bench.report.figures import counted
+from agmo_bench.report.obsidian import folded
+from agmo_bench.report.tables import markdown_table
+from agmo_bench.units import format_number, median, parse_number
+from agmo_bench.vault.format.evidence import read_evidence
+from agmo_bench.vault.format.outline import Outline, Table
+from agmo_bench.vault.format.sources import read_sources, sources_comment
+
+_LONGEST_PLAIN_SAMPLES = 1000  # characters
+
+THIS_SIDE = "this"
+OTHER_SIDE = "other"
+_MOST_SAMPLES = 20_000  # in a note; beyond that a tool's own samples are thinned evenly
 
 
 def _is_of_samples(keys: list[str]) -> bool:
@@ -79,3 +97,34 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
         return replace(metric, samples=implied) if implied else metric
 
     return replace(run, metrics=tuple(map(with_its_samples, run.metrics)), evidence=evidence)
+
+
+def implied_samples(metric: Metric, evidence: Evidence) -> tuple[Decimal, ...]:
+    """The samples of a metric that the table leaves out, as every repeat gave the same value."""
+    return (metric.value,) * evidence.runs if 1 < evidence.runs <= _MOST_SAMPLES else ()
+
+
+def samples_table(run: Run) -> str:
+    def cells(metric: Metric, every: int = 1) -> list[str]:
+        return [inline(metric.unit), " ".join(map(format_number, metric.samples[::every]))]
+
+    if run.reference:
+        sides = [(metric, THIS_SIDE) for metric in run.metrics] + [
+            (metric, OTHER_SIDE) for metric in run.reference.metrics
+        ]
+        rows = [[inline(metric.name), side, *cells(metric)] for metric, side in sides]
+        return markdown_table(("Metric", "Side", "Unit", "Samples"), rows)
+    every = sum(len(metric.samples) for metric in run.metrics) // _MOST_SAMPLES + 1
+    listed = [m for m in run.metrics if m.samples and m.samples != implied_samples(m, run.evidence)]
+    rows = [[inline(metric.name), *cells(metric, every)] for metric in listed]
+    return markdown_table(("Metric", "Unit", "Samples"), rows) if rows else ""
+
+
+def samples_text(run: Run) -> str:
+    table = samples_table(run)
+    if len(table) > _LONGEST_PLAIN_SAMPLES:
+        table = folded(
+            f"The samples of {counted(sum(bool(m.samples) for m in run.metrics), 'metric')}", table
+        )
+    sources = sources_comment(run.reference.sources) if run.reference else ""
+    return "\n\n".join(filter(None, (table, sources)))

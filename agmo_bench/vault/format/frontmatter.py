@@ -1,4 +1,4 @@
-"""A note's frontmatter: the one place that finds and reads it, and changes one property at a time."""
+"""A note's frontmatter, written so that YAML 1.1 and Obsidian's YAML 1.2 read the same."""
 
 import re
 from collections.abc import Mapping
@@ -7,8 +7,10 @@ from functools import lru_cache
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from agmo_bench.report.escape import join_templater
-from agmo_bench.report.properties import Value, frontmatter_block, property_lines
+from agmo_bench.report.escape import join_templater, part_templater
+from agmo_bench.report.slots import PropertyValue
+
+_BARE = ("type",)
 
 _BLOCK = re.compile(r"\s*+-{3,}[ \t]*\n((?:.*\n)*?)-{3,}[ \t]*(?:\n|\Z)")
 _COMMENT = re.compile(r""" #[^"'\n]*$""")
@@ -94,7 +96,7 @@ def _entries(block: str) -> list[str]:
     return list(filter(None, re.split(r"(?m)^(?=[^\s-])", block)))
 
 
-def set_properties(text: str, changes: Mapping[str, Value]) -> str:
+def set_properties(text: str, changes: Mapping[str, PropertyValue]) -> str:
     """Change a note's properties.
 
     None removes a property. The others keep their lines, comments and order.
@@ -119,3 +121,37 @@ def set_properties(text: str, changes: Mapping[str, Value]) -> str:
     block = _ENTRY.sub(changed, front.block)
     added = property_lines(pending)
     return text[: front.start] + block + (added and added + "\n") + text[front.stop :]
+
+
+class _Quoted(str):
+    __slots__ = ()
+
+
+class _Dumper(yaml.SafeDumper):
+    pass
+
+
+# Unquoted, a commit such as 1234e56 is a float.
+_Dumper.add_representer(
+    _Quoted, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, '"')
+)
+
+
+def property_lines(properties: Mapping[str, PropertyValue]) -> str:
+    """Write one line for each property. Those that are None are left out."""
+    present: dict[str, object] = {
+        key: _Quoted(part_templater(value))
+        if isinstance(value, str) and key not in _BARE
+        else value
+        for key, value in properties.items()
+        if value is not None
+    }
+    return (
+        YAMLHandler().export(present, Dumper=_Dumper, sort_keys=False, width=1 << 30)
+        if present
+        else ""
+    )
+
+
+def frontmatter_block(properties: Mapping[str, PropertyValue]) -> str:
+    return f"---\n{property_lines(properties)}\n---\n\n"

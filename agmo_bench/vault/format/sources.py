@@ -1,8 +1,7 @@
-"""Where values were measured, how an output was read, and what a note keeps out of sight, read back
-from comments.
-"""
+"""The hidden comments that say where values were measured and how an output was read."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -11,10 +10,24 @@ from typing import Any
 
 from agmo_bench.errors import NoteError
 from agmo_bench.judge.samples import harness_noise, noise_of
-from agmo_bench.model import About, Baseline, FigureLocation, Position, Readout, Run, Source
+from agmo_bench.model import (
+    About,
+    Baseline,
+    Evidence,
+    FigureLocation,
+    Position,
+    Readout,
+    Run,
+    Source,
+)
+from agmo_bench.report.escape import data_comment
 from agmo_bench.report.figures import exact_amount
-from agmo_bench.report.sources import ABOUT_START, READOUT_START, SOURCES_START
-from agmo_bench.vault.outline import Outline
+from agmo_bench.report.slots import Slot
+from agmo_bench.vault.format.outline import Outline
+
+SOURCES_START = "<!-- agmo-bench sources "
+ABOUT_START = "<!-- agmo-bench about "
+READOUT_START = "<!-- agmo-bench read "
 
 DAMAGED = (
     ValueError,
@@ -133,3 +146,55 @@ def _spot(fields: dict[str, Any]) -> FigureLocation:
         raise ValueError(fields)
     keys = tuple((int(at), str(key)) for at, key in spot.keys)
     return spot._replace(headings=tuple(spot.headings), parents=tuple(spot.parents), keys=keys)
+
+
+def sources_comment(sources: Mapping[str, Source]) -> str:
+    groups: dict[tuple[object, ...], dict[str, Any]] = {}
+    for name, source in sources.items():
+        empty: dict[str, Any] = {"commit": source.commit, "dirty": source.dirty, "rows": {}}
+        group = groups.setdefault((source.commit, source.dirty, source.snapshot), empty)
+        if source.snapshot:
+            group["snapshot"] = source.snapshot
+        group["rows"][name] = source.value
+        if source.harness_noise is not None:
+            noise = group.setdefault("noise", {})
+            if source.noise or source.harness_noise:
+                noise[name] = [str(source.noise), str(source.harness_noise)]
+    return data_comment(SOURCES_START, list(groups.values())) if groups else ""
+
+
+def non_default_fields(record: About | Evidence | Readout | FigureLocation) -> dict[str, object]:
+    return {
+        key: value
+        for key, value in record._asdict().items()
+        if value != record._field_defaults[key]
+    }
+
+
+def readout_comment(readout: Readout) -> str:
+    positions = {
+        row: {"spots": list(map(non_default_fields, position.spots))}
+        | ({"overrides": True} if position.overrides else {})
+        for row, position in readout.positions.items()
+    }
+    data = non_default_fields(readout._replace(is_stale=False)) | (
+        {"positions": positions} if positions else {}
+    )
+    return data_comment(READOUT_START, data) if data else ""
+
+
+def about_comment(about: About) -> str:
+    return data_comment(ABOUT_START, non_default_fields(about)) if any(about) else ""
+
+
+def sources_slot(sources: Mapping[str, Source]) -> Slot:
+    """What lets each row of a baseline be paired with its own commit."""
+    return Slot("sources", sources_comment(sources), at_end=True)
+
+
+def readout_slot(readout: Readout) -> Slot:
+    return Slot("read", readout_comment(readout), at_end=True)
+
+
+def about_slot(run: Run) -> Slot:
+    return Slot("about", about_comment(run.about), at_end=True)

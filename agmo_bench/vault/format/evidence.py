@@ -1,4 +1,4 @@
-"""A run's evidence, read back from its note."""
+"""The hidden comment that holds a run's evidence."""
 
 import json
 from dataclasses import replace
@@ -7,12 +7,24 @@ from pathlib import Path
 from typing import Any, get_args
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import Baseline, Doubt, Evidence, Method, Obstacle, Readout, Untracked
-from agmo_bench.report.sources import EVIDENCE_START
+from agmo_bench.model import (
+    Baseline,
+    Doubt,
+    Evidence,
+    Method,
+    Obstacle,
+    Readout,
+    Run,
+    Untracked,
+)
+from agmo_bench.report.escape import data_comment
+from agmo_bench.report.slots import Slot
 from agmo_bench.units import parse_number
-from agmo_bench.vault.older import records as older
-from agmo_bench.vault.outline import Outline
-from agmo_bench.vault.sources import DAMAGED, number_in
+from agmo_bench.vault.format import upgrades as older
+from agmo_bench.vault.format.outline import Outline
+from agmo_bench.vault.format.sources import DAMAGED, non_default_fields, number_in
+
+EVIDENCE_START = "<!-- agmo-bench evidence "
 
 
 def read_evidence(outline: Outline, path: Path, reference: Baseline | None) -> Evidence:
@@ -28,7 +40,7 @@ def read_evidence(outline: Outline, path: Path, reference: Baseline | None) -> E
 
 
 def evidence_from(fields: dict[str, Any], reference: Baseline | None) -> Evidence:
-    """Read what `report.sources.evidence_fields` wrote."""
+    """Read what `evidence_fields` wrote."""
     default = Evidence()
     method = fields.get("method", default.method)
     if method not in get_args(Method):
@@ -97,3 +109,37 @@ def _texts(mapping: dict[str, Any]) -> dict[str, str]:
 
 def _of_0_2(fields: dict[str, Any], reference: Baseline | None) -> Evidence:
     return evidence_from(older.evidence_fields_of_0_2(fields, reference), reference)
+
+
+def evidence_fields(evidence: Evidence) -> dict[str, Any]:
+    """What differs from the defaults, as JSON. The other side's samples are in the Samples table."""
+    found = non_default_fields(evidence._replace(reference=None))
+    if "alpha" in found:
+        found["alpha"] = str(evidence.alpha)
+    if evidence.harness_noise:
+        found["harness_noise"] = {name: str(one) for name, one in evidence.harness_noise.items()}
+    if evidence.whole_values:
+        whole = evidence.whole_values
+        found["whole_values"] = {name: list(map(str, values)) for name, values in whole.items()}
+    if evidence.untracked:
+        found["untracked"] = list(map(_untracked_fields, evidence.untracked))
+    readout = evidence.reference.readout if evidence.reference else Readout()
+    old_side = {"old_settings": readout.settings, "old_work": readout.work}
+    return found | {name: value for name, value in old_side.items() if value}
+
+
+def _untracked_fields(number: Untracked) -> dict[str, object]:
+    return number._asdict() | {
+        "first": str(number.first),
+        "samples": list(map(str, number.samples)),
+        "old_samples": list(map(str, number.old_samples)),
+    }
+
+
+def evidence_comment(evidence: Evidence) -> str:
+    found = evidence_fields(evidence)
+    return data_comment(EVIDENCE_START, found) if found else ""
+
+
+def evidence_slot(run: Run) -> Slot:
+    return Slot("evidence", evidence_comment(run.evidence), at_end=True)

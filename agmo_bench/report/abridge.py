@@ -1,21 +1,15 @@
-"""A command's output inside a note."""
+"""Shortening a long text, with a mark where something is left out."""
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
-
-from agmo_bench.report.escape import fenced
-from agmo_bench.report.figures import counted
-from agmo_bench.report.obsidian import folded
+from collections.abc import Iterator, Sequence
 
 MAX_RAW_BYTES = 256_000
-_MOST_PLAIN_LINES = 20
 _MOST_ALIKE = 20  # lines
 _AROUND = 2
 _BLOCK = 1 << 20
 _MARK_BYTES = 50
 _NO_DIGITS = str.maketrans("", "", "0123456789")
-STREAMS = ("stdout", "stderr", "file")
 # With the two lines that it broke.
 CUT = re.compile(r"(?m)^.*+\n\[… [\d,]+ characters left out …\]\n.*+")
 
@@ -33,7 +27,7 @@ def _wordings_of(text: str) -> Iterator[str]:
     return (line.translate(_NO_DIGITS) for line in _lines_of(text))
 
 
-def _unusual_passages(text: str) -> list[range]:
+def unusual_passages(text: str) -> list[range]:
     """The lines whose wording is rare, with their neighbours.
 
     In a long log, those are the results and headings.
@@ -89,29 +83,3 @@ def abridged(text: str, most: int, passages: Sequence[range] = ()) -> str:
         pieces.append(text[max(reached, part.start) : part.stop])
         reached = max(reached, part.stop)
     return "".join(pieces)
-
-
-def output_blocks(
-    streams: Mapping[str, str], most: int = MAX_RAW_BYTES, may_fold: bool = False
-) -> tuple[str, bool]:
-    """Write a fenced block for each stream, and say whether they hold all of it."""
-    streams = {name: text for name, text in streams.items() if text and not text.isspace()}
-    # A row may come to follow a number in the middle, on a machine that the whole output was never
-    # synced to.
-    passages = {
-        name: _unusual_passages(text) for name, text in streams.items() if len(text) > most // 8
-    }
-    share = most
-    while True:
-        kept = {
-            name: abridged(text, share, passages.get(name, ())) for name, text in streams.items()
-        }
-        blocks = "\n\n".join(fenced(f"[{name}]", text) for name, text in kept.items())
-        if may_fold and (
-            blocks.count("\n") > _MOST_PLAIN_LINES or len(blocks) > _MOST_PLAIN_LINES * 100
-        ):
-            lines = sum(text.count("\n") + (not text.endswith("\n")) for text in streams.values())
-            blocks = folded(f"{counted(lines, 'line')} of output", blocks)
-        if len(blocks.encode(errors="replace")) <= most:
-            return blocks or fenced("[no output]"), kept == streams
-        share = share * 9 // 10

@@ -12,14 +12,23 @@ from typing import NamedTuple
 
 from agmo_bench.errors import NoteError
 from agmo_bench.extract.direction import guess_direction
-from agmo_bench.model import NO_RULE, Baseline, Limit, Metric, Rule, Run
-from agmo_bench.report.escape import plain, plain_amount
-from agmo_bench.report.tables import COMMENT, split_row
+from agmo_bench.model import (
+    NO_RULE,
+    Baseline,
+    Limit,
+    Metric,
+    Rule,
+    Run,
+    Threshold,
+)
+from agmo_bench.report.escape import inline, plain, plain_amount
+from agmo_bench.report.figures import FIGURE_COLUMNS, exact_amount, shown_threshold
+from agmo_bench.report.tables import COMMENT, markdown_table, split_row
 from agmo_bench.rows.matching import exact
 from agmo_bench.units import Amount, is_known, parse_amount, split_bracketed_unit, with_label_unit
 from agmo_bench.units.numbers import decimal_mark, reads_either_way
-from agmo_bench.vault.outline import NoteSection, Outline, Table, TableRow, title_key
-from agmo_bench.vault.rules import (
+from agmo_bench.vault.format.outline import NoteSection, Outline, Table, TableRow, title_key
+from agmo_bench.vault.format.rules import (
     EMPTY,
     is_marked_slight,
     quoted_cell,
@@ -29,6 +38,8 @@ from agmo_bench.vault.rules import (
     rule_text,
     split_limit,
 )
+
+RESULT_COLUMNS = ("Metric", "Value", "Better", "Threshold")
 
 CONFLICT_START = "<" * 7
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
@@ -325,3 +336,20 @@ def _amount(name: str, value: str, column_unit: str, is_typed: bool) -> Amount:
         )
     # We write units in full.
     return with_label_unit(name, amount) if is_typed or not amount.unit else amount
+
+
+def result_cells(metric: Metric, rule: Rule) -> list[str]:
+    better = rule.better or f"{metric.better} (auto)"
+    if isinstance(rule.threshold, Threshold):
+        threshold = shown_threshold(rule.threshold)
+    else:
+        threshold = rule.threshold or ("off (auto)" if metric.is_below_noise_floor else "")
+    return [inline(metric.name), inline(exact_amount(metric.value, metric.unit)), better, threshold]
+
+
+def results_table(run: Run) -> str:
+    return markdown_table(
+        RESULT_COLUMNS,
+        [result_cells(metric, run.rule_for(metric)) for metric in run.metrics],
+        FIGURE_COLUMNS,
+    )

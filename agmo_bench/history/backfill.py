@@ -1,0 +1,15 @@
+"""What a backfill did with one commit."""
+
+from datetime import date
+from typing import Literal, NamedTuple
+
+from agmo_bench.model import Run
+
+
+class Outcome(NamedTuple):
+    commit: str
+    tag: str | None
+    day: date
+    status: Literal["measured", "kept", "failed"]
+    run: Run | None
+    reason: str | None = None  # why it failed

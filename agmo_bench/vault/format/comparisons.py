@@ -1,0 +1,78 @@
+"""The notes that are no runs and stay out of the history: rankings, bisections, explanations.
+
+Their properties are set here, and `report/` writes their text.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from agmo_bench.history.bisection import BisectResult
+from agmo_bench.judge.explanation import Explanation
+from agmo_bench.judge.ranking import RankingResult
+from agmo_bench.model import Judgement, Run
+from agmo_bench.report.bisection import bisect_text
+from agmo_bench.report.explanation import explanation_text
+from agmo_bench.report.figures import timestamp
+from agmo_bench.report.ranking_note import ranking_text
+from agmo_bench.report.verdict import judgement_comment, verdict_properties
+from agmo_bench.settings.place import Place
+from agmo_bench.vault.format import BENCH_FORMAT
+from agmo_bench.vault.format.evidence import evidence_slot
+from agmo_bench.vault.format.frontmatter import frontmatter_block
+from agmo_bench.vault.format.results import results_table
+from agmo_bench.vault.format.run_note import run_properties
+from agmo_bench.vault.format.samples import samples_text
+
+
+def ranking_note(
+    ranked: RankingResult,
+    begun: Run,
+    commands: Sequence[str],
+    judgement: Judgement | None,
+    place: Place,
+) -> tuple[str, dict[str, bytes]]:
+    """Write the note of `ab` and its attachments. That of two sides can be judged again."""
+    comparison = ranked.comparison
+    run = comparison.run if comparison else begun
+    properties = run_properties(run, place.project) | {"type": "benchmark-comparison"}
+    properties |= verdict_properties(comparison) if comparison else {"command": None}
+    evidence = []
+    if judgement:
+        evidence = [samples_text(run), evidence_slot(run).text, judgement_comment(judgement)]
+    text, charts = ranking_text(
+        ranked,
+        commands,
+        date=run.date or "",
+        project=place.project,
+        results=results_table(run) if comparison else "",
+        samples="\n\n".join(evidence),
+    )
+    return frontmatter_block(properties) + text, charts
+
+
+def bisect_note(search: BisectResult, place: Place) -> str:
+    """Write the note of `bisect`."""
+    frontmatter = _frontmatter("bisection", search.started, search.command, search.commit, place)
+    return frontmatter + bisect_text(search, place)
+
+
+def explanation_note(found: Explanation, place: Place, files: Sequence[str]) -> str:
+    """Write the note of `explain`. `files` names its attachments."""
+    frontmatter = _frontmatter("explanation", found.started, found.command, found.bad, place)
+    return frontmatter + explanation_text(found, place, files)
+
+
+def _frontmatter(
+    kind: str, started: datetime, command: str, commit: str | None, place: Place
+) -> str:
+    return frontmatter_block(
+        {
+            "date": started.date(),
+            "project": place.project,
+            "command": command or None,
+            "type": f"benchmark-{kind}",
+            "bench_format": BENCH_FORMAT,
+            "bench_started": timestamp(started),
+            "bench_commit": commit,
+        }
+    )
