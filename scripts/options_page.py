@@ -38,7 +38,7 @@ def paragraphs() -> Iterator[str]:
     yield "## Shared options"
     yield (
         "`run` takes all of these. "
-        "Each is also a key of [`agmo-bench.toml`](team.md#agmo-benchtoml), "
+        "Each is also a key of [`agmo-bench.toml`](ci.md#declare-the-benchmarks), "
         "but for `--name`; `vault` and `project` stand at its top."
     )
     for group in GROUPS:

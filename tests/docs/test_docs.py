@@ -1,4 +1,4 @@
-"""The reference's examples run, links lead somewhere, and no command or option is left out. See also test_guides.py."""
+"""The examples outside the walkthroughs run, links lead somewhere, and no option is left out."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from options_page import commands
 from support import ROOT, soon, table
 
 from agmo_bench.cli import agmo_bench
+from agmo_bench.extract.tools import TOOLS
 from agmo_bench.suites.checks import KINDS
 
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))}
@@ -61,6 +62,11 @@ def test_every_check_is_documented():
     assert [kind for kind in KINDS if f"`{kind}`" not in PAGES["suite-files.md"].read_text()] == []
 
 
+def test_every_tool_is_documented():
+    page = PAGES["reading-output.md"].read_text()
+    assert [tool.name for tool in TOOLS if f"`{tool.name}`" not in page] == []
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", PAGES[page].read_text()):
@@ -80,40 +86,39 @@ def test_every_page_and_picture_is_linked():
 
 
 def test_the_json_example_is_what_a_run_prints(shop):
-    (example,) = [json.loads(block.text) for block in blocks("commands.md", "json")]
+    (example,) = [json.loads(block.text) for block in blocks("scripting.md", "json")]
     shop.write(shop.baseline, table("p99_ms | 80 ms"))
     report = shop.measure("p99_ms: 98.3")
     assert report == example | {"note": report["note"], "exit": 3}
 
 
-def test_the_noise_examples_run(shop):
-    repeats, old_side = *blocks("noise.md", "sh"), *blocks("old-side.md", "sh")
+def test_the_old_side_examples_run(shop):
+    (old_side,) = [block for block in blocks("noise.md", "sh") if not block.title]
     program(shop, "make", "true")
     shop.write("data/input.txt", "")
     shop.commit(**bench(80))
     shop.git("add", "bin")
     shop.commit()
-    assert "p99" in shell(shop, repeats.text).stdout
+    assert "p99" in shell(shop, "agmo-bench run ./bench.sh").stdout
     shop.promote()
     shop.commit(**bench(120))
     for command in old_side.text.splitlines():
         assert "degraded by 50.0%" in shell(shop, command).stdout
 
 
-def test_the_settings_example_runs(shop):
-    (settings,) = blocks("team.md", "toml")
-    shop.write("agmo-bench.toml", settings.text)
-    shop.write("bench.sh", bench(80)["bench.sh"])
-    shop.write("cli", "#!/bin/sh\n").chmod(0o755)
-    report = shop.json("run", "--all")
-    assert [(run["name"], run["status"]) for run in report["runs"]] == [
-        ("api", "no-baseline"),
-        ("cli", "no-baseline"),
-    ]
+def test_the_backfill_and_site_examples_run(shop):
+    site, backfill, _ = blocks("history.md", "sh")
+    for day, p99 in enumerate((80, 80, 120), start=1):
+        shop.commit_on(day, **{"bench.py": f"print('p99: {p99} ms')"})
+        shop.git("tag", f"v{day}.0")
+    done = shell(shop, backfill.text + site.text)
+    assert done.returncode == 0, done.stderr
+    assert "3 commits: 3 measured" in done.stdout
+    assert "p99" in (shop.cwd / "site/index.html").read_text()
 
 
 def test_the_notifier_example_is_told(shop):
-    (example,) = blocks("obsidian.md", "sh")
+    (example,) = blocks("vault.md", "sh")
     told = shop.root / "told"
     program(shop, "notify-send", f'echo "$1" > {told}')
     shop.write(shop.baseline, table("p99 | 80 ms"))
@@ -126,28 +131,14 @@ def test_the_notifier_example_is_told(shop):
         watcher.wait()
 
 
-def test_the_first_suite_runs(shop):
+def test_the_starter_suite_runs(shop):
     shop.write(
         "my-model", "#!/bin/sh\necho 'It skips the first price of an empty list in Canberra.'"
     ).chmod(0o755)
-    done = shell(shop, blocks("suites.md", "sh")[0].text)
-    assert done.returncode == 0, done.stderr
-    assert "careful: Undecided" in done.stdout and "52 trials from 1 run" in done.stdout
-
-
-@pytest.mark.parametrize(
-    "plan, passes", [("1. Wrap the call", True), ("I would rather not", False)]
-)
-def test_the_workflow_example_checks_each_handover(shop, plan, passes):
-    write_titled(shop, "skills.md")
-    shop.write("team/suite.md", "")
-    program(
-        shop,
-        "my-agent",
-        f"case $(cat) in Plan*) echo {plan};; Carry*) echo retry;; *) echo APPROVED;; esac",
-    )
-    report = shop.json("suite", "run", "team", "--variant", "team=sh {suite}/team.sh")
-    assert report["variants"]["team"]["tests"]["retry"]["passed"] is passes
+    assert shop("suite", "new", "review", "--command", shop.cwd / "my-model").returncode == 0
+    assert shop("suite", "lint", "review").returncode == 0
+    assert "careful: Undecided" in shop("suite", "run", "review").stdout
+    assert "52 trials from 1 run" in shop("suite", "analyze", "review").stdout
 
 
 def test_the_suite_files_example_is_graded(shop):

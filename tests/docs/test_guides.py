@@ -1,7 +1,8 @@
-"""The guides are followed from top to bottom, and each must print what it shows.
+"""The manual's pages are followed from top to bottom, and each must print what it shows.
 
-A block with a title is saved as that file, and a `diff` block with a title edits it. In a `console` block, `…` stands for any
-text, and dates and commit ids may differ. In a `console varies` block the numbers and warnings may differ too.
+A block with a title is saved as that file, and a `diff` block with a title edits it. In a `console`
+block, `…` stands for any text, and dates and commit ids may differ. In a `console varies` block the
+numbers and warnings may differ too.
 """
 
 import re
@@ -11,7 +12,7 @@ from support import ROOT, needs
 
 BLOCK = re.compile(r'(?ms)^```(\w+)( varies)?(?: title="(.*?)")?\n(.*?)^```$')
 STEP = re.compile(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)")
-GUIDES = ROOT / "docs/guides"
+DOCS = ROOT / "docs"
 
 
 def steady(text, varies):
@@ -65,7 +66,7 @@ class Reader:
                 re.escape(part.strip()) for part in steady(shown, varies).split("…")
             )
             assert re.fullmatch(pattern, steady(printed, varies)), f"$ {command}\n{printed}"
-            regresses = "agmo-bench" in command and "REGRESSION DETECTED" in shown
+            regresses = "agmo-bench" in command and re.search("REGRESSION DETECTED|⚠ REG", shown)
             assert self.exit == (3 if regresses else 0), f"$ {command}\n{printed}"
 
     def type(self, command):
@@ -90,20 +91,12 @@ class Reader:
 
 
 @needs("valgrind")
-def test_the_guides_work_one_after_another_in_one_home(shop):
+def test_the_pages_work_one_after_another_in_one_home(shop):
     reader = Reader(shop)
-    in_order = re.findall(r"\| \[.*\]\(docs/guides/(.*)\) \|", (ROOT / "README.md").read_text())
-    assert sorted(in_order) == sorted(page.name for page in GUIDES.iterdir())
-    for name in in_order:
-        if name != "finding-the-cause.md":  # which the next test follows
-            reader.follow(GUIDES / name)
-
-
-def test_the_demo_tells_the_story_of_its_guide_and_of_the_readme(shop):
-    reader = Reader(shop)
-    reader.follow(GUIDES / "finding-the-cause.md")
-    reader.follow(ROOT / "README.md")
-    assert (
-        "catalogue memory fell"
-        in (shop.home / "demo/vault/shop/benchmarks/dashboard.md").read_text()
-    )
+    in_order = re.findall(r"(?m)^\| \[.*?\]\(docs/(.*?)\)", (ROOT / "README.md").read_text())
+    walkthroughs = [page.name for page in DOCS.glob("*.md") if "```console" in page.read_text()]
+    assert "tutorial.md" in walkthroughs
+    for name in sorted(walkthroughs, key=in_order.index):
+        reader.follow(DOCS / name)
+    dashboard = shop.home / "demo/vault/shop/benchmarks/dashboard.md"
+    assert "catalogue memory fell" in dashboard.read_text()

@@ -1,8 +1,7 @@
 import json
-import re
 
 import pytest
-from support import ROOT, suite
+from support import suite
 
 from agmo_bench.errors import BenchError
 from agmo_bench.suites.loading import load_suite
@@ -174,14 +173,6 @@ def test_skill_creators_evals(shop):
     )
     assert "A total" in one.rubric and "Says {42}" in one.rubric
     assert [item.description for item in (*one.key, *two.key)] == ["Says {42}", "Is polite"]
-
-
-def test_the_manuals_example(shop):
-    for title, text in re.findall(
-        r'(?ms)^```\w+ title="capitals/(.*?)"\n(.*?)^```', (ROOT / "docs/data-sets.md").read_text()
-    ):
-        shop.write(f"review/{title}", text.replace("guess:", "echo:"))
-    assert passed(shop) == {"fr": True, "pe": False}
 
 
 @pytest.mark.process
