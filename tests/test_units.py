@@ -1,3 +1,5 @@
+"""Parsing numbers, units and the units in labels."""
+
 from decimal import Decimal
 from fractions import Fraction
 
@@ -59,17 +61,12 @@ def test_an_unknown_unit_compares_only_with_itself():
 
 def test_each_spelling_has_the_kind_that_pint_gives_it():
     bases = {"time": "second", "bytes": "byte", "rate": "count/second", "bandwidth": "byte/second"}
-    for spelling in [
-        *TIMES,
-        *SIZES,
-        *(f"{size}/s" for size in SIZES),
-        *(f"ops/{time}" for time in TIMES),
-    ]:
+    bandwidths = [f"{size}/s" for size in SIZES]
+    rates = [f"ops/{time}" for time in TIMES]
+    for spelling in [*TIMES, *SIZES, *bandwidths, *rates]:
         kind, expression = unit_of(spelling)
-        assert (
-            registry().Unit(expression).dimensionality
-            == registry().Unit(bases[kind]).dimensionality
-        )
+        base = registry().Unit(bases[kind])
+        assert registry().Unit(expression).dimensionality == base.dimensionality
 
 
 @given(st.integers(-(10**25), 10**25), st.integers(-40, 40))

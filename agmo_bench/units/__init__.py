@@ -1,8 +1,11 @@
 """Numbers and units as benchmarks print them.
 
+`numbers` reads digits, `spellings` reads units, `amounts` reads the two together, and `labels`
+finds the unit that a label implies. `conversion` and `display` change one unit into another.
+
 Printed spellings are mapped to a few known names before pint sees them, because pint evaluates
-text. A spelling gives the kind of a unit; every factor comes from pint, which loads only when two
-different units meet.
+text. The spelling gives the kind of a unit. Every conversion factor comes from pint, which is
+loaded only when a value has to be converted.
 """
 
 from agmo_bench.units.amounts import Amount, parse_amount, parse_limit, scan_amount

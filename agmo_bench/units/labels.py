@@ -1,4 +1,4 @@
-"""Units that stand in a label: `p50_ms`, `Latency (ms)`, `requestsPerSecond`, `초당 처리 건수`."""
+"""Find the unit in a label: `p50_ms`, `Latency (ms)`, `requestsPerSecond`, `초당 처리 건수`."""
 
 import re
 from functools import lru_cache
@@ -7,50 +7,35 @@ from agmo_bench.units.amounts import Amount
 from agmo_bench.units.spellings import SIZES, TIMES, is_known, kind_of
 
 _WORD = re.compile(
-    r"(?:[A-Z]PU|[A-Z]*OP|J?VM|LLM|ORM)s(?![a-z])"  # plurals, which do not end in `Us`, `Ps` or `Ms`
-    r"|[KMGT]i?B(?:ytes|ps)?(?![a-z]|[A-Z](?![a-z]))|[A-Z]+(?![a-z])\d*|[^\W\d_][^\W\d_A-Z]*\d*|\d+(?:\.\d+)?(?:th)?|[%/±]"
+    r"(?:[A-Z]PU|[A-Z]*OP|J?VM|LLM|ORM)s(?![a-z])"  # plurals, not ending in `Us`, `Ps` or `Ms`
+    r"|[KMGT]i?B(?:ytes|ps)?(?![a-z]|[A-Z](?![a-z]))"  # a size
+    r"|[A-Z]+(?![a-z])\d*"  # an acronym
+    r"|[^\W\d_][^\W\d_A-Z]*\d*"  # any other word, up to the next capital
+    r"|\d+(?:\.\d+)?(?:th)?|[%/±]"
 )
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]{1,60})[)\]]")
-_COUNTED = (
-    r"(?i)(?:thread|client|worker|error|failure|warning|file|row|item|core|connection|iteration|frame|run|request"
+# After one of these, `(s)` marks a plural.
+_COUNTABLE_NOUN = (
+    r"(?i)(?:thread|client|worker|error|failure|warning|file|row|item|core|connection"
+    r"|iteration|frame|run|request"
     r"|(?<!\S)\d+ (?!time|latency|duration|elapsed)[a-z]+)$"
 )
-_COUNTED_PER_SECOND = r"[kmg]?(?:tok|req|op|it|iter|img|msg|txn|pkt|flop|elem)s?|tokens|samples|rows|frames|images|items|events|requests"
+_COUNTED_PER_SECOND = (
+    r"[kmg]?(?:tok|req|op|it|iter|img|msg|txn|pkt|flop|elem)s?"
+    r"|tokens|samples|rows|frames|images|items|events|requests"
+)
 _TIME_WORDS = {"time", "latency", "duration", "elapsed", "per"}
 _RATE_WORDS = {"throughput", "bandwidth", "speed", "rate"}
 _PER = ("per", "/")
-_ONLY_AT_THE_END = {
-    "s",
-    "us",
-    "ps",
-    "sec",
-    "second",
-    "hz",
-    "bit",
-    "bits",
-    "byte",
-    "ips",
-    "eps",
-    "tps",
-    "mips",
-}
-_NO_UNIT_IN_A_LABEL = {
-    "b",
-    "min",
-    "h",
-    "hr",
-    "day",
-    "hour",
-    "minute",
-    "시간",
-    "분",
-    "초",
-    "lips",
-    "tops",
-    "sps",
-    "pps",
-}
-_USUAL = {
+_UNIT_ONLY_AS_SUFFIX = {
+    "s", "us", "ps", "sec", "second", "hz", "bit", "bits", "byte", "ips", "eps", "tps", "mips",
+}  # fmt: skip
+_NOT_A_UNIT_IN_A_LABEL = {
+    "b", "min", "h", "hr", "day", "hour", "minute", "시간", "분", "초",
+    "lips", "tops", "sps", "pps",
+}  # fmt: skip
+_MIXED_CASE_UNITS = ("kB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB", "Mbps", "Gbps", "IOPS")
+_USUAL_SPELLINGS = {
     "rps": "req/s",
     "pct": "%",
     "percent": "%",
@@ -58,122 +43,133 @@ _USUAL = {
     "secs": "s",
     "second": "s",
     "seconds": "s",
-}
-_USUAL |= {
-    size.lower(): size
-    for size in ("kB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB", "Mbps", "Gbps", "IOPS")
+    **{unit.lower(): unit for unit in _MIXED_CASE_UNITS},
 }
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # called for every figure's label
 def words_of(label: str) -> tuple[str, ...]:
-    """Lower-case words, however they were joined: `avgLatencyMs` and `avg_latency_ms` are alike."""
+    """Split a label into lower-case words. `avgLatencyMs` and `avg_latency_ms` give the same."""
     return tuple(word.lower() for word in _WORD.findall(label))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # called for every figure's label
 def split_bracketed_unit(label: str) -> tuple[str, str]:
-    """Split a label into its name and its bracketed unit.
+    """Split a label into its name and its bracketed unit: `Mean [ms]` gives `Mean` and `ms`.
 
-    `Mean [ms]` gives `Mean` and `ms`. A tool may change that unit between runs, so it is no part of
-    a name.
+    A tool may change that unit between runs, so it is not part of the name.
     """
-    for match in reversed(list(_BRACKETS.finditer(label))):
-        for part in match[1].split(","):
+    for brackets in reversed(list(_BRACKETS.finditer(label))):
+        before = label[: brackets.start()]
+        after = label[brackets.end() :]
+        for part in brackets[1].split(","):
             unit = re.sub(r"^(?:\w+ )?in |^단위:? ?", "", part.strip())
-            # `test_parse[b]` names a case, and `Time (min)` as often a minimum as minutes.
-            is_case = len(unit) == 1 and unit not in "s%B초분"
-            is_plural = unit == "s" and re.compile(_COUNTED).search(label, 0, match.start())
-            if (
-                is_known(unit)
-                and not is_case
-                and not is_plural
-                and unit != "min"
-                and not re.search(r"\d", unit)
-            ):
-                return " ".join(f"{label[: match.start()]} {label[match.end() :]}".split()), unit
+            if _is_unit_in_brackets(unit, before):
+                return " ".join(f"{before} {after}".split()), unit
     return label, ""
 
 
-def _with_per(words: tuple[str, ...]) -> tuple[str, ...]:
-    """Put a slash before a last `s` that means "a second".
-
-    `tok_s` and `gb_s` are rates, and `load_s` is a time.
-    """
-    if (
-        len(words) < 2
-        or words[-1] not in ("s", "sec")
-        or words[-2] in _PER
-        or not _TIME_WORDS.isdisjoint(words)
-    ):
-        return words
-    is_rate = (
-        words[-2] in SIZES
-        or re.fullmatch(_COUNTED_PER_SECOND, words[-2])
-        or not _RATE_WORDS.isdisjoint(words)
-    )
-    return (*words[:-1], "/", words[-1]) if is_rate else words
+def _is_unit_in_brackets(text: str, before: str) -> bool:
+    """Whether bracketed text is a unit. `before` is the label up to the bracket."""
+    if not is_known(text) or re.search(r"\d", text):
+        return False
+    if text == "s":
+        return not re.search(_COUNTABLE_NOUN, before)
+    if len(text) == 1:
+        return text in "%B초분"  # `test_parse[b]` names a case
+    return text != "min"  # `Time (min)` is as often a minimum as minutes
 
 
-def _per_unit(words: tuple[str, ...]) -> str:
-    pers = [index for index in reversed(range(len(words) - 1)) if words[index] in _PER]
-    # `img/s per GPU` is a rate.
-    for index in sorted(pers, key=lambda index: words[index + 1] not in TIMES):
-        top = words[index - 1] if index else ""
-        bottom = words[index + 1]
-        top = _USUAL.get(top, top)
-        if bottom in TIMES and top not in TIMES and (bottom != "min" or "max" not in words):
-            scale = (
-                words[index - 2].upper()
-                if index > 1 and words[index - 2] in ("k", "m", "g")
-                else ""
-            )
-            return f"{scale}{top}/{_USUAL.get(bottom, bottom)}"
-        if top.lower() in SIZES or (top in TIMES and top not in _NO_UNIT_IN_A_LABEL):
-            return f"{'B' if top == 'b' else top}/{bottom}" if is_known(f"{top}/{bottom}") else ""
-    return ""
-
-
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=8192)  # called for every figure's label
 def label_unit(label: str) -> str:
-    """The unit that a label implies, or nothing."""
+    """Return the unit that a label implies, or ""."""
     if unit := split_bracketed_unit(label)[1]:
         return unit
-    label = label.replace("(s)", "")  # a plural, as it was no unit
-    # `timeout_ms=5` names a case.
-    words = words_of(" ".join(part for part in label.split() if "=" not in part))
+    label = label.replace("(s)", "")  # it is not a unit, so it marks a plural
     if "초당" in label:
         return "/s"
-    if label.split()[-1:] == ["OPS"]:  # as IOPS and QPS are written; `ops` is a count
+    if label.split()[-1:] == ["OPS"]:  # written like IOPS and QPS, whereas `ops` is a count
         return "ops/s"
     if label.endswith(("_초", "_분")):
         return label[-1]
-    if unit := _per_unit(_with_per(words)):
-        return unit
-    for index in reversed(range(len(words))):
-        word = words[index]
-        last = index == len(words) - 1
-        follows_number = index > 0 and re.fullmatch(r"[\d.]+", words[index - 1]) is not None
-        if word in _NO_UNIT_IN_A_LABEL or not is_known(word):
-            continue
-        if index > 0 and words[index - 1] in _PER:
-            return ""  # `cycles per byte` is no size
-        if follows_number and (word == "%" or not re.search(rf"\d_{word}", label.lower())):
-            continue  # `64KB` and `99%` are part of the name
-        is_suffix = (last and index and label[-2:-1] not in " #") or f"_{word} " in label
-        if word in _ONLY_AT_THE_END and kind_of(word) != "rate" and not is_suffix:
-            continue
-        return _USUAL.get(word, word)
+
+    # `timeout_ms=5` names a case, so its unit is not the label's.
+    words = words_of(" ".join(part for part in label.split() if "=" not in part))
+    return _ratio_unit(_with_implied_per(words)) or _last_simple_unit(words, label)
+
+
+def _with_implied_per(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Put a slash before a final `s` that means "per second".
+
+    `tok_s` and `gb_s` are rates, but `load_s` is a time.
+    """
+    if len(words) < 2 or words[-1] not in ("s", "sec"):
+        return words
+    noun = words[-2]
+    if noun in _PER or _TIME_WORDS.intersection(words):
+        return words
+    is_counted = noun in SIZES or re.fullmatch(_COUNTED_PER_SECOND, noun)
+    if is_counted or _RATE_WORDS.intersection(words):
+        return (*words[:-1], "/", words[-1])
+    return words
+
+
+def _ratio_unit(words: tuple[str, ...]) -> str:
+    """Return the unit that words such as `ops per sec` or `ns / op` spell, or ""."""
+    per_indexes = [index for index in reversed(range(len(words) - 1)) if words[index] in _PER]
+    # Try "per a time" first: `img/s per GPU` is a rate.
+    per_indexes.sort(key=lambda index: words[index + 1] not in TIMES)
+    for index in per_indexes:
+        numerator = _usual_spelling(words[index - 1]) if index else ""
+        denominator = words[index + 1]
+        is_min_and_max = denominator == "min" and "max" in words
+        if denominator in TIMES and numerator not in TIMES and not is_min_and_max:
+            has_scale = index > 1 and words[index - 2] in ("k", "m", "g")
+            scale = words[index - 2].upper() if has_scale else ""
+            return f"{scale}{numerator}/{_usual_spelling(denominator)}"
+
+        is_time = numerator in TIMES and numerator not in _NOT_A_UNIT_IN_A_LABEL
+        if is_time or numerator.lower() in SIZES:
+            if not is_known(f"{numerator}/{denominator}"):
+                return ""
+            return f"B/{denominator}" if numerator == "b" else f"{numerator}/{denominator}"
     return ""
 
 
+def _last_simple_unit(words: tuple[str, ...], label: str) -> str:
+    """Return the last of a label's words that serves as its unit, or ""."""
+    for index in reversed(range(len(words))):
+        word = words[index]
+        if word in _NOT_A_UNIT_IN_A_LABEL or not is_known(word):
+            continue
+        previous = words[index - 1] if index else ""
+        if previous in _PER:
+            return ""  # `cycles per byte` is not a size
+
+        if re.fullmatch(r"[\d.]+", previous):
+            follows_underscore = word != "%" and re.search(rf"\d_{word}", label.lower())
+            if not follows_underscore:
+                continue  # `64KB` and `99%` are part of the name
+
+        ends_label = 0 < index == len(words) - 1 and label[-2:-1] not in " #"
+        is_suffix = ends_label or f"_{word} " in label
+        if is_suffix or word not in _UNIT_ONLY_AS_SUFFIX or kind_of(word) == "rate":
+            return _usual_spelling(word)
+    return ""
+
+
+def _usual_spelling(word: str) -> str:
+    return _USUAL_SPELLINGS.get(word, word)
+
+
 def with_label_unit(label: str, amount: Amount) -> Amount:
-    """The amount, with the unit that its label adds: `p50_ms: 4`, and also `Transfer/sec: 13 MB`."""
+    """Add the unit that a label implies to an amount: `p50_ms: 4`, `Transfer/sec: 13 MB`."""
     if amount.unit and kind_of(amount.unit) not in ("bytes", "number"):
         return amount
     implied = label_unit(label)
     if not amount.unit:
         return amount._replace(unit=implied) if implied else amount
     if "/" in implied and "/" not in amount.unit and kind_of(implied) in ("rate", "bandwidth"):
-        return amount._replace(unit=f"{amount.unit}/{implied.partition('/')[2]}")
+        denominator = implied.partition("/")[2]
+        return amount._replace(unit=f"{amount.unit}/{denominator}")
     return amount
