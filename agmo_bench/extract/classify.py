@@ -1,8 +1,8 @@
-"""What each figure is: a metric, a spread, a setting or incidental. The first rule that fits
-decides.
+"""Decide whether each figure is a metric, a spread, a setting or incidental.
 
-A result that is dropped hides a regression, while a setting that is kept only never moves. So a
-word drops a figure only where the figure's form agrees, and never from among its like.
+The first of `_RULES` that fits decides. A result that is wrongly dropped hides a regression, while
+a setting that is wrongly kept merely never changes. So a word in a label drops a figure only if the
+figure's form agrees, and never from a list of results that look like it.
 """
 
 import re
@@ -23,76 +23,102 @@ from agmo_bench.extract.lexicon import (
 )
 from agmo_bench.extract.neighbours import Neighbours
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tokens import has_fraction, is_timing
+from agmo_bench.extract.tokens import has_fraction, has_one_significant_digit, is_timing
 from agmo_bench.units import is_known
 
-Kind = Literal["metric", "spread", "setting", "incidental"]
+FigureRole = Literal["metric", "spread", "setting", "incidental"]
+
 _USUAL_PERCENTILES = {50, 90, 95, 99, 99.9}
 _COUNT_OF_WARM_UPS = re.compile(r"(?i)(?:[(,+]|\b(?:after|plus|with)) ?\d+ warm[- ]?ups?")
-_ONLY_SETUP = Role.SETUP | Role.CASE | Role.GENERIC | Role.MACHINE | Role.ITERATIONS
-_RESULT = Role.FAULT | Role.QUALITY | Role.MEMORY | Role.STATISTIC | Role.RATE
-_WORK = Role.ITERATIONS | Role.COUNT | Role.ID | Role.MACHINE | Role.PARAMETER | Role.OPTION
+# The years 2017 to 2039 as Unix time, in seconds, milliseconds and nanoseconds.
+_UNIX_TIMES = [(15 * scale, 22 * scale) for scale in (10**8, 10**11, 10**17)]
+_MACHINE_READINGS = (("system uptime", "time"), ("load average", "number"))
+_SETUP_WORDS = Role.SETUP | Role.CASE | Role.GENERIC | Role.MACHINE | Role.ITERATIONS
+_RESULT_WORDS = Role.FAULT | Role.QUALITY | Role.MEMORY | Role.STATISTIC | Role.RATE
+_WORK_WORDS = Role.ITERATIONS | Role.COUNT | Role.ID | Role.MACHINE | Role.PARAMETER | Role.OPTION
 
 
-class ClassifierRule(NamedTuple):
-    name: str
-    kind: Kind
-    fits: Callable[[Figure, Neighbours], bool]
-    is_a_guess: bool = False  # then the net watches what it leaves out
+class Classification(NamedTuple):
+    """What a figure is, and why."""
+
+    role: FigureRole
+    reason: str
+    is_guess: bool = False  # a figure that is left out on a guess is still watched by the net
 
 
-def _is_a_moment(figure: Figure, _: Neighbours) -> bool:
+_Rule = Callable[[Figure, Neighbours], bool]
+
+
+def _is_named_by_a_reader(figure: Figure, _: Neighbours) -> bool:
+    return figure.place == "given"
+
+
+def _is_left_out_by_a_reader(figure: Figure, _: Neighbours) -> bool:
+    return figure.place == "spare"
+
+
+def _is_a_date_or_time_of_day(figure: Figure, _: Neighbours) -> bool:
     value, unit, digits = figure.amount
+    label = figure.label
     if ":" in digits:
-        is_stopwatch = value < 3600 or says(
-            figure.label.lower().replace("time", ""), Role.TIME | Role.COUNT
-        )
-        return says(figure.label, Role.MOMENT) or not is_stopwatch
-    is_epoch = any(15 * scale <= value < 22 * scale for scale in (10**8, 10**11, 10**17))
-    return is_epoch and (
-        unit in ("s", "ms") or (not unit and says(figure.label, Role.MOMENT | Role.REMARK))
-    )
+        if says(label, Role.MOMENT):
+            return True
+        # From an hour up, it is a duration only if a word other than `time` says so.
+        other_words = label.lower().replace("time", "")
+        return value >= 3600 and not says(other_words, Role.TIME | Role.COUNT)
+
+    if not any(low <= value < high for low, high in _UNIX_TIMES):
+        return False
+    if unit:
+        return unit in ("s", "ms")
+    return says(label, Role.MOMENT | Role.REMARK)
 
 
-def _is_a_warm_up(figure: Figure, around: Neighbours) -> bool:
-    heading = "".join(figure.sections[-1:])
-    if any(map(str.isdigit, heading)) or says(heading, Role.WITHOUT):  # `5 runs after 2 warm-ups`
-        heading = ""
-    own = " ".join((*figure.parameters, figure.label, dict(figure.hints).get("tail", "")))
-    own = _COUNT_OF_WARM_UPS.sub("", own)
-    is_own = (
-        says(own, Role.WARM_UP)
-        and not says(own, Role.WITHOUT)
-        and not around.is_among_cases(figure)
-    )
-    return is_own or says(heading, Role.WARM_UP)
+def _is_on_a_line_of_chatter(figure: Figure, neighbours: Neighbours) -> bool:
+    return is_chatter(neighbours.page.lines[figure.line])
 
 
-def _is_a_spread(figure: Figure, around: Neighbours) -> bool:
+def _is_a_warm_up(figure: Figure, neighbours: Neighbours) -> bool:
+    heading = figure.sections[-1] if figure.sections else ""
+    # A heading with a count only mentions them: `5 runs after 2 warm-ups`.
+    if _says_warm_up(heading) and not any(map(str.isdigit, heading)):
+        return True
+    tail = dict(figure.hints).get("tail", "")
+    own_words = _COUNT_OF_WARM_UPS.sub("", " ".join((*figure.parameters, figure.label, tail)))
+    return _says_warm_up(own_words) and not neighbours.is_among_cases(figure)
+
+
+def _says_warm_up(text: str) -> bool:
+    return says(text, Role.WARM_UP) and not says(text, Role.WITHOUT)
+
+
+def _is_a_spread(figure: Figure, neighbours: Neighbours) -> bool:
+    label = figure.label
     if figure.place == "aside":
-        return around.restates_a_figure(figure)
-    if says(figure.caption, Role.BINS) and not says(figure.label, Role.STATISTIC):
+        return neighbours.restates_a_figure(figure)
+    if says(figure.caption, Role.HISTOGRAM) and not says(label, Role.STATISTIC):
         return not is_timing(figure.amount.unit) or not figure.is_labelled
-    if says(figure.label, Role.SPREAD):
-        is_in_a_name = "std" in named(figure.label)[:-1] or starts_with(
-            figure.label, Role.LOOSE_SPREAD
-        )
-        # `std sort`, `insert std map`.
-        return not is_in_a_name or says_only(figure.label, Role.FIGURE)
-    is_loose = ends_in(figure.label, Role.LOOSE_SPREAD) and says_only(
-        figure.label, Role.LOOSE_SPREAD | Role.FIGURE
+    if says(label, Role.SPREAD):
+        # `std sort` and `insert std map` are the names of benchmarks.
+        may_be_a_name = "std" in named(label)[:-1] or starts_with(label, Role.LOOSE_SPREAD)
+        return not may_be_a_name or says_only(label, Role.FIGURE)
+    return (
+        ends_in(label, Role.LOOSE_SPREAD)
+        and says_only(label, Role.LOOSE_SPREAD | Role.FIGURE)
+        and neighbours.has_any_centre(figure)
+        and not neighbours.is_in_a_numbered_series(figure)
     )
-    return is_loose and around.has_a_centre(figure) and not around.is_one_of_a_series(figure)
 
 
-def _is_a_comparison(figure: Figure, around: Neighbours) -> bool:
+def _is_a_comparison(figure: Figure, neighbours: Neighbours) -> bool:
     label = figure.label
     unit = figure.amount.unit
     if figure.kind not in ("number", "percent"):
-        is_difference = says(label, Role.COMPARISON) and says_only(
-            label, Role.COMPARISON | Role.FIGURE
+        return (
+            says(label, Role.COMPARISON)
+            and says_only(label, Role.COMPARISON | Role.FIGURE)
+            and not neighbours.is_among_cases(figure)
         )
-        return is_difference and not around.is_among_cases(figure)
     if figure.place == "aside" or says(unit, Role.COMPARISON) or unit == "times":
         return True
     if unit in ("x", "×"):
@@ -102,198 +128,243 @@ def _is_a_comparison(figure: Figure, around: Neighbours) -> bool:
 
 def _describes_the_setup(figure: Figure, _: Neighbours) -> bool:
     """Whether a figure stands under a heading such as `Configuration`, or describes the machine."""
+    label = figure.label
     headings = [text for text in figure.caption.split("\n") if len(text.split()) <= 4]
-    if setups := [text for text in headings if ends_in(text, Role.SETUP)]:
-        # Unlike `Load configuration`.
-        is_certain = any(says_only(text, _ONLY_SETUP) for text in setups)
-        is_timed = figure.kind == "time" and (
-            not is_certain or (has_fraction(figure.amount) and not figure.is_chosen)
-        )
-        return not is_timed and not says(figure.label, Role.CENTRE | Role.PERCENTILE)
-    if (figure.label.lower(), figure.kind) in (
-        ("system uptime", "time"),
-        ("load average", "number"),
-    ):
+    setup_headings = [text for text in headings if ends_in(text, Role.SETUP)]
+    if setup_headings:
+        return not _is_a_result_despite(setup_headings, figure)
+    if (label.lower(), figure.kind) in _MACHINE_READINGS:
         return True
     if figure.kind == "bytes" and figure.place != "cell" and not says(figure.name, Role.USED):
-        return any(starts_with(text, Role.MACHINE) for text in headings) or says(
-            figure.label, Role.MACHINE
-        )
-    if figure.is_chosen and not figure.amount.unit and not says(figure.label, Role.FIGURE):
-        # `sizes: a=10 b=20`.
-        return any(ends_in(text, Role.PARAMETER) and ":" in text for text in headings[-1:])
+        is_under_machine = any(starts_with(text, Role.MACHINE) for text in headings)
+        return is_under_machine or says(label, Role.MACHINE)
+    if figure.is_chosen and not figure.amount.unit and not says(label, Role.FIGURE):
+        last_heading = headings[-1] if headings else ""
+        return ":" in last_heading and ends_in(last_heading, Role.PARAMETER)  # `sizes: a=10 b=20`
     return figure.amount.unit.lower() in ("mhz", "ghz")
 
 
-def _is_set_beforehand(figure: Figure, around: Neighbours) -> bool:
+def _is_a_result_despite(setup_headings: list[str], figure: Figure) -> bool:
+    """Whether a figure was measured, although its headings end in a word such as `settings`."""
+    if says(figure.label, Role.CENTRE | Role.PERCENTILE):
+        return True
+    if figure.kind != "time":
+        return False
+    # `Load configuration` may be the name of a benchmark.
+    is_surely_setup = any(says_only(text, _SETUP_WORDS) for text in setup_headings)
+    looks_timed = has_fraction(figure.amount) and not figure.is_chosen
+    return looks_timed or not is_surely_setup
+
+
+def _is_a_limit_or_parameter(figure: Figure, neighbours: Neighbours) -> bool:
     label = figure.label
     if figure.place == "parameter":
         return True
-    if around.is_among_cases(figure):
+    if neighbours.is_among_cases(figure):
         return False
-    is_limit = ends_in(label, Role.LIMIT) or (
-        starts_with(label, Role.TARGET) and len(named(label)) > 1
-    )
     if is_timing(figure.amount.unit):
-        has_one_digit = len(figure.amount.value.normalize().as_tuple().digits) == 1
-        is_planned = (
-            figure.is_planned or around.is_a_set_length(figure) or around.was_announced(figure)
-        )
-        return is_planned or (is_limit and (figure.is_chosen or has_one_digit))
-    is_ceiling = named(label)[:1] == ("max",) and figure.is_chosen and "rss" not in named(label)
-    if is_limit or (is_ceiling and says(label, Role.FAULT | Role.MEMORY | Role.PARAMETER)):
+        return _is_a_timing_that_was_set(figure, neighbours)
+    if _names_a_limit(label) or _is_a_chosen_maximum(figure):
         return True
-    if says(label, Role.MEMORY | Role.PRODUCT) or (figure.place == "cell" and not figure.is_chosen):
+
+    is_measured_cell = figure.place == "cell" and not figure.is_chosen
+    if is_measured_cell or says(label, Role.MEMORY | Role.PRODUCT):
         return False
     if figure.kind == "bytes":
-        return says(label, Role.INPUT) and "." not in label  # and not a file's name
-    # `time on 4 threads: 0.9` ends in a parameter too.
-    is_a_case = (
-        says(label, Role.TIME | Role.RATE | Role.QUALITY | Role.CENTRE) and not figure.is_chosen
-    )
-    return (
-        ends_in(label, Role.PARAMETER | Role.OPTION)
-        and not is_a_case
-        and (figure.is_chosen or figure.amount.unit in ("", "%"))
-    )
-
-
-def _counts_work(figure: Figure, around: Neighbours) -> bool:
-    """How much was done, and not how well: requests, iterations, bytes sent."""
-    label = figure.label if is_known(figure.amount.unit) else f"{figure.label} {figure.amount.unit}"
-    if named(label)[:1] == ("count",) and says(label, Role.MEASURE) and figure.place == "cell":
-        return True  # a row of statistics under `latency_ms`
-    if around.is_the_work_behind_a_rate(figure):
+        may_be_a_file_name = "." in label
+        return says(label, Role.INPUT) and not may_be_a_file_name
+    if not ends_in(label, Role.PARAMETER | Role.OPTION):
+        return False
+    if figure.is_chosen:
         return True
-    if is_timing(figure.amount.unit) or around.is_among_cases(figure):
+    # A result's label may end in a parameter too: `time on 4 threads: 0.9`.
+    names_a_result = says(label, Role.TIME | Role.RATE | Role.QUALITY | Role.CENTRE)
+    return figure.amount.unit in ("", "%") and not names_a_result
+
+
+def _names_a_limit(label: str) -> bool:
+    """Whether a label is like `timeout` or `target rate`."""
+    return ends_in(label, Role.LIMIT) or (starts_with(label, Role.TARGET) and len(named(label)) > 1)
+
+
+def _is_a_timing_that_was_set(figure: Figure, neighbours: Neighbours) -> bool:
+    if figure.is_planned or neighbours.is_a_set_duration(figure):
+        return True
+    if neighbours.matches_a_planned_duration(figure):
+        return True
+    if not _names_a_limit(figure.label):
+        return False
+    return figure.is_chosen or has_one_significant_digit(figure.amount.value)
+
+
+def _is_a_chosen_maximum(figure: Figure) -> bool:
+    """Whether a figure is like `max errors: 100` or `max heap: 512 MB`."""
+    words = named(figure.label)
+    if words[:1] != ("max",) or "rss" in words:
+        return False
+    return figure.is_chosen and says(figure.label, Role.FAULT | Role.MEMORY | Role.PARAMETER)
+
+
+def _counts_work(figure: Figure, neighbours: Neighbours) -> bool:
+    """Whether a figure says how much was done rather than how well: requests, bytes sent."""
+    unit = figure.amount.unit
+    label = figure.label if is_known(unit) else f"{figure.label} {unit}"
+    if figure.place == "cell" and named(label)[:1] == ("count",) and says(label, Role.MEASURE):
+        return True  # the `count` row of a table of statistics, under `latency_ms`
+    if neighbours.is_the_work_behind_a_rate(figure):
+        return True
+    if is_timing(unit) or neighbours.is_among_cases(figure):
         return False
     if figure.kind == "bytes":
-        is_telling = figure.is_labelled and not says_only(label, Role.COUNT)
-        about = label if is_telling else " ".join((*figure.sections, figure.printed_words))
-        return says(about, Role.MOVED) and not says(about, Role.MEMORY)
+        return _is_bytes_moved(figure)
     if figure.kind == "percent":
-        return says_only(label, Role.COUNT | Role.LOOSE_SPREAD) and not says(
-            label, Role.SUCCESS | Role.SUFFIX
-        )
+        is_progress = says_only(label, Role.COUNT | Role.LOOSE_SPREAD)
+        return is_progress and not says(label, Role.SUCCESS | Role.SUFFIX)
+    return _is_a_count_or_id(figure, label)
+
+
+def _is_bytes_moved(figure: Figure) -> bool:
+    words = figure.label
+    if not figure.is_labelled or says_only(words, Role.COUNT):  # the label alone says too little
+        words = " ".join((*figure.sections, figure.printed_words))
+    return says(words, Role.MOVED) and not says(words, Role.MEMORY)
+
+
+def _is_a_count_or_id(figure: Figure, label: str) -> bool:
+    """Whether a plain number is a count or an id. `label` includes any word after the number."""
     if says(label, Role.MEASURE | Role.SHARE | Role.CENTRE | Role.PERCENTILE):
-        is_counted = ends_in(label, Role.ITERATIONS | Role.COUNT) and not says(label, _RESULT)
-        return not has_fraction(figure.amount) and (ends_in(label, Role.ID) or is_counted)
+        if has_fraction(figure.amount):
+            return False
+        is_a_count = ends_in(label, Role.ITERATIONS | Role.COUNT) and not says(label, _RESULT_WORDS)
+        return is_a_count or ends_in(label, Role.ID)
     if has_fraction(figure.amount) and not figure.is_chosen:
         return ends_in(label, Role.ID)
-    is_under_a_measure = figure.place == "pair" and says(figure.caption, Role.USED)
-    return says(label, _WORK) and not is_under_a_measure
+    is_under_usage_heading = figure.place == "pair" and says(figure.caption, Role.USED)
+    return says(label, _WORK_WORDS) and not is_under_usage_heading
 
 
-def _is_beside_its_centre(figure: Figure, around: Neighbours) -> bool:
-    if (rank := percentile(figure.label)) is not None and 0 < rank < 100:
-        ranks = around.percentiles(figure)
-        is_one_of_many = len(ranks) > 6 or (
-            bool(ranks & _USUAL_PERCENTILES) and (len(ranks) > 3 or min(ranks) < 50)
-        )
-        return is_one_of_many and rank not in _USUAL_PERCENTILES
-    is_peak = (
-        figure.kind in ("bytes", "number")
-        and "max" in named(figure.label)
-        and says(figure.label, Role.MEMORY)
-    )
-    is_extreme = says(figure.label, Role.EXTREME) and not ends_in(figure.label, Role.CENTRE)
-    return is_extreme and not is_peak and around.has_its_centre(figure)
+def _is_a_minor_statistic(figure: Figure, neighbours: Neighbours) -> bool:
+    """Whether a figure is a rare percentile among many, or an extreme beside its mean or median."""
+    label = figure.label
+    rank = percentile(label)
+    if rank is not None and 0 < rank < 100:
+        return rank not in _USUAL_PERCENTILES and _is_a_distribution(neighbours.percentiles(figure))
+    if not says(label, Role.EXTREME) or ends_in(label, Role.CENTRE):
+        return False
+    is_memory = figure.kind in ("bytes", "number") and says(label, Role.MEMORY)
+    is_peak_memory = is_memory and "max" in named(label)
+    return not is_peak_memory and neighbours.has_its_own_centre(figure)
 
 
-def _says_what_it_measures(figure: Figure, around: Neighbours) -> bool:
-    if is_timing(figure.amount.unit) or (figure.kind == "bytes" and "/" in figure.amount.unit):
+def _is_a_distribution(ranks: set[float]) -> bool:
+    """Whether percentiles describe a whole distribution, rather than a few chosen points."""
+    if len(ranks) > 6:
         return True
-    if figure.place in ("prose", "words") and figure.kind != "number":
-        words = figure.printed_words
-        follows_a_name = "." in words or (
-            figure.place == "words" and not figure.is_chosen and bool(words)
-        )
-        return says(words, Role.FIGURE | Role.SUCCESS) or follows_a_name
-    if figure.place in ("prose", "words"):
-        is_telling = "/" in figure.amount.unit or says(
-            f"{figure.label} {figure.amount.unit}", Role.FIGURE
-        )
-        return is_telling and figure.direction()[0] != "unknown"
-    return figure.kind == "bytes" or figure.direction()[0] != "unknown"
+    if ranks.isdisjoint(_USUAL_PERCENTILES):
+        return False
+    return len(ranks) > 3 or min(ranks) < 50
 
 
-def _is_offered_as_a_result(figure: Figure, around: Neighbours) -> bool:
+def _is_summarised(figure: Figure, neighbours: Neighbours) -> bool:
+    return neighbours.is_summarised(figure)
+
+
+def _is_negligible(figure: Figure, neighbours: Neighbours) -> bool:
+    return neighbours.is_negligible(figure)
+
+
+def _says_what_it_measures(figure: Figure, _: Neighbours) -> bool:
+    unit = figure.amount.unit
+    if is_timing(unit) or (figure.kind == "bytes" and "/" in unit):
+        return True
+    if figure.place not in ("prose", "words"):
+        return figure.kind == "bytes" or _has_a_direction(figure)
+
+    if figure.kind == "number":
+        names_a_measure = "/" in unit or says(f"{figure.label} {unit}", Role.FIGURE)
+        return names_a_measure and _has_a_direction(figure)
+    words = figure.printed_words
+    if "." in words or says(words, Role.FIGURE | Role.SUCCESS):  # a file's name, or a measure
+        return True
+    return bool(words) and figure.place == "words" and not figure.is_chosen
+
+
+def _has_a_direction(figure: Figure) -> bool:
+    better, _ = figure.direction()
+    return better != "unknown"
+
+
+def _is_offered_as_a_result(figure: Figure, neighbours: Neighbours) -> bool:
     """Whether a number with no unit and no direction is presented as a result."""
     is_measured = has_fraction(figure.amount) or figure.amount.unit == "%"
+    is_a_centre = says(figure.label, Role.CENTRE)
+    if figure.place == "prose":
+        return is_a_centre and is_measured
     if figure.place not in ("pair", "cell"):
-        is_a_centre = says(figure.label, Role.CENTRE) and (figure.place != "prose" or is_measured)
-        return is_a_centre or around.is_in_a_list(figure)
-    is_listed = around.is_a_plain_list and not around.is_beside_a_timing(figure)
-    return (
-        is_measured or says(figure.label, Role.CENTRE) or around.is_among_cases(figure) or is_listed
-    )
+        return is_a_centre or neighbours.is_in_a_list_without_colons(figure)
+    if is_measured or is_a_centre or neighbours.is_among_cases(figure):
+        return True
+    return neighbours.is_a_plain_list and not neighbours.is_beside_a_timing(figure)
 
 
-RULES = (
-    ClassifierRule(
-        "named by a reader or a pattern", "metric", lambda figure, _: figure.place == "given"
+_COUNT_OR_ID = Classification("incidental", "a count or an id", is_guess=True)
+_UNEXPLAINED = Classification("incidental", "nothing says what it measures", is_guess=True)
+_RULES: dict[_Rule, Classification] = {
+    _is_named_by_a_reader: Classification("metric", "named by a reader or a pattern"),
+    _is_left_out_by_a_reader: Classification("incidental", "not among the tool's headline figures"),
+    _is_a_date_or_time_of_day: Classification("incidental", "a date or a time of day"),
+    _is_on_a_line_of_chatter: Classification("incidental", "on a line of chatter"),
+    _is_a_warm_up: Classification("incidental", "a warm-up"),
+    _is_a_spread: Classification("spread", "a spread"),
+    _is_a_comparison: Classification("incidental", "a comparison"),
+    _describes_the_setup: Classification("setting", "describes the setup"),
+    _is_a_limit_or_parameter: Classification("setting", "a limit or a parameter"),
+    _counts_work: _COUNT_OR_ID,
+    _is_a_minor_statistic: Classification(
+        "spread", "an extreme or a rare percentile beside a centre"
     ),
-    ClassifierRule(
-        "not among the tool's headline figures",
-        "incidental",
-        lambda figure, _: figure.place == "spare",
+    _is_summarised: Classification("incidental", "a sample of a printed summary"),
+    _is_negligible: Classification(
+        "incidental", "a negligible part of a printed total", is_guess=True
     ),
-    ClassifierRule("a date or a time of day", "incidental", _is_a_moment),
-    ClassifierRule(
-        "on a line of chatter",
-        "incidental",
-        lambda figure, around: is_chatter(around.page.lines[figure.line]),
-    ),
-    ClassifierRule("a warm-up", "incidental", _is_a_warm_up),
-    ClassifierRule("a spread", "spread", _is_a_spread),
-    ClassifierRule("a comparison", "incidental", _is_a_comparison),
-    ClassifierRule("describes the setup", "setting", _describes_the_setup),
-    ClassifierRule("a limit or a parameter", "setting", _is_set_beforehand),
-    ClassifierRule("a count or an id", "incidental", _counts_work, is_a_guess=True),
-    ClassifierRule(
-        "an extreme or a rare percentile beside a centre", "spread", _is_beside_its_centre
-    ),
-    ClassifierRule(
-        "a sample of a printed summary",
-        "incidental",
-        lambda figure, around: around.is_summed_up(figure),
-    ),
-    ClassifierRule(
-        "a negligible part of a printed total",
-        "incidental",
-        lambda figure, around: around.is_negligible(figure),
-        is_a_guess=True,
-    ),
-    ClassifierRule("has a unit or a direction", "metric", _says_what_it_measures),
-    ClassifierRule("offered as a result", "metric", _is_offered_as_a_result),
-    ClassifierRule(
-        "nothing says what it measures", "incidental", lambda _, __: True, is_a_guess=True
-    ),
-)
+    _says_what_it_measures: Classification("metric", "has a unit or a direction"),
+    _is_offered_as_a_result: Classification("metric", "offered as a result"),
+}
 
 
-def classify(figures: Sequence[Figure], page: Page) -> list[ClassifierRule]:
-    around = Neighbours(figures, page)
-    return [
-        _settled(figure, next(rule for rule in RULES if rule.fits(figure, around)))
-        for figure in figures
-    ]
+def classify(figures: Sequence[Figure], page: Page) -> list[Classification]:
+    """Return the classification of each figure, in order."""
+    neighbours = Neighbours(figures, page)
+    return [_review_setting(figure, _first_fit(figure, neighbours)) for figure in figures]
 
 
-def _settled(figure: Figure, rule: ClassifierRule) -> ClassifierRule:
-    """Make a setting incidental unless it stays the same from run to run, as it is compared with
-    the baseline's.
+def _first_fit(figure: Figure, neighbours: Neighbours) -> Classification:
+    for fits, classification in _RULES.items():
+        if fits(figure, neighbours):
+            return classification
+    return _UNEXPLAINED
+
+
+def _review_setting(figure: Figure, classification: Classification) -> Classification:
+    """Make a chosen count a setting, and make a setting that may vary between runs incidental.
+
+    Settings are compared with the baseline's, so only those that stay the same are of use.
     """
-    is_asked_for = (
-        figure.place == "pair"
-        and figure.is_chosen
-        and says(figure.label, Role.ITERATIONS | Role.PARAMETER)
-    )
-    if rule.fits is _counts_work and is_asked_for:
-        rule = rule._replace(kind="setting")
-    is_steady = figure.series == "result" and (figure.kind == "number" or figure.is_chosen)
-    drifts = not is_steady or says(figure.label, Role.DRIFTS)
-    if rule.kind != "setting" or not drifts:
-        return rule
-    is_a_guess = figure.place != "parameter" and not says(figure.name, Role.MACHINE | Role.DRIFTS)
-    return rule._replace(kind="incidental", is_a_guess=is_a_guess)
+    if classification is _COUNT_OR_ID and _is_a_chosen_count(figure):
+        classification = classification._replace(role="setting")
+    if classification.role != "setting" or _stays_the_same(figure):
+        return classification
+    is_sure = figure.place == "parameter" or says(figure.name, Role.MACHINE | Role.DRIFTS)
+    return classification._replace(role="incidental", is_guess=not is_sure)
+
+
+def _is_a_chosen_count(figure: Figure) -> bool:
+    """Whether a figure is like `iterations: 1000`."""
+    is_chosen_pair = figure.place == "pair" and figure.is_chosen
+    return is_chosen_pair and says(figure.label, Role.ITERATIONS | Role.PARAMETER)
+
+
+def _stays_the_same(setting: Figure) -> bool:
+    if setting.series != "result" or says(setting.label, Role.DRIFTS):
+        return False
+    return setting.kind == "number" or setting.is_chosen

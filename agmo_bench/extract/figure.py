@@ -1,4 +1,4 @@
-"""A printed number, with all that the layout says of it."""
+"""A printed number, with everything that its layout says about it."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,9 +8,13 @@ from agmo_bench.extract.direction import guess_direction, stated_direction
 from agmo_bench.extract.lexicon import Role, says, says_only
 from agmo_bench.extract.tokens import has_fraction, is_round, is_timing
 from agmo_bench.model import Direction
-from agmo_bench.units import Amount, Kind, is_known, kind_of, label_unit
+from agmo_bench.units import Amount, Kind, kind_of, label_unit
 
-Series = Literal["result", "sample", "progress"]
+Series = Literal[
+    "result",
+    "sample",  # one of several numbered repeats: `run 3`
+    "progress",  # a step towards the end: `epoch 3`
+]
 Place = Literal[
     "pair",  # after its label: `parse: 5 ms`, `parse took 5 ms`
     "cell",  # in a table or in JSON
@@ -22,31 +26,35 @@ Place = Literal[
     "spare",  # a tool's reader knows it, and does not call it a metric
 ]
 
-BESIDE = "beside"  # the key of a hint: the other labels on a figure's line
+BESIDE = "beside"  # the key of the hint that holds the other labels on a figure's line
+_COUNT_WORDS = Role.ITERATIONS | Role.COUNT | Role.FAULT | Role.PARAMETER | Role.FILLER
+_WORD_FOR_KIND = {"time": "time", "rate": "throughput", "bandwidth": "bandwidth", "bytes": "memory"}
 
 
 class Figure(NamedTuple):
+    """A number in an output, which may become a metric."""
+
     label: str
     amount: Amount
     line: int  # from 0
     place: Place
-    parameters: tuple[str, ...] = ()  # its case: a row's keys, a line's subject
-    sections: tuple[str, ...] = ()
-    hints: tuple[
-        tuple[str, str], ...
-    ] = ()  # key and text; in the name only where figures would be mixed up
+    parameters: tuple[str, ...] = ()  # its case: a row's keys, or a line's subject
+    sections: tuple[str, ...] = ()  # the headings that are part of its name
+    # Keys and texts. A text joins the name only where figures would otherwise be mixed up.
+    hints: tuple[tuple[str, str], ...] = ()
     series: Series = "result"
     caption: str = ""  # the headings and notes around it, as printed
     block: int = 0  # the first line of its paragraph, table or document
     better: Direction | None = None  # where the output or a tool's reader says so
     reader: str = ""
     benchmark: str = ""  # as its harness selects it, where that is not its first parameter
-    is_in_csv: bool = False  # then the lines above it are a title or metadata, and no headings
-    is_labelled: bool = True  # or its label is only the plain word for its unit
+    is_in_csv: bool = False  # if so, the lines above it are a title or metadata, not headings
+    is_labelled: bool = True  # if not, its label is only the plain word for its unit
     repeats: Sequence[Decimal] = ()  # its values on later lines that differ only in their values
 
     @property
     def name(self) -> str:
+        """Its sections, parameters and label, without any hints."""
         return " ".join(part for part in (*self.sections, *self.parameters, self.label) if part)
 
     @property
@@ -56,107 +64,101 @@ class Figure(NamedTuple):
 
     @property
     def is_planned(self) -> bool:
-        """Whether a sentence names it as what is yet to happen: `Running for 10s`."""
-        in_a_sentence = self.place in ("words", "prose") and self.is_labelled
-        return (
-            in_a_sentence
-            and self.is_chosen
-            and says(self.label, Role.PLAN | Role.LIMIT | Role.ANNOUNCES)
-        )
+        """Whether a sentence gives it for something that is yet to happen: `Running for 10s`."""
+        if self.place not in ("words", "prose") or not self.is_labelled:
+            return False
+        return self.is_chosen and says(self.label, Role.PLAN | Role.LIMIT | Role.ANNOUNCES)
 
     @property
     def kind(self) -> Kind:
+        """What its unit measures."""
         return kind_of(self.amount.unit)
 
     @property
     def is_given(self) -> bool:
+        """Whether it was named outright, as by a tool's reader, rather than by a layout."""
         return self.place in ("given", "spare")
 
     @property
     def is_chosen(self) -> bool:
-        """Whether it looks like a number that someone set."""
+        """Whether it is round, like a number that someone set."""
         return is_round(self.amount.digits or str(self.amount.value))
 
     @property
     def is_precise(self) -> bool:
         """Whether it has more decimals than a version or a setting would."""
-        return len(self.amount.digits.partition(".")[2]) > 2 and not self.amount.digits.endswith(
-            "000"
-        )
+        decimals = self.amount.digits.partition(".")[2]
+        return len(decimals) > 2 and not decimals.endswith("000")
 
     def with_hints(self, *texts: str) -> "Figure":
+        """Replace its hints with these texts, keyed by their order."""
         return self._replace(hints=tuple((str(key), text) for key, text in enumerate(texts)))
 
     def with_unit(self, unit: str) -> "Figure":
-        """Apply a unit that is stated for many figures at once, unless this is a count or of
-        another kind.
-        """
-        if self.amount.unit or not unit or label_unit(self.label) or self.place == "parameter":
+        """Apply a unit that is stated for many figures at once, if it suits this one."""
+        if not unit or self.amount.unit or label_unit(self.label) or self.place == "parameter":
             return self
-        is_count = (
-            says_only(
-                self.label, Role.ITERATIONS | Role.COUNT | Role.FAULT | Role.PARAMETER | Role.FILLER
-            )
-            and self.label.lower() != "total"
-        )
-        own = guess_direction(self.label, "")[0]
-        is_other = says(self.label, Role.QUALITY | Role.SHARE | Role.RELATIVE) or (
-            own not in ("unknown", guess_direction("", unit)[0])
-            and not says_only(self.label, Role.STATISTIC)
-        )
-        return (
-            self if is_count or is_other else self._replace(amount=self.amount._replace(unit=unit))
-        )
+        if not _may_have_unit(self.label, unit):
+            return self
+        return self._replace(amount=self.amount._replace(unit=unit))
 
     def direction(self) -> tuple[Direction, str]:
-        """The label's own words decide; a bare `p99` or `mean` takes after what stands around it."""
-        unit = self.amount.unit
+        """Return which way is better, and the reason.
+
+        The label and the unit decide. A bare `p99` or `mean` goes by the words around it.
+        """
         if self.better:
             return self.better, f"known from {self.reader}"
-        own = guess_direction(self.label, unit)
-        if is_known(unit) and kind_of(unit) != "percent":
-            return own
-        is_bare = (
-            says_only(self.label, Role.STATISTIC | Role.VALUE) or self.label.lower() == "total"
-        )
-        is_measured = unit == "%" or has_fraction(self.amount)
-        if own[0] == "unknown" and (stated := stated_direction(self.caption)):
+        unit = self.amount.unit
+        better, reason = guess_direction(self.label, unit)
+        if self.kind not in ("number", "percent"):
+            return better, reason
+
+        stated = stated_direction(self.caption) if better == "unknown" else None
+        if stated:
             return stated, "the output says so"
-        if is_bare or (own[0] == "unknown" and is_measured):
-            own = guess_direction(self.name, unit)
-        if (
-            own[0] == "unknown"
-            and not says(self.name, Role.OFTEN)
-            and says(self.caption, Role.MEMORY | Role.TIME | Role.RATE)
-        ):
+        is_total = self.label.lower() == "total"
+        is_bare = is_total or says_only(self.label, Role.STATISTIC | Role.VALUE)
+        is_measured = unit == "%" or has_fraction(self.amount)
+        if is_bare or (better == "unknown" and is_measured):
+            better, reason = guess_direction(self.name, unit)
+        if better != "unknown" or says(self.name, Role.OFTEN):
+            return better, reason
+        if says(self.caption, Role.MEMORY | Role.TIME | Role.RATE):
             return guess_direction(self.caption, unit)
-        return own
+        return better, reason
 
     def looks_measured(self) -> bool:
         """Whether it looks like a measurement, judged by its own line alone."""
         if self.place in ("prose", "parameter") and not has_fraction(self.amount):
             return False
-        if (
-            is_timing(self.amount.unit)
-            or self.is_given
-            or (self.place == "words" and self.is_precise)
-        ):
+        if is_timing(self.amount.unit) or self.is_given:
+            return True
+        if self.place == "words" and self.is_precise:
             return True
         if has_fraction(self.amount) and (self.place in ("pair", "cell") or self.kind == "bytes"):
             return True
-        return says(self.label, Role.FIGURE) and not says(
-            self.label, Role.PARAMETER | Role.ITERATIONS
-        )
+        is_setting = says(self.label, Role.PARAMETER | Role.ITERATIONS)
+        return says(self.label, Role.FIGURE) and not is_setting
+
+
+def _may_have_unit(label: str, unit: str) -> bool:
+    """Whether a label suits a unit: it names no count, and no other kind of measure."""
+    is_count = says_only(label, _COUNT_WORDS) and label.lower() != "total"
+    if is_count or says(label, Role.QUALITY | Role.SHARE | Role.RELATIVE):
+        return False
+    by_label, _ = guess_direction(label, "")
+    by_unit, _ = guess_direction("", unit)
+    return by_label in ("unknown", by_unit) or says_only(label, Role.STATISTIC)
 
 
 def given(
     name: str, label: str, amount: Amount, line: int, better: Direction | None = None
 ) -> Figure:
-    """Make a figure that a tool's reader or a pattern knows to be a metric of the benchmark `name`."""
+    """Make a figure that a tool's reader or a pattern knows is a metric of the benchmark `name`."""
     return Figure(label, amount, line, "given", (name,) if name else (), better=better)
 
 
 def figure_word(unit: str) -> str:
-    """The plain word for a figure that was printed with a unit and no label."""
-    words = {"time": "time", "rate": "throughput", "bandwidth": "bandwidth", "bytes": "memory"}
-    return words.get(kind_of(unit), "value")
+    """Return the plain word for a figure that was printed with a unit and no label."""
+    return _WORD_FOR_KIND.get(kind_of(unit), "value")

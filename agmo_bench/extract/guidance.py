@@ -1,4 +1,4 @@
-"""What goes into an extraction beside the output, and what comes out."""
+"""The input and the result of an extraction: the user's `Guidance`, and the `Extraction`."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -10,14 +10,14 @@ from agmo_bench.units import Amount
 
 
 class LeftOut(NamedTuple):
-    """A number that is no metric."""
+    """A number that is not a metric."""
 
     name: str
     line: int  # from 1
     reason: str
     role: Literal["spread", "setting", "incidental"]
     amount: Amount
-    is_in_doubt: bool = False  # it may be a result all the same
+    is_in_doubt: bool = False  # it was left out on a guess, and may be a result
 
 
 class KeptNumber(NamedTuple):
@@ -27,7 +27,7 @@ class KeptNumber(NamedTuple):
     line: int  # from 1
     reason: str
     amount: Amount
-    may_be_a_case: bool = False  # if it is pooled: nothing says that it is a repeat
+    may_be_a_case: bool = False  # if it is pooled, it may still be a case of its own
 
 
 class Mark(NamedTuple):
@@ -41,6 +41,8 @@ class Mark(NamedTuple):
 
 
 class Extraction(NamedTuple):
+    """The metrics in an output, and what became of its other numbers."""
+
     metrics: tuple[Metric, ...]
     warnings: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
@@ -48,12 +50,18 @@ class Extraction(NamedTuple):
     kept: tuple[KeptNumber, ...] = ()
     tools_lines: bytes = b""  # 1 for each line that a tool's reader has dealt with
 
+    @property
+    def numbers(self) -> list[KeptNumber | LeftOut]:
+        """Every number that a reader found, whether or not it became a metric."""
+        return [*self.kept, *self.left_out]
+
     def is_a_tools_line(self, index: int) -> bool:
+        """Whether a tool's reader has dealt with a line. `index` counts from 0."""
         return index < len(self.tools_lines) and bool(self.tools_lines[index])
 
 
 class Guidance(NamedTuple):
-    """How a user corrects the guesses."""
+    """The options with which a user corrects what is guessed."""
 
     pattern: Sequence[str] = ()
     only: Sequence[str] = ()
@@ -63,12 +71,16 @@ class Guidance(NamedTuple):
 
     @classmethod
     def of(cls, benchmark: Benchmark) -> "Guidance":
+        """Take the guidance from a benchmark's options."""
         return cls(benchmark.pattern, benchmark.only, benchmark.skip, benchmark.format)
 
     def wants(self, name: str) -> bool:
-        def matches(globs: Sequence[str]) -> bool:
-            with_label = self.label and matches_any(f"{self.label} {name}", globs)
-            return bool(with_label) or matches_any(name, globs)
+        """Whether --only and --skip let a metric through."""
+        if self.only and not self._matches(name, self.only):
+            return False
+        return not (self.skip and self._matches(name, self.skip))
 
-        is_chosen = not self.only or matches(self.only)
-        return is_chosen and not (self.skip and matches(self.skip))
+    def _matches(self, name: str, globs: Sequence[str]) -> bool:
+        if self.label and matches_any(f"{self.label} {name}", globs):
+            return True
+        return matches_any(name, globs)

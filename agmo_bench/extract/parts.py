@@ -1,82 +1,89 @@
-"""The outputs of several commands as one, each under a line that gives its label.
+"""Store the outputs of several commands as one, each under a line that gives its label.
 
-`--each` stores its outputs so. Each part is read by itself, and its label starts its metrics'
-names.
+This is how `--each` stores its outputs. Each part is read by itself, and its label goes in front of
+its metrics' names.
 """
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from agmo_bench.extract.guidance import Extraction, KeptNumber, LeftOut
 from agmo_bench.model import Metric
 
-_START = "[agmo-bench: "
+_HEADING_START = "[agmo-bench: "
 _HEADING = re.compile(rb"(?m)^\[agmo-bench: (.+)\]\r?$\n?")
+_Number = TypeVar("_Number", KeptNumber, LeftOut)
 
 
 def _heading(label: str) -> str:
-    return f"{_START}{label}]"
+    return f"{_HEADING_START}{label}]"
 
 
 def prefixed(label: str, name: str) -> str:
+    """Put a part's label in front of a name."""
     return f"{label} {name}" if label and name else name
 
 
 def names_under(label: str, names: frozenset[str]) -> frozenset[str]:
-    """Pick the names that start with a label, and take that off."""
+    """Return the names that start with a label, without it."""
     start = f"{label} " if label else ""
     return frozenset(name.removeprefix(start) for name in names if name.startswith(start))
 
 
 def joined(outputs: Mapping[str, bytes]) -> bytes:
-    """Make one stream of the same stream of each labelled command."""
+    """Join one stream of each labelled command. An unlabelled output is returned as it is."""
     if "" in outputs:
         return outputs[""]
-    parts = (
-        _heading(label).encode() + b"\n" + output.removesuffix(b"\n") + b"\n"
-        for label, output in outputs.items()
-        if output
-    )
-    return b"".join(parts)
+    lines = []
+    for label, output in outputs.items():
+        if output:
+            lines += [_heading(label).encode(), output.removesuffix(b"\n")]
+    return b"".join(line + b"\n" for line in lines)
 
 
-def split(streams: Sequence[bytes]) -> dict[str, list[bytes]]:
-    """Give each label its part of every stream. There are none in an ordinary output."""
+def split_streams(streams: Sequence[bytes]) -> dict[str, list[bytes]]:
+    """Return each label's part of every stream. An ordinary output has no labels."""
     parts: dict[str, list[bytes]] = {}
-    if not any(stream.startswith(_START.encode()) for stream in streams):
+    if not any(stream.startswith(_HEADING_START.encode()) for stream in streams):
         return parts
     for index, stream in enumerate(streams):
         _, *pieces = _HEADING.split(stream)
         for label, output in zip(pieces[::2], pieces[1::2], strict=True):
-            of_label = parts.setdefault(label.decode(errors="replace"), [b""] * len(streams))
-            of_label[index] += output.removesuffix(b"\n")
+            part = parts.setdefault(label.decode(errors="replace"), [b""] * len(streams))
+            part[index] += output.removesuffix(b"\n")
     return parts
 
 
-def merged(parts: Mapping[str, Extraction]) -> Extraction:
-    """Make one extraction of the parts', with their labels in front of their names."""
+def merge_extractions(parts: Mapping[str, Extraction]) -> Extraction:
+    """Merge the extractions of the parts, putting each part's label in front of its names."""
     metrics: list[Metric] = []
+    warnings: list[str] = []
     left_out: list[LeftOut] = []
     kept: list[KeptNumber] = []
     lines: list[str] = []
     tools_lines = b""
     for label, part in parts.items():
         lines.append(_heading(label))
-        above = len(lines)
+        offset = len(lines)
         for metric in part.metrics:
-            line = metric.line and above + metric.line
+            line = offset + metric.line if metric.line else None
             metrics.append(replace(metric, name=prefixed(label, metric.name), line=line))
-        for number in part.left_out:
-            name = prefixed(label, number.name)
-            left_out.append(number._replace(name=name, line=above + number.line))
-        for figure in part.kept:
-            kept.append(
-                figure._replace(name=prefixed(label, figure.name), line=above + figure.line)
-            )
-        tools_lines = tools_lines.ljust(above, b"\0") + part.tools_lines
+        warnings += part.warnings
+        left_out += [_in_merged_output(number, label, offset) for number in part.left_out]
+        kept += [_in_merged_output(number, label, offset) for number in part.kept]
+        tools_lines = tools_lines.ljust(offset, b"\0") + part.tools_lines
         lines += part.lines
-    warnings = dict.fromkeys(warning for part in parts.values() for warning in part.warnings)
     return Extraction(
-        tuple(metrics), tuple(warnings), tuple(left_out), lines, tuple(kept), tools_lines
+        metrics=tuple(metrics),
+        warnings=tuple(dict.fromkeys(warnings)),
+        left_out=tuple(left_out),
+        lines=lines,
+        kept=tuple(kept),
+        tools_lines=tools_lines,
     )
+
+
+def _in_merged_output(number: _Number, label: str, offset: int) -> _Number:
+    return number._replace(name=prefixed(label, number.name), line=offset + number.line)

@@ -1,27 +1,28 @@
-"""Any printed number, known by where it stands: its line's wording, the headings above it, and the
-counts that tell it from lines that are worded alike.
+"""Describe where a printed number stands, and find the number that stands there in another output.
 
-This needs no reader, so it reaches what they all pass over.
+A location is made of the wording of the number's line, the headings above it, and the numbers that
+tell its line from others of the same wording. This needs no reader, so it also reaches the numbers
+that every reader passes over.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from agmo_bench.extract.page import MAX_LINE
 from agmo_bench.model import FigureLocation
 from agmo_bench.units import Amount, kind_of, scan_amount
 from agmo_bench.units.numbers import is_whole
 
-_LONGEST_LINE = 10_000
-_MOST_ALIKE = 2000  # more lines of one wording are a log, in which no line has a place
-_MOST_HEADINGS = 4
-_LOOK_BACK = 200  # lines
-_BLANK = "#"
+_MAX_SIMILAR_LINES = 2000  # more lines of one wording are a log, in which no line has a location
+_MAX_HEADINGS = 4
+_MAX_LINES_ABOVE = 200  # that are searched for headings
+_BLANK = "#"  # stands for a number in a wording
 _TOKEN = re.compile(
-    r"(?P<passing>\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]++(?:Z|[-+]\d\d:?\d\d)?)?"  # a date, or an id
+    r"(?P<date_or_id>\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]++(?:Z|[-+]\d\d:?\d\d)?)?"
     r"|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b"
     r"|(?=[0-9]*+[a-f])(?=[a-f]*+[0-9])[0-9a-f]{7,}+(?:-[0-9a-f]{4,}+)*+\b)"
     r"|(?P<number>(?:(?<![\w.])[-+−.])?\d++(?:\.\d++)?)"
@@ -30,233 +31,283 @@ _TOKEN = re.compile(
 )
 _SPREAD_SIGN = re.compile(r"\(? *(?:±|\+/?-)")
 _TITLE = re.compile(r"\s*[#=\[*-]|.*[:{]\s*$")
-_IN_PARTS = re.compile(r"\d(?::|[hm] ?)\d")  # 1m2.5s does not hold the digits of its value
-_Key = tuple[int, str]  # a number's place among those around a figure, and its value
+_TIME_IN_PARTS = re.compile(r"\d(?::|[hm] ?)\d")  # `1m2.5s` does not hold the digits of its value
+
+_Key = tuple[int, str]  # a number's index among those around a figure, and its text
 
 
 class ParsedLine(NamedTuple):
+    """A line as its wording and its numbers."""
+
     wording: str
     amounts: tuple[Amount, ...]
-    starts: tuple[int, ...]  # where each amount stands
+    starts: tuple[int, ...]  # where each amount starts in the line
 
 
 class Number(NamedTuple):
+    """One number in an output."""
+
     line: int  # from 0
-    column: int  # among its line's numbers
+    column: int  # its index among its line's numbers
     amount: Amount
 
 
-@lru_cache(maxsize=8192)
-def parsed_line(text: str) -> ParsedLine:
+class _Context(NamedTuple):
+    """What surrounds a number."""
+
+    headings: tuple[str, ...]
+    parents: tuple[str, ...]
+    before: dict[_Key, Amount]  # the numbers in front of it on its line
+    others: dict[_Key, Amount]  # those in its headings, then those behind it
+
+    def has(self, key: _Key) -> bool:
+        return key in self.before or key in self.others
+
+    def is_in_section(self, location: FigureLocation) -> bool:
+        return self.headings == location.headings and self.parents == location.parents
+
+
+@lru_cache(maxsize=8192)  # a line is parsed again for each line that looks above it for headings
+def parse_line(text: str) -> ParsedLine:
     """Split a line into its wording, with a blank for each number, and those numbers."""
+    if len(text) > MAX_LINE:
+        return ParsedLine("", (), ())
     words = []
     amounts = []
     starts = []
     position = 0
-    while len(text) <= _LONGEST_LINE and (token := _TOKEN.search(text, position)):
+    while token := _TOKEN.search(text, position):
         position = token.end()
         if token["number"]:
-            digits = token["number"].replace("−", "-")
-            amount, end = scan_amount(text, token.start()) or (Amount(Decimal(digits)), position)
-            spread = _SPREAD_SIGN.search(text, position, end)  # a number of its own
-            position = spread.start() if spread else end
+            amount, position = _scan_number(text, token)
             amounts.append(amount)
             starts.append(token.start())
             words.append(_BLANK)
-        elif not token["passing"] and not token["filler"]:
-            # 1 error, 2 errors.
-            words.append(token[0].removesuffix("s") if len(token[0]) > 3 else token[0])
+        elif not token["date_or_id"] and not token["filler"]:
+            word = token[0]
+            words.append(word.removesuffix("s") if len(word) > 3 else word)  # 1 error, 2 errors
     return ParsedLine(" ".join(words), tuple(amounts), tuple(starts))
 
 
-def numbers_like(lines: Sequence[str], value: Decimal) -> Iterator[Number]:
-    """The numbers of each line that may hold this value, in whatever unit."""
+def _scan_number(text: str, token: re.Match[str]) -> tuple[Amount, int]:
+    """Return the amount that starts at a token and its end. A spread is a number of its own."""
+    scanned = scan_amount(text, token.start())
+    if not scanned:
+        return Amount(Decimal(token[0].replace("−", "-"))), token.end()
+    amount, end = scanned
+    spread = _SPREAD_SIGN.search(text, token.end(), end)
+    return amount, spread.start() if spread else end
+
+
+def candidate_numbers(lines: Sequence[str], value: Decimal) -> Iterator[Number]:
+    """Yield all the numbers of each line that may hold this value, in whatever unit."""
     digits = "".join(map(str, value.as_tuple().digits)).strip("0") or "0"
-    holds = re.compile(r"\D?".join(digits)).search
+    with_any_separators = re.compile(r"\D?".join(digits))
     for index, text in enumerate(lines):
-        if holds(text) or _IN_PARTS.search(text):
-            yield from (
-                Number(index, column, amount)
-                for column, amount in enumerate(parsed_line(text).amounts)
-            )
+        if with_any_separators.search(text) or _TIME_IN_PARTS.search(text):
+            for column, amount in enumerate(parse_line(text).amounts):
+                yield Number(index, column, amount)
 
 
-def _is_count(amount: Amount) -> bool:
-    return (
-        is_whole(amount.value)
-        and "." not in amount.digits
-        and kind_of(amount.unit) in ("number", "bytes")
+def location_of(lines: Sequence[str], number: Number) -> FigureLocation | None:
+    """Describe where a number stands, with as few headings as tell it from similar lines.
+
+    Return None for a number in a log.
+    """
+    plain = _plain_location(lines, number)
+    similar = _lines_worded(plain.wording, lines)
+    if not similar:
+        return None
+    ambiguous = []
+    for counted_headings in (False, True):
+        for depth in range(1, _MAX_HEADINGS + 1):
+            attempt = plain._replace(depth=depth, counted_headings=counted_headings)
+            location = _narrow_down(attempt, lines, number.line, similar)
+            if location.of == 1:
+                return location
+            ambiguous.append(location)
+    return min(ambiguous, key=lambda location: location.of)
+
+
+def location_of_repeats(lines: Sequence[str], numbers: Sequence[Number]) -> FigureLocation | None:
+    """Describe where repeats stand, if they are on all the lines of one wording.
+
+    Another output may have more or fewer of them.
+    """
+    location = _plain_location(lines, numbers[0])._replace(of=0)
+    located, _ = numbers_at(lines, location)
+    return location if located == sorted(numbers) else None
+
+
+def numbers_at(lines: Sequence[str], location: FigureLocation) -> tuple[list[Number], bool]:
+    """Return the numbers at a location, and whether a count in its line or headings has changed."""
+    numbers = []
+    for index in _lines_worded(location.wording, lines):
+        amounts = parse_line(lines[index]).amounts
+        if location.column < len(amounts):
+            numbers.append(Number(index, location.column, amounts[location.column]))
+    if not location.of:  # it stands for every line of the wording
+        return numbers, False
+
+    in_section = []
+    matching = []
+    for number in numbers:
+        context = _context(lines, number.line, location)
+        if context.is_in_section(location):
+            in_section.append(number)
+            if all(map(context.has, location.keys)):
+                matching.append(number)
+
+    is_still_alone = location.is_alone and len(numbers) == len(in_section) == 1
+    count_changed = is_still_alone and not matching
+    if count_changed:
+        matching = in_section
+    if len(matching) != location.of:
+        # Order alone cannot tell lines apart once one of them has come or gone.
+        return [], count_changed
+    return matching[location.nth : location.nth + 1], count_changed
+
+
+def _plain_location(lines: Sequence[str], number: Number) -> FigureLocation:
+    wording = parse_line(lines[number.line]).wording
+    return FigureLocation(unit=number.amount.unit, wording=wording, column=number.column)
+
+
+def _lines_worded(wording: str, lines: Sequence[str]) -> list[int]:
+    """Return the indexes of the lines with this wording, or none if they are so many as a log."""
+    longest_word = max(wording.replace(_BLANK, "").split(), key=len, default="")
+    indexes = []
+    for index, text in enumerate(lines):
+        # Looking for one word first saves parsing most lines.
+        if longest_word in text and parse_line(text).wording == wording:
+            indexes.append(index)
+            if len(indexes) > _MAX_SIMILAR_LINES:
+                return []
+    return indexes
+
+
+def _narrow_down(
+    location: FigureLocation, lines: Sequence[str], own_index: int, similar: list[int]
+) -> FigureLocation:
+    """Add to a location the headings and keys that tell its line from the similar ones."""
+    contexts = {index: _context(lines, index, location) for index in similar}
+    own = contexts[own_index]
+    location = location._replace(headings=own.headings, parents=own.parents)
+    counts_before = [key for key, amount in own.before.items() if _is_count(amount)]
+    other_counts = [key for key, amount in own.others.items() if _is_count(amount)]
+    plain_before = [key for key, amount in own.before.items() if _is_plain_or_percent(amount)]
+
+    shared_keys = []
+    for key in counts_before:
+        if all(context.has(key) for context in contexts.values()):
+            shared_keys.append(key)
+    # Counts in front of the figure are tried before its heading, which may be a stray log line.
+    first_keys, remaining = _distinguishing_keys(counts_before, similar, contexts)
+    remaining = [index for index in remaining if contexts[index].is_in_section(location)]
+    more_keys, remaining = _distinguishing_keys(plain_before + other_counts, remaining, contexts)
+    return location._replace(
+        keys=(*shared_keys, *first_keys, *more_keys),
+        is_alone=len(similar) == 1,
+        nth=remaining.index(own_index),
+        of=len(remaining),
     )
 
 
-def _key(amount: Amount) -> str:
-    return f"{amount.value:f}{amount.unit}"
+def _distinguishing_keys(
+    keys: list[_Key], indexes: list[int], contexts: Mapping[int, _Context]
+) -> tuple[list[_Key], list[int]]:
+    """Return the keys that rule out some of these lines, and the lines that are left.
 
-
-def _indent(text: str) -> int | None:
-    """Count a line's indentation.
-
-    None where it starts with a number, whose alignment changes with it.
+    Any other number may be a measured one, which would differ in the next run.
     """
-    return None if text.lstrip()[:1].isdigit() else len(text) - len(text.lstrip())
+    useful = []
+    for key in keys:
+        with_key = [index for index in indexes if contexts[index].has(key)]
+        if len(with_key) < len(indexes):
+            useful.append(key)
+            indexes = with_key
+    return useful, indexes
 
 
-def _is_under(indent: int | None, text: str) -> bool:
-    return indent is not None and (theirs := _indent(text)) is not None and theirs < indent
+def _context(lines: Sequence[str], index: int, location: FigureLocation) -> _Context:
+    """Describe what surrounds the number in a location's column of one line."""
+    headings = list(islice(_headings(lines, index, location.counted_headings), location.depth))
+    on_line = parse_line(lines[index]).amounts
+    before = on_line[: location.column]
+    others: list[Amount] = []
+    for heading in headings:
+        others += heading.amounts
+    others += on_line[location.column + 1 :]
+    return _Context(
+        headings=tuple(heading.wording for heading in headings),
+        parents=tuple(_parents(lines, index)),
+        before=_by_key(before, start=0),
+        others=_by_key(others, start=len(before)),
+    )
+
+
+def _by_key(amounts: Sequence[Amount], start: int) -> dict[_Key, Amount]:
+    numbered = enumerate(amounts, start)
+    return {(index, f"{amount.value:f}{amount.unit}"): amount for index, amount in numbered}
 
 
 def _headings(lines: Sequence[str], index: int, with_counts: bool) -> Iterator[ParsedLine]:
-    """Nearest first. `with_counts` also takes a line such as `Testing size 1000` for one."""
+    """Yield the headings above a line, the nearest first.
+
+    With `with_counts`, a line such as `Testing size 1000` is a heading too.
+    """
     indent = _indent(lines[index])
-    own = parsed_line(lines[index]).wording
-    for text in reversed(lines[max(index - _LOOK_BACK, 0) : index]):
-        line = parsed_line(text)
-        if line.wording == own or not any(map(str.isalpha, line.wording)):
+    own_wording = parse_line(lines[index]).wording
+    for text in _lines_above(lines, index):
+        line = parse_line(text)
+        if line.wording == own_wording or not any(map(str.isalpha, line.wording)):
             continue
-        has_figures = not all(map(_is_count, line.amounts))
-        if _is_under(indent, text):
+        if _is_indented_less(text, indent):
             indent = _indent(text)
             yield line
-        elif not line.amounts or (not has_figures and (with_counts or _TITLE.match(text))):
+        elif _looks_like_a_heading(text, with_counts):
             yield line
+
+
+def _looks_like_a_heading(text: str, with_counts: bool) -> bool:
+    amounts = parse_line(text).amounts
+    if not all(map(_is_count, amounts)):
+        return False
+    return not amounts or with_counts or _TITLE.match(text) is not None
 
 
 def _parents(lines: Sequence[str], index: int) -> Iterator[str]:
+    """Yield the wordings of the lines that a line is indented under, the nearest first."""
     indent = _indent(lines[index])
-    for text in reversed(lines[max(index - _LOOK_BACK, 0) : index] if indent else ()):
-        if _is_under(indent, text) and (wording := parsed_line(text).wording):
+    if not indent:
+        return
+    for text in _lines_above(lines, index):
+        if not _is_indented_less(text, indent):
+            continue
+        if wording := parse_line(text).wording:
             indent = _indent(text)
             yield wording
 
 
-class _Around(NamedTuple):
-    section: tuple[tuple[str, ...], tuple[str, ...]]  # the headings and the parents
-    ahead: list[Amount]  # the numbers in front of the figure
-    others: list[Amount]  # those of the headings, then those behind it
-
-    def keys(self) -> list[_Key]:
-        return list(enumerate(map(_key, (*self.ahead, *self.others))))
+def _lines_above(lines: Sequence[str], index: int) -> Iterator[str]:
+    return reversed(lines[max(index - _MAX_LINES_ABOVE, 0) : index])
 
 
-def _around(lines: Sequence[str], index: int, spot: FigureLocation) -> _Around:
-    above = list(islice(_headings(lines, index, spot.counted_headings), spot.depth))
-    section = (tuple(line.wording for line in above), tuple(_parents(lines, index)))
-    own = parsed_line(lines[index]).amounts
-    others = [*(amount for line in above for amount in line.amounts), *own[spot.column + 1 :]]
-    return _Around(section, list(own[: spot.column]), others)
+def _indent(text: str) -> int | None:
+    """Return a line's indentation, or None if it starts with a number, whose width may vary."""
+    stripped = text.lstrip()
+    return None if stripped[:1].isdigit() else len(text) - len(stripped)
 
 
-def _worded_alike(lines: Sequence[str], wording: str) -> list[int]:
-    longest = max(wording.replace(_BLANK, "").split(), key=len, default="")
-    alike = (
-        index
-        for index, text in enumerate(lines)
-        if longest in text and parsed_line(text).wording == wording
-    )
-    found = list(islice(alike, _MOST_ALIKE + 1))
-    return found if len(found) <= _MOST_ALIKE else []
+def _is_indented_less(text: str, indent: int | None) -> bool:
+    own_indent = _indent(text)
+    return own_indent is not None and indent is not None and own_indent < indent
 
 
-def _telling(
-    keys: Iterable[_Key], similar_lines: list[int], keys_of: Mapping[int, set[_Key]]
-) -> tuple[list[_Key], list[int]]:
-    """Find the keys that rule out some of the similar lines, and the lines that are left.
-
-    Any other number may be a measured one.
-    """
-    telling = []
-    for key in keys:
-        same = [index for index in similar_lines if key in keys_of[index]]
-        if len(same) < len(similar_lines):
-            telling.append(key)
-            similar_lines = same
-    return telling, similar_lines
+def _is_count(amount: Amount) -> bool:
+    is_integer = is_whole(amount.value) and "." not in amount.digits
+    return is_integer and kind_of(amount.unit) in ("number", "bytes")
 
 
-def _narrowed(
-    lines: Sequence[str], number: Number, spot: FigureLocation, alike: list[int]
-) -> FigureLocation:
-    around = {index: _around(lines, index, spot) for index in alike}
-    own = around[number.line]
-    keys_of = {index: set(around[index].keys()) for index in alike}
-    keyed = list(zip(own.keys(), (*own.ahead, *own.others), strict=True))
-    ahead = keyed[: len(own.ahead)]
-    others = keyed[len(own.ahead) :]
-    counts = [key for key, amount in ahead if _is_count(amount)]
-    shared = [key for key in counts if all(key in keys for keys in keys_of.values())]
-    # Counts in front of the figure go before its heading, which may be a stray line of a log.
-    first, similar_lines = _telling(counts, alike, keys_of)
-    similar_lines = [index for index in similar_lines if around[index].section == own.section]
-    fractions = [key for key, amount in ahead if kind_of(amount.unit) in ("number", "percent")]
-    more, similar_lines = _telling(
-        [*fractions, *(key for key, amount in others if _is_count(amount))], similar_lines, keys_of
-    )
-    return spot._replace(
-        headings=own.section[0],
-        parents=own.section[1],
-        keys=(*shared, *first, *more),
-        is_alone=len(alike) == 1,
-        nth=similar_lines.index(number.line),
-        of=len(similar_lines),
-    )
-
-
-def spot_of(lines: Sequence[str], number: Number) -> FigureLocation | None:
-    """Describe where a number stands, with as few headings as tell it from like lines.
-
-    None in a log.
-    """
-    wording = parsed_line(lines[number.line]).wording
-    alike = _worded_alike(lines, wording)
-    spots = []
-    plain = FigureLocation(unit=number.amount.unit, wording=wording, column=number.column)
-    for with_counts in (False, True) if alike else ():
-        for depth in range(1, _MOST_HEADINGS + 1):
-            spots.append(
-                _narrowed(
-                    lines, number, plain._replace(depth=depth, counted_headings=with_counts), alike
-                )
-            )
-            if spots[-1].of == 1:
-                return spots[-1]
-    return min(spots, key=lambda spot: spot.of, default=None)
-
-
-def spot_of_all(lines: Sequence[str], numbers: Sequence[Number]) -> FigureLocation | None:
-    """Describe where repeats stand, if they are all the lines of one wording.
-
-    Their number may change.
-    """
-    first = numbers[0]
-    spot = FigureLocation(
-        unit=first.amount.unit,
-        wording=parsed_line(lines[first.line]).wording,
-        column=first.column,
-        of=0,
-    )
-    return spot if numbers_at(lines, spot)[0] == sorted(numbers) else None
-
-
-def numbers_at(lines: Sequence[str], spot: FigureLocation) -> tuple[list[Number], bool]:
-    """The number that stands there now, if any, and whether a count in its line or heading has
-    changed.
-    """
-    alike = [
-        i
-        for i in _worded_alike(lines, spot.wording)
-        if spot.column < len(parsed_line(lines[i]).amounts)
-    ]
-    found = alike
-    has_changed = False
-    if spot.of:
-        around = {index: _around(lines, index, spot) for index in alike}
-        under = [index for index in alike if around[index].section == (spot.headings, spot.parents)]
-        same = [index for index in under if set(spot.keys) <= set(around[index].keys())]
-        has_changed = spot.is_alone and len(alike) == len(under) == 1 and not same
-        same = under if has_changed else same
-        # Lines that only their order tells apart have no place once one of them has come or gone.
-        found = same[spot.nth : spot.nth + 1] if len(same) == spot.of else []
-    return [
-        Number(index, spot.column, parsed_line(lines[index]).amounts[spot.column])
-        for index in found
-    ], has_changed
+def _is_plain_or_percent(amount: Amount) -> bool:
+    return kind_of(amount.unit) in ("number", "percent")

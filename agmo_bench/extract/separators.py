@@ -1,4 +1,4 @@
-"""Whether `1,234` and `1.234` are thousands or fractions, settled from the whole output."""
+"""Decide from the whole output whether `1,234` and `1.234` are thousands or fractions."""
 
 import re
 from collections.abc import Sequence
@@ -8,45 +8,50 @@ from agmo_bench.extract.page import Page
 from agmo_bench.units import NUMBER, Amount, is_known, parse_number
 from agmo_bench.units.numbers import decimal_mark, reads_either_way
 
-# Away from the metrics, only a number with a unit, or one that starts with 0, is evidence: not a
-# version or a list.
-_WITNESS = rf"(?<![\w.,(\[])({NUMBER}) ?(%|[^\W\d]{{0,12}})"
-_MOST_WITNESS_LINES = 5000
+_NUMBER_AND_WORD = rf"(?<![\w.,(\[])({NUMBER}) ?(%|[^\W\d]{{0,12}})"
+_MAX_SEARCHED_LINES = 5000  # counted from the end
 
 
 def marks_in(lines: Sequence[str]) -> set[str | None]:
+    """Return the decimal marks that the numbers in these lines prove to be in use."""
     marks = set()
-    for line in lines[-_MOST_WITNESS_LINES:]:
-        for digits, unit in re.findall(_WITNESS, line[:500]):
-            if (is_known(unit) or digits.startswith(("0,", "0."))) and parse_number(
-                digits
-            ) is not None:
+    for line in lines[-_MAX_SEARCHED_LINES:]:
+        for digits, word in re.findall(_NUMBER_AND_WORD, line[:500]):
+            # Without a unit or a leading zero, it might be a version or a list.
+            is_a_quantity = is_known(word) or digits.startswith(("0,", "0."))
+            if is_a_quantity and parse_number(digits) is not None:
                 marks.add(decimal_mark(digits))
     return marks - {None}
 
 
-def with_separators_settled(figures: list[Figure], page: Page) -> list[Figure]:
-    if not any(reads_either_way(figure.amount.digits) for figure in figures):
+def with_separators_settled(
+    figures: list[Figure], page: Page, earlier_lines: Sequence[str]
+) -> list[Figure]:
+    """Read ambiguous numbers with a decimal comma if the output uses one, and warn if unsure.
+
+    The measured figures are the best evidence, then the page's other numbers, then `earlier_lines`.
+    """
+    ambiguous = [figure for figure in figures if reads_either_way(figure.amount.digits)]
+    if not ambiguous:
         return figures
-    marks = {
-        decimal_mark(figure.amount.digits) for figure in figures if figure.looks_measured()
-    } - {None}
-    marks = marks or marks_in(page.lines) or marks_in(page.earlier_lines)
+    measured = filter(Figure.looks_measured, figures)
+    marks = {decimal_mark(figure.amount.digits) for figure in measured} - {None}
+    marks = marks or marks_in(page.lines) or marks_in(earlier_lines)
     if marks == {","}:
         return [_with_decimal_comma(figure) for figure in figures]
-    # With nothing against it, 1.234 is a fraction; 1,234 is worth a word.
-    doubtful = (
-        figure
-        for figure in figures
-        if reads_either_way(figure.amount.digits) and "," in figure.amount.digits
-    )
-    if marks != {"."} and (figure := next(filter(Figure.looks_measured, doubtful), None)):
+    if marks == {"."}:
+        return figures
+
+    # Without evidence, `1.234` is safely a fraction, but `1,234` deserves a warning.
+    for figure in ambiguous:
         digits = figure.amount.digits
-        page.warnings.append(
-            f"{digits} ({figure.name}) was read as {digits.replace(',', '')}, "
-            "with a comma between thousands. "
-            "If it is a decimal comma, run the benchmark with LC_ALL=C."
-        )
+        if "," in digits and figure.looks_measured():
+            page.warnings.append(
+                f"{digits} ({figure.name}) was read as {digits.replace(',', '')}, "
+                "with a comma between thousands. "
+                "If it is a decimal comma, run the benchmark with LC_ALL=C."
+            )
+            break
     return figures
 
 
@@ -54,4 +59,5 @@ def _with_decimal_comma(figure: Figure) -> Figure:
     value, unit, digits = figure.amount
     if not reads_either_way(digits):
         return figure
-    return figure._replace(amount=Amount(value.scaleb(-3 if "," in digits else 3), unit, digits))
+    exponent = -3 if "," in digits else 3
+    return figure._replace(amount=Amount(value.scaleb(exponent), unit, digits))

@@ -1,4 +1,4 @@
-"""Lines of one wording that are no plain repeats: the steps of a run, and the cases of a sweep."""
+"""Recognise similar lines that are not repeats: the steps of a run, and the cases of a sweep."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -8,78 +8,98 @@ from itertools import pairwise
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.lexicon import Role, says
-from agmo_bench.extract.tokens import is_plainly_round
+from agmo_bench.extract.tokens import has_one_significant_digit
+from agmo_bench.units.numbers import is_whole
 
-_FEWEST_STEPS = 5  # that go one way, for numbers that are not round to be no chance
+_MIN_MONOTONIC_VALUES = 5  # fewer numbers that are not round may all rise or fall by chance
 
 
 def with_progress(figures: list[Figure]) -> list[Figure]:
-    """Mark the figures that show progress.
-
-    A figure that is printed again and again between the steps of a run is itself a step.
-    """
-    steps = [figure.line for figure in figures if figure.series == "progress"]
-    lines = defaultdict(list)
-    for figure in figures if steps else ():
+    """Mark as progress each figure that is printed again and again between the steps of a run."""
+    step_lines = [figure.line for figure in figures if figure.series == "progress"]
+    if not step_lines:
+        return figures
+    lines_by_name = defaultdict(list)
+    for figure in figures:
         if figure.series == "result" and not figure.is_given:
-            lines[figure.name].append(figure.line)
-    moving = {
-        name
-        for name, own in lines.items()
-        if bisect_left(steps, own[0]) < bisect_left(steps, own[-1])
-    }
+            lines_by_name[figure.name].append(figure.line)
+
+    progress_names = set()
+    for name, lines in lines_by_name.items():
+        spans_a_step = bisect_left(step_lines, lines[0]) < bisect_left(step_lines, lines[-1])
+        if spans_a_step:
+            progress_names.add(name)
+    if not progress_names:
+        return figures
     return [
-        figure._replace(series="progress") if moving and figure.name in moving else figure
+        figure._replace(series="progress") if figure.name in progress_names else figure
         for figure in figures
     ]
 
 
 def with_sweeps(results: list[Figure], figures: Sequence[Figure]) -> list[Figure]:
-    """Name each line of a sweep after its first number.
+    """Give each result in a sweep the first number of its line as a hint for its name.
 
     In `symbols = 10, 5 MB/s` above `symbols = 250, 4 MB/s`, the first number says which case a line
-    is.
+    is. `figures` holds all the figures, of which `results` are the metrics.
     """
-    firsts = {figure.line: figure for figure in reversed(figures)}
-    measured = set(map(id, results))
-    leading = {
-        line: figure
-        for line, figure in firsts.items()
-        if figure.amount.digits.isdecimal()
-        and not figure.amount.unit
-        and id(figure) not in measured
-    }
-    alike = defaultdict(list)
+    leading = _leading_integers(results, figures)
+    leading_by_name = defaultdict(list)
     for figure in results:
         if figure.series == "result" and figure.place != "cell" and figure.line in leading:
-            alike[figure.name].append(leading[figure.line])
-    swept = {name for name, numbers in alike.items() if _is_a_sweep(numbers)}
+            leading_by_name[figure.name].append(leading[figure.line])
+    swept_names = {name for name, numbers in leading_by_name.items() if _is_a_sweep(numbers)}
 
-    def with_case(figure: Figure) -> Figure:
-        number = leading[figure.line]
-        key = "" if number.label in figure.name or not number.is_labelled else f"{number.label}="
-        return figure._replace(hints=(*figure.hints, ("sweep", f"{key}{number.amount.value}")))
+    hinted = []
+    for figure in results:
+        is_swept = figure.line in leading and figure.name in swept_names
+        hinted.append(_with_sweep_hint(figure, leading[figure.line]) if is_swept else figure)
+    return hinted
 
-    return [
-        with_case(figure) if figure.name in swept and figure.line in leading else figure
-        for figure in results
-    ]
+
+def _leading_integers(results: list[Figure], figures: Sequence[Figure]) -> dict[int, Figure]:
+    """Return the first figure of each line, if it is a bare whole number and not a result."""
+    first_on_line = {figure.line: figure for figure in reversed(figures)}
+    result_ids = set(map(id, results))
+    leading = {}
+    for line, figure in first_on_line.items():
+        is_bare_integer = figure.amount.digits.isdecimal() and not figure.amount.unit
+        if is_bare_integer and id(figure) not in result_ids:
+            leading[line] = figure
+    return leading
+
+
+def _with_sweep_hint(figure: Figure, parameter: Figure) -> Figure:
+    text = str(parameter.amount.value)
+    if parameter.is_labelled and parameter.label not in figure.name:
+        text = f"{parameter.label}={text}"
+    return figure._replace(hints=(*figure.hints, ("sweep", text)))
 
 
 def _is_a_sweep(numbers: list[Figure]) -> bool:
-    """Whether numbers go one way in steps that someone chose, and do not count what is done so far."""
+    """Whether numbers go one way in steps that someone chose, and do not count the work so far."""
     values = list(dict.fromkeys(number.amount.value for number in numbers))
-    steps = {
-        after - before
-        for before, after in pairwise([Decimal(0), *values] if len(values) == 2 else values)
-    }
-    may_count = not numbers[0].is_labelled or says(
-        numbers[0].label, Role.COUNT | Role.ITERATIONS | Role.ID
-    )
-    chosen = list(filter(is_plainly_round, values))
-    if len(values) >= _FEWEST_STEPS and (min(steps) > 0 or max(steps) < 0):
-        sizes = list(map(abs, steps))
-        if not may_count or max(sizes) >= 2 * min(sizes):
+    if len(values) < 2:
+        return False
+    # Two values make only one step, so the step from zero to the first counts too.
+    points = [Decimal(0), *values] if len(values) == 2 else values
+    steps = {after - before for before, after in pairwise(points)}
+    rises = min(steps) > 0
+    falls = max(steps) < 0
+    first = numbers[0]
+    is_named_as_a_count = says(first.label, Role.COUNT | Role.ITERATIONS | Role.ID)
+    may_be_a_counter = is_named_as_a_count or not first.is_labelled
+
+    if len(values) >= _MIN_MONOTONIC_VALUES and (rises or falls):
+        sizes = [abs(step) for step in steps]
+        is_uneven = max(sizes) >= 2 * min(sizes)
+        if is_uneven or not may_be_a_counter:
             return True
-    rises = len(values) > 1 and min(steps) > 0
-    return rises and len(chosen) * 2 > len(values) and (len(steps) > 1 or not may_count)
+    is_mostly_round = 2 * sum(map(_is_plainly_round, values)) > len(values)
+    return rises and is_mostly_round and (len(steps) > 1 or not may_be_a_counter)
+
+
+def _is_plainly_round(value: Decimal) -> bool:
+    """Whether a value is like 500 or 64, which are seldom measured."""
+    is_power_of_two = is_whole(value) and int(value).bit_count() == 1
+    return is_power_of_two or has_one_significant_digit(value)

@@ -1,148 +1,164 @@
-"""The figures of one output, and the one that stands at a row's position."""
+"""The figures of one output, and which of them stands at a row's position."""
 
-from collections import defaultdict
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from agmo_bench.extract.guidance import Extraction
-from agmo_bench.extract.places import Number, numbers_at, numbers_like, spot_of
+from agmo_bench.extract.places import Number, candidate_numbers, location_of, numbers_at
 from agmo_bench.masking import Secrets
 from agmo_bench.model import FigureLocation, Metric, Position
-from agmo_bench.rows.matching import alone_in_wording, without_counts
+from agmo_bench.rows.matching import unique_wordings, wording_key
 from agmo_bench.units import Amount, comparable, convert, median
 from agmo_bench.units.amounts import storable_unit
 
-_MOST_SHOWN = 120
+_MAX_QUOTED_LENGTH = 120
 
 
 class FoundFigure(NamedTuple):
+    """The figure that stands at a position."""
+
     metric: Metric  # under the reader's name, if it has one
-    count_changed: bool = False
-
-
-def values_of(metric: Metric) -> list[Amount]:
-    return [Amount(value, metric.unit) for value in metric.samples or (metric.value,)]
-
-
-def _pooled(name: str, amounts: list[Amount], line: int | None) -> Metric | None:
-    if not amounts or not all(comparable(amount.unit, amounts[0].unit) for amount in amounts):
-        return None
-    values = tuple(convert(amount.value, amount.unit, amounts[0].unit) for amount in amounts)
-    return Metric(
-        name, median(values), amounts[0].unit, samples=values if len(values) > 1 else (), line=line
-    )
+    count_changed: bool = False  # a count in its name, line or headings is not as it was
 
 
 class Figures:
-    def __init__(self, found: Extraction, secrets: Secrets) -> None:
-        self._found = found
+    """The numbers of one output, which can be looked up by name or by where they stand."""
+
+    def __init__(self, extraction: Extraction, secrets: Secrets) -> None:
+        self._extraction = extraction
         self._secrets = secrets
-        self.metrics = {metric.name: metric for metric in found.metrics}
+        self.metrics = {metric.name: metric for metric in extraction.metrics}
 
     @cached_property
     def lines(self) -> list[str]:
-        return self._secrets.mask("\n".join(self._found.lines)).split("\n")
+        """The output's lines, with secrets masked."""
+        return self._secrets.mask("\n".join(self._extraction.lines)).split("\n")
 
     @cached_property
-    def named(self) -> dict[str, Metric]:
-        """The metrics, and each spread or setting whose name is its own.
+    def by_name(self) -> dict[str, Metric]:
+        """The metrics, and each spread or setting that has a name to itself.
 
-        An incidental number's is only a word nearby.
+        Incidental numbers are not included, since their names are only words that stood nearby.
         """
-        groups = defaultdict(list)
-        for number in self._found.left_out:
-            groups[number.name].append(number)
-        left_out = (
-            Metric(name, first.amount.value, first.amount.unit, line=first.line)
-            for name, (first, *others) in groups.items()
-            if name and not others and first.role != "incidental" and name not in self.metrics
-        )
-        return self.metrics | {figure.name: figure for figure in left_out}
+        figures = dict(self.metrics)
+        name_counts = Counter(number.name for number in self._extraction.left_out)
+        for number in self._extraction.left_out:
+            has_own_name = name_counts[number.name] == 1 and number.name not in self.metrics
+            if number.name and has_own_name and number.role != "incidental":
+                value, unit, _ = number.amount
+                figures[number.name] = Metric(number.name, value, unit, line=number.line)
+        return figures
 
     @cached_property
-    def alone(self) -> dict[str, str]:
-        return alone_in_wording(self.named)
+    def names_by_wording(self) -> dict[str, str]:
+        """The names that could still be recognised if a count in them changed."""
+        return unique_wordings(self.by_name)
 
-    def shown(self, figure: Metric) -> str:
+    def describe(self, figure: Metric) -> str:
         """Describe a figure and its line for a message."""
-        is_printed = figure.line is not None and figure.line <= len(self.lines)
-        text = " ".join(self.lines[figure.line - 1].split()) if figure.line and is_printed else ""
-        line = f"`{text[:_MOST_SHOWN]}{'…' if len(text) > _MOST_SHOWN else ''}`"
-        if figure.name and text:
-            return f"{figure.name} in {line}"
-        return figure.name or f"{figure.value:f} in {line}"
+        text = ""
+        if figure.line and figure.line <= len(self.lines):
+            text = " ".join(self.lines[figure.line - 1].split())
+        if len(text) > _MAX_QUOTED_LENGTH:
+            text = text[:_MAX_QUOTED_LENGTH] + "…"
+        if not figure.name:
+            return f"{figure.value:f} in `{text}`"
+        return f"{figure.name} in `{text}`" if text else figure.name
 
     def number_of(self, figure: Metric) -> Number | None:
-        """Find a figure among its line's numbers.
+        """Find a figure among its line's numbers, if the line prints its value exactly once."""
+        if figure.samples or not figure.line:
+            return None
+        index = figure.line - 1
+        on_line = candidate_numbers(self.lines[index : index + 1], figure.value)
+        equal = [number for number in on_line if number.amount.value == figure.value]
+        return equal[0]._replace(line=index) if len(equal) == 1 else None
 
-        None unless the line prints its value exactly once.
-        """
-        line = (figure.line or 0) - 1
-        numbers = [
-            n
-            for n in numbers_like(self.lines[line : line + 1], figure.value)
-            if n.amount.value == figure.value
-        ]
-        return numbers[0]._replace(line=line) if len(numbers) == 1 and not figure.samples else None
-
-    def spot_in_line(self, figure: Metric) -> FigureLocation | None:
-        """Describe where a figure stands, whatever it is called."""
+    def location_by_line(self, figure: Metric) -> FigureLocation | None:
+        """Describe where a figure stands, without using its name."""
         number = self.number_of(figure)
-        spot = spot_of(self.lines, number) if number else None
-        return spot._replace(read_as=figure.unit) if spot and spot.unit != figure.unit else spot
+        location = location_of(self.lines, number) if number else None
+        if location and location.unit != figure.unit:
+            return location._replace(read_as=figure.unit)
+        return location
 
     def at(self, position: Position) -> FoundFigure | None:
         """Find the figure at a position. A median of several figures needs them all."""
-        parts = [found for spot in position.spots if (found := self._at(spot))]
-        if not parts or len(parts) < len(position.spots):
-            return None
-        if len(parts) == 1:
-            return parts[0]
+        parts = []
+        for location in position.spots:
+            part = self._at_location(location)
+            if part is None:
+                return None
+            parts.append(part)
+        if len(parts) <= 1:
+            return parts[0] if parts else None
+
         first = parts[0].metric
-        pooled = _pooled(
-            "", [amount for part in parts for amount in values_of(part.metric)], first.line
-        )
+        amounts = []
+        for part in parts:
+            amounts += amounts_of(part.metric)
+        pooled = _pool(amounts, first.line)
         if pooled is None:
             return None
-        return FoundFigure(
-            replace(pooled, better=first.better), any(part.count_changed for part in parts)
-        )
+        count_changed = any(part.count_changed for part in parts)
+        return FoundFigure(replace(pooled, better=first.better), count_changed)
 
-    def _at(self, spot: FigureLocation) -> FoundFigure | None:
-        if spot.name:
-            figure = self.metrics.get(spot.name) or self.named.get(spot.name)
-            has_changed = figure is None and spot.is_alone
-            if has_changed:
-                figure = self.named.get(self.alone.get(without_counts(spot.name), ""))
-        else:
-            numbers, has_changed = numbers_at(self.lines, spot)
-            figure = (
-                _pooled("", [number.amount for number in numbers], numbers[0].line + 1)
-                if numbers
-                else None
-            )
-            figure = figure and self._with_its_name(figure)
-        return FoundFigure(_as_the_row_reads_it(figure, spot), has_changed) if figure else None
+    def _at_location(self, location: FigureLocation) -> FoundFigure | None:
+        found = self._find_by_name(location) if location.name else self._find_by_line(location)
+        if found is None:
+            return None
+        return found._replace(metric=_in_unit_of_row(found.metric, location))
 
-    def _with_its_name(self, number: Metric) -> Metric:
-        """Give a number the name and direction that a reader gave it, if one took it."""
-        same = [
-            m for m in self.metrics.values() if (m.line, m.value) == (number.line, number.value)
-        ]
-        return (
-            replace(number, name=same[0].name, better=same[0].better) if len(same) == 1 else number
-        )
+    def _find_by_name(self, location: FigureLocation) -> FoundFigure | None:
+        if figure := self.metrics.get(location.name) or self.by_name.get(location.name):
+            return FoundFigure(figure)
+        if not location.is_alone:
+            return None
+        name = self.names_by_wording.get(wording_key(location.name))
+        return FoundFigure(self.by_name[name], count_changed=True) if name else None
+
+    def _find_by_line(self, location: FigureLocation) -> FoundFigure | None:
+        numbers, count_changed = numbers_at(self.lines, location)
+        if not numbers:
+            return None
+        figure = _pool([number.amount for number in numbers], numbers[0].line + 1)
+        if figure is None:
+            return None
+        return FoundFigure(self._with_name_from_reader(figure), count_changed)
+
+    def _with_name_from_reader(self, figure: Metric) -> Metric:
+        """Give a figure the name and direction that a reader gave it, if a reader took it."""
+        on_line = [metric for metric in self.metrics.values() if metric.line == figure.line]
+        equal = [metric for metric in on_line if metric.value == figure.value]
+        if len(equal) != 1:
+            return figure
+        return replace(figure, name=equal[0].name, better=equal[0].better)
 
 
-def _as_the_row_reads_it(figure: Metric, spot: FigureLocation) -> Metric:
+def amounts_of(metric: Metric) -> list[Amount]:
+    """Return a metric's samples, or else its one value, with its unit."""
+    return [Amount(value, metric.unit) for value in metric.samples or (metric.value,)]
+
+
+def _pool(amounts: list[Amount], line: int | None) -> Metric | None:
+    """Return the median of some amounts as a nameless metric, or None if their units clash."""
+    unit = amounts[0].unit
+    if not all(comparable(amount.unit, unit) for amount in amounts):
+        return None
+    values = tuple(convert(amount.value, amount.unit, unit) for amount in amounts)
+    samples = values if len(values) > 1 else ()
+    return Metric("", median(values), unit, samples=samples, line=line)
+
+
+def _in_unit_of_row(figure: Metric, location: FigureLocation) -> Metric:
     """Convert a figure to its row's unit.
 
-    A bare 80 that stood for `80 ms` is 1200 where `1.2 s` is printed.
+    If a row has a bare 80 for `80 ms`, then `1.2 s` in the same place is 1200.
     """
-    if spot.read_as is None or not comparable(figure.unit, spot.unit):
-        return replace(figure, unit=figure.unit and storable_unit(figure.unit))
-    value, *samples = (
-        convert(value, figure.unit, spot.unit) for value in (figure.value, *figure.samples)
-    )
-    return replace(figure, value=value, unit=spot.read_as, samples=tuple(samples))
+    if location.read_as is None or not comparable(figure.unit, location.unit):
+        return replace(figure, unit=storable_unit(figure.unit))
+    value = convert(figure.value, figure.unit, location.unit)
+    samples = tuple(convert(sample, figure.unit, location.unit) for sample in figure.samples)
+    return replace(figure, value=value, unit=location.read_as, samples=samples)

@@ -1,32 +1,45 @@
-"""Where a row's value stood in the baseline's output."""
+"""Find where each row's value stood in the baseline's output."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from enum import IntEnum
 from typing import NamedTuple
 
 from agmo_bench.errors import listed
-from agmo_bench.extract.places import Number, numbers_like, spot_of, spot_of_all
-from agmo_bench.follow.figures import Figures, values_of
+from agmo_bench.extract.places import Number, candidate_numbers, location_of, location_of_repeats
+from agmo_bench.follow.figures import Figures, amounts_of
 from agmo_bench.model import FigureLocation, Metric, Position
 from agmo_bench.report.figures import exact_amount
-from agmo_bench.rows.matching import without_counts
+from agmo_bench.rows.matching import wording_key
 from agmo_bench.units import Amount, comparable, convert, words_of
 
-_SAME, _ONE_IS_BARE, _OTHER_UNIT, _NO_FIT = range(4)
-# A sample with fewer may be printed by chance, so its line must share a word with the row.
-_TELLING_DIGITS = 3
+# A sample with fewer digits may be printed by chance, so its line must share a word with the row.
+_MIN_DISTINCTIVE_DIGITS = 3
 
 
 class UnlocatedRow(NamedTuple):
-    row: str
-    measured: Metric  # the row itself where a person added it
-    is_typed: bool
+    """A row whose figure is to be found by its value."""
+
+    name: str
+    measured: Metric  # the row itself, where a person added it
+    is_typed: bool  # a person added it
+
+
+class _Fit(IntEnum):
+    """How well a printed amount fits a row's. Lower is better."""
+
+    EXACT = 0
+    ONE_LACKS_A_UNIT = 1
+    OTHER_UNIT = 2
+    NONE = 3
 
 
 class _Candidate(NamedTuple):
+    """A figure that a row may follow."""
+
     figure: Metric
-    fit: int
+    fit: _Fit
     number: Number | None = None  # where no reader named it
 
     @property
@@ -34,213 +47,252 @@ class _Candidate(NamedTuple):
         return self.number or self.figure.name
 
 
-def _fit(printed: Amount | Metric, value: Decimal, unit: str) -> int:
+def _fit(printed: Amount | Metric, value: Decimal, unit: str) -> _Fit:
     if comparable(printed.unit, unit) and convert(printed.value, printed.unit, unit) == value:
-        return _SAME
+        return _Fit.EXACT
     if printed.value != value:
-        return _NO_FIT
-    return _OTHER_UNIT if printed.unit and unit else _ONE_IS_BARE
+        return _Fit.NONE
+    return _Fit.OTHER_UNIT if printed.unit and unit else _Fit.ONE_LACKS_A_UNIT
 
 
-def is_same(figure: Metric, measured: Metric) -> bool:
-    return _fit(figure, measured.value, measured.unit) == _SAME
+def has_same_value(figure: Metric, measured: Metric) -> bool:
+    """Whether two metrics are equal once they are in one unit."""
+    return _fit(figure, measured.value, measured.unit) == _Fit.EXACT
 
 
 class Locator:
+    """Assigns the figures of one output to rows by their values, each figure to at most one row."""
+
     def __init__(self, figures: Figures, taken: Iterable[str]) -> None:
-        """`taken` names the figures that other rows have."""
-        self.figures = figures
-        self.taken: set[str | Number] = set(taken)
+        """`taken` names the figures that other rows already have."""
+        self._figures = figures
+        self._taken: set[str | Number] = set(taken)
         self.positions: dict[str, Position] = {}
-        self.doubts: dict[str, str] = {}  # by row: what its value fits, to end a sentence
+        # For each row without a position, the end of the sentence "its value fits …".
+        self.failures: dict[str, str] = {}
 
     def locate(self, rows: Sequence[UnlocatedRow]) -> None:
-        """Rows that are beyond doubt go first, as each may leave only one figure for another."""
-        waiting = [row for row in rows if not self._take_repeats(row)]
-        while waiting:
-            best = {row: self._best(row) for row in waiting}
-            sure = [row for row in waiting if len(best[row]) == 1]
-            claims = Counter(best[row][0].key for row in sure)
-            turn = [row for row in sure if claims[best[row][0].key] == 1] or self._next_in_order(
-                best
-            )
-            if not turn:
-                break
-            for row in turn:
-                self._take(row, [best[row][0]])
-                waiting.remove(row)
-        self.doubts |= {row.row: self._doubt(row) for row in waiting}
+        """Give each row an entry in `positions`, or else in `failures`.
 
-    def _candidates(
-        self, value: Decimal, unit: str, may_be_pooled: bool = False
-    ) -> list[_Candidate]:
-        """List the numbers that fit a value, each once and under its name.
-
-        A typed row may take a pool's sample.
+        Rows with one clear figure go first, since each may leave only one figure for another row.
         """
-        numbers = [
-            n
-            for n in numbers_like(self.figures.lines, value)
-            if _fit(n.amount, value, unit) != _NO_FIT
-        ]
-        found = []
-        for figure in self.figures.named.values():
-            fit = _fit(figure, value, unit)
-            is_a_pool = may_be_pooled and len(set(figure.samples)) > 1
-            if is_a_pool or (fit == _NO_FIT and figure.name not in self.taken):
-                continue
-            times = sum(_fit(amount, value, unit) != _NO_FIT for amount in values_of(figure))
-            own = [number for number in numbers if number.line + 1 >= (figure.line or 0)][:times]
-            numbers = [number for number in numbers if number not in own]
-            if fit != _NO_FIT:
-                found.append(_Candidate(figure, fit))
-        for number in numbers:
-            figure = Metric("", number.amount.value, number.amount.unit, line=number.line + 1)
-            found.append(_Candidate(figure, _fit(figure, value, unit), number))
-        return sorted(found, key=lambda candidate: candidate.figure.line or 0)
+        waiting = []
+        for row in rows:
+            if parts := self._printed_samples(row):
+                self._assign(row, parts)
+            else:
+                waiting.append(row)
 
-    def _fitting(self, row: UnlocatedRow) -> list[_Candidate]:
-        """List the figures that fit a row. After several runs, the output is the last one's."""
+        while waiting:
+            best = {row: self._best_candidates(row) for row in waiting}
+            ready = _uncontested_rows(best) or _next_row_in_order(best)
+            if not ready:
+                break
+            for row in ready:
+                self._assign(row, best[row][:1])
+                waiting.remove(row)
+
+        for row in waiting:
+            self.failures[row.name] = self._explain_failure(row)
+
+    def _free(self, candidates: Iterable[_Candidate]) -> list[_Candidate]:
+        return [candidate for candidate in candidates if candidate.key not in self._taken]
+
+    def _candidates(self, value: Decimal, unit: str, split_pools: bool = False) -> list[_Candidate]:
+        """List the numbers that fit a value, each once, and under its name if it has one.
+
+        With `split_pools`, the samples of a pooled metric are candidates in place of the metric.
+        """
+
+        def fits(printed: Amount) -> bool:
+            return _fit(printed, value, unit) != _Fit.NONE
+
+        printed = candidate_numbers(self._figures.lines, value)
+        unnamed = [number for number in printed if fits(number.amount)]
+        candidates = []
+        for figure in self._figures.by_name.values():
+            if split_pools and len(set(figure.samples)) > 1:
+                continue
+            fit = _fit(figure, value, unit)
+            if fit != _Fit.NONE:
+                candidates.append(_Candidate(figure, fit))
+            elif figure.name not in self._taken:
+                continue
+            # The figure accounts for its own numbers, which are the first ones from its line on.
+            own_count = sum(map(fits, amounts_of(figure)))
+            from_its_line = [number for number in unnamed if number.line + 1 >= (figure.line or 0)]
+            own = from_its_line[:own_count]
+            unnamed = [number for number in unnamed if number not in own]
+
+        for number in unnamed:
+            figure = Metric("", number.amount.value, number.amount.unit, line=number.line + 1)
+            candidates.append(_Candidate(figure, _fit(figure, value, unit), number))
+        return sorted(candidates, key=lambda candidate: candidate.figure.line or 0)
+
+    def _candidates_for(self, row: UnlocatedRow) -> list[_Candidate]:
+        """List the figures that fit a row, including those that are taken."""
         measured = row.measured
-        worst = _ONE_IS_BARE if row.is_typed else _OTHER_UNIT
+        find = self._candidates_for_typed if row.is_typed else self._candidates
+        # After several runs the stored output is the last one's, so its sample is tried first.
         for value in (*measured.samples[-1:], measured.value):
-            found = [c for c in self._candidates(value, measured.unit) if c.fit <= worst]
-            if row.is_typed and all(one.key in self.taken for one in found):
-                found = [
-                    c for c in self._candidates(value, measured.unit, True) if c.fit <= worst
-                ] or found
-            if found:
-                return found
+            if candidates := find(value, measured.unit):
+                return candidates
         return []
 
-    def _likeness(self, row: UnlocatedRow, candidate: _Candidate) -> tuple[int, ...]:
-        """Score how well a figure fits a row.
+    def _candidates_for_typed(self, value: Decimal, unit: str) -> list[_Candidate]:
+        """List the figures that fit a typed value.
 
-        Of a row that a reader wrote, more is known: its name came from the output, and its figure
-        was a result.
+        It may lack a unit, but not have a different one. If nothing else is free, it may be one
+        sample of a pooled metric.
+        """
+
+        def fitting(split_pools: bool) -> list[_Candidate]:
+            candidates = self._candidates(value, unit, split_pools)
+            return [candidate for candidate in candidates if candidate.fit < _Fit.OTHER_UNIT]
+
+        whole = fitting(split_pools=False)
+        if self._free(whole):
+            return whole
+        return fitting(split_pools=True) or whole
+
+    def _score(self, row: UnlocatedRow, candidate: _Candidate) -> tuple[int, ...]:
+        """Return a sort key for how well a figure suits a row. Higher is better.
+
+        More is known of a row that a reader wrote: its name came from the output, and its figure
+        was a metric.
         """
         figure = candidate.figure
-        wanted = set(words_of(row.measured.name))
-        named = set(words_of(figure.name))
-        around = named.union(words_of(self.figures.lines[(figure.line or 1) - 1][:300]))
+        line = self._figures.lines[(figure.line or 1) - 1]
+        row_words = set(words_of(row.measured.name))
+        name_words = set(words_of(figure.name))
+        shared_words = len(row_words & name_words.union(words_of(line[:300])))
         if row.is_typed:
-            return -candidate.fit, len(wanted & around)
-        is_metric = figure.name in self.figures.metrics
-        return (
-            len(wanted & around),
-            -candidate.fit,
-            len(wanted & named),
-            is_metric,
-            -len(named - wanted),
-        )
+            return -candidate.fit, shared_words
+        shared_name_words = len(row_words & name_words)
+        extra_name_words = len(name_words - row_words)
+        is_metric = figure.name in self._figures.metrics
+        return shared_words, -candidate.fit, shared_name_words, is_metric, -extra_name_words
 
-    def _best(self, row: UnlocatedRow) -> list[_Candidate]:
-        free = [(self._likeness(row, c), c) for c in self._fitting(row) if c.key not in self.taken]
-        most = max((likeness for likeness, _ in free), default=())
-        return [candidate for likeness, candidate in free if likeness == most]
+    def _best_first(self, row: UnlocatedRow, candidates: list[_Candidate]) -> list[_Candidate]:
+        return sorted(candidates, key=lambda candidate: self._score(row, candidate), reverse=True)
 
-    def _next_in_order(self, best: dict[UnlocatedRow, list[_Candidate]]) -> list[UnlocatedRow]:
-        """Pick the row whose turn it is among equal candidates.
+    def _best_candidates(self, row: UnlocatedRow) -> list[_Candidate]:
+        """List the free figures that share the best score for a row."""
+        free = self._free(self._candidates_for(row))
+        scored = [(self._score(row, candidate), candidate) for candidate in free]
+        best_score = max((score for score, _ in scored), default=())
+        return [candidate for score, candidate in scored if score == best_score]
 
-        A reader wrote its rows in the order of the output. So as many rows as figures, all alike,
-        go in turn.
-        """
-        for row, candidates in best.items():
-            alike = [other for other in best if not other.is_typed and best[other] == candidates]
-            if candidates and len(alike) == len(candidates) and not row.is_typed:
-                return [row]
-        return []
-
-    def _take_repeats(self, row: UnlocatedRow) -> bool:
-        """Let a row follow the printed samples that it is the median of, and say whether that
-        worked.
-        """
-        samples = row.measured.samples
+    def _printed_samples(self, row: UnlocatedRow) -> list[_Candidate]:
+        """Find the figures that a row is the median of, or none unless all of them are printed."""
+        if len(set(row.measured.samples)) < 2:
+            return []
         unit = row.measured.unit
-        if len(set(samples)) < 2:
-            return False
-        left = Counter(samples)
+        missing = Counter(row.measured.samples)
         parts = []
-        wholes = [
-            _Candidate(f, _SAME)
-            for f in self.figures.metrics.values()
-            if f.samples and f.name not in self.taken
-        ]
-        for whole in sorted(wholes, key=lambda c: self._likeness(row, c), reverse=True):
-            fit = _SAME if comparable(whole.figure.unit, unit) else _OTHER_UNIT
-            own = Counter(
-                convert(v, whole.figure.unit, unit) if fit == _SAME else v
-                for v in whole.figure.samples
-            )
-            if own <= left:
-                left -= own
-                parts.append(whole._replace(fit=fit))
-        for value, times in left.items():
-            free = [
-                c
-                for c in self._candidates(value, unit)
-                if c.key not in self.taken and not c.figure.samples
-            ]
-            if len(value.normalize().as_tuple().digits) < _TELLING_DIGITS:
-                free = [candidate for candidate in free if self._likeness(row, candidate)[0]]
-            if len(free) < times:
-                return False
-            parts += sorted(free, key=lambda c: self._likeness(row, c), reverse=True)[:times]
-        self._take(row, parts)
-        return True
 
-    def _take(self, row: UnlocatedRow, parts: Sequence[_Candidate]) -> None:
-        unnamed = [part for part in parts if part.number]
-        numbers = [
-            number
-            for part in parts
-            if (number := part.number or self.figures.number_of(part.figure))
-        ]
-        every = (
-            spot_of_all(self.figures.lines, numbers)
-            if unnamed and len(numbers) == len(parts) > 1
-            else None
-        )
-        spots = []
-        for part in unnamed[:1] if every else parts:
-            if (spot := every or self._spot(part)) is None:
-                self.doubts[row.row] = f"only a line of a log ({self.figures.shown(part.figure)})"
+        metrics = self._figures.metrics.values()
+        pools = [_Candidate(metric, _Fit.EXACT) for metric in metrics if metric.samples]
+        for pool, _, _ in self._best_first(row, self._free(pools)):
+            if comparable(pool.unit, unit):
+                fit = _Fit.EXACT
+                samples = Counter(convert(sample, pool.unit, unit) for sample in pool.samples)
+            else:
+                fit = _Fit.OTHER_UNIT
+                samples = Counter(pool.samples)
+            if samples <= missing:
+                missing -= samples
+                parts.append(_Candidate(pool, fit))
+
+        for value, count in missing.items():
+            free = self._free(self._candidates(value, unit))
+            singles = [candidate for candidate in free if not candidate.figure.samples]
+            if len(value.normalize().as_tuple().digits) < _MIN_DISTINCTIVE_DIGITS:
+                singles = [single for single in singles if self._score(row, single)[0]]
+            if len(singles) < count:
+                return []
+            parts += self._best_first(row, singles)[:count]
+        return parts
+
+    def _assign(self, row: UnlocatedRow, parts: Sequence[_Candidate]) -> None:
+        """Record that a row follows these figures, or else that one of them is in a log."""
+        shared_location = self._shared_location(parts)
+        to_locate = [part for part in parts if part.number][:1] if shared_location else parts
+        locations = []
+        for part in to_locate:
+            location = shared_location or self._location(part)
+            if location is None:
+                figure = self._figures.describe(part.figure)
+                self.failures[row.name] = f"only a line of a log ({figure})"
                 return
-            spots.append(spot if part.fit == _SAME else spot._replace(read_as=row.measured.unit))
-        self.taken.update(part.key for part in parts)
-        self.positions[row.row] = Position(tuple(spots))
+            if part.fit != _Fit.EXACT:
+                location = location._replace(read_as=row.measured.unit)
+            locations.append(location)
+        self._taken.update(part.key for part in parts)
+        self.positions[row.name] = Position(tuple(locations))
 
-    def _spot(self, candidate: _Candidate) -> FigureLocation | None:
+    def _shared_location(self, parts: Sequence[_Candidate]) -> FigureLocation | None:
+        """Return one location for several figures, if they are all the lines of one wording.
+
+        Figures that all have names are better found by those.
+        """
+        if len(parts) < 2 or not any(part.number for part in parts):
+            return None
+        numbers = []
+        for part in parts:
+            number = part.number or self._figures.number_of(part.figure)
+            if number is None:
+                return None
+            numbers.append(number)
+        return location_of_repeats(self._figures.lines, numbers)
+
+    def _location(self, candidate: _Candidate) -> FigureLocation | None:
         if candidate.number:
-            return spot_of(self.figures.lines, candidate.number)
-        name = candidate.figure.name
-        return FigureLocation(
-            name, candidate.figure.unit, is_alone=without_counts(name) in self.figures.alone
-        )
+            return location_of(self._figures.lines, candidate.number)
+        figure = candidate.figure
+        is_alone = wording_key(figure.name) in self._figures.names_by_wording
+        return FigureLocation(figure.name, figure.unit, is_alone=is_alone)
 
-    def _doubt(self, row: UnlocatedRow) -> str:
-        fitting = self._fitting(row)
-        free = [candidate for candidate in fitting if candidate.key not in self.taken]
-        shown = listed(
-            list(
-                dict.fromkeys(self.figures.shown(candidate.figure) for candidate in free or fitting)
-            ),
-            5,
-        )
-        if len(free) > 1:
-            return f"several numbers ({shown})"
-        if fitting:
-            return f"only a figure that another row claims ({shown})"
-        near = sorted(
-            self._unclaimed(row), key=lambda figure: abs(figure.value - row.measured.value)
-        )
-        nearest = ", ".join(
-            f"{figure.name} {exact_amount(figure.value, figure.unit)}" for figure in near[:3]
-        )
-        return f"no number (the nearest without a row: {nearest})" if near else "no number"
+    def _explain_failure(self, row: UnlocatedRow) -> str:
+        """Say what the value of a row without a position fits, to end a sentence."""
+        candidates = self._candidates_for(row)
+        if candidates:
+            free = self._free(candidates)
+            texts = [self._figures.describe(candidate.figure) for candidate in free or candidates]
+            examples = listed(list(dict.fromkeys(texts)), 5)
+            if len(free) > 1:
+                return f"several numbers ({examples})"
+            return f"only a figure that another row claims ({examples})"
 
-    def _unclaimed(self, row: UnlocatedRow) -> Iterable[Metric]:
-        figures = self.figures.named.values()
-        return (
-            f for f in figures if f.name not in self.taken and comparable(f.unit, row.measured.unit)
-        )
+        nearest = self._nearest_free_figures(row.measured)[:3]
+        if not nearest:
+            return "no number"
+        texts = [f"{figure.name} {exact_amount(figure.value, figure.unit)}" for figure in nearest]
+        return f"no number (the nearest without a row: {', '.join(texts)})"
+
+    def _nearest_free_figures(self, measured: Metric) -> list[Metric]:
+        """List the figures of a comparable unit that no row has, the nearest in value first."""
+        free = [figure for name, figure in self._figures.by_name.items() if name not in self._taken]
+        same_kind = [figure for figure in free if comparable(figure.unit, measured.unit)]
+        return sorted(same_kind, key=lambda figure: abs(figure.value - measured.value))
+
+
+def _uncontested_rows(best: dict[UnlocatedRow, list[_Candidate]]) -> list[UnlocatedRow]:
+    """Pick the rows that have a single best figure, which is not another row's single best."""
+    choices = {row: candidates[0].key for row, candidates in best.items() if len(candidates) == 1}
+    claims = Counter(choices.values())
+    return [row for row, key in choices.items() if claims[key] == 1]
+
+
+def _next_row_in_order(best: dict[UnlocatedRow, list[_Candidate]]) -> list[UnlocatedRow]:
+    """Pick the first of several rows that fit the same figures equally well, or no row.
+
+    A reader wrote its rows in the order of the output. So where there are as many such rows as
+    figures, the first row takes the first figure.
+    """
+    written = {row: candidates for row, candidates in best.items() if not row.is_typed}
+    all_lists = list(written.values())
+    for row, candidates in written.items():
+        if all_lists.count(candidates) == len(candidates):
+            return [row]
+    return []

@@ -1,4 +1,4 @@
-"""Which of a baseline's rows no longer go by their names, and where their figures are."""
+"""Decide which of a baseline's rows cannot go by their names, and search for their figures."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -8,8 +8,8 @@ from agmo_bench.errors import BenchError
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.follow.figures import Figures
-from agmo_bench.follow.locate import Locator, UnlocatedRow, is_same
-from agmo_bench.follow.rows import measured_for, recorded_values
+from agmo_bench.follow.locate import Locator, UnlocatedRow, has_same_value
+from agmo_bench.follow.rows import measured_by_row, names_in, recorded_values
 from agmo_bench.masking import Secrets
 from agmo_bench.model import READER, TIMED, Baseline, Metric, Position
 from agmo_bench.report.figures import exact_amount
@@ -18,76 +18,31 @@ from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.format.run_note import read_run
 from agmo_bench.vault.output import StoredOutput, read_output
 
-_RECENT = 3
+_RECENT_RUNS = 3
 _NO_OUTPUT = (
     "No figure is called {row}, and its value cannot be looked for: "
-    "neither the baseline nor the run that it was taken "
-    "from has a Raw Output. Restore that run's note, or update the baseline."
+    "neither the baseline nor the run that it was taken from has a Raw Output. "
+    "Restore that run's note, or update the baseline."
 )
 
 
 class PositionSearch(NamedTuple):
-    positions: Mapping[str, Position] = {}
-    doubts: Mapping[str, str] = {}  # warnings, by row
+    """What a search of the baseline's output found."""
+
+    positions: Mapping[str, Position] = {}  # by row
+    warnings: Mapping[str, str] = {}  # by row, for those whose figure was not found
     figures: Figures | None = None  # of the baseline's output
-    standing: Mapping[str, str] = {}  # the rows that go by name, each with its figure's
+    figure_names: Mapping[str, str] = {}  # by row, for those that go by name in that output
 
-    def by_line(self, row: str) -> Position | None:
-        """Give the position of a row whose name has gone: its line, if that is alone in its
-        wording.
-        """
-        if self.figures is None or row not in self.standing:
+    def position_by_line(self, row: str) -> Position | None:
+        """Return a position for a row that went by name, if its line's wording is unique."""
+        if self.figures is None or row not in self.figure_names:
             return None
-        spot = self.figures.spot_in_line(self.figures.metrics[self.standing[row]])
-        return Position((spot,)) if spot and spot.is_alone else None
+        location = self.figures.location_by_line(self.figures.metrics[self.figure_names[row]])
+        return Position((location,)) if location and location.is_alone else None
 
 
-def figures_in(
-    output: StoredOutput, guidance: Guidance, names: Collection[str], secrets: Secrets
-) -> Figures | None:
-    streams = (text.encode(errors="replace") for text in output.streams)
-    with suppress(BenchError):  # too many metrics
-        return Figures(
-            extract(*streams, guidance=guidance, expected=frozenset(names), secrets=secrets),
-            secrets,
-        )
-    return None
-
-
-def _evidence(baseline: Baseline, folder: Folder) -> tuple[StoredOutput | None, dict[str, Metric]]:
-    """The output, and what was measured from it.
-
-    Version 0.1 kept both only in the run that was promoted.
-    """
-    assert baseline.path is not None
-    output = None if baseline.readout.is_stale else read_output(baseline.path, folder.attachments)
-    measured = recorded_values(baseline)
-    if baseline.source and (output is None or output.is_cut or baseline.readout.reader != READER):
-        with suppress(BenchError):
-            path = folder.path / f"{baseline.source}.md"
-            source = read_run(path)
-            # A day's first name is reused once its note is deleted.
-            if source.started == baseline.started:
-                measured |= {metric.name: metric for metric in source.metrics}
-                theirs = read_output(path, folder.attachments)
-                output = theirs if output is None or (theirs and not theirs.is_cut) else output
-    return output, measured
-
-
-def _stands(figure: Metric, row: UnlocatedRow, baseline: Baseline) -> bool:
-    """Whether a name still means what it meant.
-
-    An earlier reader may have given it to another figure.
-    """
-    measured = row.measured
-    if row.is_typed or baseline.readout.reader == READER:
-        return True
-    return is_same(figure, measured) and (
-        len(set(measured.samples)) < 2 or figure.samples == measured.samples
-    )
-
-
-def search(
+def search_baseline(
     baseline: Baseline,
     known: Mapping[str, Position],
     guidance: Guidance,
@@ -96,88 +51,156 @@ def search(
 ) -> PositionSearch:
     """Look for each row's figure in the baseline's output.
 
-    `known` holds the positions that are on record.
+    `known` holds the positions that need no search.
     """
-    output, measured = _evidence(baseline, folder)
-    names = [row.name for row in baseline.metrics]
-    wanted = [*names, *(spot.name for position in known.values() for spot in position.spots)]
-    figures = output and figures_in(output, guidance._replace(only=(), skip=()), wanted, secrets)
-    figures = figures or (output and figures_in(output, guidance, wanted, secrets))
+    output, measured = _output_and_metrics(baseline, folder)
+    rows = _rows_with_measurements(baseline, measured)
+    names = [row.name for row in rows]
+    expected = frozenset({*names, *names_in(known.values())})
+    figures = _read_figures(output, guidance, expected, secrets) if output else None
     if not output or not figures:
-        unmatched = set(names) - measured_for(baseline, measured).keys() - known.keys()
-        return PositionSearch(
-            doubts={
-                row: _NO_OUTPUT.format(row=row)
-                for row in names
-                if row in unmatched and baseline.source
-            }
-        )
-    was = measured_for(baseline, measured)
-    given = match_names(names, figures.metrics)
-    unprinted = {*baseline.readout.apart, *(TIMED if measured.keys() >= set(TIMED) else ())}
+        lost = [row.name for row in rows if row.is_typed and row.name not in known]
+        warnings = {name: _NO_OUTPUT.format(row=name) for name in lost}
+        return PositionSearch(warnings=warnings if baseline.source else {})
+
+    name_matches = match_names(names, figures.metrics)
     taken = set()
-    standing = {}
-    sought = []
-    for row in baseline.metrics:
-        one = UnlocatedRow(row.name, was.get(row.name, row), row.name not in was)
+    figure_names = {}
+    unlocated = []
+    for row in rows:
+        match = name_matches.get(row.name)
         if row.name in known and figures.at(known[row.name]):
-            taken |= {spot.name for spot in known[row.name].spots}
-        elif row.name in given and _stands(figures.metrics[given[row.name]], one, baseline):
-            standing[row.name] = given[row.name]
-        elif one.measured.name not in unprinted and not (
-            output.is_cut and _is_todays(one, baseline)
-        ):
-            sought.append(one)
-    locator = Locator(figures, taken.union(standing.values()))
-    locator.locate(sought)
-    positions = _followed_lately(
-        locator.doubts.keys() - given.keys() - known.keys(), baseline, folder
-    )
+            taken |= names_in([known[row.name]])
+        elif match is not None and _is_same_figure(figures.metrics[match], row, baseline):
+            taken.add(match)
+            if not output.is_cut and row.name not in baseline.readout.apart:
+                figure_names[row.name] = match
+        elif _may_be_printed(row, baseline, measured, output):
+            unlocated.append(row)
+
+    locator = Locator(figures, taken)
+    locator.locate(unlocated)
+    failed = locator.failures.keys() - name_matches.keys() - known.keys()
+    positions = _positions_in_recent_runs(failed, baseline, folder)
     for name, position in locator.positions.items():
-        (first, *others) = position.spots
-        if others or first.name != given.get(name) or first.read_as is not None:
-            positions[name] = position._replace(overrides=name in given)
-    doubts = {
-        row.row: _doubt(row, locator.doubts[row.row], output)
-        for row in sought
-        if row.row in locator.doubts and row.row not in (*given, *positions, *known, *TIMED)
-    }
-    standing = {row: name for row, name in standing.items() if row not in baseline.readout.apart}
-    return PositionSearch(positions, doubts, figures, {} if output.is_cut else standing)
+        if not _is_just_the_name(position, name_matches.get(name)):
+            positions[name] = position._replace(overrides=name in name_matches)
+
+    warnings = {}
+    for row in unlocated:
+        if row.name in failed and row.name not in positions and row.name not in TIMED:
+            warnings[row.name] = _not_found_warning(row, locator.failures[row.name], output)
+    return PositionSearch(positions, warnings, figures, figure_names)
 
 
-def _is_todays(row: UnlocatedRow, baseline: Baseline) -> bool:
-    """Whether today's reader wrote a row.
+def _output_and_metrics(
+    baseline: Baseline, folder: Folder
+) -> tuple[StoredOutput | None, dict[str, Metric]]:
+    """Return the baseline's output, and what was measured from it.
 
-    If it finds no figure, its line was cut and any that fits is another's.
+    Version 0.1 kept both only in the run that was promoted.
     """
-    return not row.is_typed and baseline.readout.reader == READER
+    assert baseline.path is not None
+    output = None if baseline.readout.is_stale else read_output(baseline.path, folder.attachments)
+    measured = recorded_values(baseline)
+    is_complete = output and not output.is_cut and baseline.readout.reader == READER
+    if is_complete or not baseline.source:
+        return output, measured
+
+    path = folder.path / f"{baseline.source}.md"
+    with suppress(BenchError):
+        source = read_run(path)
+        # It may be another run, since a day's first name is reused once its note is deleted.
+        if source.started == baseline.started:
+            measured |= {metric.name: metric for metric in source.metrics}
+            source_output = read_output(path, folder.attachments)
+            if output is None or (source_output and not source_output.is_cut):
+                output = source_output
+    return output, measured
 
 
-def _followed_lately(
+def _rows_with_measurements(
+    baseline: Baseline, measured: Mapping[str, Metric]
+) -> list[UnlocatedRow]:
+    """List the rows with what was measured for each. A row without that was typed by a person."""
+    by_row = measured_by_row(baseline, measured)
+    return [
+        UnlocatedRow(row.name, by_row.get(row.name, row), is_typed=row.name not in by_row)
+        for row in baseline.metrics
+    ]
+
+
+def _read_figures(
+    output: StoredOutput, guidance: Guidance, expected: frozenset[str], secrets: Secrets
+) -> Figures | None:
+    """Read all of an output's figures, or only the wanted ones if there are too many metrics."""
+    streams = [text.encode(errors="replace") for text in output.streams]
+    unfiltered = guidance._replace(only=(), skip=())
+    for attempt in (unfiltered, guidance):
+        with suppress(BenchError):
+            extraction = extract(*streams, guidance=attempt, expected=expected, secrets=secrets)
+            return Figures(extraction, secrets)
+    return None
+
+
+def _is_same_figure(figure: Metric, row: UnlocatedRow, baseline: Baseline) -> bool:
+    """Whether the figure with a row's name is the one that the row was measured from.
+
+    An earlier reader may have given that name to another figure.
+    """
+    if row.is_typed or baseline.readout.reader == READER:
+        return True
+    measured = row.measured
+    if not has_same_value(figure, measured):
+        return False
+    return len(set(measured.samples)) < 2 or figure.samples == measured.samples
+
+
+def _may_be_printed(
+    row: UnlocatedRow, baseline: Baseline, measured: Collection[str], output: StoredOutput
+) -> bool:
+    """Whether the figure of a row that was not found by name can be in the baseline's output."""
+    name = row.measured.name
+    is_our_timing = name in TIMED and all(timing in measured for timing in TIMED)
+    if is_our_timing or name in baseline.readout.apart:
+        return False
+    # Today's reader would find its own row by name. So the row's line was cut out, and any number
+    # that fits belongs to something else.
+    is_from_todays_reader = not row.is_typed and baseline.readout.reader == READER
+    return not (output.is_cut and is_from_todays_reader)
+
+
+def _is_just_the_name(position: Position, name: str | None) -> bool:
+    """Whether a position leads to the figure with this name as it is, and so adds nothing."""
+    first, *others = position.spots
+    return not others and first.name == name and first.read_as is None
+
+
+def _positions_in_recent_runs(
     rows: Collection[str], baseline: Baseline, folder: Folder
 ) -> dict[str, Position]:
-    """Take positions from the latest runs.
+    """Return the positions that the latest runs against this baseline used for these rows.
 
     A Value may be edited before update-baseline has recorded the position that it led to.
     """
     positions: dict[str, Position] = {}
-    for entry in folder.entries(_RECENT) if rows else ():
+    if not rows:
+        return positions
+    for entry in folder.entries(_RECENT_RUNS):
+        assert entry.path is not None
         with suppress(BenchError):
-            assert entry.path is not None
             run = read_run(entry.path)
             if run.judgement and run.judgement.baseline == (baseline.promoted or ""):
-                positions |= {
-                    row: position for row, position in run.readout.positions.items() if row in rows
-                }
+                used = run.readout.positions
+                positions |= {row: position for row, position in used.items() if row in rows}
     return positions
 
 
-def _doubt(row: UnlocatedRow, fits: str, output: StoredOutput) -> str:
+def _not_found_warning(row: UnlocatedRow, fits: str, output: StoredOutput) -> str:
     value = exact_amount(row.measured.value, row.measured.unit)
     cut = ", whose middle is left out" if output.is_cut else ""
     return (
-        f"No figure is called {row.row}, and its value {value} fits {fits} in the "
+        f"No figure is called {row.name}, and its value {value} fits {fits} in the "
         f"baseline's output{cut}. "
         "Type the value as it is printed there, and put a word from its line in the name; "
         "or use --pattern."

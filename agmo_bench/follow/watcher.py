@@ -1,6 +1,5 @@
-"""Lay every output of one call beside the same one: the baseline's, or else the first that is seen."""
+"""Compare each output of a command with the baseline's, to find numbers that moved unjudged."""
 
-from contextlib import suppress
 from functools import cached_property
 
 from agmo_bench.errors import BenchError
@@ -10,31 +9,38 @@ from agmo_bench.model import Baseline
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.output import baseline_output
 
-_LARGEST_READ = 20_000_000  # bytes; of a larger output, what its note shows must do
+_MAX_OUTPUT_BYTES = 20_000_000  # of a larger output, only the part in its note is read
 
 
 class OutputWatcher:
+    """Compares outputs with one reference: the baseline's output, or else the first one seen."""
+
     def __init__(self, baseline: Baseline | None = None, folder: Folder | None = None) -> None:
-        """Without a baseline, the outputs are compared among themselves, as in pairs alone."""
-        self.baseline = baseline
-        self.folder = folder
+        """Without a baseline the outputs are compared among themselves, as for pairs alone."""
+        self._baseline = baseline
+        self._folder = folder
         self._net: Net | None = None
 
     @cached_property
     def stored_lines(self) -> list[str]:
-        """The baseline's output, if it has one."""
-        if self.baseline and self.folder:
-            with suppress(BenchError):
-                output = baseline_output(self.baseline, self.folder.path, _LARGEST_READ)
-                return "\n".join(output.streams).split("\n") if output else []
-        return []
+        """The lines of the baseline's output, if that can be read."""
+        if not self._baseline or not self._folder:
+            return []
+        try:
+            output = baseline_output(self._baseline, self._folder.path, _MAX_OUTPUT_BYTES)
+        except BenchError:
+            return []
+        return "\n".join(output.streams).split("\n") if output else []
 
     @property
     def stamp(self) -> str | None:
-        """What `Evidence.untracked_against` records."""
-        return (self.baseline.promoted or "") if self.baseline else None
+        """When the baseline was promoted, which `Evidence.untracked_against` records."""
+        if not self._baseline:
+            return None
+        return self._baseline.promoted or ""
 
-    def differences(self, found: Extraction) -> dict[Position, MovedNumber]:
+    def differences(self, extraction: Extraction) -> dict[Position, MovedNumber]:
+        """Find the numbers of an output that differ from the reference's and have no verdict."""
         if self._net is None:
-            self._net = Net(self.stored_lines if self.baseline else found.lines)
-        return self._net.differences(found)
+            self._net = Net(self.stored_lines if self._baseline else extraction.lines)
+        return self._net.differences(extraction)

@@ -9,7 +9,7 @@ from agmo_bench.units import comparable, convert, parse_amount
 
 
 class Row(NamedTuple):
-    """One row of a baseline."""
+    """One row of a baseline: its metric, its rule and where its value came from."""
 
     name: str
     metric: Metric | None  # None where the row has only a Limit
@@ -19,7 +19,7 @@ class Row(NamedTuple):
 
 
 def is_typed(metric: Metric, source: Source | None) -> bool:
-    """Whether a row's value is a person's, and not what was measured."""
+    """Whether a person typed a row's value, so that it is not what was measured."""
     measured = parse_amount(source.value) if source else None
     if measured is None or not comparable(measured.unit, metric.unit):
         return True
@@ -27,7 +27,7 @@ def is_typed(metric: Metric, source: Source | None) -> bool:
 
 
 def rows_of(baseline: Baseline) -> dict[str, Row]:
-    """List the rows by name, those with a Value first."""
+    """Return a baseline's rows by name, those with a Value first."""
     source_names = match_rows((metric.name for metric in baseline.metrics), baseline.sources)
     rows = {}
     for metric in baseline.metrics:
@@ -45,6 +45,7 @@ def assign_rows(names: Collection[str], baseline: Baseline, rows: dict[str, Row]
     """Find the row for each of a run's names that has one. `rows` is `rows_of(baseline)`."""
     assigned = {name: rows[row] for name, row in match_rows(names, rows).items()}
     if baseline.former_names:
+        # Few baselines have former names, so a plain run does not load this.
         from agmo_bench.rows.renames import rows_by_former_name
 
         for name, row in rows_by_former_name(names, baseline).items():

@@ -1,10 +1,8 @@
-"""Metrics that go by another name: those that a baseline's Was column knows, and those that only
-look so.
-"""
+"""Apply the former names in a baseline's Was column, and suggest renames that it lacks."""
 
 import re
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar, cast
@@ -14,10 +12,10 @@ from agmo_bench.rows.matching import match_names, match_rows
 from agmo_bench.units import comparable, format_number
 
 AnyRun = TypeVar("AnyRun", bound=Run)
-# How many times the other a value may be, under an unlike name and under a like one.
-_NEAR = 1.25
-_FAR = 3
-_MOST_PAIRS = 250_000
+# How many times larger one value may be than the other, for a rename to be suggested.
+_MAX_RATIO_WITH_SIMILAR_NAMES = 3
+_MAX_RATIO_WITH_DIFFERENT_NAMES = 1.25
+_MAX_PAIRS = 250_000
 _WORD = re.compile(r"\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 # Two names that differ within one of these groups measure different things.
 _CONTRASTS = (
@@ -34,106 +32,136 @@ _CONTRASTS = (
 
 
 def rows_by_former_name(names: Collection[str], baseline: Baseline) -> dict[str, str]:
-    """Find the row for each of a run's names that is a former one, where the run lacks that row."""
+    """Map each of a run's names that is a row's former name to that row.
+
+    A row is left out if the run also has its present name, or has several of its former names.
+    """
     if not baseline.former_names:
         return {}
-    pairs = match_rows(names, {*(row.name for row in baseline.metrics), *baseline.former_names})
-    found = set(pairs.values())
-    rows = {
-        name: row
-        for row, former in baseline.former_names.items()
-        if row not in found
-        for name in former
-    }
-    was = match_names((name for name in names if name not in pairs), rows)
-    times = Counter(rows[former] for former in was.values())
-    return {name: rows[former] for name, former in was.items() if times[rows[former]] == 1}
+    present_names = {*(row.name for row in baseline.metrics), *baseline.former_names}
+    present_matches = match_rows(names, present_names)
+    matched_rows = set(present_matches.values())
+    row_by_former: dict[str, str] = {}
+    for row, former_names in baseline.former_names.items():
+        if row not in matched_rows:
+            row_by_former |= dict.fromkeys(former_names, row)
+
+    unmatched = [name for name in names if name not in present_matches]
+    former_matches = match_names(unmatched, row_by_former)
+    rows = {name: row_by_former[former] for name, former in former_matches.items()}
+    counts = Counter(rows.values())
+    return {name: row for name, row in rows.items() if counts[row] == 1}
 
 
 def renamed(run: AnyRun, names: Mapping[str, str]) -> AnyRun:
     """Rename a run's metrics. `names` holds the new name for each old one."""
     if not names:
         return run
-    positions = {
-        row: position for row, position in run.readout.positions.items() if row not in names
-    }
+
+    def new_name(name: str) -> str:
+        return names.get(name, name)
+
     if isinstance(run, Baseline):
-        sources = {names.get(row, row): source for row, source in run.sources.items()}
+        sources = {new_name(row): source for row, source in run.sources.items()}
         run = cast(AnyRun, replace(run, sources=sources))
+    old_positions = run.readout.positions
+    positions = {row: old_positions[row] for row in old_positions if row not in names}
     return replace(
         run,
-        metrics=tuple(
-            replace(metric, name=names.get(metric.name, metric.name)) for metric in run.metrics
-        ),
-        rules={names.get(row, row): rule for row, rule in run.rules.items()},
+        metrics=tuple(replace(metric, name=new_name(metric.name)) for metric in run.metrics),
+        rules={new_name(row): rule for row, rule in run.rules.items()},
         readout=run.readout._replace(positions=positions),
     )
 
 
 def under_present_names(run: Run, baseline: Baseline) -> Run:
-    return renamed(run, rows_by_former_name([metric.name for metric in run.metrics], baseline))
+    """Give each metric that has a row's former name that row's present name."""
+    names = [metric.name for metric in run.metrics]
+    return renamed(run, rows_by_former_name(names, baseline))
 
 
-class _Side(NamedTuple):
+class _Features(NamedTuple):
+    """What a metric is compared by, worked out once for all the pairs that it is in."""
+
     metric: Metric
     words: frozenset[str]
     numbers: list[str]
-    size: float
-
-    @classmethod
-    def of(cls, metric: Metric) -> "_Side":
-        words = [word.casefold() for word in _WORD.findall(metric.name)]
-        return cls(metric, frozenset(words), sorted(filter(str.isdigit, words)), metric.si_value)
+    magnitude: float
 
 
-def _likeness(gone: _Side, come: _Side, is_even: bool) -> float | None:
-    """The share of words in common, or None where they are not one metric.
+def _features_of(metric: Metric) -> _Features:
+    words = [word.casefold() for word in _WORD.findall(metric.name)]
+    numbers = sorted(word for word in words if word.isdigit())
+    return _Features(metric, frozenset(words), numbers, abs(metric.si_value))
 
-    `is_even`: as many came as went.
+
+def _measure_different_things(old: _Features, new: _Features) -> bool:
+    if old.numbers != new.numbers or not comparable(old.metric.unit, new.metric.unit):
+        return True
+    if {old.metric.better, new.metric.better} == {"lower", "higher"}:
+        return True
+    only_in_old = old.words - new.words
+    only_in_new = new.words - old.words
+    return any(group & only_in_old and group & only_in_new for group in _CONTRASTS)
+
+
+def _similarity(old: _Features, new: _Features, is_balanced: bool) -> float | None:
+    """Return the share of words that two names have in common, or None if this is no rename.
+
+    `is_balanced` says that as many metrics of this kind are new as are missing.
     """
-    if gone.numbers != come.numbers or not comparable(gone.metric.unit, come.metric.unit):
+    if _measure_different_things(old, new):
         return None
-    if {gone.metric.better, come.metric.better} == {"lower", "higher"}:
+    share = len(old.words & new.words) / (len(old.words | new.words) or 1)
+    if share > 0.5 or old.words <= new.words or new.words <= old.words:
+        max_ratio: float = _MAX_RATIO_WITH_SIMILAR_NAMES
+    elif is_balanced:
+        max_ratio = _MAX_RATIO_WITH_DIFFERENT_NAMES
+    else:
         return None
-    if any(
-        group & (gone.words - come.words) and group & (come.words - gone.words)
-        for group in _CONTRASTS
-    ):
-        return None
-    share = len(gone.words & come.words) / (len(gone.words | come.words) or 1)
-    is_like = share > 0.5 or gone.words <= come.words or come.words <= gone.words
-    low, high = sorted((abs(gone.size), abs(come.size)))
-    fits = high <= low * _FAR if is_like else is_even and high <= low * _NEAR
-    return share if fits else None
+    low, high = sorted((old.magnitude, new.magnitude))
+    return share if high <= low * max_ratio else None
+
+
+def _possible_renames(
+    missing: Sequence[Metric], added: Sequence[Metric]
+) -> list[tuple[float, Metric, Metric]]:
+    """List each missing and new metric that may be the same one, after their similarity."""
+    missing_by_kind = Counter(metric.kind for metric in missing)
+    added_by_kind = Counter(metric.kind for metric in added)
+    added_features = [_features_of(metric) for metric in added]
+    candidates = []
+    for old in map(_features_of, missing):
+        is_balanced = missing_by_kind[old.metric.kind] == added_by_kind[old.metric.kind]
+        for new in added_features:
+            similarity = _similarity(old, new, is_balanced)
+            if similarity is not None:
+                candidates.append((similarity, old.metric, new.metric))
+    return candidates
 
 
 def likely_renames(verdicts: Sequence[Verdict]) -> list[tuple[Metric, Metric]]:
-    """Pair missing metrics with new ones, where each is more like the other than like any third."""
-    gone, come = (
-        [v.metric for v in verdicts if v.status == status] for status in ("missing", "new")
-    )
-    if not 0 < len(gone) * len(come) <= _MOST_PAIRS:
+    """Pair missing metrics with new ones, where each is the other's single best match."""
+    missing = [verdict.metric for verdict in verdicts if verdict.status == "missing"]
+    added = [verdict.metric for verdict in verdicts if verdict.status == "new"]
+    if not 0 < len(missing) * len(added) <= _MAX_PAIRS:
         return []
-    went, came = (Counter(metric.kind for metric in side) for side in (gone, come))
-    news = list(map(_Side.of, come))
-    fitting = [
-        (share, old.metric, new.metric)
-        for old in map(_Side.of, gone)
-        for new in news
-        if (share := _likeness(old, new, went[old.metric.kind] == came[old.metric.kind]))
-        is not None
-    ]
-    best: dict[str, float] = {}
-    for share, *pair in fitting:
-        best |= {metric.name: max(share, best.get(metric.name, 0)) for metric in pair}
-    ties = Counter(
-        metric.name for share, *pair in fitting for metric in pair if share == best[metric.name]
-    )
-    return [
-        (old, new)
-        for share, old, new in fitting
-        if all(share == best[metric.name] and ties[metric.name] == 1 for metric in (old, new))
-    ]
+
+    candidates = _possible_renames(missing, added)
+    similarities: dict[str, list[float]] = defaultdict(list)
+    for similarity, old, new in candidates:
+        similarities[old.name].append(similarity)
+        similarities[new.name].append(similarity)
+    single_best = {}
+    for name, scores in similarities.items():
+        if scores.count(max(scores)) == 1:
+            single_best[name] = max(scores)
+
+    pairs = []
+    for similarity, old, new in candidates:
+        if similarity == single_best.get(old.name) == single_best.get(new.name):
+            pairs.append((old, new))
+    return pairs
 
 
 def rename_advice(verdicts: Sequence[Verdict], arguments: Iterable[str]) -> tuple[str, ...]:
@@ -144,14 +172,18 @@ def rename_advice(verdicts: Sequence[Verdict], arguments: Iterable[str]) -> tupl
     pairs = likely_renames(verdicts)
     if not pairs:
         return ()
-    options = [word for old, new in pairs for word in ("--rename", f"{old.name}={new.name}")]
-    command = shlex.join(["agmo-bench", "update-baseline", *arguments, *options])
-    old, new = (
-        f"{metric.name} ({f'{format_number(metric.value)} {metric.unit}'.strip()})"
-        for metric in pairs[0]
-    )
+    command = ["agmo-bench", "update-baseline", *arguments]
+    for old, new in pairs:
+        command += ["--rename", f"{old.name}={new.name}"]
+    old, new = pairs[0]
     others = f", and {len(pairs) - 1} more likewise" if len(pairs) > 1 else ""
-    return (
-        f"{old} may now be called {new}{others}. If so, this keeps the settings and the history: "
-        f"{command}",
+    advice = (
+        f"{_name_and_value(old)} may now be called {_name_and_value(new)}{others}. "
+        f"If so, this keeps the settings and the history: {shlex.join(command)}"
     )
+    return (advice,)
+
+
+def _name_and_value(metric: Metric) -> str:
+    amount = f"{format_number(metric.value)} {metric.unit}".strip()
+    return f"{metric.name} ({amount})"

@@ -1,4 +1,4 @@
-"""Mending a wrong guess in one step."""
+"""The options that correct a wrong guess: --pattern, --only, --skip, --format and --file."""
 
 import pytest
 from support import read, statuses
@@ -15,11 +15,8 @@ def test_a_pattern_adds_a_metric_or_replaces_a_guess():
 
 
 def test_only_skip_and_format():
-    assert (
-        list(read(OUTPUT, only=["PARSE[a]*"]))
-        == list(read(OUTPUT, skip=["ren*", "tail*"]))
-        == ["parse[a]"]
-    )
+    assert list(read(OUTPUT, only=["PARSE[a]*"])) == ["parse[a]"]
+    assert list(read(OUTPUT, skip=["ren*", "tail*"])) == ["parse[a]"]
     assert list(read(OUTPUT + "BenchmarkA 1 5 ns/op", format="go")) == ["A time"]
 
 
@@ -39,9 +36,8 @@ def test_a_pattern_that_finds_nothing_is_not_covered_up_by_timing(shop):
 def test_a_result_file_must_be_fresh(shop):
     write = "echo 'noise: 9 ms'; echo 't: 1 ms' > out.txt"
     assert "does not exist" in shop.json("run", "true", "--file", "out.txt")["error"]
-    assert [statuses(shop.json("run", write, "--file", "out.txt")) for _ in range(2)] == [
-        {"t": "new"}
-    ] * 2
+    for _ in range(2):
+        assert statuses(shop.json("run", write, "--file", "out.txt")) == {"t": "new"}
     assert "stale" in shop.json("run", "true", "--file", "out.txt")["error"]
     assert len(shop.runs()) == 2
 

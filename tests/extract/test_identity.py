@@ -51,36 +51,36 @@ def values(output):
     return {metric.name: float(metric.value) for metric in extract(output.encode()).metrics}
 
 
-def some_rows(chance):
-    names = [*CASES[:2], *chance.sample(CASES[2:], 3)]
-    chance.shuffle(names)
-    return list(
-        zip(
-            names, (number / 10 + 0.01 for number in chance.sample(range(10, 9000), 5)), strict=True
-        )
-    )
+def random_rows(generator):
+    names = [*CASES[:2], *generator.sample(CASES[2:], 3)]
+    generator.shuffle(names)
+    times = [round(number / 10 + 0.01, 2) for number in generator.sample(range(10, 9000), 5)]
+    return list(zip(names, times, strict=True))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_one_changed_value_moves_its_metric_alone_and_no_name(layout):
-    chance = random.Random(layout)
+    generator = random.Random(layout)
     for _ in range(15):
-        rows = [(name, round(value, 2)) for name, value in some_rows(chance)]
-        before, at = values(LAYOUTS[layout](rows)), chance.randrange(len(rows))
+        rows = random_rows(generator)
+        before = values(LAYOUTS[layout](rows))
         assert sorted(before.values()) == sorted(value for _, value in rows)
-        old, rows[at] = rows[at][1], (rows[at][0], round(rows[at][1] * 10 + 0.03, 2))
-        assert values(LAYOUTS[layout](rows)) == {
-            name: rows[at][1] if was == old else was for name, was in before.items()
-        }
+
+        index = generator.randrange(len(rows))
+        case, old = rows[index]
+        new = round(old * 10 + 0.03, 2)
+        rows[index] = (case, new)
+        expected = {name: new if value == old else value for name, value in before.items()}
+        assert values(LAYOUTS[layout](rows)) == expected
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_one_more_result_renames_no_other(layout):
-    chance = random.Random(layout)
+    generator = random.Random(layout)
     for _ in range(15):
-        rows = [(name, round(value, 2)) for name, value in some_rows(chance)]
+        rows = random_rows(generator)
         before = values(LAYOUTS[layout](rows))
-        rows.insert(chance.randrange(len(rows) + 1), ("delete", 0.77))
+        rows.insert(generator.randrange(len(rows) + 1), ("delete", 0.77))
         after = values(LAYOUTS[layout](rows))
         assert before.items() < after.items() and len(after) == len(before) + 1
 
@@ -161,7 +161,7 @@ def test_figures_that_are_no_repeats_and_cannot_be_told_apart_are_both_kept():
         ("total", 5),
         ("total #2", 90),
     ]
-    assert "are no repeats" in found.warnings[0]
+    assert "do not look like repeats" in found.warnings[0]
 
 
 @pytest.mark.parametrize("output, metrics", [
@@ -222,14 +222,13 @@ def test_a_long_log_keeps_its_sections_apart():
     assert values("cold\nt: 9.5 ms\nwarm\nt: 1.5 ms\n" * 200) == {"cold t": 9.5, "warm t": 1.5}
 
 
-def test_a_log_of_requests_is_set_aside_with_a_word():
+def test_a_log_of_requests_is_set_aside_with_a_warning():
     log = "".join(
         f"2026-01-05T07:00:00Z INFO GET /items/{n} latency={1000 + n % 7}.5ms\n" for n in range(900)
     )
     found = extract(f"{log}p99: 80 ms".encode())
-    assert [metric.name for metric in found.metrics] == [
-        "p99"
-    ] and "log of events" in found.warnings[0]
+    assert [metric.name for metric in found.metrics] == ["p99"]
+    assert "log of events" in found.warnings[0]
 
 
 def test_too_many_results_are_refused():
@@ -239,6 +238,5 @@ def test_too_many_results_are_refused():
 
 
 def test_bytes_that_are_not_utf8_are_named():
-    assert (
-        "Line 1 is not UTF-8" in extract("name,time (µs)\nparse,80\n".encode("cp1252")).warnings[0]
-    )
+    output = "name,time (µs)\nparse,80\n".encode("cp1252")
+    assert "Line 1 is not UTF-8" in extract(output).warnings[0]

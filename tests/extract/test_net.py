@@ -1,4 +1,4 @@
-"""No number moves unseen: what is no metric is laid beside the other side's output."""
+"""No number moves unseen: numbers that are not metrics are compared with the other side's."""
 
 import json
 import re
@@ -19,12 +19,11 @@ VISITED = TIMES + "the solver looked at {} before giving up\n"
 
 
 def moved(before, *repeats, old_side=()):
-    """The changes of the untracked numbers that get a verdict, in percent."""
+    """Return the changes of the untracked numbers that get a verdict, in percent."""
     first = extract(before.encode())
     net = Net(first.lines)
-    today, old = (
-        [net.differences(extract(text.encode())) for text in side] for side in (repeats, old_side)
-    )
+    today = [net.differences(extract(text.encode())) for text in repeats]
+    old = [net.differences(extract(text.encode())) for text in old_side]
     evidence = Evidence(untracked=untracked_numbers(today, old), untracked_against="")
     run = Run(extract(repeats[-1].encode()).metrics, evidence=evidence)
     verdicts = compare_runs(run, as_baseline(Run(first.metrics))).verdicts
@@ -59,7 +58,8 @@ def test_dates_ids_spreads_settings_and_a_tool_s_own_numbers_are_exempt(line):
     pytest.param((600, 605, 610, 601), (400, 404, 405, 401), [50], id="only today's has moved"),
 ])  # fmt: skip
 def test_repeats_and_pairs_tell_a_move_from_noise(repeats, old_side, changes):
-    today, old = ([VISITED.format(number) for number in side] for side in (repeats, old_side))
+    today = [VISITED.format(number) for number in repeats]
+    old = [VISITED.format(number) for number in old_side]
     assert moved(VISITED.format(400), *today, old_side=old) == changes
 
 
@@ -156,5 +156,5 @@ def test_no_guess_and_no_pooling_hides_a_figure(output, metrics):
 ], ids=["wrk", "hey", "oha"])  # fmt: skip
 def test_a_load_tool_s_failures_are_metrics(output, failures):
     metrics = extract(output.encode()).metrics
-    found = {one.name: one.value for one in metrics if not one.unit and one.value}
+    found = {metric.name: metric.value for metric in metrics if metric.value and not metric.unit}
     assert found == {name: Decimal(count) for name, count in failures.items()}

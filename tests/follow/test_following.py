@@ -10,15 +10,14 @@ PROSE = "p99: {} ms\nwe got through stage 3 with a checksum of {} at last\n"
 
 
 def baseline_of(shop, output, *rows, options=()):
-    """A promoted run, with rows that a person added."""
+    """Promote a run, and add rows to the baseline as a person would."""
     shop.measure(output, *options)
     shop.promote()
-    shop.edit(
-        shop.baseline, "\n\n> [!tip]", "".join(f"\n| {row} |" for row in rows) + "\n\n> [!tip]"
-    )
+    added = "".join(f"\n| {row} |" for row in rows)
+    shop.edit(shop.baseline, "\n\n> [!tip]", f"{added}\n\n> [!tip]")
 
 
-def said(report):
+def warnings_of(report):
     return " ".join(report["warnings"])
 
 
@@ -33,7 +32,7 @@ def test_typed_rows_hold_through_updates_repeats_and_edits_with_only_the_baselin
     before = shop.baseline.read_text()
     report = shop.measure(PROSE.format(100, 4000))
     assert statuses(report) == {"checkout tail": "regression", "widgets": "regression"}
-    assert "p99: 100 ms" in said(report) and "checksum of 4000" in said(report)
+    assert "p99: 100 ms" in warnings_of(report) and "checksum of 4000" in warnings_of(report)
     assert shop.baseline.read_text() == before
     shop.promote()
     shop.runs()[0].unlink()
@@ -82,9 +81,8 @@ def test_updating_one_row_and_undoing_keep_the_positions(shop):
     shop.promote("--metric", "widgets")
     shop.measure(PROSE.format(80, 100))
     shop.promote()
-    shop.promote(
-        max((shop.folder / "_baselines").iterdir(), key=lambda path: path.stat().st_mtime_ns).stem
-    )
+    previous = max((shop.folder / "_baselines").iterdir(), key=lambda path: path.stat().st_mtime_ns)
+    shop.promote(previous.stem)
     report = shop.measure(PROSE.format(80, 4400))
     assert (statuses(report), report["warnings"]) == ({"p99": "ok", "widgets": "regression"}, [])
 
@@ -120,7 +118,7 @@ def test_a_value_that_fits_several_numbers_or_none_is_explained(shop):
         ("others", "missing"),
     }
     assert all(
-        words in said(report)
+        words in warnings_of(report)
         for words in ("several numbers", "we shipped 17", "we lost 17", "no number")
     )
     shop.edit(shop.baseline, "| parcels |", "| lost parcels |")
@@ -188,7 +186,7 @@ def test_a_long_output(shop):
     attachments = shutil.move(shop.folder / "_attachments", shop.root / "away")
     report = shop.measure(output.format(100, 100), "--no-save")
     assert statuses(report) == {"p99": "ok", "middle": "missing", "end": "regression"}
-    assert "middle is left out" in said(report)
+    assert "middle is left out" in warnings_of(report)
     shutil.copytree(attachments, shop.folder / "_attachments", dirs_exist_ok=True)
     shop.measure(output.format(100, 100))
     shop.promote()
@@ -207,7 +205,7 @@ def test_no_secret_is_kept_or_shown_with_a_position(shop):
     report = shop.measure(output)
     shop.promote()
     assert statuses(report)["widgets"] == "ok"
-    assert "swordfish" not in said(report) + "".join(
+    assert "swordfish" not in warnings_of(report) + "".join(
         path.read_text() for path in shop.vault.rglob("*.md")
     )
 
@@ -228,15 +226,13 @@ def test_a_damaged_record_is_an_error(shop):
     assert "damaged" in shop.measure("p99: 80 ms\n")["error"]
 
 
-def released(shop, output, *rows, samples=()):
-    """As version 0.1 left them: the output is in the run alone."""
+def write_released_baseline(shop, output, *rows, samples=()):
+    """Write a run and its baseline as version 0.1 did, with the output only in the run."""
     started = 'bench_format: 1\nbench_started: "2026-01-05T10:00:00.000+00:00"\n'
     results = table(*(f"{row} | lower (auto)" for row in rows), columns="Metric | Value | Better")
-    repeats = (
-        table(*samples, columns="Metric | Unit | Samples").replace("Results", "Samples")
-        if samples
-        else ""
-    )
+    repeats = ""
+    if samples:
+        repeats = table(*samples, columns="Metric | Unit | Samples").replace("Results", "Samples")
     raw = f"## Raw Output\n\n```text\n[stdout]\n{output}```\n"
     shop.write(shop.folder / "2026-01-05.md", f"---\n{started}---\n{results}\n{repeats}\n{raw}")
     promoted = 'bench_source: "2026-01-05"\nbench_promoted: "2026-01-05T11:00:00.000+00:00"\n'
@@ -259,31 +255,30 @@ def released(shop, output, *rows, samples=()):
 def test_a_released_baseline_goes_on_judging_its_figures(
     shop, output, before, after, rows, samples, expected
 ):
-    released(shop, output.format(*before), *rows, samples=samples)
+    write_released_baseline(shop, output.format(*before), *rows, samples=samples)
     report = shop.measure(output.format(*after))
-    assert ({name: value_of(report, name) for name in expected}, report["status"]) == (
-        expected,
-        "regression",
-    )
+    assert {name: value_of(report, name) for name in expected} == expected
+    assert report["status"] == "regression"
     shop.promote()
     for run in shop.runs():
         run.unlink()
     report = shop.measure(output.format(*after))
     assert {statuses(report)[name] for name in expected} == {"ok"}
-    assert "follows" not in said(report)
+    assert "follows" not in warnings_of(report)
 
 
 def test_a_released_row_with_an_edited_value(shop):
-    released(shop, "read: 5 ms\nwrite: 7 ms\n", "old | 5 ms")
+    write_released_baseline(shop, "read: 5 ms\nwrite: 7 ms\n", "old | 5 ms")
     shop.edit(shop.baseline, "| 5 ms", "| 7 ms")
     assert value_of(shop.measure("read: 6 ms\nwrite: 7 ms\n"), "old") == 6
 
 
 def test_a_released_baseline_without_its_run_says_so(shop):
-    released(shop, "read: 5 ms\nwrite: 7 ms\n", "old | 5 ms", "write | 7 ms")
+    write_released_baseline(shop, "read: 5 ms\nwrite: 7 ms\n", "old | 5 ms", "write | 7 ms")
     shop.runs()[0].unlink()
     report = shop.measure("read: 5 ms\nwrite: 7 ms\n")
-    assert (statuses(report)["old"], "Restore" in said(report)) == ("missing", True)
+    assert statuses(report)["old"] == "missing"
+    assert "Restore" in warnings_of(report)
 
 
 def test_a_line_under_another_section_is_another_metric(shop):
