@@ -272,9 +272,13 @@ class Locator:
 
     def _nearest_free_figures(self, measured: Metric) -> list[Metric]:
         """List the figures of a comparable unit that no row has, the nearest in value first."""
+
+        def distance(figure: Metric) -> Decimal:
+            return abs(convert(figure.value, figure.unit, measured.unit) - measured.value)
+
         free = [figure for name, figure in self._figures.by_name.items() if name not in self._taken]
         same_kind = [figure for figure in free if comparable(figure.unit, measured.unit)]
-        return sorted(same_kind, key=lambda figure: abs(figure.value - measured.value))
+        return sorted(same_kind, key=distance)
 
 
 def _uncontested_rows(best: dict[UnlocatedRow, list[_Candidate]]) -> list[UnlocatedRow]:

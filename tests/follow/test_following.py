@@ -125,6 +125,12 @@ def test_a_value_that_fits_several_numbers_or_none_is_explained(shop):
     assert value_of(shop.measure(output.replace("lost 17", "lost 30")), "lost parcels") == 30
 
 
+def test_the_nearest_figures_are_ordered_across_units(shop):
+    output = "p99: 80 ms\nload: 300 ms\nbuild: 1 s\n"
+    baseline_of(shop, output, "others | 990 ms", options=["--only", "p99"])
+    assert "the nearest without a row: build 1 s, load" in warnings_of(shop.measure(output))
+
+
 def test_a_row_takes_no_figure_that_another_has(shop):
     baseline_of(shop, "p99: 80 ms\np50: 40 ms\n", "copy | 40 ms")
     shop.edit(shop.baseline, "| 80 ms", "| 40 ms")
