@@ -1,4 +1,8 @@
-"""A long log repeats a few wordings. Lines that differ only in their values are analysed once."""
+"""Reads an output line by line, and keeps a long log quick to read.
+
+A log repeats a few templates: lines that are the same but for their numbers. The first lines of a
+template are parsed in full. From the later ones, only the values are taken.
+"""
 
 import re
 from array import array
@@ -20,127 +24,143 @@ from agmo_bench.extract.page import (
 )
 from agmo_bench.units import parse_number
 
-MOST_EVENTS = 500  # names under one logged wording; more are requests or jobs, and no benchmarks
-_SAMPLE = 1000  # wordings
-_MOST_RECURRING = 5  # names in the sample; with more, its count says nothing of the whole
+# A logged template with more cases than this lists requests or jobs, and not benchmarks.
+_MAX_LOGGED_CASES = 500
+_SAMPLE_SIZE = 1000  # templates
+# If more names than this recur in the sample, it cannot tell how many the whole log has.
+_MAX_RECURRING_NAMES = 5
 _NUMBER = re.compile(r"(\d++(?:\.\d++)?+)")
 _HASH = re.compile(
     r"\b[\da-f]{8}(?:(?:-[\da-f]{4,}+)++|(?<!\d{8})(?<![a-f]{8})[\da-f]*+|\d*+[a-f][\da-f]*+)\b"
 )
 
+# For each line to parse, by its index: the values of each later line that repeats it.
+_Repeats = dict[int, list[list[str]]]
 
-class _LineShape:
-    """The lines that are alike but for their numbers, and which of those numbers are values."""
+
+class _Template:
+    """The lines that are the same but for their numbers, and what each of those numbers is."""
 
     def __init__(self) -> None:
         self.lines = array("I")  # a list of a million numbers takes ten times the memory
-        self.is_known = self.is_text = self.is_logged = self.is_measured = False
-        self.values: list[int] = []
-        self.names: list[int] = []
+        self.is_learned = False
+        self.is_text = False  # it holds no figure worth reading
+        self.is_logged = False
+        self.is_measured = False
+        # Which of a line's numbers are values, and which are part of a name.
+        self.value_positions: list[int] = []
+        self.name_positions: list[int] = []
         self.cases: set[tuple[str, ...]] = set()
 
     def learn(self, line: str, numbers: list[str]) -> None:
-        """Learn where a wording's values stand, from a line in which each is plainly one number,
-        unlike `1m2s`.
+        """Learn from one line which of the template's numbers are values.
+
+        This succeeds only if each value is one plain number, unlike `1m2s`, and occurs once.
         """
         figures = read_line(line, 0)
         self.is_logged = is_logged(line)
-        is_listed = not self.is_logged and any(figure.place == "pair" for figure in figures)
         self.is_measured = any(figure.looks_measured() for figure in figures)
-        self.is_text = not is_listed and not self.is_measured
-        named = " ".join(
-            f"{figure.name} {' '.join(text for _, text in figure.hints)}" for figure in figures
-        )
-        names = _NUMBER.findall(named)
-        values = [figure.amount.digits for figure in figures]
-        is_plain = all(
-            parse_number(figure.amount.digits) == figure.amount.value for figure in figures
-        )
+        has_pairs = not self.is_logged and any(figure.place == "pair" for figure in figures)
+        self.is_text = not has_pairs and not self.is_measured
         if self.is_text:
-            self.is_known = True
-        elif is_plain and all(numbers.count(number) == 1 for number in names + values):
-            self.is_known = True
-            self.names = list(map(numbers.index, names))
-            self.values = list(map(numbers.index, values))
+            self.is_learned = True
+            return
+        in_names = []
+        for figure in figures:
+            hints = " ".join(text for _, text in figure.hints)
+            in_names += _NUMBER.findall(f"{figure.name} {hints}")
+        amounts = [figure.amount for figure in figures]
+        values = [amount.digits for amount in amounts]
+        are_plain = all(parse_number(amount.digits) == amount.value for amount in amounts)
+        if are_plain and all(numbers.count(number) == 1 for number in in_names + values):
+            self.is_learned = True
+            self.name_positions = [numbers.index(number) for number in in_names]
+            self.value_positions = [numbers.index(number) for number in values]
 
 
 def refuse_too_many_names(page: Page) -> None:
-    """Refuse a log of too many metrics by a sample of its wordings, before the slow work."""
+    """Refuse a log with too many metrics before the slow work, judging by a sample of it."""
     if len(page.lines) <= 2 * MAX_METRICS or page.is_filtered:
         return
-    start = islice(page.free(), MOST_READ)
-    shapes = {shape_of(line): line for _, line in start}
-    wordings = list({shape_without_ids(line): line for line in shapes.values()}.values())
-    if len(wordings) <= 2 * MAX_METRICS:
+    # Two steps, since the second is slower and the first leaves it few lines.
+    by_shape = {shape_of(line): line for _, line in islice(page.free(), MOST_READ)}
+    by_template = {shape_without_ids(line): line for line in by_shape.values()}
+    if len(by_template) <= 2 * MAX_METRICS:
         return
-    step = len(wordings) // _SAMPLE
-    figures = [one for line in wordings[::step] if is_logged(line) for one in read_line(line, 0)]
-    names = Counter(figure.name for figure in figures if figure.looks_measured())
-    single = sum(count == 1 for count in names.values())
-    if len(names) - single <= _MOST_RECURRING:
-        page.expect_metrics(single * step // 2)  # half, to be sure
+    step = len(by_template) // _SAMPLE_SIZE
+    names: Counter[str] = Counter()
+    for line in list(by_template.values())[::step]:
+        if is_logged(line):
+            names.update(_measured_names(read_line(line, 0)))
+    seen_once = sum(count == 1 for count in names.values())
+    if len(names) - seen_once <= _MAX_RECURRING_NAMES:
+        page.expect_metrics(seen_once * step // 2)  # half the estimate, for a margin of error
+
+
+def _measured_names(figures: list[Figure]) -> list[str]:
+    return [figure.name for figure in figures if figure.looks_measured()]
 
 
 def read(page: Page) -> Iterator[Figure]:
-    repeats, wordings = _folded(page)
-    for wording in wordings:
-        if len(wording.cases) > MOST_EVENTS and wording.is_logged:
-            page.warnings.append(
-                f"Line {wording.lines[0] + 1} and {len(wording.lines) - 1:,} like it were taken "
-                "for a log of events, "
-                "and were not read. To track a figure of theirs, use --pattern."
-            )
-            for index in wording.lines:
-                page.claim(index)
-        elif wording.is_measured:
-            page.expect_metrics(len(wording.cases))
+    """Yield the figures of every line that is still unclaimed."""
+    repeats, templates = _fold_repeats(page)
+    for template in templates:
+        if len(template.cases) > _MAX_LOGGED_CASES and template.is_logged:
+            _skip_events(page, template)
+        elif template.is_measured:
+            page.expect_metrics(len(template.cases))
     page.thin([index for index in repeats if not page.claimed[index]])
     names: set[str] = set()
-    for index, later in repeats.items():
-        figures = [] if page.claimed[index] else read_line(page.lines[index], index)
+    for index, later_lines in repeats.items():
+        if page.claimed[index]:
+            continue
+        figures = read_line(page.lines[index], index)
         if len(repeats) > MAX_METRICS:
-            names.update(figure.name for figure in figures if figure.looks_measured())
+            names.update(_measured_names(figures))
             page.expect_metrics(len(names))
+        complete = [values for values in later_lines if len(values) == len(figures)]
         for position, figure in enumerate(figures):
-            yield figure._replace(
-                repeats=[
-                    Decimal(values[position]) for values in later if len(values) == len(figures)
-                ]
-            )
+            yield figure._replace(repeats=[Decimal(values[position]) for values in complete])
 
 
-def _folded(page: Page) -> tuple[dict[int, list[list[str]]], list[_LineShape]]:
-    """The lines to analyse, each with the values of the later lines that it stands for.
+def _skip_events(page: Page, template: _Template) -> None:
+    """Claim a template's lines without reading them, and warn of it."""
+    page.warnings.append(
+        f"Line {template.lines[0] + 1} and {len(template.lines) - 1:,} like it were taken for a "
+        "log of events, and were not read. To track a figure of theirs, use --pattern."
+    )
+    for index in template.lines:
+        page.claim(index)
 
-    Those are claimed.
-    """
-    wordings: dict[str, _LineShape] = defaultdict(_LineShape)
-    repeats: dict[int, list[list[str]]] = {}
-    first_of: dict[tuple[str, ...], int] = {}
+
+def _fold_repeats(page: Page) -> tuple[_Repeats, list[_Template]]:
+    """Group the lines by template. Claim each line that repeats a case, and keep its values."""
+    templates: dict[str, _Template] = defaultdict(_Template)
+    repeats: _Repeats = {}
+    first_lines: dict[tuple[str, ...], int] = {}  # by case
     heading = ""
     for index, line in page.free():
         pieces = _NUMBER.split(_HASH.sub("", line))
         text = "0".join(pieces[::2])
         numbers = pieces[1::2]
-        wording = wordings[text]
-        wording.lines.append(index)
-        if not wording.is_known and READ_IN_FULL < len(wording.lines) < 3 * READ_IN_FULL:
-            wording.learn(line, numbers)
-        if wording.is_text:
-            heading = text if wording.is_logged else line
-        elif not wording.is_known:
-            first_of.clear()  # it may be a heading
+        template = templates[text]
+        template.lines.append(index)
+        if not template.is_learned and READ_IN_FULL < len(template.lines) < 3 * READ_IN_FULL:
+            template.learn(line, numbers)
+        if template.is_text:
+            heading = text if template.is_logged else line
+            continue
+        if not template.is_learned:
+            first_lines.clear()  # this line may be a heading, which starts other cases
             if numbers:
                 repeats[index] = []
-        elif (
-            first := first_of.get(
-                case := (heading, text, *[numbers[slot] for slot in wording.names])
-            )
-        ) is not None:
-            repeats[first].append([numbers[slot] for slot in wording.values])
-            page.claimed[index] = True
-        else:
-            first_of[case] = index
+            continue
+        case = (heading, text, *[numbers[position] for position in template.name_positions])
+        first_line = first_lines.setdefault(case, index)
+        if first_line == index:
             repeats[index] = []
-            wording.cases.add(case)
-    return repeats, list(wordings.values())
+            template.cases.add(case)
+        else:
+            repeats[first_line].append([numbers[position] for position in template.value_positions])
+            page.claimed[index] = True
+    return repeats, list(templates.values())

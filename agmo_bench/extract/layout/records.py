@@ -1,7 +1,7 @@
-"""Keys with values: a table's rows, a line's pairs and a JSON object alike.
+"""Decides what each key of a record is for.
 
-Some keys name the case, some only tell like cases apart, some number the repeats, and the rest are
-figures.
+A record is a table's row, the pairs on one line or a JSON object. Some of its keys name the case,
+some only tell similar cases apart, some number the repeats, and the rest hold figures.
 """
 
 import re
@@ -17,14 +17,23 @@ from agmo_bench.extract.tokens import has_fraction, is_round, is_timing
 from agmo_bench.model import Direction
 from agmo_bench.units import Amount, is_known, kind_of, split_bracketed_unit, with_label_unit
 
-Part = Literal["figure", "name", "hint", "unit", "direction", "sample", "progress", "remark"]
+Purpose = Literal[
+    "figure",
+    "name",  # names the case
+    "hint",  # goes into the name only where two cases would be mixed up without it
+    "unit",
+    "direction",
+    "sample",  # numbers the repeats
+    "progress",  # numbers the steps towards a result
+    "remark",  # is ignored
+]
 _DIRECTIONS: dict[str, Direction] = {
     "↑": "higher",
     "↓": "lower",
     "higher": "higher",
     "lower": "lower",
 }
-_SIZE = Role.PARAMETER | Role.INPUT | Role.COUNT | Role.FILLER
+_SIZE_WORDS = Role.PARAMETER | Role.INPUT | Role.COUNT | Role.FILLER
 
 
 class Column:
@@ -32,55 +41,68 @@ class Column:
 
     def __init__(self, key: str, cells: Sequence[str], amounts: Sequence[Amount | None]) -> None:
         self.key = key
+        self.words = re.sub(r"\(.*\)", "", key).strip() or key  # the key without its brackets
         self.cells = cells
-        self.amounts = amounts
+        self.amounts = amounts  # one for each cell
         self.numbers = [amount for amount in amounts if amount]
-        self.is_numeric = bool(self.numbers) and len(self.numbers) * 2 >= sum(map(bool, cells))
         self.unit = with_label_unit(key, self.numbers[0]).unit if self.numbers else ""
-        self.is_chosen = self.is_numeric and all(is_round(amount.digits) for amount in self.numbers)
-        self.words = re.sub(r"\(.*\)", "", key).strip() or key
-        # `send4k` is a name, and `top k` a parameter.
-        stem = re.sub(r"(?<=\d)[kKmM]$", "", self.words)
-        self.is_parameter = ends_in(stem, Role.PARAMETER) and not says(
-            self.words, Role.PRODUCT | Role.MEMORY
+        self.is_numeric = bool(self.numbers) and len(self.numbers) * 2 >= sum(map(bool, cells))
+        self.is_all_round = self.is_numeric and all(
+            is_round(amount.digits) for amount in self.numbers
         )
+        self.is_parameter = _is_parameter(self.words)
+        # It says how much work there was.
         self.is_size = not is_timing(self.unit) and (
-            self.is_parameter or says_only(self.words, _SIZE)
+            self.is_parameter or says_only(self.words, _SIZE_WORDS)
         )
-        tells = (
-            guess_direction(key, self.unit)[0] != "unknown"
-            or says(key, Role.STATISTIC)
-            or is_key(key, Role.VALUE)
-        )
-        self.measures = self.is_numeric and tells and not (self.is_size and self.is_chosen)
+        is_set_size = self.is_size and self.is_all_round
+        self.is_measured = self.is_numeric and not is_set_size and _is_result_key(key, self.unit)
 
-    def looks_set(self) -> bool:
-        """Whether its values were chosen or never change, and are not the harness's count of
-        iterations.
+    def looks_like_setting(self) -> bool:
+        """Whether its values never change, or look as if someone chose them.
+
+        The harness's count of iterations is not a setting.
         """
-        is_short = all(
-            is_round(amount.digits.replace(".", "").lstrip("0") or "0") for amount in self.numbers
-        )
-        is_scattered = len(set(self.cells)) > max(4, len(self.cells) / 2) and not self.rises()
-        is_set = len(set(self.cells)) == 1 or (
-            is_short and not self.measures and self.unit != "%" and not is_scattered
-        )
-        return is_set and len(self.cells) > 1 and not says(self.words, Role.ITERATIONS)
+        if len(self.cells) < 2 or says(self.words, Role.ITERATIONS):
+            return False
+        distinct = len(set(self.cells))
+        if distinct == 1:
+            return True
+        is_scattered = distinct > max(4, len(self.cells) / 2) and not self._rises()
+        if self.is_measured or self.unit == "%" or is_scattered:
+            return False
+        significands = (amount.digits.replace(".", "").lstrip("0") for amount in self.numbers)
+        return all(is_round(digits or "0") for digits in significands)
 
     def is_swept(self) -> bool:
         """Whether it rises in steps that someone chose."""
-        return len(self.numbers) > 3 and self.rises() and (self.is_chosen or self.counts_up())
+        if len(self.numbers) <= 3 or not self._rises():
+            return False
+        return self.is_all_round or self.has_even_steps()
 
-    def rises(self) -> bool:
-        return all(before.value < after.value for before, after in pairwise(self.numbers))
-
-    def counts_up(self) -> bool:
+    def has_even_steps(self) -> bool:
+        """Whether it changes by the same whole number from each record to the next."""
         steps = {round(after.value - before.value) for before, after in pairwise(self.numbers)}
         return len(steps) == 1 and steps != {0}
 
+    def _rises(self) -> bool:
+        return all(before.value < after.value for before, after in pairwise(self.numbers))
+
+
+def _is_parameter(key: str) -> bool:
+    # `send4k` is a name, and `top k` a parameter.
+    stem = re.sub(r"(?<=\d)[kKmM]$", "", key)
+    return ends_in(stem, Role.PARAMETER) and not says(key, Role.PRODUCT | Role.MEMORY)
+
+
+def _is_result_key(key: str, unit: str) -> bool:
+    """Whether a key or its unit says that the values are results."""
+    has_direction = guess_direction(key, unit)[0] != "unknown"
+    return has_direction or says(key, Role.STATISTIC) or is_key(key, Role.VALUE)
+
 
 class RecordIdentity(NamedTuple):
-    """What one record says of its figures."""
+    """What a record says about its figures: their case, series, unit and direction."""
 
     names: list[str]
     hints: list[tuple[str, str]]
@@ -89,164 +111,170 @@ class RecordIdentity(NamedTuple):
     better: Direction | None = None
 
 
-def parts_of(columns: Sequence[Column], has_more: bool = False) -> list[Part]:
-    """Decide the part that each key of a line or an object plays.
+def record_purposes(columns: Sequence[Column], has_children: bool = False) -> list[Purpose]:
+    """Decide the purpose of each key of a line or a JSON object.
 
-    `has_more` says that figures follow further down.
+    `has_children` says that the object holds others, which may have the figures.
     """
-    first = _first_figure(columns)
-    parts = [
-        _number_part(column, leads=index < first)
-        if column.is_numeric
-        else _text_part(column, is_key(column.key, Role.CASE))
-        for index, column in enumerate(columns)
-    ]
-    if "figure" in parts or has_more:
-        return parts
-    # With nothing measured beside them, numbers are parameters of nothing.
-    return [
-        "figure" if column.is_numeric and part in ("name", "hint") else part
-        for column, part in zip(columns, parts, strict=True)
-    ]
-
-
-def parts_of_table(columns: Sequence[Column]) -> list[Part]:
-    """Here the place of a column says as much as its title: those on the left say which case a row
-    is.
-    """
-    first = _first_figure(columns)
-    has_text = any(
-        not column.is_numeric and any(column.cells) and _text_part(column, True) == "name"
-        for column in columns
-    )
-    parts: list[Part] = []
+    first_figure = _first_figure(columns)
+    purposes = []
     for index, column in enumerate(columns):
-        if index == 0 and not column.is_numeric and is_key(column.key, Role.DESCRIPTION):
-            parts.append("name")
-        elif not column.is_numeric:
-            parts.append(_text_part(column, names_the_case=index < first))
-        elif index == 0 and len(columns) > 1 and (first > 0 or column.is_swept()):
-            parts.append(_leftmost_part(column, has_text))
-        elif index < first and (part := _number_part(column, leads=True)) == "figure":
-            parts.append("hint" if column.looks_set() else part)
+        if column.is_numeric:
+            purposes.append(_number_purpose(column, is_leading=index < first_figure))
         else:
-            parts.append(_number_part(column, leads=index < first))
-    if "name" in parts:
-        return parts
-    return [
-        "name" if part == "hint" and not column.is_numeric else part
-        for column, part in zip(columns, parts, strict=True)
-    ]
+            purposes.append(_text_purpose(column, names_the_case=is_key(column.key, Role.CASE)))
+    if "figure" not in purposes and not has_children:
+        # A number can be a parameter only if something is measured beside it.
+        for index, column in enumerate(columns):
+            if column.is_numeric and purposes[index] in ("name", "hint"):
+                purposes[index] = "figure"
+    return purposes
+
+
+def table_purposes(columns: Sequence[Column]) -> list[Purpose]:
+    """Decide the purpose of each column of a table.
+
+    A column's place counts as much as its title: those on the left say which case a row is.
+    """
+    first_figure = _first_figure(columns)
+    purposes: list[Purpose] = []
+    for index, column in enumerate(columns):
+        is_leading = index < first_figure
+        if index == 0 and not column.is_numeric and is_key(column.key, Role.DESCRIPTION):
+            purposes.append("name")
+        elif not column.is_numeric:
+            purposes.append(_text_purpose(column, names_the_case=is_leading))
+        elif index == 0 and len(columns) > 1 and (is_leading or column.is_swept()):
+            purposes.append(_leftmost_purpose(column, any(map(_holds_names, columns))))
+        else:
+            purpose = _number_purpose(column, is_leading)
+            is_setting = is_leading and purpose == "figure" and column.looks_like_setting()
+            purposes.append("hint" if is_setting else purpose)
+    if "name" not in purposes:
+        for index, column in enumerate(columns):
+            if purposes[index] == "hint" and not column.is_numeric:
+                purposes[index] = "name"
+    return purposes
+
+
+def _holds_names(column: Column) -> bool:
+    """Whether a column has text that could name the cases."""
+    if column.is_numeric or not any(column.cells):
+        return False
+    return _text_purpose(column, names_the_case=True) == "name"
 
 
 def _first_figure(columns: Sequence[Column]) -> int:
-    numeric = [index for index, column in enumerate(columns) if column.is_numeric]
-    is_timed = any(is_timing(column.unit) for column in columns)
-    measuring = [
-        index
-        for index in numeric
-        if columns[index].measures and not (is_timed and columns[index].is_size)
-    ]
-    measuring = [index for index in measuring if not says(columns[index].key, Role.SPREAD)]
-    if measuring or not numeric:
-        return min(measuring, default=0)
-    if numeric[0] == 0:
+    """Return the index of the first column of figures. Those before it describe the case."""
+    numeric = {index: column for index, column in enumerate(columns) if column.is_numeric}
+    has_timing = any(is_timing(column.unit) for column in columns)
+    for index, column in numeric.items():
+        is_input = has_timing and column.is_size
+        if column.is_measured and not is_input and not says(column.key, Role.SPREAD):
+            return index
+    if not numeric:
+        return 0
+    if 0 in numeric:
         return min(1, len(columns) - 1)
-    cases = [
-        index
-        for index in numeric
-        if len(columns[index].key) < 2
-        or not says_only(columns[index].words, _SIZE | Role.ITERATIONS)
-    ]
-    return min(cases or numeric[-1:])
+    for index, column in numeric.items():
+        if len(column.key) < 2 or not says_only(column.words, _SIZE_WORDS | Role.ITERATIONS):
+            return index
+    return max(numeric)
 
 
-def _text_part(column: Column, names_the_case: bool) -> Part:
+def _text_purpose(column: Column, names_the_case: bool) -> Purpose:
+    """Decide the purpose of a column of text."""
     filled = [cell for cell in column.cells if cell]
-    if is_key(column.key, Role.UNIT) or (
-        not column.key and not names_the_case and all(map(is_known, filled))
-    ):
+    is_untitled_unit = not column.key and not names_the_case and all(map(is_known, filled))
+    if is_key(column.key, Role.UNIT) or is_untitled_unit:
         return "unit"
     if filled and all(cell.lower() in _DIRECTIONS for cell in filled):
         return "direction"
-    is_remark = is_key(column.key, Role.REMARK) and not (
-        names_the_case and is_key(column.key, Role.PARAMETER)
-    )
-    if (
-        is_remark
-        or has_word(column.words, Role.RELATIVE | Role.COMPARISON)
-        or not any(map(str.isalnum, "".join(filled)))
-    ):
+    is_parameter = names_the_case and is_key(column.key, Role.PARAMETER)
+    if is_key(column.key, Role.REMARK) and not is_parameter:
+        return "remark"
+    is_only_symbols = not any(map(str.isalnum, "".join(filled)))
+    if is_only_symbols or has_word(column.words, Role.RELATIVE | Role.COMPARISON):
         return "remark"
     return "name" if names_the_case else "hint"
 
 
-def _leftmost_part(column: Column, has_text: bool) -> Part:
-    if column.counts_up() and (
-        column.key.lower() in ("t", "sec") or says_only(column.key, Role.TIME)
-    ):
+def _leftmost_purpose(column: Column, has_names: bool) -> Purpose:
+    """Decide the purpose of a table's first column, where that holds numbers.
+
+    `has_names` says that a column of text names the cases.
+    """
+    key = column.key
+    is_clock = key.lower() in ("t", "sec") or says_only(key, Role.TIME)
+    if is_clock and column.has_even_steps():
         return "progress"
-    if is_key(column.key, Role.MOMENT) and not is_key(column.key, Role.PROGRESS):
+    if is_key(key, Role.MOMENT) and not is_key(key, Role.PROGRESS):
         return "sample"
-    if (not column.key or is_key(column.key, Role.RANK)) and not column.unit and has_text:
+    is_rank = is_key(key, Role.RANK)
+    if (is_rank or not key) and not column.unit and has_names:
         return "remark"
-    if is_key(column.key, Role.RANK) and column.counts_up():
+    if is_rank and column.has_even_steps():
         return "sample"
-    part = _number_part(column, leads=True)
-    if has_text and part == "figure" and column.looks_set():
-        return "hint"
-    return part if part in ("sample", "progress") or has_text else "name"
+    purpose = _number_purpose(column, is_leading=True)
+    if not has_names:
+        return purpose if purpose in ("sample", "progress") else "name"
+    return "hint" if purpose == "figure" and column.looks_like_setting() else purpose
 
 
-def _number_part(column: Column, leads: bool) -> Part:
+def _number_purpose(column: Column, is_leading: bool) -> Purpose:
+    """Decide the purpose of a column of numbers. A leading one stands before the first figure."""
     is_whole = not column.unit and not any(map(has_fraction, column.numbers))
     if is_whole and is_key(column.key, Role.SAMPLE):
         return "sample"
     if not column.unit and is_key(column.key, Role.PROGRESS):
         return "progress"
-    if (
-        column.measures
-        or kind_of(column.unit) not in ("number", "bytes")
-        or says(column.words, Role.ITERATIONS)
-    ):
+    has_result_unit = kind_of(column.unit) not in ("number", "bytes")
+    if column.is_measured or has_result_unit or says(column.words, Role.ITERATIONS):
         return "figure"
-    if column.is_parameter and (column.is_chosen or is_whole):
-        return "name" if leads else "hint"
-    if leads and column.is_chosen and column.key.lower() == "n" and len(column.cells) > 1:
+    if column.is_parameter and (column.is_all_round or is_whole):
+        return "name" if is_leading else "hint"
+    has_several_rows = len(column.cells) > 1
+    if is_leading and column.is_all_round and column.key.lower() == "n" and has_several_rows:
         return "name"
-    is_option = ends_in(column.words, Role.OPTION) and len(column.cells) > 1
-    return "hint" if is_option or (column.is_chosen and column.is_size) else "figure"
+    is_option = has_several_rows and ends_in(column.words, Role.OPTION)
+    is_set_size = column.is_all_round and column.is_size
+    return "hint" if is_option or is_set_size else "figure"
 
 
-def case_of(columns: Sequence[Column], parts: Sequence[Part], row: int = 0) -> RecordIdentity:
-    case = RecordIdentity([], [])
-    for column, part in zip(columns, parts, strict=True):
+def identify_record(
+    columns: Sequence[Column], purposes: Sequence[Purpose], row: int = 0
+) -> RecordIdentity:
+    """Collect what one row says about its figures, from the columns that hold none."""
+    names = []
+    hints = []
+    series: Series = "result"
+    unit = ""
+    better = None
+    for column, purpose in zip(columns, purposes, strict=True):
         cell = column.cells[row]
-        if part == "name":
-            case.names.append(_as_name(column, cell))
-        elif part == "hint":
-            case.hints.append((column.key, _as_name(column, cell)))
-        elif part == "unit":
-            case = case._replace(unit=cell)
-        elif part == "direction":
-            case = case._replace(better=_DIRECTIONS.get(cell.lower()))
-        elif part in ("sample", "progress") and column.amounts[row]:
-            case = case._replace(
-                series="progress" if "progress" in (part, case.series) else "sample"
-            )
-        elif part in ("sample", "progress"):
-            case.names.append(tidy(cell))  # a last row such as `mean`
-    return case
+        if purpose == "name":
+            names.append(_cell_as_name(column, cell))
+        elif purpose == "hint":
+            hints.append((column.key, _cell_as_name(column, cell)))
+        elif purpose == "unit":
+            unit = cell
+        elif purpose == "direction":
+            better = _DIRECTIONS.get(cell.lower())
+        elif purpose in ("sample", "progress") and column.amounts[row]:
+            series = "progress" if "progress" in (purpose, series) else "sample"
+        elif purpose in ("sample", "progress"):
+            names.append(tidy(cell))  # a last row such as `mean`
+    return RecordIdentity(names, hints, series, unit, better)
 
 
-def _as_name(column: Column, cell: str) -> str:
-    if cell.endswith("%") and (rank := percentile(cell)) is not None and column.unit in ("", "%"):
-        return f"p{rank:g}" if cell[0].isdigit() else tidy(cell)
+def _cell_as_name(column: Column, cell: str) -> str:
+    """Spell a cell as part of a name. A number gets its key, as in `threads=4`."""
+    if cell.endswith("%") and column.unit in ("", "%"):
+        rank = percentile(cell)
+        if rank is not None:
+            return f"p{rank:g}" if cell[0].isdigit() else tidy(cell)
     if not cell or not column.is_numeric:
         return tidy(cell)
-    # pandas saves whole numbers as `100.0`.
-    return (
-        f"{split_bracketed_unit(column.key)[0]}={cell.replace(',', '').removesuffix('.0')}".lstrip(
-            "="
-        )
-    )
+    key = split_bracketed_unit(column.key)[0]
+    number = cell.replace(",", "").removesuffix(".0")  # pandas saves whole numbers as `100.0`
+    return f"{key}={number}".lstrip("=")

@@ -1,5 +1,6 @@
-"""A dictionary as Python, Ruby or JavaScript prints it, or with a comma too many, rewritten as
-JSON.
+"""Rewrites as JSON a dictionary that Python, Ruby or JavaScript printed.
+
+This also mends JSON that has a trailing comma.
 """
 
 import json
@@ -9,44 +10,50 @@ from collections.abc import Sequence
 OPENING = re.compile(r"(?:\[\s*+)?\{\s*+(?:['\"]|:\w++ ?=>|\w++: |$)|^\[$")
 _TOKEN = re.compile(
     r"""(?P<string>"(?:[^"\\]|\\.)*+")|'(?P<quoted>(?:[^'\\]|\\.)*+)'"""
-    r"|(?<![\w.])[A-Za-z_][\w.]*+\((?P<wrapped>-?\d[\d.e+-]*+)(?:,[^()]{0,80}+)?\)"  # np.float64(0.5), tensor(0.5)
-    r"|:(?P<symbol>\w++)(?= ?=>)|(?<![\w.])(?:-(?=nan|inf))?(?P<word>[^\W\d]\w*+)|=>|(?P<bracket>[{}\[\]()])"
+    # A number in a wrapper: np.float64(0.5), tensor(0.5).
+    r"|(?<![\w.])[A-Za-z_][\w.]*+\((?P<wrapped>-?\d[\d.e+-]*+)(?:,[^()]{0,80}+)?\)"
+    r"|:(?P<symbol>\w++)(?= ?=>)"
+    r"|(?<![\w.])(?:-(?=nan|inf))?(?P<word>[^\W\d]\w*+)"
+    r"|=>|(?P<bracket>[{}\[\]()])"
 )
-_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*+[}\]])')
-_WORDS = {"True": "true", "False": "false", "true": "true", "false": "false"}
-_WORDS |= dict.fromkeys(("None", "nil", "null", "undefined", "nan", "NaN", "inf"), "null")
+# Strings are matched too, so that a comma inside one is left alone.
+_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*+[}\]])')
+_CONSTANTS = {"True": "true", "False": "false"}
+_CONSTANTS |= dict.fromkeys(("None", "nil", "undefined", "nan", "NaN", "inf"), "null")
+_PUNCTUATION = {"=>": ":", "(": "[", ")": "]"}
 
 
 def as_json(lines: Sequence[str], first: int, column: int) -> tuple[str, int]:
-    """The text of what opens there, and the line after it.
+    """Return JSON for the value that opens at this line and column, and the line after it.
 
-    The text is empty unless it closes at the end of a line.
+    The JSON is empty unless the value closes at the end of a line.
     """
-    parts: list[str] = []
+    pieces: list[str] = []
     depth = 0
     for index in range(first, len(lines)):
         line = lines[index]
         position = column if index == first else 0
         for token in _TOKEN.finditer(line, position):
-            parts += line[position : token.start()], _translated(token)
+            pieces.append(line[position : token.start()])
+            pieces.append(_translate(token))
             position = token.end()
-            if bracket := token["bracket"]:
-                depth += 1 if bracket in "{[(" else -1
-                if not depth:
-                    return "" if line[position:].strip(" ,;") else _LAST_COMMA.sub(
-                        r"\1", "".join(parts)
-                    ), index + 1
-        parts.append(line[position:])
+            if not token["bracket"]:
+                continue
+            depth += 1 if token["bracket"] in "{[(" else -1
+            if depth:
+                continue
+            if line[position:].strip(" ,;"):
+                return "", index + 1
+            return _TRAILING_COMMA.sub(r"\1", "".join(pieces)), index + 1
+        pieces.append(line[position:])
     return "", len(lines)
 
 
-def _translated(token: re.Match[str]) -> str:
+def _translate(token: re.Match[str]) -> str:
+    """Spell one token as JSON does."""
     if token["quoted"] is not None or token["symbol"]:
         return json.dumps(token["symbol"] or token["quoted"])
     if word := token["word"]:
-        return (
-            json.dumps(word)
-            if token.string.startswith(":", token.end())
-            else _WORDS.get(word, word)
-        )
-    return token["wrapped"] or {"=>": ":", "(": "[", ")": "]"}.get(token[0], token[0])
+        is_bare_key = token.string.startswith(":", token.end())
+        return json.dumps(word) if is_bare_key else _CONSTANTS.get(word, word)
+    return token["wrapped"] or _PUNCTUATION.get(token[0], token[0])

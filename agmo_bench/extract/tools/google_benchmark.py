@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure, given
 from agmo_bench.extract.layout.documents import JsonDocument
-from agmo_bench.extract.layout.grids import separated_cells
+from agmo_bench.extract.layout.grids import csv_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, records
 from agmo_bench.units import Amount, parse_number
@@ -96,10 +96,10 @@ def _record_row(record: dict[str, object], line: int) -> Row:
 
 def _csv_rows(page: Page) -> Iterator[Row]:
     for start, header in page.matching("name,iterations,real_time,.*"):
-        keys = separated_cells(header[0], ",")
+        keys = csv_cells(header[0], ",")
         stop = start + 1
         while page.text(stop).startswith('"'):
-            cells = dict(zip(keys, separated_cells(page.text(stop), ","), strict=False))
+            cells = dict(zip(keys, csv_cells(page.text(stop), ","), strict=False))
             numbers = {
                 key: value
                 for key, cell in cells.items()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from agmo_bench.errors import BenchError
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
-from agmo_bench.extract.layout.grids import separated_cells
+from agmo_bench.extract.layout.grids import csv_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, by_rules, figure, json_figure, records
 
@@ -36,7 +36,7 @@ def read(page: Page) -> Iterator[Figure]:
     for start, _ in page.matching("command,mean,stddev,median,user,"):
         rows = page.paragraph(start + 1)
         for index in rows:
-            command, mean, *_ = [*separated_cells(page.text(index), ","), ""]
+            command, mean, *_ = [*csv_cells(page.text(index), ","), ""]
             yield from figure(command, "time", mean, index, "s")
         page.claim(start, rows.stop)
 

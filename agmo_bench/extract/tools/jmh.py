@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
-from agmo_bench.extract.layout.grids import separated_cells
+from agmo_bench.extract.layout.grids import csv_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import at, figure, json_figure, records
 from agmo_bench.units import Amount
@@ -107,10 +107,10 @@ def _read_tables(page: Page) -> Iterator[Figure]:
 
 
 def _read_csv(page: Page, start: int) -> Iterator[Figure]:
-    keys = separated_cells(page.text(start), ",")
+    keys = csv_cells(page.text(start), ",")
     rows = page.paragraph(start + 1)
     for index in rows:
-        row = dict(zip(keys, separated_cells(page.text(index), ","), strict=False))
+        row = dict(zip(keys, csv_cells(page.text(index), ","), strict=False))
         benchmark, _, secondary = row.get("Benchmark", "").partition(":")
         parameters: dict[str, object] = {
             key[7:]: cell for key, cell in row.items() if key.startswith("Param: ") and cell

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
-from agmo_bench.extract.layout.grids import separated_cells
+from agmo_bench.extract.layout.grids import csv_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import NAME, by_rules, figure, json_figure, records
 
@@ -31,9 +31,7 @@ def read(page: Page) -> Iterator[Figure]:
     for start, header in page.matching("Type,Name,Request Count,.*"):
         rows = page.paragraph(start + 1)
         for index in rows:
-            row = dict(
-                zip(header[0].split(","), separated_cells(page.text(index), ","), strict=False)
-            )
+            row = dict(zip(header[0].split(","), csv_cells(page.text(index), ","), strict=False))
             for column, (label, unit) in _CSV.items():
                 yield from figure(
                     f"{row.get('Type')} {row.get('Name')}", label, row.get(column, ""), index, unit
