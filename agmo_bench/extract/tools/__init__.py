@@ -1,8 +1,12 @@
-"""What a layout cannot know about one tool: an unprinted unit, a 1024-based MB, the headline
-column.
+"""Readers for the output of known tools.
 
-A tool is recognised by its output, never by the command. Its module is loaded only when one of its
-markers occurs there.
+A reader supplies what no layout can know: a unit that is not printed, an MB of 1024 KB, or which
+column is the result. It takes a `Page` or a `JsonDocument`, and yields figures. A reader of a page
+also claims the tool's other lines, so that no layout finds figures in them. Most readers are a list
+of patterns, which `rules` applies.
+
+A tool is recognised by its output, never by the command. To keep a run short, its module is loaded
+only when one of its markers occurs in the output.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,20 +18,21 @@ if TYPE_CHECKING:
 
 
 class Tool(NamedTuple):
+    """A known tool: how to recognise its output, and which functions read it."""
+
     name: str
-    markers: tuple[str, ...]
+    markers: tuple[str, ...]  # its readers are tried if the output holds any of these
     text: str = ""  # the `module.function` that reads a `Page`
-    document: str = ""  # the one that reads a `JsonDocument`
-    before_json: bool = False  # its text can be wrapped in JSON
+    document: str = ""  # the `module.function` that reads a `JsonDocument`
+    before_json: bool = False  # its text may be wrapped in JSON, so it reads before JSON is sought
 
 
 def reader(path: str) -> "Callable[[Any], Iterable[Figure]]":
-    """Load a function that a `Tool` names. A wrong name raises."""
-    module, function = path.split(".")
-    found: Callable[[Any], Iterable[Figure]] = getattr(
-        import_module(f"{__name__}.{module}"), function
-    )
-    return found
+    """Import the function that a `Tool` names as `module.function`."""
+    module_name, function_name = path.split(".")
+    module = import_module(f"{__name__}.{module_name}")
+    function: Callable[[Any], Iterable[Figure]] = getattr(module, function_name)
+    return function
 
 
 TOOLS = (

@@ -1,13 +1,13 @@
 """Bencher Metric Format, which prints neither units nor directions."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
-from agmo_bench.extract.tools.rules import json_figure, records
+from agmo_bench.extract.tools.rules import (
+    json_figure,
+    object_at,
+)
 
-MEASURES = {
+_UNITS = {
     "latency": "ns",
     "throughput": "ops/s",
     "build-time": "s",
@@ -17,27 +17,24 @@ MEASURES = {
 _FIELDS = {"value", "lower_value", "upper_value"}
 
 
-def _measures(results: object) -> object:
-    """Version 1 lists a benchmark's results, each with its `measures`."""
-    listed = records(results, "measures")
-    return listed[0]["measures"] if listed and listed == results and len(listed) == 1 else results
+def read_document(document: JsonDocument) -> list[Figure]:
+    """Read `{benchmark: {measure: {"value": 1}}}`, and nothing unless all of it has that form."""
+    figures = []
+    for name, results in object_at(document.data).items():
+        measures = _unwrap_measures(results)
+        if not isinstance(measures, dict):
+            return []
+        for measure, fields in measures.items():
+            if not isinstance(fields, dict) or "value" not in fields or fields.keys() - _FIELDS:
+                return []
+            unit = _UNITS.get(measure, "")
+            figures += json_figure(name, measure, fields["value"], document, unit)
+    return figures
 
 
-def read_document(document: JsonDocument) -> Iterator[Figure]:
-    data = document.data if isinstance(document.data, dict) else {}
-    benchmarks: dict[str, Any] = {name: _measures(results) for name, results in data.items()}
-    if not all(isinstance(measures, dict) for measures in benchmarks.values()):
-        return
-    entries = [
-        (name, measure, fields)
-        for name, measures in benchmarks.items()
-        for measure, fields in measures.items()
-    ]
-    if all(
-        isinstance(fields, dict) and "value" in fields and set(fields) <= _FIELDS
-        for _, _, fields in entries
-    ):
-        for name, measure, fields in entries:
-            yield from json_figure(
-                name, measure, fields["value"], document, MEASURES.get(measure, "")
-            )
+def _unwrap_measures(results: object) -> object:
+    """Return a benchmark's measures. Version 1 of the format wraps them in a list of results."""
+    match results:
+        case [{"measures": measures}]:
+            return measures
+    return results

@@ -6,49 +6,63 @@ from collections.abc import Iterator
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import at, figure, json_figure, records
+from agmo_bench.extract.tools.rules import (
+    at,
+    json_figure,
+    object_at,
+    records,
+    text_figure,
+)
+
+_JOB = re.compile(r"(?P<job>\S.{0,200}?): \((?:g|groupid)=\d")
+_TOTALS = re.compile(
+    r" +(?P<direction>read|write|trim) ?: IOPS=(?P<iops>[\d.kM]+), BW=(?P<bandwidth>\S+)"
+)
+_MEAN = re.compile(r" +lat \((?P<unit>\w+)\): min=.* avg= *(?P<value>[\d.k]+)")
+_PERCENTILES_HEADING = re.compile(r" +(?P<of>\w+) percentiles \((?P<unit>\w+)\)")
+_P99 = re.compile(r" 99\.00th=\[ *(?P<value>\d+)\]")
+_NOISE = re.compile(r" +(?:READ|WRITE|TRIM): bw=| +\S+: ios=| +latency +: target=")
 
 
 def read(page: Page) -> Iterator[Figure]:
-    job = name = unit = ""
-    own = []
+    """Read fio's text report, and claim all of it."""
+    job = ""
+    name = ""
+    percentile_unit = ""  # empty under percentiles that are not of the latency
+    matched = []
     for index, line in page.free():
-        if started := re.match(r"(\S.{0,200}?): \((?:g|groupid)=\d", line):
-            job = started[1]
+        if started := _JOB.match(line):
+            job = started["job"]
         elif not job:
             continue
-        elif totals := re.match(r" +(read|write|trim) ?: IOPS=([\d.kM]+), BW=(\S+)", line):
-            name = f"{job} {totals[1]}"
-            yield from figure(name, "IOPS", totals[2], index, "IOPS")
-            yield from figure(name, "bandwidth", totals[3], index)
-        elif mean := re.match(r" +lat \((\w+)\): min=.* avg= *([\d.k]+)", line):
-            yield from figure(name, "mean latency", mean[2], index, mean[1])
-        elif heading := re.match(r" +(\w+) percentiles \((\w+)\)", line):
-            unit = heading[2] if heading[1] in ("clat", "lat") else ""
-        elif (tail := re.search(r" 99\.00th=\[ *(\d+)\]", line)) and unit:
-            yield from figure(name, "p99 latency", tail[1], index, unit)
-        elif not re.match(r" +(?:READ|WRITE|TRIM): bw=| +\S+: ios=| +latency +: target=", line):
+        elif totals := _TOTALS.match(line):
+            name = f"{job} {totals['direction']}"
+            yield from text_figure(name, "IOPS", totals["iops"], index, "IOPS")
+            yield from text_figure(name, "bandwidth", totals["bandwidth"], index)
+        elif mean := _MEAN.match(line):
+            yield from text_figure(name, "mean latency", mean["value"], index, mean["unit"])
+        elif heading := _PERCENTILES_HEADING.match(line):
+            percentile_unit = heading["unit"] if heading["of"] in ("clat", "lat") else ""
+        elif percentile_unit and (p99 := _P99.search(line)):
+            yield from text_figure(name, "p99 latency", p99["value"], index, percentile_unit)
+        elif not _NOISE.match(line):
             continue
-        own.append(index)
-    if own:
-        page.claim(own[0], own[-1] + 1)
+        matched.append(index)
+    if matched:
+        page.claim(matched[0], matched[-1] + 1)
 
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
+    """Read `--output-format=json`."""
     for job in records(at(document.data, "jobs"), "jobname"):
         for direction in ("read", "write", "trim"):
-            figures = job.get(direction)
+            result = object_at(job, direction)
+            if not result.get("io_bytes"):
+                continue
             name = f"{job['jobname']} {direction}"
-            if at(figures, "io_bytes"):
-                yield from json_figure(name, "IOPS", at(figures, "iops"), document, "IOPS")
-                yield from json_figure(name, "bandwidth", at(figures, "bw_bytes"), document, "B/s")
-                yield from json_figure(
-                    name, "mean latency", at(figures, "lat_ns", "mean"), document, "ns"
-                )
-                yield from json_figure(
-                    name,
-                    "p99 latency",
-                    at(figures, "clat_ns", "percentile", "99.000000"),
-                    document,
-                    "ns",
-                )
+            mean = at(result, "lat_ns", "mean")
+            p99 = at(result, "clat_ns", "percentile", "99.000000")
+            yield from json_figure(name, "IOPS", result.get("iops"), document, "IOPS")
+            yield from json_figure(name, "bandwidth", result.get("bw_bytes"), document, "B/s")
+            yield from json_figure(name, "mean latency", mean, document, "ns")
+            yield from json_figure(name, "p99 latency", p99, document, "ns")

@@ -7,11 +7,18 @@ from decimal import Decimal
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import at, figure, json_figure
+from agmo_bench.extract.tools.rules import (
+    at,
+    json_figure,
+    matching_lines,
+    object_at,
+    text_figure,
+)
 from agmo_bench.model import Direction
 
-_DETAIL = re.compile(
-    r"(?:vus|vus_max|checks_(?:total|failed)|data_sent|http_req_(?:blocked|connecting|tls_handshaking|sending|receiving))\b"
+_IGNORED_METRIC = re.compile(
+    r"(?:vus|vus_max|checks_(?:total|failed)|data_sent"
+    r"|http_req_(?:blocked|connecting|tls_handshaking|sending|receiving))\b"
     r"|.*expected_response"
 )
 _STATISTIC = re.compile(r"avg|med|p\([\d.]+\)")
@@ -20,92 +27,93 @@ _DIRECTIONS: dict[str, Direction] = {
     "checks_succeeded": "higher",
     "dropped_iterations": "lower",
 }
-_METRIC = r" ++(?:[✓✗] )?(\w++|\{ .{1,200}? \})\.{2,}+: (.*)"
-_SECTION = re.compile(r"( ++)[█↳] (?:SCENARIO|GROUP): (.*)")
-_TOP = r" +execution: local| +█ (?:THRESHOLDS|TOTAL RESULTS)"
-
-
-def _label(statistic: str) -> str:
-    return re.sub(r"[()]", "", statistic)
-
-
-def _read_line(name: str, figures: str, index: int) -> Iterator[Figure]:
-    better = _DIRECTIONS.get(name)
-    if gauge := re.match(r"([^=]+?) +min=", figures):
-        yield from figure("", name, gauge[1], index)
-    elif "=" in figures:
-        for statistic, text in re.findall(r"(\S+)=(\S+)", figures):
-            if _STATISTIC.fullmatch(statistic):
-                yield from figure(name, _label(statistic), text, index)
-    elif rate := re.search(r"(?<!\S)[\d.]++(?: \w?B)?/s", figures):
-        yield from figure(name, "rate", rate[0], index, better=better)
-    elif share := re.match(r"[\d.]+%", figures):
-        yield from figure("", name, share[0], index, better=better)
+_METRIC = r" ++(?:[✓✗] )?(?P<name>\w++|\{ .{1,200}? \})\.{2,}+: (?P<values>.*)"
+_SECTION = re.compile(r"(?P<indent> ++)[█↳] (?:SCENARIO|GROUP): (?P<title>.*)")
+_TOP_HEADING = r" +execution: local| +█ (?:THRESHOLDS|TOTAL RESULTS)"
+_PROGRESS = r"running \([\dhms.]+\), |\S+ +[✓✗]? *\[ *[\d=>-]+%? *\] "
 
 
 def read(page: Page) -> Iterator[Figure]:
+    """Read the summary. The full one repeats the metrics for each scenario and group."""
     metrics = dict(page.matching(_METRIC))
-    if not any(line[1] in ("iterations", "http_reqs") for line in metrics.values()):
+    if not any(metric["name"] in ("iterations", "http_reqs") for metric in metrics.values()):
         return
-    tops = {index for index, _ in page.matching(_TOP)}
-    start = min(tops | metrics.keys())
+    top_headings = set(matching_lines(page, _TOP_HEADING))
+    start = min(top_headings | metrics.keys())
     stop = max(metrics) + 1
-    parent = ""
-    sections: dict[
-        int, str
-    ] = {}  # by indent: the full summary repeats the metrics for each scenario and group
-    for index, text in page.free(start, stop):
-        if index in tops:
+    parent = ""  # the last metric that was not a `{ tag }` of another
+    sections: dict[int, str] = {}  # by indent
+    for index, line in page.free(start, stop):
+        if index in top_headings:
             sections = {}
-        elif section := _SECTION.match(text):
-            indent = len(section[1])
+        elif section := _SECTION.match(line):
+            indent = len(section["indent"])
             sections = {depth: title for depth, title in sections.items() if depth < indent}
-            sections[indent] = section[2].strip()
-        elif line := metrics.get(index):
-            is_tagged = line[1].startswith("{")
-            parent = parent if is_tagged else line[1]
-            name = f"{parent} {line[1].strip('{ }')}" if is_tagged else parent
-            for reading in () if _DETAIL.match(name) else _read_line(name, line[2], index):
-                yield reading._replace(parameters=(*sections.values(), *reading.parameters))
+            sections[indent] = section["title"].strip()
+        elif metric := metrics.get(index):
+            name = metric["name"]
+            if name.startswith("{"):
+                name = f"{parent} {name.strip('{ }')}"
+            else:
+                parent = name
+            for figure in _read_printed_values(name, metric["values"], index):
+                yield figure._replace(parameters=(*sections.values(), *figure.parameters))
     page.claim(start, stop)
-    page.discard(r"running \([\dhms.]+\), |\S+ +[✓✗]? *\[ *[\d=>-]+%? *\] ")
+    page.discard(_PROGRESS)
 
 
-def _read_values(
-    name: str, values: dict[str, object], unit: str, document: JsonDocument
-) -> Iterator[Figure]:
+def _read_printed_values(name: str, values: str, index: int) -> Iterator[Figure]:
+    """Read one metric's line, whether it is a gauge, a trend, a counter or a share."""
+    if _IGNORED_METRIC.match(name):
+        return
     better = _DIRECTIONS.get(name)
-    for statistic in filter(_STATISTIC.fullmatch, values):
-        yield from json_figure(name, _label(statistic), values[statistic], document, unit)
-    share = values.get("rate", values.get("value"))
-    if "passes" in values and isinstance(share, Decimal):
-        yield from json_figure("", name, share * 100, document, "%", better)
-    elif "rate" in values:
-        yield from json_figure(
-            name,
-            "rate",
-            values["rate"],
-            document,
-            "B/s" if name.startswith("data_") else "/s",
-            better,
-        )
-    else:
-        yield from json_figure("", name, values.get("value"), document, unit)
+    if gauge := re.match(r"([^=]+?) +min=", values):
+        yield from text_figure("", name, gauge[1], index)
+    elif "=" in values:
+        for statistic, text in re.findall(r"(\S+)=(\S+)", values):
+            if _STATISTIC.fullmatch(statistic):
+                yield from text_figure(name, _without_brackets(statistic), text, index)
+    elif rate := re.search(r"(?<!\S)[\d.]++(?: \w?B)?/s", values):
+        yield from text_figure(name, "rate", rate[0], index, better=better)
+    elif share := re.match(r"[\d.]+%", values):
+        yield from text_figure("", name, share[0], index, better=better)
+
+
+def _without_brackets(statistic: str) -> str:
+    return re.sub(r"[()]", "", statistic)
 
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read k6's `--summary-export`, or what `handleSummary` is given.
 
-    Only the latter says which metrics are times.
+    Only the latter says which metrics are times. In the former, their names must tell.
     """
-    metrics = at(document.data, "metrics")
-    for key, metric in (
-        metrics.items() if isinstance(metrics, dict) and "iterations" in metrics else ()
-    ):
+    metrics = object_at(document.data, "metrics")
+    if "iterations" not in metrics:
+        return
+    for key, metric in metrics.items():
         values = at(metric, "values") or metric
         name = key.replace("{", " ").replace("}", "")
-        if isinstance(values, dict) and not _DETAIL.match(name):
-            is_time = at(metric, "contains") == "time" or re.search(
-                "duration|time|latency|waiting", name
-            )
-            yield from _read_values(name, values, "ms" if is_time else "", document)
+        if not isinstance(values, dict) or _IGNORED_METRIC.match(name):
+            continue
+        is_named_as_time = re.search("duration|time|latency|waiting", name)
+        is_time = at(metric, "contains") == "time" or is_named_as_time
+        yield from _read_json_values(name, values, "ms" if is_time else "", document)
+
+
+def _read_json_values(
+    name: str, values: dict[str, object], unit: str, document: JsonDocument
+) -> Iterator[Figure]:
+    """Read one metric's object, whether it is a trend, a share, a counter or a gauge."""
+    better = _DIRECTIONS.get(name)
+    for statistic, value in values.items():
+        if _STATISTIC.fullmatch(statistic):
+            yield from json_figure(name, _without_brackets(statistic), value, document, unit)
+    share = values.get("rate", values.get("value"))
+    if "passes" in values and isinstance(share, Decimal):
+        yield from json_figure("", name, share * 100, document, "%", better)
+    elif "rate" in values:
+        rate_unit = "B/s" if name.startswith("data_") else "/s"
+        yield from json_figure(name, "rate", values["rate"], document, rate_unit, better)
+    else:
+        yield from json_figure("", name, values.get("value"), document, unit)

@@ -1,60 +1,79 @@
-"""pytest-benchmark: the median, as its mean follows a single outlier, and so does OPS, which is 1 /
-mean.
+"""pytest-benchmark: the median.
+
+One outlier can move the mean, and with it OPS, which is 1 / mean. So OPS is a metric only where
+there is no median.
 """
 
 import re
 from collections.abc import Iterator
 
-from agmo_bench.extract.figure import Figure, Place
+from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import at, figure, json_figure, records
+from agmo_bench.extract.tools.rules import (
+    add_hints,
+    at,
+    json_figure,
+    object_at,
+    records,
+    text_figure,
+)
 
+_HEADER = r"Name \(time in (?P<unit>\w+)\) +(?P<titles>.+)"
+_TIME_TITLES = ("Median", "Mean", "Min", "Max")  # in order of preference
 _RATIO = re.compile(r"(?<=\d) \((?:[\d.]+|>1000\.0|inf)\)")
-_STORED_RUN = re.compile(r" \((?:NOW|(\d{4}_\w*))\)$")
+_RUN_SUFFIX = re.compile(r" \((?:NOW|(?P<saved_run>\d{4}_\w*))\)$")  # of --benchmark-compare
+_NOISE = (
+    r"benchmark: [\d.]+ \(defaults|Legend:$|  (?:Outliers|OPS): "
+    r"|=+ test session starts|platform \w+ -- "
+)
 
 
 def read(page: Page) -> Iterator[Figure]:
-    for start, header in page.matching(r"Name \(time in (\w+)\) +(.+)"):
-        titles = re.findall(r"OPS \(\w+/s\)|\S+", header[2])
-        time = next(
-            (titles.index(title) for title in ("Median", "Mean", "Min", "Max") if title in titles),
-            None,
-        )
+    """Read the table of each group of benchmarks."""
+    for start, header in page.matching(_HEADER):
+        titles = re.findall(r"OPS \(\w+/s\)|\S+", header["titles"])
         group = re.search(r"benchmark '(.*)': ", page.text(start - 1))
         rows = page.paragraph(start + 1)
         for index in rows:
-            name, *cells = _RATIO.sub("", page.text(index)).rsplit(None, len(titles))
-            stored = _STORED_RUN.search(name)
-            if len(cells) < len(titles) or (stored and stored[1]):
-                continue
-            name = _STORED_RUN.sub("", name)
-            found = (
-                []
-                if time is None
-                else list(figure(name, "time", cells[time].replace(",", ""), index, header[1]))
-            )
-            for title, cell in zip(titles, cells, strict=True):
-                if title.startswith("OPS"):
-                    rates = figure(
-                        name, "throughput", cell.replace(",", ""), index, title[5:-1] or "ops/s"
-                    )
-                    place: Place = "spare" if "Median" in titles else "given"
-                    found += [rate._replace(place=place) for rate in rates]
-            for reading in found:
-                yield reading.with_hints(group[1]) if group else reading
+            figures = _read_row(page.text(index), index, titles, header["unit"])
+            yield from add_hints(figures, group[1]) if group else figures
         page.claim(max(start - 1, 0), rows.stop)
-    page.discard(
-        r"benchmark: [\d.]+ \(defaults|Legend:$|  (?:Outliers|OPS): |=+ test session starts|platform \w+ -- "
-    )
+    page.discard(_NOISE)
+
+
+def _read_row(line: str, index: int, titles: list[str], time_unit: str) -> list[Figure]:
+    """Read a row's time and OPS. A row of a saved run, shown for comparison, gives nothing."""
+    name, *cells = _RATIO.sub("", line).rsplit(maxsplit=len(titles))
+    suffix = _RUN_SUFFIX.search(name)
+    if len(cells) < len(titles) or (suffix and suffix["saved_run"]):
+        return []
+    name = _RUN_SUFFIX.sub("", name)
+    cells = [cell.replace(",", "") for cell in cells]
+    figures = []
+    for title in _TIME_TITLES:
+        if title in titles:
+            figures += text_figure(name, "time", cells[titles.index(title)], index, time_unit)
+            break
+    for title, cell in zip(titles, cells, strict=True):
+        if title.startswith("OPS"):
+            unit = title[len("OPS (") : -1] or "ops/s"
+            throughput = text_figure(name, "throughput", cell, index, unit)
+            figures += _as_spare(throughput) if "Median" in titles else throughput
+    return figures
+
+
+def _as_spare(figures: list[Figure]) -> list[Figure]:
+    """Mark figures as known, but not metrics."""
+    return [figure._replace(place="spare") for figure in figures]
 
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
+    """Read `--benchmark-json`."""
     for benchmark in records(at(document.data, "benchmarks"), "name", "fullname", "stats"):
         name = str(benchmark["name"])
         path = str(benchmark["fullname"]).removesuffix(name).rstrip(":")
-        for label, key, unit in (("time", "median", "s"), ("throughput", "ops", "ops/s")):
-            for reading in json_figure(name, label, at(benchmark, "stats", key), document, unit):
-                yield reading.with_hints(path)._replace(
-                    place="given" if key == "median" else "spare"
-                )
+        stats = object_at(benchmark, "stats")
+        time = json_figure(name, "time", stats.get("median"), document, "s")
+        throughput = json_figure(name, "throughput", stats.get("ops"), document, "ops/s")
+        yield from add_hints(time + _as_spare(throughput), path)

@@ -6,51 +6,64 @@ from decimal import Decimal
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import at, by_rules, json_figure, records
+from agmo_bench.extract.tools.rules import (
+    NAME,
+    apply_rules,
+    at,
+    json_figure,
+    object_at,
+    records,
+)
+
+_PYPERF_NOISE = (
+    r"\* (?:the |Not enough)"  # warnings
+    # The lines of `pyperf stats`.
+    r"|(?:Total duration|(?:Start|End) date|Raw value \w+|Number of [\w ]+|Total number of \w+"
+    r"|Loop iterations[\w ]+|Minimum|Maximum|Median \+- MAD|\d+th percentile)(?: \(.*\))?: "
+    r"|[\d.]+ \w+: +\d+ [#|]"  # a histogram
+    r"|(?:Run|Calibration|Warmup) \d+: |- (?:warmup|value|calibrate) \d+"  # each run
+)
 
 
 def pyperf(page: Page) -> Iterator[Figure]:
+    """Read pyperf's mean for each benchmark, which is a time or an amount of memory."""
     rules = [
         r"### (?P<name>.+) ###$",
-        r"(?:(?P<name>\S.{0,300}?): )?Mean \+- std dev: <time> \+- [\d.]+ \w+$",
+        rf"(?:{NAME}: )?Mean \+- std dev: <time> \+- [\d.]+ \w+$",
     ]
-    noise = (
-        r"\* (?:the |Not enough)|(?:Total duration|(?:Start|End) date|Raw value \w+|Number of [\w ]+|Total number of \w+"
-        r"|Loop iterations[\w ]+|Minimum|Maximum|Median \+- MAD|\d+th percentile)(?: \(.*\))?: |[\d.]+ \w+: +\d+ [#|]"
-        r"|(?:Run|Calibration|Warmup) \d+: |- (?:warmup|value|calibrate) \d+"
-    )
-    for reading in by_rules(page, rules, noise=noise):
-        yield reading._replace(
-            label="memory" if reading.amount.unit.endswith(("B", "bytes")) else reading.label
-        )
+    for figure in apply_rules(page, rules, noise=_PYPERF_NOISE):
+        is_memory = figure.amount.unit.endswith(("B", "bytes"))
+        yield figure._replace(label="memory") if is_memory else figure
 
 
 def pyperf_document(document: JsonDocument) -> Iterator[Figure]:
+    """Read pyperf's JSON, and work out each benchmark's mean."""
+    shared = object_at(document.data, "metadata")
     for benchmark in records(at(document.data, "benchmarks"), "runs"):
-        name, unit = (
-            at(benchmark, "metadata", key) or at(document.data, "metadata", key)
-            for key in ("name", "unit")
-        )
-        runs = [
-            run["values"]
-            for run in records(benchmark["runs"], "values")
-            if isinstance(run["values"], list)
-        ]
-        if values := [value for run in runs for value in run if isinstance(value, Decimal)]:
-            label, unit = ("memory", "B") if unit == "byte" else ("time", "s")
-            yield from json_figure(
-                str(name or ""), label, round(sum(values) / len(values), 15), document, unit
-            )
+        values = []
+        for run in records(benchmark["runs"], "values"):
+            if isinstance(run["values"], list):
+                values += [value for value in run["values"] if isinstance(value, Decimal)]
+        if not values:
+            continue
+        mean = round(sum(values) / len(values), 15)
+        metadata = object_at(benchmark, "metadata")
+        name = str(metadata.get("name") or shared.get("name") or "")
+        unit = metadata.get("unit") or shared.get("unit")
+        if unit == "byte":
+            yield from json_figure(name, "memory", mean, document, "B")
+        else:
+            yield from json_figure(name, "time", mean, document, "s")
 
 
 def timeit(page: Page) -> Iterator[Figure]:
+    """Read the time per loop, from `python -m timeit` or IPython's `%timeit`."""
     rules = [r"\d+ loops?, best of \d+: <time> per loop", r"<time> ± <> per loop \(mean"]
-    return by_rules(page, rules, noise=r"\d+ loops? -> |raw times: |:0: UserWarning")
+    return apply_rules(page, rules, noise=r"\d+ loops? -> |raw times: |:0: UserWarning")
 
 
 def cprofile(page: Page) -> Iterator[Figure]:
-    """Read cProfile's report. Its rows come and go with their rank, so only the totals count."""
+    """Read cProfile's total time. Its rows come and go with their rank, so they are dropped."""
     rules = [r"\d+ function calls (?:\(\d+ primitive calls\) )?in <profiled time>"]
-    return by_rules(
-        page, rules, block=r"\d+ function calls ", noise=r"[\d/]++(?: ++\d++\.\d++){4} "
-    )
+    row = r"[\d/]++(?: ++\d++\.\d++){4} "
+    return apply_rules(page, rules, block=r"\d+ function calls ", noise=row)

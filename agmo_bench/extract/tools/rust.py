@@ -6,67 +6,83 @@ from collections.abc import Iterator
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import at, by_rules, figure, join_wrapped_names, json_figure
+from agmo_bench.extract.tools.rules import (
+    NAME,
+    apply_rules,
+    at,
+    join_wrapped_names,
+    json_figure,
+    object_at,
+    text_figure,
+)
 
-_BRANCH = re.compile(r"((?:│  |   )*+)[├╰]─ (.*)")
-_FASTEST = re.compile(r" ++[\d.]++ [a-zµ]{1,2} *+$")
+_CRITERION_NOISE = (
+    r"Benchmarking |Found \d+ outliers|\d+ \([\d.]+%\) (?:high|low)"
+    r"|change:|(?:time|thrpt): +\[[-+−]"
+    r"|(?:slope|mean|median) +\[|(?:No change|Change within|Performance has) "
+)
+_DIVAN_BRANCH = re.compile(r"(?P<indent>(?:│  |   )*+)[├╰]─ (?P<cells>.*)")
+# No bar stands between a benchmark's name and its fastest time.
+_DIVAN_FASTEST = re.compile(r" ++[\d.]++ [a-zµ]{1,2} *+$")
 
 
 def criterion(page: Page) -> Iterator[Figure]:
+    """Read Criterion's estimates of time and throughput: the middle of each three."""
     join_wrapped_names(page, r" +time: +\[[\d.]+ \w")
     rules = [
-        r"(?P<name>\S.{0,300}?) *+time: ++\[[\d.]+ \w+ <time> ",
+        rf"{NAME} *+time: ++\[[\d.]+ \w+ <time> ",
         r"thrpt: +\[[\d.]+ \S+ <throughput> ",
     ]
-    noise = (
-        r"Benchmarking |Found \d+ outliers|\d+ \([\d.]+%\) (?:high|low)|change:|(?:time|thrpt): +\[[-+−]"
-        r"|(?:slope|mean|median) +\[|(?:No change|Change within|Performance has) "
-    )
-    return by_rules(page, rules, noise=noise)
+    return apply_rules(page, rules, noise=_CRITERION_NOISE)
 
 
-def criterion_document(document: JsonDocument) -> Iterator[Figure]:
-    if at(document.data, "reason") == "benchmark-complete":
-        typical = at(document.data, "typical")
-        yield from json_figure(
-            str(document.data.get("id")),
-            "time",
-            at(typical, "estimate"),
-            document,
-            str(at(typical, "unit")),
-        )
+def criterion_document(document: JsonDocument) -> list[Figure]:
+    """Read one message of `cargo criterion --message-format=json`."""
+    message = object_at(document.data)
+    if message.get("reason") != "benchmark-complete":
+        return []
+    estimate = at(message, "typical", "estimate")
+    unit = str(at(message, "typical", "unit"))
+    return json_figure(str(message.get("id")), "time", estimate, document, unit)
 
 
 def libtest(page: Page) -> Iterator[Figure]:
-    test = r"test (?P<name>\S.{0,300}?) ++\.\.\. "
-    return by_rules(
-        page, [rf"(?:{test})?bench: +<time> \(\+/- [\d,.]+\)(?: = <throughput>)?", test]
-    )
+    """Read the results of `#[bench]`. What a benchmark prints may separate them from its name."""
+    test = rf"test {NAME} ++\.\.\. "
+    result = rf"(?:{test})?bench: +<time> \(\+/- [\d,.]+\)(?: = <throughput>)?"
+    return apply_rules(page, [result, test])
 
 
 def divan(page: Page) -> Iterator[Figure]:
+    """Read the medians in divan's tree of benchmarks."""
     for start, _ in page.matching(r"\S.* fastest +│ slowest +│ median "):
-        path: list[str] = []
-        counter = ""
         rows = page.paragraph(start + 1)
-        for index in rows:
-            line = page.text(index)
-            branch = _BRANCH.match(line)
-            cells = (branch[2] if branch else line.lstrip("│ ")).split("│")
-            median = "".join(cells[2:3]).strip()
-            if branch:
-                path[len(branch[1]) // 3 :] = [_FASTEST.sub("", cells[0]).strip()]
-                counter = ""
-                yield from figure("/".join(path), "time", median, index)
-            elif cells[0].strip().endswith(":"):
-                counter = cells[0].strip()
-            elif counter == "alloc:":
-                yield from figure(
-                    "/".join(path), "memory" if median.endswith("B") else "allocs", median, index
-                )
-            elif not counter:
-                yield from figure(
-                    "/".join(path), "bandwidth" if "B/s" in median else "throughput", median, index
-                )
+        yield from _read_divan_tree(page, rows)
         page.claim(start, rows.stop)
         page.discard("Timer precision: ")
+
+
+def _read_divan_tree(page: Page, rows: range) -> Iterator[Figure]:
+    """Read each branch's time, and the rates and allocations on the rows below it."""
+    path: list[str] = []
+    section = ""  # such as `alloc:` or `dealloc:`
+    for index in rows:
+        line = page.text(index)
+        branch = _DIVAN_BRANCH.match(line)
+        cells = (branch["cells"] if branch else line.lstrip("│ ")).split("│")
+        median = cells[2].strip() if len(cells) > 2 else ""
+        if branch:
+            depth = len(branch["indent"]) // 3
+            path[depth:] = [_DIVAN_FASTEST.sub("", cells[0]).strip()]
+            section = ""
+            label = "time"
+        elif cells[0].strip().endswith(":"):
+            section = cells[0].strip()
+            continue
+        elif section == "alloc:":
+            label = "memory" if median.endswith("B") else "allocs"
+        elif section:
+            continue
+        else:
+            label = "bandwidth" if "B/s" in median else "throughput"
+        yield from text_figure("/".join(path), label, median, index)

@@ -1,1 +1,5 @@
-"""The histories that other trackers store, as runs under the names that our readers give."""
+"""Readers for the histories that other trackers store: github-action-benchmark's and asv's.
+
+Each turns stored results into runs. The metrics get the names, units and directions that the
+tool's live output would get, so that an imported history and new runs can be compared.
+"""

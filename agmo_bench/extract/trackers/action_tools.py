@@ -1,7 +1,7 @@
-"""What github-action-benchmark stored of each tool, put back into the form that our reader of that
-tool takes.
+"""Restores the figures of each tool from what github-action-benchmark stored of them.
 
-So a history has the names, units and directions of the live output.
+Where it can, it rebuilds the tool's own output and hands that to the tool's reader. So a history
+gets the same names, units and directions as live output does.
 """
 
 import json
@@ -19,150 +19,168 @@ from agmo_bench.extract.tools import benchmarkdotnet, go, google_benchmark, jmh,
 from agmo_bench.rows.matching import CUT
 from agmo_bench.units import Amount, kind_of, parse_number
 
-_GO_NAME = re.compile(r"(?:Benchmark)?(\S+)(?: \((\S+)\))?( - \S+)?")
+_GO_NAME = re.compile(r"(?:Benchmark)?(?P<name>\S+)(?: \((?P<package>\S+)\))?(?P<one_unit> - \S+)?")
 _DOTNET_ARGUMENT = re.compile(r'(\w+): (?:"(.*?)"|(.*?))(?:, (?=\w+: )|\)$)')
+_LABELS = {"time": "time", "rate": "throughput"}  # by the kind of unit
 
 
 class ActionResult(NamedTuple):
+    """One of the `benches` that the action stores for a commit."""
+
     name: str
     value: Decimal
     unit: str
-    extra: str
+    extra: str  # free text, which differs with the tool
 
     @property
     def amount(self) -> Amount:
+        """The value with its unit."""
         return json_amount(self.value, self.unit) or Amount(self.value)
 
 
-def _as_given(benches: list[ActionResult]) -> Iterable[Figure]:
-    return [given("", bench.name, bench.amount, 0) for bench in benches]
+def restore_figures(tool: str, results: list[ActionResult]) -> Iterable[Figure]:
+    """Make the figures for one commit's results. `tool` is the action's name for the tool."""
+    restore = _BY_TOOL.get(tool, _restore_custom)
+    return restore(results)
 
 
-def _numbered(readings: Iterable[Figure]) -> Iterator[Figure]:
-    """The action drops what tells benchmarks of one name apart, such as a test case or a job.
+def _number_duplicates(figures: Iterable[Figure]) -> Iterator[Figure]:
+    """Add `#2`, `#3` and so on to figures of the same name, so that they do not pass for repeats.
 
-    They are no repeats.
+    The action drops what told them apart, such as a test case or a job.
     """
     seen: Counter[object] = Counter()
-    for reading in readings:
-        seen[key := (reading.name, reading.hints)] += 1
-        yield (
-            reading
-            if seen[key] == 1
-            else reading._replace(parameters=(*reading.parameters, f"#{seen[key]}"))
-        )
+    for figure in figures:
+        key = (figure.name, figure.hints)
+        seen[key] += 1
+        if seen[key] > 1:
+            figure = figure._replace(parameters=(*figure.parameters, f"#{seen[key]}"))
+        yield figure
 
 
-def _one_figure(benches: list[ActionResult]) -> Iterable[Figure]:
-    labels = {"time": "time", "rate": "throughput"}
-    return _numbered(
-        given(b.name, labels.get(kind_of(b.amount.unit), ""), b.amount, 0) for b in benches
-    )
+def _restore_custom(results: list[ActionResult]) -> Iterable[Figure]:
+    """Keep each name as it is."""
+    return [given("", result.name, result.amount, 0) for result in results]
 
 
-def _go(benches: list[ActionResult]) -> Iterable[Figure]:
-    """The package is stored only where there are several, and only by newer versions."""
-    parsed = [(name, bench) for bench in benches if (name := _GO_NAME.fullmatch(bench.name))]
+def _restore_by_unit(results: list[ActionResult]) -> Iterable[Figure]:
+    """Label each result as a time or a throughput, for a tool that has one figure a benchmark."""
+    figures = []
+    for result in results:
+        label = _LABELS.get(kind_of(result.amount.unit), "")
+        figures.append(given(result.name, label, result.amount, 0))
+    return _number_duplicates(figures)
+
+
+def _restore_go(results: list[ActionResult]) -> Iterable[Figure]:
+    """Rebuild Go's lines. Only newer versions store the package, and only if there are several."""
+    parsed = []
+    others = []
+    for result in results:
+        if match := _GO_NAME.fullmatch(result.name):
+            parsed.append((match, result))
+        else:
+            others.append(result)
     lines = []
     seen: Counter[object] = Counter()
-    for (name, package), group in groupby(parsed, key=lambda pair: pair[0].group(1, 2)):
+    for (name, package), group in groupby(parsed, lambda pair: pair[0].group("name", "package")):
         # Repeats follow one another. A name that comes back later is another package's.
         seen[name, package] += 1
-        number = f"#{seen[name, package]}" if seen[name, package] > 1 else ""
-        own = [(bool(match[3]), bench) for match, bench in group]
-        # A line of several figures has the rest of the line as its unit, and its figures may be
-        # listed again.
-        has_whole_lines = any(len(bench.unit.split()) > 1 for _, bench in own)
+        count = seen[name, package]
         lines.append(f"pkg: {package or CUT}")
-        for is_part, bench in own:
-            procs = re.search(r"(\d+) procs", bench.extra)
-            if not (is_part and has_whole_lines):
-                lines.append(
-                    f"Benchmark{name}{number}{f'-{procs[1]}' if procs else ''} 1 "
-                    f"{bench.value:f} {bench.unit}"
-                )
-    yield from go.read(Page(["\n".join(lines).encode(errors="replace")], (), str))
-    yield from _as_given([bench for bench in benches if not _GO_NAME.fullmatch(bench.name)])
+        lines += _go_lines(name if count == 1 else f"{name}#{count}", list(group))
+    page = Page(["\n".join(lines).encode(errors="replace")], (), str)
+    return [*go.read(page), *_restore_custom(others)]
 
 
-def _pytest(benches: list[ActionResult]) -> Iterable[Figure]:
-    """Stored as iterations a second, which is 1 / mean. The median is not stored."""
-    results = [
-        {
-            "name": bench.name[bench.name.partition("[")[0].rfind(":") + 1 :],
-            "fullname": bench.name,
-            "stats": {"median": Context(prec=12).divide(1, bench.value)},
+def _go_lines(name: str, parsed: list[tuple[re.Match[str], ActionResult]]) -> Iterator[str]:
+    """Rebuild the lines of one Go benchmark.
+
+    A line of several figures is stored with the rest of the line as its unit. Each of its figures
+    may then be stored again by itself, as `name - unit`.
+    """
+    has_whole_lines = any(len(result.unit.split()) > 1 for _, result in parsed)
+    for match, result in parsed:
+        if match["one_unit"] and has_whole_lines:
+            continue
+        procs = re.search(r"(\d+) procs", result.extra)
+        suffix = f"-{procs[1]}" if procs else ""
+        yield f"Benchmark{name}{suffix} 1 {result.value:f} {result.unit}"
+
+
+def _restore_pytest(results: list[ActionResult]) -> Iterable[Figure]:
+    """Rebuild pytest-benchmark's JSON. The action stores 1 / mean, and not the median."""
+    benchmarks = []
+    for result in results:
+        if not result.value:
+            continue
+        without_parameters = result.name.partition("[")[0]
+        name = result.name[without_parameters.rfind(":") + 1 :]
+        mean = Context(prec=12).divide(1, result.value)
+        benchmarks.append({"name": name, "fullname": result.name, "stats": {"median": mean}})
+    return pytest_benchmark.read_document(JsonDocument({"benchmarks": benchmarks}, 0))
+
+
+def _restore_google(results: list[ActionResult]) -> Iterable[Figure]:
+    """Rebuild Google Benchmark's JSON."""
+    benchmarks = []
+    for result in results:
+        unit = result.unit.removesuffix("/iter")
+        benchmarks.append({"name": result.name, "real_time": result.value, "time_unit": unit})
+    return google_benchmark.read_document(JsonDocument({"benchmarks": benchmarks}, 0))
+
+
+def _restore_jmh(results: list[ActionResult]) -> Iterable[Figure]:
+    """Rebuild JMH's JSON. The mode is not stored, so a time is taken for an average."""
+    benchmarks = []
+    for result in results:
+        name, _, parameters = result.name.partition(" ( ")
+        benchmark = {
+            "benchmark": name,
+            "mode": "thrpt" if result.unit.startswith("ops/") else "avgt",
+            "params": json.loads(parameters.removesuffix(" )") or "{}"),
+            "primaryMetric": {"score": result.value, "scoreUnit": result.unit},
         }
-        for bench in benches
-        if bench.value
-    ]
-    return pytest_benchmark.read_document(JsonDocument({"benchmarks": results}, 0))
+        benchmarks.append(benchmark)
+    return _number_duplicates(jmh.read_document(JsonDocument(benchmarks, 0)))
 
 
-def _google(benches: list[ActionResult]) -> Iterable[Figure]:
-    results = [
-        {"name": b.name, "real_time": b.value, "time_unit": b.unit.removesuffix("/iter")}
-        for b in benches
-    ]
-    return google_benchmark.read_document(JsonDocument({"benchmarks": results}, 0))
+def _restore_dotnet(results: list[ActionResult]) -> Iterable[Figure]:
+    """Rebuild BenchmarkDotNet's JSON from names such as `Namespace.Type.Method(N: 10, S: "a")`."""
+    benchmarks = []
+    for result in results:
+        path, _, argument_list = result.name.partition("(")
+        type_path, _, method = path.rpartition(".")
+        arguments = _DOTNET_ARGUMENT.findall(argument_list)
+        benchmark = {
+            "Type": type_path.rpartition(".")[2],
+            "Method": method,
+            "Parameters": "&".join(f"{key}={quoted or bare}" for key, quoted, bare in arguments),
+            "Statistics": {"Mean": result.value},
+        }
+        benchmarks.append(benchmark)
+    document = JsonDocument({"Benchmarks": benchmarks}, 0)
+    return _number_duplicates(benchmarkdotnet.read_document(document))
 
 
-def _jmh(benches: list[ActionResult]) -> Iterable[Figure]:
-    """The mode is not stored, so a time is taken for an average."""
-    results = []
-    for bench in benches:
-        name, _, parameters = bench.name.partition(" ( ")
-        results.append(
-            {
-                "benchmark": name,
-                "mode": "thrpt" if bench.unit.startswith("ops/") else "avgt",
-                "params": json.loads(parameters.removesuffix(" )") or "{}"),
-                "primaryMetric": {"score": bench.value, "scoreUnit": bench.unit},
-            }
-        )
-    return _numbered(jmh.read_document(JsonDocument(results, 0)))
+def _restore_julia(results: list[ActionResult]) -> Iterable[Figure]:
+    """Yield each time, with the memory and allocations that are stored in `extra`."""
+    for result in results:
+        yield given(result.name, "time", result.amount, 0)
+        for label, digits in re.findall(r"(?m)^(memory|allocs)=(\d+)$", result.extra):
+            value = parse_number(digits)
+            if value is not None:
+                yield given(result.name, label, Amount(value, "B" if label == "memory" else ""), 0)
 
 
-def _dotnet(benches: list[ActionResult]) -> Iterable[Figure]:
-    """Stored as `Namespace.Type.Method(N: 10, Text: "a")`."""
-    results = []
-    for bench in benches:
-        path, _, arguments = bench.name.partition("(")
-        owner, _, method = path.rpartition(".")
-        parameters = "&".join(
-            f"{key}={text or other}" for key, text, other in _DOTNET_ARGUMENT.findall(arguments)
-        )
-        results.append(
-            {
-                "Type": owner.rpartition(".")[2],
-                "Method": method,
-                "Parameters": parameters,
-                "Statistics": {"Mean": bench.value},
-            }
-        )
-    return _numbered(benchmarkdotnet.read_document(JsonDocument({"Benchmarks": results}, 0)))
-
-
-def _julia(benches: list[ActionResult]) -> Iterable[Figure]:
-    for bench in benches:
-        yield given(bench.name, "time", bench.amount, 0)
-        for label, digits in re.findall(r"(?m)^(memory|allocs)=(\d+)$", bench.extra):
-            if (value := parse_number(digits)) is not None:
-                yield given(bench.name, label, Amount(value, "B" if label == "memory" else ""), 0)
-
-
-_TOOLS: dict[str, Callable[[list[ActionResult]], Iterable[Figure]]] = {
-    "benchmarkdotnet": _dotnet,
-    "benchmarkjs": _one_figure,
-    "cargo": _one_figure,
-    "catch2": _one_figure,
-    "go": _go,
-    "googlecpp": _google,
-    "jmh": _jmh,
-    "julia": _julia,
-    "pytest": _pytest,
+_BY_TOOL: dict[str, Callable[[list[ActionResult]], Iterable[Figure]]] = {
+    "benchmarkdotnet": _restore_dotnet,
+    "benchmarkjs": _restore_by_unit,
+    "cargo": _restore_by_unit,
+    "catch2": _restore_by_unit,
+    "go": _restore_go,
+    "googlecpp": _restore_google,
+    "jmh": _restore_jmh,
+    "julia": _restore_julia,
+    "pytest": _restore_pytest,
 }
-
-
-def readings_of(tool: str, benches: list[ActionResult]) -> Iterable[Figure]:
-    return _TOOLS.get(tool, _as_given)(benches)
