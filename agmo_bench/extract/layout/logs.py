@@ -127,7 +127,7 @@ def _skip_events(page: Page, template: _Template) -> None:
     """Claim a template's lines without reading them, and warn of it."""
     page.warnings.append(
         f"Line {template.lines[0] + 1} and {len(template.lines) - 1:,} like it were taken for a "
-        "log of events, and were not read. To track a figure of theirs, use --pattern."
+        "log of events, and were not read. To track a figure in them, use --pattern."
     )
     for index in template.lines:
         page.claim(index)

@@ -58,7 +58,7 @@ def read(page: Page) -> Iterator[Figure]:
         count = seen[commit, environment, benchmark]
         if benchmark.startswith("...") and count > 1:
             page.warnings.append(
-                f"asv shortened several names to {benchmark}. Set COLUMNS=300 to have them whole."
+                f"asv shortened several names to {benchmark}. Set COLUMNS=300 to get the full names."
             )
             benchmark += f" #{count}"
         values: Iterable[tuple[list[str], str, int]] = [([], result["value"], index)]

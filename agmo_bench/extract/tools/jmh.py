@@ -140,12 +140,13 @@ def _read_score(row: re.Match[str], label: str, page: Page) -> str:
     power = re.fullmatch(r"10(-\d+)", row["magnitude"].translate(_SUPERSCRIPTS))
     if not power:
         page.warnings.append(
-            f"JMH printed a score too small for its unit illegibly, so it was left out. {advice}"
+            "A JMH score is too small for its unit, and could not be read, so it was left out. "
+            + advice
         )
         return ""
     page.warnings.append(
-        "JMH printed a score too small for its unit only as a power of ten, so its changes are "
-        f"too coarse to trust. {advice}"
+        "A JMH score is too small for its unit, so JMH rounded it to a power of ten. That is too "
+        "coarse to compare. " + advice
     )
     return f"1e{power[1]}"
 

@@ -88,7 +88,7 @@ def _read_entry(entry: dict[str, Any]) -> Run:
 
 
 def _read_results(benches: list[dict[str, Any]]) -> list[ActionResult]:
-    """List an entry's results. Those with no value, such as Google Benchmark's `_BigO`, go."""
+    """List an entry's results, except those with no value, like Google Benchmark's `_BigO`."""
     results = []
     for bench in benches:
         name = one_line(bench["name"])

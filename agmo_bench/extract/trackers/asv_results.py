@@ -40,7 +40,7 @@ def read_benchmarks(text: str) -> dict[str, dict[str, Any]]:
     """Read `benchmarks.json`, which has each benchmark's unit and the version of its code."""
     data = json.loads(text)
     if not isinstance(data, dict):
-        raise ValueError("it is no JSON object")
+        raise ValueError("it is not a JSON object")
     return {name: entry for name, entry in data.items() if isinstance(entry, dict)}
 
 
