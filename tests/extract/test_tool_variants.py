@@ -228,3 +228,54 @@ def test_hyperfine_json_of_a_failed_command_is_refused(codes, said):
 def test_hyperfine_text_of_a_failed_command_is_refused(case):
     with pytest.raises(BenchError, match="non-zero exit code"):
         extract(sample(case).encode(), b" \n  Warning: Ignoring non-zero exit code.\n")
+
+
+def test_jmh_csv_is_named_as_its_table_is():
+    output = (
+        '"Benchmark","Mode","Threads","Samples","Score","Unit","Param: n"\n'
+        '"org.demo.A.get","avgt",1,5,2.500,"ns/op",10\n'
+        '"org.demo.A.get:gc.count","avgt",1,5,3.000,"counts",10\n'
+        '"org.demo.A.put","thrpt",1,5,40.500,"ops/s",\n'
+    )
+    assert read(output) == {
+        "A.get n=10 time": "2.500 ns/op ↓",
+        "A.put throughput": "40.500 ops/s ↑",
+    }
+
+
+def test_asv_tables_name_each_result_by_its_parameters():
+    output = """\
+· Running 2 total benchmarks (1 commits * 1 environments * 2 benchmarks)
+[50.00%] ··· cart.time_add                ok
+[50.00%] ··· ====== ==========
+               n
+             ------ ----------
+               10    1.50±0ms
+              100     failed
+             ====== ==========
+
+[100.00%] ··· cart.peakmem_add            ok
+[100.00%] ··· ====== ======= =======
+              --           kind
+              ------ ---------------
+                n      list    set
+              ====== ======= =======
+                10    24.7M   25.1M
+              ====== ======= =======
+"""
+    assert read(output) == {
+        "cart.time_add(10) time": "1.50 ms ↓",
+        "cart.peakmem_add(10, list) memory": "24.7 MB ↓",
+        "cart.peakmem_add(10, set) memory": "25.1 MB ↓",
+    }
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "benchmark name   samples   iterations   mean\n----------\nparse   100   8   41.5 ns",
+        '<Catch2TestRun name="a">\n<BenchmarkResults name="parse">\n<mean value="41.5" ci="0.95"/>',
+    ],
+)
+def test_catch2_without_statistics_or_as_xml(output):
+    assert read(output) == {"parse time": "41.5 ns ↓"}

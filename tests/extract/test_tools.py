@@ -33,7 +33,10 @@ IMITATIONS = {
         "benchmarking sum/9\ntime   4.100 ms   (4.000 ms .. 4.200 ms)\n   0.990 R²\nmean   4.150 ms\nstd dev   80.00 μs",
         {"sum/9 time": "4.100 ms ↓"},
     ),
-    "gungraun": ("a::b::sum\n  Instructions:  84|42  (+100.000%) [+2.00000x]", {"a::b::sum Instructions": "84 ↓"}),
+    "gungraun": (
+        "a::b::sum\n  Instructions:  84|42  (+100.000%) [+2.00000x]\n  RAM Hits:  4|4  (No change)\n  Total bytes:  64|64  (No change)",
+        {"a::b::sum Instructions": "84 ↓", "a::b::sum Total bytes": "64 B ↓"},
+    ),
     "julia": ("  2.500 ms (4 allocations: 1.50 KiB)", {"time": "2.500 ms ↓", "allocs": "4 ↓", "memory": "1.50 KiB ↓"}),
     "esbuild": ("  out/app-5TQ2KX7B.js  3.5mb\n\n⚡ Done in 16ms", {"out/app.js size": "3.5 MiB ↓", "Done time": "16 ms ↓"}),
     "file-sizes": (
@@ -104,6 +107,35 @@ IMITATIONS = {
         {"x/util/F frobs": "5 frobs/op ↑", "y/util/F p99-ns": "7 ns ↓"},
     ),
 }  # fmt: skip
+JSON_IMITATIONS = {
+    "benchmarkdotnet": (
+        {"Title": "BenchmarkDotNet", "Benchmarks": [{"Method": "Fill", "Parameters": "N=10&M=2", "Statistics": {"Mean": 8.5, "Max": 9.5},
+                                                     "Memory": {"BytesAllocatedPerOperation": 24}}]},
+        {"Fill N=10 M=2 time": "8.5 ns ↓", "Fill N=10 M=2 memory": "24 B ↓"},
+    ),
+    "criterion": (
+        {"reason": "benchmark-complete", "id": "sum/9", "typical": {"estimate": 41.5, "lower_bound": 40.5, "unit": "ns"}},
+        {"sum/9 time": "41.5 ns ↓"},
+    ),
+    "hey": (
+        {"summary": {"successRate": 0.9, "average": 0.004, "requestsPerSec": 250.5}, "latencyPercentiles": {"p99": 0.009},
+         "statusCodeDistribution": {"200": 87, "503": 3}, "errorDistribution": {"timeout": 10, "aborted due to deadline": 4}},
+        {"success rate": "90.0% ↑", "error responses": "3 ↓", "failed requests": "10 ↓", "mean latency": "0.004 s ↓",
+         "throughput": "250.5 req/s ↑", "p99 latency": "0.009 s ↓"},
+    ),
+    "julia": (
+        [{"BenchmarkTools": "1.0"}, [["BenchmarkGroup", {"data": {"sum": ["TrialEstimate", {"time": 41.5, "memory": 16, "allocs": 1}]}}]]],
+        {"sum time": "41.5 ns ↓", "sum memory": "16 B ↓", "sum allocs": "1 ↓"},
+    ),
+    "vegeta": (
+        {"latencies": {"mean": 4100, "99th": 9200, "max": 9900}, "throughput": 9.9, "success": 0.98},
+        {"throughput": "9.9 req/s ↑", "success rate": "98.00% ↑", "failure rate": "2.00% ↓", "mean latency": "4100 ns ↓",
+         "p99 latency": "9200 ns ↓"},
+    ),
+}  # fmt: skip
+READERS = [
+    (tool.name, kind) for tool in TOOLS for kind in ("text", "document") if getattr(tool, kind)
+]
 
 
 def metrics_of(case, run):
@@ -148,6 +180,35 @@ def test_imitations(tool):
     assert read(output) == metrics
     if tool != "swift-benchmark":  # its reader only sets lines aside
         assert read(output, format=tool) == metrics, "no layout stands in for its reader"
+
+
+@pytest.mark.parametrize("tool", JSON_IMITATIONS)
+def test_json_imitations(tool):
+    data, metrics = JSON_IMITATIONS[tool]
+    assert read(json.dumps(data)) == metrics
+
+
+@pytest.mark.parametrize(("name", "kind"), READERS)
+def test_some_output_above_is_misread_without_each_reader(name, kind, monkeypatch):
+    """The layouts read much by themselves, so an output can pass its test without its reader."""
+    tool = next(tool for tool in TOOLS if tool.name == name)
+    remaining = [tool._replace(**{kind: ""}) if other is tool else other for other in TOOLS]
+    monkeypatch.setattr("agmo_bench.extract.tools.TOOLS", remaining)
+    assert any(misreadings(tool))
+
+
+def misreadings(tool):
+    """Yield, for each imitation and sample of a tool, whether it would fail its test."""
+    if tool.name in IMITATIONS:
+        output, metrics = IMITATIONS[tool.name]
+        yield read(output) != metrics
+    if tool.name in JSON_IMITATIONS:
+        data, metrics = JSON_IMITATIONS[tool.name]
+        yield read(json.dumps(data)) != metrics
+    for case in CASES:
+        output = b"".join(path.read_bytes() for path in (SAMPLES / case).glob("fast.*"))
+        if any(marker.encode() in output for marker in tool.markers):
+            yield sorted(metric.name for metric in metrics_of(case, "fast")) != NAMES[case]
 
 
 def test_every_reader_that_the_table_names_exists():
