@@ -1,4 +1,6 @@
-"""Runs in the order of the code, each metric as a series, and the steps in it.
+"""What a benchmark's runs show over time.
 
-It decides no status.
+`timeline` sorts the runs by their commits and picks the main line. `series` follows each metric
+through them, `steps` finds its lasting changes, and `events` groups those by commit. `overview`
+holds all of that for one benchmark. Nothing here decides a status: `verdicts` asks the judge.
 """

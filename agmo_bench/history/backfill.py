@@ -1,4 +1,4 @@
-"""What a backfill did with one commit."""
+"""The result of a backfill."""
 
 from datetime import date
 from typing import Literal, NamedTuple
@@ -7,6 +7,8 @@ from agmo_bench.model import Run
 
 
 class Outcome(NamedTuple):
+    """What a backfill did with one commit."""
+
     commit: str
     tag: str | None
     day: date

@@ -1,14 +1,29 @@
 """A benchmark's history, as the dashboard, `history` and the site show it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from agmo_bench.history.events import Event, events_in
+from agmo_bench.history.events import Event, find_events
 from agmo_bench.history.series import Series, build_series
 from agmo_bench.history.verdicts import PastVerdicts
 from agmo_bench.model import DEFAULT_THRESHOLD, WORST_FIRST, Baseline, Comparison, Run, Verdict
+
+
+class Trend(NamedTuple):
+    """A metric's latest verdict, with its series if the main line has one."""
+
+    verdict: Verdict
+    series: Series | None
+
+
+class Onset(NamedTuple):
+    """Where a regression began."""
+
+    last_good: Run | None  # None if the metric has only one run
+    first_bad: Run
 
 
 @dataclass(frozen=True)
@@ -22,47 +37,67 @@ class Overview:
     baseline: Baseline | None = None
     experiments: Sequence[Run] = ()  # the runs of uncommitted work that was given up
 
+    @property
+    def former_names(self) -> Mapping[str, Sequence[str]]:
+        """The names that each of the baseline's rows has had."""
+        return self.baseline.former_names if self.baseline else {}
+
     @cached_property
     def series(self) -> list[Series]:
         """The series of the main line."""
-        return build_series(self.main, self.baseline.former_names if self.baseline else {})
+        return build_series(self.main, self.former_names)
 
     @cached_property
     def past(self) -> PastVerdicts:
+        """The verdicts on the main line's earlier runs, against today's baseline."""
         threshold = self.comparison.threshold if self.comparison else DEFAULT_THRESHOLD
         return PastVerdicts(self.main, self.baseline, threshold)
 
     @cached_property
     def events(self) -> list[Event]:
+        """The events of the main line, oldest first."""
         verdicts = self.comparison.verdicts if self.comparison else ()
-        return events_in(self.series, {verdict.name: verdict.better for verdict in verdicts})
+        return find_events(self.series, {verdict.name: verdict.better for verdict in verdicts})
 
     @cached_property
     def branches(self) -> dict[str, list[Run]]:
-        """The runs beside the main line. The branch that was measured last comes first."""
-        elsewhere = set(map(id, (*self.main, *self.experiments)))
-        found = defaultdict(list)
-        beside = (run for run in self.runs if id(run) not in elsewhere)
-        for run in sorted(
-            beside, key=lambda run: run.started.timestamp() if run.started else 0, reverse=True
-        ):
-            found[run.branch or ""].append(run)
-        return {branch: runs[::-1] for branch, runs in found.items()}
+        """The runs of the other branches, oldest first. The branch measured last comes first."""
+        excluded = {id(run) for run in (*self.main, *self.experiments)}
+        branch_runs = [run for run in self.runs if id(run) not in excluded]
+        by_branch = defaultdict(list)
+        for run in sorted(branch_runs, key=start_time, reverse=True):
+            by_branch[run.branch or ""].append(run)
+        return {branch: runs[::-1] for branch, runs in by_branch.items()}
 
     @cached_property
-    def rows(self) -> list[tuple[Verdict, Series | None]]:
-        """Each verdict with its series, worst first.
-
-        Of those with no news, the ones that had a step come first.
-        """
+    def trends(self) -> list[Trend]:
+        """Each verdict with its series, worst first."""
         by_name = {series.latest.name: series for series in reversed(self.series)}
         verdicts = self.comparison.worst_first() if self.comparison else ()
-        rows = [(verdict, by_name.get(verdict.metric.name)) for verdict in verdicts]
+        trends = [Trend(verdict, by_name.get(verdict.name)) for verdict in verdicts]
+        return sorted(trends, key=_rank)
 
-        def rank(row: tuple[Verdict, Series | None]) -> tuple[int, bool]:
-            verdict, series = row
-            return WORST_FIRST.index(verdict.status), verdict.status in ("ok", "new") and not (
-                series and series.steps
-            )
+    def onset(self, trend: Trend) -> Onset | None:
+        """Find where a metric's regression began, or None if it has none or the runs cannot say."""
+        verdict, series = trend
+        if series is None:
+            return None
+        index = self.past.regressed_since(series, verdict)
+        if index is None:
+            return None
+        points = series.points
+        if index > 0:
+            return Onset(points[index - 1].run, points[index].run)
+        return Onset(None, points[0].run) if len(points) == 1 else None
 
-        return sorted(rows, key=rank)
+
+def start_time(run: Run) -> float:
+    """Return a run's start in seconds since 1970, or 0 if that is unknown."""
+    return run.started.timestamp() if run.started else 0
+
+
+def _rank(trend: Trend) -> tuple[int, bool]:
+    """Sort by status. Among the OK and the new metrics, those that had a step come first."""
+    verdict, series = trend
+    is_uneventful = verdict.status in ("ok", "new") and not (series and series.steps)
+    return WORST_FIRST.index(verdict.status), is_uneventful

@@ -1,5 +1,6 @@
 """Each metric over a sequence of runs."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +13,8 @@ from agmo_bench.units import comparable, convert
 
 
 class Point(NamedTuple):
+    """A metric in one run."""
+
     position: int  # among all the runs, so that gaps show
     run: Run
     metric: Metric
@@ -19,86 +22,117 @@ class Point(NamedTuple):
 
 @dataclass
 class Series:
-    """It goes by the name and the unit of its latest point."""
+    """One metric's points, oldest first. It takes its name and its unit from the latest."""
 
     latest: Metric
     points: list[Point] = field(default_factory=list)
 
     @cached_property
     def values(self) -> list[float]:
+        """The points' values, in the unit of the latest."""
         unit = self.latest.unit
-        metrics = (point.metric for point in self.points)
-        return [
-            float(m.value if m.unit == unit else convert(m.value, m.unit, unit)) for m in metrics
-        ]
+        values = []
+        for point in self.points:
+            value = point.metric.value
+            if point.metric.unit != unit:
+                value = convert(value, point.metric.unit, unit)
+            values.append(float(value))
+        return values
 
     @cached_property
     def steps(self) -> list[Step]:
         """The lasting changes. A timing's are found for each CPU, so a new machine makes none."""
-        by_cpu: dict[str | None, list[int]] = {}
+        indexes_by_cpu: dict[str | None, list[int]] = defaultdict(list)
         cpu = next((point.run.cpu for point in self.points if point.run.cpu), None)
         for index, point in enumerate(self.points):
             if self.latest.is_timing:
                 cpu = point.run.cpu or cpu
-            by_cpu.setdefault(cpu, []).append(index)
+            indexes_by_cpu[cpu].append(index)
         steps = []
-        for indexes in by_cpu.values():
-            found = find_steps([self.values[index] for index in indexes])
-            steps += [step._replace(at=indexes[step.at]) for step in found]
+        for indexes in indexes_by_cpu.values():
+            for step in find_steps([self.values[index] for index in indexes]):
+                steps.append(step._replace(at=indexes[step.at]))
         return sorted(steps)
-
-
-def _under_present_names(run: Run, present: Mapping[str, str]) -> Sequence[Metric]:
-    """Give a run's metrics their present names.
-
-    Where a run has both names, they are two metrics.
-    """
-    names = {metric.name for metric in run.metrics}
-    renamed = {old: new for old, new in present.items() if old in names and new not in names}
-    renamed = {old: new for new, old in {new: old for old, new in renamed.items()}.items()}
-    return [replace(m, name=renamed[m.name]) if m.name in renamed else m for m in run.metrics]
 
 
 def build_series(
     runs: Sequence[Run], former_names: Mapping[str, Sequence[str]] = {}
 ) -> list[Series]:
-    """The latest run's metrics come first. A name that changed its kind starts a new series."""
-    present = {old: new for new, olds in former_names.items() for old in olds}
-    found: list[Series] = []
-    known: dict[tuple[str, str], Series] = {}
-    alike: dict[str, list[Series]] = {}
+    """Follow each metric through the runs.
+
+    The latest run's metrics come first. A name whose unit changed its kind starts a new series.
+    """
+    present_names = {}
+    for name, old_names in former_names.items():
+        present_names.update(dict.fromkeys(old_names, name))
+    builder = _SeriesBuilder()
     for position in reversed(range(len(runs))):
         run = runs[position]
-        metrics = _under_present_names(run, present) if present else run.metrics
-        if unknown := [
-            m.name for m in metrics if (m.name, m.unit) not in known and loose(m.name) not in alike
-        ]:
-            absent = {series.points[-1].metric.name for series in found} - {
-                metric.name for metric in metrics
-            }
-            for name, later in match_shortened(unknown, sorted(absent)).items():
-                alike[loose(name)] = alike[loose(later)]
-        for metric in metrics:
-            series = known.get((metric.name, metric.unit))
-            if series is None or series.points[-1].position == position:
-                names = (
-                    {other.name for other in metrics} - {metric.name}
-                    if loose(metric.name) in alike
-                    else set()
-                )
-                fitting = [
-                    other
-                    for other in alike.get(loose(metric.name), ())
-                    if other.latest.name not in names
-                    and other.points[-1].position != position
-                    and comparable(other.latest.unit, metric.unit)
-                ]
-                series = fitting[0] if fitting else Series(metric)
-                if not fitting:
-                    found.append(series)
-                    alike.setdefault(loose(metric.name), []).append(series)
-                known[metric.name, metric.unit] = series
-            series.points.append(Point(position, run, metric))
-    for series in found:
+        builder.add_run(position, run, _with_present_names(run.metrics, present_names))
+    for series in builder.all_series:
         series.points.reverse()
-    return found
+    return builder.all_series
+
+
+def _with_present_names(
+    metrics: Sequence[Metric], present_names: Mapping[str, str]
+) -> Sequence[Metric]:
+    """Rename the metrics that have a former name. A run with both names has two metrics."""
+    if not present_names:
+        return metrics
+    names = {metric.name for metric in metrics}
+    # Of several former names of one row, only the last is renamed.
+    old_names = {new: old for old, new in present_names.items() if old in names}
+    new_names = {old: new for new, old in old_names.items() if new not in names}
+    return [
+        replace(metric, name=new_names[metric.name]) if metric.name in new_names else metric
+        for metric in metrics
+    ]
+
+
+class _SeriesBuilder:
+    """Sorts metrics into series. Runs are added newest first, and so are each series' points."""
+
+    def __init__(self) -> None:
+        self.all_series: list[Series] = []
+        self._by_name_and_unit: dict[tuple[str, str], Series] = {}
+        self._by_loose_name: dict[str, list[Series]] = {}
+
+    def add_run(self, position: int, run: Run, metrics: Sequence[Metric]) -> None:
+        """Add a point to a series for each of a run's metrics."""
+        names = {metric.name for metric in metrics}
+        self._match_shortened_names(metrics, names)
+        for metric in metrics:
+            series = self._by_name_and_unit.get((metric.name, metric.unit))
+            if series is None or series.points[-1].position == position:
+                series = self._similar_series(metric, position, names) or self._new_series(metric)
+                self._by_name_and_unit[metric.name, metric.unit] = series
+            series.points.append(Point(position, run, metric))
+
+    def _match_shortened_names(self, metrics: Sequence[Metric], names: set[str]) -> None:
+        """Link the names that are new to us to series that have them shortened, or in full."""
+        unknown = []
+        for metric in metrics:
+            is_known = (metric.name, metric.unit) in self._by_name_and_unit
+            if not is_known and loose(metric.name) not in self._by_loose_name:
+                unknown.append(metric.name)
+        if not unknown:
+            return
+        absent = {series.points[-1].metric.name for series in self.all_series} - names
+        for name, later_name in match_shortened(unknown, sorted(absent)).items():
+            self._by_loose_name[loose(name)] = self._by_loose_name[loose(later_name)]
+
+    def _similar_series(self, metric: Metric, position: int, names: set[str]) -> Series | None:
+        """Find a series with a similar name and unit that no other metric of the run claims."""
+        for series in self._by_loose_name.get(loose(metric.name), ()):
+            is_another_metric = series.latest.name != metric.name and series.latest.name in names
+            is_taken = is_another_metric or series.points[-1].position == position
+            if not is_taken and comparable(series.latest.unit, metric.unit):
+                return series
+        return None
+
+    def _new_series(self, metric: Metric) -> Series:
+        series = Series(metric)
+        self.all_series.append(series)
+        self._by_loose_name.setdefault(loose(metric.name), []).append(series)
+        return series

@@ -1,8 +1,10 @@
-"""Lasting changes of level in a series.
+"""Change-point detection: the lasting changes of level in a series.
 
 Levels are fitted to the logarithms by dynamic programming, in time linear in the number of points.
 A point's error is capped, so one outlier cannot pay for a step. Steps that are small, or whose
 sides overlap, are then dropped.
+
+The "edges" of a fit are the indexes at which its levels begin, followed by the number of points.
 """
 
 import math
@@ -11,54 +13,55 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-# In units of the noise, squared.
+_MIN_POINTS = 6
+_MIN_STEP = math.log(1.04)
+_MIN_NOISE = 0.002
+_MAX_COARSE_JUMP = 0.02  # the largest typical jump assumed where most values repeat exactly
+
+# Fitting. The costs are in units of the noise, squared.
 _STEP_COST = 16.0
-_MOST_ERROR = 6.0
-_SMALLEST_STEP = math.log(1.04)
-_CHANCE = 1e-4
+_MAX_POINT_COST = 6.0
+_MAX_LEVELS = 60
+
+# Testing a step.
+_ALPHA = 1e-4
+_MAX_TESTED_POINTS = 200  # on each side
 _CLEAR_GAP = 8.0  # in units of the noise: sides this far apart need only three points each
-_RECENT = range(3, 8)  # how many points follow a recent step
-# Its least size: as a ratio, and in units of the noise.
-_RECENT_STEP = math.log(1.25)
-_RECENT_GAP = 5.0
-# Points that a recent step is set against.
-_LEAST_BEFORE = 6
-_MOST_BEFORE = 20
-_LEAST_NOISE = 0.002
-_COARSE_JUMP = 0.02  # assumed at most where a series mostly repeats itself exactly
-_MOST_LEVELS = 60
-_MOST_COMPARED = 200  # points on each side of a step
+
+# A step among the last few points.
+_RECENT_POINTS_AFTER = range(3, 8)
+_RECENT_MIN_POINTS_BEFORE = 6
+_RECENT_MAX_POINTS_BEFORE = 20
+_RECENT_MIN_STEP = math.log(1.25)
+_RECENT_MIN_STEP_IN_NOISE = 5.0
 
 
 class Step(NamedTuple):
+    """A lasting change from one level to another."""
+
     at: int  # the first point at the new level
     before: float
     after: float
 
     @property
     def delta(self) -> float | None:
-        """The change in percent, or None from zero."""
+        """The change in percent, or None if the old level is zero."""
         return (self.after - self.before) / abs(self.before) * 100 if self.before else None
 
 
 def find_steps(values: Sequence[float]) -> list[Step]:
-    if len(values) < 6:
+    """Find the lasting changes in a series, oldest first."""
+    if len(values) < _MIN_POINTS:
         return []
-    if min(values) > 0:
-        points = [math.log(value) for value in values]
-    else:
-        scale = median([abs(value) for value in values if value] or [1.0])
-        points = [math.asinh(value / scale) for value in values]
-    if max(points) - min(points) < _SMALLEST_STEP:
+    points = _on_log_scale(values)
+    if max(points) - min(points) < _MIN_STEP:
         return []
-    jumps = sorted(abs(after - before) for before, after in pairwise(points))
-    # For normal noise, the upper quartile of successive differences is 1.63 standard deviations.
-    usual = jumps[(len(jumps) - 1) * 3 // 4]
-    if not median(jumps):
-        usual = max(usual, min(median(jump for jump in jumps if jump), _COARSE_JUMP))
-    noise = max(usual / 1.63, _LEAST_NOISE)
-    edges = _pruned(points, _fit([point / noise for point in points]), noise)
-    edges[-1:-1] = _recent_step(points, edges[-2], noise)
+    noise = _estimate_noise(points)
+    edges = _fit_levels([point / noise for point in points])
+    edges = _without_weak_steps(points, edges, noise)
+    recent = _find_recent_step(points, edges[-2], noise)
+    if recent is not None:
+        edges.insert(-1, recent)
     levels = [median(values[start:stop]) for start, stop in pairwise(edges)]
     return [
         Step(at, before, after)
@@ -66,28 +69,51 @@ def find_steps(values: Sequence[float]) -> list[Step]:
     ]
 
 
-def _fit(points: list[float]) -> list[int]:
-    """The edges of the cheapest run of levels."""
+def _on_log_scale(values: Sequence[float]) -> list[float]:
+    """Take logarithms, or asinh where a value is zero or negative."""
+    if min(values) > 0:
+        return [math.log(value) for value in values]
+    sizes = [abs(value) for value in values if value]
+    scale = median(sizes) if sizes else 1.0
+    return [math.asinh(value / scale) for value in values]
+
+
+def _estimate_noise(points: list[float]) -> float:
+    """Estimate the standard deviation from the jumps between successive points."""
+    jumps = sorted(abs(after - before) for before, after in pairwise(points))
+    upper_quartile = jumps[(len(jumps) - 1) * 3 // 4]
+    if not median(jumps):
+        typical_jump = median(jump for jump in jumps if jump)
+        upper_quartile = max(upper_quartile, min(typical_jump, _MAX_COARSE_JUMP))
+    # For normal noise, the upper quartile of the jumps is 1.63 standard deviations.
+    return max(upper_quartile / 1.63, _MIN_NOISE)
+
+
+def _candidate_levels(points: list[float]) -> list[float]:
+    """Round the points to halves, and thin those out if they are too many."""
     levels = sorted({round(point * 2) / 2 for point in points})
-    if len(levels) > _MOST_LEVELS:
-        ordered = sorted(points)
-        levels = sorted(
-            {
-                *levels[:: len(levels) * 2 // _MOST_LEVELS],
-                *ordered[:: max(1, len(points) * 2 // _MOST_LEVELS)],
-            }
-        )
+    if len(levels) <= _MAX_LEVELS:
+        return levels
+    some_levels = levels[:: len(levels) * 2 // _MAX_LEVELS]
+    quantiles = sorted(points)[:: max(1, len(points) * 2 // _MAX_LEVELS)]
+    return sorted({*some_levels, *quantiles})
+
+
+def _fit_levels(points: list[float]) -> list[int]:
+    """Return the edges of the cheapest sequence of levels. The points are in units of noise."""
+    levels = _candidate_levels(points)
+    # For each level: the cost of the cheapest fit that ends on it, and where it began there.
     costs = [0.0] * len(levels)
     starts = [0] * len(levels)
     best_starts = []
     for index, point in enumerate(points):
-        after_a_step = min(costs) + _STEP_COST
-        for which, level in enumerate(levels):
-            if costs[which] > after_a_step:
-                costs[which] = after_a_step
-                starts[which] = index
+        cost_with_step = min(costs) + _STEP_COST
+        for number, level in enumerate(levels):
+            if costs[number] > cost_with_step:
+                costs[number] = cost_with_step
+                starts[number] = index
             error = (point - level) ** 2
-            costs[which] += error if error < _MOST_ERROR else _MOST_ERROR
+            costs[number] += error if error < _MAX_POINT_COST else _MAX_POINT_COST
         best_starts.append(starts[costs.index(min(costs))])
     edges = [len(points)]
     while edges[-1]:
@@ -95,56 +121,64 @@ def _fit(points: list[float]) -> list[int]:
     return edges[::-1]
 
 
-def _pruned(points: list[float], edges: list[int], noise: float) -> list[int]:
-    def doubt(position: int) -> float:
-        start, at, stop = edges[position - 1 : position + 2]
-        return _doubt(
-            points[max(start, at - _MOST_COMPARED) : at],
-            points[at : min(stop, at + _MOST_COMPARED)],
-            noise,
-        )
+def _without_weak_steps(points: list[float], edges: list[int], noise: float) -> list[int]:
+    """Drop the least significant step until all that remain are significant."""
+    edges = list(edges)
 
-    doubts = [doubt(position) for position in range(1, len(edges) - 1)]
-    while doubts and max(doubts) >= _CHANCE:
-        weakest = doubts.index(max(doubts))
-        del doubts[weakest], edges[weakest + 1]
-        for neighbour in {max(weakest - 1, 0), weakest} & set(range(len(doubts))):
-            doubts[neighbour] = doubt(neighbour + 1)
+    def p_value(step: int) -> float:
+        start, at, stop = edges[step : step + 3]
+        before = points[max(start, at - _MAX_TESTED_POINTS) : at]
+        after = points[at : min(stop, at + _MAX_TESTED_POINTS)]
+        return _step_p_value(before, after, noise)
+
+    p_values = [p_value(step) for step in range(len(edges) - 2)]
+    while p_values and max(p_values) >= _ALPHA:
+        weakest = p_values.index(max(p_values))
+        del p_values[weakest]
+        del edges[weakest + 1]
+        for neighbour in (weakest - 1, weakest):
+            if 0 <= neighbour < len(p_values):
+                p_values[neighbour] = p_value(neighbour)
     return edges
 
 
-def _recent_step(points: list[float], start: int, noise: float) -> list[int]:
-    """Find a large step among the last few points.
+def _find_recent_step(points: list[float], level_start: int, noise: float) -> int | None:
+    """Find a large step among the last few points, and return its index.
 
-    A few points cannot part by chance alone as surely as many, so here the size of the step speaks
-    for it.
+    So few points cannot reach significance, so the step's size must speak for it instead.
     """
+    min_size = max(_RECENT_MIN_STEP, _RECENT_MIN_STEP_IN_NOISE * noise)
     gaps = {}
-    for at in (
-        len(points) - count for count in _RECENT if len(points) - count - start >= _LEAST_BEFORE
-    ):
-        before = points[max(start, at - _MOST_BEFORE) : at]
-        after = points[at:]
-        low, high = sorted((before, after), key=median)
-        is_large = median(high) - median(low) >= max(_RECENT_STEP, _RECENT_GAP * noise)
+    for count in _RECENT_POINTS_AFTER:
+        at = len(points) - count
+        if at - level_start < _RECENT_MIN_POINTS_BEFORE:
+            break
+        before = points[max(level_start, at - _RECENT_MAX_POINTS_BEFORE) : at]
+        low, high = sorted((before, points[at:]), key=median)
+        is_large = median(high) - median(low) >= min_size
         if is_large and min(high) > max(low):
             gaps[at] = min(high) - max(low)
-    return [max(gaps, key=gaps.__getitem__)] if gaps else []
+    return max(gaps, key=lambda at: gaps[at], default=None)
 
 
-def _doubt(left: list[float], right: list[float], noise: float) -> float:
-    """The chance that shuffled points would part this cleanly at the midpoint of the two medians."""
-    low, high = sorted((left, right), key=median)
-    if median(high) - median(low) < _SMALLEST_STEP:
-        return 2 - (median(high) - median(low))
-    middle = (median(low) + median(high)) / 2
-    above = sum(point > middle for point in low + high)
+def _step_p_value(before: list[float], after: list[float], noise: float) -> float:
+    """Return the chance that shuffled points would separate this well.
+
+    This is Fisher's exact test on how many points of each side lie above the midpoint of the two
+    medians. A step that is too small gets more than 1, and the smallest gets the most.
+    """
+    low, high = sorted((before, after), key=median)
+    size = median(high) - median(low)
+    if size < _MIN_STEP:
+        return 2 - size
+    midpoint = (median(low) + median(high)) / 2
     total = len(low) + len(high)
-    least = sum(point > middle for point in high)
+    all_above = sum(point > midpoint for point in low + high)
+    high_above = sum(point > midpoint for point in high)
     ways = sum(
-        math.comb(above, count) * math.comb(total - above, len(high) - count)
-        for count in range(least, len(high) + 1)
+        math.comb(all_above, count) * math.comb(total - all_above, len(high) - count)
+        for count in range(high_above, len(high) + 1)
     )
-    chance = ways / math.comb(total, len(high))
-    clear = min(len(low), len(high)) >= 3 and min(high) - max(low) > _CLEAR_GAP * noise
-    return min(chance, _CHANCE / 2) if clear else chance
+    p_value = ways / math.comb(total, len(high))
+    has_clear_gap = min(len(low), len(high)) >= 3 and min(high) - max(low) > _CLEAR_GAP * noise
+    return min(p_value, _ALPHA / 2) if has_clear_gap else p_value

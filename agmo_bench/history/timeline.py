@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from agmo_bench.model import Run
 
-USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
-_CLOCKS_DIFFER = 86_400  # seconds
+_COMMON_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+_MAX_CLOCK_SKEW = 86_400  # seconds
 
 
 class Entry(NamedTuple):
-    """What it takes to put a run in its place. Times are seconds since 1970."""
+    """The facts that put a run in order, as the cache keeps them. Times are seconds since 1970."""
 
-    name: str  # its note's, with .md
+    name: str  # of its note, with .md
     started: float
     commit: str | None
     committed: float | None
@@ -21,12 +21,13 @@ class Entry(NamedTuple):
     tag: str | None
     dirty: bool
     backfilled: bool
-    default_branch: str  # the repository's at the time, where that is known
-    changes: str  # a digest of its uncommitted ones, where that is known
+    default_branch: str  # of the repository at the time; empty if unknown
+    changes: str  # a digest of its uncommitted changes; empty if unknown
     remark: str | None
 
 
 def entry_of(run: Run, name: str) -> Entry:
+    """Build the entry for a run whose note is called `name`."""
     return Entry(
         name,
         run.started.timestamp() if run.started else math.inf,
@@ -43,23 +44,26 @@ def entry_of(run: Run, name: str) -> Entry:
 
 
 def experiments_among(entries: Sequence[Entry]) -> set[str]:
-    """Name the runs of uncommitted work that was given up.
+    """Return the names of the runs of uncommitted work that was given up.
 
-    Where a commit has a clean run, those are all its dirty runs. Otherwise they are the ones whose
+    If a commit has a clean run, those are all its dirty runs. Otherwise they are the ones whose
     changes differ from its last run's.
     """
     dirty = sorted((entry for entry in entries if entry.dirty), key=lambda entry: entry.started)
-    with_a_clean_run = {entry.commit for entry in entries if not entry.dirty} if dirty else set()
+    if not dirty:
+        return set()
+    clean_commits = {entry.commit for entry in entries if not entry.dirty}
     last_changes = {entry.commit: entry.changes for entry in dirty}
     names = set()
     for entry in dirty:
         was_replaced = entry.changes and entry.changes != last_changes[entry.commit]
-        if entry.commit and (entry.commit in with_a_clean_run or was_replaced):
+        if entry.commit and (entry.commit in clean_commits or was_replaced):
             names.add(entry.name)
     return names
 
 
 def recorded_dates(entries: Sequence[Entry]) -> dict[str, float]:
+    """Return the date of each commit for which a note records one."""
     return {
         entry.commit: entry.committed
         for entry in entries
@@ -68,43 +72,44 @@ def recorded_dates(entries: Sequence[Entry]) -> dict[str, float]:
 
 
 def in_code_order(entries: Sequence[Entry], dates: Mapping[str, float]) -> list[Entry]:
-    """Sort runs by their commit's date.
+    """Sort runs by their commit's date, or by their own start if `dates` lacks the commit.
 
-    `entries` are in the order of their start, and `dates` holds the commits' dates, as far as they
-    are known.
+    `entries` must be in the order of their start.
     """
-    first_run = {entry.commit: entry.started for entry in reversed(entries)}
+    first_starts = {entry.commit: entry.started for entry in reversed(entries)}
 
-    def place(entry: Entry) -> tuple[float, float]:
+    def sort_key(entry: Entry) -> tuple[float, float]:
         date = dates.get(entry.commit or "")
         if date is None:
             return entry.started, entry.started
+        first_start = first_starts[entry.commit]
         # A commit dated long after it was measured would stay last for ever, and hide every
         # regression after it.
-        first = first_run[entry.commit]
-        return first if date > first + _CLOCKS_DIFFER else date, first
+        if date > first_start + _MAX_CLOCK_SKEW:
+            return first_start, first_start
+        return date, first_start
 
-    return sorted(entries, key=place)
+    return sorted(entries, key=sort_key)
 
 
 def default_branch_of(entries: Sequence[Entry]) -> str:
-    """Name the default branch, as far as the runs tell.
+    """Return the default branch that was last recorded, or else guess it from the runs' branches.
 
-    `entries` are in the order of their start.
+    `entries` must be in the order of their start. The result is empty if they give no hint.
     """
-    recorded = next(
-        (entry.default_branch for entry in reversed(entries) if entry.default_branch), ""
-    )
+    for entry in reversed(entries):
+        if entry.default_branch:
+            return entry.default_branch
     branches = {entry.branch for entry in entries}
-    return recorded or next((name for name in USUAL_DEFAULTS if name in branches), "")
+    return next((name for name in _COMMON_DEFAULT_BRANCHES if name in branches), "")
 
 
 def main_line(entries: Sequence[Entry], default_branch: str) -> list[Entry]:
-    """The runs on the default branch, also under a former name, or on none.
+    """Return the runs on the default branch, under its present or a former name, or on no branch.
 
-    All of them where there is no such run.
+    If there is no such run, return them all.
     """
-    on_it = [
+    on_main_line = [
         entry for entry in entries if entry.branch in (None, default_branch, entry.default_branch)
     ]
-    return on_it or list(entries)
+    return on_main_line or list(entries)

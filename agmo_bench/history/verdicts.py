@@ -6,23 +6,25 @@ from decimal import Decimal
 from agmo_bench.history.series import Point, Series
 from agmo_bench.judge.usual import EARLIER_RUNS, EarlierRuns
 from agmo_bench.judge.verdict import Judge
-from agmo_bench.model import FAILING, Baseline, Metric, Run, Verdict
+from agmo_bench.model import FAILING, Baseline, Metric, Run, Status, Verdict
 
-ALARMS = (*FAILING, "changed")
+# The statuses of a metric that is, or may be, worse.
+ALARMS: tuple[Status, ...] = (*FAILING, "changed")
 
 
 def main_line_views(run: Run, baseline: Baseline | None) -> list[Run]:
-    """List the ways in which a run is judged on the main line. The worst verdict counts.
+    """Return the run with its pairs, without them, or both, to be judged. The worst verdict counts.
 
     Pairs with another commit than the baseline's can show a regression, but cannot clear one
     against the baseline.
     """
     if run.evidence.method != "pairs" or run.reference is None or baseline is None:
         return [run]
-    if run.judgement and run.judgement.baseline != (baseline.promoted or ""):
+    had_another_baseline = run.judgement and run.judgement.baseline != (baseline.promoted or "")
+    if had_another_baseline:
         return [run.without_pairs()]
-    commits = {baseline.commit, *(source.commit for source in baseline.sources.values())}
-    if run.reference.commit and run.reference.commit in commits:
+    baseline_commits = {baseline.commit, *(source.commit for source in baseline.sources.values())}
+    if run.reference.commit and run.reference.commit in baseline_commits:
         return [run]
     return [run.without_pairs(), run]
 
@@ -34,22 +36,17 @@ class PastVerdicts:
         self.runs = runs
         self.baseline = baseline
         self.threshold = threshold
-        self._judges: dict[int, list[Judge]] = {}
+        self._judges: dict[int, list[Judge]] = {}  # by the run's position
 
     def is_alarming(self, point: Point) -> bool:
-        if point.position not in self._judges:
-            before = self.runs[max(0, point.position - EARLIER_RUNS) : point.position]
-            views = main_line_views(point.run, self.baseline)
-            earlier = EarlierRuns(before)
-            judges = [Judge(view, self.baseline, self.threshold, earlier) for view in views]
-            self._judges[point.position] = judges
+        """Return whether a point is, or may be, worse than today's baseline."""
         return any(
             judge.verdict(_as_printed(point.metric, judge)).status in ALARMS
-            for judge in self._judges[point.position]
+            for judge in self._judges_for(point)
         )
 
     def regressed_since(self, series: Series, latest: Verdict) -> int | None:
-        """Find the first point of the unbroken stretch of alarms that ends in the latest."""
+        """Return the index from which every point is alarming, or None if the latest is not."""
         if latest.status not in ALARMS:
             return None
         index = len(series.points) - 1
@@ -57,14 +54,21 @@ class PastVerdicts:
             index -= 1
         return index
 
+    def _judges_for(self, point: Point) -> list[Judge]:
+        position = point.position
+        if position not in self._judges:
+            earlier = EarlierRuns(self.runs[max(0, position - EARLIER_RUNS) : position])
+            self._judges[position] = [
+                Judge(view, self.baseline, self.threshold, earlier)
+                for view in main_line_views(point.run, self.baseline)
+            ]
+        return self._judges[position]
+
 
 def _as_printed(metric: Metric, judge: Judge) -> Metric:
-    """Find a series' metric as its run has it.
-
-    A series has its row's present name, where the run may have a former one.
-    """
-    for own in judge.run.metrics:
-        row = judge.rows.get(own.name)
+    """Return a series' metric under the name that its run printed, which may be a former one."""
+    for printed in judge.run.metrics:
+        row = judge.rows.get(printed.name)
         if row and row.is_by_former_name and row.name == metric.name:
-            return own
+            return printed
     return metric

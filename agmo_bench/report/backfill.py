@@ -1,16 +1,18 @@
-"""What a backfill did with each commit."""
+"""The result of `backfill`, for a terminal and as JSON."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from agmo_bench.history.backfill import Outcome
 from agmo_bench.report.figures import brief, counted, shown
 from agmo_bench.report.terminal import table
 
-_MOST_METRICS = 3
-_MOST_ROWS = 60
+_MAX_METRICS = 3
+_MAX_ROWS = 60
 
 
 def backfill_fields(outcomes: Sequence[Outcome]) -> list[dict[str, str | None]]:
+    """Return the JSON fields of each commit."""
     return [
         {
             "commit": outcome.commit,
@@ -24,32 +26,27 @@ def backfill_fields(outcomes: Sequence[Outcome]) -> list[dict[str, str | None]]:
 
 
 def backfill_text(outcomes: Sequence[Outcome]) -> str:
-    """The last commits, with the first metrics of the newest run."""
+    """Write a table of the last commits with the newest run's first metrics, and a total."""
     runs = [outcome.run for outcome in outcomes if outcome.run]
-    names = [metric.name for metric in runs[-1].metrics[:_MOST_METRICS]] if runs else []
-    last = outcomes[-_MOST_ROWS:]
+    names = [metric.name for metric in runs[-1].metrics[:_MAX_METRICS]] if runs else []
+    latest = outcomes[-_MAX_ROWS:]
     header = ("Commit", "Date", *(brief(name, 24) for name in names), "Status")
-    rows = table(
-        header,
-        [_row(outcome, names) for outcome in last],
-        [None if each.run else "warning" for each in last],
-    )
-    statuses = [outcome.status for outcome in outcomes]
-    counts = ", ".join(
-        f"{statuses.count(each)} {each}"
-        for each in ("measured", "kept", "failed")
-        if each in statuses
-    )
-    cut = f" The last {len(last)} are shown." if len(last) < len(outcomes) else ""
-    return f"{rows}\n\n{counted(len(outcomes), 'commit')}: {counts}.{cut}"
+    rows = [_row(outcome, names) for outcome in latest]
+    text = table(header, rows, [None if outcome.run else "warning" for outcome in latest])
+    text += f"\n\n{counted(len(outcomes), 'commit')}: {_count_statuses(outcomes)}."
+    if len(outcomes) > _MAX_ROWS:
+        text += f" The last {_MAX_ROWS} are shown."
+    return text
 
 
 def _row(outcome: Outcome, names: Sequence[str]) -> list[str]:
+    commit = f"{outcome.commit[:7]} {outcome.tag or ''}".strip()
     metrics = {metric.name: metric for metric in outcome.run.metrics} if outcome.run else {}
     values = [shown(metrics.get(name)) for name in names]
-    return [
-        f"{outcome.commit[:7]} {outcome.tag or ''}".strip(),
-        str(outcome.day),
-        *values,
-        outcome.status,
-    ]
+    return [commit, str(outcome.day), *values, outcome.status]
+
+
+def _count_statuses(outcomes: Sequence[Outcome]) -> str:
+    counts: Counter[str] = Counter(outcome.status for outcome in outcomes)
+    statuses = [status for status in ("measured", "kept", "failed") if counts[status]]
+    return ", ".join(f"{counts[status]} {status}" for status in statuses)

@@ -1,157 +1,148 @@
-"""The lists and tables of a dashboard."""
+"""The lists and tables of a dashboard, in Markdown. Each is empty if it has nothing to show."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from agmo_bench.history.events import Event
-from agmo_bench.history.overview import Overview
-from agmo_bench.history.series import Series
-from agmo_bench.model import DOUBTFUL, FAILING, Baseline, Comparison, Run, Verdict
-from agmo_bench.report.escape import fenced, inline, link
-from agmo_bench.report.events import (
-    bisect_command,
-    comparison_address,
-    forge_of,
-    movements,
-    other_causes,
+from agmo_bench.history.overview import Overview, Trend
+from agmo_bench.model import FAILING, Baseline, Comparison, Run
+from agmo_bench.report.escape import NO_BREAK_SPACE, fenced, inline, link
+from agmo_bench.report.events import bisect_command, describe_steps, event_details, warning_mark
+from agmo_bench.report.figures import (
+    FIGURE_COLUMNS,
+    NOTHING,
+    and_more,
+    join_nonempty,
+    verdict_sentence,
 )
-from agmo_bench.report.figures import FIGURE_COLUMNS, finding
-from agmo_bench.report.obsidian import with_breaks
-from agmo_bench.report.tables import markdown_table
-from agmo_bench.report.trends import (
-    LONGEST_SUBJECT,
-    OUTCOME_WORDS,
-    TREND_COLUMNS,
+from agmo_bench.report.forge import compare_url, forge_of
+from agmo_bench.report.obsidian import wrapping_cell
+from agmo_bench.report.run_labels import (
     commit_range,
     day_of,
     headline_column,
-    trend_cells,
+    note_name,
+    start_label,
     version_name,
-    when,
 )
+from agmo_bench.report.statuses import MOVED, OUTCOME_WORDS
+from agmo_bench.report.tables import escape_bars, markdown_table
+from agmo_bench.report.trends import TREND_COLUMNS, trend_cells
 
-_MOST_EVENTS = 10
-_MOST_MOVES = 3
-_MOST_COMMANDS = 3
+_MAX_EVENTS = 10
+_MAX_COMMANDS = 3
 _RECENT_RUNS = 10
-_BARS = 10
+_SPARKLINE_BARS = 10
+_LONG_NAME = 22  # characters
+_BREAKS_A_LINK = re.compile(r"[\[\]|#^%<]")
 
 
-def run_link(run: Run, label: str, in_table: bool = False) -> str:
-    stem = run.path.stem if run.path else ""
-    text = inline(label) if re.search(r"[\[\]|#^%<]", stem) else link(stem, label)
-    return text.replace("|", "\\|") if in_table else text
+def run_link(run: Run, label: str) -> str:
+    """Link to a run's note, or give just the label if the note's name cannot stand in a link."""
+    name = note_name(run)
+    return inline(label) if _BREAKS_A_LINK.search(name) else link(name, label)
 
 
-def metric_table(rows: Sequence[tuple[Verdict, Series | None]]) -> str:
-    table = []
-    # Beside long names, it is the names that should wrap.
-    space = "\u00a0" if any(len(verdict.metric.name) > 22 for verdict, _ in rows) else " "
-    for verdict, series in rows:
-        name, *figures = trend_cells(verdict, series, _BARS)
-        cells = [
-            inline(with_breaks(name)),
-            *(inline(figure).replace(" ", space) for figure in figures),
-        ]
-        table.append(
-            [
-                f"**{cell}**" if verdict.status in FAILING and column in (0, 3) else cell
-                for column, cell in enumerate(cells)
-            ]
-        )
-    return markdown_table(TREND_COLUMNS, table, FIGURE_COLUMNS) if table else ""
+def _run_cell(run: Run) -> str:
+    return escape_bars(run_link(run, start_label(run)))
 
 
-def _event_line(event: Event, forge: str) -> str:
-    commits = inline(commit_range(event.before, event.after))
-    address = comparison_address(event, forge)
-    facts = [f"[{commits}]({address})" if address else commits, *map(inline, other_causes(event))]
-    subject = event.after.about.subject if event.after.commit != event.before.commit else ""
-    return (
-        f"- {'⚠ ' if event.moves[0].is_worse else ''}{inline(movements(event, _MOST_MOVES))}"
-        + f" at {run_link(event.after, day_of(event.after))}"
-        + "".join(f", {fact}" for fact in facts if fact)
-        + (f", ending in “{inline(subject[:LONGEST_SUBJECT])}”" if subject else "")
-    )
+def _outcome_cell(run: Run) -> str:
+    return OUTCOME_WORDS.get(run.status or "", NOTHING)
+
+
+def _table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[str] = ()
+) -> str:
+    return markdown_table(header, rows, right) if rows else ""
+
+
+def metrics_table(trends: Sequence[Trend]) -> str:
+    """Tabulate the metrics' trends. A failing metric's name and delta are bold."""
+    # Beside long names, it is the names that should wrap, and not the figures.
+    has_long_name = any(len(trend.verdict.name) > _LONG_NAME for trend in trends)
+    space = NO_BREAK_SPACE if has_long_name else " "
+    rows = []
+    for trend in trends:
+        name, *figures = trend_cells(trend, _SPARKLINE_BARS)
+        name = wrapping_cell(name)
+        latest, baseline, delta, bars = (inline(cell).replace(" ", space) for cell in figures)
+        if trend.verdict.status in FAILING:
+            name = f"**{name}**"
+            delta = f"**{delta}**"
+        rows.append([name, latest, baseline, delta, bars])
+    return _table(TREND_COLUMNS, rows, FIGURE_COLUMNS)
 
 
 def events_list(overview: Overview) -> str:
+    """List the last events, newest first."""
     events = overview.events[::-1]
     forge = forge_of(overview.runs)
-    lines = [_event_line(event, forge) for event in events[:_MOST_EVENTS]]
-    if len(events) > _MOST_EVENTS:
-        lines.append(f"- … and {len(events) - _MOST_EVENTS} more")
-    return "\n".join(lines)
+    lines = [_event_line(event, forge) for event in events[:_MAX_EVENTS]]
+    lines += and_more(len(events), _MAX_EVENTS)
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _event_line(event: Event, forge: str) -> str:
+    day = run_link(event.after, day_of(event.after))
+    headline = f"{warning_mark(event)}{inline(describe_steps(event))} at {day}"
+    commits = inline(commit_range(event.before, event.after))
+    if url := compare_url(event, forge):
+        commits = f"[{commits}]({url})"
+    return join_nonempty(", ", [headline, commits, *map(inline, event_details(event))])
 
 
 def bisect_commands(overview: Overview, name: str | None) -> str:
-    commands = [
-        command for event in overview.events[::-1] if (command := bisect_command(event, name))
-    ]
-    return (
-        fenced(
-            "# For the steps that made something worse, newest first",
-            "\n".join(commands[:_MOST_COMMANDS]),
-        )
-        if commands
-        else ""
-    )
+    """Write a code block of the commands that find the commits behind the last regressions."""
+    commands = []
+    for event in reversed(overview.events):
+        if command := bisect_command(event, name):
+            commands.append(command)
+    if not commands:
+        return ""
+    comment = "# For the steps that made something worse, newest first"
+    return fenced(comment, "\n".join(commands[:_MAX_COMMANDS]))
 
 
 def branches_table(branches: Sequence[Comparison]) -> str:
+    """Tabulate the last run of each branch beside the main line."""
     rows = []
     for comparison in branches:
         run = comparison.run
-        worst = comparison.having(*FAILING, *DOUBTFUL, "accepted", "improved")[:1]
-        rows.append(
-            [
-                inline(with_breaks(run.branch or "")),
-                run_link(run, when(run), in_table=True),
-                OUTCOME_WORDS[comparison.status],
-                "".join(
-                    inline(with_breaks(f"{verdict.name} {finding(verdict)}")) for verdict in worst
-                ),
-            ]
-        )
-    return (
-        markdown_table(("Branch", "Latest run", "Verdict", "Largest change"), rows) if rows else ""
-    )
+        outcome = OUTCOME_WORDS[comparison.status]
+        moved = comparison.having(*MOVED)
+        change = verdict_sentence(moved[0]) if moved else ""
+        rows.append([wrapping_cell(run.branch), _run_cell(run), outcome, wrapping_cell(change)])
+    return _table(("Branch", "Latest run", "Verdict", "Largest change"), rows)
 
 
 def experiments_table(overview: Overview) -> str:
+    """Tabulate the experiments, newest first, with one metric's value in each."""
     name, values = headline_column(overview.experiments)
+    rows = [
+        [_run_cell(run), wrapping_cell(run.remark), inline(value), _outcome_cell(run)]
+        for run, value in zip(overview.experiments, values, strict=True)
+    ]
+    metric = wrapping_cell(name)
+    return _table(("Run", "Remark", metric, "Verdict"), rows[::-1], right=[metric])
+
+
+def baselines_table(baselines: Sequence[Baseline]) -> str:
+    """Tabulate when the baseline was updated, from which run, and why."""
     rows = []
-    for run, value in zip(overview.experiments, values, strict=True):
-        remark = inline(with_breaks(run.remark or ""))
-        verdict = OUTCOME_WORDS.get(run.status or "", "—")
-        rows.append([run_link(run, when(run), in_table=True), remark, inline(value), verdict])
-    header = ("Run", "Remark", inline(with_breaks(name)), "Verdict")
-    return markdown_table(header, rows[::-1], header[2:3]) if rows else ""
+    for baseline in baselines:
+        updated = (baseline.promoted or "")[: len("2026-01-05T10:00")].replace("T", " ")
+        source = join_nonempty(" · ", [baseline.date, version_name(baseline)])
+        rows.append([inline(updated), inline(source), wrapping_cell(baseline.reason)])
+    return _table(("Updated", "Taken from", "Why"), rows)
 
 
-def baseline_changes(baselines: Sequence[Baseline]) -> str:
-    rows = [
-        [
-            inline((baseline.promoted or "")[: len("2026-01-05T10:00")].replace("T", " ")),
-            inline(" · ".join(filter(None, (baseline.date, version_name(baseline))))),
-            inline(with_breaks(baseline.reason or "")),
-        ]
-        for baseline in baselines
-    ]
-    return markdown_table(("Updated", "Taken from", "Why"), rows) if rows else ""
-
-
-def recent_runs(overview: Overview) -> str:
-    rows = [
-        [
-            run_link(run, when(run), in_table=True),
-            OUTCOME_WORDS.get(run.status or "", "—"),
-            inline(
-                version_name(run)
-                + (f" of {day_of(run)}" if run.backfilled and run.committed else "")
-            ),
-            inline(with_breaks(run.remark or "")),
-        ]
-        for run in reversed(overview.main[-_RECENT_RUNS:])
-    ]
-    return markdown_table(("Run", "Verdict", "Commit", "Remark"), rows) if rows else ""
+def recent_runs_table(overview: Overview) -> str:
+    """Tabulate the last runs of the main line, newest first."""
+    rows = []
+    for run in reversed(overview.main[-_RECENT_RUNS:]):
+        commit = version_name(run)
+        if run.backfilled and run.committed:
+            commit += f" of {day_of(run)}"
+        rows.append([_run_cell(run), _outcome_cell(run), inline(commit), wrapping_cell(run.remark)])
+    return _table(("Run", "Verdict", "Commit", "Remark"), rows)

@@ -1,107 +1,94 @@
-"""What moved at one commit, and how to find out more."""
+"""An event in words: what moved, what besides the code changed, and how to find the commit."""
 
-import re
 import shlex
-from collections.abc import Sequence
 
-from agmo_bench.history.events import Event, Move
+from agmo_bench.errors import listed
+from agmo_bench.history.events import Event, MetricStep
 from agmo_bench.model import Run
 from agmo_bench.report.figures import percent
-from agmo_bench.report.trends import changed_machine, commit_range
+from agmo_bench.report.forge import event_commits
+from agmo_bench.report.run_labels import short_subject
 
-_MANY_TIMES = 10
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")
-_FORGE = re.compile(r"https?://[\w.:-]+/[\w./~-]+")
+_MIN_FOLD = 10  # from this ratio up, a rise is given as a multiple
+_HEADLINE_STEPS = 3
 
 
-def movement(move: Move) -> str:
-    step = move.step
-    if step.before > 0 and step.after >= _MANY_TIMES * step.before:
-        return f"{move.name} rose {step.after / step.before:.0f}-fold"
+def _describe_step(metric_step: MetricStep) -> str:
+    name = metric_step.name
+    step = metric_step.step
+    if step.before > 0 and step.after >= _MIN_FOLD * step.before:
+        return f"{name} rose {step.after / step.before:.0f}-fold"
     verb = "rose" if step.after > step.before else "fell"
-    return f"{move.name} {verb} " + (
-        "from 0" if step.delta is None else percent(step.delta, signed=False)
-    )
+    size = "from 0" if step.delta is None else percent(step.delta, signed=False)
+    return f"{name} {verb} {size}"
 
 
-def movements(event: Event, most: int) -> str:
-    rest = len(event.moves) - most
-    return ", ".join(map(movement, event.moves[:most])) + (f" and {rest} more" if rest > 0 else "")
+def describe_steps(event: Event, max_steps: int = _HEADLINE_STEPS) -> str:
+    """List an event's steps, such as "load rose 20.0%, size fell 5.0% and 2 more"."""
+    return listed([_describe_step(step) for step in event.steps], max_steps)
+
+
+def warning_mark(event: Event) -> str:
+    """Return the mark in front of an event that made something worse."""
+    return "⚠ " if event.steps[0].is_worse else ""
 
 
 def other_causes(event: Event) -> list[str]:
-    """Why the code may not be to blame."""
+    """List the reasons why the code may not be to blame."""
     before = event.before
     after = event.after
-    then = before.about.interpreter
-    now = after.about.interpreter
-    causes = ["on another machine"] if changed_machine(before, after) else []
-    if then and now and then != now:
-        causes.append(f"with {now} in place of {then}")
-    if before.about.script and after.about.script not in ("", before.about.script):
-        causes.append(f"where the script {after.about.script.rpartition(' ')[0]} changed")
+    causes = []
+    if changed_machine(before, after):
+        causes.append("on another machine")
+    old_interpreter = before.about.interpreter
+    new_interpreter = after.about.interpreter
+    if old_interpreter and new_interpreter and old_interpreter != new_interpreter:
+        causes.append(f"with {new_interpreter} in place of {old_interpreter}")
+    old_script = before.about.script
+    new_script = after.about.script
+    if old_script and new_script and old_script != new_script:
+        script_name, _, _digest = new_script.rpartition(" ")
+        causes.append(f"where the script {script_name} changed")
     if before.backfilled != after.backfilled:
         causes.append("where backfilled runs meet the others")
-    if after.commit and after.commit == before.commit and not (before.dirty or after.dirty):
+    is_same_commit = after.commit and after.commit == before.commit
+    if is_same_commit and not before.dirty and not after.dirty:
         causes.append("with no change to the code")
     return causes
 
 
-def circumstances(event: Event) -> str:
-    return "".join(
-        f", {fact}"
-        for fact in (commit_range(event.before, event.after), *other_causes(event))
-        if fact
-    )
+def event_details(event: Event) -> list[str]:
+    """Return the phrases that follow an event's commits: its other causes, and the last subject."""
+    details = other_causes(event)
+    subject = short_subject(event.after)
+    if subject and event.after.commit != event.before.commit:
+        details.append(f"ending in “{subject}”")
+    return details
 
 
-def _ends(event: Event) -> tuple[str, str] | None:
-    good = event.before.commit or ""
-    bad = event.after.commit or ""
-    return (
-        (good[:12], bad[:12])
-        if good != bad and _COMMIT.fullmatch(good) and _COMMIT.fullmatch(bad)
-        else None
-    )
+def changed_machine(before: Run, after: Run) -> bool:
+    """Return whether two runs were made on different machines.
 
-
-def forge_of(runs: Sequence[Run]) -> str:
-    return next(
-        (run.about.forge for run in reversed(runs) if _FORGE.fullmatch(run.about.forge)), ""
-    )
-
-
-def commit_address(run: Run, forge: str) -> str | None:
-    if not forge or not _COMMIT.fullmatch(run.commit or ""):
-        return None
-    return f"{forge}/{'commits' if 'bitbucket.org' in forge else 'commit'}/{run.commit}"
-
-
-def comparison_address(event: Event, forge: str) -> str | None:
-    """The forge's page of the commits between the two runs."""
-    if not forge or not (ends := _ends(event)):
-        return None
-    good, bad = ends
-    if "bitbucket.org" in forge:
-        return f"{forge}/branches/compare/{bad}%0D{good}"
-    return f"{forge}/{'-/' if 'gitlab' in forge.split('/')[2] else ''}compare/{good}...{bad}"
+    The CPU decides where it is known, since CI gives each job a new host name.
+    """
+    if before.cpu and after.cpu:
+        return before.cpu != after.cpu
+    return bool(before.host and after.host and before.host != after.host)
 
 
 def bisect_command(event: Event, name: str | None) -> str | None:
-    """Spell the bisect command for an event that made something worse between two commits."""
-    worst = event.moves[0]
-    if not worst.is_worse or not (ends := _ends(event)):
+    """Write the bisect command for an event that made something worse between two commits."""
+    worst = event.steps[0]
+    commits = event_commits(event)
+    if not worst.is_worse or not commits:
         return None
-    words = [
-        "agmo-bench",
-        "bisect",
-        *filter(None, [event.after.command]),
-        "--good",
-        ends[0],
-        "--bad",
-        ends[1],
-    ]
-    words += ["--only", worst.name, *(["--name", name] if name else [])]
+    good, bad = commits
+    words = ["agmo-bench", "bisect"]
+    if event.after.command:
+        words.append(event.after.command)
+    words += ["--good", good, "--bad", bad, "--only", worst.name]
+    if name:
+        words += ["--name", name]
     size = abs(worst.step.delta or 100)
     if size < 20:  # the default threshold could pass a step that is barely larger
         words += ["--threshold", f"{size / 2:.0f}"]

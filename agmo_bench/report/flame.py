@@ -1,6 +1,6 @@
 """A differential flame graph.
 
-A box is as wide as its time on the new side, and its colour says what changed.
+A box is as wide as its cost (time or memory) on the new side, and its colour says what changed.
 """
 
 import re
@@ -22,110 +22,134 @@ from agmo_bench.report.escape import part_templater
 from agmo_bench.report.tables import width
 
 _LEFT = 10
-_WIDE = svg.WIDTH - 20
 _TOP = 32
-_ROW = 17
-_LETTER = 5.7  # the width of one, on average
-_MOST_BOXES = 700
-_DEEPEST = 30
-_MOST_CALLEES = 2
-_NARROWEST = 0.8
-_FEWEST_LETTERS = 7
-_ELSEWHERE = Function("(outside the project)")
+_GRAPH_WIDTH = svg.WIDTH - 20
+_ROW_HEIGHT = 17
+_LETTER_WIDTH = 5.7  # on average
+_MIN_BOX_WIDTH = 0.8  # a library's box must be four times as wide
+_MAX_BOXES = 700
+_MAX_DEPTH = 30
+_MAX_LIBRARY_DEPTH = 2
+_MIN_LABEL_LETTERS = 7
+_OUTSIDE_THE_PROJECT = Function("(outside the project)")
 _STYLE = (
     "<style>g rect{fill:var(--soft);fill-opacity:.25}g text{font-size:10px;fill:var(--ink)}"
     ".library rect{fill-opacity:.1}.leads rect{fill:var(--bad);fill-opacity:.25}"
     ".slower rect{fill:#cf2239;fill-opacity:1}.slower text{fill:#fff}</style>"
 )
-_LEGEND = {
-    "slower": "slower",
-    "leads": "leads to it",
-    "ours": "no clear gain",
-    "library": "library",
-}
 
 
 class _Box(NamedTuple):
+    """One function, as called through one path."""
+
     path: Stack
-    start: float  # seconds from the left edge
-    seconds: float
-
-
-def _drawn_as(stack: Stack) -> Stack:
-    """Shorten a stack: no harness above the project's code, little of a library below it, and no
-    recursion.
-    """
-    at = charged_at(stack)
-    path: list[Function] = []
-    for function in (one for one in stack[: at + 1] if one.is_ours):
-        path[path.index(function) if function in path else len(path) :] = [function]
-    path[_DEEPEST - 1 : -1] = []
-    return (*path, *stack[at + 1 :][:_MOST_CALLEES]) if path else (_ELSEWHERE, stack[at])
-
-
-def _with_callees(stacks: Stacks) -> dict[Stack, float]:
-    paths = regrouped(stacks, _drawn_as).items()
-    return summed(
-        (path[: depth + 1], seconds) for path, seconds in paths for depth in range(len(path))
-    )
-
-
-def _boxes(times: Mapping[Stack, float], least: float) -> Iterator[_Box]:
-    """The widest callee comes first."""
-    free: dict[Stack, float] = {(): 0}
-    for path in sorted(times, key=lambda path: (-round(times[path] / least, 3), len(path), path))[
-        :_MOST_BOXES
-    ]:
-        if times[path] >= (least if path[-1].is_ours else 4 * least) and path[:-1] in free:
-            free[path] = free[path[:-1]]
-            free[path[:-1]] += times[path]
-            yield _Box(path, free[path], times[path])
-
-
-def _box(x: float, y: float, wide: float, kind: str, name: str, ratio: str, hint: str) -> str:
-    room = int((wide - 5) / _LETTER)
-    short = re.split(r"\.|::", name)[-1]
-    fitting = [
-        label for label in (name + ratio, short + ratio, name, short) if width(label) <= room
-    ]
-    label = fitting[0] if fitting else svg.shortened(short, room) if room >= _FEWEST_LETTERS else ""
-    text = svg.text(x + 3, y + 11.5, label) if label else ""
-    title = f"<title>{svg.xml_text(part_templater(svg.shortened(hint, 60)))}</title>"
-    return f'<g class="{kind}">{title}{svg.box(x, y, max(wide - 0.6, 0.4), _ROW - 1, "")}{text}</g>'
+    start: float  # the cost of all that lies to its left
+    cost: float
 
 
 def flame_graph(gains: Gains, is_of_memory: bool = False) -> str:
+    """Draw the new side's profile as SVG, with the functions that gained in red."""
     title = f"Where the {'memory' if is_of_memory else 'time'} goes now"
     total = sum(gains.after.values())
     blamed = {gain.function for gain in gains.found}
-    before = _with_callees(gains.before)
-    after = _with_callees(gains.after)
-    in_blamed = _with_callees(
-        {stack: seconds for stack, seconds in gains.after.items() if charged(stack) in blamed}
-    )
+    blamed_stacks = {stack: cost for stack, cost in gains.after.items() if charged(stack) in blamed}
+    blamed_costs = _inclusive_costs(blamed_stacks)
+    old_costs = _inclusive_costs(gains.before)
+    min_cost = total * _MIN_BOX_WIDTH / _GRAPH_WIDTH
+
     parts = [_STYLE, svg.text(_LEFT, 21, title, "title")]
     depth = 1
-    for path, start, seconds in _boxes(after, total * _NARROWEST / _WIDE):
-        ratio = seconds / before[path] if before.get(path) else None
-        kind = "ours" if path[-1].is_ours else "library"
-        times = ""
-        if path[-1] in blamed:
-            kind = "slower"
-            times = f" ×{ratio:.1f}" if ratio else ""
-        elif in_blamed.get(path, 0) > seconds / 10 and (path[-1].is_ours or not ratio or ratio > 1):
-            kind = "leads"
-        x = _LEFT + start / total * _WIDE
-        y = _TOP + (len(path) - 1) * _ROW
-        name = path[-1].name
-        share = seconds / total
-        parts.append(_box(x, y, share * _WIDE, kind, name, times, f"{name}: {share:.1%}"))
-        depth = max(depth, len(path))
-    x = _LEFT
-    y = _TOP + depth * _ROW + 10
-    for kind, label in (_LEGEND | ({"slower": "takes more"} if is_of_memory else {})).items():
-        parts += [
-            f'<g class="{kind}">{svg.box(x, y, 14, 10, "")}</g>',
-            svg.text(x + 19, y + 9, label),
-        ]
-        x += 32 + len(label) * _LETTER
-    return svg.document(parts, y + 20, title)
+    for box in _lay_out(_inclusive_costs(gains.after), min_cost):
+        function = box.path[-1]
+        old_cost = old_costs.get(box.path)
+        ratio = box.cost / old_cost if old_cost else None
+        leads_to_blamed = blamed_costs.get(box.path, 0) > box.cost / 10
+        has_grown = not ratio or ratio > 1
+        if function in blamed:
+            parts.append(_draw_box(box, total, "slower", f" ×{ratio:.1f}" if ratio else ""))
+        elif leads_to_blamed and (function.is_ours or has_grown):
+            parts.append(_draw_box(box, total, "leads"))
+        else:
+            parts.append(_draw_box(box, total, "ours" if function.is_ours else "library"))
+        depth = max(depth, len(box.path))
+    legend_top = _TOP + depth * _ROW_HEIGHT + 10
+    parts += _draw_legend(legend_top, is_of_memory)
+    return svg.document(parts, legend_top + 20, title)
+
+
+def _simplified(stack: Stack) -> Stack:
+    """Shorten a stack to the project's functions without recursion, and two levels of library."""
+    charged_depth = charged_at(stack)
+    path: list[Function] = []
+    for function in stack[: charged_depth + 1]:
+        if not function.is_ours:
+            continue
+        if function in path:
+            del path[path.index(function) :]
+        path.append(function)
+    if not path:
+        return _OUTSIDE_THE_PROJECT, stack[charged_depth]
+    del path[_MAX_DEPTH - 1 : -1]
+    library_calls = stack[charged_depth + 1 :]
+    return *path, *library_calls[:_MAX_LIBRARY_DEPTH]
+
+
+def _inclusive_costs(stacks: Stacks) -> dict[Stack, float]:
+    """Return the cost of each path of calls, with all that is called from its end."""
+    costs = []
+    for path, cost in regrouped(stacks, _simplified).items():
+        costs += [(path[: depth + 1], cost) for depth in range(len(path))]
+    return summed(costs)
+
+
+def _lay_out(costs: Mapping[Stack, float], min_cost: float) -> Iterator[_Box]:
+    """Place each box that is wide enough under its caller, with the widest on the left."""
+
+    def widest_first(path: Stack) -> tuple[float, int, Stack]:
+        return -round(costs[path] / min_cost, 3), len(path), path
+
+    next_start: dict[Stack, float] = {(): 0}  # for the callees of each box that is placed
+    for path in sorted(costs, key=widest_first)[:_MAX_BOXES]:
+        caller = path[:-1]
+        is_wide_enough = costs[path] >= (min_cost if path[-1].is_ours else 4 * min_cost)
+        if is_wide_enough and caller in next_start:
+            start = next_start[caller]
+            next_start[caller] += costs[path]
+            next_start[path] = start
+            yield _Box(path, start, costs[path])
+
+
+def _draw_box(box: _Box, total: float, style: str, label_suffix: str = "") -> str:
+    name = box.path[-1].name
+    share = box.cost / total
+    x = _LEFT + box.start / total * _GRAPH_WIDTH
+    y = _TOP + (len(box.path) - 1) * _ROW_HEIGHT
+    box_width = share * _GRAPH_WIDTH
+    tooltip = svg.xml_text(part_templater(svg.shortened(f"{name}: {share:.1%}", 60)))
+    rectangle = svg.box(x, y, max(box_width - 0.6, 0.4), _ROW_HEIGHT - 1, "")
+    label = _fitting_label(name, label_suffix, int((box_width - 5) / _LETTER_WIDTH))
+    text = svg.text(x + 3, y + 11.5, label) if label else ""
+    return f'<g class="{style}"><title>{tooltip}</title>{rectangle}{text}</g>'
+
+
+def _fitting_label(name: str, suffix: str, columns: int) -> str:
+    """Return the fullest form of a function's label that fits, which may be none."""
+    short_name = re.split(r"\.|::", name)[-1]
+    for label in (name + suffix, short_name + suffix, name, short_name):
+        if width(label) <= columns:
+            return label
+    return svg.shortened(short_name, columns) if columns >= _MIN_LABEL_LETTERS else ""
+
+
+def _draw_legend(y: float, is_of_memory: bool) -> Iterator[str]:
+    labels = {
+        "slower": "takes more" if is_of_memory else "slower",
+        "leads": "leads to it",
+        "ours": "no clear gain",
+        "library": "library",
+    }
+    x: float = _LEFT
+    for style, label in labels.items():
+        yield f'<g class="{style}">{svg.box(x, y, 14, 10, "")}</g>'
+        yield svg.text(x + 19, y + 9, label)
+        x += 32 + len(label) * _LETTER_WIDTH

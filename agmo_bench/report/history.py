@@ -1,191 +1,193 @@
-"""`history` and `list`, for a terminal and as JSON."""
+"""The results of `history` and `list`, for a terminal and as JSON."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from agmo_bench.errors import listed
-from agmo_bench.history.events import Event, events_in
-from agmo_bench.history.overview import Overview
+from agmo_bench.history.events import Event, find_events
+from agmo_bench.history.overview import Overview, Trend
 from agmo_bench.history.series import Series, build_series
+from agmo_bench.history.steps import Step
 from agmo_bench.model import Run, Verdict
-from agmo_bench.report.events import (
-    bisect_command,
-    circumstances,
-    comparison_address,
-    forge_of,
-    movements,
-)
-from agmo_bench.report.figures import counted, timestamp
-from agmo_bench.report.json_report import SCHEMA, Document, metric_fields, number
-from agmo_bench.report.report import TONES
-from agmo_bench.report.terminal import printable, table
-from agmo_bench.report.trends import (
-    TREND_COLUMNS,
+from agmo_bench.report.events import bisect_command, describe_steps, other_causes
+from agmo_bench.report.figures import counted, join_nonempty
+from agmo_bench.report.forge import compare_url, forge_of
+from agmo_bench.report.json_report import SCHEMA, Document, json_number, metric_fields
+from agmo_bench.report.run_labels import (
+    commit_range,
     day_of,
     headline_column,
-    trend_cells,
+    note_name,
+    start_label,
+    start_timestamp,
     version_name,
-    when,
 )
+from agmo_bench.report.statuses import STATUS_TONES
+from agmo_bench.report.terminal import printable, table
+from agmo_bench.report.trends import TREND_COLUMNS, trend_cells
 from agmo_bench.rows.matching import matches_any
-from agmo_bench.units import kind_of, to_si
+from agmo_bench.units import to_si
 
-_BARS = 30
-_MOST_MOVES = 5
+_SPARKLINE_BARS = 30
+_MAX_STEPS = 5  # of one event
 
 
 class Listing(NamedTuple):
-    """A benchmark and its last runs."""
+    """A benchmark and its last runs, as `list` shows them."""
 
     name: str | None
     has_baseline: bool
-    total: int
+    total: int  # of all its runs
     runs: Sequence[Run]
-    experiments: Collection[str]  # by their notes' names
+    experiments: Collection[str]  # the names of their notes
 
     def is_experiment(self, run: Run) -> bool:
+        """Return whether a run is of uncommitted work that was given up."""
         return run.path is not None and run.path.name in self.experiments
 
 
 def chosen_series(all_series: Sequence[Series], glob: str | None) -> list[Series]:
-    return [
-        series for series in all_series if glob is None or matches_any(series.latest.name, [glob])
-    ]
-
-
-def started_text(run: Run) -> str | None:
-    return timestamp(run.started) if run.started and run.has_time else run.date
+    """Return the series whose names match a glob, or all of them if there is none."""
+    if glob is None:
+        return list(all_series)
+    return [series for series in all_series if matches_any(series.latest.name, [glob])]
 
 
 def history_report(overview: Overview, chosen: Sequence[Series], name: str | None) -> str:
-    waiting = {id(series): series for series in chosen}
-    pairs = [
-        (verdict, series)
-        for verdict, series in overview.rows
-        if series and waiting.pop(id(series), None)
-    ]
-    # Metrics that neither the latest run nor the baseline has.
-    pairs += [(Verdict("missing", series.latest, None), series) for series in waiting.values()]
-    rows = [trend_cells(verdict, series, _BARS) for verdict, series in pairs]
-    span = f"{counted(len(overview.main), 'run')}, {day_of(overview.main[0])} to {day_of(overview.main[-1])}"
-    if beside := [f"{branch} ({len(runs)})" for branch, runs in overview.branches.items()]:
-        span += f"\nOn other branches, shown with --branch: {listed(beside, 5)}"
-    if overview.experiments:
-        span += (
-            f"\nLeft out, and shown by `list`: {counted(len(overview.experiments), 'experiment')}"
-        )
-    events = events_in(chosen, {verdict.name: verdict.better for verdict, _ in pairs})
-    steps = [
-        line for event in events for line in _event_lines(event, forge_of(overview.runs), name)
-    ]
-    tones = [TONES.get(verdict.status) for verdict, _ in pairs]
+    """Write the text of `history`: which runs it covers, the chosen trends, and their steps."""
+    trends = _trends_of(chosen, overview)
+    rows = [trend_cells(trend, _SPARKLINE_BARS) for trend in trends]
+    tones = [STATUS_TONES.get(verdict.status) for verdict, _ in trends]
+    directions = {verdict.name: verdict.better for verdict, _ in trends}
+    forge = forge_of(overview.runs)
+    events = [_event_text(event, forge, name) for event in find_events(chosen, directions)]
     blocks = [
-        printable(span),
+        printable(_coverage_text(overview)),
         table(TREND_COLUMNS, rows, tones),
-        printable("\n".join(steps)) or "No steps found.",
+        printable("\n".join(events)) or "No steps found.",
     ]
     return "\n\n".join(blocks)
 
 
-def _event_lines(event: Event, forge: str, name: str | None) -> list[str]:
-    subject = event.after.about.subject and f"Last commit: {event.after.about.subject}"
-    details = (subject, comparison_address(event, forge), bisect_command(event, name))
-    headline = f"{movements(event, _MOST_MOVES)} at {day_of(event.after)}{circumstances(event)}"
-    return [headline, *(f"  {detail}" for detail in details if detail)]
+def _trends_of(chosen: Sequence[Series], overview: Overview) -> list[Trend]:
+    """Pair each chosen series with its verdict, worst first."""
+    unpaired = {id(series): series for series in chosen}
+    trends = []
+    for trend in overview.trends:
+        if id(trend.series) in unpaired:
+            del unpaired[id(trend.series)]
+            trends.append(trend)
+    # The rest are metrics that neither the latest run nor the baseline has.
+    for series in unpaired.values():
+        trends.append(Trend(Verdict("missing", series.latest, None), series))
+    return trends
+
+
+def _coverage_text(overview: Overview) -> str:
+    """Say which runs a history covers, and which it leaves out."""
+    runs = overview.main
+    lines = [f"{counted(len(runs), 'run')}, {day_of(runs[0])} to {day_of(runs[-1])}"]
+    if overview.branches:
+        branches = [f"{name} ({len(members)})" for name, members in overview.branches.items()]
+        lines.append(f"On other branches, shown with --branch: {listed(branches, 5)}")
+    if overview.experiments:
+        experiments = counted(len(overview.experiments), "experiment")
+        lines.append(f"Left out, and shown by `list`: {experiments}")
+    return "\n".join(lines)
+
+
+def _event_text(event: Event, forge: str, name: str | None) -> str:
+    steps = f"{describe_steps(event, _MAX_STEPS)} at {day_of(event.after)}"
+    commits = commit_range(event.before, event.after)
+    lines: list[str | None] = [join_nonempty(", ", [steps, commits, *other_causes(event)])]
+    if subject := event.after.about.subject:
+        lines.append(f"Last commit: {subject}")
+    lines += [compare_url(event, forge), bisect_command(event, name)]
+    return join_nonempty("\n  ", lines)
 
 
 def history_document(overview: Overview, glob: str | None, warnings: list[str]) -> Document:
     """Build the JSON of `history`. It has every run, and the steps of the main line."""
-    described = [
-        {
-            "note": str(run.path),
-            "started": started_text(run),
-            "commit": run.commit,
-            "branch": run.branch,
-            "tag": run.tag,
-        }
-        for run in overview.runs
-    ]
-    steps_at = {
-        (id(series.points[step.at].run), series.points[step.at].metric.name): step
-        for series in chosen_series(overview.series, glob)
-        for step in series.steps
-    }
-
-    def fields(series: Series) -> Document:
-        points = []
-        steps = []
-        for index, (position, run, metric) in enumerate(series.points):
-            points.append(
-                described[position] | {"si_value": number(to_si(metric.value, metric.unit))}
-            )
-            if step := steps_at.get((id(run), metric.name)):
-                steps.append(
-                    {
-                        "index": index,
-                        "note": str(run.path),
-                        "commit": run.commit,
-                        "delta_pct": step.delta,
-                    }
-                )
-        return {
-            "name": series.latest.name,
-            "kind": kind_of(series.latest.unit),
-            "points": points,
-            "steps": steps,
-        }
-
-    is_all_main = list(map(id, overview.main)) == list(map(id, overview.runs))
-    all_series = (
-        overview.series
-        if is_all_main
-        else build_series(
-            overview.runs, overview.baseline.former_names if overview.baseline else {}
-        )
-    )
+    steps = {}
+    for series in chosen_series(overview.series, glob):
+        for step in series.steps:
+            point = series.points[step.at]
+            steps[id(point.run), point.metric.name] = step
+    all_series = overview.series
+    is_all_main_line = list(map(id, overview.main)) == list(map(id, overview.runs))
+    if not is_all_main_line:
+        all_series = build_series(overview.runs, overview.former_names)
+    runs = [_run_fields(run) | {"branch": run.branch, "tag": run.tag} for run in overview.runs]
+    chosen = chosen_series(all_series, glob)
     return {
         "schema": SCHEMA,
         "warnings": warnings,
-        "series": list(map(fields, chosen_series(all_series, glob))),
+        "series": [_series_fields(series, runs, steps) for series in chosen],
     }
 
 
-def _listing_text(listing: Listing) -> str:
-    title = f"{listing.name or '(unnamed)'}: {counted(listing.total, 'run')}"
-    if not listing.has_baseline:
-        title += ", no baseline"
-    metric, values = headline_column(listing.runs)
-    rows = []
-    for run, value in zip(listing.runs, values, strict=True):
-        code = version_name(run) + (" experiment" if listing.is_experiment(run) else "")
-        note = run.path.stem if run.path else ""
-        rows.append([note, when(run), run.status or "", code, value, run.remark or ""])
-    header = ("Run", "Started", "Verdict", "Commit", printable(metric), "Remark")
-    return printable(title) + (f"\n{table(header, rows[::-1])}" if rows else "")
+def _run_fields(run: Run) -> Document:
+    return {"note": str(run.path), "started": start_timestamp(run), "commit": run.commit}
+
+
+def _series_fields(
+    series: Series, run_fields: Sequence[Document], steps: Mapping[tuple[int, str], Step]
+) -> Document:
+    """Build a series' JSON. `steps` is keyed by the `id` of a run and the name of a metric."""
+    point_fields = []
+    step_fields = []
+    for index, (position, run, metric) in enumerate(series.points):
+        si_value = json_number(to_si(metric.value, metric.unit))
+        point_fields.append(run_fields[position] | {"si_value": si_value})
+        if step := steps.get((id(run), metric.name)):
+            note = str(run.path)
+            step_fields.append(
+                {"index": index, "note": note, "commit": run.commit, "delta_pct": step.delta}
+            )
+    return {
+        "name": series.latest.name,
+        "kind": series.latest.kind,
+        "points": point_fields,
+        "steps": step_fields,
+    }
 
 
 def listing_report(listings: Sequence[Listing]) -> str:
+    """Write the text of `list`: each benchmark, with its last runs newest first."""
     return "\n\n".join(map(_listing_text, listings))
 
 
-def listing_document(project: str, listings: Sequence[Listing]) -> Document:
-    def fields(run: Run, listing: Listing) -> Document:
-        return {
-            "note": str(run.path),
-            "started": started_text(run),
-            "commit": run.commit,
-            "status": run.status,
-            "remark": run.remark,
-            "experiment": listing.is_experiment(run),
-            "headline": metric_fields(run.metrics[0]) if run.metrics else None,
-        }
+def _listing_text(listing: Listing) -> str:
+    title = printable(f"{listing.name or '(unnamed)'}: {counted(listing.total, 'run')}")
+    if not listing.has_baseline:
+        title += ", no baseline"
+    if not listing.runs:
+        return title
+    metric_name, values = headline_column(listing.runs)
+    rows = []
+    for run, value in zip(listing.runs, values, strict=True):
+        commit = version_name(run)
+        if listing.is_experiment(run):
+            commit += " experiment"
+        status = run.status or ""
+        rows.append([note_name(run), start_label(run), status, commit, value, run.remark or ""])
+    header = ("Run", "Started", "Verdict", "Commit", printable(metric_name), "Remark")
+    return f"{title}\n{table(header, rows[::-1])}"
 
-    benchmarks = [
-        {
-            "name": listing.name,
-            "baseline": listing.has_baseline,
-            "runs": [fields(run, listing) for run in listing.runs],
-        }
-        for listing in listings
-    ]
+
+def listing_document(project: str, listings: Sequence[Listing]) -> Document:
+    """Build the JSON of `list`."""
+    benchmarks = []
+    for listing in listings:
+        runs = [_listed_run_fields(run, listing) for run in listing.runs]
+        benchmarks.append({"name": listing.name, "baseline": listing.has_baseline, "runs": runs})
     return {"schema": SCHEMA, "project": project, "benchmarks": benchmarks}
+
+
+def _listed_run_fields(run: Run, listing: Listing) -> Document:
+    return _run_fields(run) | {
+        "status": run.status,
+        "remark": run.remark,
+        "experiment": listing.is_experiment(run),
+        "headline": metric_fields(run.metrics[0]) if run.metrics else None,
+    }

@@ -16,63 +16,73 @@ Document = dict[str, Any]
 SCHEMA = 1
 
 
-def number(value: Decimal | Fraction | None) -> int | float | None:
+def json_number(value: Decimal | Fraction | None) -> int | float | None:
+    """Convert a number to an int if it is whole and a float can hold it, or else to a float."""
     if value is None:
         return None
-    return int(value) if value == int(value) and abs(int(value)) < 2**53 else float(value)
+    whole = int(value)
+    return whole if value == whole and abs(whole) < 2**53 else float(value)
 
 
 def metric_fields(metric: Metric) -> Document:
+    """Return the fields that describe a metric in every document."""
     return {
         "name": metric.name,
-        "value": number(metric.value),
+        "value": json_number(metric.value),
         "unit": metric.unit,
         "kind": metric.kind,
-        "si_value": number(to_si(metric.value, metric.unit)),
+        "si_value": json_number(to_si(metric.value, metric.unit)),
         "better": metric.better,
     }
 
 
-def _in_unit_of(verdict: Verdict, amount: Amount | None) -> int | float | None:
-    unit = verdict.metric.unit
-    return (
-        number(convert(amount.value, amount.unit, unit))
-        if amount and comparable(amount.unit, unit)
-        else None
-    )
-
-
 def _verdict_fields(verdict: Verdict) -> Document:
-    absent = {} if verdict.current else {"value": None, "si_value": None}
-    known = {
-        "samples": [number(sample) for sample in verdict.current.samples]
-        if verdict.current
-        else None,
-        "interval_pct": [number(end) for end in verdict.interval or ()],
-        "usual_pct": number(verdict.usual),
-        "limit": _in_unit_of(verdict, verdict.rule.limit.amount if verdict.rule.limit else None),
-        "threshold_amount": _in_unit_of(
-            verdict, verdict.threshold.amount if verdict.threshold else None
-        ),
+    fields = metric_fields(verdict.metric)
+    if verdict.current is None:
+        fields |= {"value": None, "si_value": None}
+    fields |= _optional_verdict_fields(verdict)
+    return fields | {
+        "better": verdict.better,
+        "baseline": json_number(baseline_value(verdict)),
+        "delta_pct": json_number(verdict.delta),
+        "threshold_pct": json_number(verdict.threshold.percent) if verdict.threshold else None,
+        "status": verdict.status,
+    }
+
+
+def _optional_verdict_fields(verdict: Verdict) -> Document:
+    """Return the fields of a verdict that are present only where they have a value."""
+    unit = verdict.metric.unit
+    samples = verdict.current.samples if verdict.current else ()
+    limit = verdict.rule.limit
+    threshold = verdict.threshold
+    fields = {
+        "samples": [json_number(sample) for sample in samples],
+        "interval_pct": [json_number(end) for end in verdict.interval or ()],
+        "usual_pct": json_number(verdict.usual),
+        "limit": _in_unit(limit.amount, unit) if limit else None,
+        "threshold_amount": _in_unit(threshold.amount, unit) if threshold else None,
         "reason": verdict.reason or None,
-        "rests_on": verdict.grounds if verdict.threshold else None,
+        "rests_on": verdict.grounds if threshold else None,
         "lines": list(verdict.untracked.lines) if verdict.untracked else None,
-        "visible_fall_pct": number(verdict.visible_fall),
+        "visible_fall_pct": json_number(verdict.visible_fall),
         "repeats_to_settle": verdict.repeats,
     }
-    return metric_fields(verdict.metric) | absent | {key: value for key, value in known.items() if value not in (None, [])} | {
-        "better": verdict.better,
-        "baseline": number(baseline_value(verdict)),
-        "delta_pct": number(verdict.delta),
-        "threshold_pct": number(verdict.threshold.percent) if verdict.threshold else None,
-        "status": verdict.status,
-    }  # fmt: skip
+    return {key: value for key, value in fields.items() if value not in (None, [])}
+
+
+def _in_unit(amount: Amount | None, unit: str) -> int | float | None:
+    if amount is None or not comparable(amount.unit, unit):
+        return None
+    return json_number(convert(amount.value, amount.unit, unit))
 
 
 def comparison_document(
     comparison: Comparison, place: Place, note: Path | None, warnings: list[str]
 ) -> Document:
-    return {
+    """Build the JSON of a judged run."""
+    verdicts = comparison.verdicts
+    document = {
         "schema": SCHEMA,
         "project": place.project,
         "name": place.name,
@@ -82,19 +92,21 @@ def comparison_document(
         "doubts": [doubt.sentence for doubt in comparison.doubts],
         "snapshot": comparison.run.about.snapshot or None,
         "run_count": comparison.run.evidence.runs,
-        "growth": {one.name: round(one.exponent, 6) for one in growth_of(comparison.verdicts)},
-        "mean_delta_pct": {
-            one.kind: round(one.percent, 6) for one in mean_changes(comparison.verdicts)
-        },
-        "metrics": [_verdict_fields(verdict) for verdict in comparison.verdicts],
-    } | ({"error": str(comparison.error)} if comparison.error else {})
+        "growth": {growth.name: round(growth.exponent, 6) for growth in growth_of(verdicts)},
+        "mean_delta_pct": {mean.kind: round(mean.percent, 6) for mean in mean_changes(verdicts)},
+        "metrics": [_verdict_fields(verdict) for verdict in verdicts],
+    }
+    if comparison.error:
+        document["error"] = str(comparison.error)
+    return document
 
 
 def error_document(message: str, place: Place | None, warnings: list[str]) -> Document:
+    """Build the JSON of a command that failed."""
     return {
         "schema": SCHEMA,
-        "project": place and place.project,
-        "name": place and place.name,
+        "project": place.project if place else None,
+        "name": place.name if place else None,
         "note": None,
         "status": "error",
         "error": message,
@@ -106,20 +118,28 @@ def error_document(message: str, place: Place | None, warnings: list[str]) -> Do
 
 
 def extraction_document(metrics: Sequence[Metric], warnings: list[str]) -> Document:
-    def source(metric: Metric) -> Document:
-        reader, text, reason = metric.origin[:3] if metric.origin else (None, None, None)
-        return {"line": metric.line, "source": text, "reader": reader, "reason": reason}
-
+    """Build the JSON of `parse`."""
     return {
         "schema": SCHEMA,
         "warnings": warnings,
-        "metrics": [metric_fields(m) | source(m) for m in metrics],
+        "metrics": [metric_fields(metric) | _origin_fields(metric) for metric in metrics],
+    }
+
+
+def _origin_fields(metric: Metric) -> Document:
+    origin = metric.origin
+    return {
+        "line": metric.line,
+        "source": origin.text if origin else None,
+        "reader": origin.reader if origin else None,
+        "reason": origin.reason if origin else None,
     }
 
 
 def promotion_document(
     place: Place, run: Run, changes: Sequence[Verdict], kept: Path | None, warnings: list[str]
 ) -> Document:
+    """Build the JSON of `update-baseline`. `kept` is the copy of the former baseline."""
     return {
         "schema": SCHEMA,
         "project": place.project,

@@ -1,32 +1,37 @@
-"""The verdict of a run's note: what moved and the next step in sight, and the rest folded where it
-is long.
-"""
+"""The verdict in a run's note, with what only that note has: next steps, folding and a chart."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from agmo_bench.judge.families import Family, families
 from agmo_bench.judge.summaries import growth_of
-from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Judgement, Status
-from agmo_bench.report.escape import inline
-from agmo_bench.report.figures import counted, paired_against
+from agmo_bench.model import Comparison, Judgement, Verdict
+from agmo_bench.report.figures import counted, describe_pairs, timestamp
 from agmo_bench.report.next_steps import NextStep, next_steps
-from agmo_bench.report.obsidian import folded, quoted, report_markdown
-from agmo_bench.report.report import has_table, report_table, tally
-from agmo_bench.report.summaries import shown_growth
-from agmo_bench.report.verdict import VerdictSlots, verdict_slots
+from agmo_bench.report.obsidian import bulleted, folded, quoted, wrapping_table_markdown
+from agmo_bench.report.report import count_statuses, verdicts_table, was_compared
+from agmo_bench.report.statuses import MOVED
+from agmo_bench.report.summaries import notable_growths
+from agmo_bench.report.verdict import (
+    VerdictSlots,
+    next_step_markdown,
+    no_baseline_callout,
+    verdict_slots,
+)
 from agmo_bench.units import comparable
 
 CHART_NAME = r"parameters-[0-9a-f]{8}\.svg"
 MOST_PLAIN_ROWS = 15
-_MOVED: tuple[Status, ...] = (*FAILING, *DOUBTFUL, "accepted", "improved")
-_POINTS = range(3, 41)  # of a curve that is worth drawing
-_MOST_PANELS = 4
-_MOST_QUIET_PANELS = 2
+_MIN_CURVE_POINTS = 3
+_MAX_CURVE_POINTS = 40
+_MAX_PANELS = 4
+_MAX_UNEVENTFUL_PANELS = 2
 
 
 class RunPage(NamedTuple):
+    """The verdict's slots in a run's note, and the files that they embed."""
+
     slots: VerdictSlots
     attachments: Mapping[str, bytes]  # to be written before the note
 
@@ -34,89 +39,103 @@ class RunPage(NamedTuple):
 def run_page(
     comparison: Comparison, judgement: Judgement, name: str | None, with_chart: bool = True
 ) -> RunPage:
+    """Write the verdict for a run's note. `name` is the benchmark's, for the next steps."""
     slots = verdict_slots(comparison, judgement)
     if comparison.run.trials:  # a suite's note has a layout of its own
         return RunPage(slots, {})
-    steps = list(map(step_line, next_steps(comparison, name)))
-    if steps and comparison.status == "no-baseline":
-        callout = quoted("info", "No baseline yet", [steps.pop(0)])
-        slots = slots._replace(callout=slots.callout._replace(text=callout))
-    if steps:
-        lines = [f"- {step}" for step in steps] if len(steps) > 1 else steps
-        slots = slots._replace(steps=slots.steps._replace(text=quoted("tip", "Next step", lines)))
-    if has_table(comparison) and len(comparison.verdicts) > MOST_PLAIN_ROWS:
-        slots = _with_the_rest_folded(slots, comparison)
-    attachments = _chart(comparison) if with_chart else {}
+    slots = _with_next_steps(slots, comparison, next_steps(comparison, name))
+    if was_compared(comparison) and len(comparison.verdicts) > MOST_PLAIN_ROWS:
+        slots = _with_folded_table(slots, comparison)
+    attachments = _chart_files(comparison) if with_chart else {}
     embeds = "".join(f"![[./_attachments/{file}]]" for file in attachments)
-    return RunPage(slots._replace(chart=slots.chart._replace(text=embeds)), attachments)
+    return RunPage(slots.with_texts(chart=embeds), attachments)
 
 
-def step_line(step: NextStep) -> str:
-    is_inert = "`" not in step.command
-    return f"{step.purpose}: " + (f"`{step.command}`" if is_inert else inline(step.command))
+def _with_next_steps(
+    slots: VerdictSlots, comparison: Comparison, steps: Sequence[NextStep]
+) -> VerdictSlots:
+    if steps and comparison.status == "no-baseline":
+        slots = slots.with_texts(callout=no_baseline_callout(steps[0]))
+        steps = steps[1:]
+    if not steps:
+        return slots
+    lines = bulleted([next_step_markdown(step) for step in steps])
+    return slots.with_texts(steps=quoted("tip", "Next step", lines))
 
 
-def _with_the_rest_folded(slots: VerdictSlots, comparison: Comparison) -> VerdictSlots:
-    """Keep the metrics that moved in sight, and fold the others.
+def _with_folded_table(slots: VerdictSlots, comparison: Comparison) -> VerdictSlots:
+    """Keep the metrics that moved in view, and fold the others.
 
-    Where very many moved, the title of the fold counts those that it holds.
+    If very many moved, some of those are folded too, and the fold's title counts them.
     """
-    in_sight = comparison.having(*_MOVED)[:MOST_PLAIN_ROWS]
-    rest = comparison.worst_first()[len(in_sight) :]
-    title = f"{counted(len(rest), 'more metric' if in_sight else 'metric')}: {tally(rest)}"
-    return slots._replace(
-        table=slots.table._replace(
-            text=report_markdown(report_table(comparison, in_sight)) if in_sight else ""
-        ),
-        rest=slots.rest._replace(
-            text=folded(title, report_markdown(report_table(comparison, rest)))
-        ),
-    )
+
+    def table(verdicts: Sequence[Verdict]) -> str:
+        return wrapping_table_markdown(verdicts_table(comparison, verdicts))
+
+    visible = comparison.having(*MOVED)[:MOST_PLAIN_ROWS]
+    rest = comparison.worst_first()[len(visible) :]
+    noun = "more metric" if visible else "metric"
+    title = f"{counted(len(rest), noun)}: {count_statuses(rest)}"
+    return slots.with_texts(table=table(visible), rest=folded(title, table(rest)))
+
+
+def _chart_files(comparison: Comparison) -> dict[str, bytes]:
+    """Draw the chart of values against parameters, if there is any, under its file name."""
+    charted = _families_to_chart(comparison)
+    if not charted:
+        return {}
+    # Few runs have this chart, so the others do not pay for loading it.
+    from agmo_bench.report.parameter_chart import parameter_chart
+
+    old_side = "the other side" if describe_pairs(comparison) else "baseline"
+    chart = parameter_chart(charted, old_side).encode()
+    # With the run's start in the hash, no two notes share a file, so a note's former chart can be
+    # deleted.
+    started = timestamp(comparison.run.started) if comparison.run.started else ""
+    checksum = zlib.crc32(chart + started.encode())
+    return {f"parameters-{checksum:08x}.svg": chart}
+
+
+def _families_to_chart(comparison: Comparison) -> list[Family]:
+    """Choose the families that moved, or else those that grow, or else all if they are few."""
+    curves = [family for family in families(comparison.worst_first()) if _is_a_curve(family)]
+    moved = [family for family in curves if _has_moved(family)]
+    if moved:
+        return moved[:_MAX_PANELS]
+    growing = [family for family in curves if notable_growths(_verdicts_of(family))]
+    if growing:
+        return growing[:_MAX_PANELS]
+    return curves if len(curves) <= _MAX_UNEVENTFUL_PANELS else []
+
+
+def _verdicts_of(family: Family) -> list[Verdict]:
+    return [member.verdict for member in family.members]
+
+
+def _has_moved(family: Family) -> bool:
+    return any(member.verdict.status in MOVED for member in family.members)
 
 
 def _is_a_curve(family: Family) -> bool:
-    """Whether a family is worth a chart.
+    """Return whether a family's values make a curve that is worth drawing."""
+    verdicts = _verdicts_of(family)
+    unit = verdicts[0].metric.unit
+    is_one_kind = all(comparable(verdict.metric.unit, unit) for verdict in verdicts)
+    if not is_one_kind or _is_only_numbered(family) or any(map(_has_extreme_value, verdicts)):
+        return False
+    # A growth shows without a baseline. Otherwise only the compared values count.
+    if not growth_of(verdicts):
+        verdicts = [verdict for verdict in verdicts if verdict.delta is not None]
+    return _MIN_CURVE_POINTS <= len(verdicts) <= _MAX_CURVE_POINTS
 
-    `worker 1`, `worker 2` and `worker 3` are only numbered.
-    """
+
+def _is_only_numbered(family: Family) -> bool:
+    """Return whether the parameter merely counts, as in `worker 1`, `worker 2` and `worker 3`."""
     members = family.members
-    is_numbering = (
-        family.before[-1] in " _-"
-        and members[-1].parameter - members[0].parameter == len(members) - 1
-    )
-    is_one_kind = all(
-        comparable(one.verdict.metric.unit, members[0].verdict.metric.unit) for one in members
-    )
-    is_drawable = all(
-        not side.value or abs(side.value.adjusted()) < 30
-        for one in members
-        for side in (one.verdict.current, one.verdict.baseline)
-        if side
-    )
-    is_of_sizes = bool(growth_of([one.verdict for one in members]))
-    compared = sum(is_of_sizes or one.verdict.delta is not None for one in members)
-    return compared in _POINTS and is_one_kind and is_drawable and not is_numbering
+    is_consecutive = members[-1].parameter - members[0].parameter == len(members) - 1
+    return is_consecutive and family.before[-1] in " _-"
 
 
-def _chart(comparison: Comparison) -> dict[str, bytes]:
-    curves = list(filter(_is_a_curve, families(comparison.worst_first())))
-    moved = [
-        family for family in curves if any(one.verdict.status in _MOVED for one in family.members)
-    ]
-    growing = [family for family in curves if shown_growth([m.verdict for m in family.members])]
-    quiet = curves if len(curves) <= _MOST_QUIET_PANELS else []
-    shown = (moved or growing or quiet)[:_MOST_PANELS]
-    if not shown:
-        return {}
-    from agmo_bench.report.parameter_chart import parameter_chart
-
-    chart = parameter_chart(
-        shown, "the other side" if paired_against(comparison) else "baseline"
-    ).encode()
-    # With the run's start in the hash, no two notes share a file, so a note's former chart can be
-    # deleted.
-    started = comparison.run.started
-    checksum = zlib.crc32(
-        chart + (started.isoformat(timespec="milliseconds") if started else "").encode()
-    )
-    return {f"parameters-{checksum:08x}.svg": chart}
+def _has_extreme_value(verdict: Verdict) -> bool:
+    values = [metric.value for metric in (verdict.current, verdict.baseline) if metric]
+    return any(abs(value.adjusted()) >= 30 for value in values if value)

@@ -1,6 +1,4 @@
-"""Value against parameter, the baseline beside the run: a small panel for each family, all in one
-file.
-"""
+"""A chart of values against a parameter, with a small panel for each family of metrics."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,162 +8,200 @@ from agmo_bench.judge.families import Family
 from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import DOUBTFUL, FAILING, Status
 from agmo_bench.report import svg
-from agmo_bench.report.figures import counted
-from agmo_bench.report.summaries import growth_phrase, shown_growth
+from agmo_bench.report.figures import counted, join_nonempty
+from agmo_bench.report.summaries import growth_phrase, notable_growths
 from agmo_bench.report.tables import width
 from agmo_bench.units import convert, kind_of
 from agmo_bench.units.display import readable_unit
 
-_PANEL = 158
-_HEAD = 44
-_PLOT = 90
-# Generous widths.
-_LETTER = 6.5
-_TITLE_LETTER = 8.2
-_WIDE_RANGE = 30  # from this ratio of the largest to the smallest, a scale is logarithmic
-_TONES: dict[Status, str] = {
-    **dict.fromkeys(FAILING, "bad"),
-    **dict.fromkeys(DOUBTFUL, "odd"),
-    "improved": "good",
-}
+_PANEL_HEIGHT = 158
+_HEADER_HEIGHT = 44
+_PLOT_HEIGHT = 90
+_INSET = 12  # from the edges of the plot to its first and last point
+_LETTER_WIDTH = 6.5  # a generous estimate, as is the next
+_TITLE_LETTER_WIDTH = 8.2
+_LOG_SCALE_RATIO = 30  # of the largest to the smallest; from here up, a scale is logarithmic
 
 
-def _is_wide(values: Sequence[float]) -> bool:
-    return min(values) > 0 and max(values) / min(values) >= _WIDE_RANGE
+class _Panel:
+    """One family's chart, with a line for the run and one for the baseline.
+
+    A value's "level" is its place on the vertical axis: its logarithm on a log scale, or itself.
+    """
+
+    def __init__(self, family: Family, left: float, top: float, panel_width: float) -> None:
+        self.members = family.members
+        self.verdicts = [member.verdict for member in family.members]
+        self.title_left = left + 14
+        self.left = left + 50
+        self.right = left + panel_width - 14
+        self.top = top + _HEADER_HEIGHT
+        self.bottom = self.top + _PLOT_HEIGHT
+        self.xs = self._x_coordinates()
+
+        common_unit = self.verdicts[0].metric.unit
+        current = []
+        baseline = []
+        for verdict in self.verdicts:
+            value = verdict.current.value if verdict.current else None
+            current.append(_converted(value, verdict.metric.unit, common_unit))
+            baseline.append(_converted(baseline_value(verdict), verdict.metric.unit, common_unit))
+        known = [value for value in current + baseline if value is not None]
+        self.is_log = _needs_log_scale([float(value) for value in known])
+        sizes = [abs(value) for value in known]
+        self.unit, factor = readable_unit(min(sizes) if self.is_log else max(sizes), common_unit)
+        self.current = _scaled(current, factor)
+        self.baseline = _scaled(baseline, factor)
+        self.low, self.high = self._level_range([float(value * factor) for value in known])
+
+    def _x_coordinates(self) -> list[float]:
+        """Place the members by their parameter, on a log scale if its range is wide."""
+        positions = [member.parameter for member in self.members]
+        if _needs_log_scale(positions):
+            positions = [math.log10(position) for position in positions]
+        span = positions[-1] - positions[0] or 1
+        scale = (self.right - self.left - 2 * _INSET) / span
+        return [self.left + _INSET + (position - positions[0]) * scale for position in positions]
+
+    def _level_range(self, values: Sequence[float]) -> tuple[float, float]:
+        """Choose the ends of the vertical axis. A linear one always includes zero."""
+        levels = [self._level(value) for value in values]
+        if self.is_log:
+            padding = (max(levels) - min(levels)) / 12
+            low = min(levels) - padding
+            high = max(levels) + padding
+        else:
+            low = min(0, *levels)
+            largest = max(0, *levels)
+            high = largest - low / 12 + largest / 12
+        if high <= low:
+            high = low + 1
+        return low, high
+
+    def _level(self, value: float) -> float:
+        return math.log10(value) if self.is_log else value
+
+    def _y(self, value: float) -> float:
+        return self.bottom - (self._level(value) - self.low) / (self.high - self.low) * _PLOT_HEIGHT
+
+    @property
+    def _has_units_on_ticks(self) -> bool:
+        """Whether each tick needs its own unit, since a log scale runs through several."""
+        is_short = len(self.unit.partition("/")[0]) < 4
+        return self.is_log and kind_of(self.unit) in ("time", "bytes") and is_short
+
+    def draw(self, title: str) -> Iterator[str]:
+        """Yield the panel's SVG elements."""
+        yield from self._draw_header(title)
+        yield from self._draw_value_axis()
+        yield from self._draw_parameter_axis()
+        yield self._draw_line(self.baseline, "base")
+        yield self._draw_line(self.current, "line")
+        yield from self._draw_points()
+
+    def _draw_header(self, title: str) -> Iterator[str]:
+        growths = notable_growths(self.verdicts)
+        facts = []
+        if not self._has_units_on_ticks:
+            facts.append(svg.shortened(self.unit, 10))
+        if self.is_log:
+            facts.append("log scale")
+        if growths:
+            facts.append(f"grows {growth_phrase(growths[0])}")
+        yield svg.text(self.title_left, self.top - 24, title, "title")
+        yield svg.text(self.title_left, self.top - 9, join_nonempty(", ", facts))
+        failing = sum(verdict.status in FAILING for verdict in self.verdicts)
+        if failing and not growths:
+            yield svg.text(self.right, self.top - 9, counted(failing, "regression"), "end bad")
+
+    def _draw_value_axis(self) -> Iterator[str]:
+        for tick in self._ticks():
+            y = self._y(tick)
+            yield svg.line(self.left, y, self.right, y, "grid")
+            yield svg.text(self.left - 6, y + 4, self._tick_label(tick), "end")
+
+    def _ticks(self) -> list[float]:
+        if not self.is_log:
+            return svg.ticks(self.low, self.high)
+        powers = range(math.ceil(self.low), math.floor(self.high) + 1)
+        stride = len(powers) // 5 + 1
+        return [10.0**power for power in powers[::stride]]
+
+    def _tick_label(self, value: float) -> str:
+        if not self._has_units_on_ticks:
+            return _short_number(value)
+        unit, factor = readable_unit(Decimal(f"{value:.3g}"), self.unit, below=1000)
+        return f"{value * float(factor):.3g} {unit.partition('/')[0]}"
+
+    def _draw_parameter_axis(self) -> Iterator[str]:
+        """Label the parameters from the largest down, as far as there is room."""
+        free_until = math.inf
+        for x, member in zip(reversed(self.xs), reversed(self.members), strict=True):
+            label = member.label if len(member.label) < 5 else _short_number(member.parameter)
+            half_width = width(label) * _LETTER_WIDTH / 2
+            if x + half_width < free_until:
+                yield svg.text(x, self.bottom + 16, label, "mid")
+                free_until = x - half_width - 4
+
+    def _draw_line(self, values: Sequence[float | None], style: str) -> str:
+        coordinates = []
+        for x, value in zip(self.xs, values, strict=True):
+            if value is not None:
+                coordinates.append(f"{x:.1f},{self._y(value):.1f}")
+        return f'<polyline points="{" ".join(coordinates)}" fill="none" class="{style}"/>'
+
+    def _draw_points(self) -> Iterator[str]:
+        members = zip(self.xs, self.baseline, self.current, self.verdicts, strict=True)
+        for x, baseline, current, verdict in members:
+            if baseline is not None:
+                yield svg.dot(x, self._y(baseline), 1.6, "good")
+            if current is not None:
+                yield _draw_marker(x, self._y(current), verdict.status)
 
 
-def _tick_label(value: float) -> str:
+def _draw_marker(x: float, y: float, status: Status) -> str:
+    if status in FAILING:
+        return svg.diamond(x, y, "bad")
+    if status in DOUBTFUL:
+        return svg.diamond(x, y, "odd")
+    return svg.dot(x, y, 2.6, "good" if status == "improved" else "dot")
+
+
+def _converted(value: Decimal | None, unit: str, target: str) -> Decimal | None:
+    return None if value is None else convert(value, unit, target)
+
+
+def _scaled(values: Sequence[Decimal | None], factor: Decimal) -> list[float | None]:
+    return [None if value is None else float(value * factor) for value in values]
+
+
+def _needs_log_scale(values: Sequence[float]) -> bool:
+    return min(values) > 0 and max(values) / min(values) >= _LOG_SCALE_RATIO
+
+
+def _short_number(value: float) -> str:
     for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if size <= abs(value) < size * 1000:
             return f"{value / size:.3g}{letter}"
     return f"{value:.3g}"
 
 
-class _Panel:
-    def __init__(self, family: Family, left: float, top: float, wide: float) -> None:
-        self.members = family.members
-        self.edge = left + 14
-        self.left = left + 50
-        self.right = left + wide - 14
-        self.top = top + _HEAD
-        self.bottom = top + _HEAD + _PLOT
-        verdicts = [member.verdict for member in self.members]
-        printed = self.members[0].verdict.metric.unit
-
-        def common(value: Decimal | None, unit: str) -> Decimal | None:
-            return None if value is None else convert(value, unit, printed)
-
-        now = [common(v.current.value if v.current else None, v.metric.unit) for v in verdicts]
-        before = [common(baseline_value(v), v.metric.unit) for v in verdicts]
-        known = [value for value in now + before if value is not None]
-        self.is_log = _is_wide([float(value) for value in known])
-        self.unit, scale = readable_unit((min if self.is_log else max)(map(abs, known)), printed)
-        self.now, self.before = (
-            [None if v is None else float(v * scale) for v in side] for side in (now, before)
-        )
-        heights = [self._height(float(value * scale)) for value in known]
-        padding = (max(heights) - min(heights)) / 12
-        self.low = min(heights) - padding if self.is_log else min(0, *heights)
-        self.high = (
-            max(heights) + padding
-            if self.is_log
-            else max(0, *heights) - self.low / 12 + max(0, *heights) / 12
-        )
-        if self.high <= self.low:
-            self.high = self.low + 1
-        parameters = [member.parameter for member in self.members]
-        places = list(map(math.log10, parameters)) if _is_wide(parameters) else parameters
-        step = (self.right - self.left - 24) / (places[-1] - places[0] or 1)
-        self.xs = [self.left + 12 + (place - places[0]) * step for place in places]
-
-    def _height(self, value: float) -> float:
-        return math.log10(value) if self.is_log else value
-
-    def y(self, value: float) -> float:
-        return self.bottom - (self._height(value) - self.low) / (self.high - self.low) * _PLOT
-
-    def draw(self, title: str) -> Iterator[str]:
-        failing = sum(member.verdict.status in FAILING for member in self.members)
-        growths = shown_growth([member.verdict for member in self.members])
-        facts = [
-            "" if self._has_units_on_ticks else svg.shortened(self.unit, 10),
-            "log scale" if self.is_log else "",
-            *(f"grows {growth_phrase(growth)}" for growth in growths[:1]),
-        ]
-        yield svg.text(self.edge, self.top - 24, title, "title")
-        yield svg.text(self.edge, self.top - 9, ", ".join(filter(None, facts)))
-        if failing and not growths:
-            yield svg.text(self.right, self.top - 9, counted(failing, "regression"), "end bad")
-        yield from self._axes()
-        yield from self._lines()
-
-    def _ticks(self) -> list[float]:
-        if not self.is_log:
-            return svg.ticks(self.low, self.high)
-        powers = range(math.ceil(self.low), math.floor(self.high) + 1)
-        return [10.0**power for power in powers[:: len(powers) // 5 + 1]]
-
-    @property
-    def _has_units_on_ticks(self) -> bool:
-        """Whether each tick needs its own unit, as a logarithmic scale runs through several."""
-        return (
-            self.is_log
-            and kind_of(self.unit) in ("time", "bytes")
-            and len(self.unit.partition("/")[0]) < 4
-        )
-
-    def _value_label(self, value: float) -> str:
-        if not self._has_units_on_ticks:
-            return _tick_label(value)
-        unit, factor = readable_unit(Decimal(f"{value:.3g}"), self.unit, below=1000)
-        return f"{value * float(factor):.3g} {unit.partition('/')[0]}"
-
-    def _axes(self) -> Iterator[str]:
-        for tick in self._ticks():
-            yield svg.line(self.left, self.y(tick), self.right, self.y(tick), "grid")
-            yield svg.text(self.left - 6, self.y(tick) + 4, self._value_label(tick), "end")
-        free_until = math.inf
-        for x, member in reversed(list(zip(self.xs, self.members, strict=True))):
-            label = member.label if len(member.label) < 5 else _tick_label(member.parameter)
-            half = width(label) * _LETTER / 2
-            if x + half < free_until:
-                yield svg.text(x, self.bottom + 16, label, "mid")
-                free_until = x - half - 4
-
-    def _lines(self) -> Iterator[str]:
-        for values, style in ((self.before, "base"), (self.now, "line")):
-            path = " ".join(
-                f"{x:.1f},{self.y(v):.1f}"
-                for x, v in zip(self.xs, values, strict=True)
-                if v is not None
-            )
-            yield f'<polyline points="{path}" fill="none" class="{style}"/>'
-        for x, before, now, member in zip(
-            self.xs, self.before, self.now, self.members, strict=True
-        ):
-            if before is not None:
-                yield svg.dot(x, self.y(before), 1.6, "good")
-            if now is not None:
-                tone = _TONES.get(member.verdict.status, "dot")
-                yield (
-                    svg.diamond(x, self.y(now), tone)
-                    if tone in ("bad", "odd")
-                    else svg.dot(x, self.y(now), 2.6, tone)
-                )
-
-
-def parameter_chart(shown: Sequence[Family], other_side: str) -> str:
-    across = min(len(shown), 2)
-    wide = svg.WIDTH / across
-    height = math.ceil(len(shown) / across) * _PANEL
-    titles = svg.distinct_titles(
-        [family.title for family in shown], int((wide - 20) / _TITLE_LETTER)
-    )
+def parameter_chart(families: Sequence[Family], old_side: str) -> str:
+    """Draw the families in one SVG document, two to a row. `old_side` labels the second line."""
+    columns = min(len(families), 2)
+    panel_width = svg.WIDTH / columns
+    height = math.ceil(len(families) / columns) * _PANEL_HEIGHT
+    names = [family.title for family in families]
+    titles = svg.distinct_titles(names, int((panel_width - 20) / _TITLE_LETTER_WIDTH))
     parts: list[str] = []
-    for index, (family, title) in enumerate(zip(shown, titles, strict=True)):
-        parts += _Panel(family, index % across * wide, index // across * _PANEL, wide).draw(title)
+    has_baseline = False
+    for index, (family, title) in enumerate(zip(families, titles, strict=True)):
+        row, column = divmod(index, columns)
+        panel = _Panel(family, column * panel_width, row * _PANEL_HEIGHT, panel_width)
+        parts += panel.draw(title)
+        has_baseline |= any(verdict.baseline for verdict in panel.verdicts)
     y = height + 12
     parts += [svg.line(14, y - 4, 30, y - 4, "line"), svg.text(35, y, "this run")]
-    if any(member.verdict.baseline for family in shown for member in family.members):
-        parts += [svg.line(100, y - 4, 116, y - 4, "base"), svg.text(121, y, other_side)]
-    return svg.document(parts, height + 24, ", ".join(family.title for family in shown))
+    if has_baseline:
+        parts += [svg.line(100, y - 4, 116, y - 4, "base"), svg.text(121, y, old_side)]
+    return svg.document(parts, height + 24, ", ".join(names))

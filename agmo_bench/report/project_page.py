@@ -1,85 +1,78 @@
-"""A project's benchmarks together: is anything wrong, since when, and where?"""
+"""The part of a project's dashboard that sums up all its benchmarks."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from agmo_bench.model import OUTCOMES
-from agmo_bench.report.escape import inline, link
-from agmo_bench.report.figures import counted
-from agmo_bench.report.obsidian import quoted, with_breaks
-from agmo_bench.report.sections import Tone
-from agmo_bench.report.tables import markdown_table
-from agmo_bench.report.trends import OUTCOME_WORDS
+from agmo_bench.report.escape import NO_BREAK_SPACE, inline, link
+from agmo_bench.report.figures import NOTHING, and_more, counted
+from agmo_bench.report.obsidian import bulleted, quoted, wrapping_cell
+from agmo_bench.report.statuses import OUTCOME_WORDS, outcome_rank, regressions_first
+from agmo_bench.report.tables import escape_bars, markdown_table
 
 _COLUMNS = ("Benchmark", "Verdict", "Latest run", "Worst", "Since")
-_MOST_NAMED = 5
+_MAX_LINES = 5
 
 
 class Summary(NamedTuple):
     """A benchmark, as its project's dashboard shows it.
 
-    Its own dashboard keeps this in its properties.
+    The benchmark's own dashboard keeps this in its properties.
     """
 
     name: str | None
-    status: str
-    latest: str
-    worst: str
-    since: str
-
-
-def _rank(summary: Summary) -> int:
-    """Give a benchmark's place, the worst first.
-
-    A status that is none of ours is not known to be OK.
-    """
-    return OUTCOMES.index(summary.status if summary.status in OUTCOMES else "warning")
+    status: str  # an `Outcome`, unless a person typed over it
+    latest: str = ""  # when the latest run began
+    worst: str = ""  # the worst finding
+    since: str = ""  # the day and the commits where that began
 
 
 def worst_status(summaries: Sequence[Summary]) -> str | None:
-    return OUTCOMES[min(map(_rank, summaries))] if summaries else None
-
-
-def _link(summary: Summary) -> str:
-    return link(f"{summary.name}/dashboard", summary.name) if summary.name else "(unnamed)"
+    """Return the worst of the benchmarks' outcomes, or None if there is no benchmark."""
+    ranks = [outcome_rank(summary.status) for summary in summaries]
+    return OUTCOMES[min(ranks)] if ranks else None
 
 
 def project_verdict(summaries: Sequence[Summary]) -> str:
-    wrong = sorted(
-        (one for one in summaries if one.status != "ok"),
-        key=lambda one: (one.status != "regression", _rank(one)),
-    )
-    if not wrong:
-        return quoted("success", f"No regression in {counted(len(summaries), 'benchmark')}")
-    if all(one.status == "no-baseline" for one in wrong):
-        title = f"No baseline yet for {len(wrong)} of {counted(len(summaries), 'benchmark')}"
+    """Write a callout that says which benchmarks are not OK, and since when."""
+    total = counted(len(summaries), "benchmark")
+    not_ok = [summary for summary in summaries if summary.status != "ok"]
+    if not not_ok:
+        return quoted("success", f"No regression in {total}")
+    if all(summary.status == "no-baseline" for summary in not_ok):
+        title = f"No baseline yet for {len(not_ok)} of {total}"
         return quoted("info", title, ["`agmo-bench update-baseline --name NAME` sets one."])
-    lines = [
-        f"{_link(one)}: {inline(one.worst or OUTCOME_WORDS.get(one.status, one.status))}"
-        + (f" since {inline(one.since)}" if one.since else "")
-        for one in wrong[:_MOST_NAMED]
-    ]
-    lines += [f"… and {len(wrong) - _MOST_NAMED} more"] if len(wrong) > _MOST_NAMED else []
-    regressed = sum(one.status == "regression" for one in wrong)
-    tone: Tone = "danger" if regressed else "warning"
-    title = f"Regression in {regressed}" if regressed else f"Not cleared in {len(wrong)}"
-    bullet = "- " if len(lines) > 1 else ""
-    return quoted(
-        tone,
-        f"{title} of {counted(len(summaries), 'benchmark')}",
-        (bullet + line for line in lines),
-    )
+    not_ok.sort(key=lambda summary: regressions_first(summary.status))
+    lines = [_problem_line(summary) for summary in not_ok[:_MAX_LINES]]
+    lines += and_more(len(not_ok), _MAX_LINES)
+    regressed = sum(summary.status == "regression" for summary in not_ok)
+    if regressed:
+        return quoted("danger", f"Regression in {regressed} of {total}", bulleted(lines))
+    return quoted("warning", f"Not cleared in {len(not_ok)} of {total}", bulleted(lines))
 
 
-def benchmarks_table(named: Sequence[Summary]) -> str:
-    rows = [
-        [
-            _link(one).replace("|", "\\|"),
-            OUTCOME_WORDS.get(one.status, "—").replace(" ", "\u00a0"),
-            inline(one.latest),
-            inline(with_breaks(one.worst)),
-            inline(one.since),
-        ]
-        for one in sorted(named, key=_rank)
-    ]
+def _problem_line(summary: Summary) -> str:
+    problem = summary.worst or OUTCOME_WORDS.get(summary.status, summary.status)
+    since = f" since {inline(summary.since)}" if summary.since else ""
+    return f"{_dashboard_link(summary)}: {inline(problem)}{since}"
+
+
+def _dashboard_link(summary: Summary) -> str:
+    return link(f"{summary.name}/dashboard", summary.name) if summary.name else "(unnamed)"
+
+
+def benchmarks_table(summaries: Sequence[Summary]) -> str:
+    """Tabulate the benchmarks, worst first."""
+    worst_first = sorted(summaries, key=lambda summary: outcome_rank(summary.status))
+    rows = [_row(summary) for summary in worst_first]
     return markdown_table(_COLUMNS, rows) if rows else ""
+
+
+def _row(summary: Summary) -> list[str]:
+    return [
+        escape_bars(_dashboard_link(summary)),
+        OUTCOME_WORDS.get(summary.status, NOTHING).replace(" ", NO_BREAK_SPACE),
+        inline(summary.latest),
+        wrapping_cell(summary.worst),
+        inline(summary.since),
+    ]

@@ -1,6 +1,7 @@
-"""A ranking in words, in tables and as JSON."""
+"""A ranking of several sides, in words, in tables and as JSON."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from agmo_bench.errors import listed
 from agmo_bench.judge.ranking import Ranking, RankingResult, SharedMetric, Standing
@@ -9,22 +10,24 @@ from agmo_bench.report import svg
 from agmo_bench.report.figures import (
     NOTHING,
     counted,
-    finding,
+    format_interval,
+    format_rounded,
     readable,
     shown_delta,
-    shown_interval,
-    shown_value,
     untracked_lines,
+    verdict_sentence,
 )
 from agmo_bench.report.json_report import Document, metric_fields
 from agmo_bench.report.next_steps import advice
-from agmo_bench.report.report import TONES, Report, comparison_report
+from agmo_bench.report.report import Report, comparison_report
 from agmo_bench.report.sections import Callout, Section, fitted
+from agmo_bench.report.statuses import STATUS_TONES
 from agmo_bench.units import comparable, convert
 
-_WIDEST_LABEL = 24  # columns, at the head of a table
-_MOST_LINES = 5
-_WORDS: dict[Status, str] = {
+_MAX_LABEL_WIDTH = 24  # columns, in a table's header
+_MAX_FINDINGS = 5
+# The words that follow "The second is".
+_SECOND_SIDE_WORDS: dict[Status, str] = {
     "over-limit": "over its limit",
     "regression": "worse",
     "improved": "better",
@@ -38,171 +41,203 @@ _ADVICE: dict[Obstacle, str] = {
 }
 
 
-def times(ratio: float) -> str:
-    """Write a ratio with enough digits to show a small difference."""
-    return f"{ratio:.{2 if ratio < 2 else 1 if ratio < 20 else 0}f}"
+def _format_ratio(ratio: float) -> str:
+    """Format a ratio with enough digits to show a small difference."""
+    if ratio < 2:
+        return f"{ratio:.2f}"
+    return f"{ratio:.1f}" if ratio < 20 else f"{ratio:.0f}"
 
 
-def _shown_interval(place: Standing) -> str:
-    return " to ".join(map(times, place.interval or ()))
+def format_relative(standing: Standing) -> str:
+    """Format how many times worse a side is than the best, such as "1.25×"."""
+    return f"{_format_ratio(standing.relative or 1)}×"
 
 
-def _comparative(ranking: Ranking) -> str:
-    metrics = [metric for shared in ranking.ranked_metrics for metric in shared.by_side if metric]
-    return "faster" if all(metric.is_timing for metric in metrics) else "better"
+def _format_ratio_interval(standing: Standing) -> str:
+    return " to ".join(map(_format_ratio, standing.interval or ()))
 
 
-def _sentence(ranking: Ranking, best: Standing, other: Standing) -> str:
+def _is_by_timings(ranking: Ranking) -> bool:
+    metrics = chain.from_iterable(shared.by_side for shared in ranking.ranked_metrics)
+    return all(metric.is_timing for metric in metrics if metric)
+
+
+def _compare_sides(ranking: Ranking, best: Standing, other: Standing) -> str:
+    """Say how the best side stands against another."""
     first = best.measured.label
     second = other.measured.label
     if other.has_failures and not best.has_failures:
         return f"{first} comes before {second}, which has failures"
     if other.rank == best.rank:
         return f"{first} and {second} cannot be told apart"
-    interval = f" ({_shown_interval(other)})" if other.interval else ""
-    return (
-        f"{first} is {times(other.relative or 1)}× {_comparative(ranking)} than {second}{interval}"
-    )
+    better = "faster" if _is_by_timings(ranking) else "better"
+    interval = f" ({_format_ratio_interval(other)})" if other.interval else ""
+    return f"{first} is {format_relative(other)} {better} than {second}{interval}"
 
 
-def lead(ranked: RankingResult) -> Callout:
-    """Set the best side against each of the others.
+def lead(result: RankingResult) -> Callout:
+    """Write the opening callout, which sets the best side against each of the others.
 
-    A ranking is no verdict, so it is never green.
+    A ranking is not a verdict, so it is never green.
     """
-    ranking = ranked.ranking
-    doubts = ranked.comparison.doubts if ranked.comparison else ranking.doubts
+    ranking = result.ranking
+    doubts = result.comparison.doubts if result.comparison else ranking.doubts
     warnings = [doubt.sentence for doubt in doubts]
     if not ranking.ranked_metrics:
         reason = "No metric has a known direction, and a value above zero on every side."
         action = "Set Better to lower or higher in baseline.md, or add --time."
         return Callout("warning", "Not ranked", [reason, action], warnings)
     best, *others = ranking.best_first
-    title, *lines = (_sentence(ranking, best, other) for other in others)
+    title, *lines = (_compare_sides(ranking, best, other) for other in others)
     return Callout("warning" if doubts else "info", title, lines, warnings)
 
 
-def places_table(ranking: Ranking) -> Section:
-    rows = []
-    for place in ranking.best_first if ranking.ranked_metrics else ():
-        relative = f"{times(place.relative or 1)}×"
-        runs = str(place.measured.run.evidence.runs)
-        rows.append([place.measured.label, str(place.rank), relative, _shown_interval(place), runs])
+def standings_table(ranking: Ranking) -> Section:
+    """Tabulate the sides, best first. The table is empty if they could not be ranked."""
+    standings = ranking.best_first if ranking.ranked_metrics else []
+    rows = [_standing_row(standing) for standing in standings]
     return fitted(("Side", "Rank", "Relative", "Interval", "Runs"), rows)
 
 
-def _values(metrics: Sequence[Metric | None]) -> list[str]:
-    """Show one metric of every side, in one unit where that can be done."""
-    present = [metric for metric in metrics if metric]
-    unit = present[0].unit
-    if not all(comparable(metric.unit, unit) for metric in present):
-        return list(map(shown_value, metrics))
-    texts = iter(readable([convert(metric.value, metric.unit, unit) for metric in present], unit))
-    return [next(texts) if metric else NOTHING for metric in metrics]
+def _standing_row(standing: Standing) -> list[str]:
+    return [
+        standing.measured.label,
+        str(standing.rank),
+        format_relative(standing),
+        _format_ratio_interval(standing),
+        str(standing.measured.run.evidence.runs),
+    ]
 
 
-def _verdict_on(shared: SharedMetric, comparison: Comparison | None) -> Verdict | None:
-    names = [metric.name for metric in shared.by_side if metric]
-    verdicts = comparison.verdicts if comparison else ()
-    return next((verdict for verdict in verdicts if verdict.name in names), None)
+def metrics_table(result: RankingResult) -> Section:
+    """Tabulate the metrics, with a column for each side.
 
-
-def metrics_table(ranked: RankingResult) -> Section:
-    """Give each side a column. Of two, further columns judge the second against the first."""
-    labels = [place.measured.label for place in ranked.ranking.places]
-    titles = svg.distinct_titles(labels, _WIDEST_LABEL)
+    With two sides, further columns judge the second against the first.
+    """
+    labels = [standing.measured.label for standing in result.ranking.places]
+    titles = svg.distinct_titles(labels, _MAX_LABEL_WIDTH)
     rows = []
     tones = []
-    for shared in ranked.ranking.metrics:
-        verdict = _verdict_on(shared, ranked.comparison)
-        judged = ["", "", ""]
-        if verdict:
-            word = _WORDS.get(verdict.status, verdict.status)
-            judged = [shown_delta(verdict), shown_interval(verdict), word]
-        rows.append([shared.name, *_values(shared.by_side), *judged])
-        tones.append(TONES.get(verdict.status) if verdict else None)
+    for shared in result.ranking.metrics:
+        verdict = _find_verdict(shared, result.comparison)
+        rows.append([shared.name, *_value_cells(shared.by_side), *_verdict_cells(verdict)])
+        tones.append(STATUS_TONES.get(verdict.status) if verdict else None)
     header = ("Metric", *titles, "Delta", "Interval", "The second is")
     return fitted(header, rows)._replace(tones=tones)
 
 
-def footnotes(ranked: RankingResult) -> list[str]:
-    ranking = ranked.ranking
+def _find_verdict(shared: SharedMetric, comparison: Comparison | None) -> Verdict | None:
+    if comparison is None:
+        return None
+    names = [metric.name for metric in shared.by_side if metric]
+    return next((verdict for verdict in comparison.verdicts if verdict.name in names), None)
+
+
+def _value_cells(metrics: Sequence[Metric | None]) -> list[str]:
+    """Format one metric's value on every side, in one unit if they can be converted."""
+    present = [metric for metric in metrics if metric]
+    unit = present[0].unit
+    if not all(comparable(metric.unit, unit) for metric in present):
+        return [format_rounded(metric) for metric in metrics]
+    values = [convert(metric.value, metric.unit, unit) for metric in present]
+    cells = iter(readable(values, unit))
+    return [next(cells) if metric else NOTHING for metric in metrics]
+
+
+def _verdict_cells(verdict: Verdict | None) -> list[str]:
+    if verdict is None:
+        return ["", "", ""]
+    words = _SECOND_SIDE_WORDS.get(verdict.status, verdict.status)
+    return [shown_delta(verdict), format_interval(verdict), words]
+
+
+def ranking_footnotes(result: RankingResult) -> list[str]:
+    """Say what a ranking rests on, and which ranks are not settled."""
+    ranking = result.ranking
     names = [metric.name for metric in ranking.ranked_metrics]
-    notes = []
+    sentences = []
     if len(names) > 1:
-        notes.append(f"The ranking is by the geometric mean of {listed(names, 4)}.")
+        sentences.append(f"The ranking is by the geometric mean of {listed(names, 4)}.")
     elif names and len(ranking.metrics) > 1:
-        notes.append(f"The ranking is by {names[0]} alone.")
-    if names and not ranking.is_paired:
-        notes.append(
-            "These runs were made at different times, "
-            "so only a difference of the threshold parts them. "
-            "`agmo-bench ab` with --rev runs them in turn."
-        )
-    if ranking.is_paired and ranked.comparison:
-        notes.append("Delta is the median of the pairs' changes.")
-    unsettled = [place.measured.label for place in ranking.places if not place.is_settled]
-    if unsettled and ranking.is_paired and not ranked.comparison:
-        action = _ADVICE.get(ranked.obstacle, "")
-        notes.append(f"The places of {listed(unsettled, 4)} are not settled. {action}".strip())
-    return notes
+        sentences.append(f"The ranking is by {names[0]} alone.")
+    unsettled = [standing.measured.label for standing in ranking.places if not standing.is_settled]
+    if not ranking.is_paired:
+        if names:
+            sentences.append(
+                "These runs were made at different times, "
+                "so only a difference of the threshold parts them. "
+                "`agmo-bench ab` with --rev runs them in turn."
+            )
+    elif result.comparison:
+        sentences.append("Delta is the median of the pairs' changes.")
+    elif unsettled:
+        action = _ADVICE.get(result.obstacle, "")
+        sentences.append(f"The places of {listed(unsettled, 4)} are not settled. {action}".strip())
+    return sentences
 
 
-def judgement_of_the_second(ranked: RankingResult) -> Callout | None:
-    """Say what decides the exit code of two sides."""
-    comparison = ranked.comparison
+def second_side_callout(result: RankingResult) -> Callout | None:
+    """Say whether the second of two sides is worse than the first, which decides the exit code."""
+    comparison = result.comparison
     if comparison is None or comparison.error:
         return None
-    first, second = (place.measured.label for place in ranked.ranking.places)
+    first, second = (standing.measured.label for standing in result.ranking.places)
+    if comparison.status == "ok":
+        return Callout("info", f"{second} is not worse than {first} by the threshold")
     lines = []
-    for verdict in comparison.having("over-limit", *DOUBTFUL)[:_MOST_LINES]:
-        lines += [f"{verdict.name} {finding(verdict)}", *untracked_lines(verdict, False)]
+    for verdict in comparison.having("over-limit", *DOUBTFUL)[:_MAX_FINDINGS]:
+        lines += [verdict_sentence(verdict), *untracked_lines(verdict, has_baseline=False)]
     if failing := comparison.having(*FAILING):
         names = listed([verdict.name for verdict in failing], 3)
         return Callout("warning", f"{second} is worse than {first} in {names}", lines)
-    if comparison.status != "ok":
-        unsure = f"{counted(len(comparison.having(*DOUBTFUL)), 'metric')} left open"
-        reason = comparison.doubts[0].reason if comparison.doubts else unsure
-        return Callout("warning", f"Not cleared: {reason}", lines)
-    return Callout("info", f"{second} is not worse than {first} by the threshold")
+    if comparison.doubts:
+        return Callout("warning", f"Not cleared: {comparison.doubts[0].reason}", lines)
+    doubtful = counted(len(comparison.having(*DOUBTFUL)), "metric")
+    return Callout("warning", f"Not cleared: {doubtful} left open", lines)
 
 
-def ranking_report(title: str, ranked: RankingResult, strict: bool) -> Report:
-    opening = lead(ranked)
+def ranking_report(title: str, result: RankingResult, strict: bool) -> Report:
+    """Build the report of a ranking. With two sides, it has the status of their comparison."""
+    opening = lead(result)
     report = Report(
         title,
         "no-baseline",  # nothing is judged
         opening.title,
-        table=metrics_table(ranked),
-        footnotes=footnotes(ranked),
+        table=metrics_table(result),
+        footnotes=ranking_footnotes(result),
         warnings=opening.warnings,
         lead=opening,
-        sections={"places": places_table(ranked.ranking)},
+        sections={"places": standings_table(result.ranking)},
     )
-    if ranked.comparison is None:
+    if result.comparison is None:
         return report
-    judged = comparison_report(title, ranked.comparison, strict)
-    second = judgement_of_the_second(ranked)
-    return report._replace(
+    judged = comparison_report(title, result.comparison, strict)
+    report = report._replace(
         status=judged.status,
-        headline=second.title if second else judged.headline,
+        headline=judged.headline,
         error=judged.error,
-        footnotes=[*report.footnotes, *(second.lines if second else ())],
         warnings=judged.warnings,
         checks=judged.checks,
-        next_step=advice(ranked.comparison),
+        next_step=advice(result.comparison),
     )
+    verdict = second_side_callout(result)
+    if verdict is None:
+        return report
+    return report._replace(headline=verdict.title, footnotes=[*report.footnotes, *verdict.lines])
 
 
 def sides_fields(ranking: Ranking) -> list[Document]:
-    return [
-        {
-            "label": place.measured.label,
-            "rank": place.rank,
-            "relative": place.relative and round(place.relative, 6),
-            "interval": place.interval,
-            "run_count": place.measured.run.evidence.runs,
-            "metrics": list(map(metric_fields, place.measured.run.metrics)),
-        }
-        for place in ranking.places
-    ]
+    """Return the JSON fields of each side, in the order in which they were given."""
+    return [_side_fields(standing) for standing in ranking.places]
+
+
+def _side_fields(standing: Standing) -> Document:
+    run = standing.measured.run
+    return {
+        "label": standing.measured.label,
+        "rank": standing.rank,
+        "relative": None if standing.relative is None else round(standing.relative, 6),
+        "interval": standing.interval,
+        "run_count": run.evidence.runs,
+        "metrics": [metric_fields(metric) for metric in run.metrics],
+    }

@@ -1,6 +1,7 @@
-"""What is said of one run.
+"""The `Report`: all that is said of one comparison, in plain text.
 
-It is built here once, and shown as a note, in a terminal, as Markdown or as JUnit.
+It is built here once, and then rendered for a terminal, as Markdown, as JUnit or as HTML. A note
+uses the same table and footnotes.
 """
 
 from collections import Counter
@@ -13,6 +14,7 @@ from agmo_bench.judge.families import grouped
 from agmo_bench.model import (
     DOUBTFUL,
     FAILING,
+    PASSING,
     WORST_FIRST,
     Comparison,
     Doubt,
@@ -22,33 +24,28 @@ from agmo_bench.model import (
     Verdict,
 )
 from agmo_bench.report.figures import (
-    STATUS_WORDS,
     counted,
-    finding,
-    other_side,
-    paired_against,
+    describe_pairs,
+    describe_reference,
+    format_interval,
+    format_rounded,
+    format_sides,
+    format_spread,
+    format_usual,
+    join_nonempty,
     shown_delta,
-    shown_interval,
     shown_limit,
-    shown_sides,
-    shown_spread,
     shown_threshold,
-    shown_usual,
-    shown_value,
     untracked_lines,
+    verdict_sentence,
 )
 from agmo_bench.report.next_steps import NextStep, advice, next_steps
-from agmo_bench.report.sections import Callout, Section, Tone
+from agmo_bench.report.sections import Callout, Section
+from agmo_bench.report.statuses import STATUS_TONES, STATUS_WORDS
 from agmo_bench.report.summaries import summary_lines
 
-TONES: dict[Status, Tone] = {
-    **dict.fromkeys(FAILING, "danger"),
-    "improved": "success",
-    "accepted": "info",
-    **dict.fromkeys(DOUBTFUL, "warning"),
-}
-_MOST_CASES = 12
-_ALARMS = {
+_MAX_CASES = 12
+_ALARM_TITLES: dict[Status, str] = {
     "over-limit": "LIMIT BROKEN",
     "regression": "REGRESSION DETECTED",
     "changed": "POTENTIAL REGRESSION",
@@ -57,7 +54,7 @@ _ALARMS = {
 
 
 class MetricTest(NamedTuple):
-    """One metric as a test. One that was not compared is skipped, never passed."""
+    """One metric as a JUnit test. One that was not compared is skipped, never passed."""
 
     name: str
     outcome: Literal["passed", "failure", "skipped"]
@@ -66,25 +63,28 @@ class MetricTest(NamedTuple):
 
 
 class Report(NamedTuple):
+    """What is said of a comparison, before it has a format."""
+
     title: str
     status: Outcome
     headline: str
     error: str | None = None
-    alarms: Sequence[Callout] = ()
+    alarms: Sequence[Callout] = ()  # one for each metric that got worse
     table: Section = Section()
     footnotes: Sequence[str] = ()  # on how to read the table
     warnings: Sequence[str] = ()
     checks: Sequence[MetricTest] = ()
-    next_step: str = ""
+    next_step: str = ""  # the advice that follows the headline
     sections: Mapping[str, Section] = {}  # a suite's or a ranking's own, by name
     verdicts: Sequence[Callout] = ()  # a suite's, on its variants
-    steps: Sequence[NextStep] = ()
+    steps: Sequence[NextStep] = ()  # commands to suggest
     causes: Section | None = None  # the functions that got slower
     pass_to_fail: Sequence[str] = ()  # a suite's cases, a line for each variant
     lead: Callout | None = None  # a ranking, which comes before all else
 
 
 def failure_report(title: str, error: str) -> Report:
+    """Build the report of a command that failed before it had a comparison."""
     return Report(title, "error", "failed", error)
 
 
@@ -95,138 +95,123 @@ def comparison_report(
     name: str | None = None,
     vault: str | None = None,
 ) -> Report:
-    """Say all that there is to say of a comparison. `name` and `vault` go into its next steps."""
+    """Build the report of a comparison. `name` and `vault` go into the commands it suggests."""
     steps = next_steps(comparison, name, vault)
-    has_no_baseline = comparison.status == "no-baseline"
     next_step = advice(comparison)
-    if has_no_baseline and steps:
-        next_step = f"{steps[0].purpose}: {steps[0].command}"
-        steps = steps[1:]
+    if steps and comparison.status == "no-baseline":
+        first = steps.pop(0)
+        next_step = f"{first.purpose}: {first.command}"
+    checks = [_metric_test(verdict, comparison, strict) for verdict in comparison.verdicts]
+    checks += [_doubt_test(doubt, strict) for doubt in comparison.doubts]
     return Report(
         title,
         comparison.status,
         summary(comparison),
         error=str(comparison.error) if comparison.error else None,
-        alarms=[
-            _alarm(verdict, comparison)
-            for verdict in comparison.having(*FAILING, "changed", "accepted")
-        ],
-        table=report_table(comparison) if has_table(comparison) else values_table(comparison.run),
+        alarms=[_alarm(verdict, comparison) for verdict in comparison.having(*_ALARM_TITLES)],
+        table=_main_table(comparison),
         footnotes=footnotes(comparison),
         warnings=comparison.warnings,
-        checks=[
-            *(_check(verdict, comparison, strict) for verdict in comparison.verdicts),
-            *(_doubt_check(doubt, strict) for doubt in comparison.doubts),
-        ],
+        checks=checks,
         next_step=next_step,
         steps=steps,
         pass_to_fail=pass_to_fail(comparison),
     )
 
 
-def is_new_benchmark(comparison: Comparison) -> bool:
-    return comparison.run.evidence.is_new
-
-
-def has_table(comparison: Comparison) -> bool:
-    """Whether anything was compared, if only with a limit."""
+def was_compared(comparison: Comparison) -> bool:
+    """Return whether anything was compared, if only with a limit."""
     return comparison.baseline is not None or comparison.status == "regression"
 
 
-def failures(comparison: Comparison) -> str:
-    counts = {
-        "regression": len(comparison.having("regression")),
-        "broken limit": len(comparison.having("over-limit")),
-    }
-    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-
-
-def tally(verdicts: Sequence[Verdict]) -> str:
-    """Count the verdicts in words, such as "2 regressions, 1 new, 40 OK"."""
-    counts = Counter(verdict.status for verdict in verdicts)
-    nouns = {"regression": "regression", "over-limit": "broken limit"}
-    words = {"ok": "OK", "off": "not judged"}
-    return ", ".join(
-        counted(counts[status], nouns[status])
-        if status in nouns
-        else f"{counts[status]} {words.get(status, status)}"
-        for status in WORST_FIRST
-        if counts[status]
-    )
+# The headline
 
 
 def summary(comparison: Comparison) -> str:
     """Write a comparison's headline.
 
-    It says "No regression" only where all that is tracked was compared, and none is.
+    It says "No regression" only if every tracked metric was compared, and none regressed.
     """
     if comparison.error:
         return "not compared"
     if comparison.status == "no-baseline":
-        return "new benchmark, not compared" if is_new_benchmark(comparison) else "no baseline yet"
-    counts = tally([verdict for verdict in comparison.verdicts if verdict.status not in FAILING])
+        is_new = comparison.run.evidence.is_new
+        return "new benchmark, not compared" if is_new else "no baseline yet"
+    not_failing = [verdict for verdict in comparison.verdicts if verdict.status not in FAILING]
+    counts = count_statuses(not_failing)
     if comparison.status == "regression":
-        return ", ".join(filter(None, [failures(comparison), counts]))
+        return join_nonempty(", ", [count_failures(comparison), counts])
     if comparison.doubts:
         return f"Not cleared: {comparison.doubts[0].reason}"
     if comparison.status == "warning":
         return f"Not cleared: {counts}"
-    if not comparison.having("ok", "improved") or comparison.having("accepted"):
+    if not comparison.having(*PASSING) or comparison.having("accepted"):
         return counts
     reference = comparison.run.reference
-    if reference and reference.commit and paired_against(comparison):
-        return f"No regression against {other_side(reference)}, {counts}"
+    if reference and reference.commit and describe_pairs(comparison):
+        return f"No regression against {describe_reference(reference)}, {counts}"
     return f"No regression, {counts}"
 
 
+def count_statuses(verdicts: Sequence[Verdict]) -> str:
+    """Count verdicts in words, worst first, such as "2 regressions, 1 new, 40 OK"."""
+    counts = Counter(verdict.status for verdict in verdicts)
+    statuses = [status for status in WORST_FIRST if counts[status]]
+    return ", ".join(_count_phrase(status, counts[status]) for status in statuses)
+
+
+def count_failures(comparison: Comparison) -> str:
+    """Count the failing metrics in words, such as "2 regressions and 1 broken limit"."""
+    counts = Counter(verdict.status for verdict in comparison.verdicts)
+    statuses: tuple[Status, ...] = ("regression", "over-limit")
+    phrases = [_count_phrase(status, counts[status]) for status in statuses if counts[status]]
+    return " and ".join(phrases)
+
+
+def _count_phrase(status: Status, count: int) -> str:
+    if status == "regression":
+        return counted(count, "regression")
+    if status == "over-limit":
+        return counted(count, "broken limit")
+    word = STATUS_WORDS[status] if status in ("ok", "off") else status
+    return f"{count} {word}"
+
+
 def pass_to_fail(comparison: Comparison) -> list[str]:
+    """Name the cases of a suite that newly fail, in a line for each variant."""
     return [
-        f"{variant} went from pass to fail on {listed(cases, _MOST_CASES)}"
+        f"{variant} went from pass to fail on {listed(cases, _MAX_CASES)}"
         for variant, cases in newly_failed(comparison).items()
     ]
+
+
+# Footnotes
 
 
 def footnotes(comparison: Comparison) -> list[str]:
     """Say what the verdicts rest on, and how to read their table."""
     run = comparison.run
-    notes = summary_lines(comparison.verdicts)
-    if paired_against(comparison):
-        notes.append(
+    sentences = summary_lines(comparison.verdicts)
+    if describe_pairs(comparison):
+        sentences.append(
             "Delta is the median of the pairs' changes, "
             "so it may differ from the two medians beside it."
         )
         if run.evidence.runs_by_metric or run.evidence.whole_values:
-            notes.append("Only the unsettled benchmarks ran on, so some rest on fewer runs.")
-    elif has_table(comparison):
-        if run.evidence.method == "samples" or (run.host and not run.trials):
-            notes.append(_runs_footnote(run))
+            sentences.append("Only the unsettled benchmarks ran on, so some rest on fewer runs.")
+    elif was_compared(comparison):
+        is_measured_benchmark = run.host and not run.trials
+        if run.evidence.method == "samples" or is_measured_benchmark:
+            sentences.append(_runs_footnote(run))
         if any(verdict.usual is not None for verdict in comparison.verdicts):
-            notes.append("Usual is how far a metric moves between recent runs.")
-    notes += _noise_footnotes(comparison)
+            sentences.append("Usual is how far a metric moves between recent runs.")
+    sentences += _suite_noise_footnotes(comparison)
     if run.counted:
-        notes.append(
-            "A count of instructions misses waiting, and says nothing of a harness that runs "
-            "for a fixed time."
+        sentences.append(
+            "A count of instructions misses waiting, "
+            "and says nothing of a harness that runs for a fixed time."
         )
-    return notes
-
-
-def _noise_footnotes(comparison: Comparison) -> Iterator[str]:
-    """Say what a suite whose answers vary could and could not tell."""
-    falls = []
-    too_few = []
-    for verdict in comparison.verdicts:
-        basis = verdict.metric.basis
-        if basis is None or verdict.visible_fall is None:
-            continue
-        if basis.measure == "score":
-            falls.append(f"{float(verdict.visible_fall):.0f}% for {basis.variant}")
-        elif verdict.status == "off":
-            too_few.append(verdict.name)
-    if falls:
-        yield f"The answers vary. The smallest fall that this run could have seen is {listed(falls, 5)}."
-    if too_few:
-        yield f"Too few cases to judge: {listed(too_few, 3)}."
+    return sentences
 
 
 def _runs_footnote(run: Run) -> str:
@@ -237,110 +222,150 @@ def _runs_footnote(run: Run) -> str:
     return "Each verdict is by the threshold alone, with no test for noise."
 
 
-def _grounds_column(verdicts: Sequence[Verdict], comparison: Comparison) -> list[str]:
-    """Fill the column only where some verdicts rest on pairs and others do not."""
-    has_stored = any(v.threshold and v.grounds != "pairs" for v in comparison.verdicts)
-    if not has_stored or not paired_against(comparison):
-        return []
-    words = {"pairs": "pairs"}
-    return [words.get(v.grounds, "stored value") if v.threshold else "" for v in verdicts]
+def _suite_noise_footnotes(comparison: Comparison) -> Iterator[str]:
+    """Say how small a fall a suite whose answers vary could detect, and what it could not judge."""
+    falls = []
+    unjudged = []
+    for verdict in comparison.verdicts:
+        basis = verdict.metric.basis
+        if basis is None or verdict.visible_fall is None:
+            continue
+        if basis.measure == "score":
+            falls.append(f"{float(verdict.visible_fall):.0f}% for {basis.variant}")
+        elif verdict.status == "off":
+            unjudged.append(verdict.name)
+    if falls:
+        yield (
+            "The answers vary. "
+            f"The smallest fall that this run could have seen is {listed(falls, 5)}."
+        )
+    if unjudged:
+        yield f"Too few cases to judge: {listed(unjudged, 3)}."
 
 
-def report_table(comparison: Comparison, only: Sequence[Verdict] | None = None) -> Section:
-    """Build the table of verdicts, worst first.
+# Tables
 
-    Columns after the status appear only where they have content.
-    """
-    verdicts = grouped(only or comparison.worst_first())
-    is_paired = paired_against(comparison) is not None
-    sides = list(map(shown_sides, verdicts))
-    columns = {
+
+def _main_table(comparison: Comparison) -> Section:
+    if was_compared(comparison):
+        return verdicts_table(comparison, comparison.worst_first())
+    return values_table(comparison.run)
+
+
+def verdicts_table(comparison: Comparison, verdicts: Sequence[Verdict]) -> Section:
+    """Tabulate some or all of a comparison's verdicts, without the columns that would be empty."""
+    verdicts = grouped(verdicts)
+    is_paired = describe_pairs(comparison) is not None
+    sides = [format_sides(verdict) for verdict in verdicts]
+    all_columns = {
         "Metric": [verdict.name for verdict in verdicts],
         "Baseline": [baseline for baseline, _ in sides],
         "Current": [current for _, current in sides],
-        "Delta": list(map(shown_delta, verdicts)),
+        "Delta": [shown_delta(verdict) for verdict in verdicts],
         "Status": [STATUS_WORDS[verdict.status] for verdict in verdicts],
-        "Rests on": _grounds_column(verdicts, comparison),
-        "Interval": list(map(shown_interval, verdicts)),
-        "Spread": [] if is_paired else [shown_spread(verdict.current) for verdict in verdicts],
-        "Usual": [] if is_paired else list(map(shown_usual, verdicts)),
-        "Threshold": [_own_threshold(verdict) for verdict in verdicts],
+        "Rests on": _grounds_column(verdicts, comparison) if is_paired else [],
+        "Interval": [format_interval(verdict) for verdict in verdicts],
+        "Spread": [] if is_paired else [format_spread(verdict.current) for verdict in verdicts],
+        "Usual": [] if is_paired else [format_usual(verdict) for verdict in verdicts],
+        "Threshold": [_threshold_cell(verdict) for verdict in verdicts],
         "Limit": [shown_limit(verdict.rule.limit) for verdict in verdicts],
     }
-    columns = {title: cells for title, cells in columns.items() if any(cells)}
-    against = paired_against(comparison) or (
-        _named(comparison.baseline) if comparison.baseline else "its limits"
-    )
-    rows = list(zip(*columns.values(), strict=True))
-    tones = [TONES.get(verdict.status) for verdict in verdicts]
-    return Section(list(columns), rows, title=f"Regression Report, against {against}", tones=tones)
-
-
-def _own_threshold(verdict: Verdict) -> str:
-    """Show a threshold that is an amount, which Delta alone would not explain."""
-    return (
-        shown_threshold(verdict.threshold) if verdict.threshold and verdict.threshold.amount else ""
+    columns = {title: cells for title, cells in all_columns.items() if any(cells)}
+    return Section(
+        header=list(columns),
+        rows=list(zip(*columns.values(), strict=True)),
+        title=f"Regression Report, against {_old_side_name(comparison)}",
+        tones=[STATUS_TONES.get(verdict.status) for verdict in verdicts],
     )
 
 
-def _named(baseline: Run) -> str:
+def _grounds_column(verdicts: Sequence[Verdict], comparison: Comparison) -> list[str]:
+    """Say what each verdict of a paired run rests on, unless they all rest on the pairs."""
+    judged = [verdict for verdict in comparison.verdicts if verdict.threshold]
+    if all(verdict.grounds == "pairs" for verdict in judged):
+        return []
+    return [_grounds_cell(verdict) for verdict in verdicts]
+
+
+def _grounds_cell(verdict: Verdict) -> str:
+    if not verdict.threshold:
+        return ""
+    return "pairs" if verdict.grounds == "pairs" else "stored value"
+
+
+def _threshold_cell(verdict: Verdict) -> str:
+    """Show a threshold only if it is an amount, which Delta alone would not explain."""
+    threshold = verdict.threshold
+    return shown_threshold(threshold) if threshold and threshold.amount else ""
+
+
+def _old_side_name(comparison: Comparison) -> str:
+    """Name what a run was compared with."""
+    if pairs := describe_pairs(comparison):
+        return pairs
+    baseline = comparison.baseline
+    if baseline is None:
+        return "its limits"
     if baseline.path and baseline.path.name != "baseline.md":
         return baseline.path.stem
     return f"the baseline of {baseline.date}" if baseline.date else "the baseline"
 
 
 def values_table(run: Run) -> Section:
-    rows = [
-        [metric.name, f"{shown_value(metric)} {shown_spread(metric)}".strip(), metric.better]
-        for metric in run.metrics
-    ]
+    """Tabulate the metrics of a run that is compared with nothing."""
+    rows = []
+    for metric in run.metrics:
+        value = f"{format_rounded(metric)} {format_spread(metric)}".strip()
+        rows.append([metric.name, value, metric.better])
     return Section(("Metric", "Value", "Better"), rows)
 
 
-def _alarm(verdict: Verdict, comparison: Comparison) -> Callout:
-    baseline, current = shown_sides(verdict)
-    lines = [f"baseline: {baseline}", f"current:  {current}"]
-    if verdict.threshold is not None:
-        lines.append(f"threshold: {shown_threshold(verdict.threshold)}")
+# Alarms and tests
+
+
+def _rule_facts(verdict: Verdict) -> list[str]:
+    """Name the threshold and the limit that a metric was held to."""
+    facts = []
+    if verdict.threshold:
+        facts.append(f"threshold: {shown_threshold(verdict.threshold)}")
     if verdict.rule.limit:
-        lines.append(f"limit: {shown_limit(verdict.rule.limit)}")
+        facts.append(f"limit: {shown_limit(verdict.rule.limit)}")
+    return facts
+
+
+def _alarm(verdict: Verdict, comparison: Comparison) -> Callout:
+    tone = STATUS_TONES[verdict.status]
+    title = f"{_ALARM_TITLES[verdict.status]}: {verdict_sentence(verdict)}"
+    if verdict.untracked:
+        has_baseline = comparison.run.evidence.untracked_against is not None
+        return Callout(tone, title, untracked_lines(verdict, has_baseline))
+    baseline, current = format_sides(verdict)
+    lines = [f"baseline: {baseline}", f"current:  {current}", *_rule_facts(verdict)]
     if verdict.grounds == "outside":
         lines.append(
             "The baseline's own commit is as bad now: look at servers, dependencies and data."
         )
-    if verdict.untracked:
-        lines = untracked_lines(verdict, comparison.run.evidence.untracked_against is not None)
-    elif verdict.status == "changed":
+    if verdict.status == "changed":
         lines.append("Its direction is unknown: set Better to lower or higher in baseline.md.")
-    return Callout(
-        TONES[verdict.status],
-        f"{_ALARMS[verdict.status]}: {verdict.name} {finding(verdict)}",
-        lines,
-    )
+    return Callout(tone, title, lines)
 
 
-def _doubt_check(doubt: Doubt, strict: bool) -> MetricTest:
-    return MetricTest(
-        f"doubt: {doubt.reason}", "failure" if strict else "skipped", doubt.sentence, ""
-    )
-
-
-def _check(verdict: Verdict, comparison: Comparison, strict: bool) -> MetricTest:
-    baseline, current = shown_sides(verdict)
-    figures = f"baseline: {baseline}, current: {current}"
-    if verdict.threshold:
-        figures += f", threshold: {shown_threshold(verdict.threshold)}"
-    if verdict.rule.limit:
-        figures += f", limit: {shown_limit(verdict.rule.limit)}"
-    if verdict.status in ("inconclusive", "accepted") and not (
-        strict and verdict.status in DOUBTFUL
-    ):
-        return MetricTest(verdict.name, "skipped", f"{verdict.name} {finding(verdict)}", figures)
-    if verdict.status in FAILING or (strict and verdict.status in DOUBTFUL):
-        return MetricTest(verdict.name, "failure", f"{verdict.name} {finding(verdict)}", figures)
+def _metric_test(verdict: Verdict, comparison: Comparison, strict: bool) -> MetricTest:
+    name = verdict.name
+    status = verdict.status
+    baseline, current = format_sides(verdict)
+    figures = ", ".join([f"baseline: {baseline}", f"current: {current}", *_rule_facts(verdict)])
+    if status in FAILING or (strict and status in DOUBTFUL):
+        return MetricTest(name, "failure", verdict_sentence(verdict), figures)
+    if status in ("inconclusive", "accepted"):
+        return MetricTest(name, "skipped", verdict_sentence(verdict), figures)
     if strict and comparison.status == "no-baseline":
-        return MetricTest(verdict.name, "failure", "There is no baseline", figures)
-    outcome: Literal["passed", "skipped"] = (
-        "passed" if verdict.status in ("ok", "improved") else "skipped"
-    )
-    return MetricTest(verdict.name, outcome, STATUS_WORDS[verdict.status], figures)
+        return MetricTest(name, "failure", "There is no baseline", figures)
+    if status in PASSING:
+        return MetricTest(name, "passed", STATUS_WORDS[status], figures)
+    return MetricTest(name, "skipped", STATUS_WORDS[status], figures)
+
+
+def _doubt_test(doubt: Doubt, strict: bool) -> MetricTest:
+    name = f"doubt: {doubt.reason}"
+    return MetricTest(name, "failure" if strict else "skipped", doubt.sentence, figures="")

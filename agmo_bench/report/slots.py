@@ -1,4 +1,4 @@
-"""The parts of a note that are ours to rewrite. Everything else in it is a person's."""
+"""The parts of a note that we generate and may rewrite. Everything else in it is a person's."""
 
 from datetime import date
 from typing import Literal, NamedTuple
@@ -7,9 +7,9 @@ PropertyValue = str | int | bool | date | None
 
 
 class Slot(NamedTuple):
-    """One block: a callout, a list or some paragraphs; a table, plain or folded; or a fence.
+    """One generated block: a callout, a list or some paragraphs; a table; or a code fence.
 
-    Without text, it takes the block out.
+    A slot with no text removes its block from the note.
     """
 
     key: str  # its name in the note's record, so it never changes
@@ -22,4 +22,5 @@ class Slot(NamedTuple):
 
 
 def joined(*slots: Slot) -> str:
+    """Join the slots' texts as paragraphs, leaving out the empty ones."""
     return "\n\n".join(slot.text for slot in slots if slot.text)

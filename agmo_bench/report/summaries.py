@@ -1,4 +1,4 @@
-"""Growth and mean changes in words."""
+"""Sentences that sum up several metrics: growth with a parameter, and mean changes."""
 
 from collections.abc import Sequence
 
@@ -6,40 +6,44 @@ from agmo_bench.judge.summaries import Growth, growth_of, mean_changes
 from agmo_bench.model import Verdict
 from agmo_bench.report.figures import percent
 
-_LEAST_SPAN = 2  # closer values, such as 3.11 and 3.13, are versions and no sizes
-_MOST_LINES = 5
-_KINDS = {"time": "timings", "bytes": "sizes", "percent": "percentages"}
+_MIN_SPAN = 2  # values that are closer, such as 3.11 and 3.13, are versions and not sizes
+_MAX_GROWTHS = 5
+_KIND_PLURALS = {"time": "timings", "bytes": "sizes", "percent": "percentages"}
 
 
-def shown_growth(verdicts: Sequence[Verdict]) -> list[Growth]:
-    """Pick the growths that are worth showing, the one that changed most first."""
-    unjudged = [one for one in verdicts if one.metric.is_below_noise_floor]
-    hidden = {growth.name for growth in growth_of(unjudged)}
-    found = [
+def notable_growths(verdicts: Sequence[Verdict]) -> list[Growth]:
+    """Return the growths that are worth showing, the one that changed most first."""
+    # A growth is mere noise if the values below the noise floor are enough to fit it.
+    below_floor = [verdict for verdict in verdicts if verdict.metric.is_below_noise_floor]
+    noise = {growth.name for growth in growth_of(below_floor)}
+    growths = [
         growth
         for growth in growth_of(verdicts)
-        if growth.span >= _LEAST_SPAN and growth.name not in hidden
+        if growth.span >= _MIN_SPAN and growth.name not in noise
     ]
-    return sorted(found, key=lambda one: -abs(one.exponent - (one.former_exponent or one.exponent)))
+    return sorted(growths, key=_exponent_change, reverse=True)
+
+
+def _exponent_change(growth: Growth) -> float:
+    return abs(growth.exponent - growth.former_exponent) if growth.former_exponent else 0
 
 
 def growth_phrase(growth: Growth) -> str:
     """Put a growth in words, such as "as n^1.9; it was n^1.0"."""
-
-    def power(exponent: float) -> str:
-        return f"{growth.parameter}^{exponent:z.1f}"
-
-    former = "" if growth.former_exponent is None else f"; it was {power(growth.former_exponent)}"
-    return f"as {power(growth.exponent)}{former}"
+    phrase = f"as {growth.parameter}^{growth.exponent:z.1f}"
+    if growth.former_exponent is not None:
+        phrase += f"; it was {growth.parameter}^{growth.former_exponent:z.1f}"
+    return phrase
 
 
 def summary_lines(verdicts: Sequence[Verdict]) -> list[str]:
-    growths = shown_growth(verdicts)[:_MOST_LINES]
+    """Write a sentence for each notable growth, and one for the mean changes."""
+    growths = notable_growths(verdicts)[:_MAX_GROWTHS]
     lines = [f"{growth.name} grows {growth_phrase(growth)}." for growth in growths]
-    means = [
-        f"{percent(mean.percent)} for {mean.metrics} {_KINDS.get(mean.kind, f'{mean.kind}s')}"
-        for mean in mean_changes(verdicts)
-    ]
+    means = []
+    for mean in mean_changes(verdicts):
+        kind = _KIND_PLURALS.get(mean.kind, f"{mean.kind}s")
+        means.append(f"{percent(mean.percent)} for {mean.metrics} {kind}")
     if means:
         lines.append(f"The geometric mean of the changes is {', '.join(means)}.")
     return lines

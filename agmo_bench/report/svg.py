@@ -1,141 +1,168 @@
-"""What every chart shares.
+"""The shapes, styles and labels that all charts share.
 
-It has its own background, and is drawn small so that its text survives a phone.
+A chart has its own background, so that it reads in any theme. It is drawn small and scaled up, so
+that its text stays legible on a phone.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from agmo_bench.report.escape import part_templater
-from agmo_bench.report.tables import width as width_of
+from agmo_bench.report.tables import width
 
 WIDTH = 500
+_DISPLAY_SCALE = 1.36
 _NOT_IN_XML = dict.fromkeys({*range(0x20), 0xFFFE, 0xFFFF} - set(b"\t\n\r"))
-_SHOWN_AT = 1.36
-_STYLE = """
-svg{--paper:#fff;--ink:#222;--soft:#666;--grid:#e6e6e6;--line:#2f6fdb;--bad:#d92d43;--good:#14934a;--odd:#c96a00}
-@media (prefers-color-scheme:dark){
-svg{--paper:#242424;--ink:#e4e4e4;--soft:#a8a8a8;--grid:#3a3a3a;--line:#74a7ff;--bad:#ff6b7d;--good:#4cc883;--odd:#f0a04b}}
-text{font:11px Inter,system-ui,"Segoe UI","Apple SD Gothic Neo","Noto Sans CJK KR",sans-serif;fill:var(--soft)}
-.paper{fill:var(--paper);stroke:var(--grid)}.title{font-size:13px;font-weight:600;fill:var(--ink)}
-.end{text-anchor:end}.mid{text-anchor:middle}.grid{stroke:var(--grid)}
-.band{fill:var(--good);opacity:.12}.base{stroke:var(--good);stroke-dasharray:4 3}
-.line{fill:none;stroke:var(--line);stroke-width:1.6;stroke-linejoin:round}.dot{fill:var(--line)}
-.limit{stroke:var(--bad);stroke-width:1.2}.step{stroke:var(--ink);opacity:.4}.machine{stroke:var(--odd);stroke-dasharray:1.5 2.5}
-.bad{fill:var(--bad)}.good{fill:var(--good)}.odd{fill:var(--odd)}.ink{fill:var(--ink)}
-.ring{fill:none;stroke:var(--good)}.spread{stroke:var(--line);stroke-width:3;opacity:.3}.thin{stroke-width:1}
-.plot *{vector-effect:non-scaling-stroke}.plain{fill:var(--soft);opacity:.6}.other{fill:#9468dd}.whisker{stroke:var(--ink);stroke-width:1.5}
-"""
+_STYLE = (
+    "\n"
+    "svg{--paper:#fff;--ink:#222;--soft:#666;--grid:#e6e6e6;"
+    "--line:#2f6fdb;--bad:#d92d43;--good:#14934a;--odd:#c96a00}\n"
+    "@media (prefers-color-scheme:dark){\n"
+    "svg{--paper:#242424;--ink:#e4e4e4;--soft:#a8a8a8;--grid:#3a3a3a;"
+    "--line:#74a7ff;--bad:#ff6b7d;--good:#4cc883;--odd:#f0a04b}}\n"
+    'text{font:11px Inter,system-ui,"Segoe UI","Apple SD Gothic Neo","Noto Sans CJK KR",sans-serif;'
+    "fill:var(--soft)}\n"
+    ".paper{fill:var(--paper);stroke:var(--grid)}"
+    ".title{font-size:13px;font-weight:600;fill:var(--ink)}\n"
+    ".end{text-anchor:end}.mid{text-anchor:middle}.grid{stroke:var(--grid)}\n"
+    ".band{fill:var(--good);opacity:.12}.base{stroke:var(--good);stroke-dasharray:4 3}\n"
+    ".line{fill:none;stroke:var(--line);stroke-width:1.6;stroke-linejoin:round}"
+    ".dot{fill:var(--line)}\n"
+    ".limit{stroke:var(--bad);stroke-width:1.2}.step{stroke:var(--ink);opacity:.4}"
+    ".machine{stroke:var(--odd);stroke-dasharray:1.5 2.5}\n"
+    ".bad{fill:var(--bad)}.good{fill:var(--good)}.odd{fill:var(--odd)}.ink{fill:var(--ink)}\n"
+    ".ring{fill:none;stroke:var(--good)}.spread{stroke:var(--line);stroke-width:3;opacity:.3}"
+    ".thin{stroke-width:1}\n"
+    ".plot *{vector-effect:non-scaling-stroke}.plain{fill:var(--soft);opacity:.6}"
+    ".other{fill:#9468dd}.whisker{stroke:var(--ink);stroke-width:1.5}\n"
+)
 
 
 def without_controls(text: str) -> str:
-    """Take out the characters that XML cannot hold."""
+    """Remove the characters that XML cannot hold."""
     return text.encode(errors="ignore").decode().translate(_NOT_IN_XML)
 
 
 def xml_text(text: str) -> str:
+    """Escape text for the content of an element."""
     return without_controls(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def shortened(text: str, columns: int) -> str:
-    """Shorten a text from the middle, as names tend to differ at their ends."""
-    if width_of(text) <= columns:
+    """Shorten a text by cutting out its middle, since names tend to differ at their ends."""
+    if width(text) <= columns:
         return text
     keep = min(len(text), columns) // 2
-    while width_of(text[:keep] + text[-keep:]) >= columns and keep > 1:
+    while width(text[:keep] + text[-keep:]) >= columns and keep > 1:
         keep -= 1
     return f"{text[:keep]}…{text[-keep:]}"
 
 
-def distinct_titles(names: Sequence[str], width: int) -> list[str]:
-    """Shorten names to `width` columns.
+def distinct_titles(names: Sequence[str], columns: int) -> list[str]:
+    """Shorten names so that they stay distinct.
 
-    Those that would come out alike keep the part in which they differ.
+    Those that would come out alike keep the part in which they differ, or else get a number.
     """
-    alike: dict[str, list[str]] = defaultdict(list)
+    groups: dict[str, list[str]] = defaultdict(list)
     for name in dict.fromkeys(names):
-        alike[shortened(name, width)].append(name)
+        groups[shortened(name, columns)].append(name)
     titles: dict[str, str] = {}
-    for short, group in alike.items():
+    for short, group in groups.items():
         for name in group:
-            title = wanted = short if len(group) == 1 else _around_difference(name, group, width)
+            preferred = short if len(group) == 1 else _around_differences(name, group, columns)
+            title = preferred
             count = 1
             while title in titles.values():
                 count += 1
-                title = f"{shortened(wanted, width - len(f' ({count})'))} ({count})"
+                suffix = f" ({count})"
+                title = shortened(preferred, columns - len(suffix)) + suffix
             titles[name] = title
     return [titles[name] for name in names]
 
 
-def _alike_for(one: str, other: str) -> int:
-    return next(
-        (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b),
-        min(len(one), len(other)),
-    )
-
-
-def _around_difference(name: str, group: Sequence[str], width: int) -> str:
-    """Shorten a name to its start and the stretches in which it differs from the others."""
-    partings = sorted({_alike_for(name, other) for other in group if other != name})
+def _around_differences(name: str, group: Sequence[str], columns: int) -> str:
+    """Shorten a name to its start and the last two places where it parts from the others."""
+    differences = {_common_prefix_length(name, other) for other in group if other != name}
     starts = [0]
-    for parting in partings:
-        if parting >= starts[-1] + width // 5:
-            starts.append(max(parting - width // 10, 0))
+    for difference in sorted(differences):
+        if difference >= starts[-1] + columns // 5:
+            starts.append(max(difference - columns // 10, 0))
     starts = [0, *starts[1:][-2:]]
-    room = width // len(starts) - 1
-    pieces = [
-        _start_of(name[start:stop], room)
-        for start, stop in zip(starts, [*starts[1:], None], strict=True)
-    ]
-    return "…".join(pieces) + ("" if name.endswith(pieces[-1]) else "…")
+    room = columns // len(starts) - 1
+    pieces = [_truncated(name[start:stop], room) for start, stop in pairwise([*starts, len(name)])]
+    ending = "" if name.endswith(pieces[-1]) else "…"
+    return "…".join(pieces) + ending
 
 
-def _start_of(text: str, columns: int) -> str:
+def _common_prefix_length(first: str, second: str) -> int:
+    shorter = min(len(first), len(second))
+    return next((index for index in range(shorter) if first[index] != second[index]), shorter)
+
+
+def _truncated(text: str, columns: int) -> str:
     text = text[:columns]
-    while width_of(text) > columns:
+    while width(text) > columns:
         text = text[:-1]
     return text
 
 
-def text(x: float, y: float, content: str, style: str = "") -> str:
-    return (
-        f'<text x="{x:.1f}" y="{y:.1f}" class="{style}">{xml_text(part_templater(content))}</text>'
-    )
+def text(x: float, y: float, content: str, style: str = "", anchor_x: float | None = None) -> str:
+    """Draw a label. Here and in the other shapes, `style` holds CSS classes.
+
+    `anchor_x` tells the site's script which place the label must follow when it zooms.
+    """
+    anchor = "" if anchor_x is None else f' data-x="{anchor_x:.2f}"'
+    content = xml_text(part_templater(content))
+    return f'<text{anchor} x="{x:.1f}" y="{y:.1f}" class="{style}">{content}</text>'
 
 
 def line(x1: float, y1: float, x2: float, y2: float, style: str) -> str:
+    """Draw a straight line."""
     return f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" class="{style}"/>'
 
 
-def box(x: float, y: float, wide: float, high: float, style: str) -> str:
-    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{wide:.1f}" height="{high:.1f}" class="{style}"/>'
+def box(x: float, y: float, length: float, height: float, style: str) -> str:
+    """Draw a rectangle from its top left corner."""
+    size = f'width="{length:.1f}" height="{height:.1f}"'
+    return f'<rect x="{x:.1f}" y="{y:.1f}" {size} class="{style}"/>'
 
 
 def dot(x: float, y: float, radius: float, style: str) -> str:
+    """Draw a circle around a point."""
     return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" class="{style}"/>'
 
 
 def diamond(x: float, y: float, style: str) -> str:
-    """Mark a point by a shape as well as a colour."""
+    """Draw a diamond, which marks a point by its shape as well as its colour."""
     return f'<path d="M{x:.1f} {y - 4:.1f}l4 4l-4 4l-4 -4z" class="{style}"/>'
 
 
 def group(style: str, parts: Iterable[str]) -> list[str]:
+    """Wrap shapes in a group element."""
     return [f'<g class="{style}">', *parts, "</g>"]
 
 
 def ticks(low: float, high: float) -> list[float]:
-    """Two to four round values between the two."""
-    power = 10.0 ** math.floor(math.log10((high - low) / 4))
-    step = next(
-        power * factor for factor in (1, 2, 2.5, 5, 10, 20) if (high - low) / (power * factor) < 4
-    )
+    """Return two to four round values between `low` and `high`."""
+    span = high - low
+    power = 10.0 ** math.floor(math.log10(span / 4))
+    round_steps = [power * factor for factor in (1, 2, 2.5, 5, 10, 20)]
+    step = next(step for step in round_steps if span / step < 4)
     return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def document(parts: list[str], height: float, title: str) -> str:
-    size = f'width="{WIDTH * _SHOWN_AT:.0f}" height="{height * _SHOWN_AT:.0f}" viewBox="0 0 {WIDTH} {height:.0f}"'
-    paper = f'<rect x=".5" y=".5" width="{WIDTH - 1}" height="{height - 1:.0f}" rx="6" fill="#fff" class="paper"/>'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img"><title>{xml_text(title)}</title><style>{_STYLE}</style>'
-    return "\n".join([head, paper, *parts, "</svg>\n"])
+    """Wrap shapes in a whole SVG file, with its styles and background."""
+    head = (
+        '<svg xmlns="http://www.w3.org/2000/svg" '
+        f'width="{WIDTH * _DISPLAY_SCALE:.0f}" height="{height * _DISPLAY_SCALE:.0f}" '
+        f'viewBox="0 0 {WIDTH} {height:.0f}" role="img">'
+        f"<title>{xml_text(title)}</title><style>{_STYLE}</style>"
+    )
+    background = (
+        f'<rect x=".5" y=".5" width="{WIDTH - 1}" height="{height - 1:.0f}" '
+        'rx="6" fill="#fff" class="paper"/>'
+    )
+    return "\n".join([head, background, *parts, "</svg>\n"])

@@ -1,227 +1,230 @@
-"""The first page, each benchmark's page, and each metric's."""
+"""Each benchmark's page, each metric's page, and the verdicts on the front page.
+
+Throughout, `home` is the path from the page that is being written to the benchmark's folder.
+"""
 
 from collections.abc import Iterator, Sequence
 
-from agmo_bench.history.events import Event, events_in
+from agmo_bench.history.events import Event, find_events
+from agmo_bench.history.overview import Trend
 from agmo_bench.history.series import Series
-from agmo_bench.model import DOUBTFUL, FAILING, OUTCOMES, Outcome, Verdict
+from agmo_bench.model import Outcome, Verdict
 from agmo_bench.report.chart import Panel, single_chart
-from agmo_bench.report.dashboard import onset_of
-from agmo_bench.report.events import commit_address, comparison_address, movements, other_causes
-from agmo_bench.report.figures import capitalised, counted, finding
+from agmo_bench.report.events import describe_steps, event_details, warning_mark
+from agmo_bench.report.figures import and_more, capitalised, counted, finding
+from agmo_bench.report.forge import commit_url, compare_url
 from agmo_bench.report.html import (
     Html,
     callout_html,
-    items,
-    joined,
+    join_html,
     link,
+    list_html,
     section_html,
     tag,
-    tone_of,
 )
-from agmo_bench.report.report import TONES, summary
+from agmo_bench.report.report import summary
+from agmo_bench.report.run_labels import commit_range, day_of, short_subject, start_label
 from agmo_bench.report.sections import Callout, fitted
-from agmo_bench.report.site.layout import File, PublishedBenchmark, as_json, filter_box, page
+from agmo_bench.report.site.layout import (
+    FILTER_BOX,
+    File,
+    PublishedBenchmark,
+    framed_page,
+    script_json,
+)
 from agmo_bench.report.site.run_pages import runs_table
-from agmo_bench.report.trends import (
-    LONGEST_SUBJECT,
-    TREND_COLUMNS,
-    commit_range,
-    day_of,
-    trend_cells,
-    when,
-)
+from agmo_bench.report.statuses import NOTABLE, STATUS_TONES, outcome_tone, regressions_first
+from agmo_bench.report.trends import TREND_COLUMNS, trend_cells
 
-_MOST_FINDINGS = 5
-_MOST_MOVES = 3
-_MOST_EVENTS = 15
+_MAX_FINDINGS = 5
+_MAX_UNFOLDED_EVENTS = 15
 _RECENT_RUNS = 10
-_BARS = 16
-_CHART_BYTES = 600_000  # on one page; the other metrics have only their own
-_HELP = (
-    "Point at a chart to see a run, and click to open it. Drag to zoom. "
-    "From the keyboard, use the arrows, Enter, + and -."
+_SPARKLINE_BARS = 16
+_MAX_CHART_BYTES = 600_000  # on a benchmark's page; the other charts are only on their metrics'
+_CHART_TOOLS = tag(
+    "p",
+    "Point at a chart to see a run, and click to open it. Drag to zoom. ",
+    "From the keyboard, use the arrows, Enter, + and -. ",
+    tag("button", "Show all runs", type="button", id="reset", hidden=""),
+    class_="tools aside",
+    hidden="",
 )
 
 
-def _status(benchmark: PublishedBenchmark) -> Outcome:
+# Verdicts
+
+
+def project_verdicts(benchmarks: Sequence[PublishedBenchmark]) -> list[Html]:
+    """Write every benchmark's verdict for the front page, the worst first."""
+    ordered = sorted(benchmarks, key=lambda benchmark: regressions_first(_outcome(benchmark)))
+    return [verdict_html(benchmark, benchmark.folder_url, with_name=True) for benchmark in ordered]
+
+
+def verdict_html(benchmark: PublishedBenchmark, home: str = "", with_name: bool = False) -> Html:
+    """Write a callout that says whether anything is worse, what, and since which commit."""
+    overview = benchmark.overview
+    outcome = _outcome(benchmark)
+    notable = [trend for trend in overview.trends if trend.verdict.status in NOTABLE]
+    lines: list[str] = [_finding_line(trend, benchmark, home) for trend in notable[:_MAX_FINDINGS]]
+    lines += and_more(len(notable), _MAX_FINDINGS)
+    if outcome == "no-baseline" and overview.events:
+        lines.append(join_html("Last change: ", _event_line(overview.events[-1], benchmark, home)))
+    if overview.main:
+        run = overview.main[-1]
+        latest = join_html("Latest run: ", benchmark.run_link(run, start_label(run), home))
+        lines.append(join_html(latest, benchmark.commit_link(run), by=", at "))
+
+    comparison = overview.comparison
+    headline = summary(comparison) if comparison else "the latest run cannot be read"
+    title = capitalised(headline)
+    if with_name and benchmark.name:
+        title = join_html(link(f"{home}index.html", benchmark.name), f": {headline}")
+    return callout_html(Callout(outcome_tone(outcome), title, lines))
+
+
+def _outcome(benchmark: PublishedBenchmark) -> Outcome:
     overview = benchmark.overview
     if overview.comparison:
         return overview.comparison.status
     return "error" if overview.problem else "no-baseline"
 
 
-def _event_line(event: Event, benchmark: PublishedBenchmark, home: str) -> Html:
-    mark = "⚠ " if event.moves[0].is_worse else ""
-    day = link(home + benchmark.run_page(event.after), day_of(event.after))
-    commits = commit_range(event.before, event.after)
-    subject = event.after.about.subject if event.after.commit != event.before.commit else ""
-    return joined(
-        joined(f"{mark}{movements(event, _MOST_MOVES)} on ", day),
-        link(comparison_address(event, benchmark.forge), commits),
-        *other_causes(event),
-        f"ending in “{subject[:LONGEST_SUBJECT]}”" if subject else "",
-        by=", ",
-    )
-
-
-def _finding_line(
-    verdict: Verdict, series: Series | None, benchmark: PublishedBenchmark, home: str
-) -> Html:
-    name = link(home + benchmark.metric_page(series) if series else None, verdict.name)
-    line = joined(name, f" {finding(verdict)}")
-    onset = onset_of(verdict, series, benchmark.overview)
+def _finding_line(trend: Trend, benchmark: PublishedBenchmark, home: str) -> Html:
+    """Say what happened to a metric, and since when if that is known."""
+    verdict, series = trend
+    line = join_html(benchmark.metric_link(series, verdict.name, home), f" {finding(verdict)}")
+    onset = benchmark.overview.onset(trend)
     if onset is None:
         return line
-    run, commits = onset
-    since = link(home + benchmark.run_page(run), day_of(run))
-    subject = f"“{run.about.subject[:LONGEST_SUBJECT]}”" if run.about.subject else ""
-    commit = joined(link(commit_address(run, benchmark.forge), commits), subject, by=", ending in ")
-    return joined(joined(line, " since ", since), commit, by=", ")
+    run = onset.first_bad
+    line = join_html(line, " since ", benchmark.run_link(run, day_of(run), home))
+    commits = link(commit_url(run, benchmark.forge), commit_range(onset.last_good, run))
+    if subject := short_subject(run):
+        commits = join_html(commits, f"“{subject}”", by=", ending in ")
+    return join_html(line, commits, by=", ")
 
 
-def verdict_html(benchmark: PublishedBenchmark, home: str = "", with_name: bool = False) -> Html:
-    """Answer: is anything worse, what, and since which commit? `home` leads to the benchmark."""
-    overview = benchmark.overview
-    comparison = overview.comparison
-    headline = summary(comparison) if comparison else "the latest run cannot be read"
-    notable = [row for row in overview.rows if row[0].status in (*FAILING, *DOUBTFUL, "accepted")]
-    lines = [_finding_line(*row, benchmark, home) for row in notable[:_MOST_FINDINGS]]
-    if len(notable) > _MOST_FINDINGS:
-        lines.append(Html(f"… and {len(notable) - _MOST_FINDINGS} more"))
-    if _status(benchmark) == "no-baseline" and overview.events:
-        lines.append(joined("Last change: ", _event_line(overview.events[-1], benchmark, home)))
-    for run in overview.main[-1:]:
-        latest = joined("Latest run: ", link(home + benchmark.run_page(run), when(run)))
-        lines.append(joined(latest, benchmark.commit_link(run), by=", at "))
-    title = capitalised(headline)
-    if with_name and benchmark.name:
-        title = joined(link(f"{home}index.html", benchmark.name), f": {headline}")
-    return callout_html(Callout(tone_of(_status(benchmark)), title, lines))
+def _event_line(event: Event, benchmark: PublishedBenchmark, home: str) -> Html:
+    day = benchmark.run_link(event.after, day_of(event.after), home)
+    headline = join_html(warning_mark(event), describe_steps(event), " on ", day)
+    commits = link(compare_url(event, benchmark.forge), commit_range(event.before, event.after))
+    return join_html(headline, commits, *event_details(event), by=", ")
 
 
-def _rows(benchmark: PublishedBenchmark) -> list[tuple[Verdict, Series | None]]:
+# Pages
+
+
+def benchmark_files(
+    project: str, benchmark: PublishedBenchmark, verdicts: Sequence[str]
+) -> Iterator[File]:
+    """Yield each metric's page, the flame graphs, and the main page with `verdicts` on top."""
+    charts = []
+    chart_bytes = 0
+    left_out = 0
+    for verdict, series in _all_trends(benchmark):
+        if series is None:
+            continue
+        tall_chart = _chart_html(verdict, series, benchmark, is_tall=True)
+        yield _metric_page(project, benchmark, verdict, series, tall_chart)
+        chart_bytes += len(tall_chart)
+        if verdict.current and chart_bytes <= _MAX_CHART_BYTES:
+            chart = _chart_html(verdict, series, benchmark)
+            caption = tag("figcaption", benchmark.metric_link(series, verdict.name))
+            charts.append(tag("figure", chart, caption, class_="chart"))
+        else:
+            left_out += 1
+    for index, flame in enumerate(benchmark.flames):
+        yield f"{benchmark.folder}flames/{index}.svg", flame.svg
+    body = [*verdicts, *_benchmark_body(benchmark, charts, left_out)]
+    yield framed_page("index.html", project, benchmark.name or project, body, benchmark)
+
+
+def _all_trends(benchmark: PublishedBenchmark) -> list[Trend]:
     """List the judged metrics, and then those that only earlier runs have."""
-    rows = benchmark.overview.rows
-    shown = {id(series) for _, series in rows}
-    former = [series for series in benchmark.overview.series if id(series) not in shown]
-    return [*rows, *((Verdict("missing", None, series.latest), series) for series in former)]
+    trends = list(benchmark.overview.trends)
+    judged = {id(trend.series) for trend in trends}
+    for series in benchmark.overview.series:
+        if id(series) not in judged:
+            trends.append(Trend(Verdict("missing", None, series.latest), series))
+    return trends
 
 
-def _chart(
+def _metric_page(
+    project: str, benchmark: PublishedBenchmark, verdict: Verdict, series: Series, chart: Html
+) -> File:
+    events = find_events([series], {verdict.name: verdict.better})
+    figure = tag("figure", chart, class_="chart")
+    body = [_CHART_TOOLS, figure, _events_html(events, benchmark, "../")]
+    return framed_page(benchmark.metric_path(series), project, verdict.name, body, benchmark)
+
+
+def _benchmark_body(
+    benchmark: PublishedBenchmark, charts: Sequence[str], left_out: int
+) -> Iterator[str]:
+    """Yield the parts of a benchmark's page. `left_out` counts the charts that it lacks."""
+    overview = benchmark.overview
+    yield FILTER_BOX
+    yield _CHART_TOOLS
+    yield tag("div", *charts, class_="charts filtered")
+    if left_out:
+        hint = f"{counted(left_out, 'more chart')}: follow a metric's name in the table below."
+        yield tag("p", hint, class_="aside")
+    yield tag("h2", "Metrics")
+    yield _metrics_table(benchmark)
+    yield _events_html(overview.events, benchmark, "")
+    yield from _flames_html(benchmark)
+    yield tag("h2", "Recent runs")
+    yield runs_table(overview.runs[-_RECENT_RUNS:], benchmark, "")
+    links = [
+        link("runs/index.html", f"All {counted(len(overview.runs), 'run')}"),
+        link("results.csv", "Download as CSV"),
+    ]
+    if benchmark.forge:
+        links.append(link(benchmark.forge, "Repository"))
+    yield tag("p", join_html(*links, by=" · "))
+
+
+def _chart_html(
     verdict: Verdict, series: Series, benchmark: PublishedBenchmark, is_tall: bool = False
 ) -> Html:
-    """Draw a metric, with the figures that the script needs."""
-    if verdict.current is None:
+    """Draw a metric's chart, followed by the data that the script needs."""
+    if verdict.current is None:  # show its last value, with no baseline
         verdict = Verdict("new", series.latest, None)
     panel = Panel(verdict, series, benchmark.overview.past, benchmark.promoted, is_tall=is_tall)
-    data = tag("script", Html(as_json(panel.data())), type="application/json")
-    return joined(Html(single_chart(panel)), data)
-
-
-def _steps_html(events: Sequence[Event], benchmark: PublishedBenchmark, home: str) -> Html:
-    lines = [_event_line(event, benchmark, home) for event in reversed(events)]
-    older = lines[_MOST_EVENTS:]
-    return joined(
-        tag("h2", "Lasting changes"),
-        items(lines[:_MOST_EVENTS]) or tag("p", "None was found."),
-        tag("details", tag("summary", f"{len(older)} older"), items(older)) if older else "",
-    )
-
-
-def _chart_tools() -> Html:
-    reset = tag("button", "Show all runs", type="button", id="reset", hidden="")
-    return tag("p", _HELP, " ", reset, class_="tools aside", hidden="")
+    data = tag("script", Html(script_json(panel.script_data())), type="application/json")
+    return join_html(Html(single_chart(panel)), data)
 
 
 def _metrics_table(benchmark: PublishedBenchmark) -> Html:
     rows = []
     tones = []
-    for verdict, series in _rows(benchmark):
-        name, *figures = trend_cells(verdict, series, _BARS)
-        rows.append([link(benchmark.metric_page(series) if series else None, name), *figures])
-        tones.append(TONES.get(verdict.status) if verdict.current else None)
+    for trend in _all_trends(benchmark):
+        name, *figures = trend_cells(trend, _SPARKLINE_BARS)
+        rows.append([benchmark.metric_link(trend.series, name), *figures])
+        tones.append(STATUS_TONES.get(trend.verdict.status) if trend.verdict.current else None)
     return section_html(fitted(TREND_COLUMNS, rows)._replace(tones=tones), is_filtered=True)
 
 
+def _events_html(events: Sequence[Event], benchmark: PublishedBenchmark, home: str) -> Html:
+    """List events, newest first, with the older ones folded."""
+    heading = tag("h2", "Lasting changes")
+    if not events:
+        return join_html(heading, tag("p", "None was found."))
+    lines = [_event_line(event, benchmark, home) for event in reversed(events)]
+    parts = [heading, list_html(lines[:_MAX_UNFOLDED_EVENTS])]
+    if older := lines[_MAX_UNFOLDED_EVENTS:]:
+        parts.append(tag("details", tag("summary", f"{len(older)} older"), list_html(older)))
+    return join_html(*parts)
+
+
 def _flames_html(benchmark: PublishedBenchmark) -> Iterator[str]:
-    if benchmark.flames:
+    """Yield the flame graphs, newest first, with all but the newest folded."""
+    flames = benchmark.flames
+    if flames:
         yield tag("h2", "Explanations")
-    for index, flame in reversed(list(enumerate(benchmark.flames))):
-        heading = joined(when(flame.run), benchmark.commit_link(flame.run), by=", at ")
-        image = f'<img src="flames/{index}.svg" alt="A flame graph" loading="lazy">'
-        is_latest = index == len(benchmark.flames) - 1
-        yield tag("details", tag("summary", heading), Html(image), open="" if is_latest else None)
-
-
-def _benchmark_body(
-    benchmark: PublishedBenchmark, charts: Sequence[str], left_out: int
-) -> list[str]:
-    overview = benchmark.overview
-    more = f"{counted(left_out, 'more chart')}: follow a metric's name in the table below."
-    links = [
-        link("runs/index.html", f"All {counted(len(overview.runs), 'run')}"),
-        link("results.csv", "Download as CSV"),
-        link(benchmark.forge, "Repository") if benchmark.forge else "",
-    ]
-    return [
-        filter_box(),
-        _chart_tools(),
-        tag("div", *charts, class_="charts filtered"),
-        tag("p", more, class_="aside") if left_out else "",
-        tag("h2", "Metrics"),
-        _metrics_table(benchmark),
-        _steps_html(overview.events, benchmark, ""),
-        *_flames_html(benchmark),
-        tag("h2", "Recent runs"),
-        runs_table(overview.runs[-_RECENT_RUNS:], benchmark, ""),
-        tag("p", joined(*links, by=" · ")),
-    ]
-
-
-def benchmark_pages(
-    project: str, benchmark: PublishedBenchmark, opening: Sequence[str]
-) -> Iterator[File]:
-    """Write a page for each metric, and the benchmark's own, which begins with `opening`."""
-    charts: list[str] = []
-    size = left_out = 0
-    for verdict, series in _rows(benchmark):
-        if series is None:
-            continue
-        path = benchmark.metric_page(series)
-        tall = _chart(verdict, series, benchmark, is_tall=True)
-        size += len(tall)
-        if size <= _CHART_BYTES and verdict.current:
-            caption = tag("figcaption", link(path, verdict.name))
-            charts.append(
-                tag("figure", _chart(verdict, series, benchmark), caption, class_="chart")
-            )
-        else:
-            left_out += 1
-        alone = tag("figure", tall, class_="chart")
-        steps = _steps_html(events_in([series], {verdict.name: verdict.better}), benchmark, "../")
-        yield page(
-            benchmark.folder + path, project, benchmark, verdict.name, _chart_tools(), alone, steps
-        )
-
-    for index, flame in enumerate(benchmark.flames):
-        yield f"{benchmark.folder}flames/{index}.svg", flame.svg
-    body = _benchmark_body(benchmark, charts, left_out)
-    yield page(
-        f"{benchmark.folder}index.html",
-        project,
-        benchmark,
-        benchmark.name or project,
-        *opening,
-        *body,
-    )
-
-
-def project_verdicts(benchmarks: Sequence[PublishedBenchmark]) -> list[Html]:
-    """Give every benchmark's verdict, the worst first."""
-
-    def rank(benchmark: PublishedBenchmark) -> tuple[bool, int]:
-        status = _status(benchmark)
-        return status != "regression", OUTCOMES.index(status)
-
-    return [verdict_html(one, one.address, with_name=True) for one in sorted(benchmarks, key=rank)]
+    for index in reversed(range(len(flames))):
+        run = flames[index].run
+        heading = join_html(start_label(run), benchmark.commit_link(run), by=", at ")
+        image = Html(f'<img src="flames/{index}.svg" alt="A flame graph" loading="lazy">')
+        is_newest = index == len(flames) - 1
+        yield tag("details", tag("summary", heading), image, open="" if is_newest else None)

@@ -1,4 +1,4 @@
-"""What of a run may be published: no command, output, host name, path or typed text."""
+"""Removes what must not be published: commands, output, host names, paths and typed text."""
 
 import re
 from dataclasses import replace
@@ -13,38 +13,28 @@ _KNOWN_FORGE = re.compile(
 _PRIVATE_FOLDERS = re.compile(
     r"/(?:home|Users|root|tmp|private|var/folders|mnt|builds|work)/(?:[^\s/<>\"]*/)*"
 )
-_DRAWING = {"svg", "title", "style", "g", "rect", "text"}
-_DOUBT = Doubt("the run has a doubt, which its note explains", "")
+_FLAME_GRAPH_TAGS = {"svg", "title", "style", "g", "rect", "text"}
+_GENERIC_DOUBT = Doubt("the run has a doubt, which its note explains", "")
 
 
 def public_forge(address: str) -> str:
+    """Return a repository's web address if it is on a well-known forge, or else nothing."""
     return address if _KNOWN_FORGE.fullmatch(address) else ""
 
 
 def without_private_folders(text: str) -> str:
-    """Cut an absolute path in a name down to its last part."""
+    """Cut each absolute path in a private folder down to its last part."""
 
-    def cut(path: re.Match[str]) -> str:
-        before = text[max(path.start() - 1, 0) : path.start()]
-        is_part_of_another = before.isalnum() or before in ("<", ".", "-", "_")
-        return path[0] if is_part_of_another else "…/"
+    def replacement(folders: re.Match[str]) -> str:
+        before = text[max(folders.start() - 1, 0) : folders.start()]
+        continues_a_path_or_tag = before.isalnum() or before in ("<", ".", "-", "_")
+        return folders[0] if continues_a_path_or_tag else "…/"
 
-    return _PRIVATE_FOLDERS.sub(cut, text)
-
-
-def _public_verdict(verdict: Verdict) -> Verdict:
-    """Hide the name of a number that is no metric.
-
-    That name is taken from its line, which is part of the output.
-    """
-    if verdict.untracked is None:
-        return verdict
-    current = replace(verdict.metric, name="A number that is no metric")
-    return replace(verdict, current=current, untracked=None)
+    return _PRIVATE_FOLDERS.sub(replacement, text)
 
 
 def public_comparison(comparison: Comparison) -> Comparison:
-    """Take out each sentence that may quote an output, a command or a note."""
+    """Return a comparison without any sentence that may quote an output, a command or a note."""
     baseline = comparison.baseline
     if baseline and baseline is not comparison.run.reference:
         baseline = replace(baseline, path=None)
@@ -53,18 +43,30 @@ def public_comparison(comparison: Comparison) -> Comparison:
         baseline=baseline,
         verdicts=tuple(map(_public_verdict, comparison.verdicts)),
         remarks=(),
-        error=comparison.error and BenchError("It could not be compared."),
-        doubts=(_DOUBT,) if comparison.doubts else (),
+        error=BenchError("It could not be compared.") if comparison.error else None,
+        doubts=(_GENERIC_DOUBT,) if comparison.doubts else (),
     )
 
 
+def _public_verdict(verdict: Verdict) -> Verdict:
+    """Hide the name of an untracked number, since that is taken from the output."""
+    if verdict.untracked is None:
+        return verdict
+    current = replace(verdict.metric, name="A number that is no metric")
+    return replace(verdict, current=current, untracked=None)
+
+
 def is_only_a_drawing(svg: str) -> bool:
-    """Whether a flame graph from the vault is as we write them, with nothing that runs or loads."""
+    """Return whether a flame graph from the vault has nothing in it that runs or loads."""
+    if any(marker in svg for marker in ("url(", "@import", "<!", "<?")):
+        return False
     try:
-        elements = list(ElementTree.fromstring(svg).iter())
+        root = ElementTree.fromstring(svg)
     except ElementTree.ParseError:
         return False
-    tags = {element.tag.rpartition("}")[2] for element in elements}
-    has_handler = any(name.lower().startswith("on") for one in elements for name in one.attrib)
-    loads = any(mark in svg for mark in ("url(", "@import", "<!", "<?"))
-    return tags <= _DRAWING and not has_handler and not loads
+    for element in root.iter():
+        tag = element.tag.rpartition("}")[2]  # without its namespace
+        has_event_handler = any(name.lower().startswith("on") for name in element.attrib)
+        if tag not in _FLAME_GRAPH_TAGS or has_event_handler:
+            return False
+    return True

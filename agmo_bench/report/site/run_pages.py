@@ -1,4 +1,4 @@
-"""Each run's page, the list of them, and what the charts' script knows of them."""
+"""Each run's page, the list of all runs, and the runs as data."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,94 +8,102 @@ from agmo_bench.report.export import csv_export
 from agmo_bench.report.html import (
     Html,
     callout_html,
-    joined,
+    join_html,
     link,
     report_html,
     section_html,
     tag,
-    tone_of,
 )
 from agmo_bench.report.report import comparison_report, values_table
-from agmo_bench.report.sections import Callout, Section
-from agmo_bench.report.site.layout import File, PublishedBenchmark, as_json, filter_box, page
+from agmo_bench.report.run_labels import day_of, short_commit, short_subject, start_label
+from agmo_bench.report.sections import Callout, Section, without_empty_columns
+from agmo_bench.report.site.layout import (
+    FILTER_BOX,
+    File,
+    PublishedBenchmark,
+    framed_page,
+    script_json,
+)
 from agmo_bench.report.site.public import public_comparison
-from agmo_bench.report.trends import LONGEST_SUBJECT, OUTCOME_WORDS, day_of, short_commit, when
+from agmo_bench.report.statuses import OUTCOME_WORDS, outcome_tone
+
+_COLUMNS = ("Run", "Verdict", "Commit", "Branch", "Subject")
+
+
+def run_files(project: str, benchmark: PublishedBenchmark) -> Iterator[File]:
+    """Yield each run's page, the list of them, their CSV table, and the charts' data on them."""
+    runs = benchmark.overview.runs
+    for index in reversed(range(len(runs))):
+        yield _run_page(project, benchmark, index)
+    table = runs_table(runs, benchmark, "../")
+    yield framed_page("runs/index.html", project, "All runs", [table], benchmark)
+    public_runs = [replace(run, path=None, host=None, remark=None) for run in runs]
+    yield f"{benchmark.folder}results.csv", csv_export(public_runs)
+    yield f"{benchmark.folder}runs.js", _runs_script(benchmark)
 
 
 def runs_table(runs: Sequence[Run], benchmark: PublishedBenchmark, home: str) -> Html:
-    """List runs, the last one first. `home` leads to the benchmark's folder."""
-    experiments = set(map(id, benchmark.overview.experiments))
+    """Tabulate runs, the last one first. `home` is the path to the benchmark's folder."""
+    experiments = {id(run) for run in benchmark.overview.experiments}
     rows = []
     for run in reversed(runs):
-        started = link(home + benchmark.run_page(run), when(run))
+        started = benchmark.run_link(run, start_label(run), home)
         verdict = OUTCOME_WORDS.get(run.status or "", "")
-        branch = "experiment" if id(run) in experiments else run.branch or ""
-        subject = run.about.subject[:LONGEST_SUBJECT]
-        rows.append([started, verdict, benchmark.commit_link(run), branch, subject])
-    header = ("Run", "Verdict", "Commit", "Branch", "Subject")
-    kept = [column for column in range(len(header)) if any(row[column] for row in rows)]
-    rows = [[row[column] for column in kept] for row in rows]
-    return section_html(Section([header[column] for column in kept], rows))
+        branch = "experiment" if id(run) in experiments else run.branch
+        rows.append(
+            [started, verdict, benchmark.commit_link(run), branch or "", short_subject(run)]
+        )
+    header, rows = without_empty_columns(_COLUMNS, rows)
+    return section_html(Section(header, rows))
 
 
-def _report(run: Run, benchmark: PublishedBenchmark) -> Html:
+def _run_page(project: str, benchmark: PublishedBenchmark, index: int) -> File:
+    run = benchmark.overview.runs[index]
+    subject = f"“{run.about.subject}”" if run.about.subject else ""
+    facts = [benchmark.commit_link(run), subject, run.branch or "", run.cpu or ""]
+    body = [
+        tag("p", join_html(*facts, by=" · ")),
+        _navigation(benchmark, index),
+        FILTER_BOX,
+        _results_html(run, benchmark),
+    ]
+    title = f"Run of {start_label(run)}"
+    return framed_page(benchmark.run_path(run), project, title, body, benchmark)
+
+
+def _navigation(benchmark: PublishedBenchmark, index: int) -> Html:
+    runs = benchmark.overview.runs
+    links = []
+    if index > 0:
+        links.append(benchmark.run_link(runs[index - 1], "← Previous", "../"))
+    if index + 1 < len(runs):
+        links.append(benchmark.run_link(runs[index + 1], "Next →", "../"))
+    links.append(link("index.html", "All runs"))
+    return tag("p", join_html(*links, by=" · "))
+
+
+def _results_html(run: Run, benchmark: PublishedBenchmark) -> Html:
+    """Write a run's full report if it can be had, or else its saved outcome and its values."""
     if comparison := benchmark.judged(run):
         return report_html(comparison_report("", public_comparison(comparison)))
-    words = OUTCOME_WORDS.get(run.status or "")
-    verdict = Callout(tone_of(run.status or ""), f"Its verdict at the time: {words}")
-    return joined(
-        callout_html(verdict) if words else "",
-        tag("h2", "Results"),
-        section_html(values_table(run), is_filtered=True),
-    )
+    verdict = Html()
+    if run.status and run.status in OUTCOME_WORDS:
+        title = f"Its verdict at the time: {OUTCOME_WORDS[run.status]}"
+        verdict = callout_html(Callout(outcome_tone(run.status), title))
+    values = section_html(values_table(run), is_filtered=True)
+    return join_html(verdict, tag("h2", "Results"), values)
 
 
-def _neighbours(runs: Sequence[Run], index: int, benchmark: PublishedBenchmark) -> Html:
-    links = []
-    for other, label in ((index - 1, "← Previous"), (index + 1, "Next →")):
-        if 0 <= other < len(runs):
-            links.append(link(f"../{benchmark.run_page(runs[other])}", label))
-    return tag("p", joined(*links, link("index.html", "All runs"), by=" · "))
-
-
-def _script_data(benchmark: PublishedBenchmark) -> str:
+def _runs_script(benchmark: PublishedBenchmark) -> str:
+    """Write the script that tells the charts about the main line's runs."""
     runs = [
         {
-            "page": benchmark.run_page(run),
+            "page": benchmark.run_path(run),
             "day": day_of(run),
             "commit": short_commit(run),
             "tag": run.tag or "",
-            "subject": run.about.subject[:LONGEST_SUBJECT],
+            "subject": short_subject(run),
         }
         for run in benchmark.overview.main
     ]
-    return f"window.agmoRuns = {as_json(runs)};\n"
-
-
-def run_pages(project: str, benchmark: PublishedBenchmark) -> Iterator[File]:
-    runs = benchmark.overview.runs
-    folder = benchmark.folder
-    for index, run in reversed(list(enumerate(runs))):
-        subject = f"“{run.about.subject}”" if run.about.subject else ""
-        facts = joined(
-            benchmark.commit_link(run), subject, run.branch or "", run.cpu or "", by=" · "
-        )
-        body = (
-            tag("p", facts),
-            _neighbours(runs, index, benchmark),
-            filter_box(),
-            _report(run, benchmark),
-        )
-        yield page(
-            folder + benchmark.run_page(run), project, benchmark, f"Run of {when(run)}", *body
-        )
-    yield page(
-        f"{folder}runs/index.html",
-        project,
-        benchmark,
-        "All runs",
-        runs_table(runs, benchmark, "../"),
-    )
-    public = [replace(run, path=None, host=None, remark=None) for run in runs]
-    yield f"{folder}results.csv", csv_export(public)
-    yield f"{folder}runs.js", _script_data(benchmark)
+    return f"window.agmoRuns = {script_json(runs)};\n"
