@@ -202,7 +202,7 @@ def _misordered_regression_warnings(overview: Overview) -> list[str]:
         return []
     return [
         f"The run of {start_label(newest)} regressed, but its commit {version_name(newest)} is "
-        "dated before this one's."
+        "dated before this one's, so it does not count as the latest."
     ]
 
 

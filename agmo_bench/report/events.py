@@ -50,7 +50,7 @@ def other_causes(event: Event) -> list[str]:
         script_name, _, _digest = new_script.rpartition(" ")
         causes.append(f"where the script {script_name} changed")
     if before.backfilled != after.backfilled:
-        causes.append("where backfilled runs meet the others")
+        causes.append("between a backfilled run and an ordinary one")
     is_same_commit = after.commit and after.commit == before.commit
     if is_same_commit and not before.dirty and not after.dirty:
         causes.append("with no change to the code")

@@ -87,9 +87,9 @@ def seconds(time: float | None) -> str:
     return f"{time:.2f} s" if time < 1 else f"{time:.1f} s"
 
 
-def duration(seconds: float) -> str:
-    """Format a rough length of time, in whole seconds or minutes."""
-    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds:.0f} s"
+def duration(length: float) -> str:
+    """Format a length of time in seconds roughly, as whole seconds or minutes."""
+    return f"{length / 60:.0f} min" if length > 90 else f"{length:.0f} s"
 
 
 def dollars(cost: float | None) -> str:

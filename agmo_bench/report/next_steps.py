@@ -22,7 +22,10 @@ _ADVICE: dict[Obstacle, str] = {
         "The pairs neither show a regression nor rule one out. "
         "For an answer, raise --max-pairs or use a quieter machine."
     ),
-    "runs": "These runs cannot tell. Without --runs, it goes on to pairs with the baseline's code.",
+    "runs": (
+        "These runs cannot tell. "
+        "Leave out --runs, so that the baseline's code can be run in turn with them."
+    ),
     "interrupt": "It was interrupted before the runs could tell. Run it again.",
     "no-repeat": (
         "The command could not be repeated. Undo its work before each run with --prepare CMD."

@@ -84,7 +84,7 @@ def lead(result: RankingResult) -> Callout:
     doubts = result.comparison.doubts if result.comparison else ranking.doubts
     warnings = [doubt.sentence for doubt in doubts]
     if not ranking.ranked_metrics:
-        reason = "No metric has a known direction, and a value above zero on every side."
+        reason = "No metric has both a known direction and a value above zero on every side."
         action = "Set Better to lower or higher in baseline.md, or add --time."
         return Callout("warning", "Not ranked", [reason, action], warnings)
     best, *others = ranking.best_first
@@ -165,14 +165,14 @@ def ranking_footnotes(result: RankingResult) -> list[str]:
         if names:
             sentences.append(
                 "These runs were made at different times, "
-                "so only a difference of the threshold parts them. "
+                "so sides that differ by less than the threshold share a rank. "
                 "`agmo-bench ab` with --rev runs them in turn."
             )
     elif result.comparison:
         sentences.append("Delta is the median of the pairs' changes.")
     elif unsettled:
         action = _ADVICE.get(result.obstacle, "")
-        sentences.append(f"The places of {listed(unsettled, 4)} are not settled. {action}".strip())
+        sentences.append(f"The ranks of {listed(unsettled, 4)} are not settled. {action}".strip())
     return sentences
 
 

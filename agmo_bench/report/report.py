@@ -198,7 +198,10 @@ def footnotes(comparison: Comparison) -> list[str]:
             "so it may differ from the two medians beside it."
         )
         if run.evidence.runs_by_metric or run.evidence.whole_values:
-            sentences.append("Only the unsettled benchmarks ran on, so some rest on fewer runs.")
+            sentences.append(
+                "Benchmarks that were settled early were not run again, "
+                "so their verdicts rest on fewer runs."
+            )
     elif was_compared(comparison):
         is_measured_benchmark = run.host and not run.trials
         if run.evidence.method == "samples" or is_measured_benchmark:
@@ -208,8 +211,8 @@ def footnotes(comparison: Comparison) -> list[str]:
     sentences += _suite_noise_footnotes(comparison)
     if run.counted:
         sentences.append(
-            "A count of instructions misses waiting, "
-            "and says nothing of a harness that runs for a fixed time."
+            "A count of instructions does not include time spent waiting, "
+            "and cannot judge a harness that runs for a fixed time."
         )
     return sentences
 
@@ -343,7 +346,7 @@ def _alarm(verdict: Verdict, comparison: Comparison) -> Callout:
     lines = [f"baseline: {baseline}", f"current:  {current}", *_rule_facts(verdict)]
     if verdict.grounds == "outside":
         lines.append(
-            "The baseline's own commit is as bad now: look at servers, dependencies and data."
+            "The baseline's own commit got worse too. Look at servers, dependencies and data."
         )
     if verdict.status == "changed":
         lines.append("Its direction is unknown: set Better to lower or higher in baseline.md.")

@@ -209,7 +209,7 @@ def _events_html(events: Sequence[Event], benchmark: PublishedBenchmark, home: s
     """List events, newest first, with the older ones folded."""
     heading = tag("h2", "Lasting changes")
     if not events:
-        return join_html(heading, tag("p", "None was found."))
+        return join_html(heading, tag("p", "No lasting change was found."))
     lines = [_event_line(event, benchmark, home) for event in reversed(events)]
     parts = [heading, list_html(lines[:_MAX_UNFOLDED_EVENTS])]
     if older := lines[_MAX_UNFOLDED_EVENTS:]:
