@@ -297,7 +297,7 @@ def with_rows_renamed(text: str, path: Path, renames: Mapping[str, str]) -> str:
     rows = {plain(row["metric"]): (table, row) for table in tables for row in table.rows}
     for old, new in renames.items():
         twin = match_names([new], rows.keys() - renames.keys()).get(new)
-        table, row = rows.get(old) or rows.get(twin or "") or (tables[-1], {})
+        table, row = rows.get(old) or rows.get(twin or old) or (tables[-1], {})
         if not row:
             row |= {"metric": inline(new), "value": NOTHING}
             table.rows.append(row)

@@ -16,7 +16,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.model import Metric, Run
 from agmo_bench.system.worktree import worktree
 from agmo_bench.units import to_si
-from agmo_bench.vault.baseline import with_values
+from agmo_bench.vault.baseline import with_rows_renamed, with_values
 from agmo_bench.vault.format.run_note import parse_run
 
 BASELINE = Path("baseline.md")
@@ -167,3 +167,9 @@ def test_windows_gets_an_error_before_any_checkout(shop, monkeypatch):
         pass
     monkeypatch.undo()
     assert "\n" not in shop.git("worktree", "list")
+
+
+def test_a_rename_does_not_take_over_a_row_without_a_name():
+    text = table("a | 1 ms | slow", " | | more on a", columns="Metric | Value | Note")
+    renamed = with_rows_renamed(text, BASELINE, {"old": "new"})
+    assert "\n| | | more on a |" in renamed and "\n| new | — |" in renamed
