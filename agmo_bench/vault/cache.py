@@ -39,7 +39,9 @@ def is_settled(status: os.stat_result) -> bool:
 @cache
 def _edition() -> str:
     """Another build or time zone may read the same note differently."""
-    built = max(source.stat().st_mtime_ns for source in Path(__file__).parent.glob("*.py"))
+    package = Path(__file__).parent
+    sources = [*package.glob("*.py"), *package.glob("format/*.py")]
+    built = max(source.stat().st_mtime_ns for source in sources)
     return f"{built} {os.environ.get('TZ')} {time.tzname} {time.timezone}"
 
 

@@ -73,3 +73,15 @@ def test_a_file_system_with_coarse_times_is_given_longer(monkeypatch):
         for moment in (10**10, 10**10 + 1234)
     ]
     assert list(map(cache.is_settled, times)) == [False, True]
+
+
+def test_a_changed_reader_of_the_format_outdates_the_cache(tmp_path, monkeypatch):
+    reader = tmp_path / "format/results.py"
+    reader.parent.mkdir()
+    for source in (tmp_path / "cache.py", reader):
+        source.touch()
+        os.utime(source, (1000, 1000))
+    monkeypatch.setattr(cache, "__file__", str(tmp_path / "cache.py"))
+    before = cache._edition.__wrapped__()
+    os.utime(reader, (2000, 2000))
+    assert cache._edition.__wrapped__() != before
