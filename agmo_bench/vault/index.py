@@ -1,12 +1,12 @@
-"""Which notes of a folder are runs, and what they hold.
+"""List the runs among a folder's notes, and read their values, through the cache.
 
-A note is opened only if it changed since it was last read.
+A note is opened only if it has changed since it was last read. The cache holds an index with an
+`Entry` for every run, and a summary of each run that was read.
 """
 
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -14,96 +14,104 @@ from typing import Any
 from agmo_bench.errors import NoteError
 from agmo_bench.history.timeline import Entry, entry_of
 from agmo_bench.judge.samples import harness_noise
-from agmo_bench.model import About, Baseline, CaseScore, Judgement, Metric, Run, Source
+from agmo_bench.model import About, Baseline, CaseScore, Direction, Judgement, Metric, Run, Source
 from agmo_bench.settings.place import Place
 from agmo_bench.units import median
 from agmo_bench.vault import files
 from agmo_bench.vault.cache import Cache, is_settled, version_of
-from agmo_bench.vault.format.evidence import evidence_fields, evidence_from
+from agmo_bench.vault.format.evidence import evidence_fields, parse_evidence
 from agmo_bench.vault.format.frontmatter import Frontmatter
 from agmo_bench.vault.format.outline import Outline
 from agmo_bench.vault.format.results import CONFLICT_START
 from agmo_bench.vault.format.run_note import described_run, is_ticked, parse_run
 from agmo_bench.vault.format.sources import read_about
 
-_UNTITLED = re.compile(r"\d{4}-\d\d-\d\d(?:[-_ T.\dZ]*|-\d{6}-\S+)\.md")
-_ROWS_FOR_A_NOTE = 500  # a large index is slower to save than a few new notes are to read again
-# The indexes' keys in the cache, which no note's name can be.
-ALL = "/"
-RECENT = "/recent"
-# A run reads its recent runs to be judged, and again for the dashboard. By folder, name and
-# version.
+# The indexes' keys in the cache. No note's name starts with a slash.
+FULL_INDEX = "/"
+RECENT_INDEX = "/recent"
+# A note's name with a date or a time, and no title of a person's.
+_UNTITLED_NAME = re.compile(r"\d{4}-\d\d-\d\d(?:[-_ T.\dZ]*|-\d{6}-\S+)\.md")
+# An index is saved once a new note was read for this many of its rows. A large one is slower to
+# save than a few notes are to read again.
+_ROWS_PER_NEW_NOTE = 500
+_MAX_RUNS_IN_MEMORY = 500
+# By folder, name and version. The recent runs are read to judge, and again for the dashboard.
 _already_read: dict[tuple[Path, str, str | None], Run] = {}
-_MOST_KEPT = 500
 
 
-def run_in(path: Path) -> Run | None:
-    """Read a run without its metrics.
+# The index
 
-    None for a note that is ignored or a person's own. An unreadable one is a run, and is named when
-    it is wanted.
+
+def read_run_properties(path: Path) -> Run | None:
+    """Read a run without its metrics, or return None for a note that is ignored or no run.
+
+    An unreadable note counts as a run, so that its error is reported when it is needed.
     """
     try:
         text = files.read_text(path)
     except NoteError:
         return described_run({}, path)
-    front = Frontmatter(text)
-    properties = front.properties
-    is_run = (
-        _UNTITLED.fullmatch(path.name)
-        or properties.get("type") == "benchmark"
-        or Outline(text).section("Results")
-    )
-    is_ignored = is_ticked(properties.get("bench_ignore")) and CONFLICT_START not in front.block
-    if not is_run or is_ignored:
+    frontmatter = Frontmatter(text)
+    properties = frontmatter.properties
+    if is_ticked(properties.get("bench_ignore")) and CONFLICT_START not in frontmatter.block:
         return None
-    return replace(described_run(properties, path), about=read_about(text))
+    is_marked_as_run = _UNTITLED_NAME.fullmatch(path.name) or properties.get("type") == "benchmark"
+    if not is_marked_as_run and Outline(text).section("Results") is None:
+        return None
+    return described_run(properties, path, about=read_about(text))
 
 
-def _entry(path: Path) -> Entry | None:
-    run = run_in(path)
+def read_index(place: Place, names: Iterable[str], key: str) -> list[Entry]:
+    """List the runs among these notes, in the order of their start. `key` names the index."""
+    cache = Cache(place)
+    # A row is a note's version, followed by the fields of its entry if it is a run.
+    old_rows: dict[str, list[Any]] = cache.get([key]).get(key, {})
+    new_rows = {}
+    entries = []
+    read_count = 0
+    folder = place.folder
+    prefix = f"{folder}{os.sep}"
+    for name in names:
+        row = old_rows.get(name)
+        version = _settled_version(prefix + name, row[0] if row else None)
+        if row is None or row[0] != version:
+            row = [version, *_entry_fields(folder / name)]
+            if version and os.access(prefix + name, os.R_OK):
+                new_rows[name] = row
+                read_count += 1
+        elif version:
+            new_rows[name] = row
+        if len(row) > 1:
+            entries.append(Entry._make(row[1:]))
+
+    removed = old_rows.keys() - new_rows.keys()
+    is_worth_saving = read_count * _ROWS_PER_NEW_NOTE > len(new_rows)
+    if removed or is_worth_saving:
+        cache.put({key: new_rows}, deleted_keys=removed if key == FULL_INDEX else ())
+    return sorted(entries, key=lambda entry: (entry.started, len(entry.name), entry.name))
+
+
+def _entry_fields(path: Path) -> Sequence[object]:
+    """Read the fields of a note's `Entry`, or none if it is no run with a date."""
+    run = read_run_properties(path)
     if run is None or run.started is None:
-        return None
+        return ()
     return entry_of(run, path.name)
 
 
-def _version(path: str, kept: str | None = None) -> str | None:
-    """Give a file's version, or None while it is too new to be cached.
-
-    A version that was kept had settled.
-    """
+def _settled_version(path: str, cached_version: str | None = None) -> str | None:
+    """Return a file's version, or None if it is missing or too new to be cached."""
     try:
         status = os.stat(path)  # noqa: PTH116 (10,000 Path objects are slow)
     except OSError:
         return None
     version = version_of(status)
-    return version if version == kept or is_settled(status) else None
+    if version == cached_version or is_settled(status):  # only a settled version is ever cached
+        return version
+    return None
 
 
-def read_index(place: Place, names: Iterable[str], key: str) -> list[Entry]:
-    """The runs among these notes, by their start."""
-    cache = Cache(place)
-    folder = place.folder
-    before: dict[str, list[Any]] = cache.get([key]).get(key, {})
-    after = {}
-    entries = []
-    prefix = f"{folder}{os.sep}"
-    learned = 0
-    for name in names:
-        row = before.get(name)
-        version = _version(prefix + name, row[0] if row else None)
-        if row is None or row[0] != version:
-            row = [version, *(_entry(folder / name) or ())]
-            version = version if os.access(prefix + name, os.R_OK) else None
-            learned += version is not None
-        if version:
-            after[name] = row
-        if len(row) > 1:
-            entries.append(Entry._make(row[1:]))
-    gone = before.keys() - after.keys()
-    if gone or learned * _ROWS_FOR_A_NOTE > len(after):
-        cache.put({key: after}, gone=gone if key == ALL else ())
-    return sorted(entries, key=lambda entry: (entry.started, len(entry.name), entry.name))
+# Summaries of runs
 
 
 def read_briefly(
@@ -111,133 +119,139 @@ def read_briefly(
 ) -> list[Run | NoteError]:
     """Read runs through the cache: their properties and values, but not their rules.
 
-    Without the evidence they are read faster, and cannot be judged.
+    A note that cannot be read gives its error. Without their evidence, runs are read faster but
+    cannot be judged.
     """
-    if len(_already_read) > _MOST_KEPT:
+    if len(_already_read) > _MAX_RUNS_IN_MEMORY:
         _already_read.clear()
     folder = place.folder
-    keys = {e.name: (folder, e.name, _version(f"{folder}{os.sep}{e.name}")) for e in entries}
-    unread = [name for name, key in keys.items() if key not in _already_read]
+    versions = {entry.name: _settled_version(f"{folder}{os.sep}{entry.name}") for entry in entries}
+    unread = [name for name in versions if (folder, name, versions[name]) not in _already_read]
     cache = Cache(place)
-    known = cache.get(unread) if unread else {}
-    learned = {}
+    cached_summaries = cache.get(unread) if unread else {}
+    new_summaries = {}
     runs: list[Run | NoteError] = []
-    for name, key in keys.items():
-        if key in _already_read:
-            runs.append(_already_read[key])
+    for name, version in versions.items():
+        if run := _already_read.get((folder, name, version)):
+            runs.append(run)
             continue
-        version = key[2]
-        record = known.get(name)
-        if record is None or record["version"] != version:
+        summary = cached_summaries.get(name)
+        if summary is None or summary["version"] != version:
             try:
-                record = _record_of(folder / name) | {"version": version}
+                summary = _summarise_note(folder / name) | {"version": version}
             except NoteError as error:
                 runs.append(error)
                 continue
             if version:
-                learned[name] = record
-        run = _run_from(record, folder / name, with_evidence)
+                new_summaries[name] = summary
+        run = _run_from_summary(summary, folder / name, with_evidence)
         if version and with_evidence:
-            _already_read[key] = run
+            _already_read[folder, name, version] = run
         runs.append(run)
-    cache.put(learned)
+    cache.put(new_summaries)
     return runs
 
 
-def _record_of(path: Path) -> dict[str, Any]:
+def _summarise_note(path: Path) -> dict[str, Any]:
+    """Read a note into the JSON that the cache keeps of it."""
     text = files.read_text(path)
     run = parse_run(text, path)
-    record = {
+    evidence = run.evidence
+    sampled = [metric for metric in run.metrics if metric.samples]
+    if evidence.runs == 1 and not run.reference:
+        # These are a harness's own samples, which may be thousands. Only their noise is kept.
+        noise = {metric.name: harness_noise(metric, evidence) for metric in sampled}
+        evidence = evidence._replace(harness_noise=noise)
+        sampled = []
+    summary: dict[str, Any] = {
         "properties": Frontmatter(text).properties,
         "about": run.about,
-        "rows": list(map(_row, run.metrics)),
+        "rows": list(map(_metric_row, run.metrics)),
+        "evidence": evidence_fields(evidence),
+        "samples": {metric.name: _format_samples(metric) for metric in sampled},
     }
-    return record | _evidence_record(run)
-
-
-def _evidence_record(run: Run) -> dict[str, Any]:
-    """Give a run's evidence as the cache keeps it.
-
-    Of a harness's own samples, which may be thousands, only their noise is kept.
-    """
-    evidence = run.evidence
-    samples = {metric.name: _sample_text(metric) for metric in run.metrics if metric.samples}
-    if evidence.runs == 1 and not run.reference:
-        noise = {m.name: harness_noise(m, evidence) for m in run.metrics if m.samples}
-        evidence = evidence._replace(harness_noise=noise)
-        samples = {}
-    record: dict[str, Any] = {"evidence": evidence_fields(evidence), "samples": samples}
     if run.judgement:
-        record["judgement"] = [run.judgement.baseline, str(run.judgement.threshold)]
-    if old := run.reference:
-        rows = []
-        for metric in old.metrics:
-            source = old.source_of(metric.name)
-            rows.append(
-                [metric.name, metric.unit, _sample_text(metric), source.commit, source.snapshot]
-            )
-        record["reference"] = [old.commit, rows]
-    return record
+        summary["judgement"] = [run.judgement.baseline, str(run.judgement.threshold)]
+    if run.reference:
+        summary["reference"] = [run.reference.commit, _reference_rows(run.reference)]
+    return summary
 
 
-def _sample_text(metric: Metric) -> str:
+def _metric_row(metric: Metric) -> list[object]:
+    row: list[object] = [metric.name, str(metric.value), metric.unit, metric.better]
+    if metric.cases or metric.floor:
+        cases = [[case.name, case.version, _format_optional(case.score)] for case in metric.cases]
+        row += [cases, _format_optional(metric.floor)]
+    return row
+
+
+def _reference_rows(reference: Baseline) -> list[list[str | None]]:
+    rows = []
+    for metric in reference.metrics:
+        source = reference.source_of(metric.name)
+        samples = _format_samples(metric)
+        rows.append([metric.name, metric.unit, samples, source.commit, source.snapshot])
+    return rows
+
+
+def _format_samples(metric: Metric) -> str:
     return " ".join(map(str, metric.samples))
 
 
-def _samples(text: str) -> tuple[Decimal, ...]:
-    return tuple(map(Decimal, text.split()))
+def _format_optional(number: Decimal | None) -> str | None:
+    return None if number is None else str(number)
 
 
-def _run_from(record: dict[str, Any], path: Path, with_evidence: bool) -> Run:
-    fields: dict[str, Any] = {"about": About(*record["about"])}
-    texts = record["samples"] if with_evidence else {}
-    rows = record["rows"]
-    fields["metrics"] = tuple(_metric(texts.get(row[0], ""), *row) for row in rows)
-    if "judgement" in record:
-        baseline, threshold = record["judgement"]
+def _run_from_summary(summary: dict[str, Any], path: Path, with_evidence: bool) -> Run:
+    samples = summary["samples"] if with_evidence else {}
+    metrics = tuple(_parse_metric(samples.get(row[0], ""), *row) for row in summary["rows"])
+    fields: dict[str, Any] = {"about": About(*summary["about"])}
+    if "judgement" in summary:
+        baseline, threshold = summary["judgement"]
         fields["judgement"] = Judgement(baseline, Decimal(threshold), "", "")
-    if with_evidence and record["evidence"]:
-        reference = _reference(*record["reference"]) if "reference" in record else None
-        fields["evidence"] = evidence_from(record["evidence"], reference)
-    return described_run(record["properties"], path, **fields)
+    if with_evidence and summary["evidence"]:
+        reference = _parse_reference(*summary["reference"]) if "reference" in summary else None
+        fields["evidence"] = parse_evidence(summary["evidence"], reference)
+    return described_run(summary["properties"], path, metrics, **fields)
 
 
-def _reference(commit: str | None, rows: Sequence[Sequence[str]]) -> Baseline:
-    metrics = []
-    sources = {}
-    for name, unit, text, its_commit, snapshot in rows:
-        samples = _samples(text)
-        metrics.append(Metric(name, median(samples), unit, samples=samples))
-        sources[name] = Source(its_commit, snapshot=snapshot)
-    return Baseline(tuple(metrics), commit=commit, sources=sources)
-
-
-def _row(metric: Metric) -> list[object]:
-    row: list[object] = [metric.name, str(metric.value), metric.unit, metric.better]
-    cases = [
-        [case.name, case.version, None if case.score is None else str(case.score)]
-        for case in metric.cases
-    ]
-    return (
-        [*row, cases, None if metric.floor is None else str(metric.floor)]
-        if cases or metric.floor
-        else row
-    )
-
-
-def _metric(
+def _parse_metric(
     samples: str,
     name: str,
     value: str,
     unit: str,
-    better: Any,
+    better: Direction,
     cases: Sequence[Any] = (),
     floor: str | None = None,
 ) -> Metric:
-    if not (samples or cases or floor):
+    """Make a metric from its samples and the fields of its `_metric_row`."""
+    if not (samples or cases or floor):  # a shortcut, since this runs for every row of every run
         return Metric(name, Decimal(value), unit, better)
-    scores = tuple(
-        CaseScore(case, version, score and Decimal(score)) for case, version, score in cases
+    scores = [CaseScore(case, version, _parse_optional(score)) for case, version, score in cases]
+    return Metric(
+        name,
+        Decimal(value),
+        unit,
+        better,
+        samples=_parse_samples(samples),
+        cases=tuple(scores),
+        floor=_parse_optional(floor),
     )
-    least = Decimal(floor) if floor else None
-    return Metric(name, Decimal(value), unit, better, _samples(samples), cases=scores, floor=least)
+
+
+def _parse_reference(commit: str | None, rows: Sequence[Sequence[str]]) -> Baseline:
+    metrics = []
+    sources = {}
+    for name, unit, samples_text, row_commit, snapshot in rows:
+        samples = _parse_samples(samples_text)
+        metrics.append(Metric(name, median(samples), unit, samples=samples))
+        sources[name] = Source(row_commit, snapshot=snapshot)
+    return Baseline(tuple(metrics), commit=commit, sources=sources)
+
+
+def _parse_samples(text: str) -> tuple[Decimal, ...]:
+    return tuple(map(Decimal, text.split()))
+
+
+def _parse_optional(text: str | None) -> Decimal | None:
+    return Decimal(text) if text else None

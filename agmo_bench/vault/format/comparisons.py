@@ -1,4 +1,4 @@
-"""The notes that are no runs and stay out of the history: rankings, bisections, explanations.
+"""Write the notes that stay out of the history of runs: rankings, bisections and explanations.
 
 Their properties are set here, and `report/` writes their text.
 """
@@ -26,16 +26,23 @@ from agmo_bench.vault.format.samples import samples_text
 
 def ranking_note(
     ranked: RankingResult,
-    begun: Run,
+    fallback_run: Run,
     commands: Sequence[str],
     judgement: Judgement | None,
     place: Place,
 ) -> tuple[str, dict[str, bytes]]:
-    """Write the note of `ab` and its attachments. That of two sides can be judged again."""
+    """Write the note of `ab`, and return it with its attachments.
+
+    A comparison of two sides is saved with its evidence, so that it can be judged again. With more
+    sides there is no comparison, and `fallback_run` gives the note's properties.
+    """
     comparison = ranked.comparison
-    run = comparison.run if comparison else begun
+    run = comparison.run if comparison else fallback_run
     properties = run_properties(run, place.project) | {"type": "benchmark-comparison"}
-    properties |= verdict_properties(comparison) if comparison else {"command": None}
+    if comparison:
+        properties |= verdict_properties(comparison)
+    else:
+        properties["command"] = None
     evidence = []
     if judgement:
         evidence = [samples_text(run), evidence_slot(run).text, judgement_comment(judgement)]
@@ -56,10 +63,12 @@ def bisect_note(search: BisectResult, place: Place) -> str:
     return frontmatter + bisect_text(search, place)
 
 
-def explanation_note(found: Explanation, place: Place, files: Sequence[str]) -> str:
+def explanation_note(explanation: Explanation, place: Place, files: Sequence[str]) -> str:
     """Write the note of `explain`. `files` names its attachments."""
-    frontmatter = _frontmatter("explanation", found.started, found.command, found.bad, place)
-    return frontmatter + explanation_text(found, place, files)
+    frontmatter = _frontmatter(
+        "explanation", explanation.started, explanation.command, explanation.bad, place
+    )
+    return frontmatter + explanation_text(explanation, place, files)
 
 
 def _frontmatter(

@@ -1,4 +1,4 @@
-"""The notes that lead to the others: a project's hub, and a new dashboard."""
+"""Write the notes that link to the others: a project's hub, and a new dashboard."""
 
 from agmo_bench.report.dashboard import blank_dashboard_text
 from agmo_bench.report.escape import inline

@@ -1,8 +1,10 @@
-"""A run's note and the baseline, put together from their parts and taken apart again."""
+"""Write a run's note and a blank baseline from their parts, and read either back.
 
-import json
+To add a section to a run's note, put its heading and a placeholder in `vault-templates/run.md`, and
+give the placeholder its text in `_run_sections`.
+"""
+
 import re
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -11,12 +13,7 @@ from typing import Any
 
 from agmo_bench.errors import NewerFormat, NoteError
 from agmo_bench.masking import masked_command
-from agmo_bench.model import (
-    Baseline,
-    Comparison,
-    Judgement,
-    Run,
-)
+from agmo_bench.model import Baseline, Comparison, Judgement, Metric, Run
 from agmo_bench.report.escape import fenced, inline
 from agmo_bench.report.figures import FIGURE_COLUMNS, counted, timestamp
 from agmo_bench.report.obsidian import folded
@@ -24,22 +21,29 @@ from agmo_bench.report.page import RunPage, run_page
 from agmo_bench.report.slots import PropertyValue, Slot, joined
 from agmo_bench.report.tables import markdown_table
 from agmo_bench.report.templates import fill
-from agmo_bench.report.verdict import JUDGEMENT_START, verdict_properties, verdict_slots
+from agmo_bench.report.verdict import (
+    JUDGEMENT_START,
+    VerdictSlots,
+    verdict_properties,
+    verdict_slots,
+)
 from agmo_bench.settings.place import Place
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.format import BENCH_FORMAT
 from agmo_bench.vault.format.cases import with_cases
+from agmo_bench.vault.format.comments import parse_comment
 from agmo_bench.vault.format.evidence import evidence_slot
+from agmo_bench.vault.format.former_names import read_former_names
 from agmo_bench.vault.format.frontmatter import Frontmatter, frontmatter_block
 from agmo_bench.vault.format.outline import Outline
 from agmo_bench.vault.format.record import recorded
 from agmo_bench.vault.format.results import (
     RESULT_COLUMNS,
+    is_baseline_path,
     read_results,
-    result_tables,
     results_table,
     unread_rows,
-    with_limits_of,
+    with_limits,
 )
 from agmo_bench.vault.format.samples import samples_text, with_samples
 from agmo_bench.vault.format.sources import (
@@ -51,127 +55,70 @@ from agmo_bench.vault.format.sources import (
 )
 from agmo_bench.vault.format.upgrades import is_from_before_limits
 
-_MOST_PLAIN_RESULTS = 40
-
-_DATED = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_ T](\d\d)[-.]?(\d\d)(?:[-.]?(\d\d))?(Z)?(?!\d))?")
-
-
-def is_ticked(value: str | None) -> bool:
-    return (value or "").casefold() in ("true", "yes", "on", "1")
+_MAX_UNFOLDED_RESULTS = 40
+# The start of a note's name: its day, then perhaps the hour, minute, second and a Z for UTC.
+_DATED_NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:[-_ T](\d\d)[-.]?(\d\d)(?:[-.]?(\d\d))?(Z)?(?!\d))?")
 
 
-def checked_properties(frontmatter: Frontmatter, path: Path) -> dict[str, str]:
-    properties = frontmatter.properties
-    version = properties.get("bench_format") or "1"
-    if not re.fullmatch(r"[0-9]{1,9}", version):
-        raise NoteError(path, f"its bench_format is {version[:20]!r}. Set it to {BENCH_FORMAT}.")
-    if int(version) > BENCH_FORMAT:
-        raise NewerFormat(path, int(version), BENCH_FORMAT)
-    return properties
+# Writing
 
 
-def _moment(text: str) -> datetime | None:
-    """Read a date and time. A time with no zone is local."""
-    with suppress(ValueError, OverflowError, OSError):
-        moment = datetime.fromisoformat(text)
-        moment.astimezone(UTC)  # refuses the years at the edge of the calendar
-        return moment if moment.tzinfo else moment.astimezone()
-    return None
+def run_note(
+    run: Run,
+    place: Place,
+    raw_output: str,
+    judged: tuple[Comparison, Judgement] | None,
+    page: RunPage | None = None,
+) -> str:
+    """Write a run's note.
+
+    A note has a chart only with a `page`, whose attachments the caller saves.
+    """
+    properties = run_properties(run, place.project)
+    if judged:
+        comparison, judgement = judged
+        properties |= verdict_properties(comparison)
+        page = page or run_page(comparison, judgement, place.name, with_chart=False)
+    properties["bench_ignore"] = False
+    verdict = page.slots if page else verdict_slots(None, None)
+
+    body = fill("run.md", **_run_sections(run, place, verdict, raw_output))
+    comments = [evidence_slot(run), readout_slot(run.readout), about_slot(run)]
+    body += "".join(f"\n{slot.text}\n" for slot in comments if slot.text)
+    rewritable_slots = [*verdict, command_slot(run), *comments]
+    return recorded(frontmatter_block(properties) + body, rewritable_slots)
 
 
-def started_at(properties: dict[str, str], name: str) -> tuple[datetime | None, bool]:
-    """Say when a run started, and whether the time of day is known."""
-    dated = _DATED.match(name)
-    candidates = [properties.get("bench_started", "")]
-    if dated:
-        day, hour, minute, second, utc = dated.groups()
-        candidates += [f"{day}T{hour}:{minute}:{second or '00'}{utc or ''}", day]
-    for text in (*candidates, properties.get("date", "")):
-        if moment := _moment(text):
-            return moment, len(text) > len("2026-01-05")
-    return None, False
+def _run_sections(run: Run, place: Place, verdict: VerdictSlots, raw_output: str) -> dict[str, str]:
+    """Return the text for each placeholder in run.md. A section with no text is left out."""
+    return {
+        "date": _title(run),
+        "verdict": joined(verdict.callout, verdict.steps),
+        "project": place.project,
+        "remark": inline(run.remark or ""),
+        "report": joined(verdict.table, verdict.chart, verdict.rest, verdict.grounds),
+        "command": command_slot(run).text,
+        "results": _results_text(run),
+        "samples": samples_text(run),
+        "raw_output": raw_output,
+    }
 
 
-def _judgement(outline: Outline) -> Judgement | None:
-    for _, text in outline.comments(JUDGEMENT_START):
-        with suppress(ValueError, KeyError, TypeError, ArithmeticError, RecursionError):
-            record = json.loads(text)
-            judgement = Judgement(*(str(record[key]) for key in Judgement._fields))  # type: ignore[arg-type]
-            threshold = Decimal(judgement.threshold)
-            return judgement._replace(threshold=threshold) if 0 <= threshold < 10**9 else None
-    return None
+def _title(run: Run) -> str:
+    if run.backfilled and run.commit and run.committed:
+        return f"{inline(run.tag or run.commit[:7])} of {run.committed.date()}, backfilled"
+    return run.date or ""
 
 
-def described_run(properties: dict[str, str], path: Path, **more: Any) -> Run:
-    """Make a run from its note's name and properties, and any `more` fields."""
-    fields = ("commit", "branch", "host", "cpu", "remark", "status", "trials", "tag")
-    texts: dict[str, Any] = {field: properties.get(f"bench_{field}") or None for field in fields}
-    dirty = is_ticked(properties.get("bench_dirty"))
-    command = masked_command(properties.get("command", "")) or None
-    started, has_time = started_at(properties, path.name)
-    return Run(
-        more.pop("metrics", ()),
-        started,
-        has_time,
-        command=command,
-        dirty=dirty,
-        path=path,
-        committed=_moment(properties.get("bench_committed", "")),
-        backfilled=is_ticked(properties.get("bench_backfilled")),
-        counted=is_ticked(properties.get("bench_counted")),
-        **texts,
-        **more,
-    )
-
-
-def described_baseline(run: Run, properties: dict[str, str]) -> Baseline:
-    """Add to a run what update-baseline wrote in its properties."""
-    return replace(
-        Baseline.of(run),
-        promoted=properties.get("bench_promoted") or None,
-        source=properties.get("bench_source") or None,
-        reason=properties.get("bench_reason") or None,
-    )
-
-
-def _former_names(outline: Outline, path: Path) -> dict[str, tuple[str, ...]]:
-    if all(columns.was is None for _, columns in result_tables(outline, path)):
-        return {}
-    from agmo_bench.vault.format.former_names import read_former_names
-
-    return read_former_names(outline, path)
-
-
-def parse_run(text: str, path: Path) -> Run:
-    """Read a note. baseline.md and its former versions give a `Baseline`."""
-    outline = Outline(text)
-    properties = checked_properties(outline.frontmatter, path)
-    results = read_results(outline, path)
-    run = replace(
-        described_run(properties, path),
-        metrics=with_cases(results.metrics, outline, path),
-        rules=results.rules,
-        judgement=_judgement(outline),
-        about=read_about(text),
-        readout=read_readout(outline, path, properties.get("bench_source")),
-    )
-    run = with_samples(run, outline, properties, path)
-    is_baseline = path.name == "baseline.md" or path.parent.name == "_baselines"
-    if not is_baseline and not properties.get("bench_promoted"):
-        return run
-    described = described_baseline(run, properties)
-    baseline = with_limits_of(
-        described, outline, path, lambda cell: is_from_before_limits(cell, text, described)
-    )
-    return replace(
-        baseline,
-        sources=read_sources(outline, path),
-        unread=unread_rows(baseline, outline, path),
-        former_names=_former_names(outline, path),
-    )
+def _results_text(run: Run) -> str:
+    table = results_table(run)
+    if len(run.metrics) > _MAX_UNFOLDED_RESULTS:
+        return folded(f"The values of {counted(len(run.metrics), 'metric')}", table)
+    return table
 
 
 def run_properties(run: Run, project: str) -> dict[str, PropertyValue]:
+    """Return the properties that describe a run. Those that are None are not written."""
     return {
         "date": run.started.date() if run.started else None,
         "project": project,
@@ -196,84 +143,164 @@ def run_properties(run: Run, project: str) -> dict[str, PropertyValue]:
 
 
 def command_slot(run: Run) -> Slot:
-    return Slot(
-        "command",
-        fenced(f"$ {run.command}") if run.command else "",
-        "fence",
-        "Command",
-        ("Samples", "Raw Output"),
-    )
-
-
-def _title(run: Run) -> str:
-    if run.backfilled and run.commit and run.committed:
-        return f"{inline(run.tag or run.commit[:7])} of {run.committed.date()}, backfilled"
-    return run.date or ""
-
-
-def run_note(
-    run: Run,
-    place: Place,
-    raw_output: str,
-    judged: tuple[Comparison, Judgement] | None,
-    page: RunPage | None = None,
-) -> str:
-    """Write a run's note.
-
-    A note has a chart only with a `page`, whose attachments the caller saves.
-    """
-    if judged and not page:
-        page = run_page(*judged, place.name, with_chart=False)
-    verdict = page.slots if page else verdict_slots(None, None)
-    command = command_slot(run)
-    report = joined(verdict.table, verdict.chart, verdict.rest, verdict.grounds)
-    results = results_table(run)
-    if len(run.metrics) > _MOST_PLAIN_RESULTS:
-        results = folded(f"The values of {counted(len(run.metrics), 'metric')}", results)
-    properties = (
-        run_properties(run, place.project)
-        | (verdict_properties(judged[0]) if judged else {})
-        | {"bench_ignore": False}
-    )
-    body = fill(
-        "run.md",
-        date=_title(run),
-        project=place.project,
-        verdict=joined(verdict.callout, verdict.steps),
-        remark=inline(run.remark or ""),
-        command=command.text,
-        results=results,
-        samples=samples_text(run),
-        report=report,
-        raw_output=raw_output,
-    )
-    comments = [evidence_slot(run), readout_slot(run.readout), about_slot(run)]
-    body += "".join(f"\n{slot.text}\n" for slot in comments if slot.text)
-    return recorded(frontmatter_block(properties) + body, [*verdict, command, *comments])
-
-
-def blank_baseline(place: Place) -> str:
-    """What the first update-baseline starts from; later ones start from the baseline as a person
-    left it.
-    """
-    return recorded(
-        fill(
-            "baseline.md",
-            project=place.project,
-            results=markdown_table(RESULT_COLUMNS, [], FIGURE_COLUMNS),
-        ),
-        [],
-    )
+    """Make the slot of the Command section."""
+    text = fenced(f"$ {run.command}") if run.command else ""
+    return Slot("command", text, "fence", heading="Command", before=("Samples", "Raw Output"))
 
 
 def source_slot(run: Run, place: Place, source: str) -> Slot:
-    # The path runs from the vault's top, so that the link still holds once this baseline is in
-    # _baselines/.
+    """Make the slot in which a baseline names the run that it was taken from."""
+    # The link starts at the vault's top, so that it survives the move to _baselines/.
     target = (place.folder / source).relative_to(place.vault).as_posix()
-    label = f"[[{target}|{source}]]" if (place.folder / f"{source}.md").exists() else inline(source)
+    has_note = (place.folder / f"{source}.md").exists()
+    label = f"[[{target}|{source}]]" if has_note else inline(source)
     commit = f", commit {inline(run.commit[:7])}" if run.commit else ""
     return Slot("source", f"Taken from the run {label}{commit}.")
 
 
+def blank_baseline(place: Place) -> str:
+    """Write a baseline with no rows, for the first update-baseline to fill."""
+    results = markdown_table(RESULT_COLUMNS, [], FIGURE_COLUMNS)
+    return recorded(fill("baseline.md", project=place.project, results=results), [])
+
+
+# Reading
+
+
 def read_run(path: Path) -> Run:
+    """Read the note at this path. baseline.md and its former versions give a `Baseline`."""
     return parse_run(read_text(path), path)
+
+
+def parse_run(text: str, path: Path) -> Run:
+    """Parse a note's text. baseline.md and its former versions give a `Baseline`."""
+    outline = Outline(text)
+    properties = checked_properties(outline.frontmatter, path)
+    results = read_results(outline, path)
+    run = described_run(
+        properties,
+        path,
+        metrics=with_cases(results.metrics, outline, path),
+        rules=results.rules,
+        judgement=_read_judgement(outline),
+        about=read_about(text),
+        readout=read_readout(outline, path, properties.get("bench_source")),
+    )
+    run = with_samples(run, outline, properties, path)
+    if is_baseline_path(path) or properties.get("bench_promoted"):
+        return _complete_baseline(described_baseline(run, properties), text, outline, path)
+    return run
+
+
+def _complete_baseline(baseline: Baseline, text: str, outline: Outline, path: Path) -> Baseline:
+    """Add the parts that only a baseline's note has."""
+
+    def may_be_prose(cell: str) -> bool:
+        return is_from_before_limits(cell, text, baseline)
+
+    limited = with_limits(baseline, outline, path, may_be_prose)
+    return replace(
+        limited,
+        sources=read_sources(outline, path),
+        unread=unread_rows(limited, outline, path),
+        former_names=read_former_names(outline, path),
+    )
+
+
+def checked_properties(frontmatter: Frontmatter, path: Path) -> dict[str, str]:
+    """Return a note's properties. Raises if its format is not one that this release reads."""
+    properties = frontmatter.properties
+    version = properties.get("bench_format") or "1"
+    if not re.fullmatch(r"[0-9]{1,9}", version):
+        raise NoteError(path, f"its bench_format is {version[:20]!r}. Set it to {BENCH_FORMAT}.")
+    if int(version) > BENCH_FORMAT:
+        raise NewerFormat(path, int(version), BENCH_FORMAT)
+    return properties
+
+
+def described_run(
+    properties: dict[str, str], path: Path, metrics: tuple[Metric, ...] = (), **other_fields: Any
+) -> Run:
+    """Make a run from its note's name and properties, and from any fields that are given."""
+    started, has_time = _start_time(properties, path.name)
+    return Run(
+        metrics=metrics,
+        started=started,
+        has_time=has_time,
+        path=path,
+        command=masked_command(properties.get("command", "")) or None,
+        commit=properties.get("bench_commit") or None,
+        branch=properties.get("bench_branch") or None,
+        tag=properties.get("bench_tag") or None,
+        host=properties.get("bench_host") or None,
+        cpu=properties.get("bench_cpu") or None,
+        remark=properties.get("bench_remark") or None,
+        status=properties.get("bench_status") or None,
+        trials=properties.get("bench_trials") or None,
+        committed=_parse_time(properties.get("bench_committed", "")),
+        dirty=is_ticked(properties.get("bench_dirty")),
+        backfilled=is_ticked(properties.get("bench_backfilled")),
+        counted=is_ticked(properties.get("bench_counted")),
+        **other_fields,
+    )
+
+
+def described_baseline(run: Run, properties: dict[str, str]) -> Baseline:
+    """Make a baseline from a run and the properties that update-baseline wrote."""
+    return replace(
+        Baseline.of(run),
+        promoted=properties.get("bench_promoted") or None,
+        source=properties.get("bench_source") or None,
+        reason=properties.get("bench_reason") or None,
+    )
+
+
+def is_ticked(value: str | None) -> bool:
+    """Tell whether a checkbox property is true, in any of YAML's spellings."""
+    return (value or "").casefold() in ("true", "yes", "on", "1")
+
+
+def _start_time(properties: dict[str, str], note_name: str) -> tuple[datetime | None, bool]:
+    """Return when a run started, and whether the time of day is known."""
+    candidates = [properties.get("bench_started", "")]
+    if dated := _DATED_NAME.match(note_name):
+        day, hour, minute, second, utc = dated.groups()
+        if hour:
+            candidates.append(f"{day}T{hour}:{minute}:{second or '00'}{utc or ''}")
+        candidates.append(day)
+    candidates.append(properties.get("date", ""))
+    for text in candidates:
+        if started := _parse_time(text):
+            return started, len(text) > len("YYYY-MM-DD")
+    return None, False
+
+
+def _parse_time(text: str) -> datetime | None:
+    """Parse an ISO date and time, or return None. A time with no zone is local."""
+    try:
+        moment = datetime.fromisoformat(text)
+        moment.astimezone(UTC)  # raises for the years at the edge of the calendar
+        return moment if moment.tzinfo else moment.astimezone()
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def _read_judgement(outline: Outline) -> Judgement | None:
+    """Read what a note's verdict rests on. A damaged comment counts as absent."""
+    # Every hidden comment opens like this one, so each is tried.
+    for _, content in outline.comments(JUDGEMENT_START):
+        if judgement := parse_comment(content, _parse_judgement):
+            return judgement
+    return None
+
+
+def _parse_judgement(fields: dict[str, Any]) -> Judgement:
+    threshold = Decimal(str(fields["threshold"]))
+    if not 0 <= threshold < 10**9:
+        raise ValueError(threshold)
+    return Judgement(
+        baseline=str(fields["baseline"]),
+        threshold=threshold,
+        run_digest=str(fields["run_digest"]),
+        baseline_digest=str(fields["baseline_digest"]),
+    )

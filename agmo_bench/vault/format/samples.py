@@ -1,7 +1,7 @@
 """The Samples table.
 
-For a paired run it holds both sides in the order of the pairs, so the verdict can be worked out
-again.
+For a paired run it holds both sides in the order of the pairs, so that the verdict can be worked
+out again.
 """
 
 from collections.abc import Iterator
@@ -10,12 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from agmo_bench.errors import NoteError
-from agmo_bench.model import (
-    Baseline,
-    Evidence,
-    Metric,
-    Run,
-)
+from agmo_bench.model import Baseline, Evidence, Metric, Run
 from agmo_bench.report.escape import inline, plain
 from agmo_bench.report.figures import counted
 from agmo_bench.report.obsidian import folded
@@ -25,45 +20,100 @@ from agmo_bench.vault.format.evidence import read_evidence
 from agmo_bench.vault.format.outline import Outline, Table
 from agmo_bench.vault.format.sources import read_sources, sources_comment
 
-_LONGEST_PLAIN_SAMPLES = 1000  # characters
-
-THIS_SIDE = "this"
-OTHER_SIDE = "other"
-_MOST_SAMPLES = 20_000  # in a note; beyond that a tool's own samples are thinned evenly
-
-
-def _is_of_samples(keys: list[str]) -> bool:
-    """Known by its columns, as its heading may be renamed.
-
-    A Results table may have a person's column of that name.
-    """
-    return {"metric", "unit", "samples"} <= set(keys) and "value" not in keys
+_THIS_SIDE = "this"
+_OTHER_SIDE = "other"
+_MAX_UNFOLDED_CHARACTERS = 1000
+_MAX_SAMPLES = 20_000  # in a note; beyond that a tool's own samples are thinned evenly
 
 
-def _tables(outline: Outline) -> Iterator[Table]:
-    for section in outline.sections:
-        yield from section.tables
-        if any(
-            "samples" in line.lower()
-            for line in outline.lines[section.start : section.end]
-            if line[:1] == ">"
-        ):
-            yield from outline.folded_tables(section)
+def samples_text(run: Run) -> str:
+    """Write the Samples section: the table, and for pairs the sources of the other side."""
+    table = _paired_table(run, run.reference) if run.reference else _unpaired_table(run)
+    if len(table) > _MAX_UNFOLDED_CHARACTERS:
+        sampled = [metric for metric in run.metrics if metric.samples]
+        table = folded(f"The samples of {counted(len(sampled), 'metric')}", table)
+    if run.reference and run.reference.sources:
+        return f"{table}\n\n{sources_comment(run.reference.sources)}"
+    return table
+
+
+def _paired_table(run: Run, reference: Baseline) -> str:
+    rows = []
+    for side, metrics in ((_THIS_SIDE, run.metrics), (_OTHER_SIDE, reference.metrics)):
+        for metric in metrics:
+            samples = _samples_cell(metric.samples)
+            rows.append([inline(metric.name), side, inline(metric.unit), samples])
+    return markdown_table(("Metric", "Side", "Unit", "Samples"), rows)
+
+
+def _unpaired_table(run: Run) -> str:
+    total = sum(len(metric.samples) for metric in run.metrics)
+    stride = total // _MAX_SAMPLES + 1
+    rows = []
+    for metric in run.metrics:
+        if metric.samples and metric.samples != _implied_samples(metric, run.evidence):
+            samples = _samples_cell(metric.samples[::stride])
+            rows.append([inline(metric.name), inline(metric.unit), samples])
+    return markdown_table(("Metric", "Unit", "Samples"), rows) if rows else ""
+
+
+def _samples_cell(samples: tuple[Decimal, ...]) -> str:
+    return " ".join(map(format_number, samples))
+
+
+def _implied_samples(metric: Metric, evidence: Evidence) -> tuple[Decimal, ...]:
+    """Return the samples of a metric that the table leaves out: every repeat gave its value."""
+    if 1 < evidence.runs <= _MAX_SAMPLES:
+        return (metric.value,) * evidence.runs
+    return ()
 
 
 def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: Path) -> Run:
-    """Give a run its samples, its other side and the rest of its evidence."""
+    """Add to a run the samples, the other side and the evidence that its note holds."""
     commit = properties.get("bench_paired_commit")
     command = properties.get("bench_paired_command")
-    ours: dict[str, Metric] = {}
-    theirs: dict[str, Metric] = {}
-    for table in _tables(outline):
-        keys = table.keys()
-        for row in table.rows if _is_of_samples(keys) else ():
+    is_paired = bool(commit or command)
+    this_side, other_side = _read_sides(outline, path, is_paired)
+    reference = None
+    if is_paired:
+        if not other_side:
+            raise NoteError(
+                path,
+                "its Samples table has gone. "
+                "Restore it, or delete bench_paired_commit to judge it as a plain run.",
+            )
+        other_metrics = tuple(other_side.values())
+        sources = read_sources(outline, path)
+        reference = Baseline(other_metrics, commit=commit, command=command, sources=sources)
+    evidence = read_evidence(outline, path, reference)
+
+    metrics = []
+    for metric in run.metrics:
+        listed = this_side.get(metric.name)
+        samples: tuple[Decimal, ...] = ()
+        if listed and listed.unit == metric.unit:
+            samples = listed.samples
+        elif not (listed or is_paired or run.trials):
+            samples = _implied_samples(metric, evidence)
+        metrics.append(replace(metric, samples=samples) if samples else metric)
+    return replace(run, metrics=tuple(metrics), evidence=evidence)
+
+
+def _read_sides(
+    outline: Outline, path: Path, is_paired: bool
+) -> tuple[dict[str, Metric], dict[str, Metric]]:
+    """Read the sampled metrics of this side and of the other, by name."""
+    this_side: dict[str, Metric] = {}
+    other_side: dict[str, Metric] = {}
+    for table in _candidate_tables(outline):
+        keys = table.column_keys()
+        if not _is_samples_header(keys):
+            continue
+        for row in table.rows:
             cells = {key: plain(cell) for key, cell in zip(keys, row.cells, strict=False)}
             words = cells.get("samples", "").split()
             samples = tuple(value for value in map(parse_number, words) if value is not None)
-            if len(samples) < len(words) and (commit or command):
+            if is_paired and len(samples) < len(words):
                 raise NoteError(
                     path,
                     "a sample is not a number, and the paired verdict rests on them. "
@@ -71,60 +121,24 @@ def with_samples(run: Run, outline: Outline, properties: dict[str, str], path: P
                     row.line + 1,
                 )
             if samples:
-                side = theirs if cells.get("side") == OTHER_SIDE else ours
-                side[cells["metric"]] = Metric(
-                    cells["metric"], median(samples), cells["unit"], samples=samples
-                )
-    if (commit or command) and not theirs:
-        raise NoteError(
-            path,
-            "its Samples table has gone. "
-            "Restore it, or delete bench_paired_commit to judge it as a plain run.",
-        )
-    reference = None
-    if commit or command:
-        sources = read_sources(outline, path)
-        reference = Baseline(
-            tuple(theirs.values()), commit=commit, command=command, sources=sources
-        )
-    evidence = read_evidence(outline, path, reference)
-
-    def with_its_samples(metric: Metric) -> Metric:
-        listed = ours.get(metric.name)
-        if listed and listed.unit == metric.unit:
-            return replace(metric, samples=listed.samples)
-        implied = () if listed or reference or run.trials else implied_samples(metric, evidence)
-        return replace(metric, samples=implied) if implied else metric
-
-    return replace(run, metrics=tuple(map(with_its_samples, run.metrics)), evidence=evidence)
+                name = cells["metric"]
+                side = other_side if cells.get("side") == _OTHER_SIDE else this_side
+                side[name] = Metric(name, median(samples), cells["unit"], samples=samples)
+    return this_side, other_side
 
 
-def implied_samples(metric: Metric, evidence: Evidence) -> tuple[Decimal, ...]:
-    """The samples of a metric that the table leaves out, as every repeat gave the same value."""
-    return (metric.value,) * evidence.runs if 1 < evidence.runs <= _MOST_SAMPLES else ()
+def _candidate_tables(outline: Outline) -> Iterator[Table]:
+    """Yield all tables, but folded ones only from sections whose callouts mention samples."""
+    for section in outline.sections:
+        yield from section.tables
+        lines = outline.lines[section.start : section.end]
+        if any(line.startswith(">") and "samples" in line.lower() for line in lines):
+            yield from outline.folded_tables(section)
 
 
-def samples_table(run: Run) -> str:
-    def cells(metric: Metric, every: int = 1) -> list[str]:
-        return [inline(metric.unit), " ".join(map(format_number, metric.samples[::every]))]
+def _is_samples_header(keys: list[str]) -> bool:
+    """Recognise the table by its columns, since its heading may be renamed.
 
-    if run.reference:
-        sides = [(metric, THIS_SIDE) for metric in run.metrics] + [
-            (metric, OTHER_SIDE) for metric in run.reference.metrics
-        ]
-        rows = [[inline(metric.name), side, *cells(metric)] for metric, side in sides]
-        return markdown_table(("Metric", "Side", "Unit", "Samples"), rows)
-    every = sum(len(metric.samples) for metric in run.metrics) // _MOST_SAMPLES + 1
-    listed = [m for m in run.metrics if m.samples and m.samples != implied_samples(m, run.evidence)]
-    rows = [[inline(metric.name), *cells(metric, every)] for metric in listed]
-    return markdown_table(("Metric", "Unit", "Samples"), rows) if rows else ""
-
-
-def samples_text(run: Run) -> str:
-    table = samples_table(run)
-    if len(table) > _LONGEST_PLAIN_SAMPLES:
-        table = folded(
-            f"The samples of {counted(sum(bool(m.samples) for m in run.metrics), 'metric')}", table
-        )
-    sources = sources_comment(run.reference.sources) if run.reference else ""
-    return "\n\n".join(filter(None, (table, sources)))
+    A table with a Value column is a Results table, to which a person may have added Samples.
+    """
+    return {"metric", "unit", "samples"} <= set(keys) and "value" not in keys

@@ -1,51 +1,40 @@
-"""The hidden comments that say where values were measured and how an output was read."""
+"""Three hidden comments on where a note's values came from.
 
-import json
+- `sources`: the commit at which each row was measured, and the noise of its value
+- `read`: how the output was read (`Readout`)
+- `about`: facts about the commit and the machine (`About`)
+"""
+
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from agmo_bench.errors import NoteError
 from agmo_bench.judge.samples import harness_noise, noise_of
-from agmo_bench.model import (
-    About,
-    Baseline,
-    Evidence,
-    FigureLocation,
-    Position,
-    Readout,
-    Run,
-    Source,
-)
-from agmo_bench.report.escape import data_comment
+from agmo_bench.model import About, Baseline, FigureLocation, Position, Readout, Run, Source
 from agmo_bench.report.figures import exact_amount
 from agmo_bench.report.slots import Slot
+from agmo_bench.vault.format.comments import (
+    non_default_fields,
+    parse_comment,
+    parse_non_negative,
+    parse_strings,
+    read_comment,
+    write_comment,
+)
 from agmo_bench.vault.format.outline import Outline
 
-SOURCES_START = "<!-- agmo-bench sources "
-ABOUT_START = "<!-- agmo-bench about "
-READOUT_START = "<!-- agmo-bench read "
-
-DAMAGED = (
-    ValueError,
-    TypeError,
-    KeyError,
-    AttributeError,
-    RecursionError,
-    ArithmeticError,
-    IndexError,
+_SOURCES_START = "<!-- agmo-bench sources "
+_READOUT_START = "<!-- agmo-bench read "
+_ABOUT_START = "<!-- agmo-bench about "
+_SOURCES_DAMAGED = "its record of the rows' commits is damaged. Undo the edit, or delete that line."
+_READOUT_DAMAGED = (
+    "its record of how the output was read is damaged. Undo the edit, or delete that line."
 )
 
 
-def number_in(field: object) -> Decimal:
-    """Read a number that a comment holds as text. Raises ValueError or ArithmeticError."""
-    number = Decimal(str(field))
-    if not 0 <= number < 10**30:
-        raise ValueError(field)
-    return number
+# Writing
 
 
 def sources_in(run: Run) -> dict[str, Source]:
@@ -53,106 +42,34 @@ def sources_in(run: Run) -> dict[str, Source]:
     if isinstance(run, Baseline) and run.promoted:
         return dict(run.sources)
     sources = {}
-    snapshot = run.about.snapshot or None
     for metric in run.metrics:
-        value = exact_amount(metric.value, metric.unit)
-        noise = Decimal(f"{noise_of(metric, run.evidence):.1f}")
-        of_harness = Decimal(f"{harness_noise(metric, run.evidence):.1f}")
-        sources[metric.name] = Source(run.commit, run.dirty, value, noise, of_harness, snapshot)
+        sources[metric.name] = Source(
+            commit=run.commit,
+            dirty=run.dirty,
+            value=exact_amount(metric.value, metric.unit),
+            noise=Decimal(f"{noise_of(metric, run.evidence):.1f}"),
+            harness_noise=Decimal(f"{harness_noise(metric, run.evidence):.1f}"),
+            snapshot=run.about.snapshot or None,
+        )
     return sources
 
 
 def as_baseline(run: Run) -> Baseline:
-    """Take a saved run for the baseline, with the noise of its values."""
+    """Convert a saved run to a baseline, with the noise of its values."""
     return replace(Baseline.of(run), sources=sources_in(run))
 
 
-def read_sources(outline: Outline, path: Path) -> dict[str, Source]:
-    for line, text in outline.comments(SOURCES_START):
-        try:
-            return {
-                name: _source(group, name) for group in json.loads(text) for name in group["rows"]
-            }
-        except DAMAGED:
-            problem = (
-                "its record of the rows' commits is damaged. Undo the edit, or delete that line."
-            )
-            raise NoteError(path, problem, line + 1) from None
-    return {}
-
-
-def _source(group: dict[str, Any], name: str) -> Source:
-    commit = group["commit"] and str(group["commit"])
-    snapshot = str(group["snapshot"]) if "snapshot" in group else None
-    source = Source(commit, bool(group["dirty"]), str(group["rows"][name]), snapshot=snapshot)
-    if "noise" not in group:
-        return source
-    noise, of_harness = map(number_in, group["noise"].get(name, (0, 0)))
-    return source._replace(noise=noise, harness_noise=of_harness)
-
-
-def read_about(text: str) -> About:
-    """Read a note's `about` comment.
-
-    No verdict rests on it, so a damaged one is only missed. The last counts, as an output may quote
-    another.
-    """
-    with suppress(*DAMAGED):
-        fields = json.loads(
-            text.rpartition(ABOUT_START)[2].partition("-->")[0] if ABOUT_START in text else "{}"
-        )
-        return About(*(str(fields.get(key, "")) for key in About._fields))
-    return About()
-
-
-def read_readout(outline: Outline, path: Path, source: str | None) -> Readout:
-    """Read how a note's output was read.
-
-    `source` is the run that a baseline says it was taken from.
-    """
-    for line, text in outline.comments(READOUT_START):
-        try:
-            fields = json.loads(text)
-            readout = Readout(
-                int(fields.get("reader", 0)),
-                {row: _position(position) for row, position in fields.get("positions", {}).items()},
-                {name: str(value) for name, value in fields.get("settings", {}).items()},
-                {name: str(value) for name, value in fields.get("work", {}).items()},
-                fields.get("source") and str(fields["source"]),
-                tuple(map(str, fields.get("apart", ()))),
-            )
-        except DAMAGED:
-            problem = "its record of how the output was read is damaged. Undo the edit, or delete that line."
-            raise NoteError(path, problem, line + 1) from None
-        return (
-            Readout(is_stale=True) if source and readout.source not in (None, source) else readout
-        )
-    return Readout()
-
-
-def _position(fields: dict[str, Any]) -> Position:
-    first, *others = map(_spot, fields["spots"])
-    return Position((first, *others), bool(fields.get("overrides")))
-
-
-def _spot(fields: dict[str, Any]) -> FigureLocation:
-    spot = FigureLocation(**{key: fields[key] for key in FigureLocation._fields if key in fields})
-    texts = (spot.name, spot.unit, spot.read_as or "", spot.wording, *spot.headings, *spot.parents)
-    are_counts = all(
-        isinstance(number, int) and 0 <= number < 10**6
-        for number in (spot.column, spot.depth, spot.nth, spot.of)
-    )
-    if not are_counts or not all(isinstance(text, str) for text in texts):
-        raise ValueError(fields)
-    keys = tuple((int(at), str(key)) for at, key in spot.keys)
-    return spot._replace(headings=tuple(spot.headings), parents=tuple(spot.parents), keys=keys)
+def sources_slot(sources: Mapping[str, Source]) -> Slot:
+    """Make the slot that lets each row of a baseline be paired with its own commit."""
+    return Slot("sources", sources_comment(sources), at_end=True)
 
 
 def sources_comment(sources: Mapping[str, Source]) -> str:
+    """Write the `sources` comment, with the rows grouped by the code that they measured."""
     groups: dict[tuple[object, ...], dict[str, Any]] = {}
     for name, source in sources.items():
-        empty: dict[str, Any] = {"commit": source.commit, "dirty": source.dirty, "rows": {}}
-        group = groups.setdefault((source.commit, source.dirty, source.snapshot), empty)
+        new_group: dict[str, Any] = {"commit": source.commit, "dirty": source.dirty, "rows": {}}
+        group = groups.setdefault((source.commit, source.dirty, source.snapshot), new_group)
         if source.snapshot:
             group["snapshot"] = source.snapshot
         group["rows"][name] = source.value
@@ -160,41 +77,116 @@ def sources_comment(sources: Mapping[str, Source]) -> str:
             noise = group.setdefault("noise", {})
             if source.noise or source.harness_noise:
                 noise[name] = [str(source.noise), str(source.harness_noise)]
-    return data_comment(SOURCES_START, list(groups.values())) if groups else ""
-
-
-def non_default_fields(record: About | Evidence | Readout | FigureLocation) -> dict[str, object]:
-    return {
-        key: value
-        for key, value in record._asdict().items()
-        if value != record._field_defaults[key]
-    }
-
-
-def readout_comment(readout: Readout) -> str:
-    positions = {
-        row: {"spots": list(map(non_default_fields, position.spots))}
-        | ({"overrides": True} if position.overrides else {})
-        for row, position in readout.positions.items()
-    }
-    data = non_default_fields(readout._replace(is_stale=False)) | (
-        {"positions": positions} if positions else {}
-    )
-    return data_comment(READOUT_START, data) if data else ""
-
-
-def about_comment(about: About) -> str:
-    return data_comment(ABOUT_START, non_default_fields(about)) if any(about) else ""
-
-
-def sources_slot(sources: Mapping[str, Source]) -> Slot:
-    """What lets each row of a baseline be paired with its own commit."""
-    return Slot("sources", sources_comment(sources), at_end=True)
+    return write_comment(_SOURCES_START, list(groups.values()))
 
 
 def readout_slot(readout: Readout) -> Slot:
-    return Slot("read", readout_comment(readout), at_end=True)
+    """Make the slot of the `read` comment."""
+    fields = non_default_fields(readout._replace(is_stale=False))
+    if readout.positions:
+        positions = readout.positions.items()
+        fields["positions"] = {row: _position_fields(position) for row, position in positions}
+    return Slot("read", write_comment(_READOUT_START, fields), at_end=True)
+
+
+def _position_fields(position: Position) -> dict[str, object]:
+    fields: dict[str, object] = {"spots": list(map(non_default_fields, position.spots))}
+    if position.overrides:
+        fields["overrides"] = True
+    return fields
 
 
 def about_slot(run: Run) -> Slot:
-    return Slot("about", about_comment(run.about), at_end=True)
+    """Make the slot of the `about` comment."""
+    return Slot("about", write_comment(_ABOUT_START, non_default_fields(run.about)), at_end=True)
+
+
+# Reading
+
+
+def read_sources(outline: Outline, path: Path) -> dict[str, Source]:
+    """Read where each row's value was measured, by the row's name."""
+    return read_comment(outline, path, _SOURCES_START, _parse_sources, _SOURCES_DAMAGED) or {}
+
+
+def _parse_sources(groups: list[dict[str, Any]]) -> dict[str, Source]:
+    sources = {}
+    for group in groups:
+        for name in group["rows"]:
+            sources[name] = _parse_source(group, name)
+    return sources
+
+
+def _parse_source(group: dict[str, Any], name: str) -> Source:
+    commit = str(group["commit"]) if group["commit"] else group["commit"]
+    snapshot = str(group["snapshot"]) if "snapshot" in group else None
+    source = Source(commit, bool(group["dirty"]), str(group["rows"][name]), snapshot=snapshot)
+    if "noise" not in group:
+        return source
+    noise, noise_by_harness = map(parse_non_negative, group["noise"].get(name, (0, 0)))
+    return source._replace(noise=noise, harness_noise=noise_by_harness)
+
+
+def read_readout(outline: Outline, path: Path, source: str | None) -> Readout:
+    """Read how a note's output was read.
+
+    `source` is the run that a baseline says it was taken from. A readout of another run is stale.
+    """
+    readout = read_comment(outline, path, _READOUT_START, _parse_readout, _READOUT_DAMAGED)
+    if readout is None:
+        return Readout()
+    if source and readout.source not in (None, source):
+        return Readout(is_stale=True)
+    return readout
+
+
+def _parse_readout(fields: dict[str, Any]) -> Readout:
+    positions = fields.get("positions", {})
+    source = fields.get("source")
+    return Readout(
+        reader=int(fields.get("reader", 0)),
+        positions={row: _parse_position(position) for row, position in positions.items()},
+        settings=parse_strings(fields.get("settings", {})),
+        work=parse_strings(fields.get("work", {})),
+        source=str(source) if source else source,
+        apart=tuple(map(str, fields.get("apart", ()))),
+    )
+
+
+def _parse_position(fields: dict[str, Any]) -> Position:
+    locations = tuple(map(_parse_location, fields["spots"]))
+    if not locations:
+        raise ValueError(fields)
+    return Position(locations, bool(fields.get("overrides")))
+
+
+def _parse_location(fields: dict[str, Any]) -> FigureLocation:
+    known_fields = {name: fields[name] for name in FigureLocation._fields if name in fields}
+    location = FigureLocation(**known_fields)
+    counts = [location.column, location.depth, location.nth, location.of]
+    if not all(isinstance(count, int) and 0 <= count < 10**6 for count in counts):
+        raise ValueError(fields)
+    texts = [location.name, location.unit, location.read_as or "", location.wording]
+    if not all(isinstance(text, str) for text in (*texts, *location.headings, *location.parents)):
+        raise ValueError(fields)
+    return location._replace(
+        headings=tuple(location.headings),
+        parents=tuple(location.parents),
+        keys=tuple((int(index), str(key)) for index, key in location.keys),
+    )
+
+
+def read_about(text: str) -> About:
+    """Read a note's last `about` comment, since its output may quote another note's.
+
+    No verdict rests on it, so a damaged one counts as absent.
+    """
+    _, start, rest = text.rpartition(_ABOUT_START)
+    if not start:
+        return About()
+    content = rest.partition("-->")[0]
+    return parse_comment(content, _parse_about) or About()
+
+
+def _parse_about(fields: dict[str, Any]) -> About:
+    return About._make(str(fields.get(name, "")) for name in About._fields)

@@ -4,10 +4,10 @@ from decimal import Decimal
 from typing import Any
 
 from agmo_bench.model import FINAL_ALPHA, Baseline, Evidence
-from agmo_bench.vault.format.record import record_of, row_entry
+from agmo_bench.vault.format.record import read_record, row_entry
 
 PAIRS_START_OF_0_2 = "<!-- agmo-bench pairs "
-OWN_LIMITS = "own-limits"  # a key of a baseline's record
+OWN_LIMITS = "own-limits"  # the record's key for Limit cells that a person typed under 0.1
 _BASES_OF_0_2 = ""  # the key of a suite's bases, among its cases
 _QUERY_OF_0_1 = """file.inFolder(this.file.folder)
     - type == "benchmark"
@@ -26,7 +26,10 @@ def _pair_count(reference: Baseline | None) -> int:
 
 
 def evidence_fields_of_0_2(fields: dict[str, Any], reference: Baseline | None) -> dict[str, Any]:
-    """Rename the fields of a pairs comment. Only --confirm listed rows that pairs left alone."""
+    """Convert the fields of a pairs comment to those of an evidence comment.
+
+    Only --confirm listed "unpaired" rows, so a run with any is judged by its samples.
+    """
     return {
         "method": "samples" if fields["unpaired"] else "pairs",
         "runs": _pair_count(reference),
@@ -37,19 +40,19 @@ def evidence_fields_of_0_2(fields: dict[str, Any], reference: Baseline | None) -
 
 
 def evidence_of_0_1(reference: Baseline) -> Evidence:
-    """Describe a paired run that has no comment. Each of its metrics was tested at 1%."""
+    """Make the evidence of a paired run without a comment. 0.1 tested each metric at 1%."""
     alpha = FINAL_ALPHA * Decimal(len(reference.metrics))
     return Evidence("pairs", _pair_count(reference), reference=reference, alpha=alpha)
 
 
-def take_bases_of_0_2(cases: dict[str, Any]) -> dict[str, Any]:
-    """Take a suite's bases out of its record of cases, if they are there."""
+def pop_bases_of_0_2(cases: dict[str, Any]) -> dict[str, Any]:
+    """Remove a suite's bases from its cases comment, where 0.2 kept them, and return them."""
     return {name: fields for name, fields, _ in cases.pop(_BASES_OF_0_2, ())}
 
 
 def is_from_before_limits(cell: str, text: str, baseline: Baseline) -> bool:
-    """Whether a Limit cell is from 0.1, where a column of that name was a person's own."""
-    record = record_of(text)
+    """Tell whether a Limit cell dates from 0.1, which gave that column no meaning."""
+    record = read_record(text)
     if record is None:
         return baseline.promoted is not None
     return row_entry([cell]) in record.get(OWN_LIMITS, ())

@@ -1,7 +1,7 @@
-"""A derived note in which git left conflict markers.
+"""Resolve the conflict markers that git left in a derived note, such as a dashboard.
 
 Each side is taken as a whole note and rewritten. The two then differ only in what was typed, and
-are joined.
+are joined. "Ours" and "theirs" are git's names for the sides.
 """
 
 import re
@@ -11,143 +11,191 @@ from itertools import zip_longest
 
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import in_quote, out_of_quote, row_line, split_row
-from agmo_bench.vault.format.frontmatter import Frontmatter, with_properties_of
-from agmo_bench.vault.format.outline import RULE_ROW, Outline
-from agmo_bench.vault.format.record import Entry, Record, Words, record_of, words_in
-from agmo_bench.vault.rewrite.note import lines_of, with_record, without_record
-from agmo_bench.vault.rewrite.words import flat, holds, typed_in
+from agmo_bench.vault.format.frontmatter import Frontmatter, merge_properties
+from agmo_bench.vault.format.outline import DELIMITER_ROW, Outline
+from agmo_bench.vault.format.record import (
+    Digests,
+    Record,
+    RecordEntry,
+    append_record,
+    read_record,
+    remove_record,
+    word_digests,
+)
+from agmo_bench.vault.rewrite.note import digests_of_lines, is_in_any_line
+from agmo_bench.vault.rewrite.words import contains_in_order, flatten, typed_text
 
-_LINES = r"(?:(?!<{7}(?: |\n)).*\n)*?"  # so that of nested conflicts, the innermost is found
+# No line of a side starts a conflict, so that of nested conflicts the innermost is found.
+_SIDE = r"(?:(?!<{7}(?: |\n)).*\n)*?"
 _CONFLICT = re.compile(
-    rf"(?m)^<{{7}}(?: .*)?\n(?P<ours>{_LINES})(?:\|{{7}}(?: .*)?\n{_LINES})?={{7}}\n"
-    rf"(?P<theirs>{_LINES})>{{7}}(?: .*)?(?:\n|\Z)"
+    rf"(?m)^<{{7}}(?: .*)?\n(?P<ours>{_SIDE})"
+    rf"(?:\|{{7}}(?: .*)?\n{_SIDE})?"  # the common ancestor, in the diff3 style
+    rf"={{7}}\n(?P<theirs>{_SIDE})"
+    r">{7}(?: .*)?(?:\n|\Z)"
 )
 
 
-def merged(text: str, slots: Sequence[Slot], refreshed: Callable[[str], str]) -> str:
-    """Resolve git's conflicts in a note.
+def merged(text: str, slots: Sequence[Slot], refresh: Callable[[str], str]) -> str:
+    """Resolve git's conflicts in a note, and refresh it.
 
-    `refreshed` rewrites a note that has no markers with these slots.
+    `refresh` rewrites a note that has no markers with these slots.
     """
     if not _CONFLICT.search(text):
-        return refreshed(text)
-    ours, theirs = (_CONFLICT.sub(rf"\g<{side}>", text) for side in ("ours", "theirs"))
-    ours, theirs = _with_both_records(ours, theirs), _with_both_records(theirs, ours)
-    return refreshed(
-        _joined(merged(ours, slots, refreshed), merged(theirs, slots, refreshed), slots)
-    )
+        return refresh(text)
+    our_side = _CONFLICT.sub(r"\g<ours>", text)
+    their_side = _CONFLICT.sub(r"\g<theirs>", text)
+    ours = merged(_with_record_of_other_side(our_side, their_side), slots, refresh)
+    theirs = merged(_with_record_of_other_side(their_side, our_side), slots, refresh)
+    return refresh(_join_notes(ours, theirs, slots))
 
 
-def _with_both_records(text: str, other: str) -> str:
-    """Merge another side's record into a note's.
+def _with_record_of_other_side(text: str, other_side: str) -> str:
+    """Merge the other side's record into a note's.
 
-    Where git found no conflict, this side has lines that only the other's record knows.
+    Where git merged without a conflict, this side has lines that only the other's record knows.
     """
-    own = record_of(text)
-    others = record_of(other)
-    if others is None:
+    other_record = read_record(other_side)
+    if other_record is None:
         return text
-    body = without_record(text)
-    present = lines_of(Outline(body))
-    record: Record = dict(own or {})
-    for key, entries in others.items():
-        record[key] = _standing(record.get(key, []), entries, present)
-    return with_record(body, record)
+    record = read_record(text) or {}
+    body = remove_record(text)
+    present = digests_of_lines(Outline(body))
+    for key, entries in other_record.items():
+        record[key] = _merge_entries(record.get(key, []), entries, present)
+    return append_record(body, record)
 
 
-def _standing(own: list[Entry], others: list[Entry], present: set[Words]) -> list[Entry]:
-    """Merge one slot's entries.
+def _merge_entries(
+    own: list[RecordEntry], others: list[RecordEntry], present: set[Digests]
+) -> list[RecordEntry]:
+    """Merge one slot's entries from two records. `present` holds the words of the note's lines.
 
-    A title or a header must keep its place, and a row is known by its first cell.
+    The two lists are interleaved, since a title or a header must keep its place.
     """
+    if not own:
+        return others
+    arrived = [entry for entry in others if entry not in own and is_in_any_line(entry, present)]
+    arrived_keys = {entry[0] for entry in arrived}  # a row is identified by its first cell
 
-    def stands(entry: Entry) -> bool:
-        return any(holds(words, flat(entry)) for words in present)
+    def was_replaced(entry: RecordEntry, counterpart: RecordEntry | None) -> bool:
+        if flatten(entry) in present:
+            return False
+        if entry[0] in arrived_keys:
+            return True
+        return counterpart in arrived and not is_in_any_line(entry, present)
 
-    came = [entry for entry in others if entry not in own and stands(entry)]
-    keys = {entry[0] for entry in came}
     entries = []
-    for mine, other in zip_longest(own, others):
-        is_replaced = (
-            mine
-            and flat(mine) not in present
-            and (mine[0] in keys or (other in came and not stands(mine)))
-        )
-        entries += [mine] if mine and not is_replaced else []
-        entries += [other] if other in came else []
-    return entries if own else others
+    for entry, counterpart in zip_longest(own, others):
+        if entry and not was_replaced(entry, counterpart):
+            entries.append(entry)
+        if counterpart in arrived:
+            entries.append(counterpart)
+    return entries
 
 
-def _joined(ours: str, theirs: str, slots: Sequence[Slot]) -> str:
-    lines = (line for slot in slots if slot.form != "fence" for line in slot.text.split("\n"))
-    generated = [words_in(line) for line in lines if re.search(r"\w", line)]
-    record = record_of(ours) or {}
-    for key, entries in (record_of(theirs) or {}).items():
-        record[key] = [
-            *record.get(key, ()),
-            *(entry for entry in entries if entry not in record.get(key, ())),
-        ]
-    ours = with_properties_of(ours, theirs)
-    first, second = (
-        without_record(text[Frontmatter(text).body_start :]).split("\n") for text in (ours, theirs)
-    )
+def _join_notes(ours: str, theirs: str, slots: Sequence[Slot]) -> str:
+    """Join two refreshed versions of a note, with what was typed in either."""
+    record = _union_of_records(ours, theirs)
+    frontmatter, our_lines = _split_note(merge_properties(ours, theirs))
+    _, their_lines = _split_note(theirs)
+    generated_lines = _generated_lines(slots)
     body = []
-    for kind, start, stop, other_start, other_stop in SequenceMatcher(
-        None, first, second, False
-    ).get_opcodes():
-        body += _both(
-            first[start:stop], [] if kind == "equal" else second[other_start:other_stop], generated
-        )
-    return with_record(ours[: Frontmatter(ours).body_start] + "\n".join(body), record)
+    matcher = SequenceMatcher(None, our_lines, their_lines, autojunk=False)
+    for tag, our_start, our_stop, their_start, their_stop in matcher.get_opcodes():
+        our_passage = our_lines[our_start:our_stop]
+        if tag == "equal":
+            body += our_passage
+        else:
+            their_passage = their_lines[their_start:their_stop]
+            body += _join_passages(our_passage, their_passage, generated_lines)
+    return append_record(frontmatter + "\n".join(body), record)
 
 
-def _both(first: list[str], second: list[str], generated: Sequence[Words]) -> list[str]:
-    """Two versions of one passage.
+def _union_of_records(ours: str, theirs: str) -> Record:
+    record = read_record(ours) or {}
+    their_record = read_record(theirs) or {}
+    for key, their_entries in their_record.items():
+        entries = record.get(key, [])
+        record[key] = entries + [entry for entry in their_entries if entry not in entries]
+    return record
 
-    A line that we generated stands once, with what either side typed in it.
+
+def _split_note(text: str) -> tuple[str, list[str]]:
+    """Split a note into its frontmatter and the lines of its body, without the record."""
+    body_start = Frontmatter(text).body_start
+    return text[:body_start], remove_record(text[body_start:]).split("\n")
+
+
+def _generated_lines(slots: Sequence[Slot]) -> list[Digests]:
+    """Return the words of each line of these slots, but for fences and lines of punctuation."""
+    lines = []
+    for slot in slots:
+        if slot.form != "fence":
+            lines += slot.text.split("\n")
+    return [word_digests(line) for line in lines if re.search(r"\w", line)]
+
+
+def _join_passages(
+    ours: Sequence[str], theirs: Sequence[str], generated_lines: Sequence[Digests]
+) -> list[str]:
+    """Join two versions of one passage.
+
+    A generated line appears once, with what either side typed in it. Their other lines follow ours.
     """
-
-    def origin(line: str) -> Words:
-        return max(
-            (words for words in generated if holds(words_in(line), words)), key=len, default=()
-        )
-
-    origins = list(map(origin, first))
-    added = list[str]()
-    rules = [
-        at
-        for at, line in enumerate(first)
-        if "|" in line and RULE_ROW.fullmatch(out_of_quote(line))
-    ]
-    for line in second:
-        words = origin(line)
-        if words and words in origins:
-            at = origins.index(words)
-            first[at] = _with_remarks(first[at], line, words)
-        elif rules and not added and RULE_ROW.fullmatch(out_of_quote(line)):
-            first[rules[0]] = max(first[rules[0]], line, key=lambda rule: rule.count("|"))
-        elif not words or words_in(line) != words:
+    lines = list(ours)
+    generated_parts = [_generated_part(line, generated_lines) for line in lines]
+    delimiters = [index for index, line in enumerate(lines) if "|" in line and _is_delimiter(line)]
+    added: list[str] = []
+    for line in theirs:
+        generated = _generated_part(line, generated_lines)
+        if generated and generated in generated_parts:
+            index = generated_parts.index(generated)
+            lines[index] = _with_typed_text_of(lines[index], line, generated)
+        elif delimiters and not added and _is_delimiter(line):
+            # Keep the wider delimiter row, since either side may have added a column.
+            if line.count("|") > lines[delimiters[0]].count("|"):
+                lines[delimiters[0]] = line
+        elif not generated or word_digests(line) != generated:
             added.append(line)
-    are_paragraphs = (
-        first and added and first[-1] and added[0] and not _are_of_one_block(first[-1], added[0])
-    )
-    return [*first, "", *added] if are_paragraphs else [*first, *added]
+    if lines and added and _needs_blank_line(lines[-1], added[0]):
+        lines.append("")
+    return lines + added
 
 
-def _are_of_one_block(line: str, following: str) -> bool:
-    return line[0] == following[0] and line[0] in "|>-* "
+def _generated_part(line: str, generated_lines: Sequence[Digests]) -> Digests:
+    """Return the longest generated line whose words are all in this line, or () if none is."""
+    words = word_digests(line)
+    contained = [generated for generated in generated_lines if contains_in_order(words, generated)]
+    return max(contained, key=len, default=())
 
 
-def _with_remarks(line: str, other: str, generated: Words) -> str:
-    if words_in(line) == generated:
+def _is_delimiter(line: str) -> bool:
+    return bool(DELIMITER_ROW.fullmatch(out_of_quote(line)))
+
+
+def _needs_blank_line(line: str, next_line: str) -> bool:
+    """Tell whether two lines would run together, and are not of one table, quote or list."""
+    if not line or not next_line:
+        return False
+    is_same_block = line[0] == next_line[0] and line[0] in "|>-* "
+    return not is_same_block
+
+
+def _with_typed_text_of(line: str, other: str, generated: Digests) -> str:
+    """Add to a generated line what was typed in the other side's version of it."""
+    if word_digests(line) == generated:
         return other
-    is_row = out_of_quote(line).startswith("|")
-    cells, others = (split_row(out_of_quote(text)) if is_row else [text] for text in (line, other))
-    remarks = typed_in(others, generated)
-    cells = [
-        cell if holds(words_in(cell), words_in(remark)) else f"{cell} {remark}".strip()
-        for cell, remark in zip_longest(cells, remarks, fillvalue="")
-    ]
-    if not is_row:
-        return cells[0]
-    return in_quote(row_line(cells)) if line.startswith(">") else row_line(cells)
+    if not out_of_quote(line).startswith("|"):
+        [typed] = typed_text([other], generated)
+        return _append_once(line, typed)
+    cells = split_row(out_of_quote(line))
+    typed_cells = typed_text(split_row(out_of_quote(other)), generated)
+    pairs = zip_longest(cells, typed_cells, fillvalue="")
+    row = row_line([_append_once(cell, typed) for cell, typed in pairs])
+    return in_quote(row) if line.startswith(">") else row
+
+
+def _append_once(text: str, addition: str) -> str:
+    if contains_in_order(word_digests(text), word_digests(addition)):
+        return text
+    return f"{text} {addition}".strip()

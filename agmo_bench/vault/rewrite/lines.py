@@ -1,132 +1,172 @@
-"""A slot that is a callout, a list, some paragraphs or a fence."""
+"""Plan the edit of a slot that is a callout, a list, some paragraphs or a fence."""
 
 from collections.abc import Mapping, Sequence
 
 from agmo_bench.report.slots import Slot
 from agmo_bench.vault.format.outline import Outline
 from agmo_bench.vault.format.record import (
-    LINE_START,
-    Entry,
-    Words,
-    entries_of,
+    Digests,
+    RecordEntry,
     fence_entry,
     line_entry,
+    slot_entries,
+    split_prefix,
 )
-from agmo_bench.vault.rewrite.words import Edit, flat, holds, typed_in
+from agmo_bench.vault.rewrite.words import Edit, contains_in_order, flatten, new_lines, typed_text
 
-_NEARBY = 2  # lines: our paragraphs have a blank one between them
-
-
-def _parted(line: str) -> tuple[str, str]:
-    """What makes it a quote or an item, and its text."""
-    text = LINE_START.sub("", line, count=1)
-    return line.removesuffix(text), text
-
-
-def _is_title(line: str) -> bool:
-    return line.lstrip().startswith(">") and _parted(line)[1].startswith("[!")
-
-
-def _is_ours(line: str, words: Words, ours: Words) -> bool:
-    """Whether a line still holds our sentence.
-
-    A remark may come before or after our sentence. One that runs through it makes it the person's.
-    """
-    return (
-        holds(words, ours) if _is_title(line) else ours in (words[: len(ours)], words[-len(ours) :])
-    )
-
-
-def _find(
-    lines: Sequence[str], free: Mapping[int, Words], old: Sequence[Entry], home: range
-) -> dict[int, Entry]:
-    """Find our lines, by their numbers. One that lost a word has become the person's."""
-    found: dict[int, Entry] = {}
-    previous = None
-    for entry in old:
-        ours = flat(entry)
-        ranked = []
-        for number, words in free.items():
-            if number in found or not _is_ours(lines[number], words, ours):
-                continue
-            follows = previous is not None and 0 < number - previous <= _NEARBY
-            # Far from its place, a line that merely quotes ours is not ours.
-            if follows or number in home or words[:1] == ours[:1] or _is_title(lines[number]):
-                ranked.append((not follows, number not in home, len(words), number))
-        if ranked:
-            previous = min(ranked)[-1]
-            found[previous] = entry
-    if old and old[0] not in found.values():
-        found |= _reworded_title(lines, free, old[0], min(found, default=None), home)
-    return found
-
-
-def _reworded_title(
-    lines: Sequence[str], free: Mapping[int, Words], entry: Entry, body: int | None, home: range
-) -> dict[int, Entry]:
-    """Left to the person, it would stand as a second verdict."""
-    ours = flat(entry)
-    for number, words in free.items():
-        is_above_ours = number + 1 == body
-        is_alike = len(set(words) & set(ours)) > 2 and words[:1] == ours[:1] and number in home
-        if _is_title(lines[number]) and (
-            is_alike or (is_above_ours and not set(words).isdisjoint(ours))
-        ):
-            return {number: entry}
-    return {}
+_MAX_LINE_DISTANCE = 2  # between neighbours in a slot: paragraphs have a blank line between them
 
 
 def edit_lines(
-    outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
+    lines: Sequence[str],
+    unclaimed: Sequence[int],
+    slot: Slot,
+    old_entries: list[RecordEntry],
+    section_lines: range,
 ) -> Edit:
-    """Plan the rewrite of a slot's lines.
+    """Plan the edit of a slot's lines.
 
-    A line that is the same as before stays as it is. What was typed into any other gets a line of
-    its own.
+    A line whose generated words stay the same is kept, with whatever was typed in it. What was
+    typed in any other line gets a line of its own.
+
+    `unclaimed` are the lines that no other slot has taken, and `section_lines` those under the
+    slot's heading.
     """
-    lines = outline.lines
-    entries = entries_of(slot)
-    words = (
-        {
-            number: flat(line_entry(lines[number]))
-            for number in free
-            if not lines[number].startswith("|")
-        }
-        if old
-        else {}
-    )
-    found = _find(lines, words, old, home)
-    intact = {entry: number for number, entry in found.items() if holds(words[number], flat(entry))}
-    if entries == old and all(entry in intact for entry in entries):
-        return Edit(sorted(found), None, entries)
-    new = []
-    changed = dict(sorted(found.items()))
-    for line in slot.text.split("\n") if slot.text else ():
-        if (number := intact.pop(line_entry(line), None)) is None:
-            new.append(line)
+    entries = slot_entries(slot)
+    words_by_line = {}
+    if old_entries:
+        for number in unclaimed:
+            if not lines[number].startswith("|"):
+                words_by_line[number] = flatten(line_entry(lines[number]))
+    entry_by_line = _find_generated_lines(lines, words_by_line, old_entries, section_lines)
+    slot_lines = sorted(entry_by_line)
+    intact_lines = {}
+    for number, entry in entry_by_line.items():
+        if contains_in_order(words_by_line[number], flatten(entry)):
+            intact_lines[entry] = number
+    if entries == old_entries and all(entry in intact_lines for entry in entries):
+        return Edit(slot_lines, None, entries)
+
+    replacement = []
+    outdated_lines = list(slot_lines)
+    for line in new_lines(slot):
+        kept = intact_lines.pop(line_entry(line), None)
+        if kept is None:
+            replacement.append(line)
         else:
-            new.append(_parted(line)[0] + _parted(lines[number])[1])
-            del changed[number]
-    for number, entry in changed.items():
-        if typed := typed_in([_parted(lines[number])[1]], flat(entry))[0]:
-            start = _parted(new[-1] if new else lines[number])[0]
-            new += [start + typed] if start or not new else ["", typed]
-    if found and new and _is_title(new[0]) and lines[min(found) - 1].strip():
-        new.insert(0, "")  # or ours would be swallowed by a callout that the person has retitled
-    return Edit(sorted(found), new, entries)
+            prefix, _ = split_prefix(line)
+            _, text = split_prefix(lines[kept])
+            replacement.append(prefix + text)
+            outdated_lines.remove(kept)
+    for number in outdated_lines:
+        replacement += _lines_for_typed_text(lines[number], entry_by_line[number], replacement)
+
+    starts_with_title = bool(replacement) and _is_callout_title(replacement[0])
+    if slot_lines and starts_with_title and lines[slot_lines[0] - 1].strip():
+        replacement.insert(0, "")  # or it would join a callout that a person has retitled
+    return Edit(slot_lines, replacement, entries)
 
 
-def edit_fence(outline: Outline, slot: Slot, old: list[Entry], home: range) -> Edit:
-    """Plan the rewrite of a fence.
+def _lines_for_typed_text(line: str, entry: RecordEntry, lines_above: Sequence[str]) -> list[str]:
+    """Return the lines that keep what was typed in an outdated line, to follow `lines_above`."""
+    prefix, text = split_prefix(line)
+    [typed] = typed_text([text], flatten(entry))
+    if not typed:
+        return []
+    if not lines_above:
+        return [prefix + typed]
+    prefix, _ = split_prefix(lines_above[-1])
+    if prefix:
+        return [prefix + typed]  # it continues the callout or the list
+    return ["", typed]
 
-    A fence that a person typed in stays, and the generated one is added again.
+
+def _find_generated_lines(
+    lines: Sequence[str],
+    words_by_line: Mapping[int, Digests],
+    old_entries: Sequence[RecordEntry],
+    section_lines: range,
+) -> dict[int, RecordEntry]:
+    """Find the line of each entry. A line that lost a word has become the person's."""
+    entry_by_line: dict[int, RecordEntry] = {}
+    previous = None
+    for entry in old_entries:
+        generated = flatten(entry)
+        ranks = {}  # by line; the lowest wins
+        for number, words in words_by_line.items():
+            if number in entry_by_line or not _still_holds(lines[number], words, generated):
+                continue
+            follows_previous = previous is not None and 0 < number - previous <= _MAX_LINE_DISTANCE
+            is_in_section = number in section_lines
+            starts_alike = words[:1] == generated[:1] or _is_callout_title(lines[number])
+            # Far from its place, a line that only ends with the generated words is quoting them.
+            if follows_previous or is_in_section or starts_alike:
+                ranks[number] = (not follows_previous, not is_in_section, len(words), number)
+        if ranks:
+            previous = min(ranks, key=ranks.__getitem__)
+            entry_by_line[previous] = entry
+
+    if old_entries and old_entries[0] not in entry_by_line.values():
+        title = old_entries[0]
+        body_start = min(entry_by_line, default=None)
+        title_line = _find_reworded_title(lines, words_by_line, title, body_start, section_lines)
+        if title_line is not None:
+            entry_by_line[title_line] = title
+    return entry_by_line
+
+
+def _still_holds(line: str, words: Digests, generated: Digests) -> bool:
+    """Tell whether a line still holds a generated sentence.
+
+    A remark may come before or after the sentence. Words typed inside it make the line the
+    person's, except in a callout's title.
     """
-    entries = entries_of(slot)
-    fences = [fence for section in outline.sections for fence in section.fences]
-    ours = [
-        fence for fence in fences if fence_entry(outline.lines[fence.start : fence.stop]) in old
+    if _is_callout_title(line):
+        return contains_in_order(words, generated)
+    return generated in (words[: len(generated)], words[-len(generated) :])
+
+
+def _find_reworded_title(
+    lines: Sequence[str],
+    words_by_line: Mapping[int, Digests],
+    entry: RecordEntry,
+    body_start: int | None,
+    section_lines: range,
+) -> int | None:
+    """Find a callout's title that lost some words. If it stayed, it would be a second verdict."""
+    generated = flatten(entry)
+    for number, words in words_by_line.items():
+        if not _is_callout_title(lines[number]):
+            continue
+        shared = set(words) & set(generated)
+        is_similar = len(shared) > 2 and words[:1] == generated[:1] and number in section_lines
+        is_above_body = number + 1 == body_start
+        if is_similar or (is_above_body and shared):
+            return number
+    return None
+
+
+def _is_callout_title(line: str) -> bool:
+    _, text = split_prefix(line)
+    return line.lstrip().startswith(">") and text.startswith("[!")
+
+
+def edit_fence(
+    outline: Outline, slot: Slot, old_entries: list[RecordEntry], section_lines: range
+) -> Edit:
+    """Plan the edit of a fence.
+
+    A fence in which a person has typed stays, and the new one is added beside it.
+    """
+    entries = slot_entries(slot)
+    unchanged = [
+        fence
+        for fence in outline.fences()
+        if fence_entry(outline.fence_lines(fence)) in old_entries
     ]
-    found = min(ours, key=lambda fence: fence.start not in home, default=range(0))
-    if entries == old:
-        return Edit(found, None, entries)
-    return Edit(found, slot.text.split("\n") if slot.text else [], entries)
+    in_section = [fence for fence in unchanged if fence.start in section_lines]
+    candidates = in_section or unchanged
+    fence = candidates[0] if candidates else range(0)
+    if entries == old_entries:
+        return Edit(fence, None, entries)
+    return Edit(fence, new_lines(slot), entries)

@@ -1,4 +1,4 @@
-"""A whole note, rewritten slot by slot."""
+"""Rewrite a whole note: check its record, plan an edit for each slot, and apply the edits."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,222 +7,277 @@ from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import out_of_quote, split_row
 from agmo_bench.vault.format.outline import Outline
 from agmo_bench.vault.format.record import (
-    RECORD_LINE,
-    Entry,
+    Digests,
     Record,
-    Words,
-    entries_of,
+    RecordEntry,
+    append_record,
     line_entry,
-    record_line,
-    record_of,
+    read_record,
+    remove_record,
     row_entry,
+    slot_entries,
 )
 from agmo_bench.vault.rewrite.folded import edit_folded
 from agmo_bench.vault.rewrite.lines import edit_fence, edit_lines
 from agmo_bench.vault.rewrite.tables import edit_table
-from agmo_bench.vault.rewrite.words import Edit, flat, holds
+from agmo_bench.vault.rewrite.words import Edit, contains_in_order, flatten
 
 
-def without_record(text: str) -> str:
-    for found in reversed(list(RECORD_LINE.finditer(text))):
-        before = text[: found.start()]
-        after = text[found.end() :]
-        return (before.rstrip("\n") + after if after.startswith("\n") else before + after).rstrip(
-            "\n"
-        ) + "\n"
-    return text
+def rewrite(
+    text: str, slots: Sequence[Slot], known_texts: Callable[[], Iterable[str]] = tuple
+) -> str:
+    """Put these slots in a note in place of their old text, and keep what a person typed.
 
-
-def with_record(body: str, record: Record) -> str:
-    return f"{body.rstrip(chr(10))}\n\n{record_line(record)}\n"
-
-
-def put_on_record(text: str, key: str, entries: list[Entry]) -> str:
-    """Record something that is ours but no slot. The note must have been through `rewrite`."""
-    return with_record(without_record(text), (record_of(text) or {}) | {key: entries})
-
-
-def rewrite(text: str, slots: Sequence[Slot], known: Callable[[], Iterable[str]] = tuple) -> str:
-    """Replace our part of a note, and keep what a person typed.
-
-    `known` gives names and remarks that we may have written. It is asked only where the record
-    fails.
+    `known_texts` lists names and remarks that generated text may hold. It is called only if the
+    note's record is missing or out of date.
     """
-    outline = Outline(without_record(text))
-    record = record_of(text)
-    lost = _changed_entries(record, outline, slots) if record else []
-    if record and lost:
-        from agmo_bench.vault.rewrite.reformatted import restored
+    outline = Outline(remove_record(text))
+    saved_record = read_record(text)
+    if saved_record is None:
+        record = _record_from_wording(outline, slots, known_texts())
+    elif changed := _changed_entries(saved_record, outline, slots):
+        # Imported late, since few notes need it and its patterns are slow to compile.
+        from agmo_bench.vault.rewrite.reformatted import undo_formatting
 
-        lines, found = restored(outline, lost)
-        is_current = all(entries_of(slot) == record.get(slot.key, []) for slot in slots)
-        if is_current and all(entry in found for entry in lost):
-            return text  # it was only formatted
+        lines, new_entries = undo_formatting(outline, changed)
+        was_only_formatted = all(entry in new_entries for entry in changed)
+        if was_only_formatted and _is_up_to_date(saved_record, slots):
+            return text
         outline = Outline("\n".join(lines))
-        record = {key: [found.get(one, one) for one in entries] for key, entries in record.items()}
-    if record is None or lost:
-        record = _true_record(record, outline, slots, known)
-    return _rewritten(text, outline, slots, record)
+        record = _with_entries_replaced(saved_record, new_entries)
+        if _has_lost_words(record, outline, slots):
+            inferred = _record_from_wording(outline, slots, known_texts())
+            record = _best_of_records(record, inferred, outline)
+    else:
+        record = saved_record
 
-
-def _rewritten(text: str, outline: Outline, slots: Sequence[Slot], old: Record) -> str:
-    edits: dict[Slot, Edit] = {}
-    free = outline.open_lines()
-    # A folded table first, or the plain one with the same columns might take it for itself.
-    for slot in sorted(slots, key=lambda slot: slot.form != "folded"):
-        edits[slot] = _edit(outline, free, slot, old.get(slot.key, []))
-        taken = set(edits[slot].ours)
-        free = [line for line in free if line not in taken]
-    edits = {slot: edits[slot] for slot in slots}
-    record = {
-        key: entries
-        for key, entries in (old | {s.key: edit.entries for s, edit in edits.items()}).items()
-        if entries
-    }
-    lines = _applied(outline, edits)
-    if lines == outline.lines and record == record_of(text):
+    edits = _plan_edits(outline, slots, record)
+    record = record | {slot.key: edit.entries for slot, edit in edits.items()}
+    record = {key: entries for key, entries in record.items() if entries}
+    lines = _apply_edits(outline, edits)
+    if lines == outline.lines and record == saved_record:
         return text
-    return with_record("\n".join(lines), record)
+    return append_record("\n".join(lines), record)
 
 
-def _true_record(
-    record: Record | None,
-    outline: Outline,
-    slots: Sequence[Slot],
-    known: Callable[[], Iterable[str]],
-) -> Record:
-    """Version 0.1 wrote no record, and where it rewrites a newer note, it leaves the record as it
-    was.
+def put_on_record(text: str, key: str, entries: list[RecordEntry]) -> str:
+    """Set one key of a note's record, without changing its text.
+
+    The note must have been through `rewrite`, or the new record would lack its slots.
     """
-    if record is not None and not _has_lost_words(record, outline, slots):
-        return record
-    from agmo_bench.vault.older.wording import recognised
-
-    released = recognised(outline, slots, known())
-    if record is None:
-        return released
-    present = lines_of(outline)
-
-    def standing(entries: Sequence[Entry]) -> int:
-        return sum(flat(entry) in present for entry in entries)
-
-    return record | {
-        key: found
-        for key, found in released.items()
-        if standing(found) > standing(record.get(key, ()))
-    }
+    record = read_record(text) or {}
+    return append_record(remove_record(text), record | {key: entries})
 
 
-def lines_of(outline: Outline) -> set[Words]:
-    lines = (out_of_quote(outline.lines[line]) for line in outline.open_lines())
-    return {
-        flat(row_entry(split_row(line)) if line.startswith("|") else line_entry(line))
-        for line in lines
-    }
+# Checking the record
 
 
-def _changed_entries(record: Record, outline: Outline, slots: Sequence[Slot]) -> list[Entry]:
-    """List our lines that are no longer in the note as we wrote them."""
-    ours = [entry for slot in slots if slot.form != "fence" for entry in record.get(slot.key, ())]
-    present = lines_of(outline) if ours else set()
-    return [entry for entry in ours if flat(entry) not in present]
+def digests_of_lines(outline: Outline) -> set[Digests]:
+    """Return the words of each of a note's lines, in the form that a flattened entry has."""
+    digests = set()
+    for number in outline.text_lines():
+        line = out_of_quote(outline.lines[number])
+        entry = row_entry(split_row(line)) if line.startswith("|") else line_entry(line)
+        digests.add(flatten(entry))
+    return digests
+
+
+def _changed_entries(record: Record, outline: Outline, slots: Sequence[Slot]) -> list[RecordEntry]:
+    """List the entries of these slots for which the note has no line with exactly their words."""
+    entries = []
+    for slot in slots:
+        if slot.form != "fence":
+            entries += record.get(slot.key, [])
+    if not entries:
+        return []
+    present = digests_of_lines(outline)
+    return [entry for entry in entries if flatten(entry) not in present]
+
+
+def _is_up_to_date(record: Record, slots: Sequence[Slot]) -> bool:
+    return all(slot_entries(slot) == record.get(slot.key, []) for slot in slots)
+
+
+def _with_entries_replaced(
+    record: Record, replacements: Mapping[RecordEntry, RecordEntry]
+) -> Record:
+    replaced = {}
+    for key, entries in record.items():
+        replaced[key] = [replacements.get(entry, entry) for entry in entries]
+    return replaced
 
 
 def _has_lost_words(record: Record, outline: Outline, slots: Sequence[Slot]) -> bool:
-    """People add to our lines. It is mostly another version that replaces them."""
-    changed = _changed_entries(record, outline, slots)
-    ours = {flat(entry) for entries in record.values() for entry in entries}
-    others = lines_of(outline) - ours if changed else set()
-    return any(not any(holds(words, flat(entry)) for words in others) for entry in changed)
+    """Tell whether a generated line has gone or lost a word, rather than only gained some.
 
-
-def _edit(outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry]) -> Edit:
-    section = outline.section(slot.heading)
-    home = range(section.start, section.end) if section else range(0)
-    if slot.form == "fence":
-        return edit_fence(outline, slot, old, home)
-    if slot.form == "folded":
-        return edit_folded(outline, free, slot, old, home)
-    return (edit_table if slot.form == "table" else edit_lines)(outline, free, slot, old, home)
-
-
-def _applied(outline: Outline, edits: Mapping[Slot, Edit]) -> list[str]:
-    gone = {line for edit in edits.values() if edit.new is not None for line in edit.ours}
-    in_place = {edit.ours[0]: edit.new for edit in edits.values() if edit.ours and edit.new}
-    added: dict[int, list[str]] = defaultdict(list)
-    for slot, edit in edits.items():
-        if edit.new and not edit.ours:
-            at, heading = _place_for(outline, slot, edits)
-            if heading and heading not in added[at]:
-                added[at] += [heading, ""]
-            added[at] += [*edit.new, ""]
-    for slot in edits:
-        is_emptied = not any(
-            edit.new != [] for other, edit in edits.items() if other.heading == slot.heading
-        )
-        if is_emptied and edits[slot].ours:
-            gone.update(_bare_heading(outline, slot, gone))
-    return _spliced(outline.lines, gone, in_place, added)
-
-
-def _bare_heading(outline: Outline, slot: Slot, gone: set[int]) -> list[int]:
-    """The line of our heading, where nothing is left under it."""
-    section = outline.section(slot.heading)
-    if section is None or slot.heading is None:
-        return []
-    is_bare = all(
-        line in gone or not outline.lines[line].strip()
-        for line in range(section.start, section.end)
-    )
-    is_as_written = (
-        outline.lines[section.start - 1].strip("# ").casefold() == slot.heading.casefold()
-    )
-    return [section.start - 1] if is_bare and is_as_written else []
-
-
-def _place_for(outline: Outline, slot: Slot, edits: Mapping[Slot, Edit]) -> tuple[int, str | None]:
-    """The line that a slot which the note lacks goes in front of, and its heading if that is
-    lacking too.
+    People add words to generated lines. It is mostly version 0.1 that replaces them: where it
+    rewrites a newer note, it leaves the record as it was.
     """
+    changed = _changed_entries(record, outline, slots)
+    if not changed:
+        return False
+    unrecorded_lines = digests_of_lines(outline)
+    for entries in record.values():
+        unrecorded_lines -= set(map(flatten, entries))
+    return not all(is_in_any_line(entry, unrecorded_lines) for entry in changed)
+
+
+def is_in_any_line(entry: RecordEntry, lines: Iterable[Digests]) -> bool:
+    """Tell whether one of these lines has all of an entry's words in order, and perhaps more."""
+    generated = flatten(entry)
+    return any(contains_in_order(words, generated) for words in lines)
+
+
+def _record_from_wording(
+    outline: Outline, slots: Sequence[Slot], known_texts: Iterable[str]
+) -> Record:
+    # Imported late, since only the notes of version 0.1 need it.
+    from agmo_bench.vault.older.wording import infer_record
+
+    return infer_record(outline, slots, known_texts)
+
+
+def _best_of_records(record: Record, inferred: Record, outline: Outline) -> Record:
+    """For each slot, take the inferred entries if more of them match the note's lines."""
+    present = digests_of_lines(outline)
+
+    def count_present(entries: Sequence[RecordEntry]) -> int:
+        return sum(flatten(entry) in present for entry in entries)
+
+    best = dict(record)
+    for key, entries in inferred.items():
+        if count_present(entries) > count_present(record.get(key, [])):
+            best[key] = entries
+    return best
+
+
+# Planning the edits
+
+
+def _plan_edits(outline: Outline, slots: Sequence[Slot], record: Record) -> dict[Slot, Edit]:
+    """Plan an edit for each slot, in the order of `slots`. No line is claimed by two of them."""
+    edits = {}
+    unclaimed = outline.text_lines()
+    # A folded table comes first, or a plain table with the same columns might claim its lines.
+    for slot in sorted(slots, key=lambda slot: slot.form != "folded"):
+        edits[slot] = _plan_edit(outline, unclaimed, slot, record.get(slot.key, []))
+        claimed = set(edits[slot].lines)
+        unclaimed = [line for line in unclaimed if line not in claimed]
+    return {slot: edits[slot] for slot in slots}
+
+
+def _plan_edit(
+    outline: Outline, unclaimed: Sequence[int], slot: Slot, old_entries: list[RecordEntry]
+) -> Edit:
+    section = outline.section(slot.heading)
+    section_lines = range(section.start, section.end) if section else range(0)
+    if slot.form == "fence":
+        return edit_fence(outline, slot, old_entries, section_lines)
+    if slot.form == "folded":
+        return edit_folded(outline.lines, unclaimed, slot, old_entries, section_lines)
+    if slot.form == "table":
+        return edit_table(outline.lines, unclaimed, slot, old_entries, section_lines)
+    return edit_lines(outline.lines, unclaimed, slot, old_entries, section_lines)
+
+
+# Applying the edits
+
+
+def _apply_edits(outline: Outline, edits: Mapping[Slot, Edit]) -> list[str]:
+    removed: set[int] = set()
+    replacements: dict[int, list[str]] = {}  # by the first line that they replace
+    insertions: dict[int, list[str]] = defaultdict(list)  # by the line that they go in front of
+    for slot, edit in edits.items():
+        if edit.replacement is not None:
+            removed.update(edit.lines)
+        if not edit.replacement:
+            continue
+        if edit.lines:
+            replacements[edit.lines[0]] = edit.replacement
+            continue
+        line, heading = _insertion_point(outline, slot, edits)
+        if heading and heading not in insertions[line]:
+            insertions[line] += [heading, ""]
+        insertions[line] += [*edit.replacement, ""]
+
+    for slot, edit in edits.items():
+        section_edits = [edits[other] for other in edits if other.heading == slot.heading]
+        is_section_emptied = all(other.replacement == [] for other in section_edits)
+        if slot.heading is not None and edit.lines and is_section_emptied:
+            removed.update(_empty_heading(outline, slot.heading, removed))
+    return _splice(outline.lines, removed, replacements, insertions)
+
+
+def _empty_heading(outline: Outline, heading: str, removed: set[int]) -> list[int]:
+    """List the line of a generated heading, if nothing is left under it and nobody changed it."""
+    section = outline.section(heading)
+    if section is None:
+        return []
+    for line in range(section.start, section.end):
+        if line not in removed and outline.lines[line].strip():
+            return []
+    heading_line = section.start - 1
+    is_as_generated = outline.lines[heading_line].strip("# ").casefold() == heading.casefold()
+    return [heading_line] if is_as_generated else []
+
+
+def _insertion_point(
+    outline: Outline, slot: Slot, edits: Mapping[Slot, Edit]
+) -> tuple[int, str | None]:
+    """Return the line that a new slot goes in front of, and its heading if the note lacks that."""
+    end = len(outline.lines)
     if slot.at_end:
-        return len(outline.lines), None
-    lines = outline.lines
+        return end, None
+
+    # Next to the other slots of its section, if the note has any.
     siblings = [other for other in edits if other.heading == slot.heading and not other.at_end]
     position = siblings.index(slot)
-    if earlier := [line for other in siblings[:position] for line in edits[other].ours]:
-        return next(
-            (line for line in range(max(earlier), len(lines)) if not lines[line].strip()),
-            len(lines),
-        ), None
-    if later := [line for other in siblings[position:] for line in edits[other].ours]:
-        return min(later), None
+    earlier_lines = [line for other in siblings[:position] for line in edits[other].lines]
+    later_lines = [line for other in siblings[position:] for line in edits[other].lines]
+    if earlier_lines:
+        return _next_blank_line(outline.lines, max(earlier_lines)), None
+    if later_lines:
+        return min(later_lines), None
+
     if section := outline.section(slot.heading):
         return (section.start if slot.heading else section.end), None
-    following = [section.start - 1 for title in slot.before if (section := outline.section(title))]
-    return min(following, default=len(lines)), f"## {slot.heading}"
+
+    following_headings = []
+    for title in slot.before:
+        if section := outline.section(title):
+            following_headings.append(section.start - 1)
+    return min(following_headings, default=end), f"## {slot.heading}"
 
 
-def _spliced(
+def _next_blank_line(lines: Sequence[str], start: int) -> int:
+    for number in range(start, len(lines)):
+        if not lines[number].strip():
+            return number
+    return len(lines)
+
+
+def _splice(
     lines: Sequence[str],
-    gone: set[int],
-    in_place: Mapping[int, Sequence[str]],
-    added: Mapping[int, Sequence[str]],
+    removed: set[int],
+    replacements: Mapping[int, Sequence[str]],
+    insertions: Mapping[int, Sequence[str]],
 ) -> list[str]:
-    """What is added stands between blank lines.
-
-    Blank lines that only the lines which go needed, go too.
-    """
-    kept: list[str] = []
-    is_after_an_edit = False
-    for number in range(len(lines) + 1):
-        if added.get(number):
-            kept += [""] if kept and kept[-1].strip() else []
-            kept += added[number]
-            is_after_an_edit = True
-        kept += in_place.get(number, ())
-        if number in gone or number == len(lines):
-            is_after_an_edit = True
-        elif lines[number].strip() or not (is_after_an_edit and kept and not kept[-1].strip()):
-            kept.append(lines[number])
-            is_after_an_edit = False
-    return kept
+    """Build the new lines. An insertion gets a blank line above it, and no edit leaves two."""
+    result: list[str] = []
+    follows_an_edit = False
+    for number in range(len(lines) + 1):  # one more, for what is inserted at the end
+        if insertions.get(number):
+            if result and result[-1].strip():
+                result.append("")
+            result += insertions[number]
+            follows_an_edit = True
+        result += replacements.get(number, ())
+        if number in removed or number == len(lines):
+            follows_an_edit = True
+            continue
+        is_second_blank = not lines[number].strip() and bool(result) and not result[-1].strip()
+        if follows_an_edit and is_second_blank:
+            continue
+        result.append(lines[number])
+        follows_an_edit = False
+    return result

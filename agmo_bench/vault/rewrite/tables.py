@@ -1,4 +1,8 @@
-"""A slot that is a table, in which a person may have typed words, rows and columns of their own."""
+"""Plan the edit of a table, in which a person may have typed words, rows and columns.
+
+A table's first entry in the record is its header. Each other entry is a row, which is identified
+by its first cell, its key.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,220 +10,322 @@ from typing import NamedTuple
 
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import row_line, split_row
-from agmo_bench.vault.format.outline import RULE_ROW, Outline, TableRow
-from agmo_bench.vault.format.record import Entry, Words, entries_of, row_entry, table_rows, words_in
-from agmo_bench.vault.rewrite.words import Edit, flat, holds, holds_half, typed_in
+from agmo_bench.vault.format.outline import DELIMITER_ROW, TableRow
+from agmo_bench.vault.format.record import (
+    Digests,
+    RecordEntry,
+    row_entry,
+    slot_entries,
+    table_rows,
+    word_digests,
+)
+from agmo_bench.vault.rewrite.words import (
+    Edit,
+    contains_half,
+    contains_in_order,
+    flatten,
+    new_lines,
+    typed_text,
+)
 
-Cells = dict[int, str]  # by the note's column
+Cells = dict[int, str]  # by their column in the note
 
 
-class _OurRow(NamedTuple):
+class _GeneratedRow(NamedTuple):
+    """A generated row as it stands in the note."""
+
     row: TableRow
-    entry: Entry
-    typed: Cells
-    is_intact: bool
+    entry: RecordEntry
+    typed: Cells  # what a person added to its cells
+    is_intact: bool  # it still has all of the generated words
 
 
-class _Found(NamedTuple):
-    """Our table as it stands in the note."""
+class _TableInNote(NamedTuple):
+    """A generated table as it stands in the note."""
 
     header: TableRow
-    rule: TableRow | None
-    columns: dict[Words, int]  # where each of our titles stands
-    ours: list[_OurRow]
-    theirs: list[TableRow]
+    delimiter: TableRow | None
+    columns: dict[Digests, int]  # where each generated title stands, in the generated order
+    generated_rows: list[_GeneratedRow]
+    typed_rows: list[TableRow]
 
     @property
     def lines(self) -> list[int]:
-        rows = [self.header, self.rule, *(one.row for one in self.ours), *self.theirs]
-        return sorted(row.line for row in rows if row)
+        """The numbers of all its lines, in order."""
+        lines = [row.line for row in self.header_and_rows]
+        if self.delimiter:
+            lines.append(self.delimiter.line)
+        return sorted(lines)
 
+    @property
+    def header_and_rows(self) -> list[TableRow]:
+        """Every line of it but the delimiter row."""
+        return [self.header, *(old.row for old in self.generated_rows), *self.typed_rows]
 
-def _columns(header: TableRow, titles: Entry) -> dict[Words, int]:
-    cells = row_entry(header.cells)
-    columns = {title: cells.index(title) for title in titles if title in cells}
-    for title in titles:
-        typed_in_too = [
-            at for at, cell in enumerate(cells) if holds(cell, title) and at not in columns.values()
-        ]
-        if title not in columns and typed_in_too:
-            columns[title] = typed_in_too[0]
-    return {title: columns[title] for title in titles if title in columns}
-
-
-def _our_rows(
-    rows: Sequence[TableRow], entries: Sequence[Entry], columns: Sequence[int]
-) -> list[_OurRow]:
-    """Pick the rows that we wrote. A row is known by its first cell, its key."""
-
-    def order(row: TableRow) -> list[int]:
-        return [*columns, *(column for column in range(len(row.cells)) if column not in columns)]
-
-    words = {row.line: flat(row_entry(map(row.cell, order(row)))) for row in rows}
-    by_key: dict[Words, list[TableRow]] = defaultdict(list)
-    for row in rows:
-        by_key[words_in(row.cell(columns[0]))].append(row)
-    found: dict[int, tuple[TableRow, Entry]] = {}
-    strays = []
-    for entry in entries:
-        if alike := [row for row in by_key[entry[0]] if row.line not in found]:
-            row = min(alike, key=lambda row: not holds(words[row.line], flat(entry)))
-            found[row.line] = row, entry
-        else:
-            strays.append(entry)
-    for entry in sorted(strays, key=lambda entry: -len(entry[0])):  # those whose key was typed in
-        for row in rows:
-            if (
-                row.line not in found
-                and holds(words[row.line], entry[0])
-                and holds_half(words[row.line], flat(entry))
-            ):
-                found[row.line] = row, entry
-                break
-    ours = []
-    for line, (row, entry) in sorted(found.items()):
-        typed = zip(order(row), typed_in(list(map(row.cell, order(row))), flat(entry)), strict=True)
-        ours.append(
-            _OurRow(
-                row,
-                entry,
-                {at: text for at, text in typed if text},
-                holds(words[line], flat(entry)),
-            )
-        )
-    return ours
-
-
-def _candidates(outline: Outline, free: Sequence[int], old: Sequence[Entry]) -> Iterator[_Found]:
-    titles = old[0]
-    rows = [
-        TableRow(line, split_row(outline.lines[line]))
-        for line in free
-        if "|" in outline.lines[line]
-    ]
-    rules = {row.line for row in rows if RULE_ROW.fullmatch(outline.lines[row.line])}
-    for index, header in enumerate(rows):
-        if not holds_half(words_in(outline.lines[header.line]), flat(titles)):
-            continue
-        if 2 * len(columns := _columns(header, titles)) < len(titles):
-            continue
-        rule = None
-        body = rows[index + 1 :]
-        if body and body[0].line in rules:
-            rule, *body = body
-        next_header = next((at for at, row in enumerate(body) if row.line + 1 in rules), len(body))
-        body = [row for row in body[:next_header] if row.line not in rules]
-        found = _Found(header, rule, columns, _our_rows(body, old[1:], list(columns.values())), [])
-        taken = set(found.lines)
-        for row in body:
-            if row.line not in taken and row.line - 1 in taken:
-                found.theirs.append(row)
-                taken.add(row.line)
-        yield found
-
-
-def _find(
-    outline: Outline, free: Sequence[int], old: Sequence[Entry], home: range
-) -> _Found | None:
-    """Find our table. A copy that a person keeps elsewhere is theirs."""
-    if not old:
-        return None
-    ranked = {}
-    for found in _candidates(outline, free, old):
-        intact = sum(one.is_intact for one in found.ours)
-        is_at_home = found.header.line in home
-        has_our_header = len(found.columns) == len(old[0])
-        if (
-            intact
-            or (is_at_home and found.ours)
-            or (has_our_header and (is_at_home or len(old) == 1))
-        ):
-            ranked[bool(intact), is_at_home, intact, -found.header.line] = found
-    return ranked[max(ranked)] if ranked else None
-
-
-def _place_titles(found: _Found, titles: Sequence[str]) -> tuple[Cells, list[int]]:
-    """The header, and the column of each of our new titles.
-
-    One that the note lacks goes at the end.
-    """
-    rows = [found.header, *found.theirs, *(one.row for one in found.ours)]
-    header = {
-        column: found.header.cell(column) for column in range(max(len(row.cells) for row in rows))
-    }
-    places = []
-    for title in titles:
-        places.append(found.columns.get(words_in(title), len(header)))
-        header.setdefault(places[-1], title)
-    return header, places
-
-
-def _merged_rows(
-    found: _Found, rows: Sequence[list[str]], places: Sequence[int]
-) -> tuple[list[Cells], list[Entry]]:
-    """Merge what was typed in the old rows into our new ones.
-
-    Also give an entry for each row that stays for a remark.
-    """
-    former: dict[Words, list[_OurRow]] = defaultdict(list)
-    for one in found.ours:
-        former[one.entry[0]].append(one)
-    merged = []
-    for cells in rows:
-        entry = row_entry(cells)
-        new = dict(zip(places, cells, strict=True))
-        before = former[entry[0]].pop(0) if former[entry[0]] else None
-        if (
-            before
-            and before.entry == entry
-            and before.is_intact
-            and places == list(found.columns.values())
-        ):
-            new = dict(enumerate(before.row.cells))
-        elif before:
-            new |= {
-                column: f"{new.get(column, '')} {typed}".strip()
-                for column, typed in before.typed.items()
-            }
-        merged.append(new)
-    key = next(iter(found.columns.values()))
-    remarked = [one for gone in former.values() for one in gone if one.typed]
-    merged += [one.typed | {key: one.row.cell(key)} for one in remarked]
-    return merged + [dict(enumerate(row.cells)) for row in found.theirs], [
-        one.entry[:1] for one in remarked
-    ]
+    @property
+    def intact_count(self) -> int:
+        """How many generated rows have lost no word."""
+        return sum(old.is_intact for old in self.generated_rows)
 
 
 def edit_table(
-    outline: Outline, free: Sequence[int], slot: Slot, old: list[Entry], home: range
+    lines: Sequence[str],
+    unclaimed: Sequence[int],
+    slot: Slot,
+    old_entries: list[RecordEntry],
+    section_lines: range,
 ) -> Edit:
-    entries = entries_of(slot)
-    found = _find(outline, free, old, home)
-    if found is None:
-        return Edit((), slot.text.split("\n") if slot.text else [], entries)
-    titles, *rows = table_rows(slot.text) or [[]]
-    header, places = _place_titles(found, titles)
-    merged, remarked = _merged_rows(found, rows, places)
-    entries = [*(entries or old[:1]), *remarked]
-    is_whole = len(found.ours) == len(old) - 1 and all(one.is_intact for one in found.ours)
-    if slot.text and entries == old and is_whole:
-        return Edit(found.lines, None, entries)
-    dropped = {
-        column
-        for title, column in found.columns.items()
-        if column not in places
-        and words_in(header[column]) == title
-        and not any(row.get(column) for row in merged)
-    }
-    if not merged and not any(title for column, title in header.items() if column not in dropped):
-        return Edit(found.lines, [], [])
-    # Without rows of ours, the columns stay as they are, so that the table is found again.
-    kept = [column for column in header if column not in dropped or not slot.text]
-    rule = dict(enumerate(found.rule.cells)) if found.rule else {}
-    rule |= zip(places, split_row(slot.text.split("\n")[1]) if slot.text else (), strict=True)
-    top, *body = (row_line([row.get(column, "") for column in kept]) for row in (header, *merged))
-    return Edit(
-        found.lines,
-        [top, f"|{'|'.join(rule.get(column) or '---' for column in kept)}|", *body],
-        entries,
-    )
+    """Plan the edit of a table. What was typed stays in its row and its column."""
+    entries = slot_entries(slot)
+    table = _find_table(lines, unclaimed, old_entries, section_lines)
+    if table is None:
+        return Edit((), new_lines(slot), entries)
+
+    titles, *new_rows = table_rows(slot.text) or [[]]
+    header, new_columns = _merge_header(table, titles)
+    rows, leftover_entries = _merge_rows(table, new_rows, new_columns)
+    entries = (entries or old_entries[:1]) + leftover_entries
+    is_intact = table.intact_count == len(old_entries) - 1
+    if slot.text and entries == old_entries and is_intact:
+        return Edit(table.lines, None, entries)
+
+    unused = _unused_columns(table, header, rows, new_columns)
+    used = [column for column in header if column not in unused]
+    if not rows and not any(header[column] for column in used):
+        return Edit(table.lines, [], [])
+
+    delimiter = dict(enumerate(table.delimiter.cells)) if table.delimiter else {}
+    if not slot.text:
+        # With no generated rows, every column stays, so that the table is found again.
+        return Edit(table.lines, _format_table(header, delimiter, rows, list(header)), entries)
+    new_delimiter = split_row(new_lines(slot)[1])
+    delimiter.update(zip(new_columns, new_delimiter, strict=True))
+    return Edit(table.lines, _format_table(header, delimiter, rows, used), entries)
+
+
+# Finding the old table
+
+
+def _find_table(
+    lines: Sequence[str],
+    unclaimed: Sequence[int],
+    old_entries: Sequence[RecordEntry],
+    section_lines: range,
+) -> _TableInNote | None:
+    """Find the generated table. A copy that a person keeps elsewhere is theirs."""
+    if not old_entries:
+        return None
+    titles, *row_entries = old_entries
+
+    def is_plausible(table: _TableInNote) -> bool:
+        has_all_titles = len(table.columns) == len(titles)
+        if table.intact_count:
+            return True
+        if table.header.line in section_lines:
+            return has_all_titles or bool(table.generated_rows)
+        return has_all_titles and not row_entries
+
+    def rank(table: _TableInNote) -> tuple[bool, bool, int, int]:
+        is_in_section = table.header.line in section_lines
+        return table.intact_count > 0, is_in_section, table.intact_count, -table.header.line
+
+    candidates = _candidate_tables(lines, unclaimed, titles, row_entries)
+    return max(filter(is_plausible, candidates), key=rank, default=None)
+
+
+def _candidate_tables(
+    lines: Sequence[str],
+    unclaimed: Sequence[int],
+    titles: RecordEntry,
+    row_entries: Sequence[RecordEntry],
+) -> Iterator[_TableInNote]:
+    """Yield a table for each line that has at least half of the generated titles."""
+    rows = [TableRow(line, split_row(lines[line])) for line in unclaimed if "|" in lines[line]]
+    delimiter_lines = {row.line for row in rows if DELIMITER_ROW.fullmatch(lines[row.line])}
+    for index, header in enumerate(rows):
+        if not contains_half(word_digests(lines[header.line]), flatten(titles)):
+            continue
+        columns = _find_columns(header, titles)
+        if 2 * len(columns) < len(titles):
+            continue
+        delimiter, body = _split_body(rows[index + 1 :], delimiter_lines)
+        generated_rows = _find_generated_rows(body, row_entries, list(columns.values()))
+        table = _TableInNote(header, delimiter, columns, generated_rows, typed_rows=[])
+        # Any other row belongs to the table if it directly follows one of the table's lines.
+        table_lines = set(table.lines)
+        for row in body:
+            if row.line not in table_lines and row.line - 1 in table_lines:
+                table.typed_rows.append(row)
+                table_lines.add(row.line)
+        yield table
+
+
+def _split_body(
+    rows: Sequence[TableRow], delimiter_lines: set[int]
+) -> tuple[TableRow | None, list[TableRow]]:
+    """Split the rows after a header into its delimiter row, and the rows up to the next header."""
+    delimiter = None
+    if rows and rows[0].line in delimiter_lines:
+        delimiter, *rows = rows
+    body = []
+    for row in rows:
+        is_next_header = row.line + 1 in delimiter_lines
+        if is_next_header:
+            break
+        if row.line not in delimiter_lines:
+            body.append(row)
+    return delimiter, body
+
+
+def _find_columns(header: TableRow, titles: RecordEntry) -> dict[Digests, int]:
+    """Find each generated title's column: a cell that equals it, or else one with words added."""
+    cells = row_entry(header.cells)
+    columns = {title: cells.index(title) for title in titles if title in cells}
+    for title in titles:
+        if title in columns:
+            continue
+        for column, cell in enumerate(cells):
+            if contains_in_order(cell, title) and column not in columns.values():
+                columns[title] = column
+                break
+    return {title: columns[title] for title in titles if title in columns}
+
+
+def _find_generated_rows(
+    rows: Sequence[TableRow], entries: Sequence[RecordEntry], columns: Sequence[int]
+) -> list[_GeneratedRow]:
+    """Find the row of each entry, and what was typed in it. `columns` are the generated ones."""
+    words_by_line = {}
+    for row in rows:
+        words_by_line[row.line] = flatten(row_entry(_reordered_cells(row, columns).values()))
+    entry_by_line = _match_rows(rows, entries, words_by_line, key_column=columns[0])
+
+    generated_rows = []
+    for row in sorted(rows):
+        entry = entry_by_line.get(row.line)
+        if entry is None:
+            continue
+        cells = _reordered_cells(row, columns)
+        texts = typed_text(list(cells.values()), flatten(entry))
+        typed = {column: text for column, text in zip(cells, texts, strict=True) if text}
+        is_intact = contains_in_order(words_by_line[row.line], flatten(entry))
+        generated_rows.append(_GeneratedRow(row, entry, typed, is_intact))
+    return generated_rows
+
+
+def _reordered_cells(row: TableRow, columns: Sequence[int]) -> Cells:
+    """Return a row's cells: those of the generated columns in their order, then the others."""
+    others = [column for column in range(len(row.cells)) if column not in columns]
+    return {column: row.cell(column) for column in (*columns, *others)}
+
+
+def _match_rows(
+    rows: Sequence[TableRow],
+    entries: Sequence[RecordEntry],
+    words_by_line: dict[int, Digests],
+    key_column: int,
+) -> dict[int, RecordEntry]:
+    """Give each entry the line of a row with its key, or failing that, of a similar row."""
+    lines_by_key: dict[Digests, list[int]] = defaultdict(list)
+    for row in rows:
+        lines_by_key[word_digests(row.cell(key_column))].append(row.line)
+
+    entry_by_line: dict[int, RecordEntry] = {}
+    unmatched = []
+    for entry in entries:
+        lines = [line for line in lines_by_key[entry[0]] if line not in entry_by_line]
+        if not lines:
+            unmatched.append(entry)
+            continue
+        generated = flatten(entry)
+        intact = [line for line in lines if contains_in_order(words_by_line[line], generated)]
+        best_lines = intact or lines
+        entry_by_line[best_lines[0]] = entry
+
+    # A person may have typed in the key's cell. Longer keys go first, as one may contain another.
+    for entry in sorted(unmatched, key=lambda entry: -len(entry[0])):
+        for line, words in words_by_line.items():
+            if line in entry_by_line:
+                continue
+            if contains_in_order(words, entry[0]) and contains_half(words, flatten(entry)):
+                entry_by_line[line] = entry
+                break
+    return entry_by_line
+
+
+# Merging it with the new table
+
+
+def _merge_header(table: _TableInNote, titles: Sequence[str]) -> tuple[Cells, list[int]]:
+    """Return the merged header, and the column of each new title.
+
+    A title that the note lacks goes at the end.
+    """
+    width = max(len(row.cells) for row in table.header_and_rows)
+    header = {column: table.header.cell(column) for column in range(width)}
+    new_columns = []
+    for title in titles:
+        column = table.columns.get(word_digests(title), len(header))
+        header.setdefault(column, title)
+        new_columns.append(column)
+    return header, new_columns
+
+
+def _merge_rows(
+    table: _TableInNote, new_rows: Sequence[list[str]], new_columns: Sequence[int]
+) -> tuple[list[Cells], list[RecordEntry]]:
+    """Merge what was typed in the old rows into the new ones.
+
+    An old row that has no successor stays if something was typed in it, with only that and its key.
+    Returns all the rows, and an entry for each such leftover.
+    """
+    old_columns = list(table.columns.values())
+    old_by_key: dict[Digests, list[_GeneratedRow]] = defaultdict(list)
+    for old in table.generated_rows:
+        old_by_key[old.entry[0]].append(old)
+
+    rows = []
+    for texts in new_rows:
+        entry = row_entry(texts)
+        cells = dict(zip(new_columns, texts, strict=True))
+        if same_key := old_by_key[entry[0]]:
+            old = same_key.pop(0)
+            if old.entry == entry and old.is_intact and new_columns == old_columns:
+                cells = dict(enumerate(old.row.cells))
+            else:
+                for column, typed in old.typed.items():
+                    cells[column] = f"{cells.get(column, '')} {typed}".strip()
+        rows.append(cells)
+
+    key_column = old_columns[0]
+    leftover_entries = []
+    for old_rows in old_by_key.values():
+        for old in old_rows:
+            if old.typed:
+                rows.append(old.typed | {key_column: old.row.cell(key_column)})
+                leftover_entries.append(old.entry[:1])
+    rows += [dict(enumerate(row.cells)) for row in table.typed_rows]
+    return rows, leftover_entries
+
+
+def _unused_columns(
+    table: _TableInNote, header: Cells, rows: Sequence[Cells], new_columns: Sequence[int]
+) -> set[int]:
+    """Find the generated columns that the new table lacks, and in which nothing was typed."""
+    unused = set()
+    for title, column in table.columns.items():
+        is_title_unchanged = word_digests(header[column]) == title
+        is_empty = not any(row.get(column) for row in rows)
+        if column not in new_columns and is_title_unchanged and is_empty:
+            unused.add(column)
+    return unused
+
+
+def _format_table(
+    header: Cells, delimiter: Cells, rows: Sequence[Cells], columns: Sequence[int]
+) -> list[str]:
+    def format_row(cells: Cells) -> str:
+        return row_line([cells.get(column, "") for column in columns])
+
+    dashes = "|".join(delimiter.get(column) or "---" for column in columns)
+    return [format_row(header), f"|{dashes}|", *map(format_row, rows)]
