@@ -1,6 +1,6 @@
-"""Shell text as words and simple commands, by tree-sitter's grammar for bash. Nothing is run.
+"""Split shell text into words and simple commands, by tree-sitter's bash grammar. Nothing is run.
 
-The grammar tolerates errors, so any text gives words, also a line of output or another language.
+The grammar tolerates errors, so any text gives words, even a line of output or another language.
 """
 
 from __future__ import annotations
@@ -14,19 +14,25 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-_EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
-_PLAIN_TOKENS = ("=", "+=", "$", "export", "declare", "local", "readonly", "typeset")
-_SIMPLE = ("command", "variable_assignment", "variable_assignments", "declaration_command")
-# One character of a word as it is typed. The group that matched last is what it stands for.
-_UNQUOTED = re.compile(r"\\\n()|\\(.)|(.)", re.DOTALL)
-_DOUBLE_QUOTED = re.compile(r'\\\n()|\\([$`"\\])|(.)', re.DOTALL)
-# The grammar takes an escaped blank, or a suite's {placeholder}, for the end of a word.
-_MISREAD = re.compile(r"(\\[ \t]|(?<=\S)\\\n|(?<!\$)\{\w+\})|\\.")
-_LITERAL = re.compile(r"(.)", re.DOTALL)
-_NAME = re.compile(r"""[^\s'"`;|&<>()=:,]+""")
-_BRACKET = re.compile(r"""\\.|\$\(|[()"'`]""", re.DOTALL)
-_CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")", "$(": ")"}
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
+
+# Types of the grammar's nodes.
+_EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
+_WORD_TOKENS = ("=", "+=", "$", "export", "declare", "local", "readonly", "typeset")
+_SIMPLE_COMMANDS = ("command", "variable_assignment", "variable_assignments", "declaration_command")
+
+# Each matches one character of a word as it is typed. The last group that matched is its value.
+_UNQUOTED_CHARACTER = re.compile(r"\\\n()|\\(.)|(.)", re.DOTALL)
+_DOUBLE_QUOTED_CHARACTER = re.compile(r'\\\n()|\\([$`"\\])|(.)', re.DOTALL)
+_LITERAL_CHARACTER = re.compile(r"(.)", re.DOTALL)
+
+# The group is what the grammar takes for the end of a word: an escaped blank or line end, or a
+# {placeholder}. Any other escape is matched only to be skipped.
+_MISPARSED = re.compile(r"(\\[ \t]|(?<=\S)\\\n|(?<!\$)\{\w+\})|\\.")
+_FILE_NAME = re.compile(r"""[^\s'"`;|&<>()=:,]+""")
+_DELIMITER_OR_ESCAPE = re.compile(r"""\\.|\$\(|[()"'`]""", re.DOTALL)
+_CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")", "$(": ")"}
+_HARMLESS_REDIRECTS = ("2>&1", "2>/dev/null")
 
 
 class Character(NamedTuple):
@@ -35,7 +41,7 @@ class Character(NamedTuple):
     text: str
     start: int
     end: int
-    is_expansion: bool = False  # part of such as $HOME, which is left as it was typed
+    is_expansion: bool = False  # part of something like $HOME, which is left as it was typed
 
 
 class Word(NamedTuple):
@@ -45,11 +51,34 @@ class Word(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The word's value."""
         return "".join(character.text for character in self.characters)
+
+
+# Words
+
+
+def commands_in(text: str) -> list[list[Word]]:
+    """Split text into the words of each simple command."""
+    return _split_commands(text, [_parse(text)])
+
+
+def words_in(text: str) -> list[str]:
+    """List the words of all the commands in a text."""
+    return [word.text for words in commands_in(text) for word in words]
+
+
+def names_in(text: str) -> list[str]:
+    """List all that could name a file: also after `=`, before `::`, and in a quoted command."""
+    names = []
+    for word in words_in(text):
+        names += [word, word.partition("::")[0], *_FILE_NAME.findall(word)]
+    return [name for name in dict.fromkeys(names) if name]
 
 
 @cache
 def _parser() -> Parser:
+    # Imported late, since a plain run seldom parses its command.
     import tree_sitter
     import tree_sitter_bash
 
@@ -57,183 +86,209 @@ def _parser() -> Parser:
 
 
 def _parse(text: str) -> Node:
-    """Parse a stand-in with one byte for each character, so that the positions are the text's."""
+    """Parse a stand-in for the text with one byte for each character, so that offsets agree."""
+
+    def as_letters(match: re.Match[str]) -> str:
+        return "x" * len(match[0]) if match[1] else match[0]
+
     in_ascii = re.sub(r"[^\x01-\x7f]", "x", text)
-    stand_in = _MISREAD.sub(lambda found: "x" * len(found[0]) if found[1] else found[0], in_ascii)
+    stand_in = _MISPARSED.sub(as_letters, in_ascii)
     return _parser().parse(stand_in.encode()).root_node
 
 
-def _characters(text: str, start: int, end: int, pattern: re.Pattern[str]) -> list[Character]:
-    typed = pattern.finditer(text, start, end)
-    found = (Character(one[one.lastindex or 0], *one.span()) for one in typed)
-    return [character for character in found if character.text]
-
-
-def _expansion(text: str, node: Node) -> list[Character]:
-    typed = _characters(text, node.start_byte, node.end_byte, _LITERAL)
-    return [character._replace(is_expansion=True) for character in typed]
-
-
-def _value_of(text: str, node: Node) -> list[Character] | None:
-    """Read one piece of a word. None for an operator, or for a node that holds several pieces."""
-    start = node.start_byte
-    end = node.end_byte
-    if node.type in _EXPANSIONS:
-        return _expansion(text, node)
-    if node.type == "raw_string":
-        return _characters(text, start + 1, end - 1, _LITERAL)
-    if node.type == "ansi_c_string":
-        return _characters(text, start + 2, end - 1, _UNQUOTED)
-    if node.type == "string":
-        characters = []
-        at = start + 1
-        for child in node.children:
-            if child.type in _EXPANSIONS:
-                characters += _characters(text, at, child.start_byte, _DOUBLE_QUOTED)
-                characters += _expansion(text, child)
-                at = child.end_byte
-        return characters + _characters(text, at, end - 1, _DOUBLE_QUOTED)
-    if not node.children and (node.is_named or node.type in _PLAIN_TOKENS):
-        return _characters(text, start, end, _UNQUOTED)
-    return None
-
-
-def _commands_under(text: str, nodes: Sequence[Node]) -> list[list[Word]]:
-    """Join the pieces that touch into words, and part the words at operators and line ends."""
+def _split_commands(text: str, nodes: Sequence[Node]) -> list[list[Word]]:
+    """Join pieces that touch into words, and start a new command at an operator or a line end."""
     commands: list[list[Word]] = [[]]
-    pending = list(reversed(nodes))
-    reached = 0
-    while pending:
-        node = pending.pop()
-        value = _value_of(text, node)
-        if value is None and node.children:
-            pending += reversed(node.children)
+    stack = list(reversed(nodes))
+    previous_end = 0
+    while stack:
+        node = stack.pop()
+        characters = _piece_characters(text, node)
+        if characters is None and node.children:
+            stack += reversed(node.children)
             continue
-        gap = text[reached : node.start_byte].replace("\\\n", "")
-        reached = node.end_byte
-        if value is None or "\n" in gap:
+        gap = text[previous_end : node.start_byte].replace("\\\n", "")
+        previous_end = node.end_byte
+        if characters is None:  # an operator
             commands.append([])
-        if value is None:
             continue
+        if "\n" in gap:
+            commands.append([])
         words = commands[-1]
         if words and not gap:
-            value = [*words.pop().characters, *value]
-        words.append(Word(value))
+            characters = [*words.pop().characters, *characters]
+        words.append(Word(characters))
     return [words for words in commands if words]
 
 
-def commands_in(text: str) -> list[list[Word]]:
-    """Split text into the words of each simple command."""
-    return _commands_under(text, [_parse(text)])
+def _piece_characters(text: str, node: Node) -> list[Character] | None:
+    """Read one piece of a word. Returns None for an operator, or a node with several pieces."""
+    start = node.start_byte
+    end = node.end_byte
+    if node.type in _EXPANSIONS:
+        return _expansion_characters(text, node)
+    if node.type == "raw_string":  # '...'
+        return _characters(text, start + 1, end - 1, _LITERAL_CHARACTER)
+    if node.type == "ansi_c_string":  # $'...'
+        return _characters(text, start + 2, end - 1, _UNQUOTED_CHARACTER)
+    if node.type == "string":
+        return _double_quoted_characters(text, node)
+    if not node.children and (node.is_named or node.type in _WORD_TOKENS):
+        return _characters(text, start, end, _UNQUOTED_CHARACTER)
+    return None
 
 
-def words_in(text: str) -> list[str]:
-    return [word.text for words in commands_in(text) for word in words]
+def _double_quoted_characters(text: str, node: Node) -> list[Character]:
+    characters = []
+    start = node.start_byte + 1
+    for child in node.children:
+        if child.type in _EXPANSIONS:
+            characters += _characters(text, start, child.start_byte, _DOUBLE_QUOTED_CHARACTER)
+            characters += _expansion_characters(text, child)
+            start = child.end_byte
+    return characters + _characters(text, start, node.end_byte - 1, _DOUBLE_QUOTED_CHARACTER)
 
 
-def names_in(text: str) -> list[str]:
-    """List all that could name a file: also after `=`, before `::`, and in a quoted inner command."""
-    names = []
-    for word in words_in(text):
-        names += [word, word.partition("::")[0], *_NAME.findall(word)]
-    return list(dict.fromkeys(filter(None, names)))
+def _expansion_characters(text: str, node: Node) -> list[Character]:
+    characters = _characters(text, node.start_byte, node.end_byte, _LITERAL_CHARACTER)
+    return [character._replace(is_expansion=True) for character in characters]
+
+
+def _characters(text: str, start: int, end: int, pattern: re.Pattern[str]) -> list[Character]:
+    characters = []
+    for match in pattern.finditer(text, start, end):
+        value = match[match.lastindex or 0]
+        if value:  # an escaped line end has none
+            characters.append(Character(value, match.start(), match.end()))
+    return characters
+
+
+# Quoting
 
 
 def open_at_end(text: str) -> list[re.Match[str]]:
     """List the quotes and brackets that unfinished text leaves open, outermost first."""
-    opened: list[re.Match[str]] = []
+    openers: list[re.Match[str]] = []
     position = 0
-    while token := _BRACKET.search(text, position):
-        inside = opened[-1][0] if opened else ""
-        position = token.end()
-        if inside and token[0] == _CLOSERS[inside]:
-            opened.pop()
-        elif inside == "'":
-            position = token.start() + 1  # here not even a backslash is special
-        elif token[0] in _CLOSERS and not (inside == '"' and token[0] in "'("):
-            opened.append(token)
-    return opened
+    while match := _DELIMITER_OR_ESCAPE.search(text, position):
+        token = match[0]
+        innermost = openers[-1][0] if openers else ""
+        is_quoted_text = innermost == '"' and token in ("'", "(")
+        position = match.end()
+        if innermost and token == _CLOSERS[innermost]:
+            openers.pop()
+        elif innermost == "'":
+            position = match.start() + 1  # here not even a backslash is special
+        elif token in _CLOSERS and not is_quoted_text:
+            openers.append(match)
+    return openers
 
 
 def filled(text: str, values: Mapping[str, str]) -> str:
     """Replace each {NAME} by its value, quoted so that it stays text. Other braces stay."""
 
-    def quoted(placeholder: re.Match[str]) -> str:
+    def fill(placeholder: re.Match[str]) -> str:
         value = values.get(placeholder[1])
         if value is None:
             return placeholder[0]
-        opened = open_at_end(text[: placeholder.start()])
-        inside = opened[-1][0] if opened else ""
-        if inside == "'":
-            return value.replace("'", "'\\''")
-        if inside == '"':
-            return re.sub(r'[$`"\\]', r"\\\g<0>", value)
-        return shlex.quote(value).replace("`", "\\`") if inside == "`" else shlex.quote(value)
+        openers = open_at_end(text[: placeholder.start()])
+        return _quote(value, inside=openers[-1][0] if openers else "")
 
-    return PLACEHOLDER.sub(quoted, text)
+    return PLACEHOLDER.sub(fill, text)
+
+
+def _quote(value: str, inside: str) -> str:
+    """Quote a value for a place inside this kind of quote or bracket."""
+    if inside == "'":
+        return value.replace("'", "'\\''")
+    if inside == '"':
+        return re.sub(r'[$`"\\]', r"\\\g<0>", value)
+    if inside == "`":
+        return shlex.quote(value).replace("`", "\\`")
+    return shlex.quote(value)
+
+
+# Which commands run
 
 
 def last_command(text: str) -> list[str]:
-    """Give the words of the command to which more arguments could be appended, if there is one.
+    """Return the words of the command to which more arguments could be appended.
 
-    There is none where its output goes to a pipe or a file.
+    Returns [] if there is none, as where the output goes to a pipe or a file.
     """
     node = _parse(text)
     while node.type != "command":
-        is_harmless = node.type in ("program", "list") or (
-            node.type == "redirected_statement"
-            and all(_is_harmless_redirect(text, child) for child in node.children[1:])
-        )
-        if node.has_error or not is_harmless or not node.children:
+        if node.has_error or not node.children:
             return []
-        node = node.children[0 if node.type == "redirected_statement" else -1]
-    return [word.text for words in _commands_under(text, node.children)[:1] for word in words]
+        if node.type in ("program", "list"):
+            node = node.children[-1]
+        elif node.type == "redirected_statement" and _keeps_stdout(text, node):
+            node = node.children[0]
+        else:
+            return []
+    return _first_command(text, node.children)
 
 
-def _is_harmless_redirect(text: str, node: Node) -> bool:
-    return text[node.start_byte : node.end_byte].replace(" ", "") in ("2>&1", "2>/dev/null")
+def _keeps_stdout(text: str, statement: Node) -> bool:
+    for redirect in statement.children[1:]:
+        typed = text[redirect.start_byte : redirect.end_byte]
+        if typed.replace(" ", "") not in _HARMLESS_REDIRECTS:
+            return False
+    return True
 
 
-class _TooComplex(Exception):
-    """What runs from here on cannot be told by reading."""
+def _first_command(text: str, nodes: Sequence[Node]) -> list[str]:
+    commands = _split_commands(text, nodes)
+    return [word.text for word in commands[0]] if commands else []
+
+
+class _CompoundCommand(Exception):
+    """A subshell, a loop or the like was reached, so what runs next cannot be told by reading."""
 
 
 def leading_commands(text: str) -> Iterator[tuple[list[str], bool]]:
     """Yield each command's words, and whether it surely ran if the whole text succeeded.
 
-    It ends at the first compound command, such as a subshell, a loop or a function.
+    It stops at the first compound command, such as a subshell, a loop or a function.
     """
     root = _parse(text)
-    parts = [node for node in root.children if node.type not in ("comment", ";")]
+    if root.has_error:
+        return
+    statements = [node for node in root.children if node.type not in ("comment", ";")]
     try:
-        for node in () if root.has_error else parts:
-            # In the last list, with no ||, success means that every && went on.
-            goes_on = node == parts[-1] and not _has_alternative(node)
+        for node in statements:
+            # If the last list has no ||, its success means that every command in it ran.
+            all_ran = node == statements[-1] and not _has_or_operator(node)
             if node.is_named:
-                yield from _simple_commands(text, node, True, goes_on)
-    except _TooComplex:
+                yield from _simple_commands(text, node, surely_ran=True, all_ran=all_ran)
+    except _CompoundCommand:
         return
 
 
-def _has_alternative(node: Node) -> bool:
-    is_a_sequence = node.type in ("list", "redirected_statement", "pipeline")
-    return node.type == "||" or (is_a_sequence and any(map(_has_alternative, node.children)))
+def _has_or_operator(node: Node) -> bool:
+    if node.type in ("list", "redirected_statement", "pipeline"):
+        return any(map(_has_or_operator, node.children))
+    return node.type == "||"
 
 
 def _simple_commands(
-    text: str, node: Node, is_sure: bool, goes_on: bool
+    text: str, node: Node, surely_ran: bool, all_ran: bool
 ) -> Iterator[tuple[list[str], bool]]:
-    if node.type in _SIMPLE:
+    """Yield the commands under a node, as `leading_commands` does.
+
+    `surely_ran` is for the node's first command, and `all_ran` for those after && or ||.
+    """
+    if node.type in _SIMPLE_COMMANDS:
         pieces = [child for child in node.children if not child.type.endswith("redirect")]
-        for words in _commands_under(text, pieces)[:1]:
-            yield [word.text for word in words], is_sure
+        if words := _first_command(text, pieces):
+            yield words, surely_ran
     elif node.type == "redirected_statement":
-        yield from _simple_commands(text, node.children[0], is_sure, goes_on)
+        yield from _simple_commands(text, node.children[0], surely_ran, all_ran)
     elif node.type in ("list", "pipeline"):
         for child in node.children:
             if child.type in ("&&", "||"):
-                is_sure = is_sure and goes_on
+                surely_ran = surely_ran and all_ran
             elif child.is_named and child.type != "comment":
-                yield from _simple_commands(text, child, is_sure, goes_on)
+                yield from _simple_commands(text, child, surely_ran, all_ran)
     else:
-        raise _TooComplex
+        raise _CompoundCommand

@@ -1,4 +1,4 @@
-"""Bytes to text: UTF-8, or the UTF-16 that a byte order mark announces."""
+"""Decode bytes as UTF-8, or as the UTF-16 that a byte order mark announces."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,6 +6,7 @@ import webencodings
 
 
 def decode(data: bytes, errors: str = "strict") -> str:
+    """Decode bytes, and drop any byte order mark. `errors` is as for `bytes.decode`."""
     text: str = webencodings.decode(data, webencodings.UTF8, errors)[0]
     return text
 
