@@ -142,7 +142,11 @@ def _ensure_results_table(text: str, path: Path) -> str:
     table = markdown_table(RESULT_COLUMNS, [])
     slot = Slot("results", table, "table", heading="Results", before=("Raw Output",))
     # It is taken off the record at once, since it is the person's to edit.
-    return put_on_record(rewrite(text, [slot]), slot.key, [])
+    text = put_on_record(rewrite(text, [slot]), slot.key, [])
+    if not _read_tables(text, path):
+        problem = "a code block or a comment that is never closed hides its Results. Close it."
+        raise NoteError(path, problem)
+    return text
 
 
 # New values
@@ -164,9 +168,6 @@ def with_values(
     generated_names = (read_record(text) or {}).get(_GENERATED_NAMES_KEY)
     text = _ensure_results_table(_ensure_record(text, path), path)
     tables = _read_tables(text, path)
-    if not tables:
-        problem = "a code block or a comment that is never closed hides its Results. Close it."
-        raise NoteError(path, problem)
 
     chosen = {metric.name: metric for metric in run.metrics if metric.name not in unchosen}
     names = dict.fromkeys(map(_name_of, _all_rows(tables)))
@@ -331,7 +332,7 @@ def with_rows_renamed(text: str, path: Path, renames: Mapping[str, str]) -> str:
     """
     if not renames:
         return text
-    text = _ensure_record(text, path)
+    text = _ensure_results_table(_ensure_record(text, path), path)
     tables = _read_tables(text, path)
     rows: dict[str, tuple[_EditableTable, Row]] = {}  # by name, each with its table
     for table in tables:

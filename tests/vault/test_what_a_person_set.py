@@ -173,3 +173,13 @@ def test_a_rename_does_not_take_over_a_row_without_a_name():
     text = table("a | 1 ms | slow", " | | more on a", columns="Metric | Value | Note")
     renamed = with_rows_renamed(text, BASELINE, {"old": "new"})
     assert "\n| | | more on a |" in renamed and "\n| new | — |" in renamed
+
+
+def test_a_rename_mends_a_baseline_that_has_lost_its_table(shop):
+    shop.measure("old: 1 ms")
+    shop.measure("new: 1 ms")
+    shop.write(shop.baseline, "Only a remark is left.\n")
+    shop.promote("--rename", "old=new")
+    text = shop.baseline.read_text()
+    assert "Only a remark is left." in text
+    assert parse_run(text, BASELINE).former_names == {"new": ("old",)}
