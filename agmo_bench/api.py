@@ -34,37 +34,34 @@ __all__ = [
 
 
 @dataclass(frozen=True, slots=True)
-class _RowMetric(Metric):
-    """A caller may take a note's metrics apart from their run, and what a person set must go with
-    them.
-    """
+class _MetricWithRule(Metric):
+    """A metric that carries its row's rule, since a caller may use it apart from its run."""
 
     rule: Rule = NO_RULE
 
 
-def _published(run: Run) -> Run:
-    def with_rule(metric: Metric) -> Metric:
-        return _RowMetric(
-            **{field.name: getattr(metric, field.name) for field in fields(Metric)},
-            rule=run.rule_for(metric),
-        )
-
-    return replace(
-        run,
-        metrics=tuple(
-            with_rule(metric) if metric.name in run.rules else metric for metric in run.metrics
-        ),
-    )
+def _copy_rules_to_metrics(run: Run) -> Run:
+    """Return the run with each rule attached to its metric, ready to be handed to a caller."""
+    metrics = []
+    for metric in run.metrics:
+        if metric.name in run.rules:
+            values = {field.name: getattr(metric, field.name) for field in fields(Metric)}
+            metric = _MetricWithRule(**values, rule=run.rule_for(metric))
+        metrics.append(metric)
+    return replace(run, metrics=tuple(metrics))
 
 
-def _with_rules(run: Run) -> Run:
-    return replace(
-        run,
-        rules={**{m.name: m.rule for m in run.metrics if isinstance(m, _RowMetric)}, **run.rules},
-    )
+def _as_run(given: Run | Iterable[Metric]) -> Run:
+    """Turn a caller's argument into a run that has the rules that its metrics carry."""
+    run = given if isinstance(given, Run) else Run(tuple(given))
+    carried_rules = {
+        metric.name: metric.rule for metric in run.metrics if isinstance(metric, _MetricWithRule)
+    }
+    return replace(run, rules={**carried_rules, **run.rules})
 
 
 def _warn(messages: Iterable[str]) -> None:
+    """Issue Python warnings that point at the caller of the public function."""
     for message in messages:
         warnings.warn(message, stacklevel=3)
 
@@ -77,32 +74,27 @@ def extract_metrics(
     skip: Sequence[str] = (),
     format: str | None = None,
 ) -> list[Metric]:
-    """The metrics in a benchmark's output, as `agmo-bench parse` finds them.
+    """Return the metrics in a benchmark's output, as `agmo-bench parse` finds them.
 
     The options are those of `parse`.
     """
     data = output.encode(errors="replace") if isinstance(output, str) else output
-    found = extract(
-        data, guidance=Guidance(patterns, only, skip, format), secrets=Secrets(os.environ)
-    )
-    _warn(found.warnings)
-    return list(found.metrics)
+    guidance = Guidance(patterns, only, skip, format)
+    extraction = extract(data, guidance=guidance, secrets=Secrets(os.environ))
+    _warn(extraction.warnings)
+    return list(extraction.metrics)
 
 
 def compare_metrics(
     current: Run | Iterable[Metric], baseline: Run | Iterable[Metric], *, threshold: float = 10
 ) -> Comparison:
-    """Judges `current` against `baseline`, at `threshold` percent.
+    """Judge `current` against `baseline`, at `threshold` percent.
 
-    Raises `BenchError` where nothing can be compared.
+    Raises `BenchError` if nothing can be compared.
     """
     if not 0 <= threshold < float("inf"):
         raise ValueError(f"threshold is a percentage such as 10, not {threshold!r}")
-    now, then = (
-        _with_rules(side if isinstance(side, Run) else Run(tuple(side)))
-        for side in (current, baseline)
-    )
-    comparison = compare_runs(now, then, Decimal(str(threshold)))
+    comparison = compare_runs(_as_run(current), _as_run(baseline), Decimal(str(threshold)))
     if comparison.error:
         raise comparison.error
     return comparison
@@ -111,9 +103,9 @@ def compare_metrics(
 def read_note(path: str | PathLike[str]) -> Run:
     """Read a run note or a baseline.
 
-    Raises `BenchError`, with the file and line, where it cannot be read.
+    Raises `BenchError`, with the file and line, if it cannot be read.
     """
-    return _published(read_run(Path(path).absolute()))
+    return _copy_rules_to_metrics(read_run(Path(path).absolute()))
 
 
 def load_history(
@@ -123,14 +115,14 @@ def load_history(
     name: str | None = None,
     last: int | None = None,
 ) -> list[Run]:
-    """Load a benchmark's runs in the order of their commits, found as the command finds them.
+    """Load a benchmark's runs, in the order of their commits.
 
-    An unreadable note is a warning.
+    The vault and the project default as they do on the command line. An unreadable note is left
+    out, with a warning.
     """
+    where = Where(None if vault is None else Path(vault), project, name)
     listener = Listener()
-    context = Surroundings().context(
-        Where(None if vault is None else Path(vault), project, name), listener
-    )
+    context = Surroundings().context(where, listener)
     runs = history.load_history(context, last).runs
     _warn(listener.warnings)
-    return [_published(read_run(run.path)) for run in runs if run.path]
+    return [_copy_rules_to_metrics(read_run(run.path)) for run in runs if run.path]

@@ -1,6 +1,4 @@
-"""What every workflow is given: where its notes go, the repository, the secrets, and someone to
-tell.
-"""
+"""What every job is given: where its notes go, the repository, the secrets and a listener."""
 
 import os
 import sys
@@ -24,8 +22,10 @@ from agmo_bench.vault.folder import Folder
 
 @dataclass(frozen=True)
 class Context:
+    """Everything that a job needs besides its options, so that it looks nothing up itself."""
+
     place: Place
-    top: Path | None  # the repository's
+    top: Path | None  # the repository's top folder; None outside a repository
     secrets: Secrets
     listener: Listener
     follower: Follower | None = None
@@ -33,71 +33,79 @@ class Context:
 
     @property
     def folder(self) -> Folder:
+        """The benchmark's folder of notes."""
         return Folder(self.place)
 
     @property
     def notes_in_checkout(self) -> Path:
-        """The folder that is no part of the code: the vault or, if that holds the checkout, our
-        part.
+        """The folder whose changes do not count as changes to the code.
+
+        That is the vault or, if the checkout lies inside the vault, the project's folder in it.
         """
         vault = self.place.vault
-        holds_the_checkout = self.top is not None and self.top.is_relative_to(vault)
-        return vault / self.place.project if holds_the_checkout else vault
+        if self.top is not None and self.top.is_relative_to(vault):
+            return vault / self.place.project
+        return vault
 
     def at(self, place: Place) -> "Context":
+        """Return the same context for another benchmark."""
         return replace(self, place=place)
 
     def following(self, baseline: Baseline | NoteError | None, is_lazy: bool = False) -> "Context":
-        """Give a context in which figures take the names of the baseline's rows that follow them."""
+        """Return a context in which figures are named after the baseline rows that follow them."""
         if not isinstance(baseline, Baseline):
             return self
-        return replace(
-            self, follower=Follower(baseline, self.folder, self.secrets, self.listener, is_lazy)
-        )
+        follower = Follower(baseline, self.folder, self.secrets, self.listener, is_lazy)
+        return replace(self, follower=follower)
 
     def watching(self, baseline: Baseline | None = None) -> "Context":
-        """Give a context in which outputs are compared with the baseline's or, without one, with
-        each other.
+        """Return a context in which outputs are searched for untracked numbers that moved.
+
+        They are compared with the baseline's output or, without a baseline, with each other.
         """
         return replace(self, watcher=OutputWatcher(baseline, self.folder))
 
     def warn(self, *messages: str) -> None:
+        """Pass warnings to the listener, with secrets masked."""
         self.listener.warn(*map(self.secrets.mask, messages))
 
     def say(self, message: str) -> None:
+        """Pass a progress message to the listener, with secrets masked."""
         self.listener.say(self.secrets.mask(message))
 
 
 class Surroundings:
-    """The repository and the settings file of the current folder, each looked for once."""
+    """The current folder's repository, settings file and secrets, each looked up once."""
 
     def __init__(self) -> None:
         self.repository = git.find_repository(Path.cwd())
-        self.file = find_settings_file(self.repository.top)
+        top = self.repository.top
+        self.file = find_settings_file(top)
         self.secrets = Secrets(os.environ)
-        folders = [Path.cwd(), self.repository.top or self.file.path.parent]
-        self.secrets.learn_variables(dotenv_variables(folders))
-        if self.repository.top and self.repository.has_worktrees and sys.platform != "win32":
+        dotenv_folders = [Path.cwd(), top or self.file.path.parent]
+        self.secrets.learn_variables(dotenv_variables(dotenv_folders))
+        if top and self.repository.has_worktrees and sys.platform != "win32":
+            # Imported late, since most repositories have no worktrees.
             from agmo_bench.system.worktree import remove_abandoned
 
-            remove_abandoned(self.repository.top)
+            remove_abandoned(top)
 
     def context(self, where: Where, listener: Listener, any_project: bool = False) -> Context:
-        """Resolve the vault, the project and the name.
+        """Resolve the vault, the project and the benchmark's name into a context.
 
         With `any_project`, the caller works on the whole vault, and no project is derived.
         """
         name = None if where.name is None else checked_name(where.name, "The name")
-        named = (
-            self.file.project
-            if where.project is None
-            else checked_name(where.project, "The project")
-        )
-        project = named or ("" if any_project else derived_project(self.repository))
-        if self.repository.refusal and not any_project:
-            listener.warn(
-                f"git cannot read this checkout, so no commit is known. {self.repository.refusal}"
-            )
+        project = self.file.project
+        if where.project is not None:
+            project = checked_name(where.project, "The project")
+        if not project:
+            project = "" if any_project else derived_project(self.repository)
+
+        refusal = self.repository.refusal
+        if refusal and not any_project:
+            listener.warn(f"git cannot read this checkout, so no commit is known. {refusal}")
+
         vault = chosen_vault(where.vault, self.file, self.repository.top)
         place = Place(
             vault or default_vault(),
@@ -110,12 +118,13 @@ class Surroundings:
 
 
 def derived_project(repository: git.Repository) -> str:
+    """Name the project after its origin, or else after the repository or the current folder."""
     if repository.refusal:
-        # The folder's name could be another project, with no baseline to fail against.
+        # Guessing from the folder could pick another project, with no baseline to fail against.
         raise BenchError(
             "git cannot read this checkout, so the project's name is unknown. "
             f"{repository.refusal}\n"
             "Mend that, or name the project with --project or in agmo-bench.toml."
         )
-    from_origin = git.origin_name(repository.top) if repository.top else ""
-    return fit_name(from_origin) or fit_name(repository.name or Path.cwd().name) or "project"
+    origin_name = git.origin_name(repository.top) if repository.top else ""
+    return fit_name(origin_name) or fit_name(repository.name or Path.cwd().name) or "project"

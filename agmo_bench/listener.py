@@ -1,4 +1,4 @@
-"""What a workflow tells while it works."""
+"""How a job reports warnings and progress while it works."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -6,13 +6,14 @@ from contextlib import contextmanager
 
 
 class Listener:
-    """Keeps the warnings and ignores the rest. The command line shows them all."""
+    """Collects warnings and results, and ignores progress. The command line's shows them all."""
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
         self.results: list[str] = []
 
     def warn(self, *messages: str) -> None:
+        """Report warnings, except for those that were reported before."""
         self.warnings += [message for message in messages if message not in self.warnings]
 
     def result(self, line: str) -> None:
@@ -20,21 +21,21 @@ class Listener:
         self.results.append(line)
 
     def say(self, message: str) -> None:
-        """Tell something worth knowing that is no fault."""
+        """Report something that is worth knowing, but is not a problem."""
 
     def output(self, chunk: bytes) -> None:
-        """The command's live output."""
+        """Receive a chunk of the running command's output."""
 
     def tick(self, elapsed: float) -> None:
-        """The command is still running."""
+        """Report that the command is still running, after `elapsed` seconds."""
 
     @contextmanager
     def progress(
         self, label: str, total: int, seconds_left: Callable[[], float] = lambda: math.inf
     ) -> Iterator[Callable[[str], None]]:
-        """Many commands are about to run. What is yielded is called after each step, with a word on
-        how it stands.
+        """Track the progress of `total` steps.
 
-        `seconds_left` asks the budget.
+        Call the yielded function after each step, with a short status text. `seconds_left`
+        returns what remains of the time budget.
         """
         yield lambda state: None
