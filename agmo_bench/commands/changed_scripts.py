@@ -1,14 +1,13 @@
-"""Where the benchmark's script has changed along with the code, a lighter script could hide slower
-code.
+"""Check an OK verdict where the benchmark's script has changed along with the code.
 
-OK must then hold with one script on both sides: today's or, where that needs today's code, the old
-one.
+A lighter script could hide slower code. So the verdict must hold with one script on both sides:
+today's or, if that does not run on the old code, the old one.
 """
 
 from collections.abc import Callable
-from pathlib import Path
 
-from agmo_bench.commands.old_side import NoOldSide, OldCode, Pairing, Plan
+from agmo_bench.commands.old_side import NoOldSide, OldCode, Plan
+from agmo_bench.commands.pairing import Pairing
 from agmo_bench.errors import BenchError, listed
 from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.once import Measurement
@@ -17,100 +16,137 @@ from agmo_bench.measure.scripts import is_code, scripts_among
 from agmo_bench.model import FAILING, OUTCOMES, PASSING, Comparison, Doubt, Run
 from agmo_bench.system import git, snapshot
 
-Measured = tuple[Run, Measurement]
-_TAKE_IT = "If it measures what it should, make this run the baseline, or merge its change first."
+_Result = tuple[Run, Measurement]
+_ACCEPT_ADVICE = (
+    "If it measures what it should, make this run the baseline, or merge its change first."
+)
 
 
 class ScriptCheck:
-    """The changes between the old sides and today, parted into scripts and other code."""
+    """Measures a passing run again, with the same script on both sides."""
 
-    def __init__(self, plan: Plan, pairing: Pairing, first: Measured) -> None:
+    def __init__(
+        self,
+        run: Run,
+        last: Measurement,
+        plan: Plan,
+        pairing: Pairing,
+        judge: Callable[[Run], Comparison],
+    ) -> None:
+        """`run` is the result so far, and `last` is its last measurement."""
+        self.run = run
+        self.last = last
         self.plan = plan
         self.pairing = pairing
-        self.run, self.last = first
-        self.top: Path = repository(pairing.context)
-        has_a_harness = bool(harness_of(self.last.metrics))
-        notes = pairing.context.notes_in_checkout
-        self.scripts: dict[str, list[str]] = {}  # by the old side's revision
-        self.code: set[str] = set()
+        self.judge = judge
+        self.context = pairing.context
+        self.top = repository(self.context)
+
+        self.scripts_by_revision: dict[str, list[str]] = {}
+        self.changed_code: set[str] = set()
         for old in plan.sides:
-            changed = git.changed_files(self.top, old.revision)
-            changed = [name for name in changed if not (self.top / name).is_relative_to(notes)]
-            scripts = scripts_among(changed, pairing.benchmark, self.top, has_a_harness)
-            code = {name for name in changed if name not in scripts and is_code(name)}
+            scripts, code = self._changes_since(old.revision)
             # An old side that lacks the script is given today's anyway.
             if code and git.has_any(self.top, old.revision, scripts):
-                self.scripts[old.revision] = scripts
-                self.code |= code
-        self.names = listed(sorted({name for one in self.scripts.values() for name in one}), 3)
+                self.scripts_by_revision[old.revision] = scripts
+                self.changed_code |= code
+        all_scripts = set[str]().union(*self.scripts_by_revision.values())
+        self.script_names = listed(sorted(all_scripts), 3)
 
-    def checked(self, judge: Callable[[Run], Comparison]) -> Measured:
-        """Give the run as it was, unless pairs with one script on both sides say otherwise."""
-        if not self.scripts or self.run.evidence.obstacle == "interrupt":
+    def _changes_since(self, revision: str) -> tuple[list[str], set[str]]:
+        """Return the benchmark scripts that changed since a revision, and the other code."""
+        notes = self.context.notes_in_checkout
+        changed = git.changed_files(self.top, revision)
+        changed = [name for name in changed if not (self.top / name).is_relative_to(notes)]
+        has_a_harness = bool(harness_of(self.last.metrics))
+        scripts = scripts_among(changed, self.pairing.benchmark, self.top, has_a_harness)
+        code = {name for name in changed if name not in scripts and is_code(name)}
+        return scripts, code
+
+    def check(self) -> _Result:
+        """Return the result as it was, unless pairs with one script change it or cast doubt."""
+        if not self.scripts_by_revision or self.run.evidence.obstacle == "interrupt":
             return self.run, self.last
-        comparison = judge(self.run)
+        comparison = self.judge(self.run)
         if comparison.having(*FAILING) or not comparison.having(*PASSING):
             return self.run, self.last
-        self.pairing.context.say(f"{self.names} has changed, so both sides now run the same one.")
+
+        self.context.say(f"{self.script_names} has changed, so both sides now run the same one.")
         try:
-            today = snapshot.take(self.top, vault=self.pairing.context.notes_in_checkout)
-            if today is None:
-                return self._doubted("the working tree could not be recorded", _TAKE_IT)
-            try:
-                return self._with_todays_script(today, comparison, judge)
-            except NoOldSide:
-                return self.run, self.last
-            except BenchError:
-                return self._with_the_old_script(today, judge)
+            return self._measure_with_one_script(comparison)
         except KeyboardInterrupt:
-            run, last = self._doubted("checking that was interrupted", "Run it again.")
+            run, last = self._with_doubt("checking that was interrupted", "Run it again.")
             return run.with_evidence(obstacle="interrupt"), last
         except (BenchError, OSError):
             if not self.pairing.has_time():
-                return self._doubted("no time was left to check that", "Run it with --confirm.")
-            return self._doubted("neither version runs on both sides", _TAKE_IT)
+                return self._with_doubt("no time was left to check that", "Run it with --confirm.")
+            return self._with_doubt("neither version runs on both sides")
 
-    def _doubted(self, reason: str, action: str) -> Measured:
-        doubt = Doubt(f"{self.names} changed along with the code, and {reason}", action, True)
-        return self.run.with_evidence(doubts=(*self.run.evidence.doubts, doubt)), self.last
+    def _measure_with_one_script(self, first: Comparison) -> _Result:
+        """Try today's script on both sides, and the old one if that fails."""
+        todays_commit = snapshot.take(self.top, vault=self.context.notes_in_checkout)
+        if todays_commit is None:
+            return self._with_doubt("the working tree could not be recorded")
+        try:
+            return self._measure_with_todays_script(todays_commit, first)
+        except NoOldSide:
+            return self.run, self.last
+        except BenchError:
+            return self._measure_with_old_script(todays_commit)
 
-    def _remarked(self, run: Run, remark: str) -> Run:
-        return run.with_evidence(warnings=(*run.evidence.warnings, remark))
+    def _measure_with_todays_script(self, todays_commit: str, first: Comparison) -> _Result:
+        """Run today's script on the old code. Keep that result unless it is the better one."""
 
-    def _with_todays_script(
-        self, today: str, first: Comparison, judge: Callable[[Run], Comparison]
-    ) -> Measured:
-        def mixed(old: OldCode) -> OldCode:
-            scripts = self.scripts.get(old.revision)
+        def with_todays_scripts(old: OldCode) -> OldCode:
+            scripts = self.scripts_by_revision.get(old.revision)
             if not scripts:
                 return old
-            revision = snapshot.with_files_of(self.top, old.revision, today, scripts)
+            revision = snapshot.with_files_of(self.top, old.revision, todays_commit, scripts)
             return old._replace(revision=revision)
 
+        plan = self.plan.map_sides(with_todays_scripts)
         judged = [verdict for verdict in first.verdicts if verdict.current and verdict.threshold]
-        with self.pairing.ready(self.plan.with_each(mixed), judged) as ready:
-            is_built = self.pairing.benchmark.setup
-            if ready.read is not None and not is_built and self.code.isdisjoint(ready.read):
-                return self.run, self.last  # the script is all that has changed of what it runs
-            second = ready.pairs.measure(judge)
-        if OUTCOMES.index(judge(second).status) > OUTCOMES.index(first.status):
+        with self.pairing.prepare(plan, judged) as (pairs, files_read):
+            if not self._may_run_changed_code(files_read):
+                return self.run, self.last
+            second_run = pairs.measure(self.judge)
+
+        second = self.judge(second_run)
+        is_better = OUTCOMES.index(second.status) > OUTCOMES.index(first.status)
+        if is_better:
             return self.run, self.last
-        remark = f"{self.names} has changed, so the old code was measured with today's."
-        return self._remarked(second, remark), ready.pairs.last
+        warning = f"{self.script_names} has changed, so the old code was measured with today's."
+        return _with_warning(second_run, warning), pairs.last
 
-    def _with_the_old_script(self, today: str, judge: Callable[[Run], Comparison]) -> Measured:
-        """Run the old benchmark on today's code.
+    def _may_run_changed_code(self, files_read: set[str] | None) -> bool:
+        """Return whether anything but the script may have changed in what the benchmark runs."""
+        if files_read is None or self.pairing.benchmark.setup:  # a build may read any file
+            return True
+        return not self.changed_code.isdisjoint(files_read)
 
-        These figures are not today's benchmark's, so they can only confirm or doubt.
+    def _measure_with_old_script(self, todays_commit: str) -> _Result:
+        """Run the old script on today's code.
+
+        These figures are not those of today's benchmark, so they only confirm or cast doubt.
         """
         old = self.plan.default
-        scripts = self.scripts.get(old.revision, [])
-        mixed = snapshot.with_files_of(self.top, today, old.revision, scripts)
-        second = self.pairing.of_two_commits(old, mixed, judge)
+        scripts = self.scripts_by_revision.get(old.revision, [])
+        new_commit = snapshot.with_files_of(self.top, todays_commit, old.revision, scripts)
+        second = self.pairing.compare_commits(old, new_commit, self.judge)
         if second.run.evidence.obstacle == "interrupt":
             raise KeyboardInterrupt
         if second.status == "ok":
-            remark = f"{self.names} has changed. The old one finds no regression either."
-            return self._remarked(self.run, remark), self.last
-        unsure = [verdict.name for verdict in second.verdicts if verdict.status not in PASSING]
-        return self._doubted(f"the old one does not clear {listed(unsure, 3) or 'it'}", _TAKE_IT)
+            warning = f"{self.script_names} has changed. The old one finds no regression either."
+            return _with_warning(self.run, warning), self.last
+        not_passing = [verdict.name for verdict in second.verdicts if verdict.status not in PASSING]
+        return self._with_doubt(f"the old one does not clear {listed(not_passing, 3) or 'it'}")
+
+    def _with_doubt(self, problem: str, action: str = _ACCEPT_ADVICE) -> _Result:
+        """Return the first result, with a doubt that withholds its OK."""
+        reason = f"{self.script_names} changed along with the code, and {problem}"
+        doubt = Doubt(reason, action, is_cleared_by_update=True)
+        return self.run.with_evidence(doubts=(*self.run.evidence.doubts, doubt)), self.last
+
+
+def _with_warning(run: Run, warning: str) -> Run:
+    return run.with_evidence(warnings=(*run.evidence.warnings, warning))

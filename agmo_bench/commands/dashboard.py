@@ -1,15 +1,15 @@
-"""Keep dashboard.md and its chart true."""
+"""Bring dashboard.md and its chart up to date with a benchmark's notes."""
 
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from agmo_bench.commands.history import judge_whole, overview_of
+from agmo_bench.commands.history import judge_from_note, overview_of
 from agmo_bench.commands.judge import load_baseline
 from agmo_bench.commands.timeline import CommitFacts, RepositoryFacts, Timeline, timeline_of
 from agmo_bench.context import Context
@@ -46,192 +46,239 @@ from agmo_bench.vault.format.upgrades import with_todays_query
 from agmo_bench.vault.index import read_briefly
 from agmo_bench.vault.rewrite.note import rewrite
 
-_MOST_RUNS = 100
-_LEAST_RUNS = 12
-_MOST_EXPERIMENTS = 10
-_MOST_POINTS = 4000  # with very many metrics the window narrows
-_MOST_BRANCHES = 5
-_MOST_BASELINES = 10
-_MOST_ASKED = 500
-_LEARNED_START = "<!-- agmo-bench learned "
+_MAX_RECENT_RUNS = 100
+_MIN_RECENT_RUNS = 12
+_MAX_POINTS = 4000  # runs times metrics, so with very many metrics fewer runs are shown
+_MAX_EXPERIMENTS = 10
+_MAX_BRANCHES = 5
+_MAX_BASELINES = 10
+_MAX_COMMITS_LOOKED_UP = 500
+_FACTS_COMMENT_START = "<!-- agmo-bench learned "
 
 
 def refresh_dashboards(context: Context) -> None:
-    """Refresh a benchmark's dashboard, then its project's.
+    """Refresh a benchmark's dashboard and then its project's, unless the vault is shared.
 
-    They are derived, so a failure here is only a warning.
+    Dashboards hold nothing that cannot be made again, so a failure is only a warning.
     """
-    place = context.place
-    for each in dict.fromkeys(() if place.shared else (place, replace(place, name=None))):
+    if context.place.shared:
+        return
+    places = [context.place]
+    if context.place.name is not None:
+        places.append(replace(context.place, name=None))
+    for place in places:
         try:
-            refresh_dashboard(context.at(each))
+            refresh_dashboard(context.at(place))
         except (BenchError, OSError) as error:
             context.warn(f"The dashboard was not refreshed. {error}")
 
 
 def refresh_dashboard(context: Context, dry_run: bool = False) -> list[Path]:
-    """Returns the files that differed."""
+    """Refresh one dashboard, its chart and a missing hub. Return the files that differed."""
     place = context.place
     folder = context.folder
-    path = context.place.dashboard
+    path = place.dashboard
+    changed_files = []
     with files.locked(folder.path):
-        page, learned = _page(context, files.read_text(path) if path.exists() else "")
-        svg = dashboard_chart(page)
-        chart = folder.attachments / f"chart-{zlib.crc32(svg.encode()):08x}.svg" if svg else None
-        slots = [*dashboard_slots(page, chart.name if chart else None), _learned_slot(learned)]
-        changed = [chart] if chart and not chart.exists() else []
-        if svg and chart and changed and not dry_run:
-            files.write(chart, place.vault, svg)  # before the note that shows it
+        stored_facts = _parse_facts(files.read_text(path) if path.exists() else "")
+        page, facts = _build_page(context, stored_facts)
 
-        def refreshed(old: str) -> str:
-            properties = checked_properties(Frontmatter(old), path)
-            text = with_todays_query(old) if old.strip() else blank_dashboard(place)
-            text = rewrite(text, slots, lambda: _texts_of(page.overview, folder))
-            to_tick = (
-                {"bench_ignore": False} if place.name and "bench_ignore" not in properties else {}
-            )
-            return set_properties(text, dashboard_properties(page) | to_tick)
+        chart_name = None
+        if svg := dashboard_chart(page):
+            chart_name = f"chart-{zlib.crc32(svg.encode()):08x}.svg"
+            chart = folder.attachments / chart_name
+            if not chart.exists():
+                changed_files.append(chart)
+                if not dry_run:
+                    files.write(chart, place.vault, svg)  # before the note that shows it
 
-        if files.update(
-            path, place.vault, lambda old: _without_markers(old, slots, refreshed), dry_run
-        ):
-            changed.append(path)
+        slots = [*dashboard_slots(page, chart_name), _facts_slot(facts)]
+        if files.update(path, place.vault, _note_updater(page, slots, folder), dry_run):
+            changed_files.append(path)
+
         if folder.lacks_a_hub():
-            changed.append(place.hub)
+            changed_files.append(place.hub)
             if not dry_run:
                 folder.make_hub()
         if not dry_run:
-            _prune_charts(folder, files.read_text(path))
-    return changed
+            _delete_unused_charts(folder, files.read_text(path))
+    return changed_files
 
 
-def _without_markers(old: str, slots: list[Slot], refreshed: Callable[[str], str]) -> str:
-    if CONFLICT_START not in old:
-        return refreshed(old)
-    from agmo_bench.vault.rewrite.conflicts import merged
+def _note_updater(page: DashboardPage, slots: list[Slot], folder: Folder) -> Callable[[str], str]:
+    """Return a function from a dashboard's old text to its new one, which keeps what was typed."""
+    place = folder.place
 
-    # The unticked one is ours, and so nothing that was typed.
-    if re.search(r"(?m)^bench_ignore: true$", old):
-        old = old.replace("\nbench_ignore: false\n", "\nbench_ignore: true\n")
-    return merged(old, slots, refreshed)
+    def update(old_text: str) -> str:
+        old_properties = checked_properties(Frontmatter(old_text), place.dashboard)
+        text = with_todays_query(old_text) if old_text.strip() else blank_dashboard(place)
+        text = rewrite(text, slots, lambda: _generated_texts(page.overview, folder))
+        properties = dashboard_properties(page)
+        if place.name and "bench_ignore" not in old_properties:
+            properties = properties | {"bench_ignore": False}  # a box to tick, to retire it
+        return set_properties(text, properties)
+
+    def update_or_merge(old_text: str) -> str:
+        if CONFLICT_START not in old_text:
+            return update(old_text)
+        # Imported late, since every `run` loads this module and merge conflicts are rare.
+        from agmo_bench.vault.rewrite.conflicts import merged
+
+        # A ticked box was set by a person, so it wins over the generated one.
+        if re.search(r"(?m)^bench_ignore: true$", old_text):
+            old_text = old_text.replace("\nbench_ignore: false\n", "\nbench_ignore: true\n")
+        return merged(old_text, slots, update)
+
+    return update_or_merge
 
 
-def _page(context: Context, old_text: str) -> tuple[DashboardPage, RepositoryFacts]:
-    # `history` names unreadable notes.
+def _generated_texts(overview: Overview, folder: Folder) -> Iterator[str]:
+    """Yield every name, value and remark that this dashboard may have shown before."""
+    runs = list(overview.runs)
+    for benchmark_folder in (folder, *folder.named()):
+        baseline = load_baseline(benchmark_folder)
+        if isinstance(baseline, Baseline):
+            runs.append(baseline)
+    for run in runs:
+        yield from (text for text in (run.remark, run.branch, run.host) if text)
+        for metric in run.metrics:
+            yield metric.name
+            yield shown(metric)
+
+
+def _delete_unused_charts(folder: Folder, dashboard_text: str) -> None:
+    attachments = folder.attachments
+    if not attachments.is_dir() or not attachments.resolve().is_relative_to(folder.place.vault):
+        return
+    for path in attachments.glob("chart-*.svg"):
+        if re.fullmatch(CHART_NAME, path.name) and path.name not in dashboard_text:
+            path.unlink(missing_ok=True)
+
+
+# What the page shows
+
+
+def _build_page(
+    context: Context, stored_facts: RepositoryFacts | None = None
+) -> tuple[DashboardPage, RepositoryFacts]:
+    """Gather what a dashboard shows. Also return the facts from git that it must store."""
     folder = context.folder
-    context = replace(context, listener=Listener())
-    timeline = timeline_of(context, _learned_in(old_text), _MOST_ASKED)
-    window = _window(timeline, context.place)
-    overview = overview_of(window, timeline, context, with_samples=True)
+    context = replace(context, listener=Listener())  # only `history` warns of unreadable notes
+    timeline = timeline_of(context, stored_facts, _MAX_COMMITS_LOOKED_UP)
+    entries = _choose_entries(timeline, context.place)
+    overview = overview_of(entries, timeline, context, with_samples=True)
+
     baseline = load_baseline(folder)
-    branches = []
+    branch_comparisons = []
     for runs in overview.branches.values():
         with suppress(NoteError):
-            branches.append(judge_whole(runs[-1], baseline, timeline, folder))
-    named = [] if context.place.name else _summaries(context)
-    older = max(0, len(timeline.main_line()) - len(timeline.main_line(window)))
-    page = DashboardPage(context.place.name, overview, branches, _baselines(folder), named, older)
-    return page, timeline.beyond_the_notes(window)
+            branch_comparisons.append(judge_from_note(runs[-1], baseline, timeline, folder))
 
-
-def _window(timeline: Timeline, place: Place) -> list[Entry]:
-    """Choose the runs to show: the end of the main line, and a sample of the rest of it.
-
-    Of what was measured since that end began, add each branch's last run and the last experiments.
-    """
-    main = timeline.main_line()
-    on_it = {entry.name for entry in main}
-    metrics = max(
-        (len(run.metrics) for run in read_briefly(place, main[-1:]) if isinstance(run, Run)),
-        default=0,
+    summaries = [] if context.place.name else _summarize_named_benchmarks(context)
+    left_out = max(0, len(timeline.main_line()) - len(timeline.main_line(entries)))
+    baselines = _promoted_baselines(folder)
+    page = DashboardPage(
+        context.place.name, overview, branch_comparisons, baselines, summaries, left_out
     )
-    most = max(_LEAST_RUNS, min(_MOST_RUNS, _MOST_POINTS // (metrics or 1)))
-    older = main[:-most]
-    main = main[-most:]
-    # A power of two, so that the same runs stay chosen as more arrive.
-    every = 1 << (max(len(older) - 1, 0) // (most // 2)).bit_length()
-    beside = sorted(
-        (entry for entry in timeline.entries if entry.name not in on_it),
-        key=lambda entry: entry.started,
-    )
-    beside = [entry for entry in beside if entry.started > (main[0].committed or main[0].started)]
-    last_of = {entry.branch: entry for entry in beside if entry.name not in timeline.experiments}
-    branches = sorted(last_of.values(), key=lambda entry: entry.started)[-_MOST_BRANCHES:]
-    experiments = [entry for entry in beside if entry.name in timeline.experiments]
-    return [*older[::every], *main, *branches, *experiments[-_MOST_EXPERIMENTS:]]
+    return page, timeline.facts_not_in_notes(entries)
 
 
-def _learned_slot(learned: RepositoryFacts) -> Slot:
-    """Record what git told, so that a watcher without the repository writes the same dashboard."""
-    return Slot(
-        "learned", data_comment(_LEARNED_START, learned) if any(learned) else "", at_end=True
-    )
+def _choose_entries(timeline: Timeline, place: Place) -> list[Entry]:
+    """Choose the runs to show: the recent main line, a sample of its past, and some others."""
+    main_line = timeline.main_line()
+    if not main_line:
+        return []
+    (latest,) = read_briefly(place, main_line[-1:])
+    metric_count = len(latest.metrics) if isinstance(latest, Run) else 0
+    recent_count = min(_MAX_RECENT_RUNS, _MAX_POINTS // max(metric_count, 1))
+    recent_count = max(_MIN_RECENT_RUNS, recent_count)
+    older = main_line[:-recent_count]
+    recent = main_line[-recent_count:]
+
+    # The stride is a power of two, so that the same runs stay chosen as more arrive.
+    max_sampled = recent_count // 2
+    stride = 2 ** (max(len(older) - 1, 0) // max_sampled).bit_length()
+    since = recent[0].committed or recent[0].started
+    return [*older[::stride], *recent, *_branches_and_experiments(timeline, main_line, since)]
 
 
-def _learned_in(text: str) -> RepositoryFacts:
-    with suppress(ValueError, TypeError, AttributeError, RecursionError):
-        branch, commits = json.loads(text.partition(_LEARNED_START)[2].partition("-->")[0])
-        facts = {
-            commit: CommitFacts(
-                datetime.fromisoformat(date).isoformat(), str(subject), tag and str(tag)
-            )
-            for commit, (date, subject, tag) in commits.items()
-        }
-        return RepositoryFacts(str(branch), facts)
-    return RepositoryFacts()
+def _branches_and_experiments(
+    timeline: Timeline, main_line: Sequence[Entry], since: float
+) -> list[Entry]:
+    """Choose the last run of each of the newest branches, and the last experiments."""
+    main_line_names = {entry.name for entry in main_line}
+    last_by_branch = {}
+    experiments = []
+    for entry in sorted(timeline.entries, key=lambda entry: entry.started):
+        if entry.name in main_line_names or entry.started <= since:
+            continue
+        if entry.name in timeline.experiments:
+            experiments.append(entry)
+        else:
+            last_by_branch[entry.branch] = entry
+    branches = sorted(last_by_branch.values(), key=lambda entry: entry.started)
+    return [*branches[-_MAX_BRANCHES:], *experiments[-_MAX_EXPERIMENTS:]]
 
 
-def _baselines(folder: Folder) -> list[Baseline]:
-    """List the baselines that update-baseline wrote, newest first."""
-    found = {}
-    former = sorted(
-        (folder.path / "_baselines").glob("baseline-*.md"), key=lambda path: path.stem, reverse=True
-    )
-    for path in (folder.place.baseline, *former[: _MOST_BASELINES - 1]):
+def _promoted_baselines(folder: Folder) -> list[Baseline]:
+    """List the last baselines that update-baseline wrote, newest first, without their rows."""
+    former_paths = list((folder.path / "_baselines").glob("baseline-*.md"))
+    former_paths.sort(key=lambda path: path.stem, reverse=True)
+    paths = [folder.place.baseline, *former_paths]
+    by_promotion = {}
+    for path in paths[:_MAX_BASELINES]:
         with suppress(NoteError):
             properties = Frontmatter(files.read_text(path)).properties
-            run = described_baseline(described_run(properties, path), properties)
-            found[run.promoted] = run
-    return [run for promoted, run in found.items() if promoted]
+            baseline = described_baseline(described_run(properties, path), properties)
+            if baseline.promoted:
+                by_promotion[baseline.promoted] = baseline
+    return list(by_promotion.values())
 
 
-def _texts_of(overview: Overview, folder: Folder) -> Iterator[str]:
-    """Yield every name and remark that this dashboard may have shown."""
-    baselines = [load_baseline(each) for each in (folder, *folder.named())]
-    for run in (*overview.runs, *(baseline for baseline in baselines if isinstance(baseline, Run))):
-        yield from filter(None, (run.remark, run.branch, run.host))
-        yield from (text for metric in run.metrics for text in (metric.name, shown(metric)))
+def _summarize_named_benchmarks(context: Context) -> list[Summary]:
+    """Summarize a project's named benchmarks, except for the retired ones.
 
-
-def _summaries(context: Context) -> list[Summary]:
-    """Sum up the named benchmarks from their own dashboards, which is cheap however many runs they
-    have.
+    Where it can, it reads their own dashboards, which is cheap however many runs they have.
     """
     summaries = []
-    for named in context.folder.named():
+    for folder in context.folder.named():
+        name = folder.place.name
         try:
-            text = files.read_text(named.place.dashboard)
+            text = files.read_text(folder.place.dashboard)
         except NoteError:
             text = ""
-        known = Frontmatter(text).properties
-        if is_ticked(known.get("bench_ignore")):
+        properties = Frontmatter(text).properties
+        if is_ticked(properties.get("bench_ignore")):
             continue
-        if known.get("bench_status") and CONFLICT_START not in text:
-            fields = (
-                known.get(f"bench_{key}", "") for key in ("status", "latest", "worst", "since")
-            )
-            summaries.append(Summary(named.place.name, *fields))
-        elif summary := summary_of(
-            named.place.name, _page(context.at(named.place), "")[0].overview
-        ):
+        if properties.get("bench_status") and CONFLICT_START not in text:
+            keys = ("bench_status", "bench_latest", "bench_worst", "bench_since")
+            summaries.append(Summary(name, *(properties.get(key, "") for key in keys)))
+            continue
+        page, _ = _build_page(context.at(folder.place))
+        if summary := summary_of(name, page.overview):
             summaries.append(summary)
     return summaries
 
 
-def _prune_charts(folder: Folder, dashboard: str) -> None:
-    if folder.attachments.is_dir() and folder.attachments.resolve().is_relative_to(
-        folder.place.vault
-    ):
-        for path in folder.attachments.glob("chart-*.svg"):
-            if re.fullmatch(CHART_NAME, path.name) and path.name not in dashboard:
-                path.unlink(missing_ok=True)
+# Facts from git are stored in the note, so that a watcher without the repository writes the same.
+
+
+def _facts_slot(facts: RepositoryFacts) -> Slot:
+    has_facts = facts.default_branch or facts.commits
+    comment = data_comment(_FACTS_COMMENT_START, facts) if has_facts else ""
+    return Slot("learned", comment, at_end=True)
+
+
+def _parse_facts(dashboard_text: str) -> RepositoryFacts:
+    """Read the facts that a dashboard stores. A missing or damaged comment gives none."""
+    _, _, rest = dashboard_text.partition(_FACTS_COMMENT_START)
+    data, _, _ = rest.partition("-->")
+    try:
+        default_branch, stored_commits = json.loads(data)
+        commits = {}
+        for commit, (date, subject, tag) in stored_commits.items():
+            valid_date = datetime.fromisoformat(date).isoformat()
+            commits[commit] = CommitFacts(valid_date, str(subject), str(tag) if tag else None)
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        return RepositoryFacts()
+    return RepositoryFacts(str(default_branch), commits)

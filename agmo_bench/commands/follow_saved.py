@@ -1,4 +1,4 @@
-"""Rows that were typed after a run was saved follow their numbers in its note too."""
+"""Read a saved run's Raw Output again, for figures that its Results table does not have."""
 
 from dataclasses import replace
 
@@ -16,52 +16,65 @@ _GUIDING_FLAGS = ("--only", "--skip", "--pattern", "--format")
 
 
 def with_followed_rows(run: Run, baseline: Baseline, context: Context) -> Run:
-    """The note's own rows stay as they are: its table is the truth, and its output may be one run's
-    of several.
+    """Add a saved run's figures for the baseline rows that it lacks, such as rows typed later.
+
+    The note's own rows keep their values, since its output may be that of one repeat of several.
     """
-    names = [metric.name for metric in run.metrics]
-    had = match_rows((row.name for row in baseline.metrics), names)
-    if (
-        run.path is None
-        or run.evidence.method == "pairs"
-        or run.trials
-        or len(had) == len(baseline.metrics)
-    ):
+    if run.path is None or run.evidence.method == "pairs" or run.trials:
         return run
-    output = read_output(run.path, context.folder.attachments)
-    streams = [text.encode(errors="replace") for text in output.streams] if output else []
+    row_names = [row.name for row in baseline.metrics]
+    matched = match_rows(row_names, (metric.name for metric in run.metrics))
+    if len(matched) == len(row_names):
+        return run
+
+    streams = _saved_streams(run, context)
     follower = Follower(baseline, context.folder, context.secrets, context.listener, is_lazy=False)
-    printed = extract(*streams, expected=follower.expected, secrets=context.secrets)
-    lines = {metric.name: metric.line for metric in printed.metrics}
-    own = [replace(metric, line=lines.get(metric.name)) for metric in run.metrics]
-    own += [metric for metric in printed.metrics if metric.name not in names]
-    lacking = Guidance(only=[row.name for row in baseline.metrics if row.name not in had])
-    found = Extraction(follower.timings(own), (), printed.left_out, printed.lines)
-    followed = {
-        m.name: m
-        for m in follower.follow(found, lacking)
-        if m.name in follower.rows and m.name not in had
-    }
+    extraction = _read_again(run, streams, follower, context)
+    lacking_rows = Guidance(only=[name for name in row_names if name not in matched])
+    followed = {}
+    for metric in follower.follow(extraction, lacking_rows):
+        if metric.name in follower.rows and metric.name not in matched:
+            followed[metric.name] = metric
     positions = {row: position for row, position in follower.in_use.items() if row in followed}
-    gone = {p.spots[0].name for p in positions.values() if len(p.spots) == 1} - set(had.values())
-    metrics = (*(metric for metric in run.metrics if metric.name not in gone), *followed.values())
-    return replace(
-        run,
-        metrics=metrics,
-        readout=run.readout._replace(positions={**run.readout.positions, **positions}),
-    )
+
+    # A followed figure loses the name that it was saved under, unless another row goes by that.
+    old_names = {
+        position.spots[0].name for position in positions.values() if len(position.spots) == 1
+    }
+    old_names -= set(matched.values())
+    kept = [metric for metric in run.metrics if metric.name not in old_names]
+    readout = run.readout._replace(positions={**run.readout.positions, **positions})
+    return replace(run, metrics=(*kept, *followed.values()), readout=readout)
 
 
-def laid_beside(run: Run, other: Baseline, context: Context) -> Run:
-    """Give a saved run the numbers of its output that differ from another saved run's."""
-    output = run.path and not run.trials and read_output(run.path, context.folder.attachments)
+def _read_again(run: Run, streams: list[bytes], follower: Follower, context: Context) -> Extraction:
+    """Extract the figures of a saved output. Those that the note has keep its values."""
+    printed = extract(*streams, expected=follower.expected, secrets=context.secrets)
+    line_by_name = {metric.name: metric.line for metric in printed.metrics}
+    saved_names = {metric.name for metric in run.metrics}
+    metrics = [replace(metric, line=line_by_name.get(metric.name)) for metric in run.metrics]
+    metrics += [metric for metric in printed.metrics if metric.name not in saved_names]
+    return Extraction(follower.timings(metrics), (), printed.left_out, printed.lines)
+
+
+def with_untracked_numbers(run: Run, other: Baseline, context: Context) -> Run:
+    """Add the numbers of a saved run's output that are no metrics and differ from another run's."""
     is_guided = any(flag in _GUIDING_FLAGS for flag, *_ in run.evidence.flags)
-    if not output or is_guided or run.counted:
+    if is_guided or run.trials or run.counted:
         return run
-    streams = [text.encode(errors="replace") for text in output.streams]
-    found = extract(
-        *streams, expected=frozenset(metric.name for metric in run.metrics), secrets=context.secrets
-    )
+    streams = _saved_streams(run, context)
+    if not streams:
+        return run
+    names = frozenset(metric.name for metric in run.metrics)
+    extraction = extract(*streams, expected=names, secrets=context.secrets)
     watcher = OutputWatcher(other, context.folder)
-    numbers = untracked_numbers([watcher.differences(found)])
+    numbers = untracked_numbers([watcher.differences(extraction)])
     return run.with_evidence(untracked=numbers, untracked_against=watcher.stamp)
+
+
+def _saved_streams(run: Run, context: Context) -> list[bytes]:
+    """Return the streams of a note's Raw Output, if it has one."""
+    output = read_output(run.path, context.folder.attachments) if run.path else None
+    if output is None:
+        return []
+    return [text.encode(errors="replace") for text in output.streams]

@@ -1,4 +1,4 @@
-"""Saved output and other trackers' histories become runs. No baseline is ever set."""
+"""The `import` command: save outputs and other trackers' histories as runs. It sets no baseline."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,18 +9,25 @@ from typing import NamedTuple
 
 from agmo_bench.commands.dashboard import refresh_dashboards
 from agmo_bench.commands.incoming import IMPORTED_NOTES, IncomingRun, Overrides, read_incoming
-from agmo_bench.commands.judge import judge_run, judgement_of, load_baseline
-from agmo_bench.commands.save import Draft, attach, make_folder, raw_output
+from agmo_bench.commands.judge import if_readable, judge_run, judgement_of, load_baseline
+from agmo_bench.commands.provenance import longest_tag, look_up_commits
+from agmo_bench.commands.save import Draft, draft_raw_output, make_folder, write_attachments
 from agmo_bench.context import Context
 from agmo_bench.extract.guidance import Guidance
-from agmo_bench.model import Run
+from agmo_bench.model import Baseline, Comparison, Judgement, Run
 from agmo_bench.settings.options import Options
+from agmo_bench.settings.place import Place
 from agmo_bench.system import commits, git
 from agmo_bench.vault import files
+from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.format.run_note import run_note
+
+_KEY_LENGTH = 12  # of the digest in a note's name, by which a run is imported only once
 
 
 class ImportResult(NamedTuple):
+    """The notes that were written, and how many runs had been imported before."""
+
     notes: list[Path]
     already_there: int
 
@@ -36,118 +43,116 @@ def import_files(
 
     Every file is read, and every folder checked, before anything is written.
     """
-    incoming = _with_commits(
-        read_incoming(paths, Overrides(date, commit), Guidance.of(options.benchmark), context),
-        context,
-    )
-    homes = {place: context.at(place) for place in dict.fromkeys(one.place for one in incoming)}
-    for home in homes.values():
-        home.folder.check_writable()
+    guidance = Guidance.of(options.benchmark)
+    incoming = read_incoming(paths, Overrides(date, commit), guidance, context)
+    if context.top:
+        incoming = _complete_from_git(incoming, context.top)
+
+    by_place: dict[Place, list[IncomingRun]] = {}
+    for item in incoming:
+        by_place.setdefault(item.place, []).append(item)
+    for place in by_place:
+        Folder(place).check_writable()
+
     notes: list[Path] = []
-    for place, home in homes.items():
-        notes += _save(
-            _with_the_past_marked([one for one in incoming if one.place == place], home),
-            options,
-            home,
-        )
-    return ImportResult(notes, len(incoming) - len(notes))
+    for place, items in by_place.items():
+        items = _mark_late_runs(items, Folder(place))
+        notes += _save_new_runs(items, options, context.at(place))
+    return ImportResult(notes, already_there=len(incoming) - len(notes))
 
 
-def _with_commits(incoming: list[IncomingRun], context: Context) -> list[IncomingRun]:
-    """git knows a commit's date best. A commit from before the checkout's is not today's code."""
-    if context.top is None:
-        return incoming
-    head = (git.ask("rev-parse", "HEAD", cwd=context.top) or "").strip()
-    known = commits.describe({head, *(one.run.commit or "" for one in incoming)}, context.top)
-    by_start = {commit.id[:7]: commit for commit in known.values()}
-    forge = commits.forge_address(git.origin(context.top))
-    default_branch = commits.default_branch(context.top)
+def _complete_from_git(incoming: list[IncomingRun], top: Path) -> list[IncomingRun]:
+    """Give the runs git's facts on their commits, and mark those before HEAD as backfilled."""
+    head_id = (git.ask("rev-parse", "HEAD", cwd=top) or "").strip()
+    commit_ids = {item.run.commit for item in incoming if item.run.commit}
+    described = look_up_commits({head_id, *commit_ids}, top)
+    head = described.get(head_id)
+    forge = commits.forge_address(git.origin(top))
+    default_branch = commits.default_branch(top)
 
-    def completed(run: Run) -> Run:
-        commit = by_start.get((run.commit or "")[:7])
-        if commit and commit.id.startswith(run.commit or ""):
+    completed = []
+    for item in incoming:
+        run = item.run
+        if commit := described.get(run.commit or ""):
             about = run.about._replace(
                 subject=commit.subject,
                 forge=forge or run.about.forge,
                 default_branch=default_branch,
             )
-            tag = None if run.dirty else max(commit.tags, key=len, default=None)
+            tag = None if run.dirty else longest_tag(commit)
             run = replace(run, commit=commit.id, committed=commit.date, tag=tag, about=about)
-        is_past = (
-            head in known
-            and run.commit != head
-            and run.committed
-            and run.committed <= known[head].date
-        )
-        return replace(run, backfilled=bool(is_past))
-
-    return [one._replace(run=completed(one.run)) for one in incoming]
+        is_before_head = False
+        if head and run.committed and run.commit != head.id:
+            is_before_head = run.committed <= head.date
+        completed.append(item._replace(run=replace(run, backfilled=is_before_head)))
+    return completed
 
 
-def _with_the_past_marked(incoming: list[IncomingRun], context: Context) -> list[IncomingRun]:
-    """Mark the runs of past commits.
+def _mark_late_runs(incoming: list[IncomingRun], folder: Folder) -> list[IncomingRun]:
+    """Mark as backfilled each run that was made after one of a newer commit.
 
-    A commit that was measured after a newer one is backfilled, so that it is never the latest.
+    Otherwise it could be taken for the latest run.
     """
-    moments = [
-        (entry.started, entry.committed) for entry in context.folder.index() if entry.committed
-    ]
-    for run in (one.run for one in incoming):
-        if run.started and run.committed:
-            moments.append((run.started.timestamp(), run.committed.timestamp()))
+    times = [(entry.started, entry.committed) for entry in folder.index() if entry.committed]
+    for item in incoming:
+        if item.run.started and item.run.committed:
+            times.append((item.run.started.timestamp(), item.run.committed.timestamp()))
 
     def is_late(run: Run) -> bool:
         if not run.started or not run.committed:
             return False
-        own_start = run.started.timestamp()
-        own_code = run.committed.timestamp()
-        return any(started <= own_start and code > own_code for started, code in moments)
+        run_started = run.started.timestamp()
+        run_committed = run.committed.timestamp()
+        return any(
+            started <= run_started and committed > run_committed for started, committed in times
+        )
 
-    return [
-        one._replace(run=replace(one.run, backfilled=one.run.backfilled or is_late(one.run)))
-        for one in incoming
-    ]
+    marked = []
+    for item in incoming:
+        backfilled = item.run.backfilled or is_late(item.run)
+        marked.append(item._replace(run=replace(item.run, backfilled=backfilled)))
+    return marked
 
 
-def _save(incoming: list[IncomingRun], options: Options, context: Context) -> list[Path]:
+def _save_new_runs(incoming: list[IncomingRun], options: Options, context: Context) -> list[Path]:
+    """Save those of one benchmark's runs that were not imported before. Return their notes."""
     place = context.place
     folder = context.folder
     notes = []
     make_folder(context)
     with files.locked(folder.path):
-        baseline = load_baseline(folder)
-        since = baseline.started if isinstance(baseline, Run) else None
-        present = {
-            path.name.rpartition("-import-")[2][:12] for path in folder.path.glob(IMPORTED_NOTES)
-        }
-        for _, unmasked, identity, output in incoming:
-            run = context.secrets.masked(unmasked)
-            key = hashlib.sha256(ascii(identity).encode()).hexdigest()[:12]
-            if key in present or run.started is None:
+        baseline = if_readable(load_baseline(folder))
+        imported_keys = {_key_in_name(path) for path in folder.path.glob(IMPORTED_NOTES)}
+        for item in incoming:
+            run = context.secrets.masked(item.run)
+            key = hashlib.sha256(ascii(item.identity).encode()).hexdigest()[:_KEY_LENGTH]
+            if key in imported_keys or run.started is None:
                 continue
-            present.add(key)
-            # Today's baseline has nothing to say of the past.
-            comparison = (
-                judge_run(run, baseline)
-                if since and run.started >= since and not run.backfilled
-                else None
-            )
-            verdict = (comparison, judgement_of(comparison, baseline)) if comparison else None
-            raw = (
-                raw_output({"file": output}, context)
-                if output and not options.output.no_raw
-                else Draft("")
-            )
-            attach(raw, folder.path, place.vault)
-            text = run_note(run, place, raw.text, verdict)
-            notes.append(
-                files.create(
-                    folder.path,
-                    place.vault,
-                    [f"{run.started:%Y-%m-%d-%H%M%S}-import-{key}.md"],
-                    text,
-                )
-            )
+            imported_keys.add(key)
+
+            verdict = _judge_if_newer(run, baseline)
+            raw_output = Draft("")
+            if item.output:
+                raw_output = draft_raw_output({"file": item.output}, options, context)
+            write_attachments(raw_output, folder.path, place.vault)
+            text = run_note(run, place, raw_output.text, verdict)
+            name = f"{run.started:%Y-%m-%d-%H%M%S}-import-{key}.md"
+            notes.append(files.create(folder.path, place.vault, [name], text))
     if notes:
         refresh_dashboards(context)
     return notes
+
+
+def _key_in_name(note: Path) -> str:
+    _, _, rest = note.name.rpartition("-import-")
+    return rest[:_KEY_LENGTH]
+
+
+def _judge_if_newer(run: Run, baseline: Baseline | None) -> tuple[Comparison, Judgement] | None:
+    """Judge a run, unless it is older than the baseline, which says nothing about its own past."""
+    if not (baseline and baseline.started and run.started):
+        return None
+    if run.backfilled or run.started < baseline.started:
+        return None
+    comparison = judge_run(run, baseline)
+    return comparison, judgement_of(comparison, baseline)

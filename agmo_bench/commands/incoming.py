@@ -1,11 +1,12 @@
-"""What a file or a folder holds for `import`, and which benchmark each run belongs to.
+"""Read the runs in the files that `import` is given, and choose the benchmark for each.
 
-Nothing is written here.
+A file is a saved output, a github-action-benchmark history or an asv result. Nothing is written.
 """
 
 import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -30,217 +31,269 @@ from agmo_bench.settings.options import MAX_OUTPUT
 from agmo_bench.settings.place import Place
 from agmo_bench.text import decode
 from agmo_bench.vault import files
+from agmo_bench.vault.folder import Folder
 
 IMPORTED_NOTES = "*-import-*.md"
-_ASV_CATALOGUES = ("benchmarks.json", "machine.json")
-_FROM_ASV = "Imported from asv: "
-_LONGEST_NAME = 80
+_ASV_METADATA_FILES = ("benchmarks.json", "machine.json")
+_ASV_REMARK_START = "Imported from asv: "
+_MAX_NAME_LENGTH = 80
 
 
 class IncomingRun(NamedTuple):
+    """A run that is to be imported, and the benchmark that it goes to."""
+
     place: Place
     run: Run
     identity: object  # what makes it the same run, however often and wherever it is imported
-    output: bytes = b""
+    output: bytes = b""  # only of a saved output
 
 
 class Overrides(NamedTuple):
-    """On the command line."""
+    """The values of --date and --commit."""
 
     date: datetime | None
     commit: str | None
 
 
 def read_incoming(
-    paths: Sequence[Path], given: Overrides, guidance: Guidance, context: Context
+    paths: Sequence[Path], overrides: Overrides, guidance: Guidance, context: Context
 ) -> list[IncomingRun]:
-    of_asv = [file for path in paths for file in _asv_files(path, context)]
-    if of_asv and any(given):
+    """Read every run in these files and folders, with the metrics that --only and --skip leave."""
+    asv_files = []
+    for path in paths:
+        asv_files += _find_asv_files(path, context)
+    if asv_files and any(overrides):
         context.warn(
             "asv's results have their own dates and commits, "
             "so --date and --commit were not used for them."
         )
-    incoming = list(_from_asv(of_asv, context))
+    incoming = _read_asv_runs(asv_files, context)
     for path in paths:
-        if not (path.is_dir() or path in of_asv or (of_asv and path.name in _ASV_CATALOGUES)):
-            incoming += _from_file(path, given, guidance, context)
-    chosen = []
-    for one in incoming:
-        if metrics := tuple(metric for metric in one.run.metrics if guidance.wants(metric.name)):
-            chosen.append(one._replace(run=replace(one.run, metrics=metrics)))
-    machines = {one.run.cpu or one.run.host for one in chosen if one.output} - {None}
-    if len(machines) > 1:
+        is_asv_metadata = bool(asv_files) and path.name in _ASV_METADATA_FILES
+        if not (path.is_dir() or path in asv_files or is_asv_metadata):
+            incoming += _read_file(path, overrides, guidance, context)
+
+    wanted = []
+    for item in incoming:
+        metrics = tuple(metric for metric in item.run.metrics if guidance.wants(metric.name))
+        if metrics:
+            wanted.append(item._replace(run=replace(item.run, metrics=metrics)))
+    _warn_of_several_machines(wanted, context)
+    return wanted
+
+
+def _warn_of_several_machines(incoming: Sequence[IncomingRun], context: Context) -> None:
+    machines = {item.run.cpu or item.run.host for item in incoming if item.output}
+    names = sorted(name for name in machines if name is not None)
+    if len(names) > 1:
         context.warn(
-            f"These files come from several machines ({listed(sorted(map(str, machines)), 3)}), "
-            "and now form one "
+            f"These files come from several machines ({listed(names, 3)}), and now form one "
             "history. To keep them apart, import each machine's under a --name of its own."
         )
-    return chosen
 
 
-def _text(data: bytes, context: Context) -> str:
+def _masked_text(data: bytes, context: Context) -> str:
     return context.secrets.mask(decode(data, "replace"))
 
 
-def _from_file(
-    path: Path, given: Overrides, guidance: Guidance, context: Context
-) -> Iterator[IncomingRun]:
+def _read_file(
+    path: Path, overrides: Overrides, guidance: Guidance, context: Context
+) -> list[IncomingRun]:
+    """Read a github-action-benchmark history, or else a saved output."""
     data = files.read_bytes(path, MAX_OUTPUT)
     try:
-        history = read_action_history(_text(data, context))
+        history = read_action_history(_masked_text(data, context))
     except ValueError as error:
         raise NoteError(
             path, f"a damaged github-action-benchmark history ({error}). Nothing was imported."
         ) from None
     if history is None:
-        yield _from_output(path, data, given, guidance, context)
-        return
+        return [_read_saved_output(path, data, overrides, guidance, context)]
+
     context.warn(*history.warnings)
-    if any(given):
+    if any(overrides):
         context.warn(
             f"{path.name} has its own dates and commits, "
             "so --date and --commit were not used for it."
         )
-    names: list[str] = []
+    places = _places_for_suites(list(history.suites), context.place)
+    incoming = []
     for suite, runs in history.suites.items():
-        name = fit_name(f"{context.place.name or ''} {suite}") or "suite"
-        names.append(
-            name if name.casefold() not in map(str.casefold, names) else f"{name} {len(names) + 1}"
-        )
-        home = replace(context.place, name=names[-1]) if len(history.suites) > 1 else context.place
-        yield from (IncomingRun(home, run, (suite, str(run.started), run.commit)) for run in runs)
+        for run in runs:
+            identity = (suite, str(run.started), run.commit)
+            incoming.append(IncomingRun(places[suite], run, identity))
+    return incoming
 
 
-def _from_output(
-    path: Path, data: bytes, given: Overrides, guidance: Guidance, context: Context
+def _places_for_suites(suites: Sequence[str], place: Place) -> dict[str, Place]:
+    """Choose the benchmark for each suite of a history. Of several, each gets one of its own."""
+    if len(suites) == 1:
+        return {suites[0]: place}
+    places = {}
+    taken_names = set()
+    for number, suite in enumerate(suites, start=1):
+        name = fit_name(f"{place.name or ''} {suite}") or "suite"
+        if name.casefold() in taken_names:
+            name = f"{name} {number}"
+        taken_names.add(name.casefold())
+        places[suite] = replace(place, name=name)
+    return places
+
+
+def _read_saved_output(
+    path: Path, data: bytes, overrides: Overrides, guidance: Guidance, context: Context
 ) -> IncomingRun:
-    found = extract(data, guidance=guidance, secrets=context.secrets)
-    context.warn(*found.warnings)
-    if not found.metrics:
+    """Make a run of a benchmark's output, with the date and the commit that the output records."""
+    extraction = extract(data, guidance=guidance, secrets=context.secrets)
+    context.warn(*extraction.warnings)
+    if not extraction.metrics:
         raise NoteError(
             path,
             "no metric was found, and nothing was imported. "
             "Try it with `agmo-bench parse --verbose`.",
         )
+
     run = recorded_run(data, context.secrets)
-    if given.commit and not (run.commit or "").startswith(given.commit):
+    if overrides.commit and not (run.commit or "").startswith(overrides.commit):
         if run.commit:
             context.warn(
                 f"{path.name} records the commit {run.commit[:12]}, "
                 "and --commit was used in its place."
             )
-        run = replace(run, commit=given.commit, committed=None, branch=None)
-    started = given.date or run.started or datetime.fromtimestamp(path.stat().st_mtime)
+        run = replace(run, commit=overrides.commit, committed=None, branch=None)
+    started = overrides.date or run.started or datetime.fromtimestamp(path.stat().st_mtime)
     run = replace(
         run,
-        metrics=found.metrics,
-        started=started.astimezone(started.tzinfo),
+        metrics=extraction.metrics,
+        started=started.astimezone(started.tzinfo),  # a time without a zone is local
         remark=f"Imported from {path.name}",
     )
-    identity = hashlib.sha256(data).hexdigest(), given.date and given.date.isoformat(), given.commit
+
+    given_date = overrides.date.isoformat() if overrides.date else None
+    identity = (hashlib.sha256(data).hexdigest(), given_date, overrides.commit)
     return IncomingRun(context.place, run, identity, data)
 
 
-def _asv_files(path: Path, context: Context) -> list[Path]:
-    """List the result files of an asv folder or of one machine's folder, or the file itself if it
-    is one.
-    """
+# asv
+
+
+def _find_asv_files(path: Path, context: Context) -> list[Path]:
+    """List the asv results at a path: a results folder, one machine's folder, or one file."""
     if not path.is_dir():
-        return [path] if is_asv_result(_text(files.read_bytes(path, MAX_OUTPUT), context)) else []
-    machines = sorted(
-        file.parent for pattern in ("machine.json", "*/machine.json") for file in path.glob(pattern)
-    )
+        text = _masked_text(files.read_bytes(path, MAX_OUTPUT), context)
+        return [path] if is_asv_result(text) else []
+
     if (path / "benchmarks.json").exists():
-        machines = sorted(folder for folder in path.iterdir() if folder.is_dir())
-    found = [
-        file
-        for folder in machines
-        for file in sorted(folder.glob("[!.]*.json"))
-        if file.name != "machine.json"
-    ]
-    if not found:
+        machine_folders = [folder for folder in path.iterdir() if folder.is_dir()]
+    else:
+        machine_files = [*path.glob("machine.json"), *path.glob("*/machine.json")]
+        machine_folders = [file.parent for file in machine_files]
+    result_files = []
+    for folder in sorted(machine_folders):
+        json_files = sorted(folder.glob("[!.]*.json"))
+        result_files += [file for file in json_files if file.name != "machine.json"]
+    if not result_files:
         raise NoteError(
             path,
             "a folder with no asv results. "
             "Give the one that holds benchmarks.json, or name the files to import.",
         )
-    return found
+    return result_files
 
 
-def _read_asv(paths: Iterable[Path], context: Context) -> Iterator[AsvResult]:
-    catalogues: dict[Path, dict[str, dict[str, Any]]] = {}
-    for path in paths:
-        reading = catalogue = path.resolve().parent.parent / "benchmarks.json"
-        try:
-            if catalogue not in catalogues:
-                catalogues[catalogue] = (
-                    read_benchmarks(files.read_text(catalogue)) if catalogue.exists() else {}
-                )
-            reading = path
-            yield read_asv_result(
-                _text(files.read_bytes(path, MAX_OUTPUT), context), catalogues[catalogue]
-            )
-        except (ValueError, RecursionError) as error:
-            raise NoteError(
-                reading,
-                f"a damaged asv file ({error}). Nothing was imported. Repair it, or move it away.",
-            ) from None
+def _read_asv_runs(paths: Sequence[Path], context: Context) -> list[IncomingRun]:
+    """Make runs of asv's result files, and warn of the results that are left out."""
+    if not paths:
+        return []
+    results = _parse_asv_files(paths, context)
+    failed = []
+    outdated = []
+    for result in results:
+        failed += result.failed
+        outdated += result.outdated
+    for names, reason in (
+        (failed, "that failed in asv"),
+        (outdated, "of benchmarks whose code has changed since, as asv does"),
+    ):
+        if names:
+            distinct_names = listed(sorted(set(names)), 3)
+            context.warn(f"Left out {counted(len(names), 'result')} {reason}: {distinct_names}.")
 
-
-def _from_asv(paths: Sequence[Path], context: Context) -> Iterator[IncomingRun]:
-    results = list(_read_asv(paths, context))
-    if failed := [name for result in results for name in result.failed]:
-        context.warn(
-            f"Left out {counted(len(failed), 'result')} that failed in asv: "
-            f"{listed(sorted(set(failed)), 3)}."
-        )
-    if outdated := [name for result in results for name in result.outdated]:
-        context.warn(
-            f"Left out {counted(len(outdated), 'result')} of benchmarks whose code has changed "
-            "since, as asv does: "
-            f"{listed(sorted(set(outdated)), 3)}."
-        )
     results = [result for result in results if result.run.metrics]
-    homes = _asv_homes(
-        list(dict.fromkeys(f"{result.run.host} {result.environment}" for result in results)),
-        context,
-    )
-    for run, environment, _, _ in results:
-        setting = f"{run.host} {environment}"
-        yield IncomingRun(
-            homes[setting],
-            replace(run, remark=_FROM_ASV + setting),
-            (setting, str(run.started), run.commit),
-        )
+    platforms = [f"{result.run.host} {result.environment}" for result in results]
+    places = _places_for_platforms(list(dict.fromkeys(platforms)), context)
+    incoming = []
+    for result, platform in zip(results, platforms, strict=True):
+        run = replace(result.run, remark=_ASV_REMARK_START + platform)
+        identity = (platform, str(run.started), run.commit)
+        incoming.append(IncomingRun(places[platform], run, identity))
+    return incoming
 
 
-def _asv_homes(settings: Sequence[str], context: Context) -> dict[str, Place]:
-    """Choose the benchmark for each of asv's machines and environments.
+def _parse_asv_files(paths: Iterable[Path], context: Context) -> list[AsvResult]:
+    """Parse result files, each with the benchmarks.json of its results folder."""
+    catalogues: dict[Path, dict[str, dict[str, Any]]] = {}
+    results = []
+    for path in paths:
+        catalogue_path = path.resolve().parent.parent / "benchmarks.json"
+        if catalogue_path not in catalogues and catalogue_path.exists():
+            with _reporting_damage_to(catalogue_path):
+                catalogues[catalogue_path] = read_benchmarks(files.read_text(catalogue_path))
+        with _reporting_damage_to(path):
+            text = _masked_text(files.read_bytes(path, MAX_OUTPUT), context)
+            results.append(read_asv_result(text, catalogues.get(catalogue_path, {})))
+    return results
 
-    A benchmark holds the results of one machine and environment, also when they are imported one
-    after another.
+
+@contextmanager
+def _reporting_damage_to(path: Path) -> Iterator[None]:
+    """Turn a parse error into one that names the asv file."""
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise NoteError(
+            path, f"a damaged asv file ({error}). Nothing was imported. Repair it, or move it away."
+        ) from None
+
+
+def _places_for_platforms(platforms: Sequence[str], context: Context) -> dict[str, Place]:
+    """Choose the benchmark for each platform, which is one of asv's machines with one environment.
+
+    A benchmark holds only one platform's results, even when several are imported one by one.
     """
     place = context.place
-    folder = context.folder
-    earlier = (
-        (folder.entry(path.name) for path in folder.path.glob(IMPORTED_NOTES)) if settings else ()
-    )
-    owner = next(
-        (run.remark for run in earlier if run and run.remark and run.remark.startswith(_FROM_ASV)),
-        None,
-    )
-    homes = {}
-    for setting in settings:
-        whole = f"{place.name or ''} {setting}".strip()
-        name = fit_name(whole[:_LONGEST_NAME])
-        own = replace(
-            place, name=name if name == whole else f"{name} {zlib.crc32(whole.encode()):08x}"
+    imported_platform = _imported_platform(context.folder)
+    places = {}
+    for platform in platforms:
+        own_place = replace(place, name=_platform_benchmark_name(platform, place))
+        is_the_only_one = (
+            len(platforms) == 1 and imported_platform is None and not own_place.folder.exists()
         )
-        is_alone = len(settings) == 1 and owner is None and not own.folder.exists()
-        homes[setting] = place if is_alone or owner == _FROM_ASV + setting else own
-    if any(home != place for home in homes.values()):
+        if is_the_only_one or platform == imported_platform:
+            places[platform] = place
+        else:
+            places[platform] = own_place
+    if any(chosen != place for chosen in places.values()):
         context.warn(
             "Each machine and environment is a benchmark of its own. "
             "Give its name to `run --name` to continue it."
         )
-    return homes
+    return places
+
+
+def _imported_platform(folder: Folder) -> str | None:
+    """Return the platform whose asv results a benchmark holds already, if any."""
+    for path in folder.path.glob(IMPORTED_NOTES):
+        run = folder.entry(path.name)
+        if run and run.remark and run.remark.startswith(_ASV_REMARK_START):
+            return run.remark.removeprefix(_ASV_REMARK_START)
+    return None
+
+
+def _platform_benchmark_name(platform: str, place: Place) -> str:
+    """Name a platform's own benchmark. A name that had to be altered ends in a checksum."""
+    full_name = f"{place.name or ''} {platform}".strip()
+    name = fit_name(full_name[:_MAX_NAME_LENGTH])
+    if name == full_name:
+        return name
+    return f"{name} {zlib.crc32(full_name.encode()):08x}"

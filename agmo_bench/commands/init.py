@@ -1,4 +1,4 @@
-"""A starter agmo-bench.toml."""
+"""The `init` command: find the user's vaults, and write a starter agmo-bench.toml."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.report.templates import fill
 from agmo_bench.system.desktop import app_data, local_path
 
-_OBSIDIAN_SETTINGS = (
+_OBSIDIAN_FOLDERS_IN_HOME = (
     ".config/obsidian",
     ".var/app/md.obsidian.Obsidian/config/obsidian",
     "snap/obsidian/current/.config/obsidian",
@@ -18,47 +18,44 @@ _OBSIDIAN_SETTINGS = (
 
 
 def obsidian_vaults() -> list[Path]:
-    """The vaults that Obsidian knows on this machine.
+    """List the vaults that Obsidian knows on this machine.
 
-    They are only offered, so a list that cannot be read is none.
+    They are only suggestions, so settings that cannot be read are skipped.
     """
-    folders = [
-        Path(folder) / "obsidian"
-        for folder in (os.environ.get("XDG_CONFIG_HOME"), app_data())
-        if folder
-    ]
+    config_homes = [os.environ.get("XDG_CONFIG_HOME"), app_data()]
+    folders = [Path(config_home) / "obsidian" for config_home in config_homes if config_home]
+    folders += [Path.home() / folder for folder in _OBSIDIAN_FOLDERS_IN_HOME]
     vaults: list[Path] = []
-    for folder in [*folders, *(Path.home() / settings for settings in _OBSIDIAN_SETTINGS)]:
+    for folder in folders:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            known = json.loads((folder / "obsidian.json").read_bytes())["vaults"]
-            vaults += [local_path(vault["path"]) for vault in known.values()]
+            settings = json.loads((folder / "obsidian.json").read_bytes())
+            vaults += [local_path(vault["path"]) for vault in settings["vaults"].values()]
     return [vault for vault in dict.fromkeys(vaults) if vault.is_dir()]
 
 
-def _portable(vault: Path, folder: Path) -> str:
-    """The file is committed, so it avoids this machine's own paths where it can."""
-    if vault.is_relative_to(folder):
-        return vault.relative_to(folder).as_posix()
-    home = Path.home().resolve()
-    return (
-        f"~/{vault.relative_to(home).as_posix()}"
-        if vault.is_relative_to(home)
-        else vault.as_posix()
-    )
-
-
 def write_settings(path: Path, project: str, vault: Path | None) -> None:
-    def quoted(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)
-
+    """Write a new settings file. An existing one is never overwritten."""
     if vault and not vault.is_dir():
         raise BenchError(
             f"The vault {vault} is not a folder. Correct the path, or create the folder."
         )
-    line = (
-        f"vault = {quoted(_portable(vault.resolve(), path.parent.resolve()))}"
-        if vault
-        else '# vault = "../vault"'
-    )
+    vault_line = '# vault = "../vault"'
+    if vault:
+        vault_path = _portable_path(vault.resolve(), path.parent.resolve())
+        vault_line = f"vault = {_toml_string(vault_path)}"
     with path.open("x", encoding="utf-8") as file:
-        file.write(fill("agmo-bench.toml", project=quoted(project), vault=line))
+        file.write(fill("agmo-bench.toml", project=_toml_string(project), vault=vault_line))
+
+
+def _portable_path(vault: Path, settings_folder: Path) -> str:
+    """Spell a path relative to the settings file or the home folder, as the file is committed."""
+    if vault.is_relative_to(settings_folder):
+        return vault.relative_to(settings_folder).as_posix()
+    home = Path.home().resolve()
+    if vault.is_relative_to(home):
+        return f"~/{vault.relative_to(home).as_posix()}"
+    return vault.as_posix()
+
+
+def _toml_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

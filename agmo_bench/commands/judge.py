@@ -1,4 +1,4 @@
-"""Gather what the judge needs from the vault: the baseline, and the runs before a run."""
+"""Judge runs with what the vault holds: the baseline, and the runs that came before."""
 
 import math
 import zlib
@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
-from operator import attrgetter
 
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
@@ -19,33 +18,34 @@ from agmo_bench.history.timeline import (
 )
 from agmo_bench.judge.usual import EARLIER_RUNS, NO_EARLIER_RUNS, EarlierRuns
 from agmo_bench.judge.verdict import compare_runs
-from agmo_bench.model import (
-    Baseline,
-    Comparison,
-    Judgement,
-    Metric,
-    Rule,
-    Run,
-    Threshold,
-)
+from agmo_bench.model import Baseline, Comparison, Judgement, Metric, Rule, Run, Threshold
 from agmo_bench.vault.folder import Folder, is_future
 from agmo_bench.vault.format.run_note import read_run
 from agmo_bench.vault.format.sources import as_baseline
 from agmo_bench.vault.index import read_briefly
 
+# The baseline, the reason why it cannot be read, or None if there is none.
+LoadedBaseline = Baseline | NoteError | None
 
-def load_baseline(folder: Folder) -> Baseline | NoteError | None:
-    """Read the baseline. An unreadable one is a verdict of its own, and must not cost the run."""
+
+def load_baseline(folder: Folder) -> LoadedBaseline:
+    """Read the baseline. An error is returned and not raised, since it must not cost the run."""
     try:
         return folder.baseline()
     except NoteError as error:
         return error
 
 
-def names_in(baseline: Baseline | NoteError | None) -> frozenset[str]:
-    if isinstance(baseline, Baseline):
-        return frozenset(metric.name for metric in baseline.metrics)
-    return frozenset()
+def if_readable(baseline: LoadedBaseline) -> Baseline | None:
+    """Return the baseline, or None if it is missing or unreadable."""
+    return baseline if isinstance(baseline, Baseline) else None
+
+
+def metric_names(baseline: Baseline | None) -> frozenset[str]:
+    """Return the names of a baseline's metrics."""
+    if baseline is None:
+        return frozenset()
+    return frozenset(metric.name for metric in baseline.metrics)
 
 
 def judge_run(
@@ -54,88 +54,99 @@ def judge_run(
     threshold: Decimal | None = None,
     earlier: EarlierRuns = NO_EARLIER_RUNS,
 ) -> Comparison:
-    """Judge a run, by default at the threshold that it was saved with."""
+    """Judge a run, by default at the threshold that it was saved with.
+
+    An unreadable baseline becomes the comparison's error.
+    """
     if threshold is None:
         threshold = run.threshold
     if isinstance(baseline, NoteError):
-        return replace(compare_runs(run.without_pairs(), None, threshold), run=run, error=baseline)
+        comparison = compare_runs(run.without_pairs(), None, threshold)
+        return replace(comparison, run=run, error=baseline)
     return compare_runs(run, baseline, threshold, earlier)
 
 
-def without_unmoved(comparison: Comparison) -> Comparison:
-    """Keep of a run's untracked numbers only those that have a verdict, as its note will."""
-    shown = tuple(verdict.untracked for verdict in comparison.verdicts if verdict.untracked)
-    stamp = comparison.run.evidence.untracked_against if shown else None
-    return replace(
-        comparison, run=comparison.run.with_evidence(untracked=shown, untracked_against=stamp)
-    )
+def drop_unjudged_numbers(comparison: Comparison) -> Comparison:
+    """Keep only those of a run's untracked numbers that have a verdict, as its note will."""
+    run = comparison.run
+    judged = tuple(verdict.untracked for verdict in comparison.verdicts if verdict.untracked)
+    against = run.evidence.untracked_against if judged else None
+    return replace(comparison, run=run.with_evidence(untracked=judged, untracked_against=against))
 
 
 def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = None) -> EarlierRuns:
-    """Read the last runs that began before this one. `history` names any that is unreadable.
+    """Read the last runs that began before this one, without experiments and backfilled runs.
 
-    `entries` are the folder's, where the caller has listed them already.
+    Pass the folder's `entries` if they are listed already. Unreadable notes are skipped silently,
+    since the `history` command names them.
     """
     if entries is None:
         entries = folder.recent(run.started.date() if run.started else date.max)
-    moment = run.started.timestamp() if run.started else math.inf
-    before = [entry for entry in entries if entry.started < moment and not entry.backfilled]
-    experiments = experiments_among([*before, entry_of(run, "")])
-    before = [entry for entry in before if entry.name not in experiments]
-    before = sorted(before, key=attrgetter("started"))[-EARLIER_RUNS:]
-    default_branch = run.about.default_branch or default_branch_of(before)
-    on_main_line = {entry.name for entry in main_line(before, default_branch)}
-    runs = [other for other in read_briefly(folder.place, before) if isinstance(other, Run)]
-    return EarlierRuns(
-        runs, [other for other in runs if other.path and other.path.name in on_main_line]
-    )
+    started = run.started.timestamp() if run.started else math.inf
+    earlier = [entry for entry in entries if entry.started < started and not entry.backfilled]
+    experiments = experiments_among([*earlier, entry_of(run, "")])
+    earlier = [entry for entry in earlier if entry.name not in experiments]
+    earlier.sort(key=lambda entry: entry.started)
+    earlier = earlier[-EARLIER_RUNS:]
+
+    default_branch = run.about.default_branch or default_branch_of(earlier)
+    main_line_names = {entry.name for entry in main_line(earlier, default_branch)}
+    runs = [other for other in read_briefly(folder.place, earlier) if isinstance(other, Run)]
+    on_main_line = [other for other in runs if other.path and other.path.name in main_line_names]
+    return EarlierRuns(runs, on_main_line)
 
 
-def with_the_latest_last(runs: list[Run], baseline: Baseline | NoteError | None) -> list[Run]:
-    """Put the last run that is not dated in the future last, unless it is OK.
+def correct_for_future_dates(runs: list[Run], baseline: LoadedBaseline) -> list[Run]:
+    """Reorder runs so that one dated in the future does not hide a problem.
 
-    A run dated in the future may be older than the last of the others, so it does not hide what
-    that one shows.
+    Such a run may really be older than the others. So the last run with a plausible date is moved
+    to the end, unless it is OK.
     """
-    past = [run for run in runs if not is_future(run)]
-    if not past or len(past) == len(runs) or judge_run(past[-1], baseline).status == "ok":
+    plausible = [run for run in runs if not is_future(run)]
+    if not plausible or len(plausible) == len(runs):
         return runs
-    return [*(run for run in runs if run is not past[-1]), past[-1]]
+    latest = plausible[-1]
+    if judge_run(latest, baseline).status == "ok":
+        return runs
+    others = [run for run in runs if run is not latest]
+    return [*others, latest]
 
 
-def digest(run: Run | None) -> str:
-    """Changes when a person edits what the table says, and not when an editor pads it."""
+def judgement_of(comparison: Comparison, loaded: LoadedBaseline) -> Judgement:
+    """Record what a verdict rests on, so that a later edit of either note can be detected."""
+    baseline = if_readable(loaded)
+    promoted = baseline.promoted if baseline else None
+    run_digest = table_digest(comparison.run)
+    return Judgement(promoted or "", comparison.threshold, run_digest, table_digest(baseline))
+
+
+def table_digest(run: Run | None) -> str:
+    """Return a checksum of what a Results table says, which its order and padding do not affect."""
     if run is None:
         return ""
-    rows = [_row_text(metric, run.rule_for(metric)) for metric in run.metrics]
+    rows = [_digest_line(metric, run.rule_for(metric)) for metric in run.metrics]
     rows += [f"{name}|{rule.limit}" for name, rule in run.rules.items() if rule.limit]
-    return f"{zlib.crc32(str(sorted(rows)).encode(errors='replace')):08x}"
+    checksum = zlib.crc32(str(sorted(rows)).encode(errors="replace"))
+    return f"{checksum:08x}"
 
 
-def _row_text(metric: Metric, rule: Rule) -> str:
-    """Saved verdicts hold digests of this, so its form must stay."""
-    threshold: object = "small" if metric.is_below_noise_floor else rule.threshold or ""
-    if isinstance(threshold, Threshold) and threshold.amount is None:
+def _digest_line(metric: Metric, rule: Rule) -> str:
+    """Return a row's part of the digest. Saved verdicts hold digests, so this form must stay."""
+    threshold: object = rule.threshold or ""
+    if metric.is_below_noise_floor:
+        threshold = "small"
+    elif isinstance(threshold, Threshold) and threshold.amount is None:
         threshold = threshold.percent
-    return (
-        f"{metric.name}|{metric.value.normalize()}|{metric.unit}|{rule.better or False}|{threshold}"
-    )
+    better = rule.better or False
+    return f"{metric.name}|{metric.value.normalize()}|{metric.unit}|{better}|{threshold}"
 
 
-def judgement_of(comparison: Comparison, loaded: Baseline | NoteError | None) -> Judgement:
-    baseline = loaded if isinstance(loaded, Baseline) else None
-    return Judgement(
-        baseline.promoted or "" if baseline else "",
-        comparison.threshold,
-        digest(comparison.run),
-        digest(baseline),
-    )
-
-
-def named_run(reference: str, context: Context) -> Run:
+def find_run(reference: str, context: Context) -> Run:
+    """Read the run that a note's name, a path, a branch, a tag, a commit or a remark refers to."""
     path = context.folder.find(reference)
     run = read_run(path)
-    if run.dirty and path.stem not in reference and reference != run.remark:
+    refers_to_code = path.stem not in reference and reference != run.remark
+    if run.dirty and refers_to_code:
         context.warn(f"The run of {reference}, {path.stem}, was made with uncommitted changes.")
     return run
 
@@ -143,27 +154,33 @@ def named_run(reference: str, context: Context) -> Run:
 def compare_saved(
     reference: str | None, against: str | None, threshold: Decimal | None, context: Context
 ) -> Comparison:
+    """Judge a saved run, by default the latest, against another run or else the baseline."""
+    # Imported late, since every `run` loads this module and needs neither.
+    from agmo_bench.commands.follow_saved import with_followed_rows, with_untracked_numbers
+    from agmo_bench.rows.renames import under_present_names
+
     folder = context.folder
     context.warn(*folder.warnings())
-    run = named_run(reference, context) if reference else read_run(folder.latest())
-    if not reference and is_future(run):
-        runs = [read_run(entry.path) for entry in folder.entries(last=1) if entry.path]
-        run = with_the_latest_last(runs, load_baseline(folder))[-1]
+    run = find_run(reference, context) if reference else _latest_run(folder)
     baseline = load_baseline(folder)
-    if against:
-        run = run.without_pairs()
-        other = named_run(against, context)
-        if isinstance(baseline, Baseline) and baseline.former_names:
-            from agmo_bench.rows.renames import under_present_names
+    if not against:
+        if isinstance(baseline, Baseline):
+            run = with_followed_rows(run, baseline, context)
+        return judge_run(run, baseline, threshold, earlier_runs(run, folder))
 
-            run = under_present_names(run, baseline)
-            other = under_present_names(other, baseline)
-        from agmo_bench.commands.follow_saved import laid_beside
+    run = run.without_pairs()
+    other_run = find_run(against, context)
+    if isinstance(baseline, Baseline) and baseline.former_names:
+        run = under_present_names(run, baseline)
+        other_run = under_present_names(other_run, baseline)
+    other_as_baseline = as_baseline(other_run)
+    run = with_untracked_numbers(run, other_as_baseline, context)
+    return judge_run(run, other_as_baseline, threshold)
 
-        baseline = as_baseline(other)
-        return judge_run(laid_beside(run, baseline, context), baseline, threshold)
-    if isinstance(baseline, Baseline):
-        from agmo_bench.commands.follow_saved import with_followed_rows
 
-        run = with_followed_rows(run, baseline, context)
-    return judge_run(run, baseline, threshold, earlier_runs(run, folder))
+def _latest_run(folder: Folder) -> Run:
+    run = read_run(folder.latest())
+    if not is_future(run):
+        return run
+    candidates = [read_run(entry.path) for entry in folder.entries(last=1) if entry.path]
+    return correct_for_future_dates(candidates, load_baseline(folder))[-1]

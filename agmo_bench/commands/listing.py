@@ -1,6 +1,8 @@
-"""A project's benchmarks and their last runs."""
+"""The `list` command: a project's benchmarks and their last runs."""
 
-from agmo_bench.history.timeline import experiments_among
+from collections.abc import Sequence
+
+from agmo_bench.history.timeline import Entry, experiments_among
 from agmo_bench.model import Run
 from agmo_bench.report.history import Listing
 from agmo_bench.settings.place import Place
@@ -9,22 +11,29 @@ from agmo_bench.vault.index import read_briefly
 
 
 def list_benchmarks(place: Place, last: int | None) -> list[Listing]:
-    """List each benchmark with its `last` runs. An unreadable run is listed without its metrics."""
-    own = Folder(place)
+    """List each benchmark that has a run or a baseline, with its `last` runs or else all."""
+    folders = [Folder(place)]
+    if not place.name:
+        folders += folders[0].named()
+
     listings = []
-    for folder in [own] if place.name else [own, *own.named()]:
-        index = folder.index()
-        shown = index[-(last or 0) :]
-        briefs = read_briefly(folder.place, shown, with_evidence=False)
-        runs = [
-            brief if isinstance(brief, Run) else folder.entry(entry.name)
-            for entry, brief in zip(shown, briefs, strict=True)
-        ]
+    for folder in folders:
+        entries = folder.index()
         has_baseline = folder.place.baseline.exists()
-        if index or has_baseline:
-            readable = list(filter(None, runs))
-            experiments = experiments_among(index)
-            listings.append(
-                Listing(folder.place.name, has_baseline, len(index), readable, experiments)
-            )
+        if not entries and not has_baseline:
+            continue
+        runs = _read_runs(folder, entries[-last:] if last else entries)
+        experiments = experiments_among(entries)
+        listings.append(Listing(folder.place.name, has_baseline, len(entries), runs, experiments))
     return listings
+
+
+def _read_runs(folder: Folder, entries: Sequence[Entry]) -> list[Run]:
+    """Read runs for a listing. One whose table is unreadable is listed without its metrics."""
+    runs = []
+    results = read_briefly(folder.place, entries, with_evidence=False)
+    for entry, result in zip(entries, results, strict=True):
+        run = result if isinstance(result, Run) else folder.entry(entry.name)
+        if run:
+            runs.append(run)
+    return runs

@@ -1,6 +1,6 @@
-"""What `--rename OLD=NEW` asks for, checked against the baseline and the run."""
+"""Parse `update-baseline --rename OLD=NEW`, and check it against the baseline and the run."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from agmo_bench.errors import BenchError, NoteError, WrongUsage
@@ -10,58 +10,50 @@ from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.format.run_note import read_run
 
 
-def _among(name: str, names: Collection[str]) -> str | None:
-    return match_names([name.strip()], names).get(name.strip())
+def requested_renames(
+    requests: Sequence[str], rows: Collection[str], run: Run, folder: Folder
+) -> dict[str, str]:
+    """Return the new name for each old one. `rows` are the names in the baseline."""
+    pairs = [_resolve_request(request, rows, run, folder) for request in requests]
+    renames = dict(pairs)
+    if len(set(renames.values())) < len(set(pairs)):
+        raise WrongUsage("Each name may stand in only one --rename.")
+    return renames
 
 
-def _printed_names(run: Run) -> dict[str, str]:
-    """The rows that followed a figure of another name, by that name."""
-    return {
-        p.spots[0].name: row
-        for row, p in run.readout.positions.items()
-        if len(p.spots) == 1 and p.spots[0].name
-    }
-
-
-def _was_measured(name: str, folder: Folder) -> str | None:
-    for entry in reversed(folder.entries()):
-        with suppress(NoteError):
-            if entry.path and (
-                found := _among(name, [metric.name for metric in read_run(entry.path).metrics])
-            ):
-                return found
-    return None
-
-
-def _pair(request: str, rows: Collection[str], run: Run, folder: Folder) -> tuple[str, str]:
-    """Either name may hold an = of its own. OLD may have lost its row in an earlier update."""
-    splits = [(request[:at], request[at + 1 :]) for at, char in enumerate(request) if char == "="]
-    splits = [(old, new) for old, new in splits if old.strip() and new.strip()]
-    if not splits:
-        raise WrongUsage(
-            f"--rename takes OLD=NEW, such as --rename 'load=ingest', and not {request!r}."
-        )
+def _resolve_request(
+    request: str, rows: Collection[str], run: Run, folder: Folder
+) -> tuple[str, str]:
+    """Return the old and the new name that one --rename means, spelled as the notes spell them."""
     measured = [metric.name for metric in run.metrics]
-    followed = _printed_names(run)
-    fitting = [(old, name) for old, new in splits if (name := _among(new, {*measured, *followed}))]
-    if not fitting:
+    row_by_printed_name = _rows_by_printed_name(run)
+    candidates = []
+    for typed_old, typed_new in _possible_splits(request):
+        if new_name := _find_name(typed_new, {*measured, *row_by_printed_name}):
+            candidates.append((typed_old, new_name))
+    if not candidates:
         raise BenchError(
             f"--rename {request}: the run has no metric of the new name. "
             "`agmo-bench compare` shows the names. "
             "To give a row a name that is not printed, type over its name in baseline.md."
         )
-    known = [(row, new) for old, new in fitting if (row := _among(old, rows))]
-    known = known or [(name, new) for old, new in fitting if (name := _was_measured(old, folder))]
-    if not known:
+
+    pair = _first_with_old_name(candidates, lambda name: _find_name(name, rows))
+    if pair is None:  # OLD may have lost its row in an earlier update
+        pair = _first_with_old_name(candidates, lambda name: _find_name_in_runs(name, folder))
+    if pair is None:
         raise BenchError(
             f"--rename {request}: neither the baseline nor any run has a metric of the old name."
         )
-    old, new = known[0]
+
+    old, new = pair
     if old == new:
         raise WrongUsage(
             f"--rename {request}: the row has that name already. Give OLD=NEW, or leave it out."
         )
-    if followed.get(new) != old and (_among(old, measured) or new not in measured):
+    old_follows_new = row_by_printed_name.get(new) == old
+    new_replaces_old = new in measured and not _find_name(old, measured)
+    if not (old_follows_new or new_replaces_old):
         raise BenchError(
             f"--rename {request}: the run measures these as two metrics, "
             "so one is not the other's past."
@@ -69,12 +61,52 @@ def _pair(request: str, rows: Collection[str], run: Run, folder: Folder) -> tupl
     return old, new
 
 
-def requested_renames(
-    requests: Sequence[str], rows: Collection[str], run: Run, folder: Folder
-) -> dict[str, str]:
-    """The new name for each old one."""
-    pairs = dict.fromkeys(_pair(request, rows, run, folder) for request in requests)
-    renames = dict(pairs.keys())
-    if len(set(renames.values())) < len(pairs):
-        raise WrongUsage("Each name may stand in only one --rename.")
-    return renames
+def _possible_splits(request: str) -> list[tuple[str, str]]:
+    """List every way to read OLD=NEW, since either name may hold an = of its own."""
+    splits = []
+    for index, char in enumerate(request):
+        old = request[:index].strip()
+        new = request[index + 1 :].strip()
+        if char == "=" and old and new:
+            splits.append((old, new))
+    if not splits:
+        raise WrongUsage(
+            f"--rename takes OLD=NEW, such as --rename 'load=ingest', and not {request!r}."
+        )
+    return splits
+
+
+def _first_with_old_name(
+    candidates: Sequence[tuple[str, str]], find: Callable[[str], str | None]
+) -> tuple[str, str] | None:
+    """Return the first (old, new) pair whose old name `find` knows, in the spelling it returns."""
+    for typed_old, new in candidates:
+        if old := find(typed_old):
+            return old, new
+    return None
+
+
+def _find_name(name: str, names: Collection[str]) -> str | None:
+    """Return the one of `names` that a typed name matches."""
+    return match_names([name], names).get(name)
+
+
+def _find_name_in_runs(name: str, folder: Folder) -> str | None:
+    """Look for a typed name among the metrics of all saved runs, newest first."""
+    for entry in reversed(folder.entries()):
+        if entry.path is None:
+            continue
+        with suppress(NoteError):
+            metrics = read_run(entry.path).metrics
+            if match := _find_name(name, [metric.name for metric in metrics]):
+                return match
+    return None
+
+
+def _rows_by_printed_name(run: Run) -> dict[str, str]:
+    """Return the rows that follow a figure with another name, keyed by that name."""
+    rows = {}
+    for row, position in run.readout.positions.items():
+        if len(position.spots) == 1 and position.spots[0].name:
+            rows[position.spots[0].name] = row
+    return rows

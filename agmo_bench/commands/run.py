@@ -1,15 +1,17 @@
-"""The main job: measure, judge, save."""
+"""The `run` command: measure a benchmark, judge it against the baseline, and save a note."""
 
 import time
 from dataclasses import replace
 from pathlib import Path
 
 from agmo_bench.commands.judge import (
+    LoadedBaseline,
+    drop_unjudged_numbers,
     earlier_runs,
+    if_readable,
     judge_run,
     judgement_of,
     load_baseline,
-    without_unmoved,
 )
 from agmo_bench.commands.provenance import (
     begin_run,
@@ -17,56 +19,62 @@ from agmo_bench.commands.provenance import (
     with_interpreter,
     with_snapshot,
 )
-from agmo_bench.commands.save import Draft, raw_output, save_run
+from agmo_bench.commands.save import Draft, draft_judged_run, draft_raw_output, save_run
 from agmo_bench.commands.settle import Settler
 from agmo_bench.context import Context
-from agmo_bench.errors import NoteError
 from agmo_bench.judge.usual import EarlierRuns
 from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
 from agmo_bench.measure.once import Measurement, Side, like_the_baseline, set_up
 from agmo_bench.measure.repeats import Repeats
-from agmo_bench.model import Baseline, Comparison, Run
-from agmo_bench.report.page import run_page
+from agmo_bench.model import Baseline, Comparison, Obstacle, Run
 from agmo_bench.settings.options import DEFAULT_BUDGET, Options
 from agmo_bench.system.start import start_a_launcher
-from agmo_bench.vault.format.run_note import run_note
 
 
 def run_benchmark(options: Options, context: Context) -> Comparison:
-    """Run a benchmark as far as its options ask, and save one note."""
+    """Measure a benchmark, judge it, and save its note unless --no-save is given."""
     folder = context.folder
     if not options.output.no_save:
         folder.check_writable()
     start_a_launcher()
-    recent = folder.recent()
-    context.warn(*folder.warnings(recent))
-    baseline = load_baseline(folder)
-    options = options._replace(benchmark=like_the_baseline(options.benchmark, baseline))
-    run = _begin(options, baseline, context)
-    earlier = earlier_runs(run, folder, recent)
 
-    run, last = _measure(run, options, baseline, earlier, context)
+    recent_entries = folder.recent()
+    context.warn(*folder.warnings(recent_entries))
+    baseline = load_baseline(folder)
+    benchmark = like_the_baseline(options.benchmark, baseline)
+    options = options._replace(benchmark=benchmark)
+    run = _describe_run(options, baseline, context)
+    earlier = earlier_runs(run, folder, recent_entries)
+
+    if options.gate.paired or options.gate.paired_with:
+        # Imported late, to keep the code for worktrees out of a plain run's start-up.
+        from agmo_bench.commands.paired_run import measure_in_pairs
+
+        run, last = measure_in_pairs(run, options, baseline, context)
+    else:
+        run, last = _measure_plain_run(run, options, if_readable(baseline), earlier, context)
     run = run.with_evidence(is_fixed_time=bool(harness_of(last.metrics)))
-    run = with_interpreter(run, Side(options.benchmark).command(options.benchmark.command))
+    run = with_interpreter(run, Side(benchmark).command(benchmark.command))
     run = context.secrets.masked(run)
 
-    baseline = load_baseline(folder)  # a long benchmark may outlast an edit to it
-    comparison = without_unmoved(judge_run(run, baseline, options.gate.threshold, earlier))
+    baseline = load_baseline(folder)  # it may have been edited during a long benchmark
+    comparison = judge_run(run, baseline, options.gate.threshold, earlier)
+    comparison = drop_unjudged_numbers(comparison)
     if options.output.no_save:
         return comparison
-    raw = Draft("") if options.output.no_raw else raw_output(last.streams, context)
+
+    raw_output = draft_raw_output(last.streams, options, context)
     judgement = judgement_of(comparison, baseline)
 
-    def draft(named: Comparison) -> Draft:
-        page = run_page(named, judgement, context.place.name)
-        text = run_note(run, context.place, raw.text, (named, judgement), page)
-        return Draft(text, {**raw.attachments, **page.attachments})
+    def draft_note(comparison_with_path: Comparison) -> Draft:
+        return draft_judged_run(run, comparison_with_path, judgement, raw_output, context.place)
 
-    return save_run(draft, comparison, context)
+    return save_run(draft_note, comparison, context)
 
 
-def _begin(options: Options, baseline: Baseline | NoteError | None, context: Context) -> Run:
+def _describe_run(options: Options, baseline: LoadedBaseline, context: Context) -> Run:
+    """Return a run with everything that is known before measuring. It has no metrics yet."""
     benchmark = options.benchmark
     run = begin_run(benchmark.command, context, options.output.message)
     run = replace(run, counted=bool(benchmark.count))
@@ -74,45 +82,38 @@ def _begin(options: Options, baseline: Baseline | NoteError | None, context: Con
     if not options.output.no_save:
         run = with_snapshot(run, benchmark, context)
     if isinstance(baseline, Baseline):
-        return with_foreign_baseline(run, baseline, context)
+        run = with_foreign_baseline(run, baseline, context)
     return run
 
 
-def _measure(
-    run: Run,
-    options: Options,
-    baseline: Baseline | NoteError | None,
-    earlier: EarlierRuns,
-    context: Context,
+def _measure_plain_run(
+    run: Run, options: Options, baseline: Baseline | None, earlier: EarlierRuns, context: Context
 ) -> tuple[Run, Measurement]:
-    benchmark = options.benchmark
-    gate = options.gate
-    if gate.paired or gate.paired_with:
-        from agmo_bench.commands.pairs import run_in_pairs
+    """Measure a fixed number of times, or else until the verdict is settled.
 
-        return run_in_pairs(run, options, baseline, context.following(baseline).watching())
+    Return the run with its metrics, and the last measurement, whose output goes in the note.
+    """
+    run_count = _fixed_run_count(options)
+    run = run.with_evidence(method="threshold" if run_count == 1 else "samples")
+    if baseline:
+        context = context.following(baseline, is_lazy=True).watching(baseline)
+    rows = baseline.metrics if baseline else ()
 
-    runs = _fixed_runs(options)
-    run = run.with_evidence(method="threshold" if runs == 1 else "samples")
-    context = context.following(baseline, is_lazy=True)
-    if isinstance(baseline, Baseline):
-        context = context.watching(baseline)
-    side = Side(benchmark, env={"AGMO_CHECKOUT": str(context.top or Path.cwd())}, is_alone=True)
-    started = time.monotonic()
+    checkout = context.top or Path.cwd()
+    side = Side(options.benchmark, env={"AGMO_CHECKOUT": str(checkout)}, is_alone=True)
+    setup_started = time.monotonic()
     set_up(side, context)
-    setup_seconds = time.monotonic() - started
-    rows = baseline.metrics if isinstance(baseline, Baseline) else ()
+    setup_seconds = time.monotonic() - setup_started
 
-    if runs:
-        return _repeat(Repeats(run, side, context, rows), runs)
-    budget = Budget(gate.budget or (None if gate.confirm else DEFAULT_BUDGET))
-    repeats = Repeats(run, side, context, rows, budget)
+    if run_count:
+        return _repeat(Repeats(run, side, context, rows), run_count)
+    repeats = Repeats(run, side, context, rows, _time_budget(options))
     repeats.measure(1)
-    return Settler(repeats, baseline, gate.threshold, earlier, setup_seconds).settle()
+    return Settler(repeats, baseline, options.gate.threshold, earlier, setup_seconds).settle()
 
 
-def _fixed_runs(options: Options) -> int | None:
-    """How many runs were asked for. None leaves that to the verdict."""
+def _fixed_run_count(options: Options) -> int | None:
+    """Return how many runs the options ask for, or None to go on until the verdict is settled."""
     if options.gate.confirm:
         return None
     if options.gate.confirm is False:
@@ -120,12 +121,20 @@ def _fixed_runs(options: Options) -> int | None:
     return options.benchmark.runs
 
 
-def _repeat(repeats: Repeats, runs: int) -> tuple[Run, Measurement]:
-    """Make the number of runs that was asked for, or those that end before an interrupt."""
+def _time_budget(options: Options) -> Budget:
+    """Return the time that settling may take. --confirm lifts the default limit."""
+    if options.gate.budget:
+        return Budget(options.gate.budget)
+    return Budget(None if options.gate.confirm else DEFAULT_BUDGET)
+
+
+def _repeat(repeats: Repeats, run_count: int) -> tuple[Run, Measurement]:
+    """Measure `run_count` times. After Ctrl-C, keep the runs that had ended."""
+    obstacle: Obstacle = "runs" if run_count > 1 else ""
     try:
-        repeats.measure(runs)
+        repeats.measure(run_count)
     except KeyboardInterrupt:
         if not repeats.loop.rounds:
             raise
-        return repeats.result().with_evidence(obstacle="interrupt"), repeats.sampler.last
-    return repeats.result().with_evidence(obstacle="runs" if runs > 1 else ""), repeats.sampler.last
+        obstacle = "interrupt"
+    return repeats.result().with_evidence(obstacle=obstacle), repeats.sampler.last

@@ -1,6 +1,6 @@
-"""Keep reports and dashboards true as the vault changes.
+"""The `watch` command: keep verdicts and dashboards up to date as the vault changes.
 
-It never writes a baseline, nor runs a command from a note.
+It never writes a baseline, and never runs a command from a note.
 """
 
 import os
@@ -20,100 +20,111 @@ from agmo_bench.system.desktop import is_on_windows_side
 from agmo_bench.system.process import Command, execute
 from agmo_bench.vault.folder import Folder
 
-_NOTIFIER_TIMEOUT = 30
+_NOTIFIER_TIMEOUT = 30  # seconds
+_MAX_VARIABLE_LENGTH = 4000
 
 
 @dataclass
 class VaultWatcher:
+    """Refreshes one project or the whole vault, and reports the verdicts that are new."""
+
     context: Context
     whole_vault: bool
     dry_run: bool = False
-    on_regression: str | None = None
-    refreshers: dict[Path, Refresher] = field(default_factory=dict)
-    told: dict[Path | None, str] = field(default_factory=dict)
-    alarmed: dict[Path | None, set[str]] = field(default_factory=dict)
-    started: bool = False
-
-    def project_folders(self) -> list[Path]:
-        projects = [self.context.place.vault / self.context.place.project]
-        if self.whole_vault:
-            projects = []
-            with suppress(OSError):  # the drive may come back
-                projects = sorted(
-                    path
-                    for path in self.context.place.vault.iterdir()
-                    if not path.name.startswith((".", "_"))
-                )
-        return [folder for project in projects if os.path.isdir(folder := project / "benchmarks")]  # noqa: PTH112 (never raises)
+    on_regression: str | None = None  # the notifier's command
+    _refreshers: dict[Path, Refresher] = field(default_factory=dict)  # by benchmark folder
+    # By note: its last verdict line, and the regressed metrics that need no more notifying.
+    _last_lines: dict[Path | None, str] = field(default_factory=dict)
+    _known_regressions: dict[Path | None, set[str]] = field(default_factory=dict)
+    _is_first_pass: bool = True
 
     def once(self) -> None:
-        self._pass(self.project_folders())
+        """Refresh everything once."""
+        self._refresh_projects(self._project_folders())
 
     def forever(self, poll: bool) -> None:
+        """Refresh everything, and then each project whenever its files change."""
+        # Imported late, so that a single pass does not load watchdog.
         from agmo_bench.commands.file_changes import VaultChanges
 
-        # WSL passes on no events from there.
+        # WSL passes on no file events from a Windows drive.
         poll = poll or is_on_windows_side(self.context.place.vault)
-        for folders in VaultChanges(self.project_folders, poll, self.context.listener):
-            self._pass(folders)
+        for folders in VaultChanges(self._project_folders, poll, self.context.listener):
+            self._refresh_projects(folders)
 
-    def _pass(self, project_folders: list[Path]) -> None:
+    def _project_folders(self) -> list[Path]:
+        """List the `benchmarks` folder of each watched project that has one."""
+        vault = self.context.place.vault
+        if self.whole_vault:
+            try:
+                paths = sorted(vault.iterdir())
+            except OSError:
+                return []  # the drive may come back
+            projects = [path for path in paths if not path.name.startswith((".", "_"))]
+        else:
+            projects = [vault / self.context.place.project]
+        folders = [project / "benchmarks" for project in projects]
+        # Unlike Path.is_dir, this never raises.
+        return [folder for folder in folders if os.path.isdir(folder)]  # noqa: PTH112
+
+    def _is_selected(self, folder: Folder) -> bool:
+        """Return whether --name, if given, is this benchmark's."""
+        return self.context.place.name in (None, folder.place.name)
+
+    def _refresh_projects(self, project_folders: list[Path]) -> None:
+        """Make one pass. A project's own dashboard comes last, since it sums up the named ones."""
         for path in project_folders:
             project = Folder(replace(self.context.place, project=path.parent.name, name=None))
             named: list[Folder] = []
             with suppress(OSError):
-                named = [
-                    folder
-                    for folder in project.named()
-                    if self.context.place.name in (None, folder.place.name)
-                ]
+                named = [folder for folder in project.named() if self._is_selected(folder)]
             for folder in [*named, project]:
+                sums_up_others = folder is project and bool(named)
                 try:
-                    self._refresh(folder, has_named=folder is project and bool(named))
+                    if sums_up_others or folder.is_in_use():
+                        self._refresh_benchmark(folder)
                 except (BenchError, OSError) as error:
                     self.context.warn(f"{folder.path} was not refreshed. {error}")
-        self.started = True
+        self._is_first_pass = False
 
-    def _refresh(self, folder: Folder, has_named: bool) -> None:
-        if not (has_named or folder.is_in_use()):
-            return
-        refresher = self.refreshers.setdefault(
-            folder.path, Refresher(folder, self.context.listener, self.dry_run)
-        )
-        seen = refresher.refresh() if self.context.place.name in (None, folder.place.name) else []
+    def _refresh_benchmark(self, folder: Folder) -> None:
+        """Refresh one benchmark's run notes and its dashboard."""
+        context = self.context.at(folder.place)
+        if folder.path not in self._refreshers:
+            self._refreshers[folder.path] = Refresher(context, self.dry_run)
+        runs = self._refreshers[folder.path].refresh() if self._is_selected(folder) else []
         try:
-            written = refresh_dashboard(self.context.at(folder.place), self.dry_run)
-            for path in (
-                [one.comparison.run.path for one in seen if one.rewritten] + [*written]
-                if self.dry_run
-                else ()
-            ):
-                self.context.listener.result(f"Would write {path}")
+            dashboard_files = refresh_dashboard(context, self.dry_run)
+            if self.dry_run:
+                notes = [run.comparison.run.path for run in runs if run.rewritten]
+                for path in [*notes, *dashboard_files]:
+                    context.listener.result(f"Would write {path}")
         finally:
-            for one in seen:
-                self._tell(one, folder.place)
+            for run in runs:
+                self._report_if_new(run, folder.place)
 
-    def _tell(self, seen: RefreshedRun, place: Place) -> None:
-        """Report a verdict if it is news.
-
-        A verdict is news when we wrote it, or when it arrived while we were watching.
-        """
-        comparison = seen.comparison
-        path = seen.comparison.run.path
+    def _report_if_new(self, refreshed: RefreshedRun, place: Place) -> None:
+        """Report a verdict that this pass wrote, or that arrived while watching."""
+        comparison = refreshed.comparison
+        path = comparison.run.path
         line = _verdict_line(comparison, place)
-        regressed = {v.metric.name for v in comparison.having(*FAILING)}
-        is_news = seen.rewritten or (self.started and self.told.get(path) != line)
-        already = self.alarmed.setdefault(path, set())
-        if not self.started and comparison.run.status == "regression":
-            already |= regressed
-        if is_news:
-            self.context.listener.result(line)
-            if self.on_regression and not self.dry_run and regressed - already:
-                self._notify(self.on_regression, comparison, place, line)
-        self.told[path] = line
-        already |= regressed
+        regressions = {verdict.name for verdict in comparison.having(*FAILING)}
+        known_regressions = self._known_regressions.setdefault(path, set())
+        if self._is_first_pass and comparison.run.status == "regression":
+            known_regressions |= regressions  # the note said so before watching began
 
-    def _notify(self, command: str, comparison: Comparison, place: Place, line: str) -> None:
+        has_arrived = not self._is_first_pass and self._last_lines.get(path) != line
+        if refreshed.rewritten or has_arrived:
+            self.context.listener.result(line)
+            if regressions - known_regressions:
+                self._notify(comparison, place, line)
+        self._last_lines[path] = line
+        known_regressions |= regressions
+
+    def _notify(self, comparison: Comparison, place: Place, line: str) -> None:
+        """Run the --on-regression command, if any, with the details in its environment."""
+        if not self.on_regression or self.dry_run:
+            return
         regressions = comparison.having(*FAILING)
         worst = regressions[0]
         details = {
@@ -123,26 +134,27 @@ class VaultWatcher:
             "COMMIT": comparison.run.commit or "",
             "SUMMARY": line,
             "REGRESSIONS": str(len(regressions)),
-            "METRIC": worst.metric.name,
+            "METRIC": worst.name,
             "BASELINE": shown_baseline(worst),
             "CURRENT": shown(worst.current),
             "DELTA": shown_delta(worst),
         }
-        env = {f"AGMO_{key}": value.replace("\0", "")[:4000] for key, value in details.items()}
-        finished = execute(
-            Command(command, env=env, timeout=_NOTIFIER_TIMEOUT),
-            on_output=self.context.listener.output,
-        )
+        env = {
+            f"AGMO_{key}": value.replace("\0", "")[:_MAX_VARIABLE_LENGTH]
+            for key, value in details.items()
+        }
+        command = Command(self.on_regression, env=env, timeout=_NOTIFIER_TIMEOUT)
+        finished = execute(command, on_output=self.context.listener.output)
         if finished.failure:
-            self.context.warn(
-                f"The notifier for {comparison.run.path} {finished.failure.partition(';')[0]}."
-            )
+            failure, _, _advice = finished.failure.partition(";")
+            self.context.warn(f"The notifier for {comparison.run.path} {failure}.")
 
 
 def _verdict_line(comparison: Comparison, place: Place) -> str:
+    """Sum up a run in one line, with its worst metric if that needs attention."""
     note = f"{place.title}/{comparison.run.path.stem}" if comparison.run.path else place.title
-    worst = [
-        f"{verdict.metric.name} {finding(verdict)}"
-        for verdict in comparison.having(*FAILING, *DOUBTFUL)[:1]
-    ]
-    return "; ".join([f"{note}: {summary(comparison)}", *worst])
+    line = f"{note}: {summary(comparison)}"
+    if problems := comparison.having(*FAILING, *DOUBTFUL):
+        worst = problems[0]
+        line += f"; {worst.name} {finding(worst)}"
+    return line

@@ -1,4 +1,4 @@
-"""Find the commits at which a thinned history steps.
+"""`--fill-in`: find the exact commits at which a thinned history steps.
 
 The search comes later than the runs around it, when the machine may be faster or slower. So it
 compares only commits that it measures in turn, and what it finds is saved only if the gap's ends
@@ -12,7 +12,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from agmo_bench.commands.backfill.choose import label
-from agmo_bench.commands.backfill.turns import CommitRounds
+from agmo_bench.commands.backfill.rounds import CommitRounds
 from agmo_bench.context import Context
 from agmo_bench.history.series import build_series
 from agmo_bench.measure.once import Measurement
@@ -21,31 +21,26 @@ from agmo_bench.model import Run
 from agmo_bench.report.figures import brief
 from agmo_bench.system.commits import Commit
 
-FEWEST_RUNS = 3
-_STANDS_OUT = 4  # times the usual change from one commit to the next
-# A factor of 1.5; in a short history with several steps, the usual change is itself a step.
-_ALWAYS_STANDS_OUT = 0.4
-_WORTH_FOLLOWING = 1 / 3  # of the step
-_MOST_DRIFT = 0.4  # likewise; at a half, a new run would be as near to the step's other side
-_DRIFT_OF_OTHERS = 0.1
+_MIN_RUNS = 3
+_JUMP_FACTOR = 4  # a jump stands out at so many times the usual change between commits
+# A jump of this size, a factor of 1.5, always stands out. In a short history with several steps,
+# the usual change is itself a step.
+_OBVIOUS_JUMP = 0.4
+_MIN_SHARE_OF_STEP = 1 / 3  # the search follows a change that is at least this much of the step
+# How far a gap's ends may have drifted, as a share of the step. At a half, a new run would be as
+# near to the step's other side.
+_MAX_DRIFT_SHARE = 0.4
+_MAX_DRIFT_WITHOUT_STEP = 0.1  # as a relative change
+
+_Neighbours = tuple[Commit, Commit]
 
 
 class Gap(NamedTuple):
     """Two measured commits, with a step somewhere after the first."""
 
-    low: Run
-    high: Run
-    names: list[str]
-
-
-def _change(before: float, after: float) -> float:
-    """Relative to their mean, so that it is the same in both directions and from zero."""
-    return 2 * (after - before) / (abs(before) + abs(after)) if before or after else 0
-
-
-def _changes(before: Metrics, after: Metrics) -> dict[str, float]:
-    series = (each for each in build_series([Run(before), Run(after)]) if len(each.values) == 2)
-    return {point.metric.name: _change(*each.values) for each in series for point in each.points}
+    before: Run
+    after: Run
+    metric_names: list[str]  # of the metrics that step
 
 
 def gaps_with_steps(
@@ -56,124 +51,160 @@ def gaps_with_steps(
     With a threshold, one large jump counts too, as a thinned history may be too short to show that
     it lasts.
     """
-    names: dict[tuple[int, int], list[str]] = {}
+    names_by_gap: dict[tuple[int, int], list[str]] = {}
     for series in build_series(runs):
-        if series.latest.is_below_noise_floor or (
-            baseline and baseline.rule_for(series.latest).threshold == "off"
-        ):
+        is_off = baseline is not None and baseline.rule_for(series.latest).threshold == "off"
+        if is_off or series.latest.is_below_noise_floor:
             continue
-        starts = {step.at for step in series.steps}
-        jumps = [abs(_change(*pair)) for pair in pairwise(series.values)]
+        indexes = {step.at for step in series.steps}
         if threshold is not None:
-            usual = median_low(jumps) if len(jumps) > 1 else 0
-            least = max(
-                _change(100, 100 + float(threshold)), min(_STANDS_OUT * usual, _ALWAYS_STANDS_OUT)
-            )
-            starts |= {at for at, jump in enumerate(jumps, start=1) if jump and jump >= least}
-        for at in starts:
-            ends = series.points[at - 1].position, series.points[at].position
-            names.setdefault(ends, []).append(series.points[at].metric.name)
-    return [Gap(runs[low], runs[high], moved) for (low, high), moved in sorted(names.items())]
+            indexes |= _large_jumps(series.values, threshold)
+        for index in indexes:
+            before = series.points[index - 1]
+            after = series.points[index]
+            names = names_by_gap.setdefault((before.position, after.position), [])
+            names.append(after.metric.name)
+    return [
+        Gap(runs[low], runs[high], names) for (low, high), names in sorted(names_by_gap.items())
+    ]
+
+
+def _large_jumps(values: Sequence[float], threshold: Decimal) -> set[int]:
+    """Return the indexes of the values that differ unusually much from the one before."""
+    jumps = [abs(_relative_change(before, after)) for before, after in pairwise(values)]
+    usual_jump = median_low(jumps) if len(jumps) > 1 else 0
+    unusual_jump = min(_JUMP_FACTOR * usual_jump, _OBVIOUS_JUMP)
+    min_jump = max(_relative_change(100, 100 + float(threshold)), unusual_jump)
+    return {index for index, jump in enumerate(jumps, start=1) if jump and jump >= min_jump}
+
+
+def _relative_change(before: float, after: float) -> float:
+    """Return a change relative to the mean, so that it is symmetric and defined from zero."""
+    if before == after == 0:
+        return 0
+    return 2 * (after - before) / (abs(before) + abs(after))
+
+
+def _relative_changes(before: Metrics, after: Metrics) -> dict[str, float]:
+    """Return the relative change of each metric that both have, under its name on either side."""
+    changes = {}
+    for series in build_series([Run(before), Run(after)]):
+        if len(series.values) == 2:
+            for point in series.points:
+                changes[point.metric.name] = _relative_change(*series.values)
+    return changes
 
 
 class GapSearch:
-    def __init__(self, gap: Gap, turns: CommitRounds, context: Context) -> None:
+    """Bisects one gap. It follows both halves, since a gap may hold several steps."""
+
+    def __init__(self, gap: Gap, rounds: CommitRounds, context: Context) -> None:
         self.gap = gap
-        self.turns = turns
+        self.rounds = rounds
         self.context = context
-        changes = _changes(gap.low.metrics, gap.high.metrics)
-        self.steps = {name: changes[name] for name in gap.names if changes.get(name)}
+        changes = _relative_changes(gap.before.metrics, gap.after.metrics)
+        self.step_sizes = {name: changes[name] for name in gap.metric_names if changes.get(name)}
 
-    def _measure(self, commits: Sequence[Commit]) -> dict[Commit, Measurement]:
-        runs = max(self.turns.benchmark.runs or 1, FEWEST_RUNS)
-        self.turns.release_all_but(commits)
-        words = f"Filling in {label(commits[0])}..{label(commits[-1])}"
-        measured: dict[Commit, Measurement] = {}
-        with self.context.listener.progress(words, runs * len(commits)) as advance:
-            self.turns.measure(commits, runs, advance, measured.__setitem__)
-        return measured
+    def fill(self, commits: Sequence[Commit]) -> dict[Commit, Measurement]:
+        """Search for the steps, and return the measurements that are fit to be saved.
 
-    def _moved(self, before: Measurement, after: Measurement, names: Sequence[str]) -> list[str]:
-        changes = _changes(before.metrics, after.metrics)
-        return [
-            name for name in names if changes.get(name, 0) / self.steps[name] >= _WORTH_FOLLOWING
-        ]
-
-    def _narrowed(
-        self, stretch: Sequence[Commit], names: Sequence[str]
-    ) -> Iterator[tuple[Commit, Commit]]:
-        """The pairs of neighbours between which these metrics move.
-
-        Commits that fail are passed over.
+        `commits` are all those of the gap, with both ends.
         """
-        while len(stretch) > 2:
-            at = len(stretch) // 2
-            low = stretch[0]
-            middle = stretch[at]
-            high = stretch[-1]
-            measured = self._measure([low, middle, high])
-            if low not in measured or high not in measured:
-                return
-            if middle in measured:
-                names = self._moved(measured[low], measured[high], names)
-                for half in (stretch[: at + 1], stretch[at:]):
-                    if moved := self._moved(measured[half[0]], measured[half[-1]], names):
-                        yield from self._narrowed(half, moved)
-                return
-            stretch = [*stretch[:at], *stretch[at + 1 :]]
-        yield stretch[0], stretch[-1]
-
-    def fill(self, stretch: Sequence[Commit]) -> dict[Commit, Measurement]:
-        """Search a gap for its steps, and give what is fit to be saved.
-
-        `stretch` is all its commits.
-        """
-        low = stretch[0]
-        high = stretch[-1]
-        pairs = list(self._narrowed(stretch, list(self.steps)))
-        found = [commit for commit in stretch[1:-1] if any(commit in pair for pair in pairs)]
-        measured = self._measure([low, *found, high]) if found else {}
-        if found:
-            pairs = [pair for pair in pairs if self._is_confirmed(pair, measured)]
-        if not pairs:
+        first = commits[0]
+        last = commits[-1]
+        steps = list(self._find_steps(commits, list(self.step_sizes)))
+        new_commits = _next_to_a_step(commits[1:-1], steps)
+        measured = {}
+        if new_commits:
+            measured = self._measure([first, *new_commits, last])
+            steps = [step for step in steps if self._is_confirmed(step, measured)]
+        if not steps:
             self.context.say(
-                f"No single step was found in {label(low)}..{label(high)}: "
+                f"No single step was found in {label(first)}..{label(last)}: "
                 "it is gradual, or lost in noise."
             )
             return {}
-        for before, after in pairs:
+
+        for before, after in steps:
             subject = brief(self.context.secrets.mask(after.subject), 72)
             self.context.say(f"A step lies between {label(before)} and {label(after)} ({subject}).")
-        if found and not self._is_as_before(measured.get(low), measured.get(high), len(found)):
+        if not new_commits:
+            return {}
+        if self._has_drifted(measured.get(first), measured.get(last), len(new_commits)):
+            before, after = steps[0]
             self.context.warn(
-                f"The step between {' and '.join(map(label, pairs[0]))} was not saved: "
-                f"{label(low)} and {label(high)} no "
-                "longer measure as their notes say, so new runs between them would show the "
-                "machine's change as a step. "
+                f"The step between {label(before)} and {label(after)} was not saved: "
+                f"{label(first)} and {label(last)} no longer measure as their notes say, "
+                "so new runs between them would show the machine's change as a step. "
                 "Run this again when the machine is as it was."
             )
             return {}
-        return {
-            commit: measured[commit] for commit in found if any(commit in pair for pair in pairs)
-        }
+        return {commit: measured[commit] for commit in _next_to_a_step(new_commits, steps)}
 
-    def _is_confirmed(
-        self, pair: tuple[Commit, Commit], measured: Mapping[Commit, Measurement]
-    ) -> bool:
-        before, after = map(measured.get, pair)
-        return bool(before and after and self._moved(before, after, list(self.steps)))
+    def _find_steps(self, commits: Sequence[Commit], names: Sequence[str]) -> Iterator[_Neighbours]:
+        """Yield the neighbours between which these metrics move. Failing commits are skipped."""
+        first = commits[0]
+        last = commits[-1]
+        while len(commits) > 2:
+            index = len(commits) // 2
+            middle = commits[index]
+            measured = self._measure([first, middle, last])
+            if first not in measured or last not in measured:
+                return
+            if middle not in measured:
+                commits = [*commits[:index], *commits[index + 1 :]]
+                continue
+            names = self._moved_metrics(measured[first], measured[last], names)
+            for half in (commits[: index + 1], commits[index:]):
+                if moved := self._moved_metrics(measured[half[0]], measured[half[-1]], names):
+                    yield from self._find_steps(half, moved)
+            return
+        yield first, last
 
-    def _is_as_before(self, low: Measurement | None, high: Measurement | None, added: int) -> bool:
-        if low is None or high is None:
+    def _measure(self, commits: Sequence[Commit]) -> dict[Commit, Measurement]:
+        """Measure commits in turn. Those that fail are left out."""
+        runs = max(self.rounds.benchmark.runs or 1, _MIN_RUNS)
+        self.rounds.release_all_but(commits)
+        title = f"Filling in {label(commits[0])}..{label(commits[-1])}"
+        measured: dict[Commit, Measurement] = {}
+        with self.context.listener.progress(title, runs * len(commits)) as advance:
+            self.rounds.measure(commits, runs, advance, on_done=measured.__setitem__)
+        return measured
+
+    def _moved_metrics(
+        self, before: Measurement, after: Measurement, names: Sequence[str]
+    ) -> list[str]:
+        """Return those of the metrics that make a good part of their step between two commits."""
+        changes = _relative_changes(before.metrics, after.metrics)
+        shares = {name: changes.get(name, 0) / self.step_sizes[name] for name in names}
+        return [name for name, share in shares.items() if share >= _MIN_SHARE_OF_STEP]
+
+    def _is_confirmed(self, step: _Neighbours, measured: Mapping[Commit, Measurement]) -> bool:
+        """Return whether a step shows again in fresh measurements."""
+        before, after = step
+        if before not in measured or after not in measured:
             return False
-        at_low = _changes(self.gap.low.metrics, low.metrics)
-        at_high = _changes(self.gap.high.metrics, high.metrics)
-        drifts = {
-            name: abs(at_low[name] + at_high[name]) / 2 for name in at_low.keys() & at_high.keys()
-        }
-        allowed = {name: abs(step) * _MOST_DRIFT for name, step in self.steps.items()}
-        if added > 2:  # enough to make a level of their own in a metric that has no step here
-            allowed = {
-                m.name: _DRIFT_OF_OTHERS for m in low.metrics if not m.is_below_noise_floor
-            } | allowed
-        return all(drifts.get(name, 0) <= most for name, most in allowed.items())
+        return bool(self._moved_metrics(measured[before], measured[after], list(self.step_sizes)))
+
+    def _has_drifted(
+        self, first: Measurement | None, last: Measurement | None, new_commit_count: int
+    ) -> bool:
+        """Return whether the gap's ends now fail, or measure otherwise than their notes say."""
+        if first is None or last is None:
+            return True
+        first_changes = _relative_changes(self.gap.before.metrics, first.metrics)
+        last_changes = _relative_changes(self.gap.after.metrics, last.metrics)
+        drifts = {}
+        for name in first_changes.keys() & last_changes.keys():
+            drifts[name] = abs(first_changes[name] + last_changes[name]) / 2
+
+        max_drifts = {name: abs(size) * _MAX_DRIFT_SHARE for name, size in self.step_sizes.items()}
+        if new_commit_count > 2:  # enough to form a level of their own in any other metric
+            for metric in first.metrics:
+                if not metric.is_below_noise_floor:
+                    max_drifts.setdefault(metric.name, _MAX_DRIFT_WITHOUT_STEP)
+        return any(drifts.get(name, 0) > max_drift for name, max_drift in max_drifts.items())
+
+
+def _next_to_a_step(commits: Sequence[Commit], steps: Sequence[_Neighbours]) -> list[Commit]:
+    return [commit for commit in commits if any(commit in step for step in steps)]

@@ -1,21 +1,20 @@
-"""The runs that past commits have already, and the notes of those that are measured."""
+"""Find the runs that past commits have already, and save the notes of newly measured ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from agmo_bench.commands.backfill.choose import branch_of, tag_of
+from agmo_bench.commands.backfill.choose import branch_of
 from agmo_bench.commands.judge import judge_run, judgement_of
-from agmo_bench.commands.provenance import begin_run, with_commit_facts
-from agmo_bench.commands.save import Draft, raw_output, saving
+from agmo_bench.commands.provenance import begin_run, longest_tag, with_commit_facts
+from agmo_bench.commands.save import Draft, draft_judged_run, draft_raw_output, saving
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
 from agmo_bench.history.timeline import Entry
 from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.revisions import repository
 from agmo_bench.model import About, Baseline, Run
-from agmo_bench.report.page import run_page
 from agmo_bench.settings.options import Options
 from agmo_bench.system import machine
 from agmo_bench.system.commits import Commit
@@ -23,28 +22,32 @@ from agmo_bench.vault import files
 from agmo_bench.vault.folder import numbered, shared_stem
 from agmo_bench.vault.format.run_note import read_run, run_note
 
-_SHORTEST_ID = 7
+_SHORT_ID_LENGTH = 7
 
 
-def measured_already(line: Sequence[Commit], context: Context) -> dict[Commit, Run]:
-    """Find each commit's last run from a clean tree. A note may give its commit in short."""
-    entries: dict[str, list[Entry]] = {}
+def find_saved_runs(commits: Sequence[Commit], context: Context) -> dict[Commit, Run]:
+    """Find each commit's last readable run from a clean tree. Notes may abbreviate commit ids."""
+    entries_by_short_id: dict[str, list[Entry]] = {}
     for entry in context.folder.index():
         if entry.commit and not entry.dirty:
-            entries.setdefault(entry.commit.lower()[:_SHORTEST_ID], []).append(entry)
-    found = {}
-    for commit in line:
-        for entry in reversed(entries.get(commit.id[:_SHORTEST_ID], [])):
+            short_id = entry.commit.lower()[:_SHORT_ID_LENGTH]
+            entries_by_short_id.setdefault(short_id, []).append(entry)
+
+    runs = {}
+    for commit in commits:
+        for entry in reversed(entries_by_short_id.get(commit.id[:_SHORT_ID_LENGTH], [])):
             if entry.commit and commit.id.startswith(entry.commit.lower()):
                 try:
-                    found[commit] = read_run(context.folder.path / entry.name)
+                    runs[commit] = read_run(context.folder.path / entry.name)
                     break
                 except NoteError as error:
                     context.warn(f"Left out {error}")
-    return found
+    return runs
 
 
 class NoteWriter:
+    """Saves the notes of one backfill."""
+
     def __init__(
         self, options: Options, baseline: Baseline | None, are_releases: bool, context: Context
     ) -> None:
@@ -52,62 +55,60 @@ class NoteWriter:
         self.baseline = baseline
         self.are_releases = are_releases
         self.context = context
-        begun = begin_run(options.benchmark.command, context, options.output.message)
-        self.begun = replace(
-            begun, dirty=False, backfilled=True, counted=bool(options.benchmark.count)
-        )
-        self.baseline_date = baseline and (
-            with_commit_facts(baseline, context).committed or baseline.started
-        )
-        self.notes_before = self._notes("")
+        run = begin_run(options.benchmark.command, context, options.output.message)
+        is_counted = bool(options.benchmark.count)
+        self.template = replace(run, dirty=False, backfilled=True, counted=is_counted)
+        self.baseline_date = None
+        if baseline:
+            self.baseline_date = with_commit_facts(baseline, context).committed or baseline.started
+        self.notes_at_start = self._backfilled_notes()
 
-    def _notes(self, commit: str) -> set[Path]:
-        return set(self.context.place.folder.glob(f"*-backfill-{commit}*.md"))
+    def _backfilled_notes(self, short_id: str = "") -> set[Path]:
+        """Return the backfilled notes of one commit, or of all."""
+        return set(self.context.place.folder.glob(f"*-backfill-{short_id}*.md"))
 
-    def save(self, commit: Commit, measured: Measurement, started: datetime, about: About) -> Run:
+    def save(
+        self, commit: Commit, measurement: Measurement, started: datetime, about: About
+    ) -> Run:
+        """Save a commit's note, and return its run."""
         place = self.context.place
         run = replace(
-            self.begun,
+            self.template,
             started=started,
-            metrics=measured.metrics,
-            readout=measured.readout,
+            metrics=measurement.metrics,
+            readout=measurement.readout,
             commit=commit.id,
             branch=branch_of(commit.id, repository(self.context), self.are_releases),
-            tag=tag_of(commit),
+            tag=longest_tag(commit),
             about=about,
         )
         runs = self.options.benchmark.runs or 1
         if runs > 1:
             run = run.with_evidence(method="samples", runs=runs, obstacle="runs")
         run = self.context.secrets.masked(with_commit_facts(run, self.context))
-        draft = self._draft(run, commit, measured)
-        when = (
-            shared_stem(commit.date, machine.host())
-            if place.shared
-            else f"{commit.date:%Y-%m-%d-%H%M%S}"
-        )
+        draft = self._draft(run, commit, measurement)
+
+        short_id = commit.id[:_SHORT_ID_LENGTH]
+        stem = f"{commit.date:%Y-%m-%d-%H%M%S}"
+        if place.shared:
+            stem = shared_stem(commit.date, machine.host())
         with saving(draft, self.context):
-            for other in self._notes(commit.id[:7]) - self.notes_before:
-                return read_run(other)  # another backfill has saved this commit meanwhile
-            path = files.create(
-                place.folder, place.vault, numbered(f"{when}-backfill-{commit.id[:7]}"), draft.text
-            )
+            saved_by_another_backfill = self._backfilled_notes(short_id) - self.notes_at_start
+            if saved_by_another_backfill:
+                return read_run(saved_by_another_backfill.pop())
+            names = numbered(f"{stem}-backfill-{short_id}")
+            path = files.create(place.folder, place.vault, names, draft.text)
         return replace(run, path=path)
 
-    def _draft(self, run: Run, commit: Commit, measured: Measurement) -> Draft:
-        """Write a commit's note.
+    def _draft(self, run: Run, commit: Commit, measurement: Measurement) -> Draft:
+        """Draft a commit's note.
 
-        A baseline has nothing to say of its own past, so only a newer commit gets a verdict.
+        A baseline says nothing about its own past, so only a newer commit gets a verdict.
         """
         place = self.context.place
-        raw = (
-            Draft("") if self.options.output.no_raw else raw_output(measured.streams, self.context)
-        )
+        raw_output = draft_raw_output(measurement.streams, self.options, self.context)
         if not self.baseline_date or commit.date <= self.baseline_date:
-            return Draft(run_note(run, place, raw.text, None), raw.attachments)
+            return Draft(run_note(run, place, raw_output.text, None), raw_output.attachments)
         comparison = judge_run(run, self.baseline, self.options.gate.threshold)
-        judged = comparison, judgement_of(comparison, self.baseline)
-        page = run_page(*judged, place.name)
-        return Draft(
-            run_note(run, place, raw.text, judged, page), {**raw.attachments, **page.attachments}
-        )
+        judgement = judgement_of(comparison, self.baseline)
+        return draft_judged_run(run, comparison, judgement, raw_output, place)

@@ -1,6 +1,6 @@
-"""The repeats of commits that an interrupt left unfinished.
+"""Keep the samples of commits that an interrupt left unfinished, so that a backfill can resume.
 
-They are cached: without them they are measured again.
+They go in the cache, since losing them only means measuring again.
 """
 
 import hashlib
@@ -21,63 +21,74 @@ from agmo_bench.shell import names_in
 from agmo_bench.system import machine
 from agmo_bench.vault.cache import Cache
 
-_FRESH_FOR = 24 * 3600  # seconds
+_MAX_AGE_SECONDS = 24 * 3600
 
 
 class UnfinishedSamples:
+    """The cached samples of one benchmark, by commit id."""
+
     def __init__(self, benchmark: Benchmark, context: Context) -> None:
         self.benchmark = benchmark
         self.context = context
         self.cache = Cache(context.place)
 
+    def take(self) -> dict[str, list[Sample]]:
+        """Return the stored samples unless they are too old, and remove them from the cache."""
+        key = self._key()
+        stored_at, stored = self.cache.get([key]).get(key, (0, {}))
+        if not stored or time.time() - stored_at > _MAX_AGE_SECONDS:
+            return {}
+        self.keep({})
+        samples_by_commit = {}
+        for commit_id, encoded_samples in stored.items():
+            samples_by_commit[commit_id] = [_decode_sample(rows) for rows in encoded_samples]
+        return samples_by_commit
+
+    def keep(self, samples_by_commit: Mapping[str, Sequence[Sample]]) -> None:
+        """Store samples in place of any earlier ones."""
+        stored = {}
+        for commit_id, samples in samples_by_commit.items():
+            stored[commit_id] = [_encode_sample(sample) for sample in samples]
+        self.cache.put({self._key(): (time.time(), stored)})
+
     def _key(self) -> str:
-        """Repeats count only for the same options, scripts, carried files and baseline, on the same
-        machine.
-        """
-        benchmark = self.benchmark
-        context = self.context
-        top = repository(context)
-        files_named = filter(os.path.isfile, names_in(benchmark.command))
-        scripts = [Path(word).absolute() for word in files_named]
-        brought = [top / name for name in (*named_files(benchmark, top), *carried(benchmark, top))]
-        inside = [Path(folder) for path in brought for folder, _, _ in os.walk(path)]
-        files = sorted(versions([*scripts, *brought, *inside, context.place.baseline]).items())
+        """Return a cache key that changes with the options, the input files and the machine."""
+        file_versions = sorted(versions(self._input_files()).items())
         identity = (
-            context.place.folder,
+            self.context.place.folder,
             Path.cwd(),
-            benchmark,
+            self.benchmark,
             machine.host(),
             os.get_exec_path(),
-            files,
+            file_versions,
         )
         return f"backfill {hashlib.sha256(ascii(identity).encode()).hexdigest()}"
 
-    def take(self) -> dict[str, list[Sample]]:
-        """Give the stored repeats by commit, and forget them."""
-        key = self._key()
-        kept_at, stored = self.cache.get([key]).get(key, (0, {}))
-        if not stored or time.time() - kept_at > _FRESH_FOR:
-            return {}
-        self.keep({})
-        return {
-            commit: [Sample(tuple(_metric(*row) for row in run)) for run in runs]
-            for commit, runs in stored.items()
-        }
-
-    def keep(self, repeats: Mapping[str, Sequence[Sample]]) -> None:
-        stored = {
-            commit: [list(map(_row, run.metrics)) for run in runs]
-            for commit, runs in repeats.items()
-        }
-        self.cache.put({self._key(): (time.time(), stored)})
+    def _input_files(self) -> list[Path]:
+        """List today's files that samples depend on: scripts, carried files and the baseline."""
+        benchmark = self.benchmark
+        top = repository(self.context)
+        script_names = filter(os.path.isfile, names_in(benchmark.command))
+        scripts = [Path(name).absolute() for name in script_names]
+        copied = [top / name for name in (*named_files(benchmark, top), *carried(benchmark, top))]
+        copied_folders = []
+        for path in copied:
+            copied_folders += [Path(folder) for folder, _, _ in os.walk(path)]
+        return [*scripts, *copied, *copied_folders, self.context.place.baseline]
 
 
-def _row(metric: Metric) -> list[str | None]:
-    floor = None if metric.floor is None else str(metric.floor)
-    return [metric.name, str(metric.value), metric.unit, metric.better, floor]
+def _encode_sample(sample: Sample) -> list[list[str | None]]:
+    """Turn a sample into JSON data, with one row for each metric."""
+    rows = []
+    for metric in sample.metrics:
+        floor = None if metric.floor is None else str(metric.floor)
+        rows.append([metric.name, str(metric.value), metric.unit, metric.better, floor])
+    return rows
 
 
-def _metric(name: str, value: str, unit: str, better: Direction, floor: str | None) -> Metric:
-    return Metric(
-        name, Decimal(value), unit, better, floor=None if floor is None else Decimal(floor)
-    )
+def _decode_sample(rows: Sequence[tuple[str, str, str, Direction, str | None]]) -> Sample:
+    metrics = []
+    for name, value, unit, better, floor_text in rows:
+        floor = None if floor_text is None else Decimal(floor_text)
+        metrics.append(Metric(name, Decimal(value), unit, better, floor=floor))
+    return Sample(tuple(metrics))
