@@ -123,11 +123,11 @@ def save_run(
     """
     folder = context.folder
     started = comparison.run.started or now()
+    # A shared name has a random part, so it is chosen only once.
+    stem = shared_stem(started, machine.host()) if folder.place.shared else None
 
     def candidate_names() -> Iterator[str]:
-        if folder.place.shared:
-            return numbered(shared_stem(started, machine.host()))
-        return free_names(started)
+        return numbered(stem) if stem else free_names(started)
 
     def first_free_path() -> Path:
         paths = (folder.path / name for name in candidate_names())

@@ -91,6 +91,12 @@ def test_a_report_cannot_replace_a_note_and_is_checked_first(shop):
     assert shop.baseline.read_text() == table("t | 1 ms") and not (shop.cwd / "ran").exists()
 
 
+def test_a_shared_note_names_itself_in_its_next_step(shop):
+    shop.measure("t: 1 ms", "--shared")
+    (note,) = shop.runs()
+    assert f"agmo-bench update-baseline {note.stem}`" in note.read_text()
+
+
 def test_clones_in_several_zones_write_at_once_without_conflict(shop):
     remote = shop.root / "vault.git"
     shop.commit()
