@@ -172,7 +172,7 @@ def _build_page(
     branch_comparisons = []
     for runs in overview.branches.values():
         with suppress(NoteError):
-            branch_comparisons.append(judge_from_note(runs[-1], baseline, timeline, folder))
+            branch_comparisons.append(judge_from_note(runs[-1], baseline, timeline, context))
 
     summaries = [] if context.place.name else _summarize_named_benchmarks(context)
     left_out = max(0, len(timeline.main_line()) - len(timeline.main_line(entries)))

@@ -59,8 +59,7 @@ def _read_again(run: Run, streams: list[bytes], follower: Follower, context: Con
 
 def with_untracked_numbers(run: Run, other: Baseline, context: Context) -> Run:
     """Add the numbers of a saved run's output that are no metrics and differ from another run's."""
-    is_guided = any(flag in _GUIDING_FLAGS for flag, *_ in run.evidence.flags)
-    if is_guided or run.trials or run.counted:
+    if is_guided(run) or run.trials or run.counted:
         return run
     streams = _saved_streams(run, context)
     if not streams:
@@ -70,6 +69,11 @@ def with_untracked_numbers(run: Run, other: Baseline, context: Context) -> Run:
     watcher = OutputWatcher(other, context.folder)
     numbers = untracked_numbers([watcher.differences(extraction)])
     return run.with_evidence(untracked=numbers, untracked_against=watcher.stamp)
+
+
+def is_guided(run: Run) -> bool:
+    """Return whether a run was made with options that choose its metrics, such as --only."""
+    return any(flag in _GUIDING_FLAGS for flag, *_ in run.evidence.flags)
 
 
 def _saved_streams(run: Run, context: Context) -> list[bytes]:

@@ -11,6 +11,7 @@ from agmo_bench.commands.judge import (
     if_readable,
     judge_run,
     load_baseline,
+    with_typed_rows,
 )
 from agmo_bench.commands.timeline import Timeline, timeline_of
 from agmo_bench.context import Context
@@ -99,7 +100,7 @@ def overview_of(
     comparison = None
     if main_runs and not problem:
         try:
-            comparison = judge_from_note(main_runs[-1], baseline, timeline, context.folder)
+            comparison = judge_from_note(main_runs[-1], baseline, timeline, context)
         except NoteError as error:  # the note was edited just now
             problem = error.brief
 
@@ -110,7 +111,7 @@ def overview_of(
 
 
 def judge_from_note(
-    indexed: Run, baseline: LoadedBaseline, timeline: Timeline, folder: Folder
+    indexed: Run, baseline: LoadedBaseline, timeline: Timeline, context: Context
 ) -> Comparison:
     """Judge a run of the history from its whole note, since the index lacks its rules and settings.
 
@@ -119,7 +120,8 @@ def judge_from_note(
     assert indexed.path is not None
     run = read_run(indexed.path)
     run = replace(run, committed=indexed.committed, tag=indexed.tag, about=indexed.about)
-    earlier = earlier_runs(run, folder, timeline.entries)
+    run = with_typed_rows(run, baseline, context)
+    earlier = earlier_runs(run, context.folder, timeline.entries)
     views = main_line_views(run, if_readable(baseline))
     comparisons = [judge_run(view, baseline, earlier=earlier) for view in views]
     return min(comparisons, key=lambda comparison: OUTCOMES.index(comparison.status))

@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 from agmo_bench.context import Context
-from agmo_bench.errors import NoteError
+from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.history.timeline import (
     Entry,
     default_branch_of,
@@ -41,11 +41,11 @@ def if_readable(baseline: LoadedBaseline) -> Baseline | None:
     return baseline if isinstance(baseline, Baseline) else None
 
 
-def metric_names(baseline: Baseline | None) -> frozenset[str]:
-    """Return the names of a baseline's metrics."""
-    if baseline is None:
+def metric_names(run: Run | None) -> frozenset[str]:
+    """Return the names of a run's or a baseline's metrics."""
+    if run is None:
         return frozenset()
-    return frozenset(metric.name for metric in baseline.metrics)
+    return frozenset(metric.name for metric in run.metrics)
 
 
 def judge_run(
@@ -64,6 +64,24 @@ def judge_run(
         comparison = compare_runs(run.without_pairs(), None, threshold)
         return replace(comparison, run=run, error=baseline)
     return compare_runs(run, baseline, threshold, earlier)
+
+
+def with_typed_rows(run: Run, baseline: LoadedBaseline, context: Context) -> Run:
+    """Add a saved run's figures for rows that were typed into the baseline after it was saved."""
+    if not isinstance(baseline, Baseline):
+        return run
+    typed_rows = metric_names(baseline) - baseline.sources.keys()
+    if typed_rows <= metric_names(run):
+        return run
+    # Imported late, so that reading a history does not load the code that reads outputs.
+    from agmo_bench.commands.follow_saved import is_guided, with_followed_rows
+
+    if is_guided(run):  # its options may have left those figures out on purpose
+        return run
+    try:
+        return with_followed_rows(run, baseline, context)
+    except BenchError:
+        return run  # the note's own rows can still be judged
 
 
 def drop_unjudged_numbers(comparison: Comparison) -> Comparison:

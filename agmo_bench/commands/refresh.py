@@ -6,6 +6,7 @@ it has no verdict yet, if its table was edited, or if it is the latest and basel
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from agmo_bench.commands.judge import (
     judgement_of,
     load_baseline,
     table_digest,
+    with_typed_rows,
 )
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
@@ -106,12 +108,16 @@ class Refresher:
         earlier = NO_EARLIER_RUNS
         if decision.is_due or is_latest or run.status == "warning":
             earlier = earlier_runs(run, self.folder)
-        comparison = judge_run(run, decision.baseline, earlier=earlier)
+        completed_run = run
+        if decision.is_due or is_latest:
+            completed_run = with_typed_rows(run, decision.baseline, self.context)
+        comparison = judge_run(completed_run, decision.baseline, earlier=earlier)
         if not decision.is_due:
             is_still_true = comparison.status == run.status
             return RefreshedRun(comparison, rewritten=False) if is_still_true else None
 
-        judgement = judgement_of(comparison, decision.baseline)
+        # The digest is that of the note's own table, which does not gain the typed rows.
+        judgement = judgement_of(replace(comparison, run=run), decision.baseline)
         if isinstance(decision.baseline, NoteError) and run.judgement:
             judgement = judgement._replace(baseline=run.judgement.baseline)
         page = run_page(comparison, judgement, self.folder.place.name)

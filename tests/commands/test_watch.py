@@ -1,6 +1,7 @@
 import shutil
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import frontmatter
 import pytest
@@ -39,6 +40,30 @@ def test_one_pass_reports_on_new_notes_only_and_a_second_writes_nothing(shop):
     assert status(new) == "regression" and b"\r\nMine.\r\n" in new.read_bytes()
     assert (after[old], after[shop.baseline]) == (before[old], before[shop.baseline])
     assert shop("watch", "--once").stdout == "" and snapshot(shop.vault) == after
+
+
+@pytest.mark.parametrize(
+    "flags, row", [((), "frobs"), (("--each", "n=1,2"), "n=1 frobs")], ids=["plain", "each"]
+)
+def test_a_pasted_row_follows_its_number_in_a_run_that_was_saved_before(shop, flags, row):
+    def run_with(frobs):
+        shop.write("out.txt", f"time: 5 ms\nfrobs {frobs} seen here today\n")
+        return shop.json("run", "cat out.txt #" + (" {n}" if flags else ""), *flags)["note"]
+
+    run_with(100)
+    shop.promote()
+    note = Path(run_with(300))
+    shop.edit(shop.baseline, "(auto) | |\n", f"(auto) | |\n| {row} | 100 | lower | |\n")
+    assert f"{row} degraded by 200.0%" in shop("watch", "--once").stdout
+    assert status(note) == status(shop.folder / "dashboard.md") == "regression"
+    assert "missing" not in note.read_text()
+    assert shop("history").returncode == 0
+
+    after = snapshot(shop.vault)
+    assert shop("watch", "--once").stdout == "" and snapshot(shop.vault) == after
+    shop.promote()  # which must not make the note look edited
+    shop("watch", "--once")
+    assert snapshot(shop.vault)[note] == after[note]
 
 
 def test_only_a_hand_edit_changes_a_saved_verdict(shop):
