@@ -17,7 +17,7 @@ def requested_renames(
     pairs = [_resolve_request(request, rows, run, folder) for request in requests]
     renames = dict(pairs)
     if len(set(renames.values())) < len(set(pairs)):
-        raise WrongUsage("Each name may stand in only one --rename.")
+        raise WrongUsage("Two --rename options share a name. Use each name only once.")
     return renames
 
 
@@ -55,8 +55,8 @@ def _resolve_request(
     new_replaces_old = new in measured and not _find_name(old, measured)
     if not (old_follows_new or new_replaces_old):
         raise BenchError(
-            f"--rename {request}: the run measures these as two metrics, "
-            "so one is not the other's past."
+            f"--rename {request}: the run measures these as two separate metrics, so this is no "
+            "rename. Check the names with `agmo-bench compare`, or leave out --rename."
         )
     return old, new
 

@@ -59,7 +59,7 @@ def backfill(request: BackfillRequest, options: Options, context: Context) -> li
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
             f"Interrupted, with {counted(len(job.new_runs), 'commit')} saved. "
-            "The same command goes on from here."
+            "Run the same command again to resume."
         ) from None
     finally:
         job.rounds.release_all()

@@ -147,7 +147,7 @@ class CommitRounds:
         self.release_all()
         self.context.warn(
             f"--setup writes in {min(overwritten).parent}, which all commits share, so it is run "
-            "again whenever another commit's came between. Today's is installed again at the end. "
+            "again each time the commit changes. Today's code is installed again at the end. "
             "It is faster to build and install inside the current folder."
         )
 
