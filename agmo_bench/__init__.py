@@ -34,6 +34,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
+    """Import the public API when one of its names is first used."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from agmo_bench import api
