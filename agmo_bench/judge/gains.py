@@ -1,5 +1,8 @@
-"""Which functions take more time or memory on the new side than chance would explain, from profiles
-of both sides made in turn.
+"""Find the functions that take significantly more time or memory on the new side.
+
+The profiles of the two sides are made in turn, so each round gives a pair. They are first scaled to
+cancel the machine's drift. Then each function that is large enough gets a one-sided paired test,
+with a Bonferroni correction for the number of functions.
 """
 
 import math
@@ -13,178 +16,251 @@ from agmo_bench.judge.profiles import (
     Stack,
     Stacks,
     Unit,
-    averaged,
     charged,
     charged_at,
+    mean_profile,
     regrouped,
     summed,
 )
-from agmo_bench.judge.student import chance_above, paired_difference
+from agmo_bench.judge.student import paired_difference, t_upper_tail
 
-_CHANCE = 0.005  # of blaming any function at all, at one look
-_LEAST_RISE = 0.10  # of a function's own time
-_LEAST_SHARE = 0.01  # of the whole command's
-# The share of the time that must be in unchanged functions, to tell the machine's drift by.
-_LEAST_STEADY = 0.2
-_MOST_LONE_DRIFT = 0.3  # as a logarithm, between two single profiles
-_LONE_ERROR = 0.05  # of a function's time, where no second profile shows how far it varies
-_MANY = 100  # degrees of freedom
+_FAMILY_ALPHA = 0.005  # the chance of blaming any function wrongly, each time that they are tested
+_MIN_RELATIVE_RISE = 0.10  # as a share of the function's own weight
+_MIN_SHARE_OF_TOTAL = 0.01  # the rise as a share of the whole command
+_MIN_UNCHANGED_SHARE = 0.2  # of the time must be in unchanged functions to estimate the drift
+_DRIFT_ALPHA = 0.05
 
-Times = Mapping[Function, float]
+# A single round shows no variance, so these are assumed.
+_SINGLE_ROUND_MAX_LOG_DRIFT = 0.3
+_SINGLE_ROUND_RELATIVE_ERROR = 0.05
+_SINGLE_ROUND_DEGREES_OF_FREEDOM = 100
+
+_Weights = Mapping[Function, float]  # one profile, by the function that each stack is charged to
 
 
 class Gain(NamedTuple):
+    """A function that takes more time or memory on the new side."""
+
     function: Function
-    before: float
+    before: float  # its mean weight on the old side
     after: float
-    callee: Function | None  # the library's function that much of the gain is in
-    caller: Function | None  # the changed function that much of it comes through
+    callee: Function | None  # the library function that most of the rise is in
+    caller: Function | None  # the changed function that most of the rise comes through
 
     @property
     def amount(self) -> float:
+        """How much more it takes."""
         return self.after - self.before
 
 
 class Gains(NamedTuple):
+    """The result of comparing the profiles of two sides."""
+
     found: Sequence[Gain]  # largest first
-    before: Stacks  # the mean of the rounds
+    before: Stacks  # the old side's mean profile
     after: Stacks
 
     @property
     def total(self) -> float:
-        """What the gains are shares of. Other functions may have got faster."""
-        return max(
-            sum(self.after.values()) - sum(self.before.values()),
-            sum(gain.amount for gain in self.found),
-        )
+        """The rise that each gain is a share of.
+
+        It is at least the sum of the gains, since other functions may have got faster.
+        """
+        net_rise = sum(self.after.values()) - sum(self.before.values())
+        return max(net_rise, sum(gain.amount for gain in self.found))
 
 
 def has_risen(
-    before: Sequence[float], after: Sequence[float], sample: float = 0, chance: float = _CHANCE
+    before: Sequence[float],
+    after: Sequence[float],
+    sample_weight: float = 0,
+    alpha: float = _FAMILY_ALPHA,
 ) -> bool:
-    """Test for a rise by its size or, since one wild round can hide that, by how often it shows.
+    """Test paired values for a rise of more than 10%.
 
-    `sample` is the seconds of one sample: few of them say little, however alike the rounds are.
+    Either a paired t-test may show it or, since one outlier can defeat that, a sign test.
+    `sample_weight` is the weight of one profiler sample. It bounds the error from below, because a
+    few samples show little, however alike the rounds are.
     """
     rounds = len(before)
-    gain = fmean(after) - fmean(before)
-    if gain <= _LEAST_RISE * fmean(before):
+    old_mean = fmean(before)
+    new_mean = fmean(after)
+    rise = new_mean - old_mean
+    min_rise = _MIN_RELATIVE_RISE * old_mean
+    if rise <= min_rise:
         return False
+
     differences = [new - old for old, new in zip(before, after, strict=True)]
-    rises = sum(rise > max(_LEAST_RISE * fmean(before), sample) for rise in differences)
-    if binomial_tail(rounds, rises) < chance / 2:
+    rising_rounds = sum(difference > max(min_rise, sample_weight) for difference in differences)
+    if binomial_tail(rounds, rising_rounds) < alpha / 2:
         return True
-    spread = stdev(differences) if rounds > 1 else _LONE_ERROR * fmean(before)
-    error = max(spread, math.sqrt((fmean(before) + fmean(after)) * sample)) / math.sqrt(rounds)
-    return not error or chance_above(gain / error, rounds - 1 or _MANY) < chance
+
+    if rounds > 1:
+        deviation = stdev(differences)
+        degrees_of_freedom = rounds - 1
+    else:
+        deviation = _SINGLE_ROUND_RELATIVE_ERROR * old_mean
+        degrees_of_freedom = _SINGLE_ROUND_DEGREES_OF_FREEDOM
+    poisson_deviation = math.sqrt((old_mean + new_mean) * sample_weight)
+    standard_error = max(deviation, poisson_deviation) / math.sqrt(rounds)
+    if not standard_error:
+        return True
+    return t_upper_tail(rise / standard_error, degrees_of_freedom) < alpha
 
 
-def _drift(old: Times, new: Times, changed: Collection[Function]) -> float | None:
-    """How much slower the unchanged functions ran: their median ratio, weighted by their time."""
-    steady = sorted(
-        (new[one] / old[one], old[one])
-        for one in old
-        if old[one] and new.get(one) and one not in changed
-    )
-    left = sum(seconds for _, seconds in steady) / 2
-    if 2 * left < _LEAST_STEADY * sum(old.values()):
+def _estimate_drift(old: _Weights, new: _Weights, changed: Collection[Function]) -> float | None:
+    """Return the weighted median of new time / old time over the unchanged functions.
+
+    Return None where they take too little of the time to tell.
+    """
+    ratios_and_weights = []
+    for function, weight in old.items():
+        if weight and new.get(function) and function not in changed:
+            ratios_and_weights.append((new[function] / weight, weight))
+    ratios_and_weights.sort()
+
+    unchanged_weight = sum(weight for _, weight in ratios_and_weights)
+    if unchanged_weight < _MIN_UNCHANGED_SHARE * sum(old.values()):
         return None
-    for ratio, seconds in steady:
-        if (left := left - seconds) <= 0:
+    remaining = unchanged_weight / 2
+    for ratio, weight in ratios_and_weights:
+        remaining -= weight
+        if remaining <= 0:
             return ratio
     return None
 
 
-def _without_drift(
-    olds: Sequence[Times], news: Sequence[Times], changed: Collection[Function], unit: Unit
+def _drift_corrections(
+    olds: Sequence[_Weights], news: Sequence[_Weights], changed: Collection[Function], unit: Unit
 ) -> list[float]:
-    """Give a factor for each new profile.
+    """Return, for each new profile, the factor that cancels the machine's drift in its round.
 
-    Where the unchanged functions are slower in every round, that is no drift.
+    Where the unchanged functions differ consistently, that is a real change and is not cancelled.
     """
-    drifts = [
-        drift for old, new in zip(olds, news, strict=True) if (drift := _drift(old, new, changed))
+    uncorrected = [1.0] * len(news)
+    drifts = []
+    for old, new in zip(olds, news, strict=True):
+        drift = _estimate_drift(old, new, changed)
+        if not drift:
+            return uncorrected
+        drifts.append(drift)
+
+    log_drift = paired_difference([math.log(drift) for drift in drifts])
+    if unit == "iteration" and log_drift.mean < 0:
+        # A profiler disturbs the harness's clock, and unchanged code does not get faster.
+        is_drift = True
+    elif log_drift.p_value is None:
+        is_drift = abs(log_drift.mean) < _SINGLE_ROUND_MAX_LOG_DRIFT
+    else:
+        is_drift = log_drift.p_value > _DRIFT_ALPHA
+    return [1 / drift for drift in drifts] if is_drift else uncorrected
+
+
+def _scale_factors(
+    olds: Sequence[_Weights], news: Sequence[_Weights], changed: Collection[Function], unit: Unit
+) -> tuple[list[float], list[float]]:
+    """Return a factor for each old profile and each new one, which makes them all comparable."""
+    if unit == "share":
+        mean_total = fmean(sum(profile.values()) for profile in olds)
+        old_factors = [mean_total / (sum(profile.values()) or 1) for profile in olds]
+        new_factors = [mean_total / (sum(profile.values()) or 1) for profile in news]
+        return old_factors, new_factors
+    unscaled = [1.0] * len(olds)
+    if unit == "bytes":
+        return unscaled, unscaled
+    return unscaled, _drift_corrections(olds, news, changed, unit)
+
+
+def _scaled_weights(
+    function: Function, rounds: Sequence[_Weights], factors: Sequence[float]
+) -> list[float]:
+    """List a function's weight in each round."""
+    return [
+        profile.get(function, 0) * factor for profile, factor in zip(rounds, factors, strict=True)
     ]
-    if len(drifts) < len(news):
-        return [1.0] * len(news)
-    shift = paired_difference([math.log(drift) for drift in drifts])
-    is_drift = abs(shift.mean) < _MOST_LONE_DRIFT if shift.p_value is None else shift.p_value > 0.05
-    # A profiler disturbs the harness's clock, and unchanged code does not get faster.
-    is_drift = is_drift or (unit == "iteration" and shift.mean < 0)
-    return [1 / drift if is_drift else 1.0 for drift in drifts]
 
 
-def _explained(
+def _bonferroni_alpha(
+    is_changed: bool, candidates: Sequence[Function], changed: Collection[Function]
+) -> float:
+    """Return the significance level for one of the candidate functions.
+
+    The changed functions share one half of alpha, because the cause is most likely among them.
+    """
+    group_size = sum((candidate in changed) == is_changed for candidate in candidates)
+    group_count = 2 if group_size < len(candidates) else 1
+    return _FAMILY_ALPHA / group_size / group_count
+
+
+def _callee_and_caller(
     function: Function, rises: Stacks, changed: Collection[Function]
-) -> tuple[Function | None, ...]:
-    """Find a function's callee and its changed caller, each where it accounts for half of the gain."""
+) -> tuple[Function | None, Function | None]:
+    """Find the library callee and the changed caller that each account for most of a rise."""
 
     def callee(stack: Stack) -> Function | None:
-        return next(iter(stack[charged_at(stack) + 1 :]), None)
+        callees = stack[charged_at(stack) + 1 :]
+        return callees[0] if callees else None
 
-    def caller(stack: Stack) -> Function | None:
-        return next((one for one in reversed(stack) if one in changed and one != function), None)
+    def changed_caller(stack: Stack) -> Function | None:
+        for caller in reversed(stack):
+            if caller in changed and caller != function:
+                return caller
+        return None
 
-    own = {stack: rise for stack, rise in rises.items() if charged(stack) == function}
-    half = sum(own.values()) / 2
-    return tuple(
-        next((one for one, rise in regrouped(own, key).items() if one and rise > half), None)
-        for key in (callee, caller)
-    )
+    own_rises = {stack: rise for stack, rise in rises.items() if charged(stack) == function}
+    half = sum(own_rises.values()) / 2
 
+    def majority(rise_by_function: Mapping[Function | None, float]) -> Function | None:
+        for candidate, rise in rise_by_function.items():
+            if candidate and rise > half:
+                return candidate
+        return None
 
-def _factors(
-    olds: Sequence[Times], news: Sequence[Times], changed: Collection[Function], unit: Unit
-) -> tuple[list[float], list[float]]:
-    """Give each profile the factor that makes the sides comparable."""
-    if unit == "share":
-        total = fmean(sum(times.values()) for times in olds)
-        old_factors = [total / (sum(times.values()) or 1) for times in olds]
-        return old_factors, [total / (sum(times.values()) or 1) for times in news]
-    as_it_is = [1.0] * len(olds)
-    return as_it_is, as_it_is if unit == "bytes" else _without_drift(olds, news, changed, unit)
+    return majority(regrouped(own_rises, callee)), majority(regrouped(own_rises, changed_caller))
 
 
-def _weights(function: Function, rounds: Sequence[Times], factors: Sequence[float]) -> list[float]:
-    return [times.get(function, 0) * factor for times, factor in zip(rounds, factors, strict=True)]
-
-
-def _may_be_a_fixed_cost(gain: Gain, before: Stacks, after: Stacks) -> bool:
+def _may_be_fixed_cost(gain: Gain, before: Stacks, after: Stacks) -> bool:
     """Whether a function kept its small share, as set-up does however slow an iteration gets."""
     share = gain.after / sum(after.values())
-    return share < 0.5 and share < (1 + _LEAST_RISE) * gain.before / sum(before.values())
+    return share < 0.5 and share < (1 + _MIN_RELATIVE_RISE) * gain.before / sum(before.values())
 
 
 def find_gains(
     olds: Sequence[Stacks],
     news: Sequence[Stacks],
-    sample: float,
+    sample_weight: float,
     changed: Collection[Function],
     unit: Unit = "seconds",
 ) -> Gains:
-    """Compare the profiles of two sides, one pair for each round."""
-    old_times = [regrouped(stacks, charged) for stacks in olds]
-    new_times = [regrouped(stacks, charged) for stacks in news]
-    old_factors, new_factors = _factors(old_times, new_times, changed, unit)
-    before = averaged(olds, old_factors)
-    after = averaged(news, new_factors)
-    rises = summed([*after.items(), *((stack, -weight) for stack, weight in before.items())])
-    least = _LEAST_SHARE * sum(before.values())
-    candidates = [one for one, weight in regrouped(after, charged).items() if weight >= least]
+    """Compare the profiles of two sides, one pair for each round.
 
-    found = []
+    `changed` holds the functions whose lines differ between the sides.
+    """
+    old_rounds = [regrouped(stacks, charged) for stacks in olds]
+    new_rounds = [regrouped(stacks, charged) for stacks in news]
+    old_factors, new_factors = _scale_factors(old_rounds, new_rounds, changed, unit)
+    before = mean_profile(olds, old_factors)
+    after = mean_profile(news, new_factors)
+    negated_before = [(stack, -weight) for stack, weight in before.items()]
+    rises = summed([*after.items(), *negated_before])
+
+    min_rise = _MIN_SHARE_OF_TOTAL * sum(before.values())
+    new_weights = regrouped(after, charged)
+    candidates = [function for function, weight in new_weights.items() if weight >= min_rise]
+
+    gains = []
     for function in candidates:
-        then = _weights(function, old_times, old_factors)
-        now = _weights(function, new_times, new_factors)
-        is_large = fmean(now) - fmean(then) >= least
+        old = _scaled_weights(function, old_rounds, old_factors)
+        new = _scaled_weights(function, new_rounds, new_factors)
         is_changed = function in changed
-        # The changed functions share half of the chance, as the cause is most likely among them.
-        alike = sum((one in changed) == is_changed for one in candidates)
-        chance = _CHANCE / alike / (2 if alike < len(candidates) else 1)
-        if not is_large or not has_risen(then, now, sample, chance):
+        alpha = _bonferroni_alpha(is_changed, candidates, changed)
+        is_large = fmean(new) - fmean(old) >= min_rise
+        if not is_large or not has_risen(old, new, sample_weight, alpha):
             continue
-        callee, caller = _explained(function, rises, changed)
-        gain = Gain(function, fmean(then), fmean(now), callee, None if is_changed else caller)
-        if unit != "iteration" or is_changed or not _may_be_a_fixed_cost(gain, before, after):
-            found.append(gain)
-    return Gains(sorted(found, key=lambda gain: -gain.amount), before, after)
+        callee, caller = _callee_and_caller(function, rises, changed)
+        gain = Gain(function, fmean(old), fmean(new), callee, None if is_changed else caller)
+        if unit == "iteration" and not is_changed and _may_be_fixed_cost(gain, before, after):
+            continue
+        gains.append(gain)
+    gains.sort(key=lambda gain: -gain.amount)
+    return Gains(gains, before, after)

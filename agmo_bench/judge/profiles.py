@@ -1,17 +1,22 @@
-"""Where a command spent its time or its memory, and which function each part is charged to."""
+"""Profiles as weighted call stacks, and the rule for which function each stack is charged to."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
-# What a function is weighed in: the seconds of a whole run or of one iteration, its share of a
-# fixed time, or bytes.
-Unit = Literal["seconds", "iteration", "share", "bytes"]
+
+# What the weights of a profile measure.
+Unit = Literal[
+    "seconds",  # of the whole command
+    "iteration",  # seconds for each iteration of a benchmark
+    "share",  # of a run that takes a fixed time
+    "bytes",
+]
 
 
 class Frame(NamedTuple):
-    """As a profiler saw it on one side."""
+    """One entry of a call stack, as a profiler reported it on one side."""
 
     name: str
     file: str = ""  # a source file, or else the program or library that it is in
@@ -19,26 +24,29 @@ class Frame(NamedTuple):
 
 
 class Profile(NamedTuple):
+    """What a profiler recorded in one run."""
+
     stacks: Mapping[tuple[Frame, ...], float]  # CPU seconds or bytes; the outermost frame is first
-    sample: float  # what one sample weighs
-    wall: float | None = None  # where the profiler leaves it meaningful
-    cpu: float | None = None
+    sample: float  # the weight of one sample
+    wall: float | None = None  # the run's wall time, unless the profiler distorts it
+    cpu: float | None = None  # the run's CPU time
 
 
 class Function(NamedTuple):
-    """The same on both sides, wherever its lines and its checkout are."""
+    """A function, identified in the same way on both sides, whatever its line or checkout."""
 
     name: str
-    file: str = ""  # from the repository's top, or a library's short name
-    is_ours: bool = False
+    file: str = ""  # relative to the repository's top, or a library's short name
+    is_ours: bool = False  # it is in the project, and not in a library
 
 
-Stack = tuple[Function, ...]
-Stacks = Mapping[Stack, float]
+Stack = tuple[Function, ...]  # the outermost function is first
+Stacks = Mapping[Stack, float]  # each stack's weight
 UNSEEN = Frame("(not seen by the profiler)")
 
 
 def summed(weights: Iterable[tuple[Key, float]]) -> dict[Key, float]:
+    """Add up the weights that have the same key."""
     sums: dict[Key, float] = defaultdict(float)
     for key, weight in weights:
         sums[key] += weight
@@ -46,25 +54,30 @@ def summed(weights: Iterable[tuple[Key, float]]) -> dict[Key, float]:
 
 
 def regrouped(stacks: Stacks, key: Callable[[Stack], Key]) -> dict[Key, float]:
-    return summed((key(stack), seconds) for stack, seconds in stacks.items())
+    """Add up the weights of the stacks for which `key` gives the same result."""
+    return summed((key(stack), weight) for stack, weight in stacks.items())
 
 
-def averaged(rounds: Sequence[Stacks], factors: Sequence[float]) -> dict[Stack, float]:
-    return summed(
-        (stack, seconds * factor / len(rounds))
-        for stacks, factor in zip(rounds, factors, strict=True)
-        for stack, seconds in stacks.items()
-    )
+def mean_profile(rounds: Sequence[Stacks], factors: Sequence[float]) -> dict[Stack, float]:
+    """Average the profiles of several rounds, each scaled by its factor."""
+    means: dict[Stack, float] = defaultdict(float)
+    for stacks, factor in zip(rounds, factors, strict=True):
+        for stack, weight in stacks.items():
+            means[stack] += weight * factor / len(rounds)
+    return dict(means)
 
 
 def charged_at(stack: Stack) -> int:
-    """Time in a library goes to the project's function that led to it, and where none did, to where
-    it was spent.
+    """Return the index of the function that a stack's weight is charged to.
+
+    That is the project's innermost function or, where the stack has none, the innermost of all.
     """
-    return next(
-        (depth for depth in reversed(range(len(stack))) if stack[depth].is_ours), len(stack) - 1
-    )
+    for depth in reversed(range(len(stack))):
+        if stack[depth].is_ours:
+            return depth
+    return len(stack) - 1
 
 
 def charged(stack: Stack) -> Function:
+    """Return the function that a stack's weight is charged to."""
     return stack[charged_at(stack)]

@@ -1,5 +1,6 @@
-"""Student's t for paired differences, in closed form: a statistics library would outweigh the whole
-program.
+"""Student's t distribution and the paired t-test.
+
+They are written out here because a statistics library would be larger than the whole program.
 """
 
 import math
@@ -10,43 +11,54 @@ from typing import NamedTuple
 
 
 class MeanDifference(NamedTuple):
+    """The result of a paired t-test. With one pair there is no interval and no p-value."""
+
     mean: float
-    interval: tuple[float, float] | None  # 95%; None with fewer than two pairs
-    p_value: float | None
+    interval: tuple[float, float] | None  # the 95% confidence interval
+    p_value: float | None  # two-sided
 
 
-def _within(angle: float, freedom: int) -> float:
-    """P(|T| < t), where `angle` is atan(t / √freedom)."""
-    odd = freedom % 2
-    term = math.cos(angle) if odd else 1.0
+def _central_probability(angle: float, degrees_of_freedom: int) -> float:
+    """Return P(|T| < t) by its finite series, where `angle` is atan(t / √degrees_of_freedom)."""
+    parity = degrees_of_freedom % 2
+    term = math.cos(angle) if parity else 1.0
     series = 0.0
-    for step in range(odd, freedom - 1, 2):
+    for power in range(parity, degrees_of_freedom - 1, 2):
         series += term
-        term *= math.cos(angle) ** 2 * (step + 1) / (step + 2)
-    return (angle + math.sin(angle) * series) * 2 / math.pi if odd else math.sin(angle) * series
+        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
+    if parity:
+        return (angle + math.sin(angle) * series) * 2 / math.pi
+    return math.sin(angle) * series
 
 
-def chance_above(t: float, freedom: int) -> float:
-    """P(T > t), for a positive t."""
-    return max(0.0, 1 - _within(math.atan2(t, math.sqrt(freedom)), freedom)) / 2
+def t_upper_tail(t: float, degrees_of_freedom: int) -> float:
+    """Return P(T > t) for a positive t, which is the p-value of a one-sided t-test."""
+    angle = math.atan2(t, math.sqrt(degrees_of_freedom))
+    return max(0.0, 1 - _central_probability(angle, degrees_of_freedom)) / 2
 
 
-@cache
-def critical_t(freedom: int) -> float:
+@cache  # every row of a suite asks for the same value, which takes 50 sums of the series
+def critical_t(degrees_of_freedom: int) -> float:
+    """Return the t of a two-sided 95% confidence interval, found by bisection."""
     low = 0.0
     high = math.pi / 2
     for _ in range(50):
         middle = (low + high) / 2
-        low, high = (middle, high) if _within(middle, freedom) < 0.95 else (low, middle)
-    return math.tan(low) * math.sqrt(freedom)
+        if _central_probability(middle, degrees_of_freedom) < 0.95:
+            low = middle
+        else:
+            high = middle
+    return math.tan(low) * math.sqrt(degrees_of_freedom)
 
 
 def paired_difference(differences: Sequence[float]) -> MeanDifference:
+    """Run a two-sided paired t-test on the differences between two sides."""
     mean = round(fmean(differences), 9)
-    freedom = len(differences) - 1
-    if not freedom:
+    degrees_of_freedom = len(differences) - 1
+    if not degrees_of_freedom:
         return MeanDifference(mean, None, None)
-    error = round(stdev(differences), 9) / math.sqrt(len(differences))
-    reach = critical_t(freedom) * error
-    angle = math.atan2(abs(mean), error * math.sqrt(freedom))
-    return MeanDifference(mean, (mean - reach, mean + reach), max(0.0, 1 - _within(angle, freedom)))
+    standard_error = round(stdev(differences), 9) / math.sqrt(len(differences))
+    half_width = critical_t(degrees_of_freedom) * standard_error
+    angle = math.atan2(abs(mean), standard_error * math.sqrt(degrees_of_freedom))
+    p_value = max(0.0, 1 - _central_probability(angle, degrees_of_freedom))
+    return MeanDifference(mean, (mean - half_width, mean + half_width), p_value)

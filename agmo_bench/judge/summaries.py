@@ -1,4 +1,4 @@
-"""Figures that sum up several metrics. They are shown, and never judged."""
+"""Statistics that sum up several metrics. They are shown in reports, and never judged."""
 
 import math
 import re
@@ -7,50 +7,60 @@ from collections.abc import Iterator, Sequence
 from statistics import geometric_mean, linear_regression
 from typing import NamedTuple
 
+from agmo_bench.judge.families import PREFIX_FACTORS
 from agmo_bench.model import Metric, Verdict
 from agmo_bench.units import Kind
 
-_PARAMETERS = re.compile(r"(?:\w+=\S+ )+")
-_NUMERIC = re.compile(r"(?<!\S)(\w+)=(\d[\d_]{0,20}(?:\.\d{1,9})?(?:e\d{1,2})?)([kKMG]?) ")
-_MULTIPLES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
-_FEWEST_SIZES = 3
+_LEADING_PARAMETERS = re.compile(r"(?:\w+=\S+ )+")  # as --each puts them before a name
+_NUMERIC_PARAMETER = re.compile(
+    r"(?<!\S)(?P<name>\w+)="
+    r"(?P<number>\d[\d_]{0,20}(?:\.\d{1,9})?(?:e\d{1,2})?)(?P<prefix>[kKMG])? "
+)
+_MIN_SIZES = 3  # to fit an exponent
 
 
 class Growth(NamedTuple):
-    """How a metric grows with a parameter: as its power, where 1 is linear."""
+    """How a metric grows with a parameter, as a power law."""
 
-    name: str  # without the parameter
+    name: str  # the metric's, without the parameter
     parameter: str
-    exponent: float
+    exponent: float  # 1 is linear, and 2 quadratic
     former_exponent: float | None  # the baseline's
     span: float  # the largest size, as a multiple of the smallest
 
 
 class MeanChange(NamedTuple):
+    """The geometric mean of the changes of all metrics of one kind."""
+
     kind: Kind
     percent: float
-    metrics: int
+    metrics: int  # how many there are
 
 
-def _sizes_in(name: str) -> Iterator[tuple[str, str, float]]:
-    """Yield each numeric parameter at a name's start: the name without it, its name, its value."""
-    parameters = _PARAMETERS.match(name)
-    for found in _NUMERIC.finditer(parameters[0] if parameters else ""):
-        size = float(found[2].replace("_", "")) * _MULTIPLES[found[3]]
-        yield name[: found.start()] + name[found.end() :], found[1], size
+def _numeric_parameters(name: str) -> Iterator[tuple[str, str, float]]:
+    """Yield each numeric parameter that starts a metric's name.
+
+    Each comes as the metric's name without it, its own name, and its value.
+    """
+    parameters = _LEADING_PARAMETERS.match(name)
+    if not parameters:
+        return
+    for match in _NUMERIC_PARAMETER.finditer(parameters[0]):
+        size = float(match["number"].replace("_", "")) * PREFIX_FACTORS[match["prefix"]]
+        yield name[: match.start()] + name[match.end() :], match["name"], size
 
 
-def _exponent(points: Sequence[tuple[float, Metric | None]]) -> float | None:
-    """Fit a line to the logarithms of the sizes and the values."""
-    sizes = []
-    values = []
+def _fit_exponent(points: Sequence[tuple[float, Metric | None]]) -> float | None:
+    """Return the slope of a least-squares line through the log-log plot of value against size."""
+    log_sizes = []
+    log_values = []
     for size, metric in points:
         if metric and size > 0 and 0 < metric.si_value < math.inf:
-            sizes.append(math.log(size))
-            values.append(math.log(metric.si_value))
-    if len(set(sizes)) < _FEWEST_SIZES:
+            log_sizes.append(math.log(size))
+            log_values.append(math.log(metric.si_value))
+    if len(set(log_sizes)) < _MIN_SIZES:
         return None
-    return linear_regression(sizes, values).slope
+    return linear_regression(log_sizes, log_values).slope
 
 
 def growth_of(verdicts: Sequence[Verdict]) -> list[Growth]:
@@ -58,29 +68,33 @@ def growth_of(verdicts: Sequence[Verdict]) -> list[Growth]:
     series: dict[tuple[str, str], list[tuple[float, Verdict]]] = defaultdict(list)
     for verdict in verdicts:
         if verdict.current and not verdict.untracked:
-            for name, parameter, size in _sizes_in(verdict.name):
+            for name, parameter, size in _numeric_parameters(verdict.name):
                 series[name, parameter].append((size, verdict))
-    found = []
+
+    growths = []
     for (name, parameter), points in series.items():
-        exponent = _exponent([(size, verdict.current) for size, verdict in points])
-        if exponent is not None:
-            former = _exponent([(size, verdict.baseline) for size, verdict in points])
-            sizes = [size for size, _ in points if size > 0]
-            found.append(Growth(name, parameter, exponent, former, max(sizes) / min(sizes)))
-    return found
+        exponent = _fit_exponent([(size, verdict.current) for size, verdict in points])
+        if exponent is None:
+            continue
+        former_exponent = _fit_exponent([(size, verdict.baseline) for size, verdict in points])
+        sizes = [size for size, _ in points if size > 0]
+        growths.append(Growth(name, parameter, exponent, former_exponent, max(sizes) / min(sizes)))
+    return growths
 
 
 def mean_changes(verdicts: Sequence[Verdict]) -> list[MeanChange]:
-    """Take the geometric mean of the changes, for each kind that has several of one direction."""
+    """Average the changes for each kind that has several metrics, all with the same direction."""
     by_kind: dict[Kind, list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
         is_judged = verdict.threshold and not verdict.untracked and not verdict.metric.basis
-        if is_judged and verdict.delta is not None and -100 < verdict.delta < 10**12:
+        has_usable_ratio = verdict.delta is not None and -100 < verdict.delta < 10**12
+        if is_judged and has_usable_ratio:
             by_kind[verdict.metric.kind].append(verdict)
-    found = []
-    for kind, alike in by_kind.items():
-        directions = {verdict.better for verdict in alike}
-        if len(alike) > 1 and directions in ({"lower"}, {"higher"}):
-            ratio = geometric_mean(1 + (verdict.delta_pct or 0) / 100 for verdict in alike)
-            found.append(MeanChange(kind, (ratio - 1) * 100, len(alike)))
-    return found
+
+    changes = []
+    for kind, group in by_kind.items():
+        directions = {verdict.better for verdict in group}
+        if len(group) > 1 and directions in ({"lower"}, {"higher"}):
+            ratio = geometric_mean(1 + (verdict.delta_pct or 0) / 100 for verdict in group)
+            changes.append(MeanChange(kind, (ratio - 1) * 100, len(group)))
+    return changes

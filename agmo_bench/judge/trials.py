@@ -1,175 +1,222 @@
-"""Judge a suite's rows by how far the trials of one case differ.
+"""Judge a suite's rows, using the variance between the trials of each case as the noise.
 
-Where no repeats differ, the threshold decides. Otherwise a t-test on the trials does:
+Where no trials differ, the threshold decides. Otherwise one-sided t-tests do:
 
 - a regression reaches the threshold, and is significant;
 - OK is a smaller fall, where one of 25% (or the threshold, if that is larger) is ruled out.
 
-The rows of a report share a 5% chance of a false alarm.
+The rows of a report share a significance level of 5%, by the Bonferroni correction.
 """
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 from agmo_bench.errors import listed
-from agmo_bench.judge.cases import Pair, paired_cases
-from agmo_bench.judge.student import chance_above, critical_t
+from agmo_bench.judge.cases import CasePair, paired_cases
+from agmo_bench.judge.student import critical_t, t_upper_tail
 from agmo_bench.judge.threshold import margin
 from agmo_bench.model import CaseScore, Metric, Verdict
 
-_FALSE_ALARMS = 0.05
-_FALSE_OKS = 0.05
-_RULED_OUT = 0.25  # the fall that an OK excludes, as a share of the baseline
-_POWER = 0.8  # with which a fall counts as one that could have been seen
-_MOST_FREEDOM = 200  # t is all but normal from here, and slow to work out
+_FAMILY_ALPHA = 0.05  # the chance of any false regression in a report
+_NON_INFERIORITY_ALPHA = 0.05  # the chance of a false OK in one row
+_NON_INFERIORITY_MARGIN = 0.25  # the fall that an OK rules out, as a share of the baseline
+_POWER = 0.8  # that defines the minimum detectable fall
+_MAX_DEGREES_OF_FREEDOM = 200  # beyond this, t is almost normal and slow to compute
 
 
-class Noise(NamedTuple):
-    """How far the trials of one case differ."""
+class _Noise(NamedTuple):
+    """The pooled variance between the trials of a case."""
 
-    variance: float  # in points, squared
-    freedom: int
-
-
-_WORST_NOISE = Noise(50**2, _MOST_FREEDOM)  # a coin's; one round shows none, so this is assumed
+    variance: float  # in percentage points, squared
+    degrees_of_freedom: int
 
 
-def _figures(case: CaseScore) -> list[float]:
-    return [float(figure) for figure in case.trials or [case.score or 0]]
+# The variance of a coin toss between 0 and 100. It is assumed where one round can show none.
+_WORST_CASE_NOISE = _Noise(50**2, _MAX_DEGREES_OF_FREEDOM)
 
 
-def _noise_in(cases: Iterable[CaseScore]) -> Noise:
-    squares = 0.0
-    freedom = 0
-    for figures in map(_figures, cases):
-        middle = fmean(figures)
-        squares += sum((figure - middle) ** 2 for figure in figures)
-        freedom += len(figures) - 1
-    return Noise(round(squares / max(freedom, 1), 6), min(freedom, _MOST_FREEDOM))
+def _trial_scores(case: CaseScore) -> list[float]:
+    """Return the score of each trial or, where those were not recorded, the case's own."""
+    scores = case.trials or [case.score or 0]
+    return [float(score) for score in scores]
 
 
-def _pairs(verdict: Verdict) -> list[Pair]:
+def _pooled_noise(cases: Iterable[CaseScore]) -> _Noise:
+    sum_of_squares = 0.0
+    degrees_of_freedom = 0
+    for case in cases:
+        scores = _trial_scores(case)
+        mean = fmean(scores)
+        sum_of_squares += sum((score - mean) ** 2 for score in scores)
+        degrees_of_freedom += len(scores) - 1
+    variance = round(sum_of_squares / max(degrees_of_freedom, 1), 6)
+    return _Noise(variance, min(degrees_of_freedom, _MAX_DEGREES_OF_FREEDOM))
+
+
+def _standard_error(noise: _Noise, trial_counts: Iterable[int], case_count: int) -> float:
+    """Return the standard error of a mean over cases, or of the difference between two.
+
+    `trial_counts` has one entry for each case on each side.
+    """
+    return math.sqrt(noise.variance * sum(1 / count for count in trial_counts)) / case_count
+
+
+def _testable_pairs(verdict: Verdict) -> list[CasePair]:
+    """Return the paired cases of a suite's judged score, and none for any other verdict."""
     is_judged = verdict.status in ("regression", "ok", "improved") and verdict.better == "higher"
     if not (is_judged and verdict.current and verdict.current.basis and verdict.baseline):
         return []
     return paired_cases(verdict.current, verdict.baseline)
 
 
-def _trial_counts(pairs: Sequence[Pair]) -> list[int]:
-    """Count each case's trials on each side. Where a baseline has none, 0 or 100 is one trial."""
-    is_all_or_nothing = all(then.score in (0, 100) for then, _ in pairs)
+def _trial_counts(pairs: Sequence[CasePair]) -> list[int]:
+    """Count the trials of each case on each side.
+
+    A baseline that records no trials is taken to have had one if all its scores are 0 or 100, and
+    otherwise as many as the run.
+    """
+    is_all_or_nothing = all(old.score in (0, 100) for old, _ in pairs)
     counts = []
-    for then, now in pairs:
-        today = len(_figures(now))
-        counts += [len(then.trials) or (1 if is_all_or_nothing else today), today]
+    for old, new in pairs:
+        new_count = len(_trial_scores(new))
+        assumed_count = 1 if is_all_or_nothing else new_count
+        counts += [len(old.trials) or assumed_count, new_count]
     return counts
 
 
-class _Row:
-    """One verdict by the threshold, with the trials behind it."""
+class _ScoreTest:
+    """The t-tests on one row that has a verdict by the threshold."""
 
-    def __init__(self, verdict: Verdict, pairs: Sequence[Pair]) -> None:
+    def __init__(self, verdict: Verdict, pairs: Sequence[CasePair]) -> None:
         assert verdict.baseline and verdict.threshold and verdict.metric.basis
         self.verdict = verdict
-        self.variant = verdict.metric.basis.variant
-        self.measure = verdict.metric.basis.measure
-        self.is_category = self.measure == "category"
-        self.cases = len(pairs)
-        self.counts = _trial_counts(pairs)
-        self.noise = _noise_in(case for pair in pairs for case in pair)
-        self.start = float(verdict.baseline.value)
-        self.fall = self.start - float(verdict.metric.value)
-        self.margin = float(margin(verdict.threshold, Fraction(self.start), verdict.metric.unit))
+        self.basis = verdict.metric.basis
+        self.is_category = self.basis.measure == "category"
+        self.case_count = len(pairs)
+        self.trial_counts = _trial_counts(pairs)
+        self.noise = _pooled_noise(case for pair in pairs for case in pair)
+        self.old = float(verdict.baseline.value)
+        self.fall = self.old - float(verdict.metric.value)
+        self.margin = float(margin(verdict.threshold, Fraction(self.old), verdict.metric.unit))
 
-    def tested(self, noise: Noise, risk: float) -> Verdict:
-        """Judge the row under some noise. `risk` is its chance of a false alarm."""
-        error = math.sqrt(noise.variance * sum(1 / count for count in self.counts)) / self.cases
-        errors_to_show = NormalDist().inv_cdf(1 - risk) + NormalDist().inv_cdf(_POWER)
-        verdict = self._with_range(critical_t(noise.freedom) * error, errors_to_show * error)
-
-        is_significant = chance_above(abs(self.fall) / error, noise.freedom) <= risk
-        if verdict.status != "ok" and is_significant:
+    def judge(self, alpha: float, rounds: int) -> Verdict:
+        """Judge the row. After one round it is settled only if the worst noise would settle it."""
+        verdict = self._judge_under(self.noise, alpha) if self.noise.variance else self.verdict
+        if rounds > 1:
             return verdict
-        excluded = max(_RULED_OUT * self.start, self.margin)
-        room = max(excluded - self.fall, 0)
-        is_ruled_out = chance_above(room / error, noise.freedom) <= _FALSE_OKS or not self.start
-        if verdict.status != "regression" and is_ruled_out:
+        worst_case = self._judge_under(_WORST_CASE_NOISE, alpha)
+        return replace(verdict, is_settled=verdict.is_settled and worst_case.is_settled)
+
+    def _judge_under(self, noise: _Noise, alpha: float) -> Verdict:
+        """Test for a change, then for non-inferiority. If neither holds, estimate more repeats."""
+        degrees_of_freedom = noise.degrees_of_freedom
+        standard_error = _standard_error(noise, self.trial_counts, self.case_count)
+        # The minimum detectable effect, in standard errors.
+        detectable_z = NormalDist().inv_cdf(1 - alpha) + NormalDist().inv_cdf(_POWER)
+        verdict = self._with_precision(
+            half_width=critical_t(degrees_of_freedom) * standard_error,
+            detectable_fall=detectable_z * standard_error,
+        )
+
+        p_value = t_upper_tail(abs(self.fall) / standard_error, degrees_of_freedom)
+        if verdict.status != "ok" and p_value <= alpha:
+            return verdict
+
+        fall_to_rule_out = max(_NON_INFERIORITY_MARGIN * self.old, self.margin)
+        headroom = max(fall_to_rule_out - self.fall, 0)
+        p_value = t_upper_tail(headroom / standard_error, degrees_of_freedom)
+        is_ruled_out = p_value <= _NON_INFERIORITY_ALPHA or self.old == 0
+        looks_worse = verdict.status == "regression"
+        if is_ruled_out and not looks_worse:
             return replace(verdict, status="ok")
-        if self.is_category:  # its few cases can raise an alarm, and the variant's score clears
-            looks_worse = verdict.status == "regression"
+        if self.is_category:
+            # Its few cases can show a regression, but only the variant's score can rule one out.
             return replace(verdict, status="off", threshold=None, is_settled=not looks_worse)
 
-        distance = max(self.fall, room, 1)
-        needed = math.ceil(2 * noise.variance / self.cases * (errors_to_show / distance) ** 2)
-        repeats = max(needed, min(self.counts) + 1)
+        effect = max(self.fall, headroom, 1)
+        needed = math.ceil(2 * noise.variance / self.case_count * (detectable_z / effect) ** 2)
+        repeats = max(needed, min(self.trial_counts) + 1)
         return replace(verdict, status="inconclusive", repeats=repeats, is_settled=False)
 
-    def _with_range(self, reach: float, visible: float) -> Verdict:
-        """Add the 95% interval, and the smallest fall that could have been seen."""
-        if not self.start:
+    def _with_precision(self, half_width: float, detectable_fall: float) -> Verdict:
+        """Add the 95% confidence interval and the minimum detectable fall, both in percent."""
+        if self.old == 0:
             return self.verdict
-        ends = (max(-self.fall - reach, -self.start), -self.fall + reach)
-        low, high = (Fraction(end / self.start * 100) for end in ends)
-        visible_fall = Fraction(max(visible, self.margin) / self.start * 100)
-        return replace(self.verdict, interval=(low, high), visible_fall=visible_fall)
+
+        def in_percent(points: float) -> Fraction:
+            return Fraction(points / self.old * 100)
+
+        low = max(-self.fall - half_width, -self.old)  # a score cannot fall below zero
+        high = -self.fall + half_width
+        return replace(
+            self.verdict,
+            interval=(in_percent(low), in_percent(high)),
+            visible_fall=in_percent(max(detectable_fall, self.margin)),
+        )
 
 
-def _is_fit_for_a_baseline(metric: Metric, rounds: int, threshold: float) -> bool:
-    """Whether a figure is steady, or its standard error is under half the threshold."""
+def _is_precise_enough_for_baseline(metric: Metric, rounds: int, threshold: float) -> bool:
+    """Whether a metric's standard error is at most half of the threshold."""
     cases = [case for case in metric.cases if case.score is not None]
-    noise = _noise_in(cases) if rounds > 1 else _WORST_NOISE
-    error = math.sqrt(noise.variance * sum(1 / len(_figures(case)) for case in cases)) / len(cases)
-    return error <= float(metric.value) * threshold / 100 / 2
+    noise = _pooled_noise(cases) if rounds > 1 else _WORST_CASE_NOISE
+    trial_counts = [len(_trial_scores(case)) for case in cases]
+    standard_error = _standard_error(noise, trial_counts, len(cases))
+    return standard_error <= float(metric.value) * threshold / 100 / 2
+
+
+def _score_tests(verdicts: Sequence[Verdict]) -> dict[str, _ScoreTest]:
+    """Set up a test for each row that can have one, by name."""
+    tests = {}
+    for verdict in verdicts:
+        if pairs := _testable_pairs(verdict):
+            tests[verdict.name] = _ScoreTest(verdict, pairs)
+
+    # A category's few cases may look steady by chance, so it has at least its variant's noise.
+    variant_noise = {
+        test.basis.variant: test.noise for test in tests.values() if test.basis.measure == "score"
+    }
+    for test in tests.values():
+        if test.is_category and test.basis.variant in variant_noise:
+            test.noise = max(test.noise, variant_noise[test.basis.variant])
+    return tests
 
 
 def by_trials(verdicts: Sequence[Verdict], rounds: int, threshold: float) -> list[Verdict]:
-    """Judge by their trials the rows that have a verdict by the threshold."""
-    rows = {one.name: _Row(one, pairs) for one in verdicts if (pairs := _pairs(one))}
-    of_variants = {row.variant: row.noise for row in rows.values() if row.measure == "score"}
-    for row in rows.values():
-        if row.is_category:  # its few cases may look steady by chance
-            row.noise = max(row.noise, of_variants.get(row.variant, row.noise))
-    # Half of the risk is for the categories, so that many of them do not blunt the other rows.
-    sharing = Counter(row.is_category for row in rows.values() if row.noise.variance)
+    """Refine by their trials the verdicts that the threshold gave on a suite's rows."""
+    tests = _score_tests(verdicts)
+    # The categories share one half of alpha and the other rows the other half, so that a suite
+    # with many categories does not lose power in its main rows.
+    group_sizes = Counter(test.is_category for test in tests.values() if test.noise.variance)
 
-    def judged(verdict: Verdict) -> Verdict:
-        row = rows.get(verdict.name)
-        basis = verdict.metric.basis
-        if row is None:
-            if verdict.status != "new" or not basis or basis.measure == "category":
-                return verdict
-            is_fit = _is_fit_for_a_baseline(verdict.metric, rounds, threshold)
-            return replace(verdict, is_settled=is_fit)
-        risk = _FALSE_ALARMS / 2 / max(sharing[row.is_category], 1)
-        if row.noise.variance:
-            verdict = row.tested(row.noise, risk)
-        if rounds > 1:
-            return verdict
-        at_worst = row.tested(_WORST_NOISE, risk)
-        return replace(verdict, is_settled=verdict.is_settled and at_worst.is_settled)
-
-    return list(map(judged, verdicts))
-
-
-def single_trial_warning(verdicts: Sequence[Verdict]) -> tuple[str, ...]:
-    """Name the variants whose fall rests on one trial a case, and could be chance."""
-    variants = set()
+    refined = []
     for verdict in verdicts:
         basis = verdict.metric.basis
-        if (
-            basis
-            and verdict.status == "regression"
-            and not (verdict.is_settled or verdict.interval)
-        ):
-            variants.add(basis.variant)
-    if not variants:
-        return ()
-    return (
-        f"With one trial a case, nothing shows that {listed(sorted(variants), 3)} is flaky, so the "
-        "fall is taken as real. If the answers vary from run to run, leave out repeats.",
-    )
+        if test := tests.get(verdict.name):
+            alpha = _FAMILY_ALPHA / 2 / max(group_sizes[test.is_category], 1)
+            refined.append(test.judge(alpha, rounds))
+        elif verdict.status == "new" and basis and basis.measure != "category":
+            is_settled = _is_precise_enough_for_baseline(verdict.metric, rounds, threshold)
+            refined.append(replace(verdict, is_settled=is_settled))
+        else:
+            refined.append(verdict)
+    return refined
+
+
+def single_trial_remarks(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """Warn of the variants whose regression rests on one trial a case, and could be chance."""
+    variants = set()
+    for verdict in verdicts:
+        is_untested = not verdict.is_settled and not verdict.interval
+        if verdict.metric.basis and verdict.status == "regression" and is_untested:
+            variants.add(verdict.metric.basis.variant)
+    if variants:
+        names = listed(sorted(variants), 3)
+        yield (
+            f"With one trial a case, nothing shows that {names} is flaky, so the "
+            "fall is taken as real. If the answers vary from run to run, leave out repeats."
+        )

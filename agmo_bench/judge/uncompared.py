@@ -1,4 +1,4 @@
-"""Why a run could not be compared with its baseline."""
+"""The errors for a run that could not be compared with its baseline, and so must not pass."""
 
 import re
 from collections.abc import Sequence
@@ -8,60 +8,80 @@ from agmo_bench.model import Baseline, Verdict
 from agmo_bench.rows.matching import undecorated
 from agmo_bench.units import comparable, format_number, parse_amount
 
+_NAME_AND_VALUE = re.compile(r"(.{1,300}) (\d\S* ?[^\d\s]*)")
 
-def why_not_compared(verdicts: Sequence[Verdict], baseline: Baseline) -> BenchError | None:
-    """Give the error for a run that must not pass as compared."""
-    nothing_compared = all(
-        verdict.status in ("missing", "incomparable")
-        or (verdict.status == "new" and not verdict.rule.limit)
+
+def comparison_error(verdicts: Sequence[Verdict], baseline: Baseline) -> BenchError | None:
+    """Return an error if nothing was compared, or if a fault in the baseline hides a row."""
+    is_nothing_compared = all(
+        verdict.status in ("missing", "incomparable") or _is_new_without_limit(verdict)
         for verdict in verdicts
     )
-    if (path := baseline.path) is None:
-        problem = "The two sides have no metric in common. Make both print the same names, or name them with --pattern."
-        return BenchError(problem) if nothing_compared else None
+    path = baseline.path
+    if path is None:  # the old side of pairs, which has no note
+        if not is_nothing_compared:
+            return None
+        return BenchError(
+            "The two sides have no metric in common. "
+            "Make both print the same names, or name them with --pattern."
+        )
+
     for verdict in verdicts:
-        if verdict.status == "incomparable" and verdict.baseline and not verdict.baseline.unit:
-            bare = verdict.baseline
+        row = verdict.baseline
+        if verdict.status == "incomparable" and row and not row.unit:
             unit = verdict.metric.unit
             problem = (
-                f"{bare.name} has no unit, but the run measured it in {unit}. "
-                f"Write the unit after the number, such as {format_number(bare.value)} {unit}."
+                f"{row.name} has no unit, but the run measured it in {unit}. "
+                f"Write the unit after the number, such as {format_number(row.value)} {unit}."
             )
-            return NoteError(path, problem, bare.line)
-    if unread := _unread_row(verdicts, baseline):
-        name, line = unread
+            return NoteError(path, problem, row.line)
+    if broken_row := _find_broken_row(verdicts, baseline):
+        name, line = broken_row
         problem = (
             f"this looks like a row for {name}, but gives it no Value. "
             "Mend its | marks, or move it into the Results table. "
             "If it is not meant to be judged, give the table a row for it with N/A as its Value."
         )
         return NoteError(path, problem, line)
-    if nothing_compared:
-        return NoteError(
-            path,
+    if is_nothing_compared:
+        problem = (
             "none of its metrics can be compared with this run's. "
             "Give another benchmark its own --name; "
-            "after a rename, run `agmo-bench update-baseline --rename OLD=NEW`.",
+            "after a rename, run `agmo-bench update-baseline --rename OLD=NEW`."
         )
+        return NoteError(path, problem)
     return None
 
 
-def _unread_row(verdicts: Sequence[Verdict], baseline: Baseline) -> tuple[str, int] | None:
-    """Find the row of a new metric that a stray mark has hidden, with its line."""
-    new = {
-        undecorated(v.name): v.metric for v in verdicts if v.status == "new" and not v.rule.limit
+def _is_new_without_limit(verdict: Verdict) -> bool:
+    return verdict.status == "new" and not verdict.rule.limit
+
+
+def _find_broken_row(verdicts: Sequence[Verdict], baseline: Baseline) -> tuple[str, int] | None:
+    """Find a metric that seems new only because its row is malformed. Return its name and line."""
+    new_metrics = {
+        undecorated(verdict.name): verdict.metric
+        for verdict in verdicts
+        if _is_new_without_limit(verdict)
     }
-    for line, text in baseline.unread if new else ():
-        cells = [cell.strip() for cell in text.replace("\\", "").split("|")]
-        # A lost | leaves the name and the value in one cell.
-        cells += [
-            part
-            for cell in cells
-            if (joined := re.fullmatch(r"(.{1,300}) (\d\S* ?[^\d\s]*)", cell))
-            for part in joined.groups()
-        ]
-        units = [amount.unit for cell in cells if (amount := parse_amount(cell))]
-        for metric in filter(None, map(new.get, map(undecorated, cells))):
-            if any(not unit or comparable(unit, metric.unit) for unit in units):
+    if not new_metrics:
+        return None
+    for line, text in baseline.unread:
+        cells = _possible_cells(text)
+        units = [amount.unit for amount in map(parse_amount, cells) if amount]
+        for cell in cells:
+            metric = new_metrics.get(undecorated(cell))
+            if metric and any(not unit or comparable(unit, metric.unit) for unit in units):
                 return metric.name, line
     return None
+
+
+def _possible_cells(text: str) -> list[str]:
+    """Split a malformed row into the cells that it has, and those that it may have meant."""
+    cells = [cell.strip() for cell in text.replace("\\", "").split("|")]
+    halves: list[str] = []
+    for cell in cells:
+        # A lost | leaves the name and the value in one cell.
+        if match := _NAME_AND_VALUE.fullmatch(cell):
+            halves += match.groups()
+    return cells + halves

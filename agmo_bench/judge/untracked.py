@@ -1,8 +1,9 @@
-"""Verdicts on numbers that are no metrics: `changed` where one has moved and nothing accounts for
-it.
+"""Judge the printed numbers that are not metrics.
+
+Such a number is `changed` where it moved by the threshold, and no metric's change accounts for it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -11,83 +12,99 @@ from agmo_bench.judge.threshold import baseline_value, by_threshold
 from agmo_bench.model import TIMED, Metric, Untracked, Verdict
 from agmo_bench.units import comparable, convert, median
 
-_TIMES_THE_RANGE = 2  # for a move to stand out of the repeats
-_MOST_PAIRS = 10  # a number that so many cannot settle is too jumpy to judge
-_ALIKE = Decimal("0.06")  # two moves that differ by less, as a share, are one
-_MOST_SHOWN = 20
+_MIN_CHANGE_TO_RANGE = 2  # a change must be this many times the range of the repeats
+_MAX_PAIRS = 10  # a number that this many cannot settle is too noisy to judge
+_RELATIVE_TOLERANCE = Decimal("0.06")  # within which two changes count as the same
+_MAX_VERDICTS = 20
 
 
-def _against(number: Untracked, old: Sequence[Decimal], threshold: Decimal) -> Verdict:
-    now = Metric(number.name, median(number.samples), number.unit, samples=number.samples)
-    then = Metric(number.name, median(old), number.unit, samples=tuple(old))
-    return replace(by_threshold(now, then, threshold), untracked=number)
+def _by_threshold_against(
+    number: Untracked, old_samples: tuple[Decimal, ...], threshold: Decimal
+) -> Verdict:
+    """Judge the median of a number's samples against the median of older ones."""
+    new = Metric(number.name, median(number.samples), number.unit, samples=number.samples)
+    old = Metric(number.name, median(old_samples), number.unit, samples=old_samples)
+    return replace(by_threshold(new, old, threshold), untracked=number)
 
 
-def _verdict(
-    number: Untracked, threshold: Decimal, alpha: float, has_stored: bool
+def _judge_number(
+    number: Untracked, threshold: Decimal, alpha: float, is_against_baseline: bool
 ) -> Verdict | None:
+    """Return a verdict on a number that has changed or may have, and None on any other."""
     samples = number.samples
     width = max(samples) - min(samples)
-    stored = _against(number, [number.first], threshold)
-    is_invariant = len(samples) > 1 and not width
-    if has_stored and is_invariant and stored.status == "changed":
-        return replace(stored, grounds="samples")
+    against_first = _by_threshold_against(number, (number.first,), threshold)
+    is_invariant = len(samples) > 1 and width == 0
+    if is_against_baseline and is_invariant and against_first.status == "changed":
+        return replace(against_first, grounds="samples")
 
     if number.old_samples:
-        paired = _against(number, number.old_samples, threshold)
+        paired = _by_threshold_against(number, number.old_samples, threshold)
         if paired.status != "changed":
             return None
         paired = by_pairs(paired, alpha)
-        is_open = paired.status == "inconclusive" and len(samples) < _MOST_PAIRS
-        return paired if paired.status == "changed" or is_open else None
+        needs_more_pairs = paired.status == "inconclusive" and len(samples) < _MAX_PAIRS
+        return paired if paired.status == "changed" or needs_more_pairs else None
 
-    stands_out = abs(median(samples) - number.first) >= _TIMES_THE_RANGE * width
-    if stored.status != "changed" or not stands_out:
+    exceeds_noise = abs(median(samples) - number.first) >= _MIN_CHANGE_TO_RANGE * width
+    if against_first.status != "changed" or not exceeds_noise:
         return None
-    return replace(stored, grounds="samples" if width else "threshold", is_settled=False)
+    return replace(against_first, grounds="samples" if width else "threshold", is_settled=False)
 
 
-def _is_alike(one: Decimal, other: Decimal) -> bool:
-    return abs(one - other) <= _ALIKE * max(abs(one), abs(other))
+def _is_close(first: Decimal, second: Decimal) -> bool:
+    return abs(first - second) <= _RELATIVE_TOLERANCE * max(abs(first), abs(second))
 
 
-def _is_reflected(verdict: Verdict, moved: Sequence[Verdict]) -> bool:
-    """Whether it moved with a judged metric: by its factor or by its amount."""
+def _is_explained_by(verdict: Verdict, moved_metrics: Sequence[Verdict]) -> bool:
+    """Whether an untracked number only reflects metrics that moved.
+
+    It does if it is a sample of one, or moved by one's ratio or its inverse, by one's amount, or by
+    the sum of their amounts.
+    """
     assert verdict.untracked and verdict.baseline
     number = verdict.untracked
-    now = verdict.metric.value
-    then = verdict.baseline.value
-    rises = []
-    for other in moved:
-        theirs = other.metric.value
-        their_old = baseline_value(other)
-        if other.name == number.pooled_in:
+    new = verdict.metric.value
+    old = verdict.baseline.value
+    amounts = []
+    for moved in moved_metrics:
+        if moved.name == number.pooled_in:
             return True
-        if their_old is None:
+        metric_new = moved.metric.value
+        metric_old = baseline_value(moved)
+        if metric_old is None:
             continue
-        if _is_alike(now * their_old, then * theirs) or _is_alike(now * theirs, then * their_old):
+        has_same_ratio = _is_close(new * metric_old, old * metric_new)
+        has_inverse_ratio = _is_close(new * metric_new, old * metric_old)
+        if has_same_ratio or has_inverse_ratio:
             return True
-        if comparable(other.metric.unit, number.unit):
-            rises.append(convert(theirs - their_old, other.metric.unit, number.unit))
-    return any(_is_alike(now - then, rise) for rise in (*rises, sum(rises, Decimal(0))))
+        if comparable(moved.metric.unit, number.unit):
+            amounts.append(convert(metric_new - metric_old, moved.metric.unit, number.unit))
+    total = sum(amounts, Decimal(0))
+    return any(_is_close(new - old, amount) for amount in (*amounts, total))
 
 
 def judge_untracked(
     numbers: Sequence[Untracked],
-    tracked: Sequence[Verdict],
+    metric_verdicts: Sequence[Verdict],
     threshold: Decimal,
     alpha: float,
-    has_stored: bool,
-) -> Iterator[Verdict]:
-    """Judge the numbers that are no metrics.
+    is_against_baseline: bool,
+) -> list[Verdict]:
+    """Return a verdict on each number that moved in a way that no metric explains.
 
-    `has_stored` says that the numbers were laid beside the baseline's output.
+    `is_against_baseline` says that each number's `first` value is from the baseline's output.
     """
-    least = float(threshold)
-    moved = [one for one in tracked if abs(one.delta_pct or 0) >= least and one.name not in TIMED]
-    shown = 0
+    moved_metrics = [
+        verdict
+        for verdict in metric_verdicts
+        if abs(verdict.delta_pct or 0) >= float(threshold) and verdict.name not in TIMED
+    ]
+    verdicts = []
     for number in numbers:
-        verdict = _verdict(number, threshold, alpha, has_stored)
-        if verdict and shown < _MOST_SHOWN and not _is_reflected(verdict, moved):
-            shown += 1
-            yield verdict
+        verdict = _judge_number(number, threshold, alpha, is_against_baseline)
+        if verdict and not _is_explained_by(verdict, moved_metrics):
+            verdicts.append(verdict)
+        if len(verdicts) == _MAX_VERDICTS:
+            break
+    return verdicts
