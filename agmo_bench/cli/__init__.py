@@ -1,6 +1,8 @@
-"""The command line: options in, a workflow called, a report out.
+"""The command line. Each command's module reads options, calls a job and prints a report.
 
-`--help` and completion load every command, so each imports its workflow only when it runs.
+That module is imported only when its command is used, and `--help` imports none.
+`call` gives a command its options and its console, and turns its failures into exit codes.
+`options` and `grouped` build the flags and the help, and `reports` writes the files for CI.
 """
 
 import click
@@ -27,6 +29,23 @@ from agmo_bench.cli.lazy import LazyGroup
         "import": "importing:import_runs",
         "export": "export:export",
         "suite": "suite:suite",
+    },
+    summaries={
+        "run": "Run a benchmark, save it, and check for regressions.",
+        "update-baseline": "Make a run the baseline, after showing what will change.",
+        "compare": "Compare a saved run with the baseline, or rank several.",
+        "parse": "Show the metrics in a benchmark's output.",
+        "history": "Show each metric over time, and its lasting changes.",
+        "list": "Show the project's benchmarks and their runs.",
+        "watch": "Update reports and dashboards as the vault changes.",
+        "ab": "Rank commands, revisions or parameter values.",
+        "bisect": "Find the commit that made a metric worse.",
+        "backfill": "Measure past commits, and add them to the history.",
+        "explain": "Name the functions that got slower, or take more memory.",
+        "init": "Write a starter agmo-bench.toml.",
+        "import": "Turn saved output, or another tracker's history, into runs.",
+        "export": "Write a static site, or print results for another program.",
+        "suite": "Grade prompts, personas, skills and agents.",
     },
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -1,13 +1,16 @@
+"""`agmo-bench ab`: run several commands, revisions or parameter values in turn, and rank them."""
+
 import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.call import INTERRUPTED, Call, ReportingCommand, with_call
+from agmo_bench.cli.ranked import report_ranking
+from agmo_bench.commands.ab import run_sides
 from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
 
 
 @click.command(
     cls=ReportingCommand,
-    short_help="Rank commands, revisions or parameter values.",
     examples=[
         'ab "gzip -c data" "zstd -c data" "xz -c data"',
         'ab "./bench.sh" --rev main --rev .',
@@ -20,7 +23,7 @@ from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
     "revisions",
     metavar="REV",
     multiple=True,
-    help="A side: a revision, a saved run, or . for the working tree.",
+    help="Run on this code: a revision, a saved run, or . for the working tree. May be repeated.",
 )
 @options.place
 @options.flags(*in_group(VERDICT, READING), "warmup", "max_pairs", "budget")
@@ -30,17 +33,16 @@ from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
 @options.as_json
 @with_call
 def ab(call: Call, commands: tuple[str, ...], revisions: tuple[str, ...]) -> int:
-    """Run several sides in turn, and rank them. Of two, say whether the second is worse.
+    """Run several commands, revisions or parameter values in turn, and rank them.
 
-    The sides are the commands, times each --rev, times the values of --each. They run in random
-    order until their places are sure. The note goes to _comparisons/, outside the history.
+    Each combination of a CMD, a --rev and a value of --each is one side. The sides run in random
+    order until their ranks are clear. With two sides, the exit code is 3 if the second is worse.
+
+    The note is saved in _comparisons/, and is not part of the history.
     """
-    from agmo_bench.cli.ranked import conclude
-    from agmo_bench.commands.ab import run_sides
-
-    chosen = call.options(call.flags.where.name, commands)
-    context = call.begin(chosen)
-    ranked = run_sides(commands, revisions, chosen, context)
-    code = conclude(call, ranked, chosen, context)
-    call.console.saved(ranked.note)
-    return INTERRUPTED if ranked.obstacle == "interrupt" else code
+    settings = call.options(commands=commands)
+    context = call.begin(settings)
+    result = run_sides(commands, revisions, settings, context)
+    code = report_ranking(call, result, settings, context)
+    call.console.saved(result.note)
+    return INTERRUPTED if result.obstacle == "interrupt" else code

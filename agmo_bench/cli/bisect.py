@@ -1,8 +1,15 @@
+"""`agmo-bench bisect`: find the commit that made a metric worse."""
+
 import click
 
 from agmo_bench.cli import options
-from agmo_bench.cli.call import Call, with_call, with_command
+from agmo_bench.cli.call import Call, require_command, with_call
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.commands.bisect import find_commit
+from agmo_bench.commands.explain.afterwards import explain_search
+from agmo_bench.report.bisection import bisect_document, conclusion
+from agmo_bench.report.explanation import explanation_document
+from agmo_bench.report.terminal import printable
 from agmo_bench.settings.options import CAUSE, READING, RUNNING, in_group
 
 
@@ -14,7 +21,7 @@ from agmo_bench.settings.options import CAUSE, READING, RUNNING, in_group
     help="A commit from before the regression.  [default: the baseline's commit]",
 )
 @click.option(
-    "--bad", metavar="REV", default="HEAD", show_default=True, help="A commit that has it."
+    "--bad", metavar="REV", default="HEAD", show_default=True, help="A commit with the regression."
 )
 @options.place
 @options.flags(*in_group(CAUSE, RUNNING, READING))
@@ -24,25 +31,22 @@ from agmo_bench.settings.options import CAUSE, READING, RUNNING, in_group
 def bisect(call: Call, good: str | None, bad: str) -> None:
     """Find the commit that made a metric worse.
 
-    Each commit is checked out in a temporary worktree and run in turn with the good one; your checkout is not touched.
-    Commits that do not build are skipped. --only chooses the metric.
+    Each commit is checked out in a temporary worktree and run in turn with the good one. Commits
+    that do not build are skipped. Use --only to choose the metric. Your checkout is not touched.
     """
-    from agmo_bench.commands.bisect import find_commit
-    from agmo_bench.commands.explain.afterwards import explain_search
-    from agmo_bench.report.bisection import bisect_document, conclusion
-    from agmo_bench.report.explanation import explanation_document
-    from agmo_bench.report.terminal import printable
-
-    chosen = call.options(call.flags.where.name)
+    console = call.console
+    settings = call.options()
     context = call.context()
-    call.console.quiet = chosen.output.quiet
-    chosen = with_command(chosen)
-    search, note = find_commit(chosen, good, bad, context)
-    call.console.print(printable("\n  ".join(conclusion(search))))
-    call.console.saved(note)
-    document = bisect_document(search, str(note), call.console.warnings)
-    if chosen.profiling.explain and (explanation := explain_search(search, chosen, context)):
-        call.console.explained(explanation)
+    console.quiet = settings.output.quiet
+    settings = require_command(settings)
+    search, note = find_commit(settings, good, bad, context)
+    console.print(printable("\n  ".join(conclusion(search))))
+    console.saved(note)
+    document = bisect_document(search, str(note), console.warnings)
+
+    explanation = explain_search(search, settings, context) if settings.profiling.explain else None
+    if explanation:
+        console.print_explanation(explanation)
         document["explanation"] = explanation_document(explanation, explanation.warnings)
-    if call.console.as_json:
-        call.console.print_json(document)
+    if console.as_json:
+        console.print_json(document)

@@ -1,26 +1,26 @@
-"""One call of a command: its settings, its console and reports, and the exit code of each outcome."""
-
-from __future__ import annotations
+"""One call of a command: its options, its console and reports, and its exit code."""
 
 import functools
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from agmo_bench.cli.console import Console, is_interactive
 from agmo_bench.cli.grouped import GroupedCommand
-from agmo_bench.cli.options import Flags
+from agmo_bench.cli.options import ParsedFlags
+from agmo_bench.cli.reports import Reports
+from agmo_bench.context import Context, Surroundings
+from agmo_bench.errors import BenchError, WrongUsage, describe
+from agmo_bench.masking import Secrets
+from agmo_bench.model import Comparison
+from agmo_bench.report.terminal import printable
+from agmo_bench.settings.options import Gate, Options, flags_to_repeat, options_from
+from agmo_bench.settings.place import Place
 
-if TYPE_CHECKING:
-    from agmo_bench.context import Context, Surroundings
-    from agmo_bench.masking import Secrets
-    from agmo_bench.model import Comparison
-    from agmo_bench.settings.options import Gate, Options
-    from agmo_bench.settings.place import Place
-
+# Exit codes. Click itself exits 2 for wrong usage.
 OK = 0
 FAILED = 1
 REGRESSED = 3
@@ -28,72 +28,68 @@ INTERRUPTED = 130
 
 
 class Call:
-    def __init__(self, flags: Flags, as_json: bool) -> None:
-        from agmo_bench.cli.reports import Reports
-        from agmo_bench.settings.options import options_from
+    """What a command's function is given: its options, its contexts, and places to report to."""
 
-        self._flags = flags
+    def __init__(self, parsed: ParsedFlags, as_json: bool) -> None:
+        self._parsed = parsed
+        # Those of the latest context, for reporting a failure.
         self._place: Place | None = None
         self._secrets: Secrets | None = None
-        self.flags = options_from(flags.given)  # without the settings file
-        self.runs_all = bool(flags.given.get("run_all"))
+        self.flags = options_from(parsed.given)  # as typed, without the settings file
+        self.runs_all = bool(parsed.given.get("run_all"))
         self.console = Console(as_json)
-        self.reports = Reports(self._reports_of_an_early_failure)
+        self.reports = Reports(self._options_for_early_failure)
 
     @functools.cached_property
     def surroundings(self) -> Surroundings:
-        from agmo_bench.context import Surroundings
-
+        """The repository and the settings file of the current folder."""
         return Surroundings()
 
-    def options(self, name: str | None, commands: Sequence[str] = ()) -> Options:
-        """Give a benchmark's options. Flags win over the file.
+    def options(self, name: str | None = None, commands: Sequence[str] = ()) -> Options:
+        """Return the options of the benchmark `name`, or else of the one that --name gives.
 
-        A command from the file runs in the file's folder. A typed one, or `ab`'s `commands`, takes
-        only those of the file's parameters that it uses.
+        Flags override the settings file. `commands` are those typed for `ab`.
         """
-        from agmo_bench.settings.options import flags_to_repeat, options_from
-
+        if name is None:
+            name = self.flags.where.name
         file = self.surroundings.file
-        given = self._flags.given
-        chosen = {
-            key: value for key, value in file.chosen_for(name).items() if key in self._flags.offered
-        }
-        if "command" in chosen and "command" not in given:
-            chosen["cwd"] = file.path.parent
-        if typed := " ".join(commands) or str(given.get("command", "")):
-            declared = chosen.get("each", ())
-            chosen["each"] = [one for one in declared if f"{{{one.partition('=')[0]}}}" in typed]
-        for flag, overruled in (("runs", "confirm"), ("confirm", "budget")):
-            if flag in given:
-                chosen.pop(overruled, None)
-        options = options_from(chosen | given | {"name": name})
+        given = self._parsed.given
+        offered = self._parsed.offered
+        from_file = {key: value for key, value in file.values_for(name).items() if key in offered}
+        if "command" in from_file and "command" not in given:
+            from_file["cwd"] = file.path.parent
+        typed_command = " ".join(commands) or self.flags.benchmark.command
+        if typed_command:
+            from_file["each"] = _parameters_used_in(typed_command, from_file.get("each", ()))
+        # A flag also overrides the setting that would contradict it.
+        if "runs" in given:
+            from_file.pop("confirm", None)
+        if "confirm" in given:
+            from_file.pop("budget", None)
+        options = options_from(from_file | given | {"name": name})
         return options._replace(flags=flags_to_repeat(given))
 
-    def _reports_of_an_early_failure(self) -> list[Options]:
-        from agmo_bench.errors import BenchError
-        from agmo_bench.settings.options import options_from
-
-        given = self._flags.given
-        offered = self._flags.offered
-        if "junit" not in offered:
+    def _options_for_early_failure(self) -> list[Options]:
+        """Find the report files of a call that failed before it knew its benchmarks."""
+        if "junit" not in self._parsed.offered:
             return []
-        with suppress(BenchError, OSError):
-            # A command that measures, and so takes its options from the file too.
-            if "setup" in offered:
-                paths = self.surroundings.file.report_paths(self.flags.where.name, self.runs_all)
+        # Only the commands that measure have --setup, and only they take options from the file.
+        if "setup" in self._parsed.offered:
+            with suppress(BenchError, OSError):
+                file = self.surroundings.file
+                by_name = file.report_paths(self.flags.where.name, self.runs_all)
                 return [
-                    options_from(chosen | given | {"name": name}) for name, chosen in paths.items()
+                    options_from(paths | self._parsed.given | {"name": name})
+                    for name, paths in by_name.items()
                 ]
         return [self.flags]
 
     def context(self, name: str | None = None, any_project: bool = False) -> Context:
         """Make the context of the benchmark `name`, or else of the one that --name gives."""
-        name = self.flags.where.name if name is None else name
-        shared = self._flags.given.get(
-            "shared", self.surroundings.file.chosen_for(name).get("shared")
-        )
-        where = self.flags.where._replace(name=name, shared=bool(shared))
+        if name is None:
+            name = self.flags.where.name
+        values = self.surroundings.file.values_for(name) | self._parsed.given
+        where = self.flags.where._replace(name=name, shared=bool(values.get("shared")))
         context = self.surroundings.context(where, self.console, any_project)
         self._place = context.place
         self._secrets = context.secrets
@@ -102,7 +98,7 @@ class Call:
     def begin(self, options: Options) -> Context:
         """Make the context of a benchmark that is about to be judged.
 
-        Its reports now say "unfinished".
+        Until it has a result, its report files say that it did not finish.
         """
         self.console.quiet = options.output.quiet
         self.reports.expect(options)
@@ -111,26 +107,38 @@ class Call:
         return context
 
     def conclude(
-        self, comparison: Comparison, options: Options, context: Context, **more_fields: object
+        self, comparison: Comparison, options: Options, context: Context, **extra_json: object
     ) -> int:
+        """Report a benchmark's result, and return its exit code."""
         self.reports.conclude(options, comparison)
-        vault = str(context.place.vault) if options.where.vault else None
-        self.console.report(comparison, context.place, vault, **more_fields)
+        vault_flag = str(context.place.vault) if options.where.vault else None
+        self.console.report(comparison, context.place, vault_flag, **extra_json)
         return exit_code(comparison, options.gate)
 
     def fail(self, message: str) -> None:
+        """Report an error on the console and in the report files, with secrets masked."""
         if self._secrets:
             message = self._secrets.mask(message)
         self.reports.fail(message)
         self.console.error(message)
         if self.console.as_json:
-            from agmo_bench.report.json_report import error_document
+            from agmo_bench.report.json_report import error_document  # only --json needs it
 
             self.console.print_json(error_document(message, self._place, self.console.warnings))
 
 
-def with_command(options: Options) -> Options:
-    """Asks for the command where neither the call nor the file gives one."""
+def _parameters_used_in(command: str, parameters: Sequence[str]) -> list[str]:
+    """Keep each NAME=A,B whose {NAME} appears in a command."""
+    used = []
+    for parameter in parameters:
+        name, _, _ = parameter.partition("=")
+        if "{" + name + "}" in command:
+            used.append(parameter)
+    return used
+
+
+def require_command(options: Options) -> Options:
+    """Return options that have a command. On a terminal, ask for one if none was given."""
     command = options.benchmark.command
     if not command and is_interactive():
         command = click.prompt("Benchmark command", err=True)
@@ -140,25 +148,25 @@ def with_command(options: Options) -> Options:
 
 
 def exit_code(comparison: Comparison, gate: Gate) -> int:
+    """Return the exit code for a result, under --strict and --no-fail."""
     if comparison.status == "error":
         return FAILED
-    failed = comparison.status == "regression" or (gate.strict and comparison.status != "ok")
-    return REGRESSED if failed and not gate.no_fail else OK
+    has_failed = comparison.status == "regression" or (gate.strict and comparison.status != "ok")
+    return REGRESSED if has_failed and not gate.no_fail else OK
 
 
 def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
-    """Hands a command its `Call`, and turns each failure into a message and an exit code."""
+    """Pass a command its `Call`, and turn each failure into a message and an exit code.
+
+    The command returns its exit code, or None for `OK`.
+    """
 
     @functools.wraps(command)
-    def guarded(as_json: bool = False, **parameters: Any) -> None:
-        from agmo_bench.errors import BenchError, WrongUsage, describe
-
-        call = Call(Flags.of(click.get_current_context()), as_json)
+    def run_command(as_json: bool = False, **parameters: Any) -> None:
+        call = Call(ParsedFlags.of(click.get_current_context()), as_json)
         try:
-            code = command(call, **parameters)
+            code = command(call, **parameters) or OK
         except (WrongUsage, click.UsageError) as error:
-            from agmo_bench.report.terminal import printable
-
             call.reports.fail(str(error))
             raise click.UsageError(printable(str(error))) from None
         except (BenchError, OSError, UnicodeEncodeError) as error:
@@ -168,29 +176,29 @@ def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
             call.fail(str(interrupt) or "Interrupted.")
             code = INTERRUPTED
         finally:
-            unwritten = call.reports.finish()
-        for problem in unwritten:
-            call.console.error(problem)
-        sys.exit(FAILED if unwritten else code or OK)
+            write_errors = call.reports.finish()
+        for message in write_errors:
+            call.console.error(message)
+        sys.exit(FAILED if write_errors else code)
 
-    return guarded
+    return run_command
 
 
 class ReportingCommand(GroupedCommand):
     """A command with --junit and --markdown.
 
-    Even a mistyped option must not leave an earlier pass in those files.
+    Even a mistyped option is reported in those files, so that they never show an earlier pass.
     """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        words = list(args)
+        original_args = list(args)  # click consumes the list
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            lenient = self.make_context(
-                ctx.info_name, words, resilient_parsing=True, ignore_unknown_options=True
+            lenient_ctx = self.make_context(
+                ctx.info_name, original_args, resilient_parsing=True, ignore_unknown_options=True
             )
-            reports = Call(Flags.of(lenient), as_json=False).reports
+            reports = Call(ParsedFlags.of(lenient_ctx), as_json=False).reports
             reports.fail(error.format_message())
             reports.finish()
             raise

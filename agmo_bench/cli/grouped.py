@@ -1,4 +1,4 @@
-"""A command's help: its options by purpose, and its examples."""
+"""A command whose help shows examples, and lists its options under headings."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,19 +7,15 @@ import click
 
 from agmo_bench.settings.options import GROUPS, OPTIONS, REPORTS
 
-_FEW = 10  # options, which stay in one list
-_COMMON = "Common options"
-_OWN = "Options"  # those that are particular to a command, which come first
-_ON_REPORTS = ("verbose", "as_json", "output", "help")
-
-
-def _heading(parameter: click.Parameter) -> str:
-    if parameter.name in OPTIONS:
-        return OPTIONS[parameter.name].group
-    return REPORTS if parameter.name in _ON_REPORTS else _OWN
+_MAX_UNGROUPED_OPTIONS = 10
+_COMMON_HEADING = "Common options"
+_OWN_HEADING = "Options"  # for those that only this command has
+_REPORT_OPTIONS = ("verbose", "as_json", "output", "help")  # those of them that go under REPORTS
 
 
 class GroupedCommand(click.Command):
+    """A command with examples and groups of options in its help."""
+
     def __init__(
         self, *arguments: Any, examples: Sequence[str], common: Sequence[str] = (), **options: Any
     ) -> None:
@@ -28,24 +24,26 @@ class GroupedCommand(click.Command):
         self.examples = examples
         self.common = common
 
-    def option_groups(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
-        """Give each option's spelling and help, by heading."""
-        parameters = [one for one in self.get_params(ctx) if isinstance(one, click.Option)]
-        groups: dict[str, list[tuple[str, str]]] = {
-            heading: [] for heading in (_COMMON, _OWN, *GROUPS)
-        }
-        for parameter in parameters:
-            heading = _heading(parameter) if len(parameters) > _FEW else _OWN
-            if parameter.name in self.common:
-                heading = _COMMON
-            if record := parameter.get_help_record(ctx):
-                groups[heading].append(record)
-        return {heading: records for heading, records in groups.items() if records}
+    def _heading(self, option: click.Option, option_count: int) -> str:
+        if option.name in self.common:
+            return _COMMON_HEADING
+        if option_count <= _MAX_UNGROUPED_OPTIONS:
+            return _OWN_HEADING
+        if option.name in OPTIONS:
+            return OPTIONS[option.name].group
+        return REPORTS if option.name in _REPORT_OPTIONS else _OWN_HEADING
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, records in self.option_groups(ctx).items():
-            with formatter.section(heading):
-                formatter.write_dl(records)
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        headings = (_COMMON_HEADING, _OWN_HEADING, *GROUPS)
+        groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in headings}
+        for option in options:
+            if record := option.get_help_record(ctx):
+                groups[self._heading(option, len(options))].append(record)
+        for heading, records in groups.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)
 
     def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         super().format_help_text(ctx, formatter)

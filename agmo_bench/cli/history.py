@@ -1,3 +1,5 @@
+"""`agmo-bench history`: show each metric over time."""
+
 from datetime import datetime
 
 import click
@@ -5,6 +7,9 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.commands.history import load_history
+from agmo_bench.errors import BenchError
+from agmo_bench.report.history import chosen_series, history_document, history_report
 
 
 @click.command(cls=GroupedCommand, examples=['history "p99*" --last 50'])
@@ -19,30 +24,26 @@ def history(
 ) -> None:
     """Show each metric over time, and the steps in it.
 
-    GLOB chooses metrics by name. Runs stand in the order of their commits. A step is a lasting change of level on the
-    main line; one outlier is none.
+    GLOB selects metrics by name. Runs are shown in the order of their commits. A step is a lasting
+    change on the default branch; a single outlier does not count.
     """
-    from agmo_bench.commands.history import load_history
-    from agmo_bench.errors import BenchError
-    from agmo_bench.report.history import chosen_series, history_document, history_report
-
+    console = call.console
     context = call.context()
-    overview = load_history(context, last, since.date() if since else None, branch)
-    chosen = chosen_series(overview.series, glob)
+    folder = context.place.folder
+    first_day = since.date() if since else None
+    overview = load_history(context, last, first_day, branch)
+    matching_series = chosen_series(overview.series, glob)
     if not overview.runs and overview.problem:
-        raise BenchError(
-            f"No run in {context.place.folder} can be read. Mend the notes named above."
-        )
-    if call.console.as_json:
-        call.console.print_json(history_document(overview, glob, call.console.warnings))
-    elif chosen:
-        call.console.print(history_report(overview, chosen, context.place.name))
+        raise BenchError(f"No run in {folder} can be read. Mend the notes named above.")
+
+    if console.as_json:
+        console.print_json(history_document(overview, glob, console.warnings))
+    elif matching_series:
+        console.print(history_report(overview, matching_series, context.place.name))
     elif overview.experiments and not overview.main:
-        call.console.print("These runs are all experiments. `agmo-bench list` shows them.")
+        console.print("These runs are all experiments. `agmo-bench list` shows them.")
     elif overview.runs:
-        call.console.print(f"No metric matches {glob!r}. `agmo-bench history` shows them all.")
+        console.print(f"No metric matches {glob!r}. `agmo-bench history` shows them all.")
     else:
-        call.console.print(
-            f"No runs in {context.place.folder}{' for that period' if since else ''}. "
-            "`agmo-bench list` shows the benchmarks."
-        )
+        period = " for that period" if since else ""
+        console.print(f"No runs in {folder}{period}. `agmo-bench list` shows the benchmarks.")

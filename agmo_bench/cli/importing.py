@@ -1,3 +1,6 @@
+"""`agmo-bench import`: turn saved output, or another tracker's history, into runs."""
+
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -6,14 +9,16 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.commands.importing import import_files
+from agmo_bench.report.figures import counted
 
 
-def moment(text: str) -> datetime:
-    try:
-        if 1970 <= (value := datetime.fromisoformat(text)).year < 9999:
-            return value
-    except ValueError:
-        pass
+def _parse_date(text: str) -> datetime:
+    """Parse an ISO date, with or without a time."""
+    with suppress(ValueError):
+        date = datetime.fromisoformat(text)
+        if 1970 <= date.year < 9999:
+            return date
     raise ValueError(f"{text!r} is not a date such as 2026-12-25 or 2026-12-25T14:30+09:00.")
 
 
@@ -25,14 +30,14 @@ def moment(text: str) -> datetime:
 )
 @click.option(
     "--date",
-    type=moment,
+    type=_parse_date,
     metavar="DATE",
-    help="When the run was made.  [default: as the file records, or when it was saved]",
+    help="When the run was made.  [default: the date in the file, else when it was last changed]",
 )
 @click.option(
-    "--commit", metavar="ID", help="The commit that it measured.  [default: as the file records]"
+    "--commit", metavar="ID", help="The commit that was measured.  [default: the one in the file]"
 )
-@options.guidance
+@options.metric_selection
 @options.place
 @options.flags("no_raw", "shared")
 @options.as_json
@@ -42,16 +47,14 @@ def import_runs(
 ) -> None:
     """Turn saved output, or another tracker's history, into runs.
 
-    FILE is what any benchmark printed, the results folder of asv, or the data.js of github-action-benchmark. Importing
-    twice adds nothing, and no baseline is set.
+    FILE is the saved output of any benchmark, the results folder of asv, or the data.js of
+    github-action-benchmark. Runs that were imported before are skipped. No baseline is set.
     """
-    from agmo_bench.commands.importing import import_files
-    from agmo_bench.report.figures import counted
-
-    notes, already_there = import_files(files, date, commit, call.flags, call.context())
-    folders = "".join(f"\n  {folder}" for folder in dict.fromkeys(note.parent for note in notes))
-    skipped = f", and skipped {already_there} imported before" if already_there else ""
-    call.console.print(f"Imported {counted(len(notes), 'run')}{skipped}.{folders}")
-    call.console.print_fields(
-        notes=list(map(str, notes)), skipped=already_there, warnings=call.console.warnings
-    )
+    console = call.console
+    notes, skipped = import_files(files, date, commit, call.flags, call.context())
+    message = f"Imported {counted(len(notes), 'run')}"
+    if skipped:
+        message += f", and skipped {skipped} imported before"
+    folders = dict.fromkeys(str(note.parent) for note in notes)
+    console.print("\n  ".join([f"{message}.", *folders]))
+    console.print_fields(notes=list(map(str, notes)), skipped=skipped, warnings=console.warnings)

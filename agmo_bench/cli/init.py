@@ -1,52 +1,60 @@
+"""`agmo-bench init`: write a starter agmo-bench.toml."""
+
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call
-from agmo_bench.cli.console import is_interactive
+from agmo_bench.cli.console import Console, is_interactive
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.commands.init import obsidian_vaults, write_settings
+from agmo_bench.context import derived_project
+from agmo_bench.errors import BenchError
+from agmo_bench.settings.file import FILE_NAME
+from agmo_bench.settings.names import checked_name
+from agmo_bench.system.git import find_repository
 
 
 @click.command(cls=GroupedCommand, examples=["init"])
-@click.option("--vault", metavar="DIR", help="The vault to write into the file.")
+@click.option("--vault", metavar="DIR", help="The vault to name in the file.")
 @options.flags("project")
 @options.as_json
 @with_call
 def init(call: Call, vault: str | None) -> None:
-    """Write a starter agmo-bench.toml at the repository's top.
+    """Write a starter agmo-bench.toml in the repository's top folder.
 
-    On a terminal it offers the vaults that Obsidian already knows. The file is optional.
+    On a terminal, you can choose from the vaults that Obsidian already knows. agmo-bench also works
+    without the file.
     """
-    from agmo_bench.commands.init import obsidian_vaults, write_settings
-    from agmo_bench.context import derived_project
-    from agmo_bench.errors import BenchError
-    from agmo_bench.settings.file import FILE_NAME
-    from agmo_bench.settings.names import checked_name
-    from agmo_bench.system.git import find_repository
-
     repository = find_repository(Path.cwd())
-    project = call.flags.where.project
     path = (repository.top or Path.cwd()) / FILE_NAME
     if path.exists():
         raise BenchError(
             f"{path} exists already, and was left as it is. Edit it, or delete it to start again."
         )
-    name = derived_project(repository) if project is None else checked_name(project, "The project")
-    chosen = Path(vault).expanduser() if vault else None
-    known = obsidian_vaults()
-    if known and not chosen:
-        call.console.print(
-            "Obsidian knows these vaults:\n"
-            + "\n".join(f"  {n}. {one}" for n, one in enumerate(known, 1))
-        )
-        if is_interactive():
-            number = click.prompt(
-                "Which one (0 for none)", type=click.IntRange(0, len(known)), default=1, err=True
-            )
-            chosen = known[number - 1] if number else None
-        else:
-            call.console.print("To use one, set `vault` in the file.")
-    write_settings(path, name, chosen)
+    flag = call.flags.where.project
+    project = derived_project(repository) if flag is None else checked_name(flag, "The project")
+    known_vaults = obsidian_vaults()
+    vault_path = Path(vault).expanduser() if vault else _ask_for_vault(call.console, known_vaults)
+    write_settings(path, project, vault_path)
     call.console.print(f"Wrote {path}. Declare your benchmarks there, then: agmo-bench run --all")
-    call.console.print_fields(file=str(path), project=name, known_vaults=list(map(str, known)))
+    call.console.print_fields(
+        file=str(path), project=project, known_vaults=list(map(str, known_vaults))
+    )
+
+
+def _ask_for_vault(console: Console, vaults: Sequence[Path]) -> Path | None:
+    """List the vaults and, on a terminal, return the one that the user chooses."""
+    if not vaults:
+        return None
+    console.print("Obsidian knows these vaults:")
+    for number, vault in enumerate(vaults, start=1):
+        console.print(f"  {number}. {vault}")
+    if not is_interactive():
+        console.print("To use one, set `vault` in the file.")
+        return None
+    choices = click.IntRange(0, len(vaults))
+    choice: int = click.prompt("Which one (0 for none)", type=choices, default=1, err=True)
+    return vaults[choice - 1] if choice else None

@@ -1,8 +1,12 @@
+"""`agmo-bench list`: show the project's benchmarks and their runs."""
+
 import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.commands import listing
+from agmo_bench.report.history import listing_document, listing_report
 
 
 @click.command("list", cls=GroupedCommand, examples=["list --last 10"])
@@ -12,22 +16,18 @@ from agmo_bench.cli.grouped import GroupedCommand
     default=5,
     metavar="N",
     show_default=True,
-    help="How many runs of each to show.",
+    help="Show the last N runs of each benchmark.",
 )
 @options.place
 @options.as_json
 @with_call
 def list_benchmarks(call: Call, last: int) -> None:
     """Show the project's benchmarks and their runs."""
-    from agmo_bench.commands import listing
-    from agmo_bench.report.history import listing_document, listing_report
-
     place = call.context().place
-    listings = listing.list_benchmarks(place, None if call.console.as_json else last)
     if call.console.as_json:
+        listings = listing.list_benchmarks(place, None)  # JSON has every run
         call.console.print_json(listing_document(place.project, listings))
+    elif report := listing_report(listing.list_benchmarks(place, last)):
+        call.console.print(report)
     else:
-        call.console.print(
-            listing_report(listings)
-            or f'No runs in {place.folder}. Make one with `agmo-bench run "COMMAND"`.'
-        )
+        call.console.print(f'No runs in {place.folder}. Make one with `agmo-bench run "COMMAND"`.')

@@ -1,3 +1,5 @@
+"""`agmo-bench parse`: show the metrics that would be read from some output."""
+
 import os
 
 import click
@@ -6,56 +8,63 @@ from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.console import is_interactive
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.errors import BenchError
+from agmo_bench.extract.account import marked_lines
+from agmo_bench.extract.guidance import Guidance
+from agmo_bench.extract.pipeline import extract
+from agmo_bench.masking import Secrets
+from agmo_bench.report.json_report import extraction_document
+from agmo_bench.report.terminal import account_report, extraction_report, left_out_report
 
 
 @click.command(cls=GroupedCommand, examples=["parse output.txt --verbose"])
 @click.argument("file", required=False, type=click.Path(allow_dash=True))
-@options.guidance
+@options.metric_selection
 @click.option(
     "-v",
     "--verbose",
     is_flag=True,
-    help="Also show the output, with what each number was taken for.",
+    help="Also show the output, marked with how each number was read.",
 )
 @options.flags("max_output")
 @options.as_json
 @with_call
 def parse(call: Call, file: str | None, verbose: bool) -> None:
-    """Show the metrics in a benchmark's output. Writes nothing.
+    """Show the metrics in a benchmark's output. Saves nothing.
 
-    Reads FILE, or stdin. Each metric is shown with its source line, its reader and the reason for its direction.
+    The output is read from FILE, or from stdin. Each metric is shown with its line, the format that
+    it was read as, and why lower or higher is taken to be better.
     """
-    from agmo_bench.errors import BenchError
-    from agmo_bench.extract.account import marked_lines
-    from agmo_bench.extract.guidance import Guidance
-    from agmo_bench.extract.pipeline import extract
-    from agmo_bench.masking import Secrets
-    from agmo_bench.report.json_report import extraction_document
-    from agmo_bench.report.terminal import account_report, extraction_report, left_out_report
-
-    if file is None and is_interactive():
-        raise click.UsageError("Name a file, or pipe the output in: ./bench.sh | agmo-bench parse")
-    with click.open_file(file or "-", "rb") as source:
-        data = source.read((most := call.flags.benchmark.max_output) + 1)
-    if len(data) > most:
-        raise BenchError(
-            f"The input is larger than {most:,} bytes. Raise --max-output if that is meant."
-        )
+    console = call.console
+    data = _read_input(file, call.flags.benchmark.max_output)
     secrets = Secrets(os.environ)
-    found = extract(data, guidance=Guidance.of(call.flags.benchmark), secrets=secrets)
-    call.console.warn(*found.warnings)
-    if not call.console.as_json:
-        rest = (
-            account_report(marked_lines(found), secrets.mask)
-            if verbose
-            else left_out_report(found.left_out)
-        )
-        if report := extraction_report(found.metrics) + rest:
-            call.console.print(report.strip("\n"))
-    if not found.metrics:
+    extraction = extract(data, guidance=Guidance.of(call.flags.benchmark), secrets=secrets)
+    console.warn(*extraction.warnings)
+    if not console.as_json:
+        report = extraction_report(extraction.metrics)
+        if verbose:
+            report += account_report(marked_lines(extraction), secrets.mask)
+        else:
+            report += left_out_report(extraction.left_out)
+        if report:
+            console.print(report.strip("\n"))
+    if not extraction.metrics:
         raise BenchError(
             "No metric was found, so `run` would time the command. "
             "Say where one is with --pattern NAME=REGEX."
         )
-    if call.console.as_json:
-        call.console.print_json(extraction_document(found.metrics, call.console.warnings))
+    if console.as_json:
+        console.print_json(extraction_document(extraction.metrics, console.warnings))
+
+
+def _read_input(file: str | None, max_bytes: int) -> bytes:
+    """Read a file, or else stdin."""
+    if file is None and is_interactive():
+        raise click.UsageError("Name a file, or pipe the output in: ./bench.sh | agmo-bench parse")
+    with click.open_file(file or "-", "rb") as source:
+        data: bytes = source.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise BenchError(
+            f"The input is larger than {max_bytes:,} bytes. Raise --max-output if that is meant."
+        )
+    return data

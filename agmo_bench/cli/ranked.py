@@ -1,4 +1,4 @@
-"""Show a ranking, for `ab` and `compare` alike."""
+"""Report a ranking, for both `ab` and `compare`."""
 
 from agmo_bench.cli.call import OK, Call, exit_code
 from agmo_bench.context import Context
@@ -10,22 +10,23 @@ from agmo_bench.report.terminal import report_text
 from agmo_bench.settings.options import Options
 
 
-def conclude(call: Call, ranked: RankingResult, options: Options, context: Context) -> int:
-    """Print the report, and give the exit code: that of a run for two sides, and 0 for more."""
+def report_ranking(call: Call, result: RankingResult, settings: Options, context: Context) -> int:
+    """Print the report, and return the exit code: that of a run for two sides, and 0 for more."""
     console = call.console
-    report = ranking_report(context.place.title, ranked, options.gate.strict)
-    call.reports.conclude(options, report)
+    report = ranking_report(context.place.title, result, settings.gate.strict)
+    call.reports.conclude(settings, report)
     console.warn(*report.warnings)
     if console.as_json:
-        best = ranked.ranking.best_first[0].measured.run
-        comparison = ranked.comparison or compare_runs(best, None)
-        note = ranked.note or comparison.run.path
+        # With more than two sides there is no comparison, so the metrics are the best side's.
+        best_run = result.ranking.best_first[0].measured.run
+        comparison = result.comparison or compare_runs(best_run, None)
+        note = result.note or comparison.run.path
         document = comparison_document(comparison, context.place, note, console.warnings)
-        if ranked.comparison is None:
+        if result.comparison is None:
             document |= {"status": "ranked", "doubts": list(report.warnings)}
-        console.print_json(document | {"sides": sides_fields(ranked.ranking)})
+        console.print_json(document | {"sides": sides_fields(result.ranking)})
     else:
         console.print(report_text(report))
     if report.error:
         console.error(report.error)
-    return exit_code(ranked.comparison, options.gate) if ranked.comparison else OK
+    return exit_code(result.comparison, settings.gate) if result.comparison else OK

@@ -1,37 +1,64 @@
-"""The files that CI reads. However a call ends, they never hold the report of an earlier one."""
+"""Write the files that CI reads: --junit, --markdown and GitHub's step summary.
 
-from __future__ import annotations
+However a call ends, they must not be left with the report of an earlier call.
+"""
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from agmo_bench.errors import BenchError, describe
-
-if TYPE_CHECKING:
-    from agmo_bench.model import Comparison
-    from agmo_bench.report.report import Report
-    from agmo_bench.report.sections import Section
-    from agmo_bench.settings.options import Options
-    from agmo_bench.settings.place import Place
+from agmo_bench.model import Comparison
+from agmo_bench.report.report import Report, comparison_report, failure_report
+from agmo_bench.report.sections import Section
+from agmo_bench.settings.options import Options
+from agmo_bench.settings.place import Place
 
 _UNFINISHED = "agmo-bench was stopped before it had a verdict."
 
 
 class _Destination(NamedTuple):
+    """One file to write."""
+
     kind: Literal["junit", "markdown", "summary"]
     path: Path
 
 
-class _Expected(NamedTuple):
+@dataclass
+class _Entry:
+    """What is known so far about one benchmark of the call."""
+
     options: Options
     title: str
-    outcome: Comparison | Report | str | None = None  # or why there is no comparison
-    causes: Section | None = None
+    result: Comparison | Report | str | None = None  # a string says why it failed
+    causes: Section | None = None  # from --explain
+
+    @property
+    def destinations(self) -> list[_Destination]:
+        """The files that its options ask for."""
+        output = self.options.output
+        destinations = []
+        if output.junit:
+            destinations.append(_Destination("junit", Path(output.junit)))
+        if output.markdown:
+            destinations.append(_Destination("markdown", Path(output.markdown)))
+        return destinations
+
+    def report(self) -> Report:
+        """Build its report. Without a result, that says that it did not finish."""
+        if isinstance(self.result, Report):
+            return self.result
+        if isinstance(self.result, Comparison):
+            is_strict = self.options.gate.strict
+            report = comparison_report(self.title, self.result, is_strict, self.options.where.name)
+            return report._replace(causes=self.causes)
+        return failure_report(self.title, self.result or _UNFINISHED)
 
 
 def check_destination(option: str, path: Path, place: Place) -> None:
+    """Raise an error if a file cannot be written, or lies among the project's notes."""
     if path.resolve().is_relative_to(place.vault / place.project / "benchmarks"):
         raise BenchError(
             f"{option} {path} is among the project's notes, and could replace one. "
@@ -41,116 +68,101 @@ def check_destination(option: str, path: Path, place: Place) -> None:
     path.open("a").close()
 
 
-def _files(options: Options) -> list[_Destination]:
-    junit = options.output.junit
-    markdown = options.output.markdown
-    files = [_Destination("junit", Path(junit))] if junit else []
-    return [*files, _Destination("markdown", Path(markdown))] if markdown else files
-
-
-def _is_a_note(path: Path) -> bool:
-    """Whether a file has frontmatter.
-
-    Where a call fails before its vault is known, a file with frontmatter is not ours to replace.
-    """
+def _has_frontmatter(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return b"---" in file.read(6)
-
-
-def _report(expected: _Expected) -> Report:
-    from agmo_bench.report.report import Report, comparison_report, failure_report
-
-    options, title, outcome, causes = expected
-    if isinstance(outcome, str | None):
-        return failure_report(title, outcome or _UNFINISHED)
-    if isinstance(outcome, Report):
-        return outcome
-    return comparison_report(title, outcome, options.gate.strict, options.where.name)._replace(
-        causes=causes
-    )
+        return b"---" in file.read(6)  # it may follow a byte order mark
 
 
 class Reports:
-    """Several benchmarks may share a file, so each file is written whole, from all that is known so
-    far.
+    """The report files of one call.
+
+    Several benchmarks may share a file, so each file is written whole, from all that is known.
     """
 
-    def __init__(self, early: Callable[[], Sequence[Options]]) -> None:
-        """`early` is asked where a call fails before it knows its benchmarks."""
-        self._early = early
-        self._expected: dict[str | None, _Expected] = {}
-        self._current: list[str | None] = []
-        self._checked: set[Path] = set()
-        self._refused: set[Path] = set()
+    def __init__(self, fallback_options: Callable[[], Sequence[Options]]) -> None:
+        """`fallback_options` is called if the call fails before any benchmark is expected."""
+        self._fallback_options = fallback_options
+        self._entries: dict[str | None, _Entry] = {}  # by the benchmark's name
+        self._running: _Entry | None = None
+        self._passed_check: dict[Path, bool] = {}  # of the paths given to `check_destination`
 
     def expect(self, options: Options) -> None:
-        self._expected[options.where.name] = _Expected(options, options.where.name or "agmo-bench")
+        """Add a benchmark to the reports, as one that has not finished."""
+        self._entries[options.where.name] = _Entry(options, options.where.name or "agmo-bench")
 
     def begin(self, options: Options, place: Place) -> None:
-        """Checks the destinations before the slow work, which `kill -9` may end."""
-        self._expected[options.where.name] = _Expected(options, place.title)
-        self._current = [options.where.name]
-        for kind, path in _files(options):
-            self._refused.add(path)
-            check_destination(f"--{kind}", path, place)
-            self._refused.remove(path)
-            self._checked.add(path)
-            self._write(_Destination(kind, path))
+        """Check and write a benchmark's files before the slow work, which `kill -9` may end."""
+        entry = _Entry(options, place.title)
+        self._entries[options.where.name] = entry
+        self._running = entry
+        for destination in entry.destinations:
+            self._passed_check[destination.path] = False  # it stays so if the check raises
+            check_destination(f"--{destination.kind}", destination.path, place)
+            self._passed_check[destination.path] = True
+            self._write(destination)
 
     def add_causes(self, options: Options, causes: Section) -> None:
-        self._expected[options.where.name] = self._expected[options.where.name]._replace(
-            causes=causes
-        )
+        """Add what --explain found to a benchmark's report."""
+        self._entries[options.where.name].causes = causes
 
-    def conclude(self, options: Options, outcome: Comparison | Report) -> None:
-        name = options.where.name
-        self._expected[name] = self._expected[name]._replace(outcome=outcome)
-        self._current = []
+    def conclude(self, options: Options, result: Comparison | Report) -> None:
+        """Record a benchmark's result."""
+        self._entries[options.where.name].result = result
+        self._running = None
 
     def fail(self, message: str) -> None:
-        """Record the failure of the benchmark under way, or else of all that have not run."""
-        for options in () if self._expected else self._early():
-            self.expect(options)
-        for name in self._current or [
-            name for name, one in self._expected.items() if one.outcome is None
-        ]:
-            self._expected[name] = self._expected[name]._replace(outcome=message)
-        self._current = []
+        """Record the failure of the running benchmark, or else of all that have no result."""
+        if self._running:
+            self._running.result = message
+            self._running = None
+            return
+        if not self._entries:
+            for options in self._fallback_options():
+                self.expect(options)
+        for entry in self._entries.values():
+            if entry.result is None:
+                entry.result = message
 
     def finish(self) -> list[str]:
-        """Returns why a file could not be written."""
-        destinations = [file for one in self._expected.values() for file in _files(one.options)]
-        if self._expected and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
-            destinations.append(_Destination("summary", Path(summary)))
-        problems = []
+        """Write every file, and return an error message for each one that could not be written."""
+        destinations = []
+        for entry in self._entries.values():
+            destinations += entry.destinations
+        summary_path = os.environ.get("GITHUB_STEP_SUMMARY")
+        if self._entries and summary_path:
+            destinations.append(_Destination("summary", Path(summary_path)))
+
+        errors = []
         for destination in dict.fromkeys(destinations):
             try:
                 if self._may_write(destination):
                     self._write(destination)
             except OSError as error:
-                problems.append(describe(error))
-        return problems
+                errors.append(describe(error))
+        return errors
 
     def _may_write(self, destination: _Destination) -> bool:
-        kind, path = destination
-        if path in self._refused:
-            return False
-        return kind == "summary" or path in self._checked or not _is_a_note(path)
+        if destination.path in self._passed_check:
+            return self._passed_check[destination.path]
+        # The call failed before its vault was known, so any file with frontmatter may be a note.
+        return destination.kind == "summary" or not _has_frontmatter(destination.path)
 
     def _write(self, destination: _Destination) -> None:
-        from agmo_bench.report.ci import junit_report, markdown_report
+        from agmo_bench.report.ci import junit_report, markdown_report  # not for a plain run
 
         kind, path = destination
         reports = [
-            _report(one)
-            for one in self._expected.values()
-            if kind == "summary" or destination in _files(one.options)
+            entry.report()
+            for entry in self._entries.values()
+            if kind == "summary" or destination in entry.destinations
         ]
         text = junit_report(reports) if kind == "junit" else markdown_report(reports)
+        mode = "w"
+        if kind == "summary":  # other commands write to it too
+            mode = "a"
+            text = "\n" + text
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open(
-            "a" if kind == "summary" else "w", encoding="utf-8", errors="replace"
-        ) as file:
-            file.write(f"\n{text}" if kind == "summary" else text)
+        with path.open(mode, encoding="utf-8", errors="replace") as file:
+            file.write(text)

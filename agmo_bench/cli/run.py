@@ -1,21 +1,26 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""`agmo-bench run`: measure one benchmark, or all that agmo-bench.toml declares."""
 
 import click
 
 from agmo_bench.cli import options
-from agmo_bench.cli.call import FAILED, INTERRUPTED, Call, ReportingCommand, with_call, with_command
-from agmo_bench.settings.options import OPTIONS
-
-if TYPE_CHECKING:
-    from agmo_bench.model import Comparison
-    from agmo_bench.settings.options import Options
+from agmo_bench.cli.call import (
+    FAILED,
+    INTERRUPTED,
+    Call,
+    ReportingCommand,
+    require_command,
+    with_call,
+)
+from agmo_bench.commands.run import run_benchmark
+from agmo_bench.errors import BenchError, describe
+from agmo_bench.model import OUTCOMES, Comparison
+from agmo_bench.report.report import summary
+from agmo_bench.report.terminal import table
+from agmo_bench.settings.options import OPTIONS, Options
 
 
 @click.command(
     cls=ReportingCommand,
-    short_help="Run a benchmark, save it, and judge it.",
     common=("run_all", "name", "threshold", "setup", "confirm", "explain", "message", "help"),
     examples=[
         'run "./bench.sh"',
@@ -31,14 +36,15 @@ if TYPE_CHECKING:
 def run(call: Call) -> int:
     """Run a benchmark, save it, and compare it with the baseline.
 
-    COMMAND is shell text in quotes, or a program and its arguments after --. Its metrics are read from what it prints;
-    where it prints none, the command itself is timed. A command that fails saves nothing.
+    COMMAND is shell text in quotes, or a program and its arguments after --. The metrics are read
+    from its output. If it prints none, the command itself is timed. If it fails, nothing is saved.
 
-    The command is repeated until the verdict is sure, in turn with the baseline's commit if need be. Give one that has side
-    effects or costs money --no-confirm.
+    The command is repeated until the verdict is clear, if necessary in turn with the baseline's
+    commit. If it has side effects or costs money, add --no-confirm to run it only once.
     """
     if not call.runs_all:
-        return _run_one(call, call.options(call.flags.where.name))[0]
+        code, _ = _run_one(call, call.options())
+        return code
     if call.flags.benchmark.command or call.flags.where.name:
         raise click.UsageError(
             "--all runs what agmo-bench.toml declares, so it takes neither a command nor --name."
@@ -46,42 +52,46 @@ def run(call: Call) -> int:
     return _run_all(call)
 
 
-def _run_one(call: Call, chosen: Options) -> tuple[int, Comparison]:
-    from agmo_bench.commands.run import run_benchmark
-
-    context = call.begin(chosen)
-    chosen = with_command(chosen)
-    comparison = run_benchmark(chosen, context)
-    explanation = None
-    more_fields = {}
+def _run_one(call: Call, settings: Options) -> tuple[int, Comparison]:
+    """Run and report one benchmark. Return its exit code and its result."""
+    context = call.begin(settings)
+    settings = require_command(settings)
+    comparison = run_benchmark(settings, context)
     was_interrupted = comparison.run.evidence.obstacle == "interrupt"
-    if chosen.profiling.explain and not was_interrupted:
+
+    explanation = None
+    extra_json = {}
+    if settings.profiling.explain and not was_interrupted:
+        # A plain run does not need the profilers.
         from agmo_bench.commands.explain.afterwards import explain_run
         from agmo_bench.report.explanation import causes, explanation_document
 
-        if explanation := explain_run(comparison, chosen, context):
-            call.reports.add_causes(chosen, causes(explanation))
-            more_fields = {"explanation": explanation_document(explanation, explanation.warnings)}
-    code = call.conclude(comparison, chosen, context, **more_fields)
-    call.console.saved(comparison.run.path, chosen.output.open)
+        explanation = explain_run(comparison, settings, context)
+        if explanation:
+            call.reports.add_causes(settings, causes(explanation))
+            extra_json["explanation"] = explanation_document(explanation, explanation.warnings)
+
+    code = call.conclude(comparison, settings, context, **extra_json)
+    call.console.saved(comparison.run.path, settings.output.open)
     if explanation:
-        call.console.explained(explanation)
-    return INTERRUPTED if was_interrupted else code, comparison
+        call.console.print_explanation(explanation)
+    if was_interrupted:
+        code = INTERRUPTED
+    return code, comparison
 
 
-def _declared(call: Call) -> dict[str, Options]:
-    from agmo_bench.errors import BenchError
-
+def _declared_benchmarks(call: Call) -> dict[str, Options]:
+    """Return the options of each benchmark in the settings file, and add each to the reports."""
     benchmarks = {name: call.options(name) for name in call.surroundings.file.benchmarks}
     if not benchmarks:
         raise BenchError(
             "No benchmark is declared. Add [benchmarks.NAME] with a command to agmo-bench.toml; "
             "`agmo-bench init` starts one."
         )
-    for chosen in benchmarks.values():
-        call.reports.expect(chosen)
-    for name, chosen in benchmarks.items():
-        if not chosen.benchmark.command.strip():
+    for settings in benchmarks.values():
+        call.reports.expect(settings)
+    for name, settings in benchmarks.items():
+        if not settings.benchmark.command.strip():
             raise BenchError(
                 f'[benchmarks.{name}] in agmo-bench.toml has no command. Add command = "...".'
             )
@@ -89,40 +99,32 @@ def _declared(call: Call) -> dict[str, Options]:
 
 
 def _run_all(call: Call) -> int:
-    from agmo_bench.errors import BenchError, describe
-    from agmo_bench.model import OUTCOMES
-    from agmo_bench.report.report import summary
-    from agmo_bench.report.terminal import table
-
-    call.context()  # a missing vault is one error, and not one for each benchmark
+    """Run every declared benchmark, even after one fails, and print a table of the results."""
+    call.context()  # so that a missing vault is one error, and not one for each benchmark
     console = call.console
-    benchmarks = _declared(call)
-    documents: list[object] = []
+    benchmarks = _declared_benchmarks(call)
     codes = set()
     statuses = set()
     rows = []
-    for name, chosen in benchmarks.items():
-        console.held = documents
-        console.warnings = []
-        console.print(click.style(f"── {name} ──", bold=True))
-        try:
-            code, comparison = _run_one(call, chosen)
-            status = comparison.status
-            words = summary(comparison)
-        except (BenchError, OSError) as error:
-            call.fail(describe(error))
-            code = FAILED
-            status = "error"
-            words = "failed"
-        finally:
-            console.held = None
-        console.print("")
-        codes.add(code)
-        statuses.add(status)
-        rows.append([name, words])
-        if code == INTERRUPTED:
-            break
+    with console.collecting_json() as documents:
+        for name, settings in benchmarks.items():
+            console.print_heading(name)
+            try:
+                code, comparison = _run_one(call, settings)
+                statuses.add(comparison.status)
+                rows.append([name, summary(comparison)])
+            except (BenchError, OSError) as error:
+                call.fail(describe(error))
+                code = FAILED
+                statuses.add("error")
+                rows.append([name, "failed"])
+            console.print("")
+            codes.add(code)
+            if code == INTERRUPTED:
+                break
+
     console.print(table(("Benchmark", "Result"), rows))
-    worst = next(status for status in OUTCOMES if status in statuses)
-    console.print_fields(status=worst, runs=documents)
-    return FAILED if FAILED in codes and INTERRUPTED not in codes else max(codes)
+    console.print_fields(status=min(statuses, key=OUTCOMES.index), runs=documents)
+    if INTERRUPTED in codes:
+        return INTERRUPTED
+    return FAILED if FAILED in codes else max(codes)

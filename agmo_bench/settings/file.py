@@ -1,4 +1,8 @@
-"""agmo-bench.toml."""
+"""Find, read and check agmo-bench.toml.
+
+An option may stand at the top of the file, in `[defaults]` or in `[benchmarks.NAME]`. Each of these
+overrides the one before it.
+"""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -11,14 +15,14 @@ from agmo_bench.settings.options import FILE_KEYS
 from agmo_bench.text import decode
 
 FILE_NAME = "agmo-bench.toml"
-_TOP_KEYS = ("project", "vault", "benchmarks", "defaults")
-_PATH_KEYS = ("junit", "markdown")
+_TOP_LEVEL_KEYS = ("project", "vault", "benchmarks", "defaults")
+_REPORT_PATH_KEYS = ("junit", "markdown")
 
-Chosen = dict[str, Any]
+OptionValues = dict[str, Any]  # by the option's name
 
 
 class SettingsFile:
-    """A file that does not exist chooses nothing."""
+    """One agmo-bench.toml. A file that does not exist is taken to be empty."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -26,66 +30,62 @@ class SettingsFile:
 
     @property
     def project(self) -> str | None:
-        project = self._text("project")
+        """The project that the file names, if any."""
+        project = self._top_level_text("project")
         return None if project is None else checked_name(project, f"In {self.path}, the project")
 
     @property
     def vault(self) -> str | None:
-        return self._text("vault")
+        """The path of the vault, as it is written."""
+        return self._top_level_text("vault")
 
     @cached_property
-    def benchmarks(self) -> dict[str, Chosen]:
-        """What each declared benchmark chooses, the defaults included."""
+    def benchmarks(self) -> dict[str, OptionValues]:
+        """The options of each declared benchmark, including the defaults."""
         benchmarks = {}
         defaults = self._defaults
-        for name, table in self._table("benchmarks", "benchmarks.api").items():
+        for name, table in self._table("benchmarks", example="benchmarks.api").items():
+            key = f"benchmarks.{name}"
             if not isinstance(table, dict):
-                problem = (
-                    f'benchmarks.{name} must be a table: [benchmarks.{name}], then command = "...".'
-                )
-                raise NoteError(self.path, problem)
-            chosen = defaults | self._checked(table, f" in [benchmarks.{name}]")
-            benchmarks[checked_name(name, f"In {self.path}, the name")] = chosen
+                raise NoteError(self.path, f'{key} must be a table: [{key}], then command = "...".')
+            values = defaults | self._read_options(table, location=f" in [{key}]")
+            benchmarks[checked_name(name, f"In {self.path}, the name")] = values
         return benchmarks
 
-    def report_paths(self, name: str | None, of_all: bool) -> dict[str | None, Chosen]:
-        """Give the paths of each benchmark's reports, whatever faults the rest of the file has."""
+    def values_for(self, name: str | None) -> OptionValues:
+        """Return the options of a benchmark, or the defaults if it is not declared.
 
-        def paths(*tables: object) -> Chosen:
-            texts = {
-                key: value
-                for table in tables
-                if isinstance(table, dict)
-                for key, value in table.items()
-            }
-            return {
-                key: str(self.path.parent / texts[key])
-                for key in _PATH_KEYS
-                if isinstance(texts.get(key), str)
-            }
-
-        declared = self._data.get("benchmarks")
-        declared = declared if isinstance(declared, dict) else {}
-        names = list(declared) if of_all and declared else [name]
-        return {
-            one: paths(self._data, self._data.get("defaults"), declared.get(one)) for one in names
-        }
-
-    def chosen_for(self, name: str | None) -> Chosen:
-        """Give what the file chooses for a benchmark.
-
-        A fault anywhere in the file is an error here.
+        A fault anywhere in the file raises an error.
         """
         return self.benchmarks.get(name or "", self._defaults)
 
-    @cached_property
-    def _defaults(self) -> Chosen:
-        for key in ("project", "vault"):
-            self._text(key)
-        at_the_top = self._checked(self._data, "", _TOP_KEYS)
-        return at_the_top | self._checked(self._table("defaults", "defaults"), " in [defaults]")
+    def report_paths(self, name: str | None, for_all: bool) -> dict[str | None, OptionValues]:
+        """Return `junit` and `markdown` for one benchmark, or for all that are declared.
 
-    def _text(self, key: str) -> str | None:
+        Faults elsewhere in the file are ignored, so that they can be written to these reports.
+        """
+        declared = self._data.get("benchmarks")
+        if not isinstance(declared, dict):
+            declared = {}
+        names = list(declared) if for_all and declared else [name]
+        paths = {}
+        for benchmark in names:
+            merged: OptionValues = {}
+            for table in (self._data, self._data.get("defaults"), declared.get(benchmark)):
+                if isinstance(table, dict):
+                    merged |= table
+            paths[benchmark] = self._resolve_report_paths(merged)
+        return paths
+
+    @cached_property
+    def _defaults(self) -> OptionValues:
+        for key in ("project", "vault"):
+            self._top_level_text(key)  # raises if it is not text
+        top_level = self._read_options(self._data, location="", other_keys=_TOP_LEVEL_KEYS)
+        defaults = self._table("defaults", example="defaults")
+        return top_level | self._read_options(defaults, location=" in [defaults]")
+
+    def _top_level_text(self, key: str) -> str | None:
         value = self._data.get(key)
         if not isinstance(value, str | None):
             raise NoteError(self.path, f"{key} is {value!r}: it must be text in quotes.")
@@ -97,61 +97,81 @@ class SettingsFile:
             raise NoteError(self.path, f"{key} must be a table, such as [{example}].")
         return value
 
-    def _checked(
-        self, table: Mapping[str, object], where: str, also_known: tuple[str, ...] = ()
-    ) -> Chosen:
-        chosen: Chosen = {}
+    def _read_options(
+        self, table: Mapping[str, object], location: str, other_keys: tuple[str, ...] = ()
+    ) -> OptionValues:
+        """Check and convert the options in one table, skipping its `other_keys`.
+
+        `location` follows the key in an error message.
+        """
+        values: OptionValues = {}
         for key, value in table.items():
-            name = key.replace("-", "_")
-            if key in also_known:
+            if key in other_keys:
                 continue
+            name = key.replace("-", "_")
             if name not in FILE_KEYS:
-                raise NoteError(self.path, f"unknown key {key}{where}.{_advice(key, also_known)}")
+                advice = _unknown_key_advice(key, other_keys)
+                raise NoteError(self.path, f"unknown key {key}{location}.{advice}")
             try:
-                chosen[name] = FILE_KEYS[name](value)
+                values[name] = FILE_KEYS[name](value)
             except ValueError as error:
-                raise NoteError(self.path, f"{key}{where} is {value!r}: {error}") from None
-        if "carry" in chosen:
-            chosen["carry"] = tuple(str(self.path.parent / path) for path in chosen["carry"])
-        return chosen | {
-            name: str(self.path.parent / chosen[name]) for name in _PATH_KEYS if name in chosen
-        }
+                raise NoteError(self.path, f"{key}{location} is {value!r}: {error}") from None
+        if "carry" in values:
+            values["carry"] = tuple(map(self._resolve, values["carry"]))
+        return values | self._resolve_report_paths(values)
+
+    def _resolve_report_paths(self, values: OptionValues) -> OptionValues:
+        keys = [key for key in _REPORT_PATH_KEYS if isinstance(values.get(key), str)]
+        return {key: self._resolve(values[key]) for key in keys}
+
+    def _resolve(self, path: str) -> str:
+        """Resolve a relative path against the file's folder."""
+        return str(self.path.parent / path)
 
 
-def _advice(key: str, also_known: tuple[str, ...]) -> str:
+def _unknown_key_advice(key: str, other_keys: tuple[str, ...]) -> str:
     if key in ("vault", "project"):
         return " It belongs at the top, before any [table]."
-    known = [*also_known, *(name.replace("_", "-") for name in FILE_KEYS)]
-    return did_you_mean(key, known) or " `agmo-bench run --help` lists the options."
+    option_keys = [name.replace("_", "-") for name in FILE_KEYS]
+    suggestion = did_you_mean(key, [*other_keys, *option_keys])
+    return suggestion or " `agmo-bench run --help` lists the options."
+
+
+def _parse_toml(data: bytes) -> dict[str, Any]:
+    """Parse TOML. Raises ValueError for invalid TOML or text."""
+    import tomllib  # a run without a settings file does not need it
+
+    return tomllib.loads(decode(data))
 
 
 def _load(path: Path) -> dict[str, Any]:
-    import tomllib
-
-    data = path.read_bytes()
     try:
-        return tomllib.loads(decode(data))
+        return _parse_toml(path.read_bytes())
     except UnicodeDecodeError:
         raise NoteError(path, "not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = "Text needs straight quotes ('single' ones around a backslash), and numbers a decimal point."
-        raise NoteError(path, f"not valid TOML: {error}. {advice}") from None
+    except (ValueError, RecursionError) as error:
+        problem = (
+            f"not valid TOML: {error}. Text needs straight quotes "
+            "('single' ones around a backslash), and numbers a decimal point."
+        )
+        raise NoteError(path, problem) from None
 
 
 def find_settings_file(top: Path | None) -> SettingsFile:
-    """Find the settings: at the repository's top or, outside a repository, in the current folder or
-    above.
-    """
-    paths = [folder / FILE_NAME for folder in ([top] if top else [Path.cwd(), *Path.cwd().parents])]
-    return SettingsFile(next((path for path in paths if path.is_file()), paths[0]))
+    """Find the file in the repository's top folder or, with no repository, here or above."""
+    folders = [top] if top else [Path.cwd(), *Path.cwd().parents]
+    for folder in folders:
+        if (folder / FILE_NAME).is_file():
+            return SettingsFile(folder / FILE_NAME)
+    return SettingsFile(folders[0] / FILE_NAME)
 
 
 def declared_in(data: bytes) -> set[str]:
-    """The benchmarks' names, whatever else the text holds, as it may be another commit's.
+    """Return the names of the benchmarks that a file's content declares.
 
-    Raises ValueError.
+    Nothing else in it is checked, since it may be from another commit. Raises ValueError.
     """
-    import tomllib
-
-    benchmarks = tomllib.loads(decode(data)).get("benchmarks")
-    return {fit_name(name) for name in benchmarks} if isinstance(benchmarks, dict) else set()
+    benchmarks = _parse_toml(data).get("benchmarks")
+    if not isinstance(benchmarks, dict):
+        return set()
+    return {fit_name(name) for name in benchmarks}

@@ -1,32 +1,41 @@
-"""A project's or a benchmark's name, which is a folder in the vault."""
+"""Check the name of a project or a benchmark, which becomes a folder in the vault."""
 
 import re
 import unicodedata
 
 from agmo_bench.errors import WrongUsage
 
-_UNFIT = re.compile(r"""[*"\\/<>:|?#^\[\]\x00-\x1f\x7f\ud800-\udfff]|%%""")
-_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
+# What some operating system forbids in a file name, or what would break a wikilink.
+_FORBIDDEN = re.compile(r"""[*"\\/<>:|?#^\[\]\x00-\x1f\x7f\ud800-\udfff]|%%""")
+_WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
+_RESERVED_NAMES = ("baseline.md", "dashboard.md")
 _MAX_NAME_BYTES = 120
 
 
 def fit_name(text: str) -> str:
-    """The nearest folder name that every OS and a wikilink can carry."""
-    name = _UNFIT.sub("-", unicodedata.normalize("NFC", text)).lstrip("._ ")
+    """Return the nearest folder name that is valid on every operating system and in a wikilink."""
+    name = unicodedata.normalize("NFC", text)
+    name = _FORBIDDEN.sub("-", name).lstrip("._ ")
     name = name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore").rstrip(". ")
-    return _WINDOWS_DEVICE.sub(r"\1-", name, count=1) if _WINDOWS_DEVICE.match(name) else name
+    return _WINDOWS_DEVICE.sub(r"\1-", name)
 
 
 def fits(name: str) -> bool:
+    """Whether a name is a valid folder name as it is."""
     return bool(name) and unicodedata.normalize("NFC", name) == fit_name(name)
 
 
-def checked_name(text: str, what: str) -> str:
+def checked_name(text: str, subject: str) -> str:
+    """Return a name that a user gave, normalized, or raise WrongUsage.
+
+    `subject` starts the error message, as in "The project".
+    """
     name = unicodedata.normalize("NFC", text)
-    if not fits(name) or name.casefold() in ("baseline.md", "dashboard.md"):
-        raise WrongUsage(
-            f"{what} {text!r} cannot be a folder in a vault. "
-            "Use one short name that starts with neither . nor _ "
-            f'and holds none of * " \\ / < > : | ? # ^ [ ], such as {fit_name(name).removesuffix(".md") or "api"!r}.'
-        )
-    return name
+    if fits(name) and name.casefold() not in _RESERVED_NAMES:
+        return name
+    suggestion = fit_name(name).removesuffix(".md") or "api"
+    raise WrongUsage(
+        f"{subject} {text!r} cannot be a folder in a vault. "
+        "Use one short name that starts with neither . nor _ "
+        f'and holds none of * " \\ / < > : | ? # ^ [ ], such as {suggestion!r}.'
+    )

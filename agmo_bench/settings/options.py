@@ -1,11 +1,13 @@
-"""Every option, declared once: its default, how its value is read, and its help.
+"""Every shared option, declared once: its default, how its value is read, and its help.
 
-A field's name is also its flag and its key in agmo-bench.toml. `--help` loads this module, so it
-imports nothing heavy.
+An option is a field with an `Option` annotation. The field's name is also its flag and its key in
+agmo-bench.toml.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
 
 from agmo_bench.settings.values import (
     Choice,
@@ -19,13 +21,11 @@ from agmo_bench.settings.values import (
     texts,
 )
 
-if TYPE_CHECKING:
-    from decimal import Decimal
-    from pathlib import Path
-
-MAX_OUTPUT = 100_000_000
+MAX_OUTPUT = 100_000_000  # bytes
 DEFAULT_BUDGET = 180.0  # seconds
+_PROFILERS = ("py-spy", "node", "perf", "callgrind", "memray", "node-heap", "go-heap", "massif")
 
+# The headings that group the options in the help.
 VERDICT = "The verdict"
 NOISE = "Noise"
 CAUSE = "Finding the cause"
@@ -37,59 +37,85 @@ GROUPS = (VERDICT, NOISE, CAUSE, RUNNING, READING, NOTES, REPORTS)
 
 
 class Option(NamedTuple):
-    """What a field needs to be a flag and a key."""
+    """What makes a field a flag and a key in agmo-bench.toml."""
 
     group: str  # its heading in the help
-    read: Callable[[object], object]
-    metavar: str | None
+    read: Callable[[object], object]  # a reader from `values`
+    metavar: str | None  # the placeholder for its value in the help
     help: str
     short: str | None = None  # such as -m
     has_opposite: bool = False  # a switch that --no-NAME turns off
 
 
 def _switch(group: str, help: str, short: str | None = None) -> Option:
+    """Declare a flag that takes no value."""
     return Option(group, switch, None, help, short)
 
 
 def _toggle(group: str, help: str) -> Option:
+    """Declare a pair of flags, --NAME and --no-NAME."""
     return Option(group, switch, None, help, has_opposite=True)
 
 
 class Where(NamedTuple):
-    """Which benchmark's notes are meant. What is None is found as `place` describes."""
+    """Which benchmark's notes are meant. A vault or a project that is None is looked up later."""
 
     vault: Annotated[
-        "str | Path | None",
-        Option(NOTES, text, "DIR", "The vault.  [default: $AGMO_VAULT_ROOT, else ~/agmo-vault]"),
+        str | Path | None,
+        Option(
+            NOTES,
+            text,
+            "DIR",
+            "The Obsidian vault.  [default: $AGMO_VAULT_ROOT, else ~/agmo-vault]",
+        ),
     ] = None
     project: Annotated[
         str | None,
         Option(
-            NOTES, text, "NAME", "The project's folder in it.  [default: the repository's name]"
+            NOTES,
+            text,
+            "NAME",
+            "The project's folder in the vault.  [default: the repository's name]",
         ),
     ] = None
     name: Annotated[
-        str | None, Option(NOTES, text, "NAME", "A benchmark with its own runs and baseline.")
+        str | None,
+        Option(
+            NOTES, text, "NAME", "The benchmark's name. Each name has its own runs and baseline."
+        ),
     ] = None
     shared: Annotated[
-        bool, _toggle(NOTES, "Add only files of its own, as other machines write to this vault.")
+        bool,
+        _toggle(NOTES, "Avoid sync conflicts in a vault that other machines write to as well."),
     ] = False
 
 
 class Benchmark(NamedTuple):
-    """A command, and how to run and read it."""
+    """A command, and how to run it and read its output."""
 
     command: str = ""
-    cwd: "Path | None" = None  # set where the command is the settings file's
+    cwd: Path | None = None  # the settings file's folder, where the command comes from that file
     each: Annotated[
         Sequence[str],
-        Option(RUNNING, parameters, "NAME=A,B", "Run once for each value, in place of {NAME}."),
+        Option(
+            RUNNING,
+            parameters,
+            "NAME=A,B",
+            "Run the command once for each value, which replaces {NAME} in it.",
+        ),
     ] = ()
     setup: Annotated[
-        str | None, Option(RUNNING, text, "CMD", "Run once first, on each side; a build, say.")
+        str | None,
+        Option(
+            RUNNING,
+            text,
+            "CMD",
+            "Run this once before measuring each version of the code, such as a build.",
+        ),
     ] = None
     prepare: Annotated[
-        str | None, Option(RUNNING, text, "CMD", "Run before every measurement, untimed.")
+        str | None,
+        Option(RUNNING, text, "CMD", "Run this before every measurement. It is not timed."),
     ] = None
     carry: Annotated[
         Sequence[str],
@@ -97,7 +123,7 @@ class Benchmark(NamedTuple):
             RUNNING,
             texts,
             "PATH",
-            "Give the old side this path as it is now, such as a data set.",
+            "Copy this file or folder, such as a data set, into the old code's checkout.",
         ),
     ] = ()
     shell: Annotated[
@@ -106,39 +132,54 @@ class Benchmark(NamedTuple):
     ] = None
     timeout: Annotated[
         float | None,
-        Option(RUNNING, seconds, "TIME", "Stop a command that takes longer: 90, 1.5s, 10m."),
+        Option(
+            RUNNING,
+            seconds,
+            "TIME",
+            "Stop a command that takes longer than this, such as 90, 1.5s or 10m.",
+        ),
     ] = None
     max_output: Annotated[
-        int, Option(RUNNING, size, "SIZE", "Refuse more output than this.  [default: 100MB]")
+        int,
+        Option(RUNNING, size, "SIZE", "Fail if the output is larger than this.  [default: 100MB]"),
     ] = MAX_OUTPUT
     time: Annotated[
         bool, _toggle(READING, "Also measure the command's wall time, CPU time and peak memory.")
     ] = False
+    # None counts only if the baseline did. mypy objects because the field hides `tuple.count`.
     count: Annotated[
-        bool | None, _toggle(READING, "Count instructions under valgrind, in place of all else.")
-    ] = None  # type: ignore[assignment]  # None: as the baseline was measured
+        bool | None,
+        _toggle(READING, "Count instructions with valgrind, and record no other metric."),
+    ] = None  # type: ignore[assignment]
     pattern: Annotated[
-        Sequence[str], Option(READING, texts, "NAME=REGEX", "Read a metric from the regex's group.")
+        Sequence[str],
+        Option(
+            READING, texts, "NAME=REGEX", "Read the metric NAME from the capture group of REGEX."
+        ),
     ] = ()
-    only: Annotated[Sequence[str], Option(READING, texts, "GLOB", "Keep only these metrics.")] = ()
-    skip: Annotated[Sequence[str], Option(READING, texts, "GLOB", "Leave these metrics out.")] = ()
+    only: Annotated[
+        Sequence[str], Option(READING, texts, "GLOB", "Keep only the metrics whose names match.")
+    ] = ()
+    skip: Annotated[
+        Sequence[str], Option(READING, texts, "GLOB", "Leave out the metrics whose names match.")
+    ] = ()
     format: Annotated[
         str | None,
         Option(
             READING,
             text,
             "NAME",
-            "Use one reader alone: a tool, json, table, prometheus, lines or shapes.",
+            "Read the output in this format only: a benchmark tool's name, json, table, "
+            "prometheus, lines, or shapes for those four.",
         ),
     ] = None
     file: Annotated[
         str | None,
         Option(READING, text, "PATH", "Read the metrics from this file, which the command writes."),
     ] = None
-    warmup: Annotated[int, Option(NOISE, Range(0), "N", "Runs to discard first.")] = 0
+    warmup: Annotated[int, Option(NOISE, Range(0), "N", "Run N times before measuring.")] = 0
     runs: Annotated[
-        int | None,
-        Option(NOISE, Range(1), "N", "Make exactly so many runs, and take the median."),
+        int | None, Option(NOISE, Range(1), "N", "Run exactly N times, and take the median.")
     ] = None
     max_pairs: Annotated[
         int | None,
@@ -146,66 +187,87 @@ class Benchmark(NamedTuple):
             NOISE,
             Range(10, 1000),
             "N",
-            "Where pairs stop if still unsure.  [default: 60, or 150 within a budget]",
+            "Stop after N pairs of runs, even without a clear verdict."
+            "  [default: 60, or 150 with a time budget]",
         ),
     ] = None
 
 
 class Gate(NamedTuple):
-    """What a run is judged against, and what fails."""
+    """What a run is judged against, and which results fail."""
 
     threshold: Annotated[
-        "Decimal | None",
+        Decimal | None,
         Option(
             VERDICT,
             percentage,
             "PERCENT",
-            "The change that counts, unless the baseline sets one.  [default: 10]",
+            "How much worse a metric must get to be a regression. "
+            "A Threshold in baseline.md overrides this.  [default: 10]",
         ),
     ] = None
     strict: Annotated[
         bool,
         _toggle(
-            VERDICT, "Also exit 3 with no baseline, with a doubt, or with a metric not judged."
+            VERDICT,
+            "Exit 3 unless the result is OK: also if there is no baseline, or a metric is "
+            "missing or inconclusive, or the result is in doubt.",
         ),
     ] = False
-    no_fail: Annotated[bool, _switch(VERDICT, "Exit 0 instead of 3.")] = False
+    no_fail: Annotated[bool, _switch(VERDICT, "Exit 0 instead of 3, even for a regression.")] = (
+        False
+    )
     budget: Annotated[
         float | None,
-        Option(NOISE, seconds, "TIME", "The time allowed after the first run.  [default: 3m]"),
+        Option(
+            NOISE, seconds, "TIME", "How long to keep measuring after the first run.  [default: 3m]"
+        ),
     ] = None
     confirm: Annotated[
-        bool | None, _toggle(NOISE, "Measure until sure, with no budget; or run only once.")
+        bool | None,
+        _toggle(
+            NOISE,
+            "--confirm measures until the verdict is clear, with no time budget. "
+            "--no-confirm runs the command only once.",
+        ),
     ] = None
     paired: Annotated[
-        bool, _toggle(NOISE, "Run the baseline's commit and the working tree in turn.")
+        bool,
+        _toggle(
+            NOISE, "Judge by pairs of runs, alternating the baseline's commit and the working tree."
+        ),
     ] = False
     paired_with: Annotated[
-        str | None, Option(NOISE, text, "REV", "The same with any revision; needs no baseline.")
+        str | None,
+        Option(NOISE, text, "REV", "Like --paired, but against this revision. Needs no baseline."),
     ] = None
 
 
 class Profiling(NamedTuple):
-    """Whether a regression is explained, and how."""
+    """Whether a regression is explained with a profiler, and how."""
 
-    explain: Annotated[bool, _toggle(CAUSE, "Go on to name the functions that got slower.")] = False
+    explain: Annotated[
+        bool,
+        _toggle(
+            CAUSE, "After a regression, profile the code and name the functions that got slower."
+        ),
+    ] = False
     memory: Annotated[
         bool | None,
-        _toggle(CAUSE, "Profile memory in place of time.  [default: if that is what regressed]"),
+        _toggle(CAUSE, "Profile memory instead of time.  [default: if memory regressed]"),
     ] = None
     profiler: Annotated[
         str | None,
         Option(
             CAUSE,
-            Choice(
-                ("py-spy", "node", "perf", "callgrind", "memray", "node-heap", "go-heap", "massif")
-            ),
+            Choice(_PROFILERS),
             None,
-            "The profiler.  [default: chosen from the command]",
+            "The profiler to use.  [default: chosen from the command]",
         ),
     ] = None
     rounds: Annotated[
-        int, Option(CAUSE, Range(3, 1000), "N", "The most profiles of each side.  [default: 14]")
+        int,
+        Option(CAUSE, Range(3, 1000), "N", "Profile each version at most N times.  [default: 14]"),
     ] = 14
 
 
@@ -213,14 +275,15 @@ class Output(NamedTuple):
     """What is saved and shown."""
 
     message: Annotated[
-        str | None, Option(NOTES, text, "TEXT", "A remark to keep with the run.", short="-m")
+        str | None, Option(NOTES, text, "TEXT", "A remark to save with the run.", short="-m")
     ] = None
-    no_save: Annotated[bool, _switch(NOTES, "Compare, but write nothing in the vault.")] = False
-    no_raw: Annotated[bool, _switch(NOTES, "Leave the output out of the note.")] = False
+    no_save: Annotated[bool, _switch(NOTES, "Compare, but write nothing to the vault.")] = False
+    no_raw: Annotated[bool, _switch(NOTES, "Leave the command's output out of the note.")] = False
     quiet: Annotated[bool, _switch(REPORTS, "Hide the command's output.", short="-q")] = False
     open: Annotated[bool, _switch(REPORTS, "Open the note in Obsidian.")] = False
     junit: Annotated[
-        str | None, Option(REPORTS, text, "PATH", "Also write JUnit XML, a test case a metric.")
+        str | None,
+        Option(REPORTS, text, "PATH", "Also write JUnit XML, with one test case for each metric."),
     ] = None
     markdown: Annotated[
         str | None, Option(REPORTS, text, "PATH", "Also write Markdown for a pull-request comment.")
@@ -228,7 +291,7 @@ class Output(NamedTuple):
 
 
 class Options(NamedTuple):
-    """What a call was asked to do."""
+    """All the options of one call, in parts by purpose."""
 
     where: Where
     benchmark: Benchmark
@@ -240,13 +303,20 @@ class Options(NamedTuple):
 
 
 _PARTS: tuple[Any, ...] = (Where, Benchmark, Gate, Output, Profiling)
-OPTIONS: dict[str, Option] = {
-    name: annotation.__metadata__[0]
-    for part in _PARTS
-    for name, annotation in part.__annotations__.items()
-    if hasattr(annotation, "__metadata__")
-}
-# The keys that agmo-bench.toml may hold for a benchmark, and how each is read.
+
+
+def _declared_options() -> dict[str, Option]:
+    """Collect the `Option` annotations of all the parts, by field name."""
+    options = {}
+    for part in _PARTS:
+        for name, annotation in part.__annotations__.items():
+            if hasattr(annotation, "__metadata__"):
+                options[name] = annotation.__metadata__[0]
+    return options
+
+
+OPTIONS = _declared_options()
+# The keys that agmo-bench.toml may hold for a benchmark, each with its reader.
 FILE_KEYS = {"command": text} | {
     name: option.read
     for name, option in OPTIONS.items()
@@ -255,6 +325,7 @@ FILE_KEYS = {"command": text} | {
 
 
 def flag_of(name: str) -> str:
+    """Return an option's flag, such as --max-pairs for max_pairs."""
     return f"--{name.replace('_', '-')}"
 
 
@@ -264,23 +335,23 @@ def in_group(*groups: str) -> list[str]:
 
 
 def flags_to_repeat(given: Mapping[str, Any]) -> tuple[tuple[str, ...], ...]:
-    """Spell the typed flags that decide what is measured, or where it is kept."""
+    """Return, as command-line words, the typed flags that decide what is measured and where."""
     flags: list[tuple[str, ...]] = []
     for name in (*in_group(RUNNING, READING), "warmup", "project"):
         value = given.get(name)
         if isinstance(value, bool):
             flags.append((flag_of(name if value else f"no_{name}"),))
         elif isinstance(value, tuple):
-            flags += [(flag_of(name), one) for one in value]
+            flags += [(flag_of(name), item) for item in value]
         elif value is not None:
             flags.append((flag_of(name), str(value)))
     return tuple(flags)
 
 
-def options_from(chosen: Mapping[str, Any]) -> Options:
-    """Sort the chosen values into their parts. What was not chosen keeps its default."""
+def options_from(values: Mapping[str, Any]) -> Options:
+    """Build `Options` from values by name. An option without a value keeps its default."""
     parts = []
     for part in _PARTS:
-        fields = {name: chosen[name] for name in part._fields if name in chosen}
+        fields = {name: values[name] for name in part._fields if name in values}
         parts.append(part(**fields))
     return Options(*parts)

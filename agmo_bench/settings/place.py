@@ -1,4 +1,4 @@
-"""Where a benchmark's notes go."""
+"""Find the vault, and the folder in it that holds a benchmark's notes."""
 
 import json
 import os
@@ -8,27 +8,32 @@ from pathlib import Path
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.settings.file import SettingsFile
 
+_CONFIG_EXAMPLE = '{"vault_root": "/path/to/vault"}'
+
 
 @dataclass(frozen=True)
 class Place:
-    """One benchmark's home in a vault."""
+    """The location of one benchmark's notes in a vault."""
 
     vault: Path
     project: str
-    name: str | None = None
-    vault_is_default: bool = False
+    name: str | None = None  # None for the project's unnamed benchmark
+    vault_is_default: bool = False  # nothing names a vault, so this is ~/agmo-vault
     shared: bool = False  # other machines write here too, so we only ever add files of our own
 
     @property
     def title(self) -> str:
+        """How reports refer to the benchmark."""
         return f"{self.project}/{self.name}" if self.name else self.project
 
     @property
     def folder(self) -> Path:
+        """The folder that holds the runs, the baseline and the dashboard."""
         return self.vault / self.project / "benchmarks" / (self.name or "")
 
     @property
     def hub(self) -> Path:
+        """The project's own note, which every run links to."""
         return self.vault / self.project / f"{self.project}.md"
 
     @property
@@ -41,55 +46,64 @@ class Place:
 
 
 def default_vault() -> Path:
+    """Return the vault to use where none is named."""
     return (Path.home() / "agmo-vault").resolve()
 
 
 def chosen_vault(flag: str | Path | None, file: SettingsFile, top: Path | None) -> Path | None:
-    """Find the vault that is named, if one is. It must exist, so that a typo is no fresh start."""
-    root: Path | None
-    if flag is not None:
-        root = Path(flag)
-        source = "--vault"
-    elif file.vault:
-        root = file.path.parent / _at_home(file.vault)
-        source = str(file.path)
-    else:
-        root, source = _configured_vault(top)
-    if root is None:
+    """Return the vault that --vault, the settings file or the environment names, if any.
+
+    It must exist already, so that a typo does not silently start an empty vault. `top` is the
+    repository's top folder.
+    """
+    named = _named_vault(flag, file, top)
+    if named is None:
         return None
-    root = _at_home(root).resolve()
-    if flag == "" or not root.is_dir():
-        shown = repr(flag) if flag == "" else root
+    path, source = named
+    vault = _expand_home(path).resolve()
+    if flag == "" or not vault.is_dir():
+        shown = "''" if flag == "" else vault
         advice = "Correct the path, mount its drive, or create the folder."
         raise BenchError(f"The vault {shown} (from {source}) is not a folder. {advice}")
-    return root
+    return vault
 
 
-def _at_home(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (never raises)
+def _named_vault(
+    flag: str | Path | None, file: SettingsFile, top: Path | None
+) -> tuple[Path, str] | None:
+    """Return the first vault that is named, and what names it."""
+    if flag is not None:
+        return Path(flag), "--vault"
+    if file.vault:
+        return file.path.parent / _expand_home(file.vault), str(file.path)
+    if variable := os.environ.get("AGMO_VAULT_ROOT"):
+        return Path(variable), "$AGMO_VAULT_ROOT"
+    config_files = (
+        (top or Path.cwd()) / ".agmo" / "config.json",
+        Path.home() / ".agmo" / "config",
+        Path.home() / ".agmo" / "config.json",
+    )
+    for config_file in config_files:
+        if vault_root := _read_vault_root(config_file):
+            return config_file.parent.parent / Path(vault_root).expanduser(), str(config_file)
+    return None
 
 
-def _configured_vault(top: Path | None) -> tuple[Path | None, str]:
-    if root := os.environ.get("AGMO_VAULT_ROOT"):
-        return Path(root), "$AGMO_VAULT_ROOT"
-    base = top or Path.cwd()
-    home = Path.home()
-    for file in (
-        base / ".agmo" / "config.json",
-        home / ".agmo" / "config",
-        home / ".agmo" / "config.json",
-    ):
-        if not file.is_file():
-            continue
-        try:
-            config = json.loads(file.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise NoteError(
-                file,
-                f'not valid JSON ({error}). It should read {{"vault_root": "/path/to/vault"}}.',
-            ) from None
-        if not isinstance(config, dict) or not isinstance(config.get("vault_root", ""), str):
-            raise NoteError(file, 'it should read {"vault_root": "/path/to/vault"}.')
-        if config.get("vault_root"):
-            return file.parent.parent / Path(config["vault_root"]).expanduser(), str(file)
-    return None, ""
+def _read_vault_root(config_file: Path) -> str:
+    """Return the `vault_root` of a JSON file, or "" if the file or the key is missing."""
+    if not config_file.is_file():
+        return ""
+    try:
+        config = json.loads(config_file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        problem = f"not valid JSON ({error}). It should read {_CONFIG_EXAMPLE}."
+        raise NoteError(config_file, problem) from None
+    vault_root = config.get("vault_root", "") if isinstance(config, dict) else None
+    if not isinstance(vault_root, str):
+        raise NoteError(config_file, f"it should read {_CONFIG_EXAMPLE}.")
+    return vault_root
+
+
+def _expand_home(path: str | Path) -> Path:
+    """Expand a leading ~. Unlike `Path.expanduser`, this does not raise for an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -1,37 +1,36 @@
-"""One value of a flag or of the settings file. Each reader raises ValueError with what is wanted
-instead.
+"""Readers, each of which checks and converts one value from a flag or from agmo-bench.toml.
 
-`--help` loads this module, so it imports nothing heavy at the top.
+A reader that cannot use its value raises ValueError with a message that says what is wanted.
 """
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from decimal import Decimal
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from decimal import Decimal
+from agmo_bench.units import parse_limit
+
+_PERCENTAGE = re.compile(r"(?:\d{1,6}(?:\.\d{1,9})?|\.\d{1,9}) ?%?")
+_DOLLARS = re.compile(r"\$?(\d{1,9}(?:\.\d*)?|\.\d+)")
 
 
 class Range(NamedTuple):
-    """Reads a whole number between two bounds."""
+    """A reader of a whole number between two inclusive bounds."""
 
-    least: int
-    most: int | None = None
+    minimum: int
+    maximum: int | None = None
 
     def __call__(self, value: object) -> int:
-        if type(value) is not int:
+        if type(value) is not int:  # isinstance would let a bool through
             raise ValueError("it must be a whole number.")
-        if value < self.least or (self.most is not None and value > self.most):
-            raise ValueError(
-                f"{value} is not in the range from {self.least} "
-                f"{f'to {self.most}' if self.most else 'up'}."
-            )
+        is_too_large = self.maximum is not None and value > self.maximum
+        if value < self.minimum or is_too_large:
+            upper_end = f"to {self.maximum}" if self.maximum else "up"
+            raise ValueError(f"{value} is not in the range from {self.minimum} {upper_end}.")
         return value
 
 
 class Choice(NamedTuple):
-    """Reads one of a few words."""
+    """A reader of one of a few words."""
 
     words: tuple[str, ...]
 
@@ -42,18 +41,21 @@ class Choice(NamedTuple):
 
 
 def switch(value: object) -> bool:
+    """Read true or false."""
     if not isinstance(value, bool):
         raise ValueError("it must be true or false.")
     return value
 
 
 def text(value: object) -> str:
+    """Read a string."""
     if not isinstance(value, str):
         raise ValueError("it must be text in quotes.")
     return value
 
 
 def texts(value: object) -> tuple[str, ...]:
+    """Read a list of strings, or a single string as a list of one."""
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise ValueError("it must be a list of texts in quotes.")
@@ -61,10 +63,10 @@ def texts(value: object) -> tuple[str, ...]:
 
 
 def parameter(value: object) -> str:
-    """Read NAME=A,B,C."""
-    name, _, listed = text(value).partition("=")
-    values = [one.strip() for one in listed.split(",")]
-    if not name.isidentifier() or not all(values) or not listed.isprintable():
+    """Read NAME=A,B,C, and return it without spaces around the values."""
+    name, _, value_list = text(value).partition("=")
+    values = [item.strip() for item in value_list.split(",")]
+    if not name.isidentifier() or not all(values) or not value_list.isprintable():
         raise ValueError(f"{value!r} is not a name with its values, such as n=10,100,1000.")
     if len(set(values)) < len(values):
         raise ValueError(f"{value!r} has a value twice.")
@@ -72,42 +74,43 @@ def parameter(value: object) -> str:
 
 
 def parameters(value: object) -> tuple[str, ...]:
+    """Read one NAME=A,B,C, or a list of them."""
     return tuple(map(parameter, texts(value)))
 
 
-def _figure(value: object) -> str:
+def _number_as_text(value: object) -> str:
     if type(value) not in (int, float, str):
         raise ValueError("it must be a number, or one with its unit in quotes.")
     return str(value)
 
 
 def percentage(value: object) -> Decimal:
-    from decimal import Decimal
-
-    if not re.fullmatch(r"(?:\d{1,6}(?:\.\d{1,9})?|\.\d{1,9}) ?%?", _figure(value)):
+    """Read a percentage such as 10 or "2.5%"."""
+    number = _number_as_text(value)
+    if not _PERCENTAGE.fullmatch(number):
         raise ValueError(f"{value!r} is not a percentage such as 10 or 2.5%.")
-    return Decimal(str(value).rstrip("% "))
+    return Decimal(number.rstrip("% "))
 
 
 def seconds(value: object) -> float:
-    from agmo_bench.units import parse_limit
-
-    if (limit := parse_limit(_figure(value), "time")) is None:
+    """Read a duration, and return it in seconds."""
+    duration = parse_limit(_number_as_text(value), "time")
+    if duration is None:
         raise ValueError(f"{value!r} is not a time such as 90, 1.5s or 10m.")
-    return float(limit)
+    return float(duration)
 
 
 def size(value: object) -> int:
-    from agmo_bench.units import parse_limit
-
-    if (limit := parse_limit(_figure(value), "bytes")) is None:
+    """Read a size, and return it in bytes."""
+    byte_count = parse_limit(_number_as_text(value), "bytes")
+    if byte_count is None:
         raise ValueError(f"{value!r} is not a size such as 500MB, or a number of bytes.")
-    return int(limit)
+    return int(byte_count)
 
 
 def dollars(value: object) -> float:
-    if not re.fullmatch(r"\$?(?:\d{1,9}(?:\.\d*)?|\.\d+)", str(value)) or not float(
-        str(value).lstrip("$")
-    ):
+    """Read a positive sum of dollars, such as 5 or "$0.50"."""
+    match = _DOLLARS.fullmatch(str(value))
+    if not match or float(match[1]) == 0:
         raise ValueError(f"{value!r} is not a sum of dollars such as 5 or 0.50.")
-    return float(str(value).lstrip("$"))
+    return float(match[1])
