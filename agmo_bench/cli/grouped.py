@@ -25,13 +25,14 @@ class GroupedCommand(click.Command):
         self.common = common
 
     def _heading(self, option: click.Option, option_count: int) -> str:
-        if option.name in self.common:
+        name = "help" if "--help" in option.opts else option.name  # click's name for it varies
+        if name in self.common:
             return _COMMON_HEADING
         if option_count <= _MAX_UNGROUPED_OPTIONS:
             return _OWN_HEADING
-        if option.name in OPTIONS:
-            return OPTIONS[option.name].group
-        return REPORTS if option.name in _REPORT_OPTIONS else _OWN_HEADING
+        if name in OPTIONS:
+            return OPTIONS[name].group
+        return REPORTS if name in _REPORT_OPTIONS else _OWN_HEADING
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]

@@ -84,6 +84,11 @@ def test_a_command_in_the_file_runs_under_an_ascii_locale(shop):
     assert [metric["name"] for metric in shop.json("run", "--name", "api")["metrics"]] == ["지연"]
 
 
+def test_the_help_of_run_opens_with_the_common_options(shop):
+    common, rest = shop("run", "--help").stdout.split("Common options:\n")[1].split("\n\n", 1)
+    assert "--threshold" in common and "--help" in common and rest.startswith("The verdict:")
+
+
 def test_the_file_takes_every_option_of_run():
     flags = {option.name for option in run.params} - {
         "vault",
