@@ -57,7 +57,7 @@ def export(
     """
     is_site = to == "html"
     if is_site != (output is not None) or (is_site and run):
-        raise click.UsageError("A site is written with `--to html --output DIR`, and takes no RUN.")
+        raise click.UsageError("Use --to html and --output DIR together, and without a RUN.")
     context = call.context()
     first_day = since.date() if since else None
     if output:

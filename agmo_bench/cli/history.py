@@ -34,14 +34,16 @@ def history(
     overview = load_history(context, last, first_day, branch)
     matching_series = chosen_series(overview.series, glob)
     if not overview.runs and overview.problem:
-        raise BenchError(f"No run in {folder} can be read. Mend the notes named above.")
+        raise BenchError(f"No run in {folder} can be read. Fix the notes named above.")
 
     if console.as_json:
         console.print_json(history_document(overview, glob, console.warnings))
     elif matching_series:
         console.print(history_report(overview, matching_series, context.place.name))
     elif overview.experiments and not overview.main:
-        console.print("These runs are all experiments. `agmo-bench list` shows them.")
+        console.print(
+            "These runs are all experiments on uncommitted work. `agmo-bench list` shows them."
+        )
     elif overview.runs:
         console.print(f"No metric matches {glob!r}. `agmo-bench history` shows them all.")
     else:

@@ -65,6 +65,6 @@ def _read_input(file: str | None, max_bytes: int) -> bytes:
         data: bytes = source.read(max_bytes + 1)
     if len(data) > max_bytes:
         raise BenchError(
-            f"The input is larger than {max_bytes:,} bytes. Raise --max-output if that is meant."
+            f"The input is larger than {max_bytes:,} bytes. To read it all, raise --max-output."
         )
     return data

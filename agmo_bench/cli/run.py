@@ -40,7 +40,9 @@ def run(call: Call) -> int:
     from its output. If it prints none, the command itself is timed. If it fails, nothing is saved.
 
     The command is repeated until the verdict is clear, if necessary in turn with the baseline's
-    commit. If it has side effects or costs money, add --no-confirm to run it only once.
+    commit.
+
+    Add --no-confirm to run it only once, if it has side effects or costs money.
     """
     if not call.runs_all:
         code, _ = _run_one(call, call.options())

@@ -81,9 +81,7 @@ def update_baseline(
     The former baseline is moved to _baselines/. To undo the update, give that note as RUN.
     """
     if update_all and (run or globs or renames or call.flags.where.name):
-        raise click.UsageError(
-            "--all takes each benchmark's latest run whole: no RUN, --name, --metric or --rename."
-        )
+        raise click.UsageError("--all cannot be combined with RUN, --name, --metric or --rename.")
     request = PromotionRequest(run, globs, renames, reason)
     plans = _plan_all(call, request) if update_all else [_plan(call, request, call.context())]
     if not yes and not _confirm(len(plans)):

@@ -168,7 +168,7 @@ def case_remarks(verdicts: Sequence[Verdict]) -> Iterator[str]:
     if is_judge_unknown:
         yield (
             "The baseline does not say which judge graded it, "
-            "so a change of judge or criteria goes unseen."
+            "so a change of judge or criteria would not be noticed."
         )
     if left_out:
         yield (

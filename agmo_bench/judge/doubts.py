@@ -32,7 +32,7 @@ def changed_workload(
     if failures := workload.new_failures(verdicts):
         yield Doubt(
             f"a new metric shows failures: {short_list(failures)}",
-            "Mend them or, if they are expected, make this run the baseline.",
+            "Fix them or, if they are expected, make this run the baseline.",
             is_cleared_by_update=True,
         )
 
@@ -43,7 +43,7 @@ def unsuitable_baseline(run: Run, baseline: Baseline) -> Iterator[Doubt]:
     if address and address == run.evidence.foreign_baseline:
         yield Doubt(
             f"the baseline is from another repository ({address})",
-            "Give this one a folder of its own with --project.",
+            "Give this repository a folder of its own with --project.",
         )
     if run.about.statistic != baseline.about.statistic:
         yield Doubt(
@@ -61,7 +61,7 @@ def stale_baseline(losses: Sequence[str]) -> Iterator[Doubt]:
     if losses:
         names = short_list(losses)
         yield Doubt(
-            f"the baseline lets pass what is worse than in the last five runs: {names}",
+            f"this run passes the baseline, but is worse than in the last five runs: {names}",
             "Make a recent good run the baseline.",
         )
 
@@ -115,7 +115,7 @@ def unreliable_values(verdicts: Sequence[Verdict], evidence: Evidence) -> Iterat
     if noisy:
         yield Doubt(
             f"the samples of {short_list(noisy)} span more than the threshold",
-            "Measure more, as a plain `run` does.",
+            "Measure more: leave out --no-confirm or --runs 1, or raise --budget.",
         )
 
 

@@ -67,7 +67,7 @@ def within_usual_swing(verdicts: Sequence[Verdict]) -> Iterator[str]:
         if verdict.delta and verdict.usual and abs(verdict.delta) <= verdict.usual:
             names.append(f"{verdict.name} ({float(verdict.usual):.0f}%)")
     if names:
-        yield f"The alarm is within the usual swing between recent runs: {short_list(names)}."
+        yield f"The regression is within the usual swing between recent runs: {short_list(names)}."
 
 
 def former_names(rows: Mapping[str, Row]) -> Iterator[str]:

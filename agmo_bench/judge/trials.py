@@ -217,6 +217,6 @@ def single_trial_remarks(verdicts: Sequence[Verdict]) -> Iterator[str]:
     if variants:
         names = listed(sorted(variants), 3)
         yield (
-            f"With one trial a case, nothing shows that {names} is flaky, so the "
-            "fall is taken as real. If the answers vary from run to run, leave out repeats."
+            f"One trial of each case cannot show whether {names} is flaky, so the "
+            "fall is taken as real. If the answers vary from run to run, do not set repeats."
         )

@@ -39,14 +39,14 @@ def comparison_error(verdicts: Sequence[Verdict], baseline: Baseline) -> BenchEr
         name, line = broken_row
         problem = (
             f"this looks like a row for {name}, but gives it no Value. "
-            "Mend its | marks, or move it into the Results table. "
+            "Fix its | marks, or move it into the Results table. "
             "If it is not meant to be judged, give the table a row for it with N/A as its Value."
         )
         return NoteError(path, problem, line)
     if is_nothing_compared:
         problem = (
             "none of its metrics can be compared with this run's. "
-            "Give another benchmark its own --name; "
+            "If this is a different benchmark, give it its own --name; "
             "after a rename, run `agmo-bench update-baseline --rename OLD=NEW`."
         )
         return NoteError(path, problem)

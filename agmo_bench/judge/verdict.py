@@ -286,7 +286,7 @@ class Judge:
         """Build the result of a first run. It has no OK to withhold, so its doubts are remarks."""
         warnings = list(self.evidence.warnings)
         for doubt in self.evidence.doubts:
-            warnings.append(f"No OK can rest on this run: {doubt.reason}. {doubt.action}")
+            warnings.append(f"This result is in doubt: {doubt.reason}. {doubt.action}")
         return Comparison(self.run, None, verdicts, self.threshold, tuple(warnings))
 
     def _untracked_verdicts(self, measured: Sequence[Verdict]) -> list[Verdict]:

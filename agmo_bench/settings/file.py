@@ -152,7 +152,7 @@ def _load(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         problem = (
             f"not valid TOML: {error}. Text needs straight quotes "
-            "('single' ones around a backslash), and numbers a decimal point."
+            "(single quotes if it holds a backslash), and a fraction needs a point, as in 2.5."
         )
         raise NoteError(path, problem) from None
 

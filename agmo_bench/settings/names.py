@@ -36,6 +36,6 @@ def checked_name(text: str, subject: str) -> str:
     suggestion = fit_name(name).removesuffix(".md") or "api"
     raise WrongUsage(
         f"{subject} {text!r} cannot be a folder in a vault. "
-        "Use one short name that starts with neither . nor _ "
+        "Use a short name that does not start with . or _ "
         f'and holds none of * " \\ / < > : | ? # ^ [ ], such as {suggestion!r}.'
     )

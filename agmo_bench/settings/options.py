@@ -210,8 +210,8 @@ class Gate(NamedTuple):
         bool,
         _toggle(
             VERDICT,
-            "Exit 3 unless the result is OK: also if there is no baseline, or a metric is "
-            "missing or inconclusive, or the result is in doubt.",
+            "Also exit 3 if there is no baseline, if a metric could not be judged, "
+            "or if the result is in doubt.",
         ),
     ] = False
     no_fail: Annotated[bool, _switch(VERDICT, "Exit 0 instead of 3, even for a regression.")] = (

@@ -36,7 +36,7 @@ class Choice(NamedTuple):
 
     def __call__(self, value: object) -> str:
         if value not in self.words:
-            raise ValueError(f"{value!r} is none of {', '.join(self.words)}.")
+            raise ValueError(f"{value!r} is not one of {', '.join(self.words)}.")
         return str(value)
 
 
@@ -58,7 +58,7 @@ def texts(value: object) -> tuple[str, ...]:
     """Read a list of strings, or a single string as a list of one."""
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        raise ValueError("it must be a list of texts in quotes.")
+        raise ValueError("it must be text in quotes, or a list of such texts.")
     return tuple(items)
 
 
@@ -80,7 +80,7 @@ def parameters(value: object) -> tuple[str, ...]:
 
 def _number_as_text(value: object) -> str:
     if type(value) not in (int, float, str):
-        raise ValueError("it must be a number, or one with its unit in quotes.")
+        raise ValueError("it must be a number, or a number and its unit in quotes.")
     return str(value)
 
 

@@ -58,6 +58,7 @@ def test_declared_benchmarks_run_from_the_files_folder_and_flags_win(shop):
     ('shared = "yes"', "true or false"), ("threshold = true", "must be a number"), ("threshold = 2,5", "line 1"),
     ("vault = 3", "text in quotes"), ('[benchmarks]\na = "x"', "must be a table"), ("[benchmarks.a]", "has no command"),
     ('[benchmarks.a]\nvault = "x"', "at the top"), ("", "No benchmark is declared"),
+    pytest.param("runs = " + "1" * 5000, "not valid TOML", id="a number of 5000 digits"),
 ])  # fmt: skip
 def test_a_fault_in_the_file_is_named(shop, text, words):
     shop.write("agmo-bench.toml", text)
