@@ -1,5 +1,6 @@
-"""Doubts on whether an old side ran its own code, and so differs from the working tree as it
-should.
+"""Check that an old side ran its own code, and not the same thing as the working tree.
+
+The evidence is which files of its checkout it read, as their access times show.
 """
 
 import os
@@ -9,15 +10,15 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from agmo_bench.errors import listed
-from agmo_bench.measure.scripts import is_code, named_files, words_of
+from agmo_bench.measure.scripts import is_code, named_files, words_with_scripts
 from agmo_bench.model import Doubt
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import git
 
 _LFS_POINTER = b"version https://git-lfs"
-_ADDRESS = re.compile(r"localhost|127\.0\.0\.1|0\.0\.0\.0|https?|grpc|wss?|tcp")
+_NETWORK_WORD = re.compile(r"localhost|127\.0\.0\.1|0\.0\.0\.0|https?|grpc|wss?|tcp")
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
-_RUN_ITS_OWN = (
+_RUN_OWN_BUILD = (
     "Run what --setup builds in each side's folder, and not an installed program or a server."
 )
 
@@ -25,37 +26,48 @@ DIRTY_BASELINE = Doubt(
     "the baseline came from a dirty tree, and this repository has no snapshot of it",
     "Name the old side with --paired-with REV, or take the baseline again.",
 )
-READS_NOTHING = Doubt(
-    "the command reads nothing of the checkout, so both sides ran the same thing", _RUN_ITS_OWN
+_READS_NOTHING = Doubt(
+    "the command reads nothing of the checkout, so both sides ran the same thing", _RUN_OWN_BUILD
 )
-READS_ONLY_ITS_SCRIPT = Doubt(
+_READS_ONLY_ITS_SCRIPT = Doubt(
     "the command reads only its script, which calls a server or an installed program, "
     "so both sides ran the same thing",
-    _RUN_ITS_OWN,
+    _RUN_OWN_BUILD,
 )
 
 
 def without_own_code(
     benchmark: Benchmark, top: Path, read: Collection[str], changed: Collection[str]
 ) -> Doubt | None:
-    """Doubt an old side that, by the files which it read, ran none of the project."""
+    """Return a doubt if the files that an old side read show that it ran none of the project.
+
+    `changed` are the files that differ between the sides.
+    """
     if not read:
-        return READS_NOTHING
+        return _READS_NOTHING
     scripts = {str(path) for path in named_files(benchmark, top)}
-    code = [Path(name) for name in changed if name not in scripts and is_code(name)]
-    if not code or not scripts.issuperset(read):
+    changed_code = [Path(name) for name in changed if name not in scripts and is_code(name)]
+    if not changed_code or not scripts.issuperset(read):
         return None
-    own_names = {top.name, *(name.stem for name in code)}
-    own_names.update(part for name in code for part in name.parts)
-    for word in words_of(benchmark, top):
-        program = shutil.which(word) if Path(word).name in own_names else None
-        is_installed = program and not program.startswith((*_SYSTEM_FOLDERS, ".", str(top)))
-        if is_installed or _ADDRESS.fullmatch(word):
-            return READS_ONLY_ITS_SCRIPT
+    # An installed copy of the project would go by one of these names.
+    project_names = {top.name}
+    for path in changed_code:
+        project_names.update([path.stem, *path.parts])
+    for word in words_with_scripts(benchmark, top):
+        is_installed_copy = Path(word).name in project_names and _is_user_installed(word, top)
+        if is_installed_copy or _NETWORK_WORD.fullmatch(word):
+            return _READS_ONLY_ITS_SCRIPT
     return None
 
 
+def _is_user_installed(word: str, top: Path) -> bool:
+    """Return whether a word names a program that is neither the system's nor the checkout's."""
+    program = shutil.which(word)
+    return program is not None and not program.startswith((*_SYSTEM_FOLDERS, ".", str(top)))
+
+
 def installed_in_one_place(program: Path) -> Doubt:
+    """Return the doubt for a program that one side's --setup overwrote for the other."""
     return Doubt(
         f"--setup writes {program.name} in one place for both sides, so both ran today's",
         "Have it build or install inside the current folder.",
@@ -63,55 +75,59 @@ def installed_in_one_place(program: Path) -> Doubt:
 
 
 def unfetched_large_files(top: Path, tree: Path) -> Iterator[Doubt]:
-    """Doubt sides of which only one has the content of a file that Git LFS keeps."""
-    names = (git.ask("ls-files", "-z", "--", ":(attr:filter=lfs)", cwd=tree) or "").split("\0")
+    """Yield a doubt if only one side has the content of a file that Git LFS keeps."""
+    names = git.ask_list("ls-files", "-z", "--", ":(attr:filter=lfs)", cwd=tree)
     on_both = [name for name in names if (top / name).is_file() and (tree / name).is_file()]
-    uneven = [name for name in on_both if _is_a_pointer(top / name) != _is_a_pointer(tree / name)]
-    if uneven:
-        reason = f"{listed(uneven, 3)} is only a Git LFS pointer on one side"
+    unfetched = [name for name in on_both if _is_pointer(top / name) != _is_pointer(tree / name)]
+    if unfetched:
         yield Doubt(
-            reason,
+            f"{listed(unfetched, 3)} is only a Git LFS pointer on one side",
             "Fetch the large files of both commits, with `git lfs fetch --all` and `git lfs pull`.",
         )
 
 
-def _is_a_pointer(path: Path) -> bool:
+def _is_pointer(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(len(_LFS_POINTER)) == _LFS_POINTER
 
 
-def forget_access(path: Path) -> None:
+def reset_access_time(path: Path) -> None:
+    """Set a file's access time to zero, so that the next read shows."""
     os.utime(path, ns=(0, path.stat().st_mtime_ns))
 
 
 def was_accessed(path: Path) -> bool:
-    """Whether a file was read, run, replaced or deleted since `forget_access`."""
+    """Return whether a file was read, run, replaced or deleted since `reset_access_time`."""
     return not path.exists() or path.stat().st_atime_ns != 0
 
 
 class AccessTimes:
-    """Tells which files of a temporary checkout a command reads."""
+    """Finds out which files of a temporary checkout a command reads."""
 
     def __init__(self, tree: Path, copied: set[Path]) -> None:
-        """Set each file's access time back. `copied` are today's paths, which do not count."""
-        self.tree = tree
-        self.files = []
-        for folder, folders, names in os.walk(tree):
-            folders[:] = [name for name in folders if Path(folder, name) not in copied]
-            paths = (Path(folder, name) for name in names if name != ".git")
-            self.files += [path for path in paths if path not in copied and not path.is_symlink()]
+        """Reset every file's access time. `copied` came from the working tree, and do not count."""
+        self._tree = tree
+        self._files = list(_own_files(tree, copied))
+        for path in self._files:
+            reset_access_time(path)
         probe = tree.parent / "probe"
         probe.write_text("?")
-        for path in (*self.files, probe):
-            forget_access(path)
+        reset_access_time(probe)
         probe.read_text()
-        self.is_recorded = was_accessed(probe)  # not on a file system with noatime
+        self._is_supported = was_accessed(probe)  # not on a file system with noatime
 
     def read(self) -> set[str] | None:
-        """The files that were read since, from the checkout's top.
-
-        None where that cannot be told.
-        """
-        if not self.is_recorded:
+        """Return the files read since then, or None if the file system does not record reads."""
+        if not self._is_supported:
             return None
-        return {str(path.relative_to(self.tree)) for path in self.files if was_accessed(path)}
+        return {str(path.relative_to(self._tree)) for path in self._files if was_accessed(path)}
+
+
+def _own_files(tree: Path, copied: set[Path]) -> Iterator[Path]:
+    """Yield a worktree's files, without links and without what was copied into it."""
+    for folder, subfolders, names in os.walk(tree):
+        subfolders[:] = [name for name in subfolders if Path(folder, name) not in copied]
+        for name in names:
+            path = Path(folder, name)
+            if name != ".git" and path not in copied and not path.is_symlink():
+                yield path

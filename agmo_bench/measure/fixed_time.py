@@ -1,4 +1,4 @@
-"""Harnesses that run for a fixed time, and so do fewer iterations of slower code."""
+"""Recognise harnesses that run for a fixed time, and so do fewer iterations of slower code."""
 
 import re
 from collections.abc import Sequence
@@ -8,32 +8,34 @@ from agmo_bench.masking import Secrets
 from agmo_bench.model import Metric
 from agmo_bench.system.process import FinishedProcess
 
-_PEEK = 100_000  # bytes of a command's output, to know its harness by
-_READERS = {
+_TAIL_BYTES = 100_000  # of a command's output, enough to recognise its harness
+_FIXED_TIME_HARNESSES = {
     "go", "hyperfine", "pytest-benchmark", "pyperf", "timeit", "criterion", "libtest", "divan",
     "google-benchmark", "jmh", "benchmarkjs", "deno", "mitata", "vitest", "benchmark-ips", "wrk",
     "k6", "sysbench", "openssl", "zstd",
 }  # fmt: skip
-# Such as -benchtime=100x and --benchmark_min_time=100x.
-_FIXED_ITERATIONS = re.compile(r"time[= ]\d+x")
-# Such as `timeit -n 100` and `hyperfine --runs 5`. To other tools, -n means something else.
-_FIXED_BY_A_NUMBER = {"timeit", "hyperfine", "pyperf", "k6"}
-_NUMBER_OPTION = re.compile(r"(?:^|\s)(?:-n|-r|--number|--runs|--loops|--iterations)[= ]?\d")
+# Two ways to fix the iterations. The first is as in -benchtime=100x or --benchmark_min_time=100x.
+_ITERATIONS_AS_TIME = re.compile(r"time[= ]\d+x")
+# The second is as in `timeit -n 100` or `hyperfine --runs 5`. Other tools use -n differently.
+_COUNT_OPTION = re.compile(r"(?:^|\s)(?:-n|-r|--number|--runs|--loops|--iterations)[= ]?\d")
+_HARNESSES_WITH_COUNT_OPTION = {"timeit", "hyperfine", "pyperf", "k6"}
 
 
 def harness_of(metrics: Sequence[Metric]) -> str | None:
-    """Name the tool that printed these, if it runs for a fixed time by default."""
+    """Name the tool that printed these metrics, if by default it runs for a fixed time."""
     readers = {metric.origin.reader for metric in metrics if metric.origin}
-    return min(readers & _READERS, default=None)
-
-
-def printed_metrics(finished: FinishedProcess, secrets: Secrets) -> tuple[Metric, ...]:
-    """Read the end of an output that is not otherwise read."""
-    return extract(finished.stdout[-_PEEK:], finished.stderr[-_PEEK:], secrets=secrets).metrics
+    return min(readers & _FIXED_TIME_HARNESSES, default=None)
 
 
 def fixed_time_harness(command: str, metrics: Sequence[Metric]) -> str | None:
-    """Name such a tool, unless the command fixes its iterations."""
+    """Name the tool that printed these metrics, if this command runs it for a fixed time."""
     harness = harness_of(metrics)
-    option = _NUMBER_OPTION if harness in _FIXED_BY_A_NUMBER else _FIXED_ITERATIONS
+    option = _COUNT_OPTION if harness in _HARNESSES_WITH_COUNT_OPTION else _ITERATIONS_AS_TIME
     return None if option.search(command) else harness
+
+
+def printed_metrics(finished: FinishedProcess, secrets: Secrets) -> tuple[Metric, ...]:
+    """Read the metrics at the end of the output of a command that was counted or profiled."""
+    stdout = finished.stdout[-_TAIL_BYTES:]
+    stderr = finished.stderr[-_TAIL_BYTES:]
+    return extract(stdout, stderr, secrets=secrets).metrics

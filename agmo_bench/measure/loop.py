@@ -9,14 +9,15 @@ from typing import Literal, Protocol
 Stop = Literal["settled", "max-rounds", "budget"]
 
 
-class Observer(Protocol):
-    """Runs one side, and keeps what it sees: metrics, say, or a profile."""
+class Runnable(Protocol):
+    """One side, as the loop sees it."""
 
-    def run_once(self) -> None: ...
+    def run_once(self) -> None:
+        """Run the side, and keep what was observed, such as its metrics or a profile."""
 
 
 class Budget:
-    """The time that more rounds may take. It starts when it is first asked, after the first run."""
+    """The time that further rounds may take. Its clock starts at the first query."""
 
     def __init__(
         self, seconds: float | None = None, clock: Callable[[], float] = time.monotonic
@@ -27,33 +28,35 @@ class Budget:
         self._deadline: float | None = None
 
     def seconds_left(self) -> float:
+        """Return the time that remains, which is infinite without a limit."""
         if self._deadline is None:
             self._deadline = self.clock() + self._seconds
         return max(0.0, self._deadline - self.clock())
 
     def allows(self, seconds: float) -> bool:
+        """Return whether work of this length still fits."""
         return seconds <= self.seconds_left()
 
 
-def shuffled(count: int) -> list[int]:
+def _random_order(count: int) -> list[int]:
     return random.sample(range(count), count)
 
 
 class Loop:
-    """Rounds of the same sides. `run` may be called again to go on."""
+    """Runs the same sides in rounds. `run` may be called again to continue."""
 
     def __init__(
         self,
-        sides: Sequence[Observer],
+        sides: Sequence[Runnable],
         budget: Budget | None = None,
-        order: Callable[[int], Sequence[int]] = shuffled,
+        order: Callable[[int], Sequence[int]] = _random_order,
     ) -> None:
-        """`order` arranges so many sides anew for each round, so that drift favours none."""
+        """`order` permutes the sides' indexes for each round, so that drift favours no side."""
         self.sides = sides
         self.budget = budget or Budget()
         self.order = order
-        self.rounds = 0  # that have ended
-        self.round_seconds = 0.0  # of the last one
+        self.rounds = 0  # completed ones
+        self.round_seconds = 0.0  # how long the last one took
 
     def run(
         self,
@@ -61,7 +64,10 @@ class Loop:
         is_settled: Callable[[], bool] = lambda: False,
         on_round: Callable[[], object] = lambda: None,
     ) -> Stop:
-        """Run until `is_settled` says so after a round. No round starts that would not fit."""
+        """Run rounds until `is_settled` or a limit ends them, and return which it was.
+
+        The first round always runs. A later one starts only if it should fit in the budget.
+        """
         while self.rounds < max_rounds:
             if self.rounds and not self.budget.allows(self.round_seconds):
                 return "budget"

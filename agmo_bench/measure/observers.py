@@ -1,38 +1,30 @@
-"""Ways of observing a command while it runs.
+"""Observe something that a command does not print: here, its time and memory.
 
-Each sees something that the command does not print.
+An observer is a function of a `Command` and a `Runner`. It calls the runner with the command, as it
+is or wrapped in another program, and returns the finished process and what it observed. The other
+observers are `valgrind.count_instructions` and the profilers.
 """
 
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Protocol, TypeVar
 
 from agmo_bench.model import CPU_TIME, PEAK_MEMORY, WALL_TIME, Metric
 from agmo_bench.system.process import Command, FinishedProcess
 
-Seen_co = TypeVar("Seen_co", covariant=True)
-Runner = Callable[[Command], FinishedProcess]
+Runner = Callable[[Command], FinishedProcess]  # raises if the command fails
 
 
-class MetricObserver(Protocol[Seen_co]):
-    def __call__(self, command: Command, run: Runner) -> tuple[FinishedProcess, Seen_co]:
-        """Calls `run` once, with the command as it is or changed, such as under another program.
-
-        `run` raises if it fails.
-        """
+def _milliseconds(nanoseconds: int) -> Decimal:
+    return Decimal(nanoseconds // 1000).scaleb(-3)
 
 
-def timed(command: Command, run: Runner) -> tuple[FinishedProcess, list[Metric]]:
-    """Wall time, CPU time and peak memory, as the launcher reports them."""
-
-    def milliseconds(nanoseconds: int) -> Decimal:
-        return Decimal(nanoseconds // 1000).scaleb(-3)
-
+def time_command(command: Command, run: Runner) -> tuple[FinishedProcess, list[Metric]]:
+    """Run a command, and return its wall time, CPU time and peak memory as metrics."""
     finished = run(command)
     megabytes = Decimal(finished.peak_bytes // 10_000).scaleb(-2)
     # Below the floors, start-up and the launcher's own memory outweigh the command.
     return finished, [
-        Metric(WALL_TIME, milliseconds(finished.wall_ns), "ms", "lower"),
-        Metric(CPU_TIME, milliseconds(finished.cpu_ns), "ms", "lower", floor=Decimal(50)),
+        Metric(WALL_TIME, _milliseconds(finished.wall_ns), "ms", "lower"),
+        Metric(CPU_TIME, _milliseconds(finished.cpu_ns), "ms", "lower", floor=Decimal(50)),
         Metric(PEAK_MEMORY, megabytes, "MB", "lower", floor=Decimal(16)),
     ]

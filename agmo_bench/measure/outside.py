@@ -1,6 +1,4 @@
-"""What a benchmark may take its code from outside its own checkout, where another commit's --setup
-can overwrite it.
-"""
+"""Notice when --setup installs outside its own checkout, where one side overwrites another."""
 
 import hashlib
 import os
@@ -12,104 +10,126 @@ from pathlib import Path
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
-from agmo_bench.measure.differences import forget_access
+from agmo_bench.measure.differences import reset_access_time
 from agmo_bench.measure.once import Side, set_up
 from agmo_bench.measure.revisions import repository
-from agmo_bench.measure.scripts import words_of
+from agmo_bench.measure.scripts import words_with_scripts
 from agmo_bench.settings.options import Benchmark
 
-Versions = dict[Path, tuple[int, ...]]
+Versions = dict[Path, tuple[int, ...]]  # for each file, a value that changes when it is written
 _BUILD_FOLDERS = ("$CARGO_TARGET_DIR/release", "$CARGO_TARGET_DIR/debug", "$GOBIN")
-_SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "CLASSPATH")
-_LARGEST_COMPARED = 200_000_000  # bytes
+_SEARCH_PATH_VARIABLES = ("PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "CLASSPATH")
+_VIRTUAL_FOLDERS = ("dev", "proc", "sys")
+_MAX_HASHED_BYTES = 200_000_000
 
 
 def shared_places(benchmark: Benchmark, top: Path) -> set[Path]:
-    """The programs and absolute paths that the command and its scripts name, and the Python
-    packages beside them.
+    """Return the files and folders that all sides share, and that --setup might install in.
+
+    They are the paths and programs that the benchmark names, the user's folders of programs, and
+    the Python packages beside those.
     """
-    places = set()
-    searched = (
-        entry for name in _SEARCH_PATHS for entry in os.environ.get(name, "").split(os.pathsep)
-    )
-    for word in {*words_of(benchmark, top), *_BUILD_FOLDERS, *searched}:
-        spelled = word.replace("${AGMO_CHECKOUT}", str(top)).replace("$AGMO_CHECKOUT", str(top))
-        spelled = os.path.expanduser(os.path.expandvars(spelled))  # noqa: PTH111 (never raises)
-        if spelled.startswith(os.sep):
-            places.add(Path(spelled))
-        elif spelled.isprintable() and os.sep not in spelled and (program := shutil.which(spelled)):
-            places.add(Path(program))
-    on_path = (Path(folder) for folder in os.get_exec_path() if folder.startswith(os.sep))
-    programs = {*on_path, *(place.parent for place in places if place.parent.name == "bin")}
-    places |= {
-        folder
-        for folder in programs
-        if os.access(folder, os.W_OK) and not folder.is_relative_to("/usr")
-    }
-    for prefix in {Path.home() / ".local", *(folder.parent for folder in programs)}:
+    places = _named_places(benchmark, top)
+    program_folders = {Path(entry) for entry in os.get_exec_path() if entry.startswith(os.sep)}
+    program_folders |= {place.parent for place in places if place.parent.name == "bin"}
+    prefixes = {Path.home() / ".local"}
+    for folder in program_folders:
+        prefixes.add(folder.parent)
+        if os.access(folder, os.W_OK) and not folder.is_relative_to("/usr"):
+            places.add(folder)
+    for prefix in prefixes:
         with suppress(OSError):
             places.update(prefix.glob("lib/python*/*-packages"))
-    busy = {Path(os.sep), Path(tempfile.gettempdir())}
-    return {
-        place for place in places - busy if place.parts[1:2] not in (("dev",), ("proc",), ("sys",))
-    }
+    return {place for place in places if not _changes_by_itself(place)}
+
+
+def _named_places(benchmark: Benchmark, top: Path) -> set[Path]:
+    """Return the absolute paths and programs in the command, its scripts and the search paths."""
+    words = {*words_with_scripts(benchmark, top), *_BUILD_FOLDERS}
+    for variable in _SEARCH_PATH_VARIABLES:
+        words.update(os.environ.get(variable, "").split(os.pathsep))
+    places = set()
+    for word in words:
+        expanded = word.replace("${AGMO_CHECKOUT}", str(top)).replace("$AGMO_CHECKOUT", str(top))
+        expanded = os.path.expanduser(os.path.expandvars(expanded))  # noqa: PTH111 (never raises)
+        if expanded.startswith(os.sep):
+            places.add(Path(expanded))
+        elif expanded.isprintable() and os.sep not in expanded:
+            program = shutil.which(expanded)
+            if program:
+                places.add(Path(program))
+    return places
+
+
+def _changes_by_itself(place: Path) -> bool:
+    """Return whether a place changes all the time, whatever --setup does."""
+    is_virtual = len(place.parts) > 1 and place.parts[1] in _VIRTUAL_FOLDERS
+    return is_virtual or place in (Path(os.sep), Path(tempfile.gettempdir()))
 
 
 def versions(places: Iterable[Path]) -> Versions:
-    """Give each file, and each entry of a folder, a value that changes whenever it does."""
-    found: Versions = {}
+    """Return the present version of each file, and of each entry of each folder."""
+    by_path: Versions = {}
     for place in places:
         with suppress(OSError):
-            for path in list(place.iterdir()) if place.is_dir() else [place]:
+            paths = list(place.iterdir()) if place.is_dir() else [place]
+            for path in paths:
                 with suppress(OSError):
                     status = path.stat()
-                    found[path] = status.st_ino, status.st_size, status.st_ctime_ns
-    return found
+                    by_path[path] = status.st_ino, status.st_size, status.st_ctime_ns
+    return by_path
 
 
 def changed(before: Versions, after: Versions) -> set[Path]:
+    """Return the paths that were added, removed or written in between."""
     return {path for path, _ in before.items() ^ after.items()}
 
 
 def _digest(path: Path) -> bytes | None:
+    """Return a digest of a file's content, or None if it is unreadable or very large."""
     with suppress(OSError):
-        if path.stat().st_size <= _LARGEST_COMPARED:
+        if path.stat().st_size <= _MAX_HASHED_BYTES:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha1").digest()
     return None
 
 
 class Installs:
-    """What --setup has written in the places that all sides share."""
+    """Tracks what --setup writes in the places that all sides share."""
 
     def __init__(self, places: set[Path]) -> None:
         self._places = places
-        self._todays = versions(places)
+        self._todays_versions = versions(places)
 
     def by_old_sides(self) -> set[Path]:
-        return changed(self._todays, versions(self._places))
+        """Return the paths that have changed since the working tree's build was in place."""
+        return changed(self._todays_versions, versions(self._places))
 
     def overwritten_by(self, set_up_today: Callable[[], None]) -> list[Path]:
-        """Run today's --setup, and list the old sides' files that it gives another content.
+        """Run the working tree's --setup, and list the old sides' files whose content it changes.
 
-        Python's packages are left out, since its imports are redirected.
+        Their access times are reset, so that the caller can see whether an old side uses them.
         """
-        written = [
-            path for path in self.by_old_sides() if not path.parent.name.endswith("-packages")
-        ]
-        old = {path: _digest(path) for path in written}
+        old_digests = {}
+        for path in self.by_old_sides():
+            # Python's packages do not matter, since its imports are redirected.
+            if not path.parent.name.endswith("-packages"):
+                old_digests[path] = _digest(path)
         set_up_today()
-        self._todays = versions(self._places)
-        overwritten = [path for path in sorted(old) if old[path] and _digest(path) != old[path]]
+        self._todays_versions = versions(self._places)
+        overwritten = []
+        for path, old_digest in sorted(old_digests.items()):
+            if old_digest and _digest(path) != old_digest:
+                overwritten.append(path)
         for path in overwritten:
             with suppress(OSError):
-                forget_access(path)
+                reset_access_time(path)
         return overwritten
 
 
 @contextmanager
 def todays_build_restored(benchmark: Benchmark, context: Context) -> Iterator[Installs]:
-    """Run --setup in the checkout afterwards, if another commit's has installed something outside."""
+    """After the block, run --setup in the checkout if an old side's installed something shared."""
     top = repository(context)
     installs = Installs(shared_places(benchmark, top) if benchmark.setup else set())
     try:

@@ -1,4 +1,4 @@
-"""A benchmark's command for each combination of the values of --each."""
+"""Expand --each into one benchmark for each combination of its values."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -10,17 +10,23 @@ from agmo_bench.shell import PLACEHOLDER, filled
 
 
 class Combination(NamedTuple):
+    """One value for each parameter."""
+
     label: str  # such as "n=100 python=3.13"; empty without --each
     benchmark: Benchmark  # with these values filled in
 
 
 def _values_by_name(benchmark: Benchmark) -> dict[str, list[str]]:
-    parts = (parameter.partition("=") for parameter in benchmark.each)
-    return {name: listed.split(",") for name, _, listed in parts}
+    """Parse each `NAME=A,B` of --each."""
+    values_by_name = {}
+    for parameter in benchmark.each:
+        name, _, values = parameter.partition("=")
+        values_by_name[name] = values.split(",")
+    return values_by_name
 
 
 def check_parameters(benchmark: Benchmark, commands: Sequence[str] = ()) -> None:
-    """Refuse a parameter that changes nothing. `commands` stand in for the benchmark's own."""
+    """Raise if a parameter is given twice, or is used by neither the benchmark nor `commands`."""
     names = _values_by_name(benchmark)
     if len(names) < len(benchmark.each):
         raise WrongUsage("--each is given twice for one name. List its values together: n=10,100.")
@@ -34,31 +40,30 @@ def check_parameters(benchmark: Benchmark, commands: Sequence[str] = ()) -> None
             )
 
 
-def _with_values(benchmark: Benchmark, values: Mapping[str, str]) -> Benchmark:
+def _fill_in(benchmark: Benchmark, values: Mapping[str, str]) -> Benchmark:
+    """Replace the placeholders in the benchmark's commands and in --file."""
+    setup = benchmark.setup
+    prepare = benchmark.prepare
     file = benchmark.file
+    if file:  # a path is not shell text, so its values are not quoted
+        file = PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), file)
     return benchmark._replace(
         each=(),
         command=filled(benchmark.command, values),
-        setup=benchmark.setup and filled(benchmark.setup, values),
-        prepare=benchmark.prepare and filled(benchmark.prepare, values),
-        file=file and PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), file),
+        setup=filled(setup, values) if setup else setup,
+        prepare=filled(prepare, values) if prepare else prepare,
+        file=file,
     )
 
 
 def combinations(benchmark: Benchmark) -> list[Combination]:
-    """List them in the order given. Without --each, the benchmark itself is the only one."""
+    """List the combinations in the order given. Without --each, the benchmark is the only one."""
     if not benchmark.each:
         return [Combination("", benchmark)]
-    by_name = _values_by_name(benchmark)
-    found = []
-    for chosen in itertools.product(*by_name.values()):
-        values = dict(zip(by_name, chosen, strict=True))
+    values_by_name = _values_by_name(benchmark)
+    expanded = []
+    for choice in itertools.product(*values_by_name.values()):
+        values = dict(zip(values_by_name, choice, strict=True))
         label = " ".join(f"{name}={value}" for name, value in values.items())
-        found.append(Combination(label, _with_values(benchmark, values)))
-    return found
-
-
-def all_commands(benchmark: Benchmark) -> str:
-    """Give all the shell text that a measurement runs, to look for names in."""
-    every = (one.benchmark for one in combinations(benchmark))
-    return "\n".join(f"{one.command}\n{one.prepare or ''}" for one in every)
+        expanded.append(Combination(label, _fill_in(benchmark, values)))
+    return expanded

@@ -1,4 +1,4 @@
-"""A benchmark at another commit, which runs that commit's code and no other."""
+"""Set up a benchmark at another commit, so that it runs that commit's code and no other."""
 
 import filecmp
 import os
@@ -7,11 +7,11 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
-from agmo_bench.measure.dependencies import harm_to_the_environment, node_modules
+from agmo_bench.measure.dependencies import node_modules_to_copy, unsafe_install_reason
 from agmo_bench.measure.once import Measurement, Side, set_up
 from agmo_bench.measure.sampler import NarrowingFailed, Sampler, Selection
 from agmo_bench.measure.scripts import folder_of, named_files
@@ -21,24 +21,26 @@ from agmo_bench.shell import names_in
 from agmo_bench.system import builds, git
 from agmo_bench.system.reads import opened_every_time
 from agmo_bench.system.redirect import Redirection, WrongCode
-from agmo_bench.system.worktree import copy_into, remove, was_built_before, worktree
+from agmo_bench.system.worktree import copy_into, remove_path, was_built_before, worktree
 
-_ADVICE = "Only committed files exist there: build with --setup CMD, and bring what git ignores with --carry PATH."
+Result = TypeVar("Result")
 
 
 class ScriptWarnings(NamedTuple):
-    """What is said of a file that the command names, where it is not at the other commit as it is
-    today.
-    """
+    """The warnings for a file that the command names. Each is a template with `{name}`."""
 
-    lacking: str
-    differing: str
+    lacking: str  # the other commit lacks the file
+    differing: str  # the other commit has another version of it
 
 
-_OF_TWO_SIDES = ScriptWarnings(
-    lacking="The old side lacks {name}, so today's was brought along. It is the same on both sides.",
-    differing="{name}, which the command names, differs between the sides. "
-    "If it is the benchmark and not the code under test, give both today's with --carry {name}.",
+_TWO_SIDES_WARNINGS = ScriptWarnings(
+    lacking=(
+        "The old side lacks {name}, so today's was brought along. It is the same on both sides."
+    ),
+    differing=(
+        "{name}, which the command names, differs between the sides. If it is the benchmark and "
+        "not the code under test, give both today's with --carry {name}."
+    ),
 )
 
 
@@ -46,11 +48,16 @@ class CannotRunThere(BenchError):
     """The benchmark, or its set-up, fails at another commit."""
 
     def __init__(self, cause: BenchError) -> None:
-        super().__init__(f"{cause}\n{_ADVICE}", cause.brief)
+        advice = (
+            "Only committed files exist there: build with --setup CMD, "
+            "and bring what git ignores with --carry PATH."
+        )
+        super().__init__(f"{cause}\n{advice}", cause.brief)
         self.cause = cause
 
 
 def repository(context: Context) -> Path:
+    """Return the top folder of the checkout, or raise if there is none."""
     if context.top is None:
         raise BenchError(
             "Running another commit needs a git repository, and this folder is in none. "
@@ -59,101 +66,114 @@ def repository(context: Context) -> Path:
     return context.top
 
 
-def baseline_commit(baseline: Baseline | NoteError | None, context: Context, instead: str) -> str:
-    """Resolve the baseline's commit. `instead` is the option that names a revision outright."""
+def baseline_commit(baseline: Baseline | NoteError | None, context: Context, option: str) -> str:
+    """Return the full id of the baseline's commit. Errors suggest `option` to name another."""
     if isinstance(baseline, NoteError):
         raise baseline
     if baseline is None:
         raise BenchError(
-            f"There is no baseline, and so no commit to compare with. Name one with {instead} REV."
+            f"There is no baseline, and so no commit to compare with. Name one with {option} REV."
         )
-    return source_commit(Source(baseline.commit, baseline.dirty), context, instead)
+    return source_commit(Source(baseline.commit, baseline.dirty), context, option)
 
 
-def source_commit(source: Source, context: Context, instead: str) -> str:
+def source_commit(source: Source, context: Context, option: str) -> str:
+    """Return the full id of the commit that a baseline's value came from, and warn if dirty."""
     if not source.commit or not re.fullmatch(r"[0-9a-fA-F]{4,64}", source.commit):
         raise BenchError(
             "The baseline records no commit. "
-            f"Name one with {instead} REV, or update the baseline from a run in git."
+            f"Name one with {option} REV, or update the baseline from a run in git."
         )
     if source.dirty:
         context.warn(
             "The baseline came from a dirty tree. "
             f"Its commit {source.commit[:7]} is run without those uncommitted "
-            f"changes, which may not be what was measured then; {instead} REV names another."
+            f"changes, which may not be what was measured then; {option} REV names another."
         )
     return git.resolve(source.commit, repository(context), "The baseline's commit")
 
 
 def carried(benchmark: Benchmark, top: Path) -> list[Path]:
-    """Check the paths of --carry, and give them from the repository's top."""
+    """Check the paths of --carry, and return them relative to the repository's top."""
     paths = []
-    for given in benchmark.carry:
-        path = Path(given).absolute()
+    for typed in benchmark.carry:
+        path = Path(typed).absolute()
+        # The last part is not resolved, so that a link is carried under its own name.
         path = path.resolve() if path.name == ".." else path.parent.resolve() / path.name
         if not path.exists():
             raise BenchError(
-                f"There is no {given} to carry to the old side. Correct --carry, or make it first."
+                f"There is no {typed} to carry to the old side. Correct --carry, or make it first."
             )
-        if path == top or not path.is_relative_to(top) or ".git" in path.relative_to(top).parts:
+        is_inside = path != top and path.is_relative_to(top)
+        if not is_inside or ".git" in path.relative_to(top).parts:
             raise BenchError(
-                f"{given} cannot be carried: "
+                f"{typed} cannot be carried: "
                 "--carry takes a file or a folder inside the repository."
             )
         paths.append(path.relative_to(top))
     return paths
 
 
-def _bring_scripts(
+def _copy_missing_scripts(
     benchmark: Benchmark, top: Path, tree: Path, context: Context, warnings: ScriptWarnings
 ) -> list[Path]:
-    """Copy the scripts that an old side lacks, and list them."""
-    brought = []
+    """Copy the scripts that an old side lacks, and list them. Warn of those that differ."""
+    copied = []
     for name in named_files(benchmark, top):
         if not (tree / name).exists():
             copy_into(tree, top, name)
-            brought.append(name)
+            copied.append(name)
             context.warn(warnings.lacking.format(name=name))
         elif not filecmp.cmp(top / name, tree / name, shallow=False):
             context.warn(warnings.differing.format(name=name))
-    return brought
+    return copied
 
 
-def _warn_of_neighbours(benchmark: Benchmark, top: Path, context: Context) -> None:
+def _warn_of_outside_paths(benchmark: Benchmark, top: Path, context: Context) -> None:
+    """Warn of relative paths that leave the repository, since they lead nowhere from a worktree."""
     for word in names_in(benchmark.command):
+        if not word.startswith("../"):
+            continue
         path = os.path.normpath(folder_of(benchmark) / word)
-        if word.startswith("../") and os.path.exists(path) and not Path(path).is_relative_to(top):  # noqa: PTH110 (never raises)
+        exists = os.path.exists(path)  # noqa: PTH110 (never raises)
+        if exists and not Path(path).is_relative_to(top):
             context.warn(
                 f"{word} is outside the repository, and another commit is run elsewhere. "
                 f"Write it as {path}."
             )
 
 
-def _set_up_there(
-    side: Side, tree: Path, copied: Sequence[Path], context: Context, timeout: float | None
+def _set_up_worktree(
+    side: Side, tree: Path, to_copy: Sequence[Path], context: Context, timeout: float | None
 ) -> None:
-    """Bring what git ignores and run --setup. If that fails on a kept build, start afresh."""
-    for is_last_try in (not was_built_before(tree), True):
-        for path in copied:
+    """Copy files in and run --setup. If that fails on a kept build, clean it and try once more."""
+    may_retry = was_built_before(tree)
+    while True:
+        for path in to_copy:
             copy_into(tree, repository(context), path)
         folder_of(side.benchmark).mkdir(parents=True, exist_ok=True)
         try:
             set_up(side, context, timeout)
             return
         except CommandFailed as error:
-            if is_last_try or error.timed_out:
+            if not may_retry or error.timed_out:
                 raise CannotRunThere(error) from None
         git.run("clean", "-ffdxq", cwd=tree)
+        may_retry = False
 
 
-def _redirected(benchmark: Benchmark, redirection: Redirection, here: Path) -> Benchmark:
-    def turned(command: str) -> str:
-        return redirection.command(redirection.with_shared_tools(command, here))
+def _redirect(benchmark: Benchmark, redirection: Redirection, subfolder: Path) -> Benchmark:
+    """Point the benchmark's command, --prepare and --file at the old side."""
 
+    def redirect_command(text: str) -> str:
+        return redirection.redirect_paths(redirection.use_shared_tools(text, subfolder))
+
+    prepare = benchmark.prepare
+    file = benchmark.file
     return benchmark._replace(
-        command=turned(benchmark.command),
-        prepare=benchmark.prepare and turned(benchmark.prepare),
-        file=benchmark.file and redirection.command(benchmark.file),
+        command=redirect_command(benchmark.command),
+        prepare=redirect_command(prepare) if prepare else prepare,
+        file=redirection.redirect_paths(file) if file else file,
     )
 
 
@@ -162,52 +182,52 @@ def at_commit(
     benchmark: Benchmark,
     commit: str,
     context: Context,
-    warnings: ScriptWarnings = _OF_TWO_SIDES,
+    warnings: ScriptWarnings = _TWO_SIDES_WARNINGS,
     setup_timeout: float | None = None,
     may_keep_build: bool = False,
 ) -> Iterator[Side]:
-    """Set up the same benchmark in the same folder of a temporary worktree."""
+    """Yield the benchmark as a side that is set up in a temporary worktree of a commit."""
     top = repository(context)
-    here = folder_of(benchmark).relative_to(top)
-    copied = list(dict.fromkeys([*carried(benchmark, top), *node_modules(benchmark, top)]))
-    _warn_of_neighbours(benchmark, top, context)
-    home = None
-    if may_keep_build and not benchmark.carry:  # a build may hold what was carried then
-        recipe = commit, here, benchmark.setup, benchmark.command
-        home = builds.folder_for(top, context.place.vault, *recipe)
+    subfolder = folder_of(benchmark).relative_to(top)
+    copied = carried(benchmark, top) + node_modules_to_copy(benchmark, top)
+    copied = list(dict.fromkeys(copied))
+    _warn_of_outside_paths(benchmark, top, context)
+    cache_folder = None
+    if may_keep_build and not benchmark.carry:  # a kept build could hold stale carried files
+        recipe = (commit, subfolder, benchmark.setup, benchmark.command)
+        cache_folder = builds.make_cache_folder(top, context.place.vault, *recipe)
 
-    with worktree(top, commit, home) as tree:
-        if harm := harm_to_the_environment(benchmark, here, top, tree):
-            raise WrongCode(harm)
+    with worktree(top, commit, cache_folder) as tree:
+        if reason := unsafe_install_reason(benchmark, subfolder, top, tree):
+            raise WrongCode(reason)
         redirection = Redirection(top, tree, tree.parent)
         side = Side(
-            benchmark._replace(cwd=tree / here),
-            f"at commit {commit[:7]}",
-            redirection.environment(benchmark.command),
-            redirection.check,
+            benchmark._replace(cwd=tree / subfolder),
+            label=f"at commit {commit[:7]}",
+            env=redirection.environment(benchmark.command),
+            check=redirection.check,
             commit=commit,
             tree=tree,
         )
-        _set_up_there(side, tree, copied, context, setup_timeout)
-        copied += _bring_scripts(benchmark, top, tree, context, warnings)
+        _set_up_worktree(side, tree, copied, context, setup_timeout)
+        copied += _copy_missing_scripts(benchmark, top, tree, context, warnings)
         yield side._replace(
-            benchmark=_redirected(side.benchmark, redirection, here),
-            env=redirection.environment(benchmark.command),  # with what --setup made
+            benchmark=_redirect(side.benchmark, redirection, subfolder),
+            env=redirection.environment(benchmark.command),  # again, to see what --setup made
             copied=tuple(tree / path for path in copied),
         )
         for path in copied:
-            remove(tree / path)
+            remove_path(tree / path)
 
 
 @contextmanager
 def in_the_checkout(benchmark: Benchmark, context: Context) -> Iterator[Side]:
-    """The working tree as the new side, which is started just as an old one is.
-
-    It is not set up yet.
-    """
+    """Yield the working tree as a side, with the same hooks as an old side. It is not set up."""
+    top = repository(context)
     with tempfile.TemporaryDirectory(prefix="agmo-bench-") as scratch:
-        redirection = Redirection(repository(context), repository(context), Path(scratch))
-        yield Side(benchmark, "", redirection.environment(benchmark.command), redirection.check)
+        redirection = Redirection(top, top, Path(scratch))
+        env = redirection.environment(benchmark.command)
+        yield Side(benchmark, env=env, check=redirection.check)
 
 
 def try_out(
@@ -217,44 +237,46 @@ def try_out(
     timeout: float | None = None,
     selections: Sequence[Selection] = (),
 ) -> Measurement:
-    """Run an old side before it is measured. `timeout` holds beside the benchmark's own."""
-    timeouts = filter(None, (timeout, side.benchmark.timeout))
-    side = side._replace(benchmark=side.benchmark._replace(timeout=min(timeouts, default=None)))
+    """Make a trial run of an old side. The shorter of `timeout` and the benchmark's own applies."""
+    timeouts = [seconds for seconds in (timeout, side.benchmark.timeout) if seconds]
+    benchmark = side.benchmark._replace(timeout=min(timeouts, default=None))
+    side = side._replace(benchmark=benchmark)
     sampler = Sampler(side, context, expected)
     sampler.selections = selections
-    measured = []
 
-    def run() -> None:
+    def measure() -> Measurement:
         try:
-            measured.append(sampler.measure())
+            return sampler.measure()
         except NarrowingFailed:
             sampler.selections = ()
-            measured.append(sampler.measure())
+            return sampler.measure()
 
-    on_its_own_code(run, side, context)
-    return measured[-1]
+    return run_on_own_code(measure, side, context)
 
 
-def on_its_own_code(run: Callable[[], object], side: Side, context: Context) -> None:
-    """See that an old side works, and reads none of the new code."""
+def run_on_own_code(run: Callable[[], Result], side: Side, context: Context) -> Result:
+    """Call `run`, which runs an old side, and raise if that fails or reads any of the new code."""
     assert side.commit is not None
     top = repository(context)
-    changed = [top / name for name in git.changed_files(top, side.commit) if (top / name).is_file()]
+    changed = [top / name for name in git.changed_files(top, side.commit)]
+    forbidden = [path for path in changed if path.is_file()]
     if "AGMO_CHECKOUT" in f"{side.benchmark.command} {side.benchmark.prepare}":
-        changed = []  # it is meant
+        forbidden = []  # the command reads the checkout on purpose
+    results = []
     try:
         with context.listener.progress("Trying the old side", 1):
-            read = opened_every_time(run, changed)
+            opened = opened_every_time(lambda: results.append(run()), forbidden)
     except WrongCode:
         raise
     except BenchError as error:
         raise CannotRunThere(error) from None
-    if read:
+    if opened:
+        names = sorted(str(path.relative_to(top)) for path in opened)
         raise WrongCode(
-            f"The old side reads {listed(sorted(str(path.relative_to(top)) for path in read), 3)} "
-            "in the real checkout, "
+            f"The old side reads {listed(names, 3)} in the real checkout, "
             "so it would run the new code. "
             "Look for an absolute path in a script, a link into the checkout, or a Python "
             "that is started with -I, -E or a PYTHONPATH of its own. "
             "Use relative paths, or install each side with --setup."
         )
+    return results[-1]

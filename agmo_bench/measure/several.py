@@ -1,4 +1,4 @@
-"""Run three or more sides in turn. One whose place is clear stops running."""
+"""Run three or more sides in turn to rank them. A side whose place is clear stops running."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,8 +6,8 @@ from agmo_bench.context import Context
 from agmo_bench.judge.ranking import Ranking
 from agmo_bench.measure.loop import Budget, Loop
 from agmo_bench.measure.once import Side
-from agmo_bench.measure.pairs import OBSTACLES, is_tested_after, most_rounds
-from agmo_bench.measure.sampler import Sampler, with_samples
+from agmo_bench.measure.pairs import OBSTACLE_BY_STOP, is_test_due, round_limit
+from agmo_bench.measure.sampler import Sampler, summarize
 from agmo_bench.model import Obstacle, Run
 
 
@@ -21,25 +21,28 @@ def measure_until_ranked(
     samplers = [Sampler(side, context, frozenset()) for side in sides]
     loop = Loop(samplers, budget)
 
-    def ranking(obstacle: Obstacle = "") -> Ranking:
-        begun = Run(()).with_evidence(obstacle=obstacle)
-        return rank([with_samples(begun, one.samples[: loop.rounds], context) for one in samplers])
+    def current_ranking(obstacle: Obstacle = "") -> Ranking:
+        empty = Run(()).with_evidence(obstacle=obstacle)
+        runs = [summarize(empty, sampler.samples[: loop.rounds], context) for sampler in samplers]
+        return rank(runs)
 
     def is_settled() -> bool:
-        if loop.rounds == 1 or not is_tested_after(loop.rounds):
+        """Take the sides whose place is settled out of the loop, and say whether none is left."""
+        if loop.rounds == 1 or not is_test_due(loop.rounds):
             return False
-        places = zip(samplers, ranking().places, strict=True)
-        loop.sides = [one for one, place in places if one in loop.sides and not place.is_settled]
+        places = zip(samplers, current_ranking().places, strict=True)
+        unsettled = [sampler for sampler, place in places if not place.is_settled]
+        loop.sides = [sampler for sampler in unsettled if sampler in loop.sides]
         return not loop.sides
 
-    most = most_rounds(sides[0].benchmark, budget)
+    limit = round_limit(sides[0].benchmark, budget)
     try:
-        with context.listener.progress("Rounds", most, budget.seconds_left) as advance:
+        with context.listener.progress("Rounds", limit, budget.seconds_left) as advance:
             for sampler in samplers:
                 sampler.warm_up()
-            stop = loop.run(most, is_settled, lambda: advance(f"{len(loop.sides)} sides to place"))
+            stop = loop.run(limit, is_settled, lambda: advance(f"{len(loop.sides)} sides to place"))
     except KeyboardInterrupt:
         if not loop.rounds:
             raise
-        return ranking("interrupt")
-    return ranking(OBSTACLES[stop])
+        return current_ranking("interrupt")
+    return current_ranking(OBSTACLE_BY_STOP[stop])

@@ -1,4 +1,4 @@
-"""The numbers that the net found to differ, gathered over repeats and pairs."""
+"""Gather the samples of printed numbers that changed but are not metrics."""
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -6,46 +6,56 @@ from decimal import Decimal
 from agmo_bench.extract.net import MovedNumber, Position
 from agmo_bench.model import Untracked
 
-Differences = Mapping[Position, MovedNumber]
-_MOST_JUDGED = 200
+# The numbers of one output that are not metrics, and differ from those of the first output.
+MovedNumbers = Mapping[Position, MovedNumber]
+_MAX_NUMBERS = 200
 
 
-def _values(position: Position, then: Decimal, runs: Sequence[Differences]) -> tuple[Decimal, ...]:
-    return tuple(run[position].now if position in run else then for run in runs)
+def _samples(
+    position: Position, first: Decimal, runs: Sequence[MovedNumbers]
+) -> tuple[Decimal, ...]:
+    """Return a number's value in each run. Where it did not move, that is its first value."""
+    return tuple(run[position].now if position in run else first for run in runs)
 
 
-def _steady_move(number: Untracked) -> Decimal:
-    """How far its two sides lie apart, as a share of their size. Less than 0 where they overlap."""
-    ours = number.samples
-    theirs = number.old_samples or (number.first,)
-    gap = max(min(ours) - max(theirs), min(theirs) - max(ours))
-    return gap / (max(map(abs, (*ours, *theirs))) or 1)
+def _relative_gap(number: Untracked) -> Decimal:
+    """Return the gap between the two sides' values over their size. An overlap is negative."""
+    new = number.samples
+    old = number.old_samples or (number.first,)
+    gap = max(min(new) - max(old), min(old) - max(new))
+    largest = max(abs(value) for value in (*new, *old))
+    return gap / (largest or 1)
 
 
 def untracked_numbers(
-    today: Sequence[Differences], old_side: Sequence[Differences] = ()
+    new_runs: Sequence[MovedNumbers], old_runs: Sequence[MovedNumbers] = ()
 ) -> tuple[Untracked, ...]:
-    """Give each number its samples, which pair up where there is an old side."""
-    last_seen = {position: one for run in (*old_side, *today) for position, one in run.items()}
+    """Return the numbers that moved in any run, with their samples, the clearest change first."""
+    last_seen: dict[Position, MovedNumber] = {}
+    for run in (*old_runs, *new_runs):
+        last_seen.update(run)
     numbers = []
     names = set()
-    for position, difference in sorted(last_seen.items()):
-        then = difference.then
-        name = f"{difference.label} (line {difference.line})"
+    for position, moved in sorted(last_seen.items()):
+        name = f"{moved.label} (line {moved.line})"
         if name in names:
-            name = f"{difference.label} (line {difference.line}, number {position[1] + 1})"
+            name = f"{moved.label} (line {moved.line}, number {position[1] + 1})"
         names.add(name)
-        texts = difference.texts
-        is_seen_today = any(position in run for run in today)
+        first_text, moved_text = moved.texts
+        # If only the old side moved, the new side still prints the first output's line.
+        new_side_moved = any(position in run for run in new_runs)
+        lines = (first_text, moved_text) if new_side_moved else (moved_text, first_text)
+        first = moved.then
         number = Untracked(
             name,
-            difference.label,
-            then.unit,
-            then.value,
-            _values(position, then.value, today),
-            _values(position, then.value, old_side),
-            texts if is_seen_today else (texts[1], texts[0]),
-            difference.pooled_in,
+            moved.label,
+            first.unit,
+            first.value,
+            _samples(position, first.value, new_runs),
+            _samples(position, first.value, old_runs),
+            lines,
+            moved.pooled_in,
         )
         numbers.append(number)
-    return tuple(sorted(numbers, key=_steady_move, reverse=True)[:_MOST_JUDGED])
+    numbers.sort(key=_relative_gap, reverse=True)
+    return tuple(numbers[:_MAX_NUMBERS])

@@ -1,4 +1,4 @@
-"""What git and a CI service know of a commit's place in the project."""
+"""Look up a commit's date, tags and branch in git and in a CI service's variables."""
 
 import os
 import re
@@ -9,26 +9,37 @@ from typing import NamedTuple
 
 from agmo_bench.system import git
 
-_USUAL_DEFAULTS = ("main", "master", "trunk")
-_ORIGIN = "refs/remotes/origin/"
-# The variables that hold a proposed change's own branch, and the one that it is to be merged into.
-_PROPOSALS = (
+_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
+_LOCAL_PREFIX = "refs/heads/"
+_ORIGIN_PREFIX = "refs/remotes/origin/"
+_DEFAULT_BRANCH_VARIABLES = ("CI_DEFAULT_BRANCH", "BUILDKITE_PIPELINE_DEFAULT_BRANCH")
+# The variables that hold a pull request's source branch and its target branch.
+_PULL_REQUEST_VARIABLES = (
     ("GITHUB_HEAD_REF", "GITHUB_BASE_REF"),
     ("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
     ("CHANGE_BRANCH", "CHANGE_TARGET"),
     ("SYSTEM_PULLREQUEST_SOURCEBRANCH", "SYSTEM_PULLREQUEST_TARGETBRANCH"),
     ("BUILDKITE_BRANCH", "BUILDKITE_PULL_REQUEST_BASE_BRANCH"),
 )
-_REFS = ("GITHUB_REF", "BUILD_SOURCEBRANCH")
-_BRANCHES = (
-    "CI_COMMIT_BRANCH", "CI_COMMIT_REF_NAME", "GITHUB_REF_NAME", "BUILDKITE_BRANCH", "CIRCLE_BRANCH", "BITBUCKET_BRANCH",
-    "BRANCH_NAME",
+_REF_VARIABLES = ("GITHUB_REF", "BUILD_SOURCEBRANCH")
+_BRANCH_VARIABLES = (
+    "CI_COMMIT_BRANCH", "CI_COMMIT_REF_NAME", "GITHUB_REF_NAME", "BUILDKITE_BRANCH",
+    "CIRCLE_BRANCH", "BITBUCKET_BRANCH", "BRANCH_NAME",
 )  # fmt: skip
-_TAGS = ("CI_COMMIT_TAG", "BUILDKITE_TAG", "TAG_NAME")
-_MOST_ASKED = 1000  # commits on one command line
+_TAG_VARIABLES = ("CI_COMMIT_TAG", "BUILDKITE_TAG", "TAG_NAME")
+_LOG_OPTIONS = (
+    "--no-walk",
+    "--ignore-missing",
+    "--no-show-signature",
+    "--decorate=short",
+    "--format=%H%x00%cI%x00%s%x00%D",
+)
+_BATCH_SIZE = 1000  # commits on one command line
 
 
 class Commit(NamedTuple):
+    """A commit's full id, committer date, subject line and tags."""
+
     id: str
     date: datetime
     subject: str
@@ -36,72 +47,80 @@ class Commit(NamedTuple):
 
 
 def describe(commits: Iterable[str], top: Path) -> dict[str, Commit]:
-    """Describe commits, by their full ids. Those that the repository lacks are left out."""
+    """Look up commits, and return them by full id. Those that the repository lacks are left out."""
     ids = [commit for commit in commits if re.fullmatch(r"[0-9a-fA-F]{7,64}", commit)]
-    options = (
-        "--no-walk",
-        "--ignore-missing",
-        "--no-show-signature",
-        "--decorate=short",
-        "--format=%H%x00%cI%x00%s%x00%D",
-    )
-    found = {}
-    for start in range(0, len(ids), _MOST_ASKED):
-        answer = git.ask("log", *options, *ids[start : start + _MOST_ASKED], "--", cwd=top) or ""
-        for line in filter(None, answer.split("\n")):
-            commit, date, subject, names = line.split("\0")
-            tags = tuple(
-                name.removeprefix("tag: ") for name in names.split(", ") if name.startswith("tag: ")
-            )
-            found[commit] = Commit(commit, datetime.fromisoformat(date), subject, tags)
-    return found
+    by_id = {}
+    for start in range(0, len(ids), _BATCH_SIZE):
+        batch = ids[start : start + _BATCH_SIZE]
+        log = git.ask("log", *_LOG_OPTIONS, *batch, "--", cwd=top) or ""
+        for line in log.split("\n"):
+            if line:
+                commit = _parse_log_line(line)
+                by_id[commit.id] = commit
+    return by_id
+
+
+def _parse_log_line(line: str) -> Commit:
+    commit_id, date, subject, decorations = line.split("\0")
+    refs = decorations.split(", ")
+    tags = tuple(ref.removeprefix("tag: ") for ref in refs if ref.startswith("tag: "))
+    return Commit(commit_id, datetime.fromisoformat(date), subject, tags)
+
+
+def _first_value(env: Mapping[str, str], names: Iterable[str]) -> str | None:
+    """Return the value of the first of these variables that is set and not empty."""
+    return next((env[name] for name in names if env.get(name)), None)
 
 
 def default_branch(top: Path) -> str:
-    """Nothing where it cannot be told."""
-    if named := os.environ.get("CI_DEFAULT_BRANCH") or os.environ.get(
-        "BUILDKITE_PIPELINE_DEFAULT_BRANCH"
-    ):
-        return named
-    usual = [prefix + name for name in _USUAL_DEFAULTS for prefix in ("refs/heads/", _ORIGIN)]
-    answer = (
-        git.ask("for-each-ref", "--format=%(refname) %(symref)", f"{_ORIGIN}HEAD", *usual, cwd=top)
-        or ""
-    )
-    targets = dict(line.partition(" ")[::2] for line in answer.splitlines())
-    ref = targets.get(f"{_ORIGIN}HEAD") or next((ref for ref in usual if ref in targets), "")
-    return ref.removeprefix(_ORIGIN).removeprefix("refs/heads/")
+    """Return the name of the repository's default branch, or "" if it is unknown."""
+    if branch := _first_value(os.environ, _DEFAULT_BRANCH_VARIABLES):
+        return branch
+    origin_head = f"{_ORIGIN_PREFIX}HEAD"
+    usual_refs = []
+    for name in _USUAL_DEFAULT_BRANCHES:
+        usual_refs += [_LOCAL_PREFIX + name, _ORIGIN_PREFIX + name]
+    ref_format = "--format=%(refname) %(symref)"
+    listing = git.ask("for-each-ref", ref_format, origin_head, *usual_refs, cwd=top) or ""
+    targets = {}
+    for line in listing.splitlines():
+        ref, _, target = line.partition(" ")
+        targets[ref] = target
+    first_existing = next((ref for ref in usual_refs if ref in targets), "")
+    default = targets.get(origin_head) or first_existing
+    return default.removeprefix(_ORIGIN_PREFIX).removeprefix(_LOCAL_PREFIX)
 
 
 def ci_branch(env: Mapping[str, str]) -> str | None:
-    """The branch that a CI job was started for, as its checkout is often detached."""
-    for own, target in _PROPOSALS:
-        if branch := env.get(own, "").removeprefix("refs/heads/"):
-            if branch == env.get(target, "").removeprefix("refs/heads/"):
-                return f"{branch} (fork)"  # a fork's main is not ours
-            if not any(map(env.get, _TAGS)):
-                return branch
-    if any(map(env.get, _TAGS)) or env.get("GITHUB_REF_TYPE") == "tag":
+    """Return the branch that a CI job was started for, since its checkout is often detached."""
+    has_tag = _first_value(env, _TAG_VARIABLES) is not None
+    for source_variable, target_variable in _PULL_REQUEST_VARIABLES:
+        source = env.get(source_variable, "").removeprefix(_LOCAL_PREFIX)
+        target = env.get(target_variable, "").removeprefix(_LOCAL_PREFIX)
+        if source and source == target:
+            return f"{source} (fork)"  # a fork's main branch is not this repository's
+        if source and not has_tag:
+            return source
+    if has_tag or env.get("GITHUB_REF_TYPE") == "tag":
         return None
-    if ref := next(filter(None, map(env.get, _REFS)), None):
-        return (
-            None
-            if ref.startswith("refs/tags/")
-            else ref.removeprefix("refs/heads/").removeprefix("refs/")
-        )
-    return next(filter(None, map(env.get, _BRANCHES)), None)
+    ref = _first_value(env, _REF_VARIABLES)
+    if ref is None:
+        return _first_value(env, _BRANCH_VARIABLES)
+    if ref.startswith("refs/tags/"):
+        return None
+    return ref.removeprefix(_LOCAL_PREFIX).removeprefix("refs/")
 
 
 def forge_address(origin: str) -> str:
-    """The web address of a remote, without its user and password. Nothing for a folder."""
-    by_url = re.fullmatch(r"(https?|ssh|git)://(?:.*@)?([\w.-]+)(:\d+)?/([\w./~-]+)", origin)
-    by_ssh = re.fullmatch(r"(?:[\w.-]+@)?([\w-]+\.[\w.-]+):/?([\w./~-]+)", origin)
-    if by_url:
-        scheme, host, port, path = by_url.groups("")
+    """Return a remote's web address, without user and password, or "" if it is a local folder."""
+    url = re.fullmatch(r"(https?|ssh|git)://(?:.*@)?([\w.-]+)(:\d+)?/([\w./~-]+)", origin)
+    scp_address = re.fullmatch(r"(?:[\w.-]+@)?([\w-]+\.[\w.-]+):/?([\w./~-]+)", origin)
+    if url:
+        scheme, host, port, path = url.groups("")
         site = f"{scheme}://{host}{port}" if scheme.startswith("http") else f"https://{host}"
-    elif by_ssh:
-        site = f"https://{by_ssh[1]}"
-        path = by_ssh[2]
+    elif scp_address:
+        host, path = scp_address.groups("")
+        site = f"https://{host}"
     else:
         return ""
     return f"{site}/{path.rstrip('/').removesuffix('.git')}"

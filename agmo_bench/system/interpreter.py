@@ -1,7 +1,7 @@
-"""The versions of the well-known interpreters that a shell command has started.
+"""Find the versions of the well-known interpreters that a shell command has started.
 
-The command is only read. Where that leaves doubt whether a program started, or which one, it is not
-asked.
+The command is read, and not run. If its text leaves doubt about whether a program started, or
+which one, that program is not asked for its version.
 """
 
 import os
@@ -16,12 +16,13 @@ from agmo_bench.shell import leading_commands
 from agmo_bench.system.machine import INTERPRETERS
 from agmo_bench.system.process import Command, execute
 
-_PATIENCE = 3  # seconds
+_TIMEOUT_SECONDS = 3
 _SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
 _PROGRAM = re.compile(r"([A-Za-z]+)(?:\d[\d.]*t?)?")  # python3.13t
 _VERSION = r"(\d+(?:\.\d+)*[\w+-]*)"
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-# Programs that start the rest of their line, each with the arguments that are known to leave it so.
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+# Programs that run the rest of their line, each with a pattern for its own harmless arguments.
 _WRAPPERS = {
     "env": "--",
     "exec": "--",
@@ -33,73 +34,72 @@ _WRAPPERS = {
     "chrt": r"-[bfior]|\d+",
     "stdbuf": r"-[ioe]\w+",
 }
-# After one of these, it cannot be told what runs, or with which PATH.
-_OBSCURES = {
-    "if", "case", "for", "while", "until", "function", "{", "exit", "eval", "source", ".", "alias", "unset", "pushd",
-    "conda", "mamba", "micromamba", "nvm", "module",
+# After one of these, the text does not show what runs, or with which PATH.
+_OPAQUE_COMMANDS = {
+    "if", "case", "for", "while", "until", "function", "{", "exit", "eval", "source", ".", "alias",
+    "unset", "pushd", "conda", "mamba", "micromamba", "nvm", "module",
 }  # fmt: skip
 
 
-def _expanded(word: str, env: Mapping[str, str]) -> str:
-    word = re.sub(r"\$(?:(\w+)|\{(\w+)\})", lambda name: env.get(name[1] or name[2], name[0]), word)
+def _expand(word: str, env: Mapping[str, str]) -> str:
+    """Expand `~` and the variables that `env` holds."""
+    word = _VARIABLE.sub(lambda match: env.get(match[1] or match[2], match[0]), word)
     return os.path.expanduser(word)  # noqa: PTH111 (a Path would drop the ./ of a program)
 
 
-def _from_the_program_on(words: list[str], env: dict[str, str]) -> list[str]:
-    """The variables that are set in front of it go into `env`."""
-    arguments = None
+def _skip_to_program(words: list[str], env: dict[str, str]) -> list[str]:
+    """Return the words after any assignments and wrappers, and put the assignments in `env`."""
+    wrapper_argument = None
     for index, word in enumerate(words):
-        if assigned := _ASSIGNMENT.fullmatch(word):
-            env[assigned[1]] = _expanded(assigned[2], env)
-        elif word.removeprefix("/usr/bin/") in _WRAPPERS:
-            arguments = _WRAPPERS[word.removeprefix("/usr/bin/")]
-        elif not (arguments and re.fullmatch(arguments, word)):
-            return [_expanded(word, env) for word in words[index:]]
+        program = word.removeprefix("/usr/bin/")
+        if assignment := _ASSIGNMENT.fullmatch(word):
+            env[assignment[1]] = _expand(assignment[2], env)
+        elif program in _WRAPPERS:
+            wrapper_argument = _WRAPPERS[program]
+        elif not (wrapper_argument and re.fullmatch(wrapper_argument, word)):
+            return [_expand(word, env) for word in words[index:]]
     return []
 
 
-def _located(program: str, folder: Path, env: Mapping[str, str]) -> str | None:
+def _find_program(program: str, folder: Path, env: Mapping[str, str]) -> str | None:
+    """Return the path of an installed program, as a shell in `folder` would find it."""
     if "/" not in program:
-        search = env.get("PATH", os.defpath)
-        if re.search("[$`]", search):
+        search_path = env.get("PATH", os.defpath)
+        if "$" in search_path or "`" in search_path:
             return None
-        return shutil.which(
-            program, path=os.pathsep.join(str(folder / part) for part in search.split(os.pathsep))
-        )
-    # A project's own ./go or bin/node is no interpreter.
+        entries = [str(folder / entry) for entry in search_path.split(os.pathsep)]
+        return shutil.which(program, path=os.pathsep.join(entries))
+    # A project's own ./go or bin/node is not an interpreter.
     path = folder / program
-    is_installed = (
-        path.parent.name in ("bin", "shims")
-        and Path(program).is_absolute()
-        and folder not in path.parents
-    )
-    return (
-        shutil.which(str(path))
-        if is_installed or (path.parent.parent / "pyvenv.cfg").is_file()
-        else None
-    )
+    is_outside_folder = Path(program).is_absolute() and folder not in path.parents
+    is_installed = is_outside_folder and path.parent.name in ("bin", "shims")
+    if is_installed or (path.parent.parent / "pyvenv.cfg").is_file():
+        return shutil.which(str(path))
+    return None
 
 
-def _version(words: list[str], folder: Path, env: Mapping[str, str]) -> str:
+def _ask_version(words: list[str], folder: Path, env: Mapping[str, str]) -> str:
+    """Return the title and version of the interpreter that a command starts, or ""."""
     name = _PROGRAM.fullmatch(words[0].rpartition("/")[2])
-    has_own_toolchain = any(word.startswith("+") for word in words[1:2])  # cargo +nightly
-    if not name or name[1] not in INTERPRETERS or has_own_toolchain:
+    chooses_toolchain = len(words) > 1 and words[1].startswith("+")  # cargo +nightly
+    if not name or name[1] not in INTERPRETERS or chooses_toolchain:
         return ""
-    title, option, lead = INTERPRETERS[name[1]]
-    program = _located(words[0], folder, env)
+    title, option, version_prefix = INTERPRETERS[name[1]]
+    program = _find_program(words[0], folder, env)
     if program is None:
         return ""
+    command = Command(shlex.join([program, option]), cwd=folder, env=env, timeout=_TIMEOUT_SECONDS)
     try:
-        done = execute(
-            Command(shlex.join([program, option]), cwd=folder, env=env, timeout=_PATIENCE)
-        )
-    except (BenchError, OSError):  # the benchmark's results are worth more than this
+        finished = execute(command)
+    except (BenchError, OSError):  # a missing version must not cost the benchmark's results
         return ""
-    answer = "" if done.failure else (done.stdout + done.stderr).decode(errors="replace")
-    if "PyPy" in answer:  # its virtual environments call it python
-        title, _, lead = INTERPRETERS["pypy"]
-    found = re.search(lead + _VERSION, answer, re.MULTILINE)
-    return f"{title} {found[1]}" if found else ""
+    if finished.failure:
+        return ""
+    output = (finished.stdout + finished.stderr).decode(errors="replace")
+    if "PyPy" in output:  # its virtual environments call it python
+        title, _, version_prefix = INTERPRETERS["pypy"]
+    version = re.search(version_prefix + _VERSION, output, re.MULTILINE)
+    return f"{title} {version[1]}" if version else ""
 
 
 def interpreters_of(command: Command) -> str:
@@ -107,20 +107,21 @@ def interpreters_of(command: Command) -> str:
     if Path(command.shell or "sh").name not in _SHELLS:
         return ""
     folder = (command.cwd or Path()).absolute()
-    shell = {
-        name: value for name, value in {**os.environ, **command.env}.items() if value is not None
-    }
+    shell_env = command.environment()
     versions = set()
-    for simple, is_sure in leading_commands(command.text):
-        env = shell | {"PWD": str(folder)}
-        words = _from_the_program_on(simple[1:] if simple[0] == "export" else simple, env)
-        changes_the_shell = not words or simple[0] in ("export", "cd")
-        if _OBSCURES.intersection(words[:1]) or (changes_the_shell and not is_sure):
+    for typed_words, surely_ran in leading_commands(command.text):
+        first_word = typed_words[0]
+        env = shell_env | {"PWD": str(folder)}
+        words = _skip_to_program(typed_words[1:] if first_word == "export" else typed_words, env)
+        if words and words[0] in _OPAQUE_COMMANDS:
             break
-        if simple[0] == "cd":
+        changes_shell = not words or first_word in ("export", "cd")
+        if changes_shell and not surely_ran:
+            break
+        if first_word == "cd":
             folder /= words[-1]
-        elif changes_the_shell:
-            shell = env
-        elif is_sure:
-            versions.add(_version(words, folder, env))
-    return ", ".join(sorted(filter(None, versions)))
+        elif changes_shell:
+            shell_env = env
+        elif surely_ran:
+            versions.add(_ask_version(words, folder, env))
+    return ", ".join(sorted(versions - {""}))

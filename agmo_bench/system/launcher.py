@@ -3,8 +3,9 @@
 A child's peak memory starts at its parent's, and forking a large process is slow. So this file
 runs under `python -I -S`, and imports only built-in modules.
 
-Each order arrives on a socket, with the pipes for the command's stdout, stderr and report. The
-report is two lines: the command's process id, then its outcome.
+Each request arrives on a socket, with three pipes: the command's stdout, its stderr, and the
+report. The report's first line is the command's process id. Its second is the outcome, which is
+either `CODE WALL_NS CPU_NS PEAK_BYTES` or `!` and the reason why the command did not start.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -22,17 +23,21 @@ _IGNORED_BY_PYTHON_OR_SH = (
     _signal.SIGXFSZ,
 )
 _PARENT_CHECK_SECONDS = 0.5
-_PIPES = 3
-_SIZE_BYTES = 8
-_PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
+_PIPE_COUNT = 3
+_DESCRIPTOR_BYTES = 4
+_HEADER_BYTES = 8  # the request's length, in decimal digits
+_MAXRSS_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
 
 # The program and its arguments, its folder, the file for its stdin, and its environment.
-Order = tuple[list[bytes], bytes, bytes, dict[bytes, bytes]]
+Request = tuple[list[bytes], bytes, bytes, dict[bytes, bytes]]
 
 
-def become_command(order: Order, out: int, err: int, report: int, clock: int) -> None:
-    """Replace this forked child with the command, in a session of its own."""
-    arguments, folder, stdin, environment = order
+def exec_command(request: Request, out: int, err: int, report: int, start_pipe: int) -> None:
+    """Replace this forked child with the command, in a session of its own.
+
+    `start_pipe` gets the time just before the exec, then `!` and the error if there is one.
+    """
+    arguments, folder, stdin, environment = request
     try:
         posix.setsid()
         posix.write(report, b"%d\n" % posix.getpid())
@@ -40,27 +45,30 @@ def become_command(order: Order, out: int, err: int, report: int, clock: int) ->
         posix.dup2(posix.open(stdin, posix.O_RDONLY), 0)
         posix.dup2(out, 1)
         posix.dup2(err, 2)
-        posix.write(clock, b"%d" % time.monotonic_ns())
+        posix.write(start_pipe, b"%d" % time.monotonic_ns())
         posix.execve(arguments[0], arguments, environment)
     except (OSError, ValueError) as error:
-        posix.write(clock, f"!{error}".encode(errors="replace"))
+        posix.write(start_pipe, f"!{error}".encode(errors="replace"))
     finally:
         posix._exit(127)
 
 
-def run(order: Order, stopper: list[bytes], out: int, err: int, report: int) -> bytes:
-    """Run one command to its end, and describe its outcome."""
+def run(request: Request, stop_command: list[bytes], out: int, err: int, report: int) -> bytes:
+    """Run one command to its end, and return its outcome.
+
+    If agmo-bench dies meanwhile, this process becomes `stop_command`, which ends the command.
+    """
     parent = posix.getppid()
-    clock_reader, clock_writer = posix.pipe()
+    start_reader, start_writer = posix.pipe()
     # A fork, unlike posix_spawn, gives the child only the pages that this process has written.
     child = posix.fork()
     if not child:
-        become_command(order, out, err, report, clock_writer)
+        exec_command(request, out, err, report, start_writer)
 
     def stop_if_orphaned(*_: object) -> None:
         if posix.getppid() != parent:
             _signal.setitimer(_signal.ITIMER_REAL, 0)
-            posix.execv(stopper[0], [*stopper, b"%d" % child])
+            posix.execv(stop_command[0], [*stop_command, b"%d" % child])
 
     _signal.signal(_signal.SIGALRM, stop_if_orphaned)
     _signal.setitimer(_signal.ITIMER_REAL, _PARENT_CHECK_SECONDS, _PARENT_CHECK_SECONDS)
@@ -68,29 +76,30 @@ def run(order: Order, stopper: list[bytes], out: int, err: int, report: int) -> 
     ended = time.monotonic_ns()
     _signal.setitimer(_signal.ITIMER_REAL, 0)
 
-    posix.close(clock_writer)
-    started, _, problem = posix.read(clock_reader, 4096).partition(b"!")
-    posix.close(clock_reader)
-    if problem:
-        return b"!" + problem
+    posix.close(start_writer)
+    started, _, error = posix.read(start_reader, 4096).partition(b"!")
+    posix.close(start_reader)
+    if error:
+        return b"!" + error
     wall_ns = ended - int(started or ended)
     cpu_ns = round((usage.ru_utime + usage.ru_stime) * 1e9)
     code = posix.waitstatus_to_exitcode(status)
-    return b"%d %d %d %d" % (code, wall_ns, cpu_ns, usage.ru_maxrss * _PEAK_UNIT)
+    return b"%d %d %d %d" % (code, wall_ns, cpu_ns, usage.ru_maxrss * _MAXRSS_UNIT_BYTES)
 
 
 def serve(channel: _socket.socket) -> None:
-    """Carry out orders until agmo-bench closes the socket."""
+    """Run one command for each request, until agmo-bench closes the socket."""
+    ancillary_size = _socket.CMSG_SPACE(_DESCRIPTOR_BYTES * _PIPE_COUNT)
     while True:
-        size, attached, _, _ = channel.recvmsg(_SIZE_BYTES, _socket.CMSG_SPACE(4 * _PIPES))
-        if not size:
+        header, ancillary, _, _ = channel.recvmsg(_HEADER_BYTES, ancillary_size)
+        if not header:
             return
-        pipes = list(memoryview(attached[0][2]).cast("i"))
-        for pipe in pipes:
+        _, _, descriptors = ancillary[0]
+        out, err, report = memoryview(descriptors).cast("i")
+        for pipe in (out, err, report):
             posix.set_inheritable(pipe, False)
-        order, stopper = marshal.loads(channel.recv(int(size), _socket.MSG_WAITALL))
-        out, err, report = pipes
-        outcome = run(order, stopper, out, err, report)
+        request, stop_command = marshal.loads(channel.recv(int(header), _socket.MSG_WAITALL))
+        outcome = run(request, stop_command, out, err, report)
         posix.close(out)
         posix.close(err)
         posix.write(report, outcome)

@@ -1,4 +1,4 @@
-"""The machine that a run was measured on."""
+"""Describe the machine that a run is measured on: its name, its CPU and how busy it is."""
 
 import os
 import platform
@@ -9,8 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-# By program: its title, the argument that asks for its version, and a pattern for what stands
-# before that in the answer.
+# For each program: its title, the argument that prints its version, and a pattern for the text
+# before that version. The table is here so that most runs need not load `interpreter.py`.
 INTERPRETERS = {
     "python": ("Python", "--version", "Python "),
     "pypy": ("PyPy", "--version", "PyPy "),
@@ -31,20 +31,21 @@ INTERPRETERS = {
     "luajit": ("LuaJIT", "-v", "^LuaJIT "),
     "Rscript": ("R", "--version", "version "),
 }
+_CPU_MODEL = r"(?m)^(?:model name|CPU part)\s*:(.+)"
 
 
 def may_start_an_interpreter(command: str) -> bool:
-    """Whether a command names an interpreter at all, which spares most commands a careful look."""
-    return not INTERPRETERS.keys().isdisjoint(re.findall("[A-Za-z]+", command))
+    """Return whether a command names any interpreter. If not, it need not be parsed."""
+    return any(word in INTERPRETERS for word in re.findall("[A-Za-z]+", command))
 
 
 def host() -> str:
-    # The domain part changes with the network that a laptop is on.
+    """Return the host name without its domain, which changes with a laptop's network."""
     return platform.node().partition(".")[0] or "unknown"
 
 
 def load() -> str:
-    """The last minute's load average for each core, or nothing where the system has none."""
+    """Return the last minute's load average per core, or "" if the system has none."""
     with suppress(OSError, AttributeError):
         return f"{os.getloadavg()[0] / (os.cpu_count() or 1):.2f}"
     return ""
@@ -63,15 +64,15 @@ def pace() -> int:
 
 
 def cpu() -> str:
+    """Return the CPU's model name, or else its architecture."""
     with suppress(OSError, subprocess.CalledProcessError):
         if sys.platform == "darwin":
-            return subprocess.check_output(
-                ["sysctl", "-n", "machdep.cpu.brand_string"], text=True
-            ).strip()
+            command = ["sysctl", "-n", "machdep.cpu.brand_string"]
+            return subprocess.check_output(command, text=True).strip()
         with Path("/proc/cpuinfo").open(errors="replace") as info:
-            if model := re.search(
-                r"^(?:model name|CPU part)\s*:(.+)", info.read(4096), re.MULTILINE
-            ):
-                name = " ".join(model[1].split())
-                return f"{platform.machine()} {name}" if name.startswith("0x") else name
+            model = re.search(_CPU_MODEL, info.read(4096))
+        if model:
+            name = " ".join(model[1].split())
+            is_part_number = name.startswith("0x")  # all that ARM gives
+            return f"{platform.machine()} {name}" if is_part_number else name
     return platform.machine()

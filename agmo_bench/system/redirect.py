@@ -1,8 +1,8 @@
-"""Turn what points into the real checkout towards another side's folder, so that no side runs
-another's code.
+"""Point paths in the real checkout at another side's folder, so that each side runs its own code.
 
-What cannot be turned is refused: before the command runs where that can be seen, and else by a line
-in a file of refusals, which stand-in programs and the Python hook write to.
+A path that cannot be redirected is refused. Where the command's text shows it, that happens before
+the command runs. Otherwise a shim program or the Python hook writes a line to a file of refusals,
+which is checked after the command.
 """
 
 import os
@@ -17,10 +17,18 @@ from agmo_bench.shell import names_in
 from agmo_bench.system import git
 
 _PYTHON_HOOK = Path(__file__).with_name("python_hook")
-# Variables that would make both sides build or install in one place.
+# Variables that would make both sides build or install in one place, and each side's own folder.
 _BUILD_FOLDERS = {"CARGO_TARGET_DIR": "target", "UV_PROJECT_ENVIRONMENT": ".venv"}
-_SEARCH_PATH = re.compile(r"\w*(?:PATH|LIB)")
-_RELATIVE_TOOL = re.compile(r"(?<![\w./}$~-])(?:[\w.-]+/)+bin/[\w.-]+")
+_SEARCH_PATH_VARIABLE = re.compile(r"\w*(?:PATH|LIB)")
+_RELATIVE_TOOL = re.compile(r"(?<![\w./}$~-])(?:[\w.-]+/)+bin/[\w.-]+")  # .venv/bin/python
+# What stands around a folder's absolute path in shell text. The group is the path below it.
+_PATH_START = r"(?<![\w./}-])"
+_PATH_REST = r"""((?:/[^\s'"`;|&<>():]*)?)(?![\w.-])"""
+_SHIM = """#!/bin/sh
+[ -x {program} ] && exec {program} "$@"
+echo {message} >> {refusals}
+exit 127
+"""
 
 
 class WrongCode(BenchError):
@@ -28,146 +36,141 @@ class WrongCode(BenchError):
 
 
 class Redirection:
+    """Rewrites one side's commands and environment, so that they lead to that side's folder."""
+
     def __init__(self, top: Path, tree: Path, scratch: Path) -> None:
-        """`tree` is this side's folder. It is `top` for the working tree itself."""
+        """`tree` is this side's folder. For the working tree it is `top`, the real checkout."""
         self.top = top
         self.tree = tree
-        self._stand_ins = scratch / "stand-ins"
+        self._shims = scratch / "shims"
         self._refusals = scratch / "refusals"
 
-    def _inside(self, path: str) -> Path | None:
-        """Give an absolute path from the checkout's top, or None where it lies outside."""
+    def _relative_to_checkout(self, path: str) -> Path | None:
+        """Return an absolute path relative to the checkout, or None if it lies outside."""
         if not path.startswith(os.sep) or "\0" in path:
             return None
         folder, name = os.path.split(path)
-        # The last link is followed only second, as a virtual environment's python is one.
-        places = Path(os.path.realpath(folder), name), Path(os.path.realpath(path))
-        return next(
-            (place.relative_to(self.top) for place in places if place.is_relative_to(self.top)),
-            None,
-        )
+        # First try without following the last link, since a virtual environment's python is one.
+        for resolved in (Path(os.path.realpath(folder), name), Path(os.path.realpath(path))):
+            if resolved.is_relative_to(self.top):
+                return resolved.relative_to(self.top)
+        return None
 
-    def _is_shared(self, relative: Path) -> bool:
-        """Whether a path is in a virtual environment that serves both sides, as it does unless this
-        one has its own.
+    def _is_in_shared_venv(self, relative: Path) -> bool:
+        """Return whether a path is in a virtual environment that only the checkout has.
+
+        Such an environment serves both sides.
         """
-        roots = (relative, *relative.parents)
         return any(
             (self.top / root / "pyvenv.cfg").exists() and not (self.tree / root).exists()
-            for root in roots
+            for root in (relative, *relative.parents)
         )
 
+    def _path_to_redirect(self, path: str) -> Path | None:
+        """Return a path relative to the checkout, or None if both sides may use it as it is."""
+        relative = self._relative_to_checkout(path)
+        if relative is None or self._is_in_shared_venv(relative):
+            return None
+        return relative
+
     def environment(self, command: str) -> dict[str, str | None]:
-        """The changes to our own. None takes a variable out."""
+        """Return the changes to the environment for this side. None removes a variable."""
         changes: dict[str, str | None] = {}
         if self.tree != self.top:
-            self._link_programs(command)
-            changes = {
-                name: self._moved(name, value)
-                for name, value in os.environ.items()
-                if name != "HOME"
-            }
-            changes |= dict.fromkeys(git.HOOK_VARIABLES)
-            for name in _BUILD_FOLDERS.keys() & os.environ.keys():
-                changes[name] = str(self.tree / _BUILD_FOLDERS[name])
-            changes["PATH"] = (
-                f"{self._stand_ins / 'links'}{os.pathsep}{changes.get('PATH') or os.defpath}"
-            )
+            self._shim_linked_programs(command)
+            changes = self._redirected_variables()
         python_path = changes.get("PYTHONPATH", os.environ.get("PYTHONPATH"))
+        hook = str(_PYTHON_HOOK)
         return changes | {
-            "PYTHONPATH": os.pathsep.join(filter(None, (str(_PYTHON_HOOK), python_path))),
+            "PYTHONPATH": f"{hook}{os.pathsep}{python_path}" if python_path else hook,
             "AGMO_CHECKOUT": str(self.top),
             "AGMO_SIDE": str(self.tree),
-            "AGMO_PACKAGES": " ".join(self._packages()),
+            "AGMO_PACKAGES": " ".join(self._python_packages()),
             "AGMO_REFUSALS": str(self._refusals),
         }
 
-    def _moved(self, name: str, value: str) -> str:
-        """Outside a search path, what this side lacks is taken for data, and stays."""
-        entries = []
-        for entry in value.split(os.pathsep):
-            relative = self._inside(entry)
-            if relative is None or self._is_shared(relative):
-                entries.append(entry)
-            elif name == "PATH":
-                entries += [str(self.tree / relative), str(self._stand_ins_for(relative))]
-            else:
-                is_moved = _SEARCH_PATH.fullmatch(name) and (self.top / relative).is_dir()
-                entries.append(
-                    str(self.tree / relative)
-                    if is_moved or (self.tree / relative).exists()
-                    else entry
-                )
-        return os.pathsep.join(entries)
+    def _redirected_variables(self) -> dict[str, str | None]:
+        changes: dict[str, str | None] = {}
+        for name, value in os.environ.items():
+            if name != "HOME":
+                entries = [self._redirect_entry(name, entry) for entry in value.split(os.pathsep)]
+                changes[name] = os.pathsep.join(entries)
+        changes |= dict.fromkeys(git.HOOK_VARIABLES)
+        for name, folder in _BUILD_FOLDERS.items():
+            if name in os.environ:
+                changes[name] = str(self.tree / folder)
+        search_path = changes.get("PATH") or os.defpath
+        changes["PATH"] = f"{self._shims / 'links'}{os.pathsep}{search_path}"
+        return changes
 
-    def _stand_ins_for(self, relative: Path) -> Path:
-        """Make stand-ins for a folder's programs.
+    def _redirect_entry(self, variable: str, entry: str) -> str:
+        """Redirect one path in a variable's value.
+
+        A path that this side lacks is taken for data and stays, unless it is in a search path.
+        """
+        relative = self._path_to_redirect(entry)
+        if relative is None:
+            return entry
+        redirected = self.tree / relative
+        if variable == "PATH":
+            return f"{redirected}{os.pathsep}{self._shim_folder(relative)}"
+        is_searched = _SEARCH_PATH_VARIABLE.fullmatch(variable) and (self.top / relative).is_dir()
+        return str(redirected) if is_searched or redirected.exists() else entry
+
+    def _shim_folder(self, relative: Path) -> Path:
+        """Make a folder with a shim for each program in one of the checkout's folders.
 
         A program that this side lacks must fail, and not be found further along PATH.
         """
-        folder = self._stand_ins / "path" / relative
+        folder = self._shims / "path" / relative
         for program in (self.top / relative).glob("*"):
             if program.is_file() and os.access(program, os.X_OK):
-                self._stand_in(folder / program.name, relative / program.name)
+                self._write_shim(folder / program.name, relative / program.name)
         return folder
 
-    def _stand_in(self, path: Path, relative: Path) -> None:
-        """Runs this side's program once it is there."""
-        ours = shlex.quote(str(self.tree / relative))
-        refusal = shlex.quote(self._lacking(relative))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(
-            f'#!/bin/sh\n[ -x {ours} ] && exec {ours} "$@"\necho {refusal} >> {shlex.quote(str(self._refusals))}\nexit 127\n',
-            errors="surrogateescape",
+    def _write_shim(self, path: Path, program: Path) -> None:
+        """Write a script that runs this side's program if it exists by then, and else refuses."""
+        script = _SHIM.format(
+            program=shlex.quote(str(self.tree / program)),
+            message=shlex.quote(_missing_file_message(program)),
+            refusals=shlex.quote(str(self._refusals)),
         )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(script, errors="surrogateescape")
         path.chmod(0o755)
 
-    def _link_programs(self, command: str) -> None:
-        """Make stand-ins for the command's linked programs.
-
-        A link on PATH may lead into the checkout, as `npm link` makes one.
-        """
+    def _shim_linked_programs(self, command: str) -> None:
+        """Write shims for the programs on PATH that link into the checkout, as after `npm link`."""
         for word in names_in(command):
-            found = None if os.sep in word else shutil.which(word)
-            relative = (
-                self._inside(found) if found and not self._inside(str(Path(found).parent)) else None
-            )
-            if relative and not self._is_shared(relative):
-                self._stand_in(self._stand_ins / "links" / word, relative)
+            program = None if os.sep in word else shutil.which(word)
+            if not program or self._relative_to_checkout(str(Path(program).parent)):
+                continue
+            if relative := self._path_to_redirect(program):
+                self._write_shim(self._shims / "links" / word, relative)
 
-    def _lacking(self, relative: Path) -> str:
-        return (
-            f"The command uses {relative} of the checkout, and the old side has none. "
-            "Build it there with --setup, or, if it is no part of what is measured, "
-            "bring it along with --carry."
-        )
+    def _python_packages(self) -> Iterator[str]:
+        """Yield the names that the project's own Python code is imported by."""
+        for folder in (self.tree, self.tree / "src"):
+            for init_file in folder.glob("*/__init__.py"):
+                yield init_file.parent.name
+        for module in self.tree.glob("src/*.py"):
+            yield module.stem
 
-    def _packages(self) -> Iterator[str]:
-        for home in (self.tree, self.tree / "src"):
-            yield from (marker.parent.name for marker in home.glob("*/__init__.py"))
-        yield from (module.stem for module in self.tree.glob("src/*.py"))
+    def redirect_paths(self, text: str) -> str:
+        """Replace the checkout's absolute path in shell text with this side's."""
 
-    def command(self, text: str) -> str:
-        """Replace the checkout's own path by this side's, where the command spells it out."""
-
-        def moved(found: re.Match[str]) -> str:
-            relative = Path(found[1].lstrip("/"))
-            if self._is_shared(relative):
-                return found[0]
+        def redirect(match: re.Match[str]) -> str:
+            relative = Path(match[1].lstrip("/"))
+            if self._is_in_shared_venv(relative):
+                return match[0]
             if (self.top / relative).exists() and not (self.tree / relative).exists():
-                raise WrongCode(self._lacking(relative))
-            return f"{self.tree}{found[1]}"
+                raise WrongCode(_missing_file_message(relative))
+            return f"{self.tree}{match[1]}"
 
-        # Else it could break the command's quoting.
-        if shlex.quote(str(self.tree.parent)) == str(self.tree.parent):
-            text = re.sub(
-                rf"""(?<![\w./}}-]){re.escape(str(self.top))}((?:/[^\s'"`;|&<>():]*)?)(?![\w.-])""",
-                moved,
-                text,
-            )
+        if not _needs_quoting(self.tree.parent):  # which could break the command's own quoting
+            text = re.sub(_PATH_START + re.escape(str(self.top)) + _PATH_REST, redirect, text)
         for word in names_in(text):
-            relative = self._inside(os.path.expanduser(_expanded(word)))  # noqa: PTH111 (never raises)
-            if relative and not self._is_shared(relative):
+            if self._path_to_redirect(_expand_home(word)):
                 raise WrongCode(
                     f"The command names {word}, which is in the checkout, "
                     "so the old side would run the new code. "
@@ -176,38 +179,49 @@ class Redirection:
                 )
         return text
 
-    def with_shared_tools(self, text: str, here: Path) -> str:
-        """Point a command at the shared virtual environment.
+    def use_shared_tools(self, text: str, subfolder: Path) -> str:
+        """Point a path such as `.venv/bin/python` at the checkout's, if this side has none.
 
-        `.venv/bin/python` is the real checkout's where this side has none. `here` is the command's
-        folder.
+        `subfolder` is the command's folder, relative to the checkout.
         """
 
-        def absolute(word: re.Match[str]) -> str:
-            relative = Path(os.path.normpath(here / word[0]))
+        def make_absolute(match: re.Match[str]) -> str:
+            relative = Path(os.path.normpath(subfolder / match[0]))
             path = self.top / relative
-            is_tool = self._is_shared(relative) and path.is_file() and not _may_be_built_here(path)
-            return str(path) if is_tool and shlex.quote(str(path)) == str(path) else word[0]
+            is_shared = self._is_in_shared_venv(relative) and path.is_file()
+            if not is_shared or _may_be_project_binary(path) or _needs_quoting(path):
+                return match[0]
+            return str(path)
 
-        return _RELATIVE_TOOL.sub(absolute, text)
+        return _RELATIVE_TOOL.sub(make_absolute, text)
 
     def check(self) -> None:
-        """Raise if a command of this side has tried to run the other's code, whether it failed or
-        not.
-        """
+        """Raise if a command of this side tried to run the other's code, even if it succeeded."""
         if self._refusals.exists():
             raise WrongCode(self._refusals.read_text(errors="replace").partition("\n")[0])
 
 
-def _may_be_built_here(program: Path) -> bool:
-    """Whether a program is compiled and is not Python, and so may be the new code itself."""
-    with program.open("rb") as file:
-        return b"\0" in file.read(8000) and not program.name.startswith(("python", "pypy"))
+def _missing_file_message(relative: Path) -> str:
+    return (
+        f"The command uses {relative} of the checkout, and the old side has none. "
+        "Build it there with --setup, or, if it is no part of what is measured, "
+        "bring it along with --carry."
+    )
 
 
-def _expanded(word: str) -> str:
-    """Expand $HOME.
+def _needs_quoting(path: Path) -> bool:
+    return shlex.quote(str(path)) != str(path)
+
+
+def _may_be_project_binary(program: Path) -> bool:
+    """Return whether a program is compiled and is not Python, and so may be the new code itself."""
+    return git.is_binary(program) and not program.name.startswith(("python", "pypy"))
+
+
+def _expand_home(word: str) -> str:
+    """Expand a leading `~` or `$HOME`.
 
     Any other variable that points into the checkout has been redirected, or is data.
     """
-    return re.sub(r"^\$\{?HOME\b\}?", "~", word)
+    word = re.sub(r"^\$\{?HOME\b\}?", "~", word)
+    return os.path.expanduser(word)  # noqa: PTH111 (never raises)

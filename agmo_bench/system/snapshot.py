@@ -1,4 +1,4 @@
-"""Commits of trees that nobody committed. They change no branch, index or stash."""
+"""Commit a working tree's uncommitted state, without changing any branch, index or stash."""
 
 import hashlib
 import re
@@ -9,48 +9,63 @@ from pathlib import Path
 
 from agmo_bench.system import git
 
-_LARGEST_UNTRACKED = 1_000_000  # bytes
-_MOST_UNTRACKED = 2000  # more are dependencies or data that .gitignore forgot
+_MAX_UNTRACKED_BYTES = 1_000_000  # of one file
+_MAX_UNTRACKED_FILES = 2000  # more are dependencies or data that .gitignore forgot
 _SECRET_FILE = re.compile(
-    r"(?i)(?:^|/)(?:\.env[^/]*|[^/]*\.(?:env|pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfvars)"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519)\w*|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials)"
-    r"|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?)$"
+    r"""(?:^|/)(?:
+        \.env[^/]*
+        | [^/]*\.(?:env|pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfvars)
+        | id_(?:rsa|dsa|ecdsa|ed25519)\w*
+        | \.(?:netrc|npmrc|pypirc|pgpass|git-credentials)
+        | \.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?
+    )$""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)+[A-Za-z0-9+/]{40}")
 
 
-def _is_fit_to_keep(path: Path) -> bool:
-    """Whether an untracked path is a link, or a small file that holds no key."""
+def _is_in_vault(path: Path, vault: Path | None) -> bool:
+    return vault is not None and path.is_relative_to(vault)
+
+
+def _is_safe_to_commit(path: Path) -> bool:
+    """Return whether an untracked path is a link, or a small file that holds no private key."""
     if path.is_symlink():
         return True
-    if not path.is_file() or path.stat().st_size > _LARGEST_UNTRACKED:
+    if not path.is_file() or path.stat().st_size > _MAX_UNTRACKED_BYTES:
         return False
     return not _PRIVATE_KEY.search(path.read_bytes())
 
 
-def _has_changes_of_its_own(folder: Path) -> bool:
-    """Whether a path is a submodule with uncommitted changes, which a snapshot cannot hold."""
-    is_submodule = (folder / ".git").exists()
-    return is_submodule and bool(git.ask("status", "--porcelain", "-uno", cwd=folder))
+def _untracked_to_commit(top: Path, named: Collection[str], vault: Path | None) -> list[str]:
+    """List the untracked files that belong in a snapshot."""
+    listing = git.run("ls-files", "--others", "--exclude-standard", "-z", cwd=top)
+    names = []
+    for name in listing.split("\0")[:-1]:
+        path = top / name
+        if not _is_in_vault(path, vault) and not git.is_in_virtual_environment(path, top):
+            names.append(name)
+    if len(names) > _MAX_UNTRACKED_FILES:
+        names = [name for name in names if name in named]
+    return [name for name in names if _is_safe_to_commit(top / name)]
+
+
+def _is_dirty_submodule(path: Path) -> bool:
+    is_submodule = (path / ".git").exists()
+    return is_submodule and bool(git.ask("status", "--porcelain", "-uno", cwd=path))
 
 
 def take(top: Path, named: Collection[str] = (), vault: Path | None = None) -> str | None:
-    """Commit the working tree on top of HEAD. None where that cannot be done.
+    """Commit the working tree on top of HEAD, and return the commit's id or None on failure.
 
     `named` are the files that the command names, which are kept however many others there are.
     """
     try:
         changed = git.changed_files(top, "HEAD")
-        untracked = git.untracked_files(top, vault)
-        untracked = [
-            name for name in untracked if not git.is_in_a_virtual_environment(top / name, top)
-        ]
-        if len(untracked) > _MOST_UNTRACKED:
-            untracked = [name for name in untracked if name in named]
-        names = [name for name in changed if not (vault and (top / name).is_relative_to(vault))]
-        names += [name for name in untracked if _is_fit_to_keep(top / name)]
-        if any(_has_changes_of_its_own(top / name) for name in names):
-            return None
+        names = [name for name in changed if not _is_in_vault(top / name, vault)]
+        names += _untracked_to_commit(top, named, vault)
+        if any(_is_dirty_submodule(top / name) for name in names):
+            return None  # a snapshot cannot hold a submodule's changes
         paths = "".join(f"{name}\0" for name in names if not _SECRET_FILE.search(name))
         return _commit(top, "HEAD", ("--add", "--remove", "--replace", "-z", "--stdin"), paths)
     except (git.GitFailed, OSError):
@@ -58,34 +73,43 @@ def take(top: Path, named: Collection[str] = (), vault: Path | None = None) -> s
 
 
 def digest_of_changes(top: Path, vault: Path) -> str:
-    """Give what tells one set of uncommitted changes to tracked files from another."""
+    """Return a short digest of the uncommitted changes to tracked files outside the vault."""
     digest = hashlib.sha256()
-    for path in (top / name for name in git.changed_files(top, "HEAD")):
-        if not path.is_relative_to(vault):
-            digest.update(bytes(path.relative_to(top)))
-            with suppress(OSError), path.open("rb") as file:  # it may have been deleted
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+    for name in git.changed_files(top, "HEAD"):
+        path = top / name
+        if path.is_relative_to(vault):
+            continue
+        digest.update(bytes(path.relative_to(top)))
+        with suppress(OSError), path.open("rb") as file:  # it may have been deleted
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:8]
 
 
 def with_files_of(top: Path, revision: str, other: str, names: Sequence[str]) -> str:
-    """Commit `revision` with these files as `other` has them, or without those that it lacks."""
-    removals = "".join(f"0 {'0' * len(revision)}\t{name}\0" for name in names)
+    """Commit `revision` with these files taken from `other`, or removed if `other` lacks them."""
+    null_id = "0" * len(revision)
+    removals = "".join(f"0 {null_id}\t{name}\0" for name in names)
     entries = git.run("--literal-pathspecs", "ls-tree", "-rz", other, "--", *names, cwd=top)
     return _commit(top, revision, ("-z", "--index-info"), removals + entries)
 
 
 def _commit(top: Path, parent: str, options: Sequence[str], changes: str) -> str:
-    """Change a parent's tree in an index of our own. The same tree always gets the same id."""
+    """Commit the parent's tree, changed by `git update-index` in a temporary index.
+
+    The author and the date are fixed, so the same tree always gets the same id.
+    """
     date = git.run("show", "--no-patch", "--no-show-signature", "--format=%cI", parent, cwd=top)
-    identity = {"NAME": "agmo-bench", "EMAIL": "agmo-bench@invalid", "DATE": date}
-    env = {f"GIT_{who}_{key}": identity[key] for who in ("AUTHOR", "COMMITTER") for key in identity}
+    env = {}
+    for role in ("AUTHOR", "COMMITTER"):
+        env[f"GIT_{role}_NAME"] = "agmo-bench"
+        env[f"GIT_{role}_EMAIL"] = "agmo-bench@invalid"
+        env[f"GIT_{role}_DATE"] = date
     with tempfile.TemporaryDirectory(prefix="agmo-bench-") as scratch:
         env["GIT_INDEX_FILE"] = f"{scratch}/index"
-        settings = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
-        git.run(*settings, "read-tree", parent, cwd=top, env=env)
-        git.run(*settings, "update-index", *options, cwd=top, env=env, stdin=changes)
-        tree = git.run(*settings, "write-tree", cwd=top, env=env)
+        config = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+        git.run(*config, "read-tree", parent, cwd=top, env=env)
+        git.run(*config, "update-index", *options, cwd=top, env=env, stdin=changes)
+        tree = git.run(*config, "write-tree", cwd=top, env=env)
     message = "Snapshot of a working tree, by agmo-bench"
     return git.run(
         "commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree, cwd=top, env=env
@@ -93,6 +117,6 @@ def _commit(top: Path, parent: str, options: Sequence[str], changes: str) -> str
 
 
 def keep(top: Path, snapshot: str) -> None:
-    """Keep a snapshot from git's clean-up, if this repository has it."""
+    """Protect a snapshot from `git gc` with a ref, if this repository has it."""
     if commit := git.find_commit(snapshot, top):
         git.ask("update-ref", f"refs/agmo-bench/{commit}", commit, cwd=top)

@@ -1,4 +1,4 @@
-"""End every process of a command, also one that has made a process group or a session of its own.
+"""End every process of a command, even one that has its own process group or session.
 
 A launcher whose agmo-bench was killed runs this file as a program, so it imports nothing of ours.
 """
@@ -11,23 +11,21 @@ from contextlib import suppress
 
 import psutil
 
-_GRACE = 1.0  # between SIGTERM and SIGKILL
-_MOST_SWEEPS = 20  # a process may start another while it is being ended
+_GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL
+_MAX_KILL_PASSES = 20  # a process may start another while it is being ended
 
 
-def _processes(session: int, mark: str) -> set[psutil.Process]:
-    """Find the processes in the command's session or with the variable `mark`, and their
-    descendants.
-    """
-    found: set[psutil.Process] = set()
+def _find_processes(session: int, marker: str) -> set[psutil.Process]:
+    """Find the live processes in the session or with the marker variable, and their descendants."""
+    processes: set[psutil.Process] = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if _is_alive(process) and (os.getsid(pid) == session or mark in process.environ()):
-                found.update(
-                    [process], () if process in found else process.children(recursive=True)
-                )
-    return {process for process in found if process.pid != os.getpid() and _is_alive(process)}
+            if process in processes or not _is_alive(process):
+                continue
+            if os.getsid(pid) == session or marker in process.environ():
+                processes.update([process, *process.children(recursive=True)])
+    return {process for process in processes if process.pid != os.getpid() and _is_alive(process)}
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -36,28 +34,29 @@ def _is_alive(process: psutil.Process) -> bool:
     return False
 
 
-def stop(session: int, mark: str, wait: Callable[[], object] = lambda: time.sleep(0.05)) -> None:
-    """Send SIGTERM, then SIGKILL after one second. `wait` is called in between."""
-    left = _processes(session, mark)
-    deadline = time.monotonic() + _GRACE
+def stop_processes(session: int, marker: str, wait: Callable[[], object]) -> None:
+    """Send SIGTERM, then SIGKILL after one second. `wait` is called repeatedly in between."""
+    processes = _find_processes(session, marker)
+    deadline = time.monotonic() + _GRACE_SECONDS
     try:
-        for process in left:
+        for process in processes:
             with suppress(psutil.Error):
                 process.terminate()
-        while any(map(_is_alive, left)) and time.monotonic() < deadline:
+        while any(map(_is_alive, processes)) and time.monotonic() < deadline:
             wait()
     finally:
-        if left:
-            _kill(left, session, mark)
+        if processes:
+            _kill(processes, session, marker)
 
 
-def _kill(known: set[psutil.Process], session: int, mark: str) -> None:
-    """Kill every process of a command.
+def _kill(known: set[psutil.Process], session: int, marker: str) -> None:
+    """Kill the known processes and any new ones, until none is left.
 
-    One that is `known` may since have lost the parent that it was found by.
+    A new search alone would miss a process that has lost the parent through which it was found.
     """
-    for _ in range(_MOST_SWEEPS):
-        known = {*filter(_is_alive, known), *_processes(session, mark)}
+    for _ in range(_MAX_KILL_PASSES):
+        survivors = {process for process in known if _is_alive(process)}
+        known = survivors | _find_processes(session, marker)
         if not known:
             return
         for process in known:
@@ -66,4 +65,4 @@ def _kill(known: set[psutil.Process], session: int, mark: str) -> None:
 
 
 if __name__ == "__main__":
-    stop(int(sys.argv[2]), sys.argv[1])
+    stop_processes(session=int(sys.argv[2]), marker=sys.argv[1], wait=lambda: time.sleep(0.05))

@@ -1,4 +1,7 @@
-"""Another commit, checked out where it disturbs nothing."""
+"""Check out another commit in a temporary git worktree, and clean up afterwards.
+
+Each worktree lies in a parent folder of its own, which is locked for as long as it is in use.
+"""
 
 import os
 import re
@@ -14,31 +17,36 @@ from agmo_bench.errors import BenchError
 from agmo_bench.system import builds, git
 from agmo_bench.system.start import require_posix
 
-_KEPT = ".kept"
+_KEPT_BUILD = ".kept"  # the folder that holds a worktree's files between runs
+_SUBMODULE_MODE = "160000"
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
-    held = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+def _signals_blocked() -> Iterator[None]:
+    """Delay Ctrl-C and other requests to end until the block is done."""
+    signals = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, signals)
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, held)
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous_mask)
 
 
-def remove(path: Path) -> None:
+def remove_path(path: Path) -> None:
+    """Delete a file, a link or a folder, if it exists."""
     if path.is_dir() and not path.is_symlink():
         builds.remove_folder(path)
     path.unlink(missing_ok=True)
 
 
 @contextmanager
-def _one_at_a_time(top: Path) -> Iterator[None]:
+def _repository_lock(top: Path) -> Iterator[None]:
     """Take turns with other processes, since git fails on a worktree that is half made."""
     assert sys.platform != "win32"
-    import fcntl
+    import fcntl  # Windows has none
 
-    descriptor = os.open(top / ".git" if (top / ".git").exists() else top, os.O_RDONLY)
+    locked_path = top / ".git" if (top / ".git").exists() else top
+    descriptor = os.open(locked_path, os.O_RDONLY)
     try:
         with suppress(OSError):  # not every file system has locks
             fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -48,49 +56,45 @@ def _one_at_a_time(top: Path) -> Iterator[None]:
 
 
 def _unregister(top: Path, tree: Path) -> None:
-    with _one_at_a_time(top):
+    with _repository_lock(top):
         git.ask("worktree", "remove", "--force", "--force", str(tree), cwd=top)
 
 
 def remove_abandoned(top: Path) -> None:
-    """Remove the worktrees of a process that was killed outright."""
-    listed = git.ask("worktree", "list", "--porcelain", cwd=top) or ""
-    for path in re.findall(rf"(?m)^worktree (.*/{builds.PREFIX}[\w-]+/[^/\n]+)$", listed):
-        home = Path(path).parent
-        with builds.claimed(home) as is_abandoned:
-            if is_abandoned or not home.exists():
-                builds.remove_folder(home)
+    """Remove the worktrees that a killed agmo-bench left behind."""
+    listing = git.ask("worktree", "list", "--porcelain", cwd=top) or ""
+    for path in re.findall(rf"(?m)^worktree (.*/{builds.PREFIX}[\w-]+/[^/\n]+)$", listing):
+        parent = Path(path).parent
+        with builds.try_lock(parent) as is_abandoned:
+            if is_abandoned or not parent.exists():
+                builds.remove_folder(parent)
                 _unregister(top, Path(path))
 
 
-def _fill_submodules(checkout: Path, tree: Path) -> None:
+def _submodules(tree: Path) -> Iterator[tuple[str, str]]:
+    """Yield each submodule's path and commit."""
+    if not (tree / ".gitmodules").exists():
+        return
+    for entry in git.run("ls-files", "--stage", "-z", cwd=tree).split("\0"):
+        if entry.startswith(f"{_SUBMODULE_MODE} "):
+            _, commit, _, name = entry.split(maxsplit=3)
+            yield name, commit
+
+
+def _check_out_submodules(checkout: Path, tree: Path) -> None:
     """Check out the submodules, from the checkout's own copies where those have the commit."""
-    entries = (
-        git.run("ls-files", "--stage", "-z", cwd=tree).split("\0")
-        if (tree / ".gitmodules").exists()
-        else []
-    )
-    for commit, name in (
-        entry.split(maxsplit=3)[1::2] for entry in entries if entry.startswith("160000 ")
-    ):
-        local = checkout / name
-        wanted = tree / name
-        is_filled = (local / ".git").exists()
-        if local.is_dir() and not is_filled and not any(local.iterdir()):
+    for name, commit in _submodules(tree):
+        source = checkout / name
+        target = tree / name
+        is_cloned = (source / ".git").exists()
+        if source.is_dir() and not is_cloned and not any(source.iterdir()):
             continue  # the checkout does without it too
         try:
-            if is_filled and git.ask("cat-file", "-e", commit, cwd=local) is not None:
-                git.run(
-                    "clone",
-                    "--quiet",
-                    "--shared",
-                    "--no-checkout",
-                    str(local),
-                    str(wanted),
-                    cwd=tree,
-                )
-                git.run("checkout", "--quiet", "--detach", commit, cwd=wanted)
-                _fill_submodules(local, wanted)
+            if is_cloned and git.ask("cat-file", "-e", commit, cwd=source) is not None:
+                clone = ("clone", "--quiet", "--shared", "--no-checkout")
+                git.run(*clone, str(source), str(target), cwd=tree)
+                git.run("checkout", "--quiet", "--detach", commit, cwd=target)
+                _check_out_submodules(source, target)
             else:
                 # --init would write in the configuration that the real checkout shares.
                 update = ("submodule", "update", "--quiet", "--recursive", "--", name)
@@ -102,10 +106,7 @@ def _fill_submodules(checkout: Path, tree: Path) -> None:
 
 
 def copy_into(tree: Path, top: Path, relative: Path) -> None:
-    """Copy a path into a worktree.
-
-    An absolute link inside it is redirected, or it would lead back to the checkout.
-    """
+    """Copy a file or a folder of the checkout to the same place in a worktree."""
     source = top / relative
     target = tree / relative
     if not target.parent.resolve().is_relative_to(tree):
@@ -113,25 +114,34 @@ def copy_into(tree: Path, top: Path, relative: Path) -> None:
             f"{relative} lies behind a link that leads out of the repository, "
             "so it cannot be brought along."
         )
-    remove(target)
+    remove_path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
         shutil.copytree(source, target, symlinks=True)
     else:
         shutil.copy2(source, target)
-    for link in (path for path in target.rglob("*") if path.is_symlink()):
-        pointed = Path(os.path.normpath((top / link.relative_to(tree)).parent / link.readlink()))
-        link.unlink()
-        link.symlink_to(tree / pointed.relative_to(top) if pointed.is_relative_to(top) else pointed)
+    for path in target.rglob("*"):
+        if path.is_symlink():
+            _redirect_link(path, tree, top)
+
+
+def _redirect_link(link: Path, tree: Path, top: Path) -> None:
+    """Rewrite a copied link, so that it leads into the worktree where it led into the checkout."""
+    original = top / link.relative_to(tree)
+    destination = Path(os.path.normpath(original.parent / link.readlink()))
+    if destination.is_relative_to(top):
+        destination = tree / destination.relative_to(top)
+    link.unlink()
+    link.symlink_to(destination)
 
 
 def _check_out(top: Path, commit: str, tree: Path) -> None:
-    """Make a worktree, from the files of a kept build if there is one. Their times then stay."""
-    kept = tree.parent / _KEPT
+    """Make a worktree. A kept build's files are reused, with their modification times."""
+    kept = tree.parent / _KEPT_BUILD
     options = ["--no-checkout"] if kept.exists() else []
     try:
         _unregister(top, tree)
-        with _one_at_a_time(top):
+        with _repository_lock(top):
             git.run("worktree", "add", "--quiet", "--detach", *options, str(tree), commit, cwd=top)
         if kept.exists():
             (tree / ".git").replace(kept / ".git")
@@ -143,48 +153,54 @@ def _check_out(top: Path, commit: str, tree: Path) -> None:
         raise BenchError(
             f"git could not check out {commit[:7]} in a temporary worktree: {error}"
         ) from None
-    _fill_submodules(top, tree)
+    _check_out_submodules(top, tree)
 
 
-def _keep(tree: Path) -> bool:
-    """Put a worktree's files aside, with what git ignores, if anything was built."""
+def _keep_build(tree: Path) -> bool:
+    """Set a worktree's tracked and ignored files aside if anything was built, and say if it was."""
     with suppress(OSError, git.GitFailed):
         git.run("clean", "-ffdq", cwd=tree)
-        is_built = git.run("ls-files", "--others", "--directory", cwd=tree)
-        if not is_built or (tree / ".gitmodules").exists():
+        built_files = git.run("ls-files", "--others", "--directory", cwd=tree)
+        if not built_files or (tree / ".gitmodules").exists():
             return False
-        tree.rename(tree.parent / _KEPT)
+        tree.rename(tree.parent / _KEPT_BUILD)
         for path in tree.parent.iterdir():
-            if path.name not in (_KEPT, "made"):
-                remove(path)
-        builds.record_size(tree.parent)
+            if path.name not in (_KEPT_BUILD, builds.BUILT_MARKER):
+                remove_path(path)
+        builds.record_build(tree.parent)
         return True
     return False
 
 
 @contextmanager
-def worktree(top: Path, commit: str, home: Path | None = None) -> Iterator[Path]:
-    """Check out a commit. In a `home` from `builds.folder_for`, its build is kept afterwards."""
+def worktree(top: Path, commit: str, cache_folder: Path | None = None) -> Iterator[Path]:
+    """Check out a commit, and yield the worktree's folder.
+
+    With a folder from `builds.make_cache_folder` that no other process is using, the build is kept
+    there afterwards.
+    """
     require_posix()
     with ExitStack() as stack:
-        may_keep = home is not None and stack.enter_context(builds.claimed(home))
-        if home is None or not may_keep:
-            home = Path(tempfile.mkdtemp(prefix=builds.PREFIX)).resolve()
-            stack.enter_context(builds.claimed(home))
-        tree = home / (top.name or "repository")
+        if cache_folder is not None and stack.enter_context(builds.try_lock(cache_folder)):
+            parent = cache_folder
+        else:
+            parent = Path(tempfile.mkdtemp(prefix=builds.PREFIX)).resolve()
+            stack.enter_context(builds.try_lock(parent))
+        tree = parent / (top.name or "repository")
         is_kept = False
         try:
             _check_out(top, commit, tree)
             yield tree
-            is_kept = may_keep and _keep(tree)
+            is_kept = parent == cache_folder and _keep_build(tree)
         finally:
-            with _uninterrupted():
+            with _signals_blocked():
                 if not is_kept:
-                    builds.remove_folder(home)
+                    builds.remove_folder(parent)
                 _unregister(top, tree)
     if is_kept:
-        builds.prune(home.parent)
+        builds.prune(parent.parent)
 
 
 def was_built_before(tree: Path) -> bool:
-    return (tree.parent / "made").exists()
+    """Return whether a worktree was made from a kept build."""
+    return (tree.parent / builds.BUILT_MARKER).exists()

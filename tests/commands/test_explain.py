@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from support import needs
 
-from agmo_bench.commands.explain.rounds import waiting
+from agmo_bench.commands.explain.rounds import wall_times_if_waiting
 from agmo_bench.judge.gains import has_risen
 from agmo_bench.judge.profiles import Profile
 
@@ -230,7 +230,7 @@ def test_under_sudo_it_profiles_and_leaves_the_vault_to_its_owner(shop):
 def test_a_wait_for_a_processor_is_not_the_programs(cpu, is_busy, waits):
     old = [Profile({}, 0.01, wall=1, cpu=1)] * 6
     new = [Profile({}, 0.01, wall=4, cpu=cpu)] * 6
-    assert bool(waiting(old, new, is_busy)) == waits
+    assert bool(wall_times_if_waiting(old, new, is_busy)) == waits
 
 
 def test_a_program_that_waits_is_said_to(shop):

@@ -46,7 +46,7 @@ def test_old_large_and_unfinished_builds_go_unless_they_are_in_use(tmp_path):
         (folder / "size").write_text(size)
         (folder / "made").touch()
     os.utime(tmp_path / f"{builds.PREFIX}old/made", (0, 0))
-    with builds.claimed(tmp_path / f"{builds.PREFIX}in-use"):
+    with builds.try_lock(tmp_path / f"{builds.PREFIX}in-use"):
         builds.prune(tmp_path)
     assert {path.name.removeprefix(builds.PREFIX) for path in tmp_path.iterdir()} == {
         "small",

@@ -1,3 +1,8 @@
-"""Say which function got slower: profile both sides in turn, find the gains, and look up what
-changed there.
+"""Name the functions that got slower or take more memory.
+
+`job` sets up both sides, `focus` chooses which benchmark of a harness to profile, and `rounds`
+profiles the sides in turn. `sources` turns the frames into functions that can be matched across
+the sides, and `changes` looks up their diffs and commits. A "gain" is a function's rise in time or
+memory (`judge.gains`). The entry points are `asked`, for the command, and `afterwards`, for
+--explain.
 """

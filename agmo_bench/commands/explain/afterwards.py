@@ -1,6 +1,6 @@
-"""--explain, after a run or a bisection.
+"""Explain the regression that a run or a bisection found, as --explain asks.
 
-What was found stands, even where it cannot be explained.
+If that fails, there is only a warning, and the result stands.
 """
 
 from collections.abc import Sequence
@@ -18,44 +18,45 @@ from agmo_bench.settings.options import Options
 from agmo_bench.system import git
 
 
-def _attempt(
+def _explain_or_warn(
     options: Options,
     good: str,
     bad: str | None,
-    suspects: Sequence[Verdict],
+    regressions: Sequence[Verdict],
     run: Run | None,
     context: Context,
 ) -> Explanation | None:
     context.say("Profiling both sides, to explain the regression.")
     try:
         good = git.resolve(good, repository(context))
-        explanation = explain_revisions(
-            options.benchmark, options.profiling, (good, bad), context, suspects
-        )
-        return (
-            explanation if options.output.no_save else save_explanation(explanation, run, context)
-        )
+        explanation = explain_revisions(options, good, bad, regressions, context)
+        if options.output.no_save:
+            return explanation
+        return save_explanation(explanation, run, context)
     except BenchError as error:
         context.warn(f"The regression was not explained. {error}")
         return None
 
 
 def explain_run(comparison: Comparison, options: Options, context: Context) -> Explanation | None:
-    for worst in comparison.having("regression")[:1]:
-        source = good_code(comparison, worst)
-        if good := source.snapshot or source.commit:
-            return _attempt(
-                options, good, None, comparison.having("regression"), comparison.run, context
-            )
+    """Profile the working tree against the code that the worst regression was judged against."""
+    regressions = comparison.having("regression")
+    if not regressions:
+        return None
+    source = good_code(comparison, regressions[0])
+    good = source.snapshot or source.commit
+    if not good:
         context.warn(
             "The regression was not explained, as the baseline records no commit. "
             "Use `explain --good REV`."
         )
-    return None
+        return None
+    return _explain_or_warn(options, good, None, regressions, comparison.run, context)
 
 
 def explain_search(search: BisectResult, options: Options, context: Context) -> Explanation | None:
-    """Against the parent of the first commit that may be bad."""
+    """Profile a bisection's last candidate against the parent of its first."""
+    good = f"{search.candidates[0]}^"
     bad = search.candidates[-1]
-    suspects = [probe.worst for probe in search.probes if probe.commit == bad and probe.worst]
-    return _attempt(options, f"{search.candidates[0]}^", bad, suspects, None, context)
+    regressions = [probe.worst for probe in search.probes if probe.commit == bad and probe.worst]
+    return _explain_or_warn(options, good, bad, regressions, None, context)

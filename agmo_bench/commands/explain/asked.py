@@ -1,4 +1,4 @@
-"""`explain` by itself, which takes what it is not told from the baseline and the latest run."""
+"""The `explain` command, which takes its defaults from the baseline and the latest run."""
 
 from contextlib import suppress
 
@@ -16,17 +16,22 @@ from agmo_bench.system import git
 from agmo_bench.vault.format.run_note import read_run
 
 
-def _regressed_run(command: str, commit: str, context: Context) -> Run | None:
+def _latest_regressed_run(command: str, commit: str, context: Context) -> Run | None:
     """Read the latest run, if it is a regression of this command at this commit."""
-    for run in context.folder.entries(last=1)[-1:]:
-        is_same = run.command == context.secrets.mask_command(command) and run.commit == commit
-        if is_same and run.status == "regression" and run.path:
-            with suppress(NoteError):
-                return read_run(run.path)
+    entries = context.folder.entries(last=1)
+    if not entries:
+        return None
+    latest = entries[-1]
+    is_same_command = latest.command == context.secrets.mask_command(command)
+    is_regression_here = latest.commit == commit and latest.status == "regression"
+    if is_same_command and is_regression_here and latest.path:
+        with suppress(NoteError):
+            return read_run(latest.path)
     return None
 
 
-def _baselines_code(baseline: Baseline | NoteError | None, context: Context) -> str:
+def _baseline_revision(baseline: Baseline | NoteError | None, context: Context) -> str:
+    """Return the baseline's snapshot if this repository has it, and else its commit."""
     if isinstance(baseline, Baseline) and baseline.about.snapshot:
         code = old_code_of(baseline.code, repository(context))
         if code:
@@ -35,14 +40,15 @@ def _baselines_code(baseline: Baseline | NoteError | None, context: Context) -> 
 
 
 def explain(options: Options, good: str | None, bad: str | None, context: Context) -> Explanation:
-    """Profile the two sides, and save the note."""
+    """Profile `good` (or the baseline) against `bad` (or the working tree), and save the note."""
     top = repository(context)
     baseline = load_baseline(context.folder)
-    good = git.resolve(good, top) if good else _baselines_code(baseline, context)
-    bad = bad and git.resolve(bad, top)
-    run = _regressed_run(options.benchmark.command, bad or git.resolve("HEAD", top), context)
-    suspects = judge_run(run, baseline).having("regression") if run else []
-    explanation = explain_revisions(
-        options.benchmark, options.profiling, (good, bad), context, suspects
-    )
-    return save_explanation(explanation, None if context.place.shared else run, context)
+    good = git.resolve(good, top) if good else _baseline_revision(baseline, context)
+    if bad:
+        bad = git.resolve(bad, top)
+    new_commit = bad or git.resolve("HEAD", top)
+    run = _latest_regressed_run(options.benchmark.command, new_commit, context)
+    regressions = judge_run(run, baseline).having("regression") if run else []
+    explanation = explain_revisions(options, good, bad, regressions, context)
+    run_to_link = None if context.place.shared else run
+    return save_explanation(explanation, run_to_link, context)

@@ -1,110 +1,139 @@
-"""Which functions' lines differ between the sides, how, and in which commits."""
+"""Find which functions' lines differ between the sides, with their diffs and commits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
-from functools import cache
 from typing import NamedTuple
 
-from agmo_bench.commands.explain.checkout import SourceFiles
+from agmo_bench.commands.explain.sources import SourceFiles
 from agmo_bench.judge.explanation import UNCOMMITTED, BlamedCommit
 from agmo_bench.judge.profiles import Function
 from agmo_bench.system import git
 
-_CONTEXT = 2  # lines around a change
-# Of more new lines than this, as in a new file, only the function's own are shown.
-_LONGEST_WHOLE = 25
+_CONTEXT_LINES = 2
+# Of a hunk with more added lines, as in a new file, only the function's own are shown.
+_MAX_ADDED_LINES = 25
 
 
 class _Hunk(NamedTuple):
+    """Lines of the old text, and the lines of the new text that replace them. Both count from 0."""
+
     old: range
     new: range
 
 
-def _hunks(old: Sequence[str], new: Sequence[str]) -> list[_Hunk]:
-    edits = SequenceMatcher(None, old, new).get_opcodes() if old != new else []
-    return [_Hunk(range(*edit[1:3]), range(*edit[3:5])) for edit in edits if edit[0] != "equal"]
+def _find_hunks(old: Sequence[str], new: Sequence[str]) -> list[_Hunk]:
+    if old == new:
+        return []
+    edits = SequenceMatcher(None, old, new).get_opcodes()
+    hunks = []
+    for kind, old_start, old_stop, new_start, new_stop in edits:
+        if kind != "equal":
+            hunks.append(_Hunk(range(old_start, old_stop), range(new_start, new_stop)))
+    return hunks
 
 
-def _touches(part: range, spans: set[range]) -> bool:
-    """Whether a range of lines overlaps any span. An empty part is a place between two lines."""
-    return any(part.start < span.stop and part.stop > span.start for span in spans)
+def _overlaps(lines: range, spans: Collection[range]) -> bool:
+    """Return whether lines overlap any span. An empty range is a place between two lines."""
+    return any(lines.start < span.stop and lines.stop > span.start for span in spans)
 
 
-def _as_before(line: int, hunks: Sequence[_Hunk]) -> int:
-    """Find where a line of the new text stood in the old one."""
-    above = [hunk for hunk in hunks if hunk.new.start <= line]
-    return (
-        max(above[-1].old.start, above[-1].old.stop + line - above[-1].new.stop) if above else line
-    )
+def _old_index(index: int, hunks: Sequence[_Hunk]) -> int:
+    """Return where a line of the new text stood in the old one."""
+    earlier = [hunk for hunk in hunks if hunk.new.start <= index]
+    if not earlier:
+        return index
+    nearest = earlier[-1]
+    shift = nearest.old.stop - nearest.new.stop
+    return max(nearest.old.start, index + shift)
 
 
 class SourceChanges:
+    """The differences between two sides' source files, by function."""
+
     def __init__(self, old: SourceFiles, new: SourceFiles) -> None:
         self.old = old
         self.new = new
-        self._in_file = cache(lambda file: _hunks(old.code(file).lines, new.code(file).lines))
+        self._hunks_by_file: dict[str, list[_Hunk]] = {}  # each of a file's functions asks for them
 
-    def _in_function(self, function: Function) -> list[_Hunk]:
-        then, now = (side.lines_of.get(function, set()) for side in (self.old, self.new))
+    def _file_hunks(self, file: str) -> list[_Hunk]:
+        if file not in self._hunks_by_file:
+            hunks = _find_hunks(self.old.read(file).lines, self.new.read(file).lines)
+            self._hunks_by_file[file] = hunks
+        return self._hunks_by_file[file]
+
+    def _function_hunks(self, function: Function) -> list[_Hunk]:
+        old_spans = self.old.spans.get(function, ())
+        new_spans = self.new.spans.get(function, ())
         return [
             hunk
-            for hunk in self._in_file(function.file)
-            if _touches(hunk.old, then) or _touches(hunk.new, now)
+            for hunk in self._file_hunks(function.file)
+            if _overlaps(hunk.old, old_spans) or _overlaps(hunk.new, new_spans)
         ]
 
-    def functions(self) -> set[Function]:
-        return set(filter(self._in_function, {*self.old.lines_of, *self.new.lines_of}))
+    def changed_functions(self) -> set[Function]:
+        """Return those of the profiled functions whose lines differ."""
+        profiled = {*self.old.spans, *self.new.spans}
+        return {function for function in profiled if self._function_hunks(function)}
 
-    def is_known(self, function: Function) -> bool:
-        """Whether it can be told if a function has changed.
+    def is_checkable(self, function: Function) -> bool:
+        """Return whether the source shows if a function has changed.
 
-        Without its lines, only a file that is alike on both sides says that it is unchanged.
+        It does if the function's lines are known, or if its whole file is the same on both sides.
         """
-        has_source = function.is_ours and any(self.new.code(function.file).lines)
-        return bool(self.new.lines_of.get(function)) or (
-            has_source and not self._in_file(function.file)
-        )
+        if self.new.spans.get(function):
+            return True
+        has_source = function.is_ours and any(self.new.read(function.file).lines)
+        return has_source and not self._file_hunks(function.file)
 
     def diff(self, function: Function) -> list[str]:
-        old, new = (side.code(function.file).lines for side in (self.old, self.new))
-        spans = self.new.lines_of.get(function, set())
+        """Return the lines of a function's diff, much as `diff -u` prints them."""
+        old = self.old.read(function.file).lines
+        new = self.new.read(function.file).lines
+        spans = self.new.spans.get(function, ())
+        hunks = self._function_hunks(function)
+        next_starts = [hunk.new.start for hunk in hunks[1:]] + [len(new)]
         lines: list[str] = []
-        shown = -1  # the first new line that is not shown yet
-        hunks = self._in_function(function)
-        for hunk, following in zip(
-            hunks, [*(hunk.new.start for hunk in hunks[1:]), len(new)], strict=False
-        ):
-            start = max(hunk.new.start - _CONTEXT, shown, 0)
-            lines += [f"@@ line {start + 1} @@"] if start != shown else []
-            shown = min(hunk.new.stop + _CONTEXT, following)
+        shown_until = -1  # the index of the first new line that is not shown yet
+        for hunk, next_start in zip(hunks, next_starts, strict=False):
+            start = max(hunk.new.start - _CONTEXT_LINES, shown_until, 0)
+            if start != shown_until:
+                lines.append(f"@@ line {start + 1} @@")
+            shown_until = min(hunk.new.stop + _CONTEXT_LINES, next_start)
+            added = list(hunk.new)
+            if spans and len(added) > _MAX_ADDED_LINES:
+                added = [index for index in added if any(index in span for span in spans)]
             lines += [f" {line}" for line in new[start : hunk.new.start]]
-            lines += [f"-{old[at]}" for at in hunk.old]
-            is_whole = not spans or len(hunk.new) <= _LONGEST_WHOLE
-            lines += [
-                f"+{new[at]}" for at in hunk.new if is_whole or any(at in span for span in spans)
-            ]
-            lines += [f" {line}" for line in new[hunk.new.stop : shown]]
+            lines += [f"-{old[index]}" for index in hunk.old]
+            lines += [f"+{new[index]}" for index in added]
+            lines += [f" {line}" for line in new[hunk.new.stop : shown_until]]
         return lines
 
     def commits(self, function: Function, good: str) -> list[BlamedCommit]:
         """List the commits since the good one that changed a function, newest first."""
         top = self.new.top
         file = function.file
-        spans = self.new.lines_of.get(function, set())
-        committed = (
-            (git.ask("show", f"HEAD:{file}", cwd=top) or "").replace("\r\n", "\n").split("\n")
-        )
-        typed = _hunks(committed, "\n".join(self.new.code(file).lines).rstrip("\n").split("\n"))
-        found = [UNCOMMITTED] if any(_touches(hunk.new, spans) for hunk in typed) else []
-        ends = [
-            [min(_as_before(at, typed) + 1, len(committed)) for at in (span[0], span[-1])]
-            for span in spans
+        spans = self.new.spans.get(function)
+        if not spans:
+            return []
+        committed_text = git.ask("show", f"HEAD:{file}", cwd=top) or ""
+        committed = committed_text.replace("\r\n", "\n").split("\n")
+        # `git.ask` drops the line ends at the end of the file, so they are dropped here too.
+        current = "\n".join(self.new.read(file).lines).rstrip("\n").split("\n")
+        uncommitted = _find_hunks(committed, current)
+
+        def committed_line(index: int) -> int:
+            return min(_old_index(index, uncommitted) + 1, len(committed))
+
+        ranges = [
+            f"-L{committed_line(span[0])},{committed_line(span[-1])}:{file}" for span in spans
         ]
-        ranges = [f"-L{first},{last}:{file}" for first, last in ends]
         options = ("--no-patch", "--no-show-signature", "--format=%x00%H %s")
-        log = git.ask("log", *options, *ranges, f"{good}..HEAD", cwd=top) if ranges else ""
-        return found + [
-            BlamedCommit(*line[1:].partition(" ")[::2])
-            for line in (log or "").split("\n")
-            if line[:1] == "\0"
-        ]
+        log = git.ask("log", *options, *ranges, f"{good}..HEAD", cwd=top) or ""
+        commits = []
+        if any(_overlaps(hunk.new, spans) for hunk in uncommitted):
+            commits.append(UNCOMMITTED)
+        for line in log.split("\n"):
+            if line.startswith("\0"):
+                commit_id, _, subject = line.removeprefix("\0").partition(" ")
+                commits.append(BlamedCommit(commit_id, subject))
+        return commits

@@ -1,4 +1,4 @@
-"""An explanation's note, and the link to it in the run that regressed."""
+"""Save an explanation as a note, and link to it from the run that regressed."""
 
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
@@ -15,23 +15,21 @@ from agmo_bench.vault.rewrite.note import rewrite
 
 
 def save_explanation(explanation: Explanation, run: Run | None, context: Context) -> Explanation:
+    """Save the note with its flame graph and stacks, and return the explanation with its path."""
     stem = shared_stem(explanation.started, machine.host())
     gains = explanation.gains
+    unit = explanation.unit
     attachments = {
-        f"{stem}-flame.svg": flame_graph(gains, explanation.unit == "bytes").encode(),
-        f"{stem}-before.folded.txt": folded_stacks(gains.before, explanation.unit).encode(
-            errors="replace"
-        ),
-        f"{stem}-after.folded.txt": folded_stacks(gains.after, explanation.unit).encode(
-            errors="replace"
-        ),
+        f"{stem}-flame.svg": flame_graph(gains, unit == "bytes").encode(),
+        f"{stem}-before.folded.txt": folded_stacks(gains.before, unit).encode(errors="replace"),
+        f"{stem}-after.folded.txt": folded_stacks(gains.after, unit).encode(errors="replace"),
     }
     text = explanation_note(explanation, context.place, list(attachments))
     note = save_comparison(Draft(text, attachments), "explain", context)
     if run and run.path and run.path.exists():
         slot = explained_slot(explanation, note.stem)
         try:
-            files.update(run.path, context.place.vault, lambda text: rewrite(text, [slot]))
+            files.update(run.path, context.place.vault, lambda run_text: rewrite(run_text, [slot]))
         except (BenchError, OSError) as error:
             context.warn(f"The run's note was not linked to the explanation. {describe(error)}")
     return explanation._replace(note=note)

@@ -1,61 +1,73 @@
-"""Profilers, one file each. Every one is an `MetricObserver` that sees a `Profile`."""
+"""The profilers, and how one is chosen for a command.
+
+Each profiler has a module with an observer (see `measure.observers`), which runs the command and
+returns a `Profile`: stacks of frames, weighed in CPU seconds or in bytes. To add a profiler, list
+it in `PROFILERS` and among the choices of --profiler.
+"""
 
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Profile
-from agmo_bench.measure.observers import MetricObserver
+from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers import callgrind, go_heap, massif, memray, node, perf, py_spy
 from agmo_bench.shell import names_in
+from agmo_bench.system.process import Command, FinishedProcess
+
+Observer = Callable[[Command, Runner], tuple[FinishedProcess, Profile]]
 
 _CPU_TIME = "the mean CPU time of one run, with the machine's drift between the sides taken out"
-_AT_THE_PEAK = "the memory that a function holds when the heap is at its peak"
-_AT_THE_END = "the memory that a function still holds at the end"
+_ESTIMATED_TIME = "a time, estimated from a count of instructions"
+_HELD_AT_PEAK = "the memory that a function holds when the heap is at its peak"
+_HELD_AT_END = "the memory that a function still holds at the end"
 _ALLOCATED = "all the memory that a function allocates, whether or not it is freed again"
 
 
 class Profiler(NamedTuple):
-    name: str
-    observe: MetricObserver[Profile]
-    figure: str = _CPU_TIME  # what it gives for a function
-    is_exact: bool = False  # it counts, so the rounds hardly differ
-    is_of_memory: bool = False
+    """One way of profiling a command."""
+
+    name: str  # as --profiler takes it
+    observe: Observer
+    figure: str = _CPU_TIME  # describes the number that it gives for a function
+    is_exact: bool = False  # it counts and does not sample, so its rounds hardly differ
+    measures_memory: bool = False
 
 
-PY_SPY = Profiler("py-spy", py_spy.profiled)
-NODE = Profiler("node", node.profiled)
-PERF = Profiler("perf", perf.profiled)
-CALLGRIND = Profiler(
-    "callgrind", callgrind.profiled, "a time, estimated from a count of instructions", is_exact=True
-)
-MASSIF = Profiler("massif", massif.profiled, _AT_THE_PEAK, is_exact=True, is_of_memory=True)
-# Of two with one name, the second is tried where the first finds nothing.
+def _memory_profiler(name: str, observe: Observer, figure: str, is_exact: bool = False) -> Profiler:
+    return Profiler(name, observe, figure, is_exact, measures_memory=True)
+
+
+PY_SPY = Profiler("py-spy", py_spy.profile)
+NODE = Profiler("node", node.profile_time)
+PERF = Profiler("perf", perf.profile)
+CALLGRIND = Profiler("callgrind", callgrind.profile, _ESTIMATED_TIME, is_exact=True)
+MASSIF = _memory_profiler("massif", massif.profile, _HELD_AT_PEAK, is_exact=True)
+# Of two with one name, the second is tried if the first finds nothing.
 PROFILERS = (
     PY_SPY,
     NODE,
     PERF,
     CALLGRIND,
     MASSIF,
-    Profiler("memray", memray.at_the_peak, _AT_THE_PEAK, is_exact=True, is_of_memory=True),
-    Profiler("memray", memray.held, _AT_THE_END, is_exact=True, is_of_memory=True),
-    Profiler("node-heap", node.held, _AT_THE_END, is_of_memory=True),
-    Profiler("node-heap", node.allocated, _ALLOCATED, is_of_memory=True),
-    Profiler("go-heap", go_heap.held, _AT_THE_END, is_of_memory=True),
-    Profiler("go-heap", go_heap.allocated, _ALLOCATED, is_of_memory=True),
+    _memory_profiler("memray", partial(memray.profile, kind="peak"), _HELD_AT_PEAK, is_exact=True),
+    _memory_profiler("memray", partial(memray.profile, kind="held"), _HELD_AT_END, is_exact=True),
+    _memory_profiler("node-heap", partial(node.profile_heap, kind="held"), _HELD_AT_END),
+    _memory_profiler("node-heap", partial(node.profile_heap, kind="allocated"), _ALLOCATED),
+    _memory_profiler("go-heap", partial(go_heap.profile, kind="held"), _HELD_AT_END),
+    _memory_profiler("go-heap", partial(go_heap.profile, kind="allocated"), _ALLOCATED),
 )
 
-# By a program's or a file's name.
-_SIGNS = (
-    (
-        PY_SPY,
-        re.compile(r"python[\d.]*|pytest|uvx?|poetry|pdm|hatch|tox|nox|asv|.+\.py|pyproject\.toml"),
-    ),
-    (NODE, re.compile(r"node|np[mx]|yarn|pnpm|tsx|vitest|jest|.+\.[cm]?[jt]s|package\.json")),
-    (PERF, re.compile(r"go|cargo|go\.mod|Cargo\.toml|CMakeLists\.txt")),
-)
+# The names of programs and files that point to each profiler.
+_PROFILER_BY_NAME_PATTERN = {
+    r"python[\d.]*|pytest|uvx?|poetry|pdm|hatch|tox|nox|asv|.+\.py|pyproject\.toml": PY_SPY,
+    r"node|np[mx]|yarn|pnpm|tsx|vitest|jest|.+\.[cm]?[jt]s|package\.json": NODE,
+    r"go|cargo|go\.mod|Cargo\.toml|CMakeLists\.txt": PERF,
+}
 _PROJECT_FILES = (
     "go.mod",
     "Cargo.toml",
@@ -64,48 +76,58 @@ _PROJECT_FILES = (
     "setup.py",
     "package.json",
 )
-_PEEK = 20_000  # bytes of a script
+_SCRIPT_HEAD_BYTES = 20_000
+_COMMENT = re.compile(r"#(?!!).*")  # but not a shebang
 
 
-def _hints(command: str, folder: Path) -> Iterator[str | None]:
-    """Names, the most telling first. None stands for a native program."""
+def _language_hints(command: str, folder: Path) -> Iterator[str]:
+    """Yield the names of programs and files that may reveal the language, the most telling first.
+
+    The hints end at a native program, since that settles it.
+    """
     for word in names_in(command):
         yield word.rpartition("/")[2]
-        if len(word) < 255 and (folder / word).is_file():
-            with (folder / word).open("rb") as file:
-                start = file.read(_PEEK)
-            if start.startswith(b"\x7fELF"):
-                yield None
-            elif start.startswith(b"#!") or word.endswith(".sh"):
-                script = re.sub(r"(?m)#(?!!).*", "", start.decode(errors="replace"))
-                yield from (name.rpartition("/")[2] for name in names_in(script))
+        if len(word) >= 255 or not (folder / word).is_file():
+            continue
+        with (folder / word).open("rb") as file:
+            head = file.read(_SCRIPT_HEAD_BYTES)
+        if head.startswith(b"\x7fELF"):
+            return
+        if head.startswith(b"#!") or word.endswith(".sh"):
+            script = _COMMENT.sub("", head.decode(errors="replace"))
+            yield from (name.rpartition("/")[2] for name in names_in(script))
     yield from (name for name in _PROJECT_FILES if (folder / name).exists())
 
 
 def guessed(command: str, folder: Path) -> Profiler:
-    for hint in _hints(command, folder):
-        if hint is None:
-            break
-        for profiler, signs in _SIGNS:
-            if signs.fullmatch(hint):
+    """Guess the time profiler for a command's language. The default is perf, for native code."""
+    for hint in _language_hints(command, folder):
+        for pattern, profiler in _PROFILER_BY_NAME_PATTERN.items():
+            if re.fullmatch(pattern, hint):
                 return profiler
     return PERF
 
 
-def _for_memory(command: str, folder: Path) -> str:
-    of_time = guessed(command, folder)
-    if of_time is PERF:
-        return "go-heap" if perf.is_go_module(folder) else "massif"
-    return "memray" if of_time is PY_SPY else "node-heap"
+def _default_name(command: str, folder: Path, of_memory: bool) -> str:
+    """Return the name of the profiler to use without --profiler."""
+    time_profiler = guessed(command, folder)
+    if not of_memory:
+        return time_profiler.name
+    if time_profiler is PY_SPY:
+        return "memray"
+    if time_profiler is NODE:
+        return "node-heap"
+    return "go-heap" if perf.is_go_module(folder) else "massif"
 
 
-def chosen(
-    name: str | None, command: str, folder: Path, of_memory: bool = False
+def choose_profilers(
+    requested: str | None, command: str, folder: Path, of_memory: bool
 ) -> tuple[list[Profiler], str]:
-    """List the profilers to try in turn. If one stands in for another, say why."""
-    wanted = name or (_for_memory(command, folder) if of_memory else guessed(command, folder).name)
-    if wanted != PERF.name or not (refusal := perf.refusal()):
-        return [profiler for profiler in PROFILERS if profiler.name == wanted], ""
-    if name or not callgrind.is_installed():
-        raise BenchError(f"{refusal} Or install valgrind, and use --profiler callgrind.")
-    return [CALLGRIND], refusal
+    """Return the profilers to try in turn, and the reason if callgrind has to replace perf."""
+    name = requested or _default_name(command, folder, of_memory)
+    perf_problem = perf.why_unavailable() if name == PERF.name else ""
+    if not perf_problem:
+        return [profiler for profiler in PROFILERS if profiler.name == name], ""
+    if requested or not shutil.which("valgrind"):
+        raise BenchError(f"{perf_problem} Or install valgrind, and use --profiler callgrind.")
+    return [CALLGRIND], perf_problem

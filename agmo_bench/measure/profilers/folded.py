@@ -1,4 +1,4 @@
-"""Folded stacks, which most profilers can write: `main;price;tax 12` is twelve samples in tax."""
+"""Read folded stacks, which most profilers can write: `main;price;tax 12` is 12 samples in tax."""
 
 import re
 from pathlib import Path
@@ -6,28 +6,30 @@ from pathlib import Path
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Frame, Profile, summed
 
-_LINE = re.compile(r"(.*\S)\s+(\d{1,18}(?:\.\d+)?)")
+_STACK_AND_COUNT = re.compile(r"(.*\S)\s+(\d{1,18}(?:\.\d+)?)")
 # `tax (shop/prices.py:12)` as py-spy writes it, and `tax - shop/prices.rb:12` as rbspy does.
-_PLACED = re.compile(r"(.+?) (?:\(|- )([^\s():]*[./][^():]*?)(?::\d+)?\)?")
+_NAME_AND_FILE = re.compile(r"(.+?) (?:\(|- )([^\s():]*[./][^():]*?)(?::\d+)?\)?")
 # async-profiler's mark for compiled or inlined code, which varies between runs.
-_KIND = re.compile(r"_\[\w\]$")
+_JIT_SUFFIX = re.compile(r"_\[\w\]$")
 
 
-def _frame(text: str) -> Frame:
-    text = _KIND.sub("", text.strip())
-    placed = _PLACED.fullmatch(text)
+def _parse_frame(text: str) -> Frame:
+    text = _JIT_SUFFIX.sub("", text.strip())
+    match = _NAME_AND_FILE.fullmatch(text)
     # The line is dropped: today's source cannot say which function an old line was in.
-    return Frame(placed[1], placed[2]) if placed else Frame(text)
+    return Frame(match[1], match[2]) if match else Frame(text)
 
 
-def folded_profile(text: str, path: Path, rate: float) -> Profile:
+def parse_folded(text: str, path: Path, rate: float) -> Profile:
+    """Parse stacks that were sampled `rate` times a second. `path` is for error messages."""
     stacks = []
-    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
-        if found := _LINE.fullmatch(line):
-            stacks.append((tuple(map(_frame, found[1].split(";"))), float(found[2]) / rate))
-        elif (
-            line and not line.startswith("#") and not line.isdecimal()
-        ):  # a bare count is of samples with no stack
+    for number, raw_line in enumerate(text.split("\n"), start=1):
+        line = raw_line.strip()
+        is_bare_count = line.isdecimal()  # of samples that had no stack
+        if match := _STACK_AND_COUNT.fullmatch(line):
+            stack = tuple(_parse_frame(frame) for frame in match[1].split(";"))
+            stacks.append((stack, float(match[2]) / rate))
+        elif line and not line.startswith("#") and not is_bare_count:
             raise BenchError(
                 f"{path}, line {number}: this is no folded stack. "
                 "A line must be like `main;tax 12`."

@@ -1,65 +1,70 @@
-"""The heap of `go test`, by Go's own memory profile."""
+"""Profile the heap of `go test`, with Go's own memory profile."""
 
 import re
 import shlex
-import subprocess
 from collections.abc import Iterator
+from typing import Literal
 
 from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Frame, Profile, summed
 from agmo_bench.measure.observers import Runner
+from agmo_bench.measure.profilers.common import (
+    HEAP_SAMPLE_BYTES,
+    WeightedStack,
+    run_tool,
+    scratch_folder,
+)
 from agmo_bench.measure.profilers.symbols import plain_name
-from agmo_bench.measure.profilers.wrapping import HEAP_SAMPLE, scratch
 from agmo_bench.shell import last_command
 from agmo_bench.system.process import Command, FinishedProcess
 
-_ALLOCATED = 1  # the columns of a sample
-_HELD = 3
+# A sample has four values, and then the ids of its locations.
 _SAMPLE = re.compile(r"(?m)^ *((?:\d+ +){3}\d+): ([\d ]+)$")
-# A location has a line for each function that was inlined there, the innermost first.
-_LINE = re.compile(r"(?m)^ *(?:(\d+): 0x\w+ (?:M=\d+ )?)?(\S+) (.+?):(\d+)(?::\d+)? s=\d+")
+_BYTES_COLUMN = {"allocated": 1, "held": 3}
+# A location has a line for each function that was inlined there, the innermost first. Only its
+# first line has the id.
+_LOCATION_LINE = re.compile(r"(?m)^ *(?:(\d+): 0x\w+ (?:M=\d+ )?)?(\S+) (.+?):(\d+)(?::\d+)? s=\d+")
 
 
-def stacks_in(raw: str, column: int) -> Iterator[tuple[tuple[Frame, ...], float]]:
-    """Read the output of `go tool pprof -raw`."""
+def _parse_stacks(raw: str, column: int) -> Iterator[WeightedStack]:
+    """Parse the output of `go tool pprof -raw` into stacks and their bytes."""
     samples, _, locations = raw.partition("\nLocations\n")
-    frames: dict[str, list[Frame]] = {}
-    location = ""
-    for number, name, file, line in _LINE.findall(locations):
-        location = number or location
-        frames.setdefault(location, []).append(Frame(plain_name(name), file, int(line)))
-    for values, numbers in _SAMPLE.findall(samples):
-        stack = [frame for number in numbers.split() for frame in frames.get(number, ())]
+    frames_by_id: dict[str, list[Frame]] = {}
+    current_id = ""
+    for location_id, name, file, line in _LOCATION_LINE.findall(locations):
+        current_id = location_id or current_id
+        frames_by_id.setdefault(current_id, []).append(Frame(plain_name(name), file, int(line)))
+    for values, location_ids in _SAMPLE.findall(samples):
+        stack: list[Frame] = []
+        for location_id in location_ids.split():
+            stack += frames_by_id.get(location_id, [])
         size = int(values.split()[column])
-        is_the_profiles_own = any(frame.name.startswith("pprof.") for frame in stack)
-        if stack and size and not is_the_profiles_own:
+        is_profiler_overhead = any(frame.name.startswith("pprof.") for frame in stack)
+        if stack and size and not is_profiler_overhead:
             yield tuple(reversed(stack)), size
 
 
-def _profiled(command: Command, run: Runner, column: int) -> tuple[FinishedProcess, Profile]:
+def profile(
+    command: Command, run: Runner, kind: Literal["held", "allocated"]
+) -> tuple[FinishedProcess, Profile]:
+    """Profile the memory that `go test` still holds at the end, or all that it allocates."""
     words = last_command(command.text)
-    programs = [word for word in words if word.rpartition("/")[2] == "go"]
-    if not programs or "test" not in words:
+    go = next((word for word in words if word.rpartition("/")[2] == "go"), None)
+    if go is None or "test" not in words:
         raise BenchError(
             "Go writes a memory profile only under `go test`. Give a command that ends in one, "
             "for a single package, such as `go test -bench Parse ./parser`."
         )
-    with scratch() as folder:
-        profile = folder / "heap.pprof"
-        options = (f"-memprofile={profile}", f"-memprofilerate={HEAP_SAMPLE}", f"-o={folder}/test")
-        finished = run(command._replace(text=f"{command.text} {shlex.join(options)}"))
-        reading = (programs[0], "tool", "pprof", "-raw", str(profile))
-        read = subprocess.run(
-            reading, cwd=command.cwd, capture_output=True, text=True, errors="replace", check=False
+    with scratch_folder() as folder:
+        output = folder / "heap.pprof"
+        options = (
+            f"-memprofile={output}",
+            f"-memprofilerate={HEAP_SAMPLE_BYTES}",
+            f"-o={folder}/test",
         )
-    if read.returncode:
-        raise BenchError(f"Go could not read its memory profile: {read.stderr[-300:]}")
-    return finished, Profile(summed(stacks_in(read.stdout, column)), HEAP_SAMPLE)
-
-
-def held(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
-    return _profiled(command, run, _HELD)
-
-
-def allocated(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
-    return _profiled(command, run, _ALLOCATED)
+        finished = run(command._replace(text=f"{command.text} {shlex.join(options)}"))
+        pprof = run_tool(go, "tool", "pprof", "-raw", str(output), cwd=command.cwd)
+    if pprof.returncode:
+        raise BenchError(f"Go could not read its memory profile: {pprof.stderr[-300:]}")
+    stacks = summed(_parse_stacks(pprof.stdout, _BYTES_COLUMN[kind]))
+    return finished, Profile(stacks, HEAP_SAMPLE_BYTES)

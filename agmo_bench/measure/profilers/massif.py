@@ -1,30 +1,38 @@
-"""The heap of native code at its peak, by valgrind's massif."""
+"""Profile the heap of native code at its peak, with valgrind's massif."""
 
 import re
 from collections.abc import Iterator
 
 from agmo_bench.judge.profiles import Frame, Profile, summed
-from agmo_bench.measure.counting import find_valgrind, steadied
 from agmo_bench.measure.observers import Runner
+from agmo_bench.measure.profilers.common import (
+    EXACT_SAMPLE_BYTES,
+    WeightedStack,
+    run_valgrind_tool,
+)
 from agmo_bench.measure.profilers.symbols import plain_name
-from agmo_bench.measure.profilers.wrapping import SMALL_BLOCK, scratch
 from agmo_bench.system.process import Command, FinishedProcess
 
 _OPTIONS = (
-    "--tool=massif", "--trace-children=yes", "--vgdb=no", "--time-unit=B", "--detailed-freq=1",
-    "--threshold=0.1", "--fullpath-after=", "--read-inline-info=yes",
-)  # fmt: skip
+    "--time-unit=B",
+    "--detailed-freq=1",
+    "--threshold=0.1",
+    "--fullpath-after=",
+    "--read-inline-info=yes",
+)
 _HEAP_SIZE = re.compile(r"mem_heap_B=(\d+)")
-# A node of the tree: its depth, how many callers it has, its bytes and its place.
+# A node of the tree: its indent, how many callers it has, its bytes and its frame.
 _NODE = re.compile(r"(?m)^( +)n(\d+): (\d+) (.*)")
-_PLACE = re.compile(r"0x\w+: (.*) \((?:in (/.*)|(.*):(\d+))\)")
+# `0x10: tax (prices.c:12)`, or `0x10: tax (in /bin/shop)` without debug information.
+_FRAME = re.compile(r"0x\w+: (.*) \((?:in (/.*)|(.*):(\d+))\)")
 
 
-def _frame(text: str) -> Frame | None:
-    place = _PLACE.fullmatch(text)
-    if place is None:
+def _parse_frame(text: str) -> Frame | None:
+    match = _FRAME.fullmatch(text)
+    if match is None:
         return None
-    return Frame(plain_name(place[1]), place[2] or place[3], int(place[4] or 0))
+    symbol, program, source_file, line = match.groups()
+    return Frame(plain_name(symbol), program or source_file, int(line or 0))
 
 
 def _heap_size(snapshot: str) -> int:
@@ -32,24 +40,22 @@ def _heap_size(snapshot: str) -> int:
     return int(size[1]) if size else 0
 
 
-def stacks_in(output: str) -> Iterator[tuple[tuple[Frame, ...], float]]:
-    """Read the largest snapshot. Its tree starts at the functions that allocate."""
-    path: list[Frame | None] = []
-    for indent, callers, size, text in _NODE.findall(
-        max(output.split("snapshot="), key=_heap_size)
-    ):
-        path[len(indent) - 1 :] = [_frame(text)]
+def _parse_stacks(output: str) -> Iterator[WeightedStack]:
+    """Parse the largest snapshot. Its tree leads from allocating functions to their callers."""
+    snapshot = max(output.split("snapshot="), key=_heap_size)
+    path: list[Frame | None] = []  # from the top of the tree to the current node
+    for indent, caller_count, size, text in _NODE.findall(snapshot):
+        depth = len(indent) - 1
+        path = [*path[:depth], _parse_frame(text)]
         stack = tuple(frame for frame in reversed(path) if frame)
-        if callers == "0" and stack:
+        if caller_count == "0" and stack:
             yield stack, int(size)
 
 
-def profiled(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
-    with scratch() as folder:
-        files = str(folder).replace("%", "%%")
-        outputs = (f"--massif-out-file={files}/%p.heap", f"--log-file={files}/%p.log")
-        wrapper = (find_valgrind(), *_OPTIONS, *outputs)
-        finished = run(steadied(command)._replace(wrapper=wrapper))
-        texts = [file.read_text(errors="replace") for file in folder.glob("*.heap")]
-    stacks = summed(item for text in texts for item in stacks_in(text))
-    return finished, Profile(stacks, SMALL_BLOCK)
+def profile(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
+    """Run a command under massif, and add up the peaks of all its processes."""
+    finished, outputs = run_valgrind_tool(command, run, "massif", _OPTIONS)
+    stacks: list[WeightedStack] = []
+    for output in outputs:
+        stacks += _parse_stacks(output)
+    return finished, Profile(summed(stacks), EXACT_SAMPLE_BYTES)
