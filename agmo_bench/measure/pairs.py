@@ -210,7 +210,7 @@ class Pairs:
         for sampler in self.samplers:
             sampler.forget_narrowed(distorted)
         if is_distorted_at_full_length:
-            raise NarrowingFailed(f"Run by itself, {min(distorted)} has other values.")
+            raise NarrowingFailed(f"{min(distorted)} changes when its benchmark runs alone.")
         self._narrower.stop_shortening(distorted)
         self._awaiting_pairs |= distorted
 

@@ -314,9 +314,9 @@ def _read_result_file(file: Path, stamp_before: tuple[int, ...] | None, max_outp
     if stamp is None:
         raise NoResult(f"{file} does not exist after the command ran.", advice)
     if stamp == stamp_before:
-        raise NoResult(f"{file} is stale: it is as it was before the command ran.", advice)
+        raise NoResult(f"{file} is stale: the command did not change it.", advice)
     if file.stat().st_size > max_output:
         raise NoResult(
-            f"{file} is larger than {max_output:,} bytes.", "Raise --max-output if that is meant."
+            f"{file} is larger than {max_output:,} bytes.", "Raise --max-output to read it."
         )
     return file.read_bytes()

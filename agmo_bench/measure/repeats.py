@@ -74,7 +74,7 @@ def _require_same_work(first: Sample, repeat: Measurement, rows: Sequence[Metric
     for name, count in repeat.readout.work.items():
         first_count = first.readout.work.get(name, count)
         if count == "0" and first_count != "0":
-            raise DifferentWork(f"In it, {name} fell to 0.")
+            raise DifferentWork(f"In that repeat, {name} fell to 0.")
 
     baseline_times = {row.name: row for row in rows if row.kind == "time"}
     times = []

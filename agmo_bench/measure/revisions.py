@@ -61,7 +61,7 @@ def repository(context: Context) -> Path:
     if context.top is None:
         raise BenchError(
             "Running another commit needs a git repository, and this folder is in none. "
-            "`agmo-bench ab` needs none."
+            "To compare two commands without git, use `agmo-bench ab`."
         )
     return context.top
 
@@ -138,7 +138,8 @@ def _warn_of_outside_paths(benchmark: Benchmark, top: Path, context: Context) ->
         exists = os.path.exists(path)  # noqa: PTH110 (never raises)
         if exists and not Path(path).is_relative_to(top):
             context.warn(
-                f"{word} is outside the repository, and another commit is run elsewhere. "
+                f"{word} is outside the repository, so another commit, "
+                "which runs in a temporary folder, will not find it. "
                 f"Write it as {path}."
             )
 

@@ -151,8 +151,8 @@ class Sampler:
             if name != first_name and differs_in_a_count(name, first_name):
                 renames[name] = first_name
                 self.context.warn(
-                    f"A count in the name {first_name} changes between repeats, "
-                    "which were taken as one metric."
+                    f"A count in the name {first_name} changes between repeats. "
+                    "The names were treated as one metric."
                 )
         return tuple(
             replace(metric, name=renames[metric.name]) if metric.name in renames else metric

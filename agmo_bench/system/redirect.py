@@ -204,7 +204,7 @@ class Redirection:
 def _missing_file_message(relative: Path) -> str:
     return (
         f"The command uses {relative} of the checkout, and the old side has none. "
-        "Build it there with --setup, or, if it is no part of what is measured, "
+        "Build it there with --setup. If it is not part of the code under test, "
         "bring it along with --carry."
     )
 

@@ -218,13 +218,14 @@ def _warn_of_blind_spots(gains: Gains, rounds: Rounds, context: Context) -> None
         context.warn(
             f"The harness ({rounds.new.focus.harness}) runs several benchmarks for a fixed time, "
             "so shares of that time are compared. "
-            "A share cannot grow where it is nearly all of its benchmark. "
+            "That hides a slowdown in a function that takes nearly all of its benchmark's time. "
             "For seconds, have the command run one benchmark."
         )
     is_slower = rounds.new.total_weight() > rounds.old.total_weight()
     if gains.found and rounds.unit == "seconds" and not is_slower:
         context.warn(
-            "The command as a whole is not surely slower, so the time may only have moved."
+            "The command as a whole is not measurably slower, "
+            "so time may only have moved from one function to another."
         )
     if unseen := weights.get(Function(UNSEEN.name)):
         context.warn(

@@ -31,8 +31,8 @@ def parse_folded(text: str, path: Path, rate: float) -> Profile:
             stacks.append((stack, float(match[2]) / rate))
         elif line and not line.startswith("#") and not is_bare_count:
             raise BenchError(
-                f"{path}, line {number}: this is no folded stack. "
-                "A line must be like `main;tax 12`."
+                f"{path}, line {number}: this is not a folded stack. "
+                "Each line must look like `main;tax 12`."
             )
     if not any(seconds for _, seconds in stacks):
         raise BenchError(f"{path} holds no samples. Profile a command that runs for longer.")

@@ -34,7 +34,8 @@ def _why_no_profile(folder: Path) -> str:
     return (
         "Profiling Python's memory needs memray. "
         f"Install it with `{interpreter} -m pip install memray`. "
-        f"For a benchmark that runs on Python {version}, agmo-bench's extra `memory` serves too."
+        f"If the benchmark runs on Python {version}, "
+        "you can instead install agmo-bench with its `memory` extra."
     )
 
 
