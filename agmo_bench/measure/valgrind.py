@@ -37,8 +37,11 @@ def under_valgrind(command: Command, tool: str, options: Sequence[str], folder: 
     """Wrap a command in a valgrind tool. Each process writes PID.out and PID.log in `folder`."""
     program = shutil.which("valgrind")
     if program is None:
+        task = (
+            "Profiling the memory of native code" if tool == "massif" else "Counting instructions"
+        )
         raise BenchError(
-            "Counting instructions needs valgrind, which is not installed. "
+            f"{task} needs valgrind, which is not installed. "
             "Install it with `apt install valgrind`, "
             "`dnf install valgrind` or `conda install -c conda-forge valgrind`. "
             "It does not run on recent macOS."
