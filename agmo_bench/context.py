@@ -63,7 +63,7 @@ class Context:
 
         They are compared with the baseline's output or, without a baseline, with each other.
         """
-        return replace(self, watcher=OutputWatcher(baseline, self.folder))
+        return replace(self, watcher=OutputWatcher(baseline, self.folder, self.secrets))
 
     def warn(self, *messages: str) -> None:
         """Pass warnings to the listener, with secrets masked."""

@@ -66,7 +66,7 @@ def with_untracked_numbers(run: Run, other: Baseline, context: Context) -> Run:
         return run
     names = frozenset(metric.name for metric in run.metrics)
     extraction = extract(*streams, expected=names, secrets=context.secrets)
-    watcher = OutputWatcher(other, context.folder)
+    watcher = OutputWatcher(other, context.folder, context.secrets)
     numbers = untracked_numbers([watcher.differences(extraction)])
     return run.with_evidence(untracked=numbers, untracked_against=watcher.stamp)
 

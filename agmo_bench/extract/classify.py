@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from agmo_bench.extract.figure import Figure
+from agmo_bench.extract.guidance import COUNT_OR_ID
 from agmo_bench.extract.layout.prefixes import is_chatter
 from agmo_bench.extract.lexicon import (
     Role,
@@ -307,7 +308,7 @@ def _is_offered_as_a_result(figure: Figure, neighbours: Neighbours) -> bool:
     return neighbours.is_a_plain_list and not neighbours.is_beside_a_timing(figure)
 
 
-_COUNT_OR_ID = Classification("incidental", "a count or an id", is_guess=True)
+_COUNT_OR_ID = Classification("incidental", COUNT_OR_ID, is_guess=True)
 _UNEXPLAINED = Classification("incidental", "nothing says what it measures", is_guess=True)
 _RULES: dict[_Rule, Classification] = {
     _is_named_by_a_reader: Classification("metric", "named by a reader or a pattern"),

@@ -8,6 +8,8 @@ from agmo_bench.rows.matching import matches_any
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.units import Amount
 
+COUNT_OR_ID = "a count or an id"  # a reason for leaving a number out, which marks counts of work
+
 
 class LeftOut(NamedTuple):
     """A number that is not a metric."""

@@ -1,6 +1,7 @@
 """The figures of one output, and which of them stands at a row's position."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -32,9 +33,9 @@ class Figures:
         self.metrics = {metric.name: metric for metric in extraction.metrics}
 
     @cached_property
-    def lines(self) -> list[str]:
+    def lines(self) -> Sequence[str]:
         """The output's lines, with secrets masked."""
-        return self._secrets.mask("\n".join(self._extraction.lines)).split("\n")
+        return self._secrets.mask_words(self._extraction.lines)
 
     @cached_property
     def by_name(self) -> dict[str, Metric]:

@@ -102,6 +102,13 @@ class Secrets:
         values = [value for value in self._values if not _PLAIN_WORDS.fullmatch(value)]
         return _mask_text(text, values)
 
+    def mask_words(self, lines: Sequence[str]) -> Sequence[str]:
+        """Mask the secrets that `mask_all_but_words` left in some lines."""
+        words = [value for value in self._values if _PLAIN_WORDS.fullmatch(value)]
+        if not words:
+            return lines
+        return [_mask_values(line, words) for line in lines]
+
     def mask_names(self, names: Sequence[str]) -> list[str]:
         """Mask metrics' names. Those that differed only in a secret get masks of other lengths."""
         seen: Counter[str] = Counter()
@@ -175,7 +182,10 @@ def _assignments_in(command: str) -> list[tuple[str, str]]:
 
 def _mask_text(text: str, values: Sequence[str]) -> str:
     """Mask by the patterns, then these values: a value may be only a part of a pattern's match."""
-    text = _mask_spans(text, find_secrets(text))
+    return _mask_values(_mask_spans(text, find_secrets(text)), values)
+
+
+def _mask_values(text: str, values: Sequence[str]) -> str:
     for value in values:
         if value not in text:
             continue

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agmo_bench.errors import listed
-from agmo_bench.extract.guidance import Extraction
+from agmo_bench.extract.guidance import COUNT_OR_ID, Extraction
 from agmo_bench.extract.lexicon import Role, ends_in, says
 from agmo_bench.extract.separators import marks_in
 from agmo_bench.masking import Secrets
@@ -77,9 +77,8 @@ def printed_work(
 
 def _labelled_counts(extraction: Extraction) -> Iterator[_Count]:
     """Yield the counts of work that have a label, such as `rows: 500`."""
-    for name, line, reason, role, amount, _ in extraction.left_out:
-        is_count = role == "incidental" and reason == "a count or an id"
-        if not is_count or kind_of(amount.unit) not in ("number", "bytes"):
+    for name, line, reason, _, amount, _ in extraction.left_out:
+        if reason != COUNT_OR_ID or kind_of(amount.unit) not in ("number", "bytes"):
             continue
         if says(name, _WORK_ROLES) and not ends_in(name, _NON_WORK_ROLES):
             yield _Count(name, line, amount)

@@ -158,3 +158,14 @@ def test_a_load_tool_s_failures_are_metrics(output, failures):
     metrics = extract(output.encode()).metrics
     found = {metric.name: metric.value for metric in metrics if metric.value and not metric.unit}
     assert found == {name: Decimal(count) for name, count in failures.items()}
+
+
+def test_a_number_is_seen_on_a_line_that_holds_a_password(shop):
+    shop.env["DB_PASSWORD"] = "swordfish"
+    steps = "a: 1 ms\n" + "swordfish step: 400 ms\n" * 5
+    shop.measure(steps + "swordfish step: 402 ms\n")
+    shop.promote()
+    report = shop.measure(steps + "swordfish step: 603 ms\n")
+    assert report["status"] == "warning"
+    assert "swordfish" not in str(report)
+    assert not [note for note in shop.vault.rglob("*.md") if "swordfish" in note.read_text()]
