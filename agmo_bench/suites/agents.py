@@ -1,4 +1,4 @@
-"""Which coding agents a command starts, and where they find the skills that a user has installed."""
+"""Find out which coding agents a command starts, and where they look for installed skills."""
 
 import os
 import re
@@ -6,8 +6,8 @@ from pathlib import Path
 
 from agmo_bench.extract.screen import screen_text
 
-# The folders that each agent loads skills from, beside the workspace's.
-_INSTALLED = {
+# The folders outside the workspace that each agent loads skills from.
+_SKILL_FOLDERS = {
     "claude": ("~/.claude/skills", "~/.claude/plugins/cache"),
     "codex": ("~/.agents/skills", "~/.codex/skills", "/etc/codex/skills"),
     "gemini": ("~/.agents/skills", "~/.gemini/skills", "~/.gemini/extensions"),
@@ -15,71 +15,79 @@ _INSTALLED = {
     "copilot": ("~/.agents/skills", "~/.claude/skills", "~/.copilot/skills"),
     "cursor-agent": ("~/.agents/skills", "~/.claude/skills", "~/.cursor/skills"),
 }
-# The variable that moves an agent's folders, and what it takes the place of.
-_MOVED_BY = {
+# The variable that moves an agent's folders, and the folder that its value replaces.
+_HOME_VARIABLES = {
     "claude": ("CLAUDE_CONFIG_DIR", "~/.claude"),
     "codex": ("CODEX_HOME", "~/.codex"),
     "gemini": ("GEMINI_CLI_HOME", "~"),
 }
-_MOST_SCRIPT_BYTES = 200_000
+_WORD_WITH_SLASH = re.compile(r"""[^\s'";|&<>()]*/[^\s'";|&<>()]+""")
+_SCRIPT_SUFFIXES = ("", ".sh", ".py", ".js", ".mjs", ".ts")
+_MAX_SCRIPT_BYTES = 200_000
 
 
-def script_of(command: str, suite: Path) -> str:
-    """The command with the scripts that it names, without their comments."""
-    names = re.findall(r"""[^\s'";|&<>()]*/[^\s'";|&<>()]+""", command)
-    starts = {"{suite}": suite, "~": Path.home(), "$HOME": Path.home()}
-    paths = [
-        Path(starts.get(first, first or "/"), rest)
-        for first, rest in (name.split("/", 1) for name in names)
-    ]
-    texts = [
-        screen_text(path.read_bytes())
-        for path in paths
-        if path.is_absolute()
-        and path.suffix in ("", ".sh", ".py", ".js", ".mjs", ".ts")
-        and _is_script(path)
-    ]
-    return re.sub(r"(?m)^\s*(#|//).*", "", "\n".join([command, *texts]))
+def command_source(command: str, suite_folder: Path) -> str:
+    """Return a command followed by the text of the scripts that it names, without comment lines."""
+    roots = {"{suite}": suite_folder, "~": Path.home(), "$HOME": Path.home(), "": Path("/")}
+    texts = [command]
+    for word in _WORD_WITH_SLASH.findall(command):
+        first, rest = word.split("/", 1)
+        path = Path(roots.get(first, first), rest)
+        if _is_script(path):
+            texts.append(screen_text(path.read_bytes()))
+    return re.sub(r"(?m)^\s*(#|//).*", "", "\n".join(texts))
 
 
 def _is_script(path: Path) -> bool:
-    return os.access(path, os.R_OK) and path.is_file() and path.stat().st_size <= _MOST_SCRIPT_BYTES
+    if not path.is_absolute() or path.suffix not in _SCRIPT_SUFFIXES:
+        return False
+    return os.access(path, os.R_OK) and path.is_file() and path.stat().st_size <= _MAX_SCRIPT_BYTES
 
 
-def agents_in(script: str) -> list[str]:
-    """List the known agents that a script starts.
-
-    A model of the same name is no agent: `llm -m claude`.
-    """
-    script = re.sub(r"(?:\s-m|\bmodel)[ =]+\S+", "", script)
+def agents_in(source: str) -> list[str]:
+    """List the known agents that a command's source starts."""
+    source = re.sub(r"(?:\s-m|\bmodel)[ =]+\S+", "", source)  # in `llm -m claude`, it is a model
     return [
-        name
-        for name in _INSTALLED
-        if re.search(rf"(?<![\w.-]){name}(-code|-cli)?(?![\w./:-])", script)
+        agent
+        for agent in _SKILL_FOLDERS
+        if re.search(rf"(?<![\w.-]){agent}(-code|-cli)?(?![\w./:-])", source)
     ]
 
 
-def installed_folders(script: str) -> list[Path]:
+def reachable_skill_folders(source: str) -> list[Path]:
     """List the folders of installed skills that a command can reach.
 
-    An unknown command may start any agent.
+    A command that names no known agent is assumed to start any of them.
     """
-
-    def sets(variable: str) -> bool:
-        return bool(re.search(rf"""\b{variable}=(?!["']?\$\{{?{variable}\}}?["']?\s)""", script))
-
     folders = []
-    for agent in agents_in(script) or _INSTALLED:
-        sources = re.search(r"--setting-sources[ =]+(\S+)", script)
-        if agent == "claude" and sources and "user" not in sources[1]:
+    for agent in agents_in(source) or _SKILL_FOLDERS:
+        if agent == "claude" and _skips_user_settings(source):
             continue
-        variable, usual = _MOVED_BY.get(agent, ("", ""))
-        for folder in _INSTALLED[agent]:
-            is_movable = bool(variable) and folder.startswith(f"{usual}/")
-            if is_movable and sets(variable):
-                continue
-            if is_movable and os.environ.get(variable):
-                folder = folder.replace(usual, os.environ[variable], 1)
-            if not (folder.startswith("~") and sets("HOME")):
-                folders.append(Path(folder).expanduser())
+        for folder in _SKILL_FOLDERS[agent]:
+            if path := _locate(folder, agent, source):
+                folders.append(path)
     return list(dict.fromkeys(folders))
+
+
+def _skips_user_settings(source: str) -> bool:
+    option = re.search(r"--setting-sources[ =]+(\S+)", source)
+    return option is not None and "user" not in option[1]
+
+
+def _locate(folder: str, agent: str, source: str) -> Path | None:
+    """Return where an agent's folder is, or None if the command moves it with a variable."""
+    variable, default = _HOME_VARIABLES.get(agent, ("", ""))
+    if variable and folder.startswith(f"{default}/"):
+        if _sets_variable(source, variable):
+            return None
+        if os.environ.get(variable):
+            folder = folder.replace(default, os.environ[variable], 1)
+    if folder.startswith("~") and _sets_variable(source, "HOME"):
+        return None
+    return Path(folder).expanduser()
+
+
+def _sets_variable(source: str, variable: str) -> bool:
+    """Return whether a command assigns to a variable, other than as in `HOME="$HOME"`."""
+    own_value = rf"""["']?\$\{{?{variable}\}}?["']?\s"""
+    return bool(re.search(rf"\b{variable}=(?!{own_value})", source))

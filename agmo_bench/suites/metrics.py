@@ -1,101 +1,118 @@
-"""A suite's results as ordinary metrics, each with all that is needed to judge its note again."""
+"""Turn a suite's scores into ordinary metrics, which hold enough to judge a saved run again."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from operator import attrgetter
 from statistics import fmean
 
 from agmo_bench.judge.cases import ALL, NONE, mean_score
 from agmo_bench.model import Basis, CaseScore, Measure, Metric, Rule, Run
-from agmo_bench.suites.inputs import read_in
-from agmo_bench.suites.model import Endpoint, Grade, Inputs, Suite, fingerprint
-from agmo_bench.suites.scores import CaseResult, VariantResult, categories_of
+from agmo_bench.suites.inputs import latest_inputs
+from agmo_bench.suites.model import Endpoint, FileDigests, Suite, fingerprint
+from agmo_bench.suites.scores import CaseResult, GradeFigure, VariantResult, all_categories
 
 
-def _decimal(figure: float, places: int) -> Decimal:
-    return Decimal(f"{figure:.{places}f}").normalize()
+def _to_decimal(value: float, places: int) -> Decimal:
+    return Decimal(f"{value:.{places}f}").normalize()
 
 
-def _percent(share: float) -> Decimal:
-    return _decimal(share * 100, 6)
+def _to_percent(share: float) -> Decimal:
+    return _to_decimal(share * 100, 6)
 
 
-def _version(command: str | Endpoint, inputs: Inputs, *more: str) -> str:
-    """Make a fingerprint of a command with the files that it depends on."""
+def _command_version(command: str | Endpoint, inputs: FileDigests, *extra: str) -> str:
+    """Return a fingerprint of a command and the files that it depends on."""
     if isinstance(command, Endpoint):
-        return fingerprint(command._replace(key_env=None), *more)
-    return fingerprint(command, inputs, *more)
+        return fingerprint(command._replace(key_env=None), *extra)
+    return fingerprint(command, inputs, *extra)
 
 
-def grading_of(suite: Suite, variants: Sequence[VariantResult], judges: Inputs) -> dict[str, str]:
-    """Make a fingerprint of each part of the grading. `judges` are the judge's own files."""
-    used = read_in([trial.grader_inputs for variant in variants for trial in variant.trials])
-    grading = {}
+def grading_versions(
+    suite: Suite, variants: Sequence[VariantResult], judge_files: FileDigests
+) -> dict[str, str]:
+    """Return a fingerprint of each part of the grading: judge, criteria and other files."""
+    records = []
+    for variant in variants:
+        records += [trial.grader_inputs for trial in variant.trials]
+    inputs = latest_inputs(records)
+
+    versions = {}
     if suite.judge:
-        grading["judge"] = _version(suite.judge, {n: one for n, one in used.items() if n in judges})
-        grading["criteria"] = fingerprint(suite.criteria)
-    return grading | {f"file {name}": one[:10] for name, one in used.items() if name not in judges}
+        judge_inputs = {name: digest for name, digest in inputs.items() if name in judge_files}
+        versions["judge"] = _command_version(suite.judge, judge_inputs)
+        versions["criteria"] = fingerprint(suite.criteria)
+    for name, digest in inputs.items():
+        if name not in judge_files:
+            versions[f"file {name}"] = digest[:10]
+    return versions
 
 
-def _by_grades(case: CaseResult, figure: Callable[[Grade], float | None]) -> CaseScore:
-    figures = [one for one in map(figure, case.grades) if one is not None]
-    score = _percent(fmean(figures)) if figures else None
-    return CaseScore(case.tag.name, case.tag.version, score, tuple(map(_percent, figures)))
+def _figure_score(case: CaseResult, figure: GradeFigure) -> CaseScore:
+    """Score a case by one figure of its grades."""
+    values = [value for value in case.grade_figures(figure) if value is not None]
+    score = _to_percent(fmean(values)) if values else None
+    trials = tuple(_to_percent(value) for value in values)
+    return CaseScore(case.tag.name, case.tag.version, score, trials)
 
 
-def _passing(case: CaseResult) -> CaseScore:
+def _pass_score(case: CaseResult, pass_at: float) -> CaseScore:
+    """Score a case, and each of its trials, by whether it passed."""
+    score = ALL if case.outcome == "passed" else NONE
     trials = tuple(ALL if trial.outcome == "passed" else NONE for trial in case.trials)
-    return CaseScore(
-        case.tag.name, case.tag.version, ALL if case.outcome == "passed" else NONE, trials
-    )
+    return CaseScore(case.tag.name, case.tag.version, score, trials, bar=_to_percent(pass_at))
 
 
-def _completion(case: CaseResult) -> CaseScore:
+def _completion_score(case: CaseResult) -> CaseScore:
+    """Score a case by the share of its trials that got a grade."""
     trials = tuple(ALL if trial.grade else NONE for trial in case.trials)
-    return CaseScore(
-        case.tag.name, case.tag.version, _percent(len(case.grades) / len(trials)), trials
-    )
+    score = _to_percent(len(case.grades) / len(trials))
+    return CaseScore(case.tag.name, case.tag.version, score, trials)
 
 
-def _judged(suite: Suite, variant: VariantResult, basis: Basis) -> Iterator[Metric]:
-    def metric(words: str, cases: Sequence[CaseScore], measure: Measure) -> Metric:
+def _score_metrics(suite: Suite, variant: VariantResult, basis: Basis) -> Iterator[Metric]:
+    """Yield a variant's metrics that are judged against the baseline."""
+
+    def metric(suffix: str, cases: Sequence[CaseScore], measure: Measure) -> Metric:
         grading = {} if measure == "completed" else basis.grading
-        own = basis._replace(measure=measure, grading=grading)
-        name = f"{variant.name} {words}"
-        return Metric(name, mean_score(cases, own), "%", "higher", cases=tuple(cases), basis=own)
+        own_basis = basis._replace(measure=measure, grading=grading)
+        value = mean_score(cases, own_basis)
+        name = f"{variant.name} {suffix}"
+        return Metric(name, value, "%", "higher", cases=tuple(cases), basis=own_basis)
 
-    def graded_on(figure: str, category: str | None = None) -> list[CaseScore]:
-        cases = [_by_grades(case, attrgetter(figure)) for case in variant.scored(category)]
+    def cases_with(figure: GradeFigure, category: str | None = None) -> list[CaseScore]:
+        cases = [_figure_score(case, figure) for case in variant.scored_cases(category)]
         return [case for case in cases if case.score is not None]
 
-    # A case with no grade is named once, under the variant's score.
+    # A case with no grade is listed only here, so that it is reported once.
     if variant.score() is not None:
-        scores = [_by_grades(case, attrgetter("score")) for case in variant.scored()]
+        scores = [_figure_score(case, "score") for case in variant.scored_cases()]
         yield metric("score", scores, "score")
-    for category in categories_of([variant]):
-        if cases := graded_on("score", category):
+    for category in all_categories([variant]):
+        if cases := cases_with("score", category):
             yield metric(f"{category} score", cases, "category")
-    bars = {case.name: _percent(case.pass_at) for case in suite.cases}
-    passing = [_passing(case)._replace(bar=bars[name]) for name, case in variant.cases.items()]
-    yield metric("pass rate", passing, "pass rate")
-    yield metric("completed", list(map(_completion, variant.cases.values())), "completed")
-    # Without a judge, detection is part of the score.
-    if suite.judge and (cases := graded_on("weighted_rate")):
-        yield metric("detection", cases, "detection")
-    if cases := graded_on("precision"):
-        yield metric("precision", cases, "precision")
+
+    pass_at = {case.name: case.pass_at for case in suite.cases}
+    passes = [_pass_score(case, pass_at[name]) for name, case in variant.cases.items()]
+    yield metric("pass rate", passes, "pass rate")
+    completions = [_completion_score(case) for case in variant.cases.values()]
+    yield metric("completed", completions, "completed")
+
+    detections = cases_with("weighted_rate")
+    if detections and suite.judge:  # without a judge, detection is a part of the score
+        yield metric("detection", detections, "detection")
+    if precisions := cases_with("precision"):
+        yield metric("precision", precisions, "precision")
 
 
-def _costs(variant: VariantResult) -> Iterator[Metric]:
-    for word, figure, unit, places in (
+def _cost_metrics(variant: VariantResult) -> Iterator[Metric]:
+    for suffix, value, unit, places in (
         ("time", variant.seconds, "s", 3),
-        ("input tokens", variant.behaviour("input_tokens"), "", 0),
-        ("output tokens", variant.behaviour("output_tokens"), "", 0),
-        ("cost", variant.behaviour("cost_usd"), "USD", 6),
+        ("input tokens", variant.transcript_mean("input_tokens"), "", 0),
+        ("output tokens", variant.transcript_mean("output_tokens"), "", 0),
+        ("cost", variant.transcript_mean("cost_usd"), "USD", 6),
     ):
-        if figure is not None:
-            yield Metric(f"{variant.name} {word}", _decimal(figure, places), unit, "lower")
+        if value is not None:
+            yield Metric(f"{variant.name} {suffix}", _to_decimal(value, places), unit, "lower")
 
 
 def with_scores(
@@ -105,14 +122,15 @@ def with_scores(
     grading: Mapping[str, str],
     is_whole: bool,
 ) -> Run:
-    """Give a run its metrics. Time, tokens and cost are tracked, and not judged."""
+    """Add the variants' metrics to a run. Time, tokens and cost are tracked but not judged."""
     scores: list[Metric] = []
+    costs: list[Metric] = []
     for variant in variants:
-        inputs = read_in([trial.inputs for trial in variant.trials])
+        inputs = latest_inputs([trial.inputs for trial in variant.trials])
         command = suite.variants.get(variant.name, "")
-        version = _version(command, inputs, variant.trials[-1].variant_version)
+        version = _command_version(command, inputs, variant.trials[-1].variant_version)
         basis = Basis(variant.name, "score", version, grading, is_part=not is_whole)
-        scores += _judged(suite, variant, basis)
-    costs = [cost for variant in variants for cost in _costs(variant)]
+        scores += _score_metrics(suite, variant, basis)
+        costs += _cost_metrics(variant)
     rules = {cost.name: Rule(threshold="off") for cost in costs}
     return replace(run, metrics=(*scores, *costs), rules=rules)

@@ -1,12 +1,13 @@
-"""Which trials a request means, and which of them the store already holds.
+"""Decide which trials a request means, and which of them are already stored.
 
-Nothing is reused unasked, and nothing that an edit could have changed.
+A stored trial is reused only on request, and never if an edit could have changed it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.errors import BenchError, WrongUsage, did_you_mean, listed
@@ -14,18 +15,20 @@ from agmo_bench.listener import Listener
 from agmo_bench.report.figures import counted
 from agmo_bench.rows.matching import matches_any
 from agmo_bench.settings.names import checked_name
-from agmo_bench.suites.endpoints import command_or_endpoint
-from agmo_bench.suites.inputs import SuiteFiles, changed_files, logs_in
-from agmo_bench.suites.loading import variant_of
-from agmo_bench.suites.model import Case, Endpoint, Suite, Trial, Variant
-from agmo_bench.suites.skills import refuse_installed_copies, with_skills
-from agmo_bench.suites.trials import TrialJob
+from agmo_bench.suites.inputs import SuiteFiles, changed_files, output_files
+from agmo_bench.suites.loading.endpoints import parse_command_or_endpoint
+from agmo_bench.suites.loading.folders import variant_files
+from agmo_bench.suites.model import Case, Endpoint, Suite, Trial, Variant, fingerprint
+from agmo_bench.suites.skills import refuse_installed_copies, with_skills_in_prompt
+from agmo_bench.suites.workspace import file_digests
 
-MOST_ROUNDS = 5  # where no repeats are given
+MOST_ROUNDS = 5  # if no number of repeats is given
 
 
 @dataclass(frozen=True)
 class SuiteRequest:
+    """The options of `suite run`."""
+
     variant: Sequence[str] = ()
     category: Sequence[str] = ()
     case: Sequence[str] = ()
@@ -41,160 +44,235 @@ class SuiteRequest:
     message: str | None = None
     verbose: bool = False
 
+    @property
+    def only_regrades(self) -> bool:
+        """Whether no variant may be run."""
+        return self.regrade and not self.resume
 
-def in_groups(jobs: Sequence[TrialJob]) -> list[list[TrialJob]]:
-    """Group the jobs that run at the same moment.
+
+class TrialJob(NamedTuple):
+    """One trial to run and grade, or only to grade."""
+
+    case: Case
+    variant: Variant
+    number: int
+    stored: Trial | None = None  # an answer that needs only grading
+    save_grade: bool = True  # False for a baseline's trials, which stay as they are
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files of the trial's workspace. The variant's replace the case's."""
+        return {**self.case.files, **self.variant.files}
+
+
+class TrialPlan(NamedTuple):
+    """What a run will do. In one round, each variant answers each case once."""
+
+    cases: list[Case]
+    variants: list[Variant]
+    jobs: list[TrialJob]  # of the first rounds
+    reused: list[Trial]
+    first_rounds: int  # these are always run
+    max_rounds: int  # more rounds follow until the results are settled
+
+    def jobs_of_round(self, round_number: int) -> list[TrialJob]:
+        """Return all jobs of one round. The first round is 1."""
+        jobs = []
+        for case in self.cases:
+            first = (round_number - 1) * case.concurrent + 1
+            numbers = range(first, first + case.concurrent)
+            for variant in self.variants:
+                jobs += [TrialJob(case, variant, number) for number in numbers]
+        return jobs
+
+    @property
+    def new_jobs(self) -> list[TrialJob]:
+        """The jobs of the first rounds that run a variant, and do not only grade."""
+        return [job for job in self.jobs if not job.stored]
+
+    @property
+    def max_trials(self) -> int:
+        """How many trials will be run if the results never settle."""
+        later_rounds = self.max_rounds - self.first_rounds
+        return len(self.new_jobs) + later_rounds * len(self.jobs_of_round(1))
+
+
+def _round_of(trial_number: int, case: Case) -> int:
+    return (trial_number - 1) // case.concurrent + 1
+
+
+def concurrent_groups(jobs: Sequence[TrialJob]) -> list[list[TrialJob]]:
+    """Group the jobs that must run at the same moment, in the order of their rounds.
 
     Every case gets its first repeat before any gets a second, so a run that stops early is
     balanced.
     """
 
-    def turn(job: TrialJob) -> tuple[int, str, str]:
-        return round_of(job.number, job.case), job.case.name, job.variant.name
+    def round_of_job(job: TrialJob) -> int:
+        return _round_of(job.number, job.case)
 
-    ordered = sorted(jobs, key=lambda job: turn(job)[0])
-    return [list(group) for _, group in groupby(ordered, turn)]
+    def group_key(job: TrialJob) -> tuple[int, str, str]:
+        return round_of_job(job), job.case.name, job.variant.name
 
-
-def round_of(number: int, case: Case) -> int:
-    """The round, from 1, that a trial belongs to."""
-    return (number - 1) // case.concurrent + 1
+    ordered = sorted(jobs, key=round_of_job)
+    return [list(group) for _, group in groupby(ordered, group_key)]
 
 
-class TrialPlan(NamedTuple):
-    cases: list[Case]
-    variants: list[Variant]
-    jobs: list[TrialJob]  # of the first `rounds`
-    reused: list[Trial]
-    rounds: int
-    most_rounds: int  # more follow until the run is settled
-
-    def jobs_of(self, round_number: int) -> list[TrialJob]:
-        return [
-            TrialJob(case, variant, (round_number - 1) * case.concurrent + copy + 1)
-            for case in self.cases
-            for variant in self.variants
-            for copy in range(case.concurrent)
-        ]
-
-    @property
-    def most_trials(self) -> int:
-        """How many may be run."""
-        new = sum(not job.stored for job in self.jobs)
-        return new + (self.most_rounds - self.rounds) * len(self.jobs_of(1))
-
-
-def _cases(suite: Suite, request: SuiteRequest) -> list[Case]:
-    chosen = list(suite.cases)
-    for what, globs, names in (
-        (
-            "category",
-            request.category,
-            {case.name: case.tag.category or "" for case in suite.cases},
-        ),
-        ("case", request.case, {case.name: case.name for case in suite.cases}),
-    ):
-        known = sorted(set(names.values()) - {""})
-        for glob in (
-            glob for glob in globs if not any(matches_any(name, [glob]) for name in known)
-        ):
+def _matching_cases(
+    suite: Suite, globs: Sequence[str], noun: str, name_of: Callable[[Case], str]
+) -> set[str]:
+    """Name the cases that the globs select, or all if there are none. Each glob must match one."""
+    known = sorted({name_of(case) for case in suite.cases} - {""})
+    for glob in globs:
+        if not any(matches_any(name, [glob]) for name in known):
             raise WrongUsage(
-                f"The suite has no {what} {glob!r}.{did_you_mean(glob, known)} It has: "
-                f"{', '.join(known) or 'none'}."
+                f"The suite has no {noun} {glob!r}.{did_you_mean(glob, known)} "
+                f"It has: {', '.join(known) or 'none'}."
             )
-        chosen = [case for case in chosen if not globs or matches_any(names[case.name], globs)]
-    if not chosen:
+    return {case.name for case in suite.cases if not globs or matches_any(name_of(case), globs)}
+
+
+def _select_cases(suite: Suite, request: SuiteRequest) -> list[Case]:
+    by_category = _matching_cases(
+        suite, request.category, "category", lambda case: case.tag.category or ""
+    )
+    by_name = _matching_cases(suite, request.case, "case", lambda case: case.name)
+    selected = by_category & by_name
+    if not selected:
         raise WrongUsage(
             "No case is both in that --category and named by --case. Give one of the two."
         )
-    return chosen
+    return [case for case in suite.cases if case.name in selected]
 
 
-def _variants(suite: Suite, request: SuiteRequest, stored: Sequence[Trial]) -> list[Variant]:
-    # An answer can be graded again without the command that gave it, but that command is never run
-    # from the store.
-    known: dict[str, str | Endpoint] = {trial.variant: "" for trial in stored if not request.resume}
+def _select_variants(suite: Suite, request: SuiteRequest, stored: Sequence[Trial]) -> list[Variant]:
+    known: dict[str, str | Endpoint] = {}
+    if not request.resume:
+        # A stored answer can be graded again without its command. A stored command is never run.
+        known |= {trial.variant: "" for trial in stored}
     known |= suite.variants
+
     commands = {} if request.variant else known
-    for choice in request.variant:
-        name, defines, command = choice.partition("=")
+    for option in request.variant:
+        name, equals_sign, command = option.partition("=")
         name = checked_name(name.strip(), "The variant")
-        if defines and not command.strip():
-            raise WrongUsage(f"--variant {choice} has no command. Give it as NAME=CMD, in quotes.")
-        if not defines and name not in known:
+        if equals_sign and not command.strip():
+            raise WrongUsage(f"--variant {option} has no command. Give it as NAME=CMD, in quotes.")
+        if equals_sign:
+            commands[name] = parse_command_or_endpoint(command, suite.path)
+        elif name in known:
+            commands[name] = known[name]
+        else:
             raise WrongUsage(
-                f"The suite has no variant {name!r}.{did_you_mean(name, known)} Define one with "
-                f"--variant '{name}=CMD'."
+                f"The suite has no variant {name!r}.{did_you_mean(name, known)} "
+                f"Define one with --variant '{name}=CMD'."
             )
-        commands[name] = command_or_endpoint(command, suite.path) or known[name]
     if not commands:
         raise WrongUsage(
             "The suite has no variant. Add one to suite.md, or give it here: --variant 'mine=CMD'."
         )
-    return [
-        with_skills(suite, variant_of(suite, name, command)) for name, command in commands.items()
-    ]
+    return [_build_variant(suite, name, command) for name, command in commands.items()]
 
 
-def _warn_of_unseen_files(jobs: Sequence[TrialJob], listener: Listener) -> None:
-    blind = (
-        job
-        for job in jobs
-        if isinstance(job.variant.command, Endpoint) and job.case.files and not job.stored
-    )
-    if job := next(blind, None):
-        listener.warn(
-            f"The model {job.variant.name} is sent only the prompt, "
-            "and cannot see the files of cases such as "
-            f"{job.case.name}. Put what it needs in the prompt."
-        )
+def _build_variant(suite: Suite, name: str, command: str | Endpoint) -> Variant:
+    files = variant_files(suite.path, name)
+    version = fingerprint(command, file_digests(files))
+    return with_skills_in_prompt(suite, Variant(name, command, files, version))
 
 
-class _Stored:
-    """A batch's trials, beside the suite as it is now."""
-
-    def __init__(self, trials: Sequence[Trial], suite: Suite, files: SuiteFiles) -> None:
-        self.by_slot = {trial.slot: trial for trial in trials}
-        self.suite = suite
-        self.files = files
-        self.logs = logs_in([trial.inputs for trial in trials])
-        self.grader_logs = logs_in([trial.grader_inputs for trial in trials])
-
-    def edits_since(self, trial: Trial, case: Case, variant: Variant | None) -> list[str]:
-        """Name what has changed that the answer depends on.
-
-        Without a variant, only the case counts.
-        """
-        if trial.question != case.question:
-            return [f"the case {case.name}"]
-        if variant is None:
-            return []
-        if trial.variant_version != variant.version:
-            return [f"the variant {variant.name}"]
-        return changed_files(trial.inputs, self.files.of_variant(variant).digests(), self.logs)
-
-    def is_graded_alike(self, trial: Trial, case: Case) -> bool:
-        if not trial.grade or trial.grade.rules != self.suite.rules_of(case):
-            return False
-        now = self.files.of_graders(case).digests()
-        return not changed_files(trial.grader_inputs, now, self.grader_logs)
-
-
-def _first_rounds(
+def _count_rounds(
     suite: Suite, request: SuiteRequest, cases: Sequence[Case], stored: Sequence[Trial]
 ) -> tuple[int, int]:
-    """Say how many rounds are certain, and how many there may be."""
+    """Return how many rounds there will be at least, and at most."""
     by_name = {case.name: case for case in cases}
-    ours = (trial for trial in stored if trial.case.name in by_name)
-    made = max((round_of(trial.number, by_name[trial.case.name]) for trial in ours), default=1)
-    if request.regrade and not request.resume:
-        return request.repeats or made, request.repeats or made
+    stored_rounds = 1
+    for trial in stored:
+        if case := by_name.get(trial.case.name):
+            stored_rounds = max(stored_rounds, _round_of(trial.number, case))
+
+    if request.only_regrades:
+        rounds = request.repeats or stored_rounds
+        return rounds, rounds
     if repeats := request.repeats or suite.repeats:
         return repeats, repeats
-    return made, max(made, MOST_ROUNDS)
+    return stored_rounds, max(stored_rounds, MOST_ROUNDS)
 
 
-def _check(suite: Suite, plan: TrialPlan, listener: Listener) -> None:
+class _StoredTrials:
+    """A batch's trials, compared with the suite as it is today."""
+
+    def __init__(self, trials: Sequence[Trial], suite: Suite, files: SuiteFiles) -> None:
+        self._by_identity = {trial.identity: trial for trial in trials}
+        self._suite = suite
+        self._files = files
+        self._variant_outputs = output_files([trial.inputs for trial in trials])
+        self._grader_outputs = output_files([trial.grader_inputs for trial in trials])
+
+    def find(self, job: TrialJob) -> Trial | None:
+        """Return the stored trial of a job's case, variant and number."""
+        return self._by_identity.get((job.case.name, job.variant.name, job.number))
+
+    def first_edit_since(self, trial: Trial, job: TrialJob, ignore_variant: bool) -> str | None:
+        """Name something that the trial's answer depends on and that has changed."""
+        if trial.question != job.case.question:
+            return f"the case {job.case.name}"
+        if ignore_variant:
+            return None
+        if trial.variant_version != job.variant.version:
+            return f"the variant {job.variant.name}"
+        current = self._files.of_variant(job.variant).digests()
+        changed = changed_files(trial.inputs, current, self._variant_outputs)
+        return changed[0] if changed else None
+
+    def has_current_grade(self, trial: Trial, case: Case) -> bool:
+        """Return whether the trial was graded by today's rules and today's grader files."""
+        if not trial.grade or trial.grade.rules != self._suite.grading_rules(case):
+            return False
+        current = self._files.of_graders(case).digests()
+        return not changed_files(trial.grader_inputs, current, self._grader_outputs)
+
+
+def plan_trials(
+    suite: Suite,
+    request: SuiteRequest,
+    stored_trials: Sequence[Trial],
+    files: SuiteFiles,
+    listener: Listener,
+) -> TrialPlan:
+    """Decide what to run, what to grade again and what to reuse."""
+    cases = _select_cases(suite, request)
+    variants = _select_variants(suite, request, stored_trials)
+    first_rounds, max_rounds = _count_rounds(suite, request, cases, stored_trials)
+    plan = TrialPlan(cases, variants, [], [], first_rounds, max_rounds)
+    wanted = []
+    for round_number in range(1, first_rounds + 1):
+        wanted += plan.jobs_of_round(round_number)
+
+    stored = _StoredTrials(stored_trials, suite, files)
+    may_run = not request.only_regrades
+    edits = []  # one for each stored trial that is out of date
+    for job in wanted:
+        trial = stored.find(job)
+        edit = stored.first_edit_since(trial, job, ignore_variant=not may_run) if trial else None
+        if edit:
+            edits.append(edit)
+        if trial is None or edit or (trial.error and may_run):
+            if may_run:
+                plan.jobs.append(job)
+        elif trial.error or (not request.regrade and stored.has_current_grade(trial, job.case)):
+            plan.reused.append(replace(trial, case=job.case.tag))
+        else:
+            plan.jobs.append(job._replace(stored=trial))
+
+    if edits:
+        count = counted(len(edits), "stored trial")
+        listener.warn(f"{count} cannot be used, as {listed(sorted(set(edits)), 5)} changed since.")
+    _check_plan(suite, plan, listener)
+    return plan
+
+
+def _check_plan(suite: Suite, plan: TrialPlan, listener: Listener) -> None:
+    """Raise for a plan that is empty or could not test its skill, and warn of lesser problems."""
     if not plan.jobs and not plan.reused:
         raise BenchError(
             "No stored trial fits this selection, so there is nothing to grade again. "
@@ -202,41 +280,13 @@ def _check(suite: Suite, plan: TrialPlan, listener: Listener) -> None:
         )
     if any(job.stored and job.stored.was_masked for job in plan.jobs):
         listener.warn("Some stored answers had a secret masked, and are graded as they are stored.")
-    _warn_of_unseen_files(plan.jobs, listener)
+    for job in plan.new_jobs:
+        if isinstance(job.variant.command, Endpoint) and job.case.files:
+            listener.warn(
+                f"The model {job.variant.name} is sent only the prompt, and cannot see the files "
+                f"of cases such as {job.case.name}. Put what it needs in the prompt."
+            )
+            break
     for variant in plan.variants:
-        if variant.name == suite.control and plan.most_trials:
+        if variant.name == suite.control and plan.max_trials:
             refuse_installed_copies(suite, variant, plan.variants)
-
-
-def plan_trials(
-    suite: Suite,
-    request: SuiteRequest,
-    trials: Sequence[Trial],
-    files: SuiteFiles,
-    listener: Listener,
-) -> TrialPlan:
-    """Decide what to run, what to grade again and what to reuse. `trials` are the stored ones."""
-    cases = _cases(suite, request)
-    variants = _variants(suite, request, trials)
-    plan = TrialPlan(cases, variants, [], [], *_first_rounds(suite, request, cases, trials))
-    stored = _Stored(trials, suite, files)
-    may_run = request.resume or not request.regrade
-    outdated = []
-    for job in (job for number in range(plan.rounds) for job in plan.jobs_of(number + 1)):
-        trial = stored.by_slot.get((job.case.name, job.variant.name, job.number))
-        edits = trial and stored.edits_since(trial, job.case, job.variant if may_run else None)
-        if edits:
-            outdated.append(edits[0])
-        if trial is None or edits or (trial.error and may_run):
-            if may_run:
-                plan.jobs.append(job)
-        elif trial.error or (not request.regrade and stored.is_graded_alike(trial, job.case)):
-            plan.reused.append(replace(trial, case=job.case.tag))
-        else:
-            plan.jobs.append(job._replace(stored=trial))
-    if outdated:
-        what = listed(sorted(set(outdated)), 5)
-        count = counted(len(outdated), "stored trial")
-        listener.warn(f"{count} cannot be used, as {what} changed since.")
-    _check(suite, plan, listener)
-    return plan

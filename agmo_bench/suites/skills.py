@@ -1,149 +1,151 @@
-"""A variant's skills: how they reach it, that they do not reach the control, and whether it used
-them.
+"""A variant's skills: hand them over, keep them from the control, and tell whether they were used.
 
 A skill is a SKILL.md among the variant's files. An agent finds it there. A plain model cannot, so
-it gets it in its prompt.
+it gets the skill in its prompt.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.suites.agents import agents_in, installed_folders, script_of
-from agmo_bench.suites.loading import variant_of
+from agmo_bench.suites.agents import agents_in, command_source, reachable_skill_folders
+from agmo_bench.suites.loading.folders import variant_files
 from agmo_bench.suites.model import Suite, Trial, Variant, fingerprint
 from agmo_bench.suites.transcripts import ToolCall
-from agmo_bench.suites.transcripts.kinds import is_a
+from agmo_bench.suites.transcripts.kinds import call_matches
 from agmo_bench.vault.files import read_text
 from agmo_bench.vault.format.frontmatter import Frontmatter
 
-Use = Literal["loaded", "not loaded", "in the prompt", "unknown"]
-# alone, in a group, in an extension, in a plugin.
-_INSTALLED_AT = ("*", "*/*", "*/skills/*", "*/*/*/skills/*")
+SkillUse = Literal["loaded", "not loaded", "in the prompt", "unknown"]
+_INSTALLED_SKILL_GLOBS = (
+    "*/SKILL.md",
+    "*/*/SKILL.md",  # in a group
+    "*/skills/*/SKILL.md",  # in an extension
+    "*/*/*/skills/*/SKILL.md",  # in a plugin
+)
+_SKILL_PATH = re.compile(r"SKILL\.md|\.(claude|agents|gemini|codex)/skills")
+_PREAMBLE_START = "Follow these instructions where they apply to the task after them.\n\n"
 
 
 class Skill(NamedTuple):
+    """The content of one SKILL.md."""
+
     name: str
-    folder: str  # the name of its own, which some agents call it by
+    folder: str  # its folder's name, which some agents call it by
     instructions: str
-    references: Mapping[str, Path]  # the texts beside it that it names
-    is_a_revision: bool = False  # the control has a skill of this name
+    references: Mapping[str, Path]  # the text files beside it that it names
+    is_revision: bool = False  # the control has another version of it
 
     @property
-    def opening(self) -> str:
+    def opening_tag(self) -> str:
+        """The line that introduces the skill in a prompt."""
         return f'<skill name="{self.name}">'
 
+    def prompt_text(self) -> str:
+        """Return the skill and its references as a part of a prompt."""
+        parts = [self.opening_tag, self.instructions]
+        for name, path in self.references.items():
+            parts.append(f'<file name="{name}">\n{read_text(path).strip()}\n</file>')
+        return "\n".join([*parts, "</skill>\n\n"])
 
-def _read(file: Path, folder: str, beside: Mapping[str, Path]) -> Skill:
+
+def _read_skill(file: Path, folder: str, neighbours: Mapping[str, Path]) -> Skill:
     text = read_text(file)
-    front = Frontmatter(text)
-    # Agents accept frontmatter that is not valid YAML, so the name is only searched for.
-    named = re.search(r"""(?m)^name: *["']?([\w.-]+)""", text[: front.body_start])
-    body = text[front.body_start :].strip()
-    references = {
-        name: path
-        for name, path in beside.items()
-        if path.suffix in (".md", ".txt") and path != file and path.name in body
-    }
-    return Skill(named[1] if named else folder, folder, body, references)
+    body_start = Frontmatter(text).body_start
+    # Agents accept frontmatter that is not valid YAML, so it is searched and not parsed.
+    name_line = re.search(r"""(?m)^name: *["']?([\w.-]+)""", text[:body_start])
+    body = text[body_start:].strip()
+    references = {}
+    for name, path in neighbours.items():
+        if path.suffix in (".md", ".txt") and path != file and path.name in body:
+            references[name] = path
+    return Skill(name_line[1] if name_line else folder, folder, body, references)
 
 
-def skills_in(files: Mapping[str, Path]) -> list[Skill]:
-    """List the skills among some files, each once though it may be laid out for several agents."""
-    found: dict[str, Skill] = {}
+def _skills_in(files: Mapping[str, Path]) -> list[Skill]:
+    """List the skills among some files. One that is laid out for several agents is listed once."""
+    skills: dict[str, Skill] = {}
     for name, file in files.items():
-        if (path := PurePosixPath(name)).name == "SKILL.md":
-            prefix = name.removesuffix(path.name)
-            beside = {
-                other.removeprefix(prefix): one
-                for other, one in files.items()
-                if other.startswith(prefix)
-            }
-            skill = _read(file, path.parent.name or file.parent.name, beside)
-            found.setdefault(skill.name, skill)
-    return list(found.values())
+        path = PurePosixPath(name)
+        if path.name != "SKILL.md":
+            continue
+        prefix = name.removesuffix(path.name)
+        neighbours = {
+            other.removeprefix(prefix): files[other] for other in files if other.startswith(prefix)
+        }
+        skill = _read_skill(file, path.parent.name or file.parent.name, neighbours)
+        skills.setdefault(skill.name, skill)
+    return list(skills.values())
 
 
 def skills_under_test(suite: Suite, variant: str) -> list[Skill]:
-    """List a variant's skills that the control lacks, or has in other words."""
-    ours, theirs = (
-        skills_in(variant_of(suite, name, "").files) if name else []
-        for name in (variant, suite.control)
-    )
-    shared = {skill.name: _block(skill) for skill in theirs}
+    """List a variant's skills that the control lacks, or has in another version."""
+    skills = _skills_in(variant_files(suite.path, variant))
+    control_skills = _skills_in(variant_files(suite.path, suite.control)) if suite.control else []
+    control_texts = {skill.name: skill.prompt_text() for skill in control_skills}
     return [
-        skill._replace(is_a_revision=skill.name in shared)
-        for skill in ours
-        if shared.get(skill.name) != _block(skill)
+        skill._replace(is_revision=skill.name in control_texts)
+        for skill in skills
+        if control_texts.get(skill.name) != skill.prompt_text()
     ]
 
 
-def finds_skills(script: str) -> bool:
-    """Whether a script finds skills by itself: an agent does, and so does a command that reads the
-    skill's file.
-    """
-    return bool(agents_in(script)) or bool(
-        re.search(r"SKILL\.md|\.(claude|agents|gemini|codex)/skills", script)
-    )
+def finds_skills(source: str) -> bool:
+    """Return whether a command finds skill files itself: it starts an agent, or names the files."""
+    return bool(agents_in(source) or _SKILL_PATH.search(source))
 
 
-def with_skills(suite: Suite, variant: Variant) -> Variant:
+def with_skills_in_prompt(suite: Suite, variant: Variant) -> Variant:
     """Put a variant's skills in front of each prompt, if it could not find them as files."""
-    skills = skills_in(variant.files)
-    if not skills or not _needs_them_in_the_prompt(suite, variant):
+    skills = _skills_in(variant.files)
+    if not skills or not _needs_skills_in_prompt(suite, variant):
         return variant
-    preamble = "Follow these instructions where they apply to the task after them.\n\n" + "".join(
-        map(_block, skills)
-    )
+    preamble = _PREAMBLE_START + "".join(skill.prompt_text() for skill in skills)
     return variant._replace(preamble=preamble, version=fingerprint(variant.version, preamble))
 
 
-def _needs_them_in_the_prompt(suite: Suite, variant: Variant) -> bool:
+def _needs_skills_in_prompt(suite: Suite, variant: Variant) -> bool:
     if not isinstance(variant.command, str):
         return True
     if suite.skills_as:
         return suite.skills_as == "prompt"
-    return not finds_skills(script_of(variant.command, suite.path))
+    return not finds_skills(command_source(variant.command, suite.path))
 
 
-def _block(skill: Skill) -> str:
-    files = [
-        f'<file name="{name}">\n{read_text(path).strip()}\n</file>'
-        for name, path in skill.references.items()
-    ]
-    return "\n".join([skill.opening, skill.instructions, *files, "</skill>\n\n"])
+def _installed_skills(folders: Sequence[Path]) -> Iterator[tuple[Path, Skill]]:
+    """Yield each skill that is installed in these folders, with its own folder."""
+    for folder, glob in product(folders, _INSTALLED_SKILL_GLOBS):
+        for file in folder.glob(glob):
+            with suppress(NoteError):  # an agent cannot load an unreadable file either
+                yield file.parent, _read_skill(file, file.parent.name, {})
 
 
-def _installed(folders: Sequence[Path]) -> Iterator[tuple[Path, Skill]]:
-    for file in (
-        file
-        for folder in folders
-        for depth in _INSTALLED_AT
-        for file in folder.glob(f"{depth}/SKILL.md")
-    ):
-        with suppress(NoteError):  # what cannot be read does not reach an agent either
-            yield file.parent, _read(file, file.parent.name, {})
+def _is_same_skill(first: Skill, second: Skill) -> bool:
+    shared_names = {first.name, first.folder} & {second.name, second.folder}
+    return bool(shared_names) or first.instructions == second.instructions
 
 
 def refuse_installed_copies(suite: Suite, control: Variant, variants: Sequence[Variant]) -> None:
-    """Giving the control another home folder would also take its login away, so that is left to the
-    user.
+    """Raise if the control could load an installed copy of a skill under test.
+
+    The remedy is left to the user: another home folder would also take the control's login away.
     """
-    tested = [skill for variant in variants for skill in skills_under_test(suite, variant.name)]
+    tested = []
+    for variant in variants:
+        tested += skills_under_test(suite, variant.name)
     if not tested or not isinstance(control.command, str):
         return
-    script = script_of(control.command, suite.path)
-    if suite.skills_as == "prompt" and not agents_in(script):
+    source = command_source(control.command, suite.path)
+    if suite.skills_as == "prompt" and not agents_in(source):
         return
-    for folder, copy in _installed(installed_folders(script)):
+
+    for folder, installed in _installed_skills(reachable_skill_folders(source)):
         for skill in tested:
-            if {skill.name, skill.folder} & {
-                copy.name,
-                copy.folder,
-            } or skill.instructions == copy.instructions:
+            if _is_same_skill(skill, installed):
                 raise BenchError(
                     f"The skill {skill.name} is also installed in {folder}, "
                     f"where the control {control.name} could load it, "
@@ -155,33 +157,32 @@ def refuse_installed_copies(suite: Suite, control: Variant, variants: Sequence[V
                 )
 
 
-def _loads(call: ToolCall, skill: Skill) -> bool:
+def _loads_skill(call: ToolCall, skill: Skill) -> bool:
+    """Return whether a tool call activated the skill or read its file."""
     if call.failed:
         return False
     if call.tool in ("Skill", "activate_skill"):
-        return any(
-            re.search(rf'["/:]{re.escape(name)}"', call.input)
-            for name in (skill.name, skill.folder)
-        )
-    names_it = re.search(
-        rf"(?:(?<![\w-]){re.escape(skill.folder)}/|workspace/|(?<!/))SKILL\.md", call.input
-    )
-    return bool(names_it) and is_a(call, "read")
+        names = (skill.name, skill.folder)
+        return any(re.search(rf'["/:]{re.escape(name)}"', call.input) for name in names)
+    skill_file = rf"(?:(?<![\w-]){re.escape(skill.folder)}/|workspace/|(?<!/))SKILL\.md"
+    return bool(re.search(skill_file, call.input)) and call_matches(call, "read")
 
 
-def use_of(skill: Skill, trial: Trial) -> Use:
-    if skill.opening in trial.prompt:
+def _use_of(skill: Skill, trial: Trial) -> SkillUse:
+    if skill.opening_tag in trial.prompt:
         return "in the prompt"
-    calls = trial.transcript.calls if trial.transcript else None
-    if calls is None:
+    if trial.calls is None:
         return "unknown"
-    return "loaded" if any(_loads(call, skill) for call in calls) else "not loaded"
+    return "loaded" if any(_loads_skill(call, skill) for call in trial.calls) else "not loaded"
 
 
-def uses_of(skill: Skill, trials: Sequence[Trial]) -> dict[Use, int]:
+def count_uses(skill: Skill, trials: Sequence[Trial]) -> dict[SkillUse, int]:
     """Count how the trials used a skill.
 
-    A trial that ended in an error may have ended before it got to the skill.
+    A trial with an error is left out, since it may have ended before it got to the skill.
     """
-    uses = [use_of(skill, trial) for trial in trials if not trial.error]
-    return {use: uses.count(use) for use in ("loaded", "not loaded", "in the prompt", "unknown")}
+    counts: dict[SkillUse, int] = {"loaded": 0, "not loaded": 0, "in the prompt": 0, "unknown": 0}
+    for trial in trials:
+        if not trial.error:
+            counts[_use_of(skill, trial)] += 1
+    return counts

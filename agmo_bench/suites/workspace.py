@@ -1,6 +1,4 @@
-"""A trial's folder: filled from the suite, compared afterwards, and built again to grade a stored
-answer.
-"""
+"""A trial's folder: fill it from the suite, list what changed, and restore it to grade again."""
 
 import base64
 import hashlib
@@ -14,157 +12,164 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from agmo_bench.errors import BenchError, NoteError
-from agmo_bench.suites.model import FileChange, is_a_tools
+from agmo_bench.suites.model import FileChange, is_in_tool_folder
 
-MOST_KEPT = 20_000_000  # bytes of files, for each trial
-_LITTER = frozenset(
-    (
-        "__pycache__",
-        ".DS_Store",
-        "Thumbs.db",
-        "desktop.ini",
-        ".pytest_cache",
-        ".mypy_cache",
-        ".ruff_cache",
-    )
-)
+_MAX_STORED_BYTES = 20_000_000  # of files, for each trial
+_IGNORED_NAMES = {
+    "__pycache__",
+    ".DS_Store",
+    "Thumbs.db",
+    "desktop.ini",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+}
 
 
-def files_in(folder: Path, suite: Path) -> dict[str, Path]:
-    """Links are followed, so that a trial gets copies.
+def files_in(folder: Path, suite_folder: Path) -> dict[str, Path]:
+    """Return all files under a folder, by their relative paths.
 
-    The suite's own folder never is: it holds the answers.
+    Links are followed, so that a trial gets copies. A link to the suite's own folder is skipped,
+    since that folder holds the answers.
     """
-    found: dict[str, Path] = {}
+    files: dict[str, Path] = {}
 
-    def walk(here: Path, above: tuple[Path, ...]) -> None:
-        for path in sorted(here.iterdir()):
-            if path.name in _LITTER or path.name.startswith("._"):
+    def walk(current: Path, skipped: tuple[Path, ...]) -> None:
+        for path in sorted(current.iterdir()):
+            if path.name in _IGNORED_NAMES or path.name.startswith("._"):
                 continue
             if path.is_file():
-                found[path.relative_to(folder).as_posix()] = path
+                files[path.relative_to(folder).as_posix()] = path
             elif not path.exists():
                 raise NoteError(path, "a link to something that has gone. Mend or delete it.")
-            elif path.is_dir() and path.resolve() not in above:
-                walk(path, (*above, path.resolve()))
+            elif path.is_dir() and path.resolve() not in skipped:
+                walk(path, (*skipped, path.resolve()))
 
     if folder.is_dir():
-        walk(folder, (suite.resolve(), folder.resolve()))
-    return found
+        walk(folder, (suite_folder.resolve(), folder.resolve()))
+    return files
 
 
-def contents_of(files: Mapping[str, Path]) -> dict[str, str]:
-    """Give a digest of each file's content, which git's change of line ends does not alter."""
-    return {
-        name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-        for name, path in files.items()
-    }
+def file_digest(path: Path) -> str:
+    """Return a digest of a file's content that stays the same when git converts line ends."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def file_digests(files: Mapping[str, Path]) -> dict[str, str]:
+    """Return the digest of each file, by name."""
+    return {name: file_digest(path) for name, path in files.items()}
 
 
 @contextmanager
-def scratch() -> Iterator[Path]:
-    """Make a temporary folder. Its name says nothing of the suite or the variant."""
+def temporary_folder() -> Iterator[Path]:
+    """Make a temporary folder whose name reveals neither the suite nor the variant."""
     with tempfile.TemporaryDirectory(prefix="agmo-", ignore_cleanup_errors=True) as folder:
         yield Path(folder).resolve()
 
 
 @contextmanager
-def workspace(files: Mapping[str, Path]) -> Iterator[Path]:
-    """Make a trial's workspace.
+def new_workspace(files: Mapping[str, Path]) -> Iterator[Path]:
+    """Make a temporary workspace with copies of the files.
 
-    Its parent is free for what the agent should not find among its files.
+    Its parent is temporary too, for things that the agent should not find among its files.
     """
-    with scratch() as parent:
-        (folder := parent / "workspace").mkdir()
+    with temporary_folder() as parent:
+        folder = parent / "workspace"
+        folder.mkdir()
         for name, source in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / name)
-            (folder / name).chmod(0o755 if os.access(source, os.X_OK) else 0o644)
+            copy = folder / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+            copy.chmod(0o755 if os.access(source, os.X_OK) else 0o644)
         yield folder
 
 
-def _paths(folder: Path) -> Iterator[Path]:
-    """Files, links and empty folders."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(set(folders) - _LITTER)
-        for name in (*sorted(set(names) - _LITTER), *folders):
+def _leaf_names(folder: Path) -> Iterator[str]:
+    """Yield the relative path of each file, link and empty folder."""
+    for parent, subfolders, files in os.walk(folder):
+        subfolders[:] = sorted(set(subfolders) - _IGNORED_NAMES)
+        for name in sorted(set(files) - _IGNORED_NAMES):
+            yield Path(parent, name).relative_to(folder).as_posix()
+        for name in subfolders:
             path = Path(parent, name)
-            if (
-                name in names
-                or path.is_symlink()
-                or not (os.access(path, os.R_OK) and any(path.iterdir()))
-            ):
-                yield path
+            if path.is_symlink() or not _has_readable_entries(path):
+                yield path.relative_to(folder).as_posix()
 
 
-def changes_in(folder: Path, before: Mapping[str, Path]) -> list[FileChange]:
-    changes = []
-    room = MOST_KEPT
-    seen = set()
-    # The agent's own work is kept before what its tools installed.
-    for path in sorted(
-        _paths(folder), key=lambda path: is_a_tools(path.relative_to(folder).as_posix())
-    ):
-        name = path.relative_to(folder).as_posix()
+def _has_readable_entries(folder: Path) -> bool:
+    return os.access(folder, os.R_OK) and any(folder.iterdir())
+
+
+def changes_in(folder: Path, originals: Mapping[str, Path]) -> list[FileChange]:
+    """List how a workspace differs from the files that it was made from."""
+    # Tool folders go last, so that the size limit keeps the agent's own work.
+    names = sorted(_leaf_names(folder), key=is_in_tool_folder)
+    present = set(names)
+    changes = [FileChange(name, "deleted") for name in originals if name not in present]
+    bytes_left = _MAX_STORED_BYTES
+    for name in names:
+        path = folder / name
         status = path.lstat()
-        seen.add(name)
         if path.is_symlink():
             changes.append(FileChange(name, "link", str(path.readlink())))
-        elif path.is_dir():
+            continue
+        if path.is_dir():
             changes.append(FileChange(name, "folder"))
-        elif stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK):
-            old = before[name].read_bytes() if name in before else None
-            executable = bool(status.st_mode & 0o100)
-            same = old is not None and len(old) == status.st_size and path.read_bytes() == old
-            if same and executable == os.access(before[name], os.X_OK):
-                continue
-            if status.st_size > room:
-                changes.append(FileChange(name, "too large"))
-            else:
-                room -= status.st_size
-                changes.append(_written(name, path.read_bytes(), old or b"", executable))
-    return [FileChange(name, "deleted") for name in before if name not in seen] + changes
+            continue
+        if not stat.S_ISREG(status.st_mode) or not os.access(path, os.R_OK):
+            continue
+
+        old = originals[name].read_bytes() if name in originals else None
+        executable = bool(status.st_mode & stat.S_IXUSR)
+        same_content = old is not None and len(old) == status.st_size and path.read_bytes() == old
+        if same_content and executable == os.access(originals[name], os.X_OK):
+            continue
+        if status.st_size > bytes_left:
+            changes.append(FileChange(name, "too large"))
+        else:
+            bytes_left -= status.st_size
+            changes.append(_written_file(name, path.read_bytes(), old or b"", executable))
+    return changes
 
 
-def _written(name: str, data: bytes, old: bytes, executable: bool) -> FileChange:
+def _written_file(name: str, data: bytes, old: bytes, executable: bool) -> FileChange:
     try:
         text = data.decode()
     except UnicodeDecodeError:
         return FileChange(name, "binary", base64.b64encode(data).decode(), executable)
-    new = Counter(filter(bytes.strip, data.splitlines())) - Counter(old.splitlines())
-    return FileChange(name, "text", text, executable, new.total())
+    lines = Counter(line for line in data.splitlines() if line.strip())
+    new_lines = lines - Counter(old.splitlines())
+    return FileChange(name, "text", text, executable, new_lines.total())
 
 
-def own_work(changes: Sequence[FileChange]) -> list[FileChange]:
-    return [change for change in changes if change.is_own_work]
+def apply_changes(folder: Path, changes: Sequence[FileChange]) -> None:
+    """Repeat a stored trial's changes in a fresh workspace.
 
-
-def restore(folder: Path, changes: Sequence[FileChange]) -> None:
-    """The changes come from the vault, where anyone may have written them."""
+    Each path is checked, since the changes come from the vault, where anyone may have written them.
+    """
     for change in changes:
         path = folder / change.path
-        if ".." in PurePosixPath(change.path).parts or not path.parent.resolve().is_relative_to(
-            folder
-        ):
+        climbs_up = ".." in PurePosixPath(change.path).parts
+        if climbs_up or not path.parent.resolve().is_relative_to(folder):
             raise BenchError(f"its stored file {change.path} lies outside the workspace")
         if change.kind == "too large":
-            raise BenchError(
-                f"its files were more than the {MOST_KEPT // 10**6} MB that are stored"
-            )
+            megabytes = _MAX_STORED_BYTES // 10**6
+            raise BenchError(f"its files were more than the {megabytes} MB that are stored")
+
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         path.unlink(missing_ok=True)
-        if change.kind == "deleted":
-            continue
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if change.kind == "folder":
-            path.mkdir()
-        elif change.kind == "link":
-            path.symlink_to(change.content)
-        else:
-            path.write_bytes(
-                change.content.encode()
-                if change.kind == "text"
-                else base64.b64decode(change.content)
-            )
-            path.chmod(0o755 if change.executable else 0o644)
+        if change.kind != "deleted":
+            _create(path, change)
+
+
+def _create(path: Path, change: FileChange) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if change.kind == "folder":
+        path.mkdir()
+    elif change.kind == "link":
+        path.symlink_to(change.content)
+    else:
+        is_text = change.kind == "text"
+        path.write_bytes(change.content.encode() if is_text else base64.b64decode(change.content))
+        path.chmod(0o755 if change.executable else 0o644)

@@ -4,7 +4,7 @@ import pytest
 from support import says, suite
 
 from agmo_bench.judge.student import critical_t, paired_difference
-from agmo_bench.suites.differences import holm
+from agmo_bench.suites.results.differences import holm
 
 
 def test_students_t_agrees_with_the_tables():

@@ -4,15 +4,15 @@ from pathlib import Path
 import pytest
 
 from agmo_bench.errors import NoteError
-from agmo_bench.suites import answers
-from agmo_bench.suites.fields import typed_field
+from agmo_bench.suites.checks import answers
+from agmo_bench.suites.fields.field import parse_field
 
 LETTERS = {"answer": "A", "of": ["A", "B", "C"]}
 SPAM = {"answer": "spam", "of": ["spam", "not spam"]}
 
 
 def check(kind, settings):
-    return kind(typed_field(json.dumps(settings), Path("case.md")))
+    return kind(parse_field(json.dumps(settings), Path("case.md")))
 
 
 @pytest.mark.parametrize("kind, settings, right, wrong", [

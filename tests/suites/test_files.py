@@ -1,8 +1,8 @@
 import pytest
 
-from agmo_bench.suites.definitions import read_definition
-from agmo_bench.suites.fields import Findings
+from agmo_bench.suites.fields.settings import Findings
 from agmo_bench.suites.loading import read_suite
+from agmo_bench.suites.loading.definitions import read_definition
 
 HEAD = "---\nvariants:\n  plain: cat\n---\n"
 CASE = "---\ncategory: x\npass_at: 72.5%\nchecks:\n  - output_contains: yes\n    weight: 1.5\n---\nSay 예.\n"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support import claude
 
 from agmo_bench.suites.transcripts import ToolCall, read_transcript
-from agmo_bench.suites.transcripts.kinds import KINDS, is_a
+from agmo_bench.suites.transcripts.kinds import TOOL_KINDS, call_matches
 
 READ, BAD = ("Read", {"file_path": "a"}), ("Bash", {"command": "false"}, True)
 
@@ -282,4 +282,4 @@ def test_events_of_any_shape_do_not_change_the_result_that_follows(events):
 )
 def test_shell_commands_have_kinds(command, kinds):
     call = ToolCall("command_execution", json.dumps(command), False, command)
-    assert {kind for kind in KINDS if is_a(call, kind)} == {"shell", *kinds.split()}
+    assert {kind for kind in TOOL_KINDS if call_matches(call, kind)} == {"shell", *kinds.split()}

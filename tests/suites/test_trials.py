@@ -6,11 +6,11 @@ import pytest
 from support import claude, says, suite
 
 from agmo_bench.masking import Secrets
-from agmo_bench.suites.asking import ask
-from agmo_bench.suites.differences import difference_in_points
+from agmo_bench.suites.clients.json_reply import ask_for_json
 from agmo_bench.suites.inputs import files_named_by
-from agmo_bench.suites.reasoning import is_still_reasoning, without_reasoning
+from agmo_bench.suites.results.differences import difference_in_points
 from agmo_bench.suites.transcripts import read_transcript
+from agmo_bench.suites.transcripts.reasoning import is_still_reasoning, without_reasoning
 from agmo_bench.system.process import FinishedProcess
 
 
@@ -44,7 +44,7 @@ def test_reasoning_is_no_part_of_an_answer(reply, answer):
 ])  # fmt: skip
 def test_only_a_judges_last_word_counts(reply, decided):
     prompt = 'The answer: {"mark":100}'
-    found = ask(
+    found = ask_for_json(
         lambda _: FinishedProcess(reply.encode(), b""), prompt, lambda one: one["mark"], Secrets({})
     )
     assert found.value == decided

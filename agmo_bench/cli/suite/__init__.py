@@ -1,3 +1,8 @@
+"""The `suite` commands, one in each file.
+
+Each imports `agmo_bench.suites` only once it runs, so that --help and completion stay fast.
+"""
+
 import click
 
 from agmo_bench.cli.lazy import LazyGroup

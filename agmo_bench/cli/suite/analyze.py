@@ -1,3 +1,5 @@
+"""`suite analyze`: pool a suite's stored runs."""
+
 from datetime import datetime
 from pathlib import Path
 
@@ -20,35 +22,35 @@ def analyze(
 ) -> None:
     """Pool a suite's stored runs.
 
-    Shows each variant's figures, the best by category, which differences are significant, flaky cases and the trend.
-    PATH is the suite's folder; --name does as well.
+    Shows each variant's figures, the best by category, which differences are significant, flaky
+    cases and the trend. PATH is the suite's folder; --name does as well.
     """
     from agmo_bench.commands.save import Draft, save_comparison
     from agmo_bench.report.terminal import section_text
-    from agmo_bench.suites import analysis
-    from agmo_bench.suites.loading import name_of
-    from agmo_bench.suites.reports.analysis import analysis_note, analysis_sections, scope_of
+    from agmo_bench.suites.loading.suite import suite_name
+    from agmo_bench.suites.reports.analysis import analysis_note, analysis_sections, describe_scope
     from agmo_bench.suites.reports.documents import analysis_document
+    from agmo_bench.suites.results.analysis import analyze_suite
     from agmo_bench.vault.folder import now
 
-    if not (name := call.flags.where.name or (path and name_of(path))):
+    name = call.flags.where.name
+    if not name and path:
+        name = suite_name(path)
+    if not name:
         raise click.UsageError("Give the suite's folder, or its --name.")
     context = call.context(name)
-    place = context.place
-    pooled = analysis.analyze(last, since.date() if since else None, context)
-    scope = scope_of(pooled)
-    sections = analysis_sections(pooled)
-    note = (
-        save_comparison(Draft(analysis_note(scope, sections, place, now())), "analysis", context)
-        if save
-        else None
-    )
-    if call.console.as_json:
-        call.console.print_json(
-            analysis_document(pooled, place, str(note) if note else None, call.console.warnings)
-        )
+    analysis = analyze_suite(last, since.date() if since else None, context)
+    scope = describe_scope(analysis)
+    sections = analysis_sections(analysis)
+
+    note = None
+    if save:
+        draft = Draft(analysis_note(scope, sections, context.place, now()))
+        note = save_comparison(draft, "analysis", context)
+    console = call.console
+    if console.as_json:
+        console.print_json(analysis_document(analysis, context.place, note, console.warnings))
     else:
-        call.console.print(
-            "\n\n".join(filter(None, [scope, *map(section_text, sections.values())]))
-        )
-    call.console.saved(note)
+        texts = [scope, *(section_text(section) for section in sections.values())]
+        console.print("\n\n".join(text for text in texts if text))
+    console.saved(note)

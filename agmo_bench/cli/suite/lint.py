@@ -1,3 +1,5 @@
+"""`suite lint`: check a suite, or the definition of an agent or a skill."""
+
 from pathlib import Path
 
 import click
@@ -14,31 +16,36 @@ from agmo_bench.cli.grouped import GroupedCommand
 def lint(call: Call, path: Path) -> int:
     """Check a suite without running it.
 
-    PATH is a suite's folder, or an agent's or a skill's definition, whose metadata is then checked. Exits 1 on a fault.
+    PATH is a suite's folder, or an agent's or a skill's definition, whose metadata is then checked.
+    Exits 1 on a fault.
     """
     from agmo_bench.report.figures import counted
-    from agmo_bench.suites.definitions import definition_at, read_definition
-    from agmo_bench.suites.fields import Findings
+    from agmo_bench.suites.authoring.weak_cases import weak_case_warnings
+    from agmo_bench.suites.fields.settings import Findings
     from agmo_bench.suites.loading import read_suite
-    from agmo_bench.suites.probes import weak_cases
+    from agmo_bench.suites.loading.definitions import find_definition, read_definition
 
+    console = call.console
     findings = Findings()
-    what = ""
-    if definition := definition_at(path):
-        what = f"the definition of {read_definition(definition, findings).name}"
+    subject = ""
+    if definition_file := find_definition(path):
+        subject = f"the definition of {read_definition(definition_file, findings).name}"
     elif suite := read_suite(path, findings):
-        what = f"{counted(len(suite.cases), 'case')} and {counted(len(suite.variants), 'variant')}"
-        call.console.warn(*weak_cases(suite))
-    call.console.warn(*map(str, findings.warnings))
+        cases = counted(len(suite.cases), "case")
+        subject = f"{cases} and {counted(len(suite.variants), 'variant')}"
+        console.warn(*weak_case_warnings(suite))
+    console.warn(*map(str, findings.warnings))
+    if not findings.errors:
+        console.print(f"No fault in {subject}.")
+        console.print_fields(status="ok", faults=[], warnings=console.warnings)
+        return OK
+
+    faults = []
     for error in findings.errors:
-        call.console.error(str(error))
-    call.console.print(
-        f"{counted(len(findings.errors), 'fault')}." if findings.errors else f"No fault in {what}."
-    )
-    faults = [
-        {"file": str(error.path.absolute()), "line": error.line, "message": error.problem}
-        for error in findings.errors
-    ]
-    outcome = {"status": "error", "error": str(findings.errors[0])} if faults else {"status": "ok"}
-    call.console.print_fields(**outcome, faults=faults, warnings=call.console.warnings)
-    return FAILED if findings.errors else OK
+        console.error(str(error))
+        file = str(error.path.absolute())
+        faults.append({"file": file, "line": error.line, "message": error.problem})
+    console.print(f"{counted(len(faults), 'fault')}.")
+    first = str(findings.errors[0])
+    console.print_fields(status="error", error=first, faults=faults, warnings=console.warnings)
+    return FAILED

@@ -1,4 +1,7 @@
+"""`suite new`: start a suite."""
+
 import os
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -35,29 +38,29 @@ from agmo_bench.cli.grouped import GroupedCommand
 @click.option("--generator", metavar="CMD", help="A model that drafts the skill's cases.")
 @options.as_json
 @with_call
-def new(call: Call, path: Path, **chosen: Any) -> None:
+def new(call: Call, path: Path, **recipe_options: Any) -> None:
     """Start a suite in the folder PATH."""
-    import shlex
-
     from agmo_bench.masking import Secrets
-    from agmo_bench.suites.fields import Findings
+    from agmo_bench.suites.authoring.scaffold import Recipe, make_suite
+    from agmo_bench.suites.authoring.weak_cases import weak_case_warnings
+    from agmo_bench.suites.fields.settings import Findings
     from agmo_bench.suites.loading import read_suite
-    from agmo_bench.suites.probes import weak_cases
-    from agmo_bench.suites.scaffold import Recipe, make_suite
 
-    recipe = Recipe(**chosen)
+    console = call.console
+    recipe = Recipe(**recipe_options)
     if recipe.generator and not recipe.skill:
         raise click.UsageError(
             "--generator drafts cases for a skill. Name it with --skill SKILL.md."
         )
-    make_suite(path, recipe, Secrets(os.environ), call.console)
+    make_suite(path, recipe, Secrets(os.environ), console)
     if suite := read_suite(path, Findings()):
-        call.console.warn(*weak_cases(suite))
+        console.warn(*weak_case_warnings(suite))
+
     lines = [f"Made a suite in {path}."]
     if recipe.generator:
         lines.append("Read the drafted cases: a model wrote them.")
     elif recipe.skill and not recipe.template:
-        call.console.warn(
+        console.warn(
             f"The cases in {path / 'cases'} are only placeholders, and say nothing of this skill. "
             "Replace them, or have a model draft some with --generator CMD."
         )
@@ -65,12 +68,10 @@ def new(call: Call, path: Path, **chosen: Any) -> None:
         lines.append(
             f"Put your agent's command in {path / 'agent.sh'}; it starts Claude Code as it stands."
         )
-    has_no_variant = recipe.template == "agent-basics" and not (
-        recipe.command or recipe.agent or recipe.skill
-    )
-    variant = " --variant 'agent=sh {suite}/agent.sh'" if has_no_variant else ""
-    lines.append(
-        f"See what would run: agmo-bench suite run {shlex.quote(str(path))} --dry-run{variant}"
-    )
-    call.console.print("\n".join(lines))
-    call.console.print_fields(path=str(path.resolve()), warnings=call.console.warnings)
+    dry_run = f"agmo-bench suite run {shlex.quote(str(path))} --dry-run"
+    adds_variant = recipe.command or recipe.agent or recipe.skill
+    if recipe.template == "agent-basics" and not adds_variant:  # that template has none
+        dry_run += " --variant 'agent=sh {suite}/agent.sh'"
+    lines.append(f"See what would run: {dry_run}")
+    console.print("\n".join(lines))
+    console.print_fields(path=str(path.resolve()), warnings=console.warnings)

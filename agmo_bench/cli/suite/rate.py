@@ -1,3 +1,6 @@
+"""`suite rate`: ask a person to rate stored answers."""
+
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -5,12 +8,39 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.grouped import GroupedCommand
+from agmo_bench.errors import BenchError
+
+_QUIT = "q"
 
 
-def _rating(text: str) -> str:
-    if text.strip() not in ("", "q", *"12345"):
+def _checked_rating(text: str) -> str:
+    if text.strip() not in ("", _QUIT, "1", "2", "3", "4", "5"):
         raise click.BadParameter("Type a number from 1 to 5, nothing to skip, or q to stop.")
     return text.strip()
+
+
+class _Questionnaire:
+    """What a person has typed about one answer. It can be saved even after Ctrl-C."""
+
+    def __init__(self) -> None:
+        self.ratings: dict[str, int] = {}
+        self.remark = ""
+        self.wants_to_quit = False
+
+    def ask(self, meanings: Mapping[str, str]) -> None:
+        """Ask for each rating and then for a remark, unless the person quits first."""
+        for name, meaning in meanings.items():
+            label = f"{name} ({meaning})" if meaning else name
+            question = f"{label}, 1-5, Enter to skip, q to stop"
+            typed = click.prompt(
+                question, "", value_proc=_checked_rating, show_default=False, err=True
+            )
+            if typed == _QUIT:
+                self.wants_to_quit = True
+                return
+            if typed:
+                self.ratings[name] = int(typed)
+        self.remark = click.prompt("Remark", "", show_default=False, err=True).strip()
 
 
 @click.command(cls=GroupedCommand, examples=["suite rate review"])
@@ -23,61 +53,48 @@ def _rating(text: str) -> str:
 def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
     """Rate the last run's answers yourself, shuffled and blind.
 
-    Asks for each of the suite's ratings, from 1 to 5, and a remark. Each answer is saved as you go, and `suite analyze`
-    shows the result.
+    Asks for each of the suite's ratings, from 1 to 5, and a remark. Each answer is saved as you go,
+    and `suite analyze` shows the result.
     """
-    from agmo_bench.errors import BenchError
     from agmo_bench.report.figures import counted
     from agmo_bench.report.terminal import printable
-    from agmo_bench.suites.judge import files_written
+    from agmo_bench.suites.grading.judge import format_files
     from agmo_bench.suites.loading import load_suite
-    from agmo_bench.suites.rating import save_ratings, trials_to_rate
+    from agmo_bench.suites.store.ratings import save_review, trials_to_rate
 
-    suite = load_suite(path, call.console.warn)
+    console = call.console
+    suite = load_suite(path, console.warn)
     if not suite.ratings:
         raise BenchError(
-            "The suite names nothing to rate. Add a line to suite.md, such as `ratings: "
-            "[clarity, actionability]`."
+            "The suite names nothing to rate. "
+            "Add a line to suite.md, such as `ratings: [clarity, actionability]`."
         )
     context = call.context(call.flags.where.name or suite.name)
-    waiting = trials_to_rate(context.place, trials, again, call.console)
+    queue = trials_to_rate(context.place, trials, again, console)
+
     rated = 0
-    for number, trial in enumerate(waiting, 1):
-        call.console.print(
-            click.style(f"\n── {number} of {len(waiting)}: {trial.case.name} ──", bold=True)
-        )
-        for title, text in (
-            ("Prompt", trial.prompt),
-            ("Answer", trial.answer),
-            ("Files written", files_written(trial.changes)),
-        ):
+    for number, trial in enumerate(queue, 1):
+        heading = f"\n── {number} of {len(queue)}: {trial.case.name} ──"
+        console.print(click.style(heading, bold=True))
+        files = format_files(trial.changes)
+        texts = {"Prompt": trial.prompt, "Answer": trial.answer, "Files written": files}
+        for title, text in texts.items():
             if text.strip():
-                call.console.print(f"{click.style(title, bold=True)}\n{printable(text.strip())}\n")
-        ratings: dict[str, int] = {}
-        remark = ""
-        stop = False
+                console.print(f"{click.style(title, bold=True)}\n{printable(text.strip())}\n")
+
+        questionnaire = _Questionnaire()
         try:
-            for name, meaning in suite.ratings.items():
-                question = (
-                    f"{name} ({meaning})" if meaning else name
-                ) + ", 1-5, Enter to skip, q to stop"
-                typed = click.prompt(question, "", value_proc=_rating, show_default=False, err=True)
-                if stop := typed == "q":
-                    break
-                ratings |= {name: int(typed)} if typed else {}
-            remark = (
-                "" if stop else click.prompt("Remark", "", show_default=False, err=True).strip()
-            )
+            questionnaire.ask(suite.ratings)
         finally:
-            if ratings or remark:
-                save_ratings(trial, ratings, remark, context)
+            if questionnaire.ratings or questionnaire.remark:
+                save_review(trial, questionnaire.ratings, questionnaire.remark, context)
                 rated += 1
-        if stop:
+        if questionnaire.wants_to_quit:
             break
-    call.console.print(
-        f"Rated {counted(rated, 'answer')}, {len(waiting) - rated} left. "
+
+    left = len(queue) - rated
+    console.print(
+        f"Rated {counted(rated, 'answer')}, {left} left. "
         "`agmo-bench suite analyze` shows the ratings."
     )
-    call.console.print_fields(
-        rated=rated, left=len(waiting) - rated, warnings=call.console.warnings
-    )
+    console.print_fields(rated=rated, left=left, warnings=console.warnings)

@@ -1,11 +1,20 @@
+"""`suite run`: run a suite, or show what would run."""
+
+from __future__ import annotations
+
+import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.call import FAILED, OK, REGRESSED, Call, ReportingCommand, with_call
 from agmo_bench.settings import values
+
+if TYPE_CHECKING:
+    from agmo_bench.suites.model import Suite
+    from agmo_bench.suites.planning import SuiteRequest
 
 
 @click.command(
@@ -74,69 +83,88 @@ from agmo_bench.settings import values
 @options.flags("shared", "open")
 @options.as_json
 @with_call
-def run(call: Call, path: Path, dry_run: bool, output: Path | None, **chosen: Any) -> int:
+def run(call: Call, path: Path, dry_run: bool, output: Path | None, **request_options: Any) -> int:
     """Run the suite in PATH, grade it, and compare it with the baseline.
 
-    Each trial gets a fresh workspace, which keeps trials apart and is no security sandbox. A finished trial is stored at
-    once. A part of the suite is saved outside the history.
+    Each trial gets a fresh workspace, which keeps trials apart and is no security sandbox. A
+    finished trial is stored at once. A part of the suite is saved outside the history.
     """
-    import json
-
-    from agmo_bench.cli.reports import check_destination
-    from agmo_bench.report.terminal import report_text, section_text
     from agmo_bench.suites.loading import load_suite
     from agmo_bench.suites.planning import SuiteRequest
-    from agmo_bench.suites.reports.documents import plan_document, suite_document
-    from agmo_bench.suites.reports.plan import plan_sections
-    from agmo_bench.suites.reports.report import in_short, suite_report
-    from agmo_bench.suites.run import prepare, run_suite
 
-    gate = call.flags.gate
-    shown = call.flags.output
+    flags = call.flags
     request = SuiteRequest(
-        **chosen, shell=call.flags.benchmark.shell, threshold=gate.threshold, message=shown.message
+        **request_options,
+        shell=flags.benchmark.shell,
+        threshold=flags.gate.threshold,
+        message=flags.output.message,
     )
     if request.trials and not (request.resume or request.regrade):
         raise click.UsageError("--trials says which stored run to use. Add --resume or --regrade.")
-    if dry_run and (shown.junit or shown.markdown):
+    if dry_run and (flags.output.junit or flags.output.markdown):
         raise click.UsageError(
             "--dry-run gives no verdict for --junit or --markdown. Leave one of them out."
         )
     suite = load_suite(path, call.console.warn)
-    named = call.flags._replace(
-        where=call.flags.where._replace(name=call.flags.where.name or suite.name)
-    )
-    context = call.context(named.where.name) if dry_run else call.begin(named)
-    place = context.place
+    name = flags.where.name or suite.name
     if dry_run:
-        plan = prepare(suite, request, context).plan
-        if call.console.as_json:
-            call.console.print_json(
-                plan_document(suite, plan, context.secrets, call.console.warnings)
-            )
-        else:
-            call.console.print(
-                "\n\n".join(map(section_text, plan_sections(suite, plan, context.secrets)))
-            )
+        _show_plan(call, name, suite, request)
         return OK
+    return _run_and_report(call, name, suite, request, output)
+
+
+def _show_plan(call: Call, name: str, suite: Suite, request: SuiteRequest) -> None:
+    from agmo_bench.report.terminal import section_text
+    from agmo_bench.suites.reports.documents import plan_document
+    from agmo_bench.suites.reports.progress import plan_sections
+    from agmo_bench.suites.run import prepare_run
+
+    console = call.console
+    context = call.context(name)
+    plan = prepare_run(suite, request, context).plan
+    if console.as_json:
+        console.print_json(plan_document(suite, plan, context.secrets, console.warnings))
+    else:
+        sections = plan_sections(suite, plan, context.secrets)
+        console.print("\n\n".join(section_text(section) for section in sections))
+
+
+def _run_and_report(
+    call: Call, name: str, suite: Suite, request: SuiteRequest, output: Path | None
+) -> int:
+    """Run the suite, write its reports, and return the exit code."""
+    from agmo_bench.cli.reports import check_destination
+    from agmo_bench.report.terminal import report_text
+    from agmo_bench.suites.reports.documents import suite_document
+    from agmo_bench.suites.reports.report import short_report, suite_report
+    from agmo_bench.suites.run import run_suite
+
+    console = call.console
+    flags = call.flags._replace(where=call.flags.where._replace(name=name))
+    gate = flags.gate
+    context = call.begin(flags)
     if output:
-        check_destination("--output", output, place)
+        check_destination("--output", output, context.place)
         output.write_text("")  # a run that fails must not leave an earlier one's results
+
     result = run_suite(suite, request, context)
     comparison = result.comparison
-    call.console.warn(*comparison.warnings)
-    report = suite_report(result, place, call.console.warnings, gate.strict, request.verbose)
-    call.reports.conclude(named, in_short(report))
-    document = suite_document(result, place, call.console.warnings)
+    console.warn(*comparison.warnings)
+    report = suite_report(
+        result, context.place, console.warnings, gate.strict, show_passed_checks=request.verbose
+    )
+    call.reports.conclude(flags, short_report(report))
+    document = suite_document(result, context.place, console.warnings)
     if output:
         output.write_text(json.dumps(document, indent=2) + "\n")
-    if call.console.as_json:
-        call.console.print_json(document)
+    if console.as_json:
+        console.print_json(document)
     else:
-        call.console.print("\n" + report_text(report))
-    call.console.saved(comparison.run.path, shown.open)
+        console.print("\n" + report_text(report))
+    console.saved(comparison.run.path, flags.output.open)
+
     if comparison.error:
-        call.console.error(str(comparison.error))
+        console.error(str(comparison.error))
         return FAILED
-    failed = comparison.status == "regression" or (gate.strict and result.fails_strictly)
-    return REGRESSED if failed and not gate.no_fail else OK
+    fails_gate = comparison.status == "regression" or (gate.strict and result.fails_strictly)
+    return REGRESSED if fails_gate and not gate.no_fail else OK

@@ -1,4 +1,4 @@
-"""What `suite analyze` says."""
+"""The tables and the note of `suite analyze`."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -11,109 +11,153 @@ from agmo_bench.report.slots import PropertyValue
 from agmo_bench.report.templates import fill
 from agmo_bench.report.trends import sparkline
 from agmo_bench.settings.place import Place
-from agmo_bench.suites.analysis import Analysis, Contrast, deviation
-from agmo_bench.suites.reports.sections import key_columns
+from agmo_bench.suites.reports.sections import answer_key_columns
+from agmo_bench.suites.results.analysis import Analysis, Contrast, standard_deviation
+from agmo_bench.suites.scores import all_keys
 from agmo_bench.vault.format import BENCH_FORMAT
 from agmo_bench.vault.format.frontmatter import frontmatter_block
 
 
-def _spread(figure: float | None) -> str:
-    return plain_figure(None if figure is None else figure * 100)
+def analysis_sections(analysis: Analysis) -> dict[str, Section]:
+    """Return the tables, by their placeholders in the note's template."""
+    return {
+        "variants": _variants_section(analysis),
+        "ratings": _ratings_section(analysis),
+        "agreement": _agreement_section(analysis),
+        "categories": _categories_section(analysis),
+        "differences": _differences_section(analysis),
+        "flaky": _flaky_section(analysis),
+        "trend": _trend_section(analysis),
+    }
+
+
+def _deviation_in_points(deviation: float | None) -> str:
+    return plain_figure(None if deviation is None else deviation * 100)
+
+
+def _variants_section(analysis: Analysis) -> Section:
+    key_columns = answer_key_columns(analysis.variants)
+    rows = []
+    for index, variant in enumerate(analysis.variants):
+        row = [
+            variant.name,
+            share(variant.score()),
+            _deviation_in_points(analysis.trial_deviation(variant)),
+            _deviation_in_points(analysis.run_deviation(variant)),
+            f"{variant.graded_count} of {len(variant.trials)}",
+        ]
+        rows.append(row + [cells[index] for cells in key_columns.values()])
+    header = ("Variant", "Score", "SD of trials", "SD of runs", "Graded", *key_columns)
+    return fitted(header, rows, title="Variants")
+
+
+def _ratings_section(analysis: Analysis) -> Section:
+    names = [variant.name for variant in analysis.variants]
+    tables_by_rater = {
+        "judge": [variant.ratings for variant in analysis.variants],
+        "people": [analysis.people_ratings[name] for name in names],
+    }
+    rows = []
+    for rater, tables in tables_by_rater.items():
+        for rating in all_keys(tables):
+            cells = [plain_figure(table.get(rating)) for table in tables]
+            rows.append([rating, rater, *cells])
+    remarks = [f"{remark.variant} on {remark.case}: {remark.text}" for remark in analysis.remarks]
+    return fitted(("Rating (1-5)", "By", *names), rows, remarks, title="Ratings")
+
+
+def _agreement_section(analysis: Analysis) -> Section:
+    rows = []
+    for rating, agreement in analysis.agreements.items():
+        row = [
+            rating,
+            str(agreement.answers),
+            share(agreement.same),
+            share(agreement.within_one),
+            points(agreement.judge_higher_by),
+        ]
+        rows.append(row)
+    header = ("Rating", "Answers", "The same", "Within 1", "Judge minus people")
+    return fitted(header, rows, title="The judge beside people")
+
+
+def _categories_section(analysis: Analysis) -> Section:
+    rows = []
+    for category, (best, _) in analysis.best_by_category.items():
+        scores = [share(variant.score(category)) for variant in analysis.variants]
+        rows.append([category, *scores, ", ".join(best)])
+    names = [variant.name for variant in analysis.variants]
+    return fitted(("Category", *names, "Best"), rows, title="Categories")
 
 
 def _contrast_row(contrast: Contrast) -> list[str]:
-    gap, interval, _ = contrast.difference
+    interval_text = NOTHING
+    significant = "too few cases"
+    if interval := contrast.difference.interval:
+        interval_text = f"{points(interval[0])} to {points(interval[1])}"
+        significant = "yes" if contrast.is_significant else "no"
     return [
         f"{contrast.better} against {contrast.worse}",
-        points(gap),
-        " to ".join(map(points, interval)) if interval else NOTHING,
-        str(contrast.cases),
+        points(contrast.difference.mean),
+        interval_text,
+        str(contrast.case_count),
         plain_figure(contrast.p_value, 3),
-        "yes" if contrast.is_significant else "no" if interval else "too few cases",
+        significant,
     ]
 
 
-def analysis_sections(analysis: Analysis) -> dict[str, Section]:
-    variants = analysis.variants
-    names = [variant.name for variant in variants]
-    keys = key_columns(variants)
-    raters = {
-        "judge": [variant.table("ratings") for variant in variants],
-        "people": list(analysis.people.values()),
-    }
-    trends = {name: [score for _, score in analysis.trend(name)] for name in names}
-    return {
-        "variants": fitted(
-            ("Variant", "Score", "SD of trials", "SD of runs", "Graded", *keys),
-            [
-                [one.name, share(one.score()), _spread(analysis.trial_deviation(one)), _spread(analysis.run_deviation(one)),
-                 f"{one.graded} of {len(one.trials)}", *(column[index] for column in keys.values())]
-                for index, one in enumerate(variants)
-            ],
-            title="Variants",
-        ),
-        "ratings": fitted(
-            ("Rating (1-5)", "By", *names),
-            [
-                [rating, rater, *(plain_figure(table.get(rating)) for table in tables)]
-                for rater, tables in raters.items()
-                for rating in dict.fromkeys(name for table in tables for name in table)
-            ],
-            [f"{remark.variant} on {remark.case}: {remark.text}" for remark in analysis.remarks],
-            title="Ratings",
-        ),
-        "agreement": fitted(
-            ("Rating", "Answers", "The same", "Within 1", "Judge minus people"),
-            [
-                [name, str(one.answers), share(one.same), share(one.within_one), points(one.judge_higher_by)]
-                for name, one in analysis.agreements.items()
-            ],
-            title="The judge beside people",
-        ),
-        "categories": fitted(
-            ("Category", *names, "Best"),
-            [[name, *(share(one.score(name)) for one in variants), ", ".join(best)] for name, (best, _) in analysis.best.items()],
-            title="Categories",
-        ),
-        "differences": fitted(
-            ("Variants", "Points", "95% interval", "Cases", "Adjusted p", "Significant"), list(map(_contrast_row, analysis.contrasts)),
-            title="Differences",
-        ),
-        "flaky": fitted(
-            ("Case", "Variant", "Passed", "SD"),
-            [
-                [case.tag.name, name, f"{case.passes} of {len(case.grades)}", _spread(deviation([grade.score for grade in case.grades]))]
-                for name, case in analysis.flaky
-            ],
-            [] if analysis.flaky else ["None: no case both passed and failed under one variant."],
-            title="Flaky cases",
-        ),
-        "trend": fitted(
-            ("Variant", "Runs", "First", "Latest", "Points", "Trend"),
-            [
-                [name, str(len(scores)), share(scores[0]), share(scores[-1]), points((scores[-1] - scores[0]) * 100), sparkline(scores, 20)]
-                for name, scores in trends.items()
-                if len(scores) > 1
-            ],
-            title="Trend",
-        ),
-    }  # fmt: skip
+def _differences_section(analysis: Analysis) -> Section:
+    header = ("Variants", "Points", "95% interval", "Cases", "Adjusted p", "Significant")
+    rows = [_contrast_row(contrast) for contrast in analysis.contrasts]
+    return fitted(header, rows, title="Differences")
 
 
-def scope_of(analysis: Analysis) -> str:
-    trials = sum(len(variant.trials) for variant in analysis.variants)
-    days = dict.fromkeys(stored.run.date or "" for stored in (analysis.runs[0], analysis.runs[-1]))
-    return f"{counted(trials, 'trial')} from {counted(len(analysis.runs), 'run')}, {' to '.join(days)}."
+def _flaky_section(analysis: Analysis) -> Section:
+    rows = []
+    for variant, case in analysis.flaky_cases:
+        passed = f"{case.pass_count} of {len(case.grades)}"
+        deviation = standard_deviation([grade.score for grade in case.grades])
+        rows.append([case.tag.name, variant, passed, _deviation_in_points(deviation)])
+    lines = [] if rows else ["None: no case both passed and failed under one variant."]
+    return fitted(("Case", "Variant", "Passed", "SD"), rows, lines, title="Flaky cases")
+
+
+def _trend_section(analysis: Analysis) -> Section:
+    rows = []
+    for variant in analysis.variants:
+        scores = analysis.run_scores(variant)
+        if len(scores) < 2:
+            continue
+        row = [
+            variant.name,
+            str(len(scores)),
+            share(scores[0]),
+            share(scores[-1]),
+            points((scores[-1] - scores[0]) * 100),
+            sparkline(scores, 20),
+        ]
+        rows.append(row)
+    return fitted(("Variant", "Runs", "First", "Latest", "Points", "Trend"), rows, title="Trend")
+
+
+def describe_scope(analysis: Analysis) -> str:
+    """Say how many trials and runs were pooled, and from which days."""
+    trial_count = sum(len(variant.trials) for variant in analysis.variants)
+    first_day = analysis.runs[0].run.date or ""
+    last_day = analysis.runs[-1].run.date or ""
+    period = first_day if first_day == last_day else f"{first_day} to {last_day}"
+    return f"{counted(trial_count, 'trial')} from {counted(len(analysis.runs), 'run')}, {period}."
 
 
 def analysis_note(scope: str, sections: Mapping[str, Section], place: Place, made: datetime) -> str:
+    """Return the note that --save keeps."""
     properties: dict[str, PropertyValue] = {
         "date": made.date(),
         "project": place.project,
         "type": "benchmark-analysis",
         "bench_format": BENCH_FORMAT,
     }
-    return frontmatter_block(properties) + fill(
+    body = fill(
         "suite-analysis.md",
         suite=inline(place.name or ""),
         date=str(made.date()),
@@ -121,3 +165,4 @@ def analysis_note(scope: str, sections: Mapping[str, Section], place: Place, mad
         scope=scope,
         **{key: section_markdown(section) for key, section in sections.items()},
     )
+    return frontmatter_block(properties) + body

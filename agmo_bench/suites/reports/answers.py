@@ -1,4 +1,4 @@
-"""The variants' answers to one case, side by side, each with what decided its grade."""
+"""Show the variants' answers to one case side by side, each with what decided its grade."""
 
 import difflib
 from collections.abc import Sequence
@@ -9,126 +9,143 @@ from agmo_bench.report.escape import fenced, inline
 from agmo_bench.report.figures import brief, plain_figure, share
 from agmo_bench.report.obsidian import with_breaks
 from agmo_bench.report.tables import markdown_table
-from agmo_bench.suites.evidence import trouble
-from agmo_bench.suites.model import Case, CaseTag, FileChange, Trial
-from agmo_bench.suites.outcome import SuiteRun
+from agmo_bench.suites.model import Case, CaseTag, FileChange, Trial, own_work
+from agmo_bench.suites.results.suite_run import SuiteRun
 from agmo_bench.suites.scores import CaseResult
-from agmo_bench.suites.workspace import own_work
+from agmo_bench.suites.store.trial_note import why_no_grade
 
-_MOST_CHARACTERS = 400
-_MOST_LINES = 8
-_MOST_REASONS = 3
-_MOST_DIFF_LINES = 40
-_LONGEST_DIFFED = 200_000  # characters
+_MAX_EXCERPT_CHARACTERS = 400
+_MAX_EXCERPT_LINES = 8
+_MAX_FAILED_CHECKS = 3
+_MAX_DIFF_LINES = 40
+_MAX_DIFFED_CHARACTERS = 200_000
 
 
-class _Answer(NamedTuple):
-    variant: str
+class _Column(NamedTuple):
+    """One answer in the table."""
+
+    label: str
     result: str
     prompt: str
-    lines: Sequence[str]
-    reasons: Sequence[str]  # what decided
-    diff: str  # of the files that it changed
+    excerpt: Sequence[str]
+    reasons: Sequence[str]
+    diff: str  # of the files that the trial changed
 
 
 def _excerpt(answer: str) -> list[str]:
-    """Give an answer's lines, or both ends of a long one, since a conclusion comes last."""
+    """Return an answer's lines. Of a long one, keep both ends, since a conclusion comes last."""
     text = answer.strip()
-    half = _MOST_CHARACTERS // 2
-    if len(text) > _MOST_CHARACTERS:
+    if len(text) > _MAX_EXCERPT_CHARACTERS:
+        half = _MAX_EXCERPT_CHARACTERS // 2
         text = f"{text[:half]} … {text[-half:]}"
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    if len(lines) > _MOST_LINES:
-        lines = [*lines[: _MOST_LINES // 2], "…", *lines[-_MOST_LINES // 2 :]]
+    if len(lines) > _MAX_EXCERPT_LINES:
+        half = _MAX_EXCERPT_LINES // 2
+        lines = [*lines[:half], "…", *lines[-half:]]
     return lines or ["(no answer)"]
 
 
-def reasons(trial: Trial) -> list[str]:
-    """What decided its grade, weightiest first."""
-    if (grade := trial.grade) is None:
-        return [f"✕ {trouble(trial)}"]
-    failed = sorted(
-        (check for check in grade.checks if check.objection), key=lambda check: not check.required
-    )
-    found = [
-        f"✕ {brief(check.label, 80)}: {brief(check.objection or '', 120)}"
-        for check in failed[:_MOST_REASONS]
-    ]
+def grade_reasons(trial: Trial) -> list[str]:
+    """List what decided a trial's grade, the most important first."""
+    grade = trial.grade
+    if grade is None:
+        return [f"✕ {why_no_grade(trial)}"]
+
+    failed_checks = [check for check in grade.checks if check.failure]
+    failed_checks.sort(key=lambda check: not check.required)
+    reasons = []
+    for check in failed_checks[:_MAX_FAILED_CHECKS]:
+        reasons.append(f"✕ {brief(check.label, 80)}: {brief(check.failure or '', 120)}")
     if grade.missed:
-        found.append(f"✕ missed {brief(', '.join(grade.missed), 120)}")
+        reasons.append(f"✕ missed {brief(', '.join(grade.missed), 120)}")
     if grade.criteria:
-        name, score = min(grade.criteria.items(), key=lambda item: item[1])
+        name, mark = min(grade.criteria.items(), key=lambda item: item[1])
         remarks = f". {brief(grade.remarks)}" if grade.remarks else ""
-        found.append(f"Judge: lowest on {name}, {plain_figure(score)} of 100{remarks}")
-    passed = [*(check.label for check in grade.checks), *(f"finds {id}" for id in grade.matched)]
-    return found or [f"✓ {brief(', '.join(passed), 120)}"]
+        reasons.append(f"Judge: lowest on {name}, {plain_figure(mark)} of 100{remarks}")
+    if reasons:
+        return reasons
+
+    passed = [check.label for check in grade.checks]
+    passed += [f"finds {item_id}" for item_id in grade.matched]
+    return [f"✓ {brief(', '.join(passed), 120)}"]
 
 
 def worst_trial(case: CaseResult) -> Trial:
-    return min(
-        case.trials, key=lambda trial: (trial.outcome == "passed", not trial.grade, _score(trial))
-    )
+    """Return the lowest trial. A failed one goes before an ungraded one, and that before a pass."""
+
+    def rank(trial: Trial) -> tuple[bool, bool, float]:
+        return trial.outcome == "passed", trial.grade is None, trial.score_or(0)
+
+    return min(case.trials, key=rank)
 
 
-def _score(trial: Trial) -> float:
-    return trial.grade.score if trial.grade else 0
-
-
-def _diff_of(change: FileChange, case: Case, secrets: Secrets) -> list[str]:
-    if change.kind != "text" or len(change.content) > _LONGEST_DIFFED:
+def _file_diff(change: FileChange, case: Case, secrets: Secrets) -> list[str]:
+    if change.kind != "text" or len(change.content) > _MAX_DIFFED_CHARACTERS:
         return [f"+++ {change.path} ({change.kind})"]
-    given = case.files.get(change.path)
-    old = secrets.mask(given.read_text("utf-8", "replace")) if given else ""
-    sides = (old.splitlines(), change.content.splitlines())
-    return list(difflib.unified_diff(*sides, change.path, change.path, n=2, lineterm=""))
+    original = case.files.get(change.path)
+    old_text = secrets.mask(original.read_text("utf-8", "replace")) if original else ""
+    old = old_text.splitlines()
+    new = change.content.splitlines()
+    return list(difflib.unified_diff(old, new, change.path, change.path, n=2, lineterm=""))
 
 
-def _diff(trial: Trial, case: Case, secrets: Secrets) -> str:
-    """Show what a trial changed in its workspace."""
-    changes = own_work(trial.changes)[:_MOST_DIFF_LINES]
-    lines = [line[:200] for change in changes for line in _diff_of(change, case, secrets)]
-    rest = ["… The trial's note has the files."] if len(lines) > _MOST_DIFF_LINES else []
-    return "\n".join([*lines[:_MOST_DIFF_LINES], *rest])
+def _workspace_diff(trial: Trial, case: Case, secrets: Secrets) -> str:
+    """Show the start of what a trial changed in its workspace."""
+    lines = []
+    for change in own_work(trial.changes)[:_MAX_DIFF_LINES]:
+        lines += [line[:200] for line in _file_diff(change, case, secrets)]
+    if len(lines) > _MAX_DIFF_LINES:
+        lines = [*lines[:_MAX_DIFF_LINES], "… The trial's note has the files."]
+    return "\n".join(lines)
 
 
-def _answer(label: str, trial: Trial, case: Case, secrets: Secrets, *remarks: str) -> _Answer:
-    score = [share(trial.grade.score)] if trial.grade else []
-    return _Answer(
-        label,
-        ", ".join([trial.outcome, *score, *remarks]),
-        brief(secrets.mask(case.task(trial)), 300),
-        _excerpt(trial.answer),
-        reasons(trial),
-        _diff(trial, case, secrets) if _score(trial) < 1 else "",
+def _column(label: str, trial: Trial, case: Case, secrets: Secrets, remark: str = "") -> _Column:
+    result: str = trial.outcome
+    if trial.grade:
+        result += f", {share(trial.grade.score)}"
+    if remark:
+        result += f", {remark}"
+    return _Column(
+        label=label,
+        result=result,
+        prompt=brief(secrets.mask(case.task(trial)), 300),
+        excerpt=_excerpt(trial.answer),
+        reasons=grade_reasons(trial),
+        diff=_workspace_diff(trial, case, secrets) if trial.score_or(0) < 1 else "",
     )
 
 
 def side_by_side(result: SuiteRun, tag: CaseTag, secrets: Secrets) -> str:
-    """Show each variant's worst answer to a case, after the baseline's best where the case fell."""
+    """Show each variant's worst answer to a case. Where it fell, the baseline's best goes first."""
     case = next(case for case in result.suite.cases if case.name == tag.name)
-    answers = []
-    for variant in (one for one in result.variants if tag.name in one.cases):
-        if before := result.before.get((variant.name, tag.name)):
-            answers.append(_answer(f"{variant.name} in the baseline", before, case, secrets))
-        today = variant.cases[tag.name]
-        remarks = []
-        if len({(one.outcome, _score(one)) for one in today.trials}) > 1:
-            remarks.append(f"the worst of {len(today.trials)}, of which {today.passes} passed")
-        answers.append(_answer(variant.name, worst_trial(today), case, secrets, *remarks))
-    return _markdown(tag.name, answers)
+    columns = []
+    for variant in result.variants:
+        today = variant.cases.get(tag.name)
+        if today is None:
+            continue
+        if before := result.baseline_trials.get((variant.name, tag.name)):
+            columns.append(_column(f"{variant.name} in the baseline", before, case, secrets))
+        remark = ""
+        distinct_results = {(trial.outcome, trial.score_or(0)) for trial in today.trials}
+        if len(distinct_results) > 1:
+            remark = f"the worst of {len(today.trials)}, of which {today.pass_count} passed"
+        columns.append(_column(variant.name, worst_trial(today), case, secrets, remark))
+    return _markdown(tag.name, columns)
 
 
-def _markdown(case: str, answers: Sequence[_Answer]) -> str:
-    def cell(lines: Sequence[str]) -> str:
-        return "<br>".join(inline(with_breaks(line)) for line in lines)
+def _cell(lines: Sequence[str]) -> str:
+    return "<br>".join(inline(with_breaks(line)) for line in lines)
 
-    header = [inline(f"{one.variant}: {one.result}") for one in answers]
-    rows = [[cell(one.lines) for one in answers], [cell(one.reasons) for one in answers]]
-    heading = f"**{inline(case)}**"
-    prompts = [one.prompt for one in answers]
-    if len(set(prompts)) == 1:
-        heading += f" — {inline(prompts[0])}"
+
+def _markdown(case_name: str, columns: Sequence[_Column]) -> str:
+    heading = f"**{inline(case_name)}**"
+    header = [inline(f"{column.label}: {column.result}") for column in columns]
+    rows = []
+    if len({column.prompt for column in columns}) == 1:
+        heading += f" — {inline(columns[0].prompt)}"
     else:
-        rows.insert(0, [cell([f"Prompt: {prompt}"]) for prompt in prompts])
-    diffs = [fenced(f"[{one.variant}]", one.diff, "diff") for one in answers if one.diff]
+        rows.append([_cell([f"Prompt: {column.prompt}"]) for column in columns])
+    rows.append([_cell(column.excerpt) for column in columns])
+    rows.append([_cell(column.reasons) for column in columns])
+    diffs = [fenced(f"[{column.label}]", column.diff, "diff") for column in columns if column.diff]
     return "\n\n".join([heading, markdown_table(header, rows), *diffs])

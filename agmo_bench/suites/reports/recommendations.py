@@ -1,7 +1,9 @@
-"""What to do about a skill, and the evidence for it."""
+"""Recommend what to do about a skill, and give the evidence."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
+from agmo_bench.errors import listed
 from agmo_bench.report.figures import (
     brief,
     counted,
@@ -13,186 +15,235 @@ from agmo_bench.report.figures import (
     share,
 )
 from agmo_bench.report.sections import Section
-from agmo_bench.suites.model import Trial
-from agmo_bench.suites.outcome import SuiteRun
-from agmo_bench.suites.scores import NOTABLE, Advice, CaseResult, VariantResult, gaps, mean
-from agmo_bench.suites.skills import Skill, uses_of
+from agmo_bench.suites.results.suite_run import SuiteRun
+from agmo_bench.suites.results.verdicts import NOTABLE_POINTS, VariantVerdict
+from agmo_bench.suites.scores import CaseResult, GradeFigure, VariantResult, mean
+from agmo_bench.suites.skills import Skill, SkillUse, count_uses
 
-_MOST_NAMED = 6
-_MOST_REMARKS = 3
-
-
-def _on_its_tasks(variant: VariantResult) -> list[Trial]:
-    return [trial for case in variant.scored() for trial in case.trials]
+_MAX_NAMED_CASES = 6
+_MAX_EXPLAINED_LOSSES = 3
+_KEY_FIGURES: dict[str, GradeFigure] = {"detection": "weighted_rate", "precision": "precision"}
 
 
-def _use(skill: Skill, variant: VariantResult) -> str:
-    uses = uses_of(skill, _on_its_tasks(variant))
-    seen = uses["loaded"] + uses["not loaded"]
-    parts = []
-    if seen:
-        parts.append(f"{skill.name} was loaded in {uses['loaded']} of {counted(seen, 'trial')}.")
+class _CostFigure(NamedTuple):
+    """One kind of cost: how to get it from a case, and how to show it."""
+
+    of_case: Callable[[CaseResult], float | None]
+    format: Callable[[float], str]
+
+
+def _whole_number(value: float) -> str:
+    return plain_figure(value, 0)
+
+
+_COST_FIGURES = {
+    "input tokens": _CostFigure(lambda case: case.transcript_mean("input_tokens"), _whole_number),
+    "output tokens": _CostFigure(lambda case: case.transcript_mean("output_tokens"), _whole_number),
+    "time": _CostFigure(lambda case: case.seconds, seconds),
+    "price": _CostFigure(lambda case: case.transcript_mean("cost_usd"), dollars),
+}
+
+
+def _uses_on_scored_cases(skill: Skill, variant: VariantResult) -> dict[SkillUse, int]:
+    return count_uses(skill, [trial for trial in variant.trials if not trial.case.negative_control])
+
+
+def _describe_use(skill: Skill, variant: VariantResult) -> str:
+    uses = _uses_on_scored_cases(skill, variant)
+    sentences = []
+    if observed := uses["loaded"] + uses["not loaded"]:
+        trials = counted(observed, "trial")
+        sentences.append(f"{skill.name} was loaded in {uses['loaded']} of {trials}.")
     if uses["loaded"] and uses["not loaded"]:
-        parts.append("Make its description name the tasks that it is for.")
+        sentences.append("Make its description name the tasks that it is for.")
     if count := uses["in the prompt"]:
-        parts.append(
+        sentences.append(
             f"{skill.name} was given in the prompt of {counted(count, 'trial')}. "
             "Whether the model followed it cannot be known."
         )
     if count := uses["unknown"]:
-        parts.append(
+        sentences.append(
             f"Whether {skill.name} was used cannot be known for {counted(count, 'trial')}, "
-            "which printed no tool calls. "
-            "Have the agent print a transcript, or for a plain model put `skills_as: "
-            "prompt` in suite.md."
+            "which printed no tool calls. Have the agent print a transcript, "
+            "or for a plain model put `skills_as: prompt` in suite.md."
         )
-    unrelated = [trial for trial in variant.trials if trial.case.negative_control]
-    if count := uses_of(skill, unrelated)["loaded"]:
-        parts.append(
+    unrelated_trials = [trial for trial in variant.trials if trial.case.negative_control]
+    if count := count_uses(skill, unrelated_trials)["loaded"]:
+        sentences.append(
             f"It was also loaded in {counted(count, 'trial')} of a negative control, "
             "so narrow its description."
         )
-    return " ".join(parts) or f"No trial of a task for {skill.name} gave an answer."
+    return " ".join(sentences) or f"No trial of a task for {skill.name} gave an answer."
 
 
-def _was_never_loaded(skill: Skill, variant: VariantResult) -> bool:
-    uses = uses_of(skill, _on_its_tasks(variant))
-    return 0 < uses["not loaded"] == sum(uses.values())
+def _never_loaded_any(variant: VariantResult, skills: Sequence[Skill]) -> bool:
+    """Return whether every transcript shows that the variant did not load its skills."""
+    for skill in skills:
+        uses = _uses_on_scored_cases(skill, variant)
+        if not uses["not loaded"] or uses["not loaded"] < sum(uses.values()):
+            return False
+    return bool(skills)
 
 
-def _control_loaded(advice: Advice, skills: Sequence[Skill]) -> bool:
-    return any(
-        uses_of(skill, advice.control.trials)["loaded"]
-        for skill in skills
-        if not skill.is_a_revision
-    )
+def _control_loaded_any(control: VariantResult, skills: Sequence[Skill]) -> bool:
+    """Return whether the control loaded a skill that it has no version of."""
+    new_skills = [skill for skill in skills if not skill.is_revision]
+    return any(count_uses(skill, control.trials)["loaded"] for skill in new_skills)
 
 
-def doubts(advice: Advice, skills: Sequence[Skill]) -> list[str]:
-    """Why a verdict's points may not mean what they seem to."""
-    found = []
-    if _control_loaded(advice, skills):
-        found.append("the control loaded the skill too")
-    if skills and all(_was_never_loaded(skill, advice.variant) for skill in skills):
-        found.append("the skill was never loaded")
-    ours, theirs = (len(one.trials) - one.graded for one in (advice.variant, advice.control))
-    if ours != theirs or (ours and advice.is_uncertain):
-        found.append(f"{counted(ours, 'trial')} got no grade, against {theirs} of the control's")
-    for name, figure in (("detection", "weighted_rate"), ("precision", "precision")):
-        new, old = (one.graded_figure(figure) for one in (advice.variant, advice.control))
-        if advice.word == "USE" and new is not None and old and (old - new) * 100 >= NOTABLE:
-            found.append(f"its {name} is {share(new)}, against the control's {share(old)}")
-    return found
+def _grading_caveats(verdict: VariantVerdict) -> list[str]:
+    """List missing grades, and falls in detection or precision behind a better score."""
+    variant = verdict.variant
+    control = verdict.control
+    caveats = []
+    ungraded = len(variant.trials) - variant.graded_count
+    control_ungraded = len(control.trials) - control.graded_count
+    if ungraded != control_ungraded or (ungraded and verdict.is_uncertain):
+        trials = counted(ungraded, "trial")
+        caveats.append(f"{trials} got no grade, against {control_ungraded} of the control's")
+    if verdict.decision != "USE":
+        return caveats
+
+    for name, figure in _KEY_FIGURES.items():
+        new = variant.grade_mean(figure)
+        old = control.grade_mean(figure)
+        if new is not None and old and (old - new) * 100 >= NOTABLE_POINTS:
+            caveats.append(f"its {name} is {share(new)}, against the control's {share(old)}")
+    return caveats
 
 
-def _decision(advice: Advice, skills: Sequence[Skill]) -> str:
-    variant = advice.variant
-    control = advice.control
-    gap = f"{points(advice.difference.mean)} points against {control.name}"
-    if _control_loaded(advice, skills):
-        return f"Do not go by this run: the control {control.name} loaded the skill too. Remove its copy, and run again."
-    if all(_was_never_loaded(skill, variant) for skill in skills):
-        return f"Rewrite the description: the skill was never loaded, so the {gap} say nothing of its instructions."
-    if found := doubts(advice, ()):
-        return f"Find out first why {found[0]}. The graded trials gave {gap}."
-    if advice.word == "NEUTRAL":
-        return f"These cases show no clear gain ({gap}). Add cases that the control fails, or do without the skill."
-    if advice.is_uncertain:
+def verdict_caveats(verdict: VariantVerdict, skills: Sequence[Skill]) -> list[str]:
+    """List the reasons why a verdict's points may not mean what they seem to."""
+    caveats = []
+    if _control_loaded_any(verdict.control, skills):
+        caveats.append("the control loaded the skill too")
+    if _never_loaded_any(verdict.variant, skills):
+        caveats.append("the skill was never loaded")
+    return caveats + _grading_caveats(verdict)
+
+
+def _next_step(verdict: VariantVerdict, skills: Sequence[Skill]) -> str:
+    control = verdict.control
+    gap = f"{points(verdict.difference.mean)} points against {control.name}"
+    if _control_loaded_any(control, skills):
+        return (
+            f"Do not go by this run: the control {control.name} loaded the skill too. "
+            "Remove its copy, and run again."
+        )
+    if _never_loaded_any(verdict.variant, skills):
+        return (
+            "Rewrite the description: the skill was never loaded, "
+            f"so the {gap} say nothing of its instructions."
+        )
+    if caveats := _grading_caveats(verdict):
+        return f"Find out first why {caveats[0]}. The graded trials gave {gap}."
+    if verdict.decision == "NEUTRAL":
+        return (
+            f"These cases show no clear gain ({gap}). "
+            "Add cases that the control fails, or do without the skill."
+        )
+    if verdict.is_uncertain:
         return f"Add cases before you decide: {gap} could be chance."
-    if advice.word != "USE":
+    if verdict.decision != "USE":
         return f"Drop or rewrite the skill: {gap}."
-    does_harm = min([*gaps(variant, control).values(), *advice.moved_controls.values()]) <= -NOTABLE
-    return f"Keep the skill{', and mend it where it hurt' if does_harm else ''}: {gap}."
+    _, losses = _gains_and_losses(verdict)
+    if losses:
+        return f"Keep the skill, and mend it where it hurt: {gap}."
+    return f"Keep the skill: {gap}."
 
 
-def _moved(advice: Advice, sign: int) -> dict[str, float]:
-    """The cases that it made notably better (1) or worse (-1), largest first."""
-    found = gaps(advice.variant, advice.control) | advice.moved_controls
-    ranked = sorted(found.items(), key=lambda item: -abs(item[1]))
-    return {name: gap for name, gap in ranked if gap * sign >= NOTABLE}
+def _gains_and_losses(verdict: VariantVerdict) -> tuple[dict[str, float], dict[str, float]]:
+    """Return the cases that got notably better and notably worse, each with the largest first."""
+    gaps = verdict.gaps | verdict.moved_controls
+    ranked = sorted(gaps.items(), key=lambda item: -abs(item[1]))
+    gains = {name: gap for name, gap in ranked if gap >= NOTABLE_POINTS}
+    losses = {name: gap for name, gap in ranked if gap <= -NOTABLE_POINTS}
+    return gains, losses
 
 
-def _listed(moved: Mapping[str, float], variant: VariantResult) -> str:
-    names = [
-        f"{'the negative control ' if variant.cases[name].tag.negative_control else ''}{name} "
-        f"({points(gap)})"
-        for name, gap in moved.items()
-    ]
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return (
-        f"on {', '.join(names[:_MOST_NAMED])}{more}."
-        if names
-        else f"on no case by {NOTABLE} points or more."
-    )
+def _list_cases(gaps: Mapping[str, float], variant: VariantResult) -> str:
+    if not gaps:
+        return f"no case by {NOTABLE_POINTS} points or more"
+    names = []
+    for name, gap in gaps.items():
+        prefix = "the negative control " if variant.cases[name].tag.negative_control else ""
+        names.append(f"{prefix}{name} ({points(gap)})")
+    return listed(names, _MAX_NAMED_CASES)
 
 
-def _cost(advice: Advice) -> str:
-    """Over the cases that have the figure on both sides."""
-    figures: list[tuple[str, Callable[[CaseResult], float | None], Callable[[float], str]]] = [
-        (
-            "input tokens",
-            lambda case: case.of_transcripts("input_tokens"),
-            lambda count: plain_figure(count, 0),
-        ),
-        (
-            "output tokens",
-            lambda case: case.of_transcripts("output_tokens"),
-            lambda count: plain_figure(count, 0),
-        ),
-        ("time", lambda case: case.seconds, seconds),
-        ("price", lambda case: case.of_transcripts("cost_usd"), dollars),
-    ]
-    ours = advice.variant.cases
-    theirs = advice.control.cases
-    parts = {}
-    for name, figure, shown in figures:
-        pairs = [(figure(ours[case]), figure(theirs[case])) for case in ours if case in theirs]
-        new, old = (mean(pair[side] for pair in pairs if None not in pair) for side in (0, 1))
-        if new is not None and old is not None:
-            change = (
-                f" ({percent((new / old - 1) * 100)})" if old and shown(new) != shown(old) else ""
-            )
-            parts[name] = f"{name} {shown(new)} against {shown(old)}{change}"
-    return "; ".join(parts.values()) + (
-        "." if "input tokens" in parts else ". Its tokens are not known: none were reported."
-    )
+def _compare_cost(verdict: VariantVerdict, figure: _CostFigure) -> str | None:
+    """Compare one cost with the control's, over the cases for which both sides report it."""
+    new_values = []
+    old_values = []
+    for name, case in verdict.variant.cases.items():
+        control_case = verdict.control.cases.get(name)
+        new_value = figure.of_case(case)
+        old_value = figure.of_case(control_case) if control_case else None
+        if new_value is not None and old_value is not None:
+            new_values.append(new_value)
+            old_values.append(old_value)
+    new = mean(new_values)
+    old = mean(old_values)
+    if new is None or old is None:
+        return None
+
+    text = f"{figure.format(new)} against {figure.format(old)}"
+    if old and figure.format(new) != figure.format(old):
+        text += f" ({percent((new / old - 1) * 100)})"
+    return text
 
 
-def _loss(case: CaseResult) -> str | None:
-    """What was said of its worst trial: by the judge, or else by the checks and the key."""
+def _describe_costs(verdict: VariantVerdict) -> str:
+    costs = {}
+    for name, figure in _COST_FIGURES.items():
+        if comparison := _compare_cost(verdict, figure):
+            costs[name] = f"{name} {comparison}"
+    text = "; ".join(costs.values()) + "."
+    if "input tokens" not in costs:
+        text += " Its tokens are not known: none were reported."
+    return text
+
+
+def _explain_loss(case: CaseResult) -> str | None:
+    """Quote the judge on a case's worst trial, or else its failed checks and missed key items."""
     worst = min(case.grades, key=lambda grade: grade.score)
     if worst.remarks:
         return f"The judge on {case.tag.name}: {brief(worst.remarks, 500)}"
-    reasons = [f"{check.label}: {check.objection}" for check in worst.checks if check.objection]
-    reasons += [f"it missed {', '.join(worst.missed)}"] if worst.missed else []
-    return f"Why {case.tag.name} lost: {brief('; '.join(reasons), 300)}." if reasons else None
+    reasons = [f"{check.label}: {check.failure}" for check in worst.checks if check.failure]
+    if worst.missed:
+        reasons.append(f"it missed {', '.join(worst.missed)}")
+    if not reasons:
+        return None
+    return f"Why {case.tag.name} lost: {brief('; '.join(reasons), 300)}."
 
 
-def _lines(result: SuiteRun, variant: VariantResult, skills: Sequence[Skill]) -> list[str]:
-    uses = [f"Use: {_use(skill, variant)}" for skill in skills]
-    advice = next((one for one in result.advice if one.variant is variant), None)
-    if advice is None:
-        return [
-            f"{variant.name}: No case was graded both here and for a control, "
-            "so there is nothing to go by.",
-            *uses,
-        ]
-    losses = _moved(advice, -1)
-    return [
-        f"{variant.name}: {_decision(advice, skills)}",
-        *uses,
-        f"It helped {_listed(_moved(advice, 1), variant)}",
-        f"It hurt {_listed(losses, variant)}",
-        f"Cost of a trial: {_cost(advice)}",
-        *filter(None, (_loss(variant.cases[name]) for name in list(losses)[:_MOST_REMARKS])),
-    ]
+def _variant_lines(
+    variant: VariantResult, verdict: VariantVerdict | None, skills: Sequence[Skill]
+) -> list[str]:
+    uses = [f"Use: {_describe_use(skill, variant)}" for skill in skills]
+    if verdict is None:
+        problem = "No case was graded both here and for a control, so there is nothing to go by."
+        return [f"{variant.name}: {problem}", *uses]
 
-
-def recommendations(result: SuiteRun) -> Section:
+    gains, losses = _gains_and_losses(verdict)
     lines = [
-        line
-        for one in result.variants
-        if (skills := result.skills[one.name])
-        for line in _lines(result, one, skills)
+        f"{variant.name}: {_next_step(verdict, skills)}",
+        *uses,
+        f"It helped on {_list_cases(gains, variant)}.",
+        f"It hurt on {_list_cases(losses, variant)}.",
+        f"Cost of a trial: {_describe_costs(verdict)}",
     ]
+    for name in list(losses)[:_MAX_EXPLAINED_LOSSES]:
+        if explanation := _explain_loss(variant.cases[name]):
+            lines.append(explanation)
+    return lines
+
+
+def recommendations_section(result: SuiteRun) -> Section:
+    """Return the recommendations for each variant that has a skill under test."""
+    verdicts = {verdict.variant.name: verdict for verdict in result.variant_verdicts}
+    lines = []
+    for variant in result.variants:
+        if skills := result.skills[variant.name]:
+            lines += _variant_lines(variant, verdicts.get(variant.name), skills)
     return Section(lines=lines, title="Recommendations")

@@ -1,7 +1,7 @@
-"""What is said of one run of a suite."""
+"""The tables in the report of a suite's run."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from agmo_bench.report.figures import (
     NOTHING,
@@ -13,251 +13,232 @@ from agmo_bench.report.figures import (
     seconds,
     share,
 )
-from agmo_bench.report.sections import Callout, Section, Tone, fitted
+from agmo_bench.report.sections import Section, fitted
 from agmo_bench.suites.model import OVERALL, CaseTag
-from agmo_bench.suites.outcome import SuiteRun
-from agmo_bench.suites.scores import (
-    Advice,
-    CaseResult,
-    VariantResult,
-    gaps,
-    mean,
-)
+from agmo_bench.suites.results.suite_run import SuiteRun
+from agmo_bench.suites.results.targets import TargetResult
+from agmo_bench.suites.scores import CaseResult, VariantResult, all_keys, best_scorers, mean
 
-_MARKS = {"passed": "✓", "failed": "✕"}
-_TONES: dict[str, Tone] = {"USE": "success", "DON'T USE": "danger", "NEUTRAL": "info"}
-_OF_AGENTS = ("Turns", "Tool errors", "Recovery rate", "Thrashing", "Tool calls")
-MOST_ROWS = 100  # of a table by case, so that a note on thousands of them opens quickly
+MAX_ROWS = 100  # of a table by case, so that a note on thousands of cases opens quickly
+OUTCOME_MARKS = {"passed": "✓", "failed": "✕", "error": "error", "ungraded": "ungraded"}
+_AGENT_ONLY_ROWS = ("Turns", "Tool errors", "Recovery rate", "Thrashing", "Tool calls")
 
 
-def verdict(advice: Advice, doubts: Sequence[str]) -> Callout:
-    gap, interval, _ = advice.difference
-    reach = (
-        f"95% interval {points(interval[0])} to {points(interval[1])}"
-        if interval
-        else "one case gives no interval"
-    )
-    line = f"{points(gap)} points against {advice.control.name} ({reach})" + (
-        ", uncertain" if advice.is_uncertain else ""
-    )
-    moved = [
-        f"the negative control {name} moved by {points(gap)} points"
-        for name, gap in advice.moved_controls.items()
-    ]
-    name = advice.variant.name
-    if advice.is_uncertain:
-        return Callout("warning", f"{name}: Undecided", [line], [*moved, *doubts])
-    tone = "warning" if doubts and advice.word == "USE" else _TONES[advice.word]
-    return Callout(tone, f"{name}: {advice.word}", [line], [*moved, *doubts])
+def _mark(has_passed: bool) -> str:
+    return OUTCOME_MARKS["passed" if has_passed else "failed"]
+
+
+def left_out_lines(count: int, noun: str) -> list[str]:
+    """Return a line that says how many rows were left out, or no line if none were."""
+    if count <= 0:
+        return []
+    return [f"… and {counted(count, f'more {noun}')}. --json and --output give them all."]
 
 
 def overview(result: SuiteRun) -> Section:
-    keys = key_columns(result.variants)
+    """Return a row for each variant, with its score and its counts."""
+    key_columns = answer_key_columns(result.variants)
     rows = []
     for index, variant in enumerate(result.variants):
-        outcomes = Counter(trial.outcome for trial in variant.trials)
-        lost = (outcomes["error"], outcomes["ungraded"])
-        rows.append([
-            f"{variant.name} (control)" if variant.name == result.suite.control else variant.name,
+        is_control = variant.name == result.suite.control
+        row = [
+            f"{variant.name} (control)" if is_control else variant.name,
             share(variant.score()),
-            f"{variant.count('passed')} of {len(variant.cases)}",
-            *(counted(count, "trial") if count else "" for count in lost),
-            *(column[index] for column in keys.values()),
-        ])  # fmt: skip
-    return fitted(("Variant", "Score", "Cases passed", "Errors", "Ungraded", *keys), rows)
+            f"{variant.count_cases('passed')} of {len(variant.cases)}",
+        ]
+        outcomes = Counter(trial.outcome for trial in variant.trials)
+        for count in (outcomes["error"], outcomes["ungraded"]):
+            row.append(counted(count, "trial") if count else "")
+        rows.append(row + [cells[index] for cells in key_columns.values()])
+    return fitted(("Variant", "Score", "Cases passed", "Errors", "Ungraded", *key_columns), rows)
 
 
-def key_columns(variants: Sequence[VariantResult]) -> dict[str, list[str]]:
-    """Give each variant's figures on the answer key, without a column that repeats another."""
-    shown = [[share(variant.score()) for variant in variants]]
+def answer_key_columns(variants: Sequence[VariantResult]) -> dict[str, list[str]]:
+    """Return the variants' figures on the answer key, without a column that repeats another."""
+    scores = [share(variant.score()) for variant in variants]
+    detection = [share(variant.grade_mean("detection_rate")) for variant in variants]
+    weighted = [share(variant.grade_mean("weighted_rate")) for variant in variants]
+    false_positives = [plain_figure(variant.grade_mean("false_positives")) for variant in variants]
     columns = {}
-    for title, figure in (("Detection", "detection_rate"), ("Weighted", "weighted_rate")):
-        cells = [share(variant.graded_figure(figure)) for variant in variants]
-        if cells not in shown:
-            columns[title] = cells
-            shown.append(cells)
-    untrue = [plain_figure(variant.graded_figure("false_positives")) for variant in variants]
-    return columns | {"False positives": untrue}
+    if detection != scores:
+        columns["Detection"] = detection
+    if weighted not in (scores, detection):
+        columns["Weighted"] = weighted
+    columns["False positives"] = false_positives
+    return columns
+
+
+def _mark_rows(
+    marks_by_variant: Mapping[str, Mapping[str, float]], control: str | None, suffix: str
+) -> list[list[str]]:
+    """Return a row for each of the judge's marks, with each variant's distance from the control."""
+    control_marks = marks_by_variant.get(control or "", {})
+    rows = []
+    for name in all_keys(marks_by_variant.values()):
+        row = [name + suffix]
+        for variant, marks in marks_by_variant.items():
+            cell = plain_figure(marks.get(name))
+            if variant != control and name in marks and name in control_marks:
+                cell += f" ({points(marks[name] - control_marks[name])})"
+            row.append(cell)
+        rows.append(row)
+    return rows
 
 
 def criteria(result: SuiteRun) -> Section:
-    rows = []
-    for what, scale in (("criteria", ""), ("ratings", " (1-5)")):
-        tables = {variant.name: variant.table(what) for variant in result.variants}
-        control = tables.get(result.suite.control or "", {})
-        for name in dict.fromkeys(name for table in tables.values() for name in table):
-            cells = [
-                plain_figure(table.get(name))
-                + (
-                    f" ({points(table[name] - control[name])})"
-                    if table is not control and name in table and name in control
-                    else ""
-                )
-                for table in tables.values()
-            ]
-            rows.append([name + scale, *cells])
-    return fitted(("Criterion", *(variant.name for variant in result.variants)), rows)
+    """Return the judge's mean marks and ratings."""
+    control = result.suite.control
+    marks = {variant.name: variant.criteria for variant in result.variants}
+    ratings = {variant.name: variant.ratings for variant in result.variants}
+    rows = _mark_rows(marks, control, "") + _mark_rows(ratings, control, " (1-5)")
+    return fitted(("Criterion", *result.variant_names), rows)
 
 
 def _case_cell(case: CaseResult | None) -> str:
-    if case is None or case.score is None:
-        return f"{NOTHING} {case.outcome}" if case else NOTHING
-    return f"{_MARKS[case.outcome]} {share(case.score)}"
+    if case is None:
+        return NOTHING
+    if case.score is None:
+        return f"{NOTHING} {case.outcome}"
+    return f"{OUTCOME_MARKS[case.outcome]} {share(case.score)}"
 
 
-def _winner(variants: Sequence[VariantResult], name: str) -> str:
-    scores = {
-        one.name: score
-        for one in variants
-        if name in one.cases and (score := one.cases[name].score) is not None
-    }
-    best = [variant for variant, score in scores.items() if score == max(scores.values())]
-    return "" if len(scores) < 2 else "tie" if len(best) == len(scores) else ", ".join(best)
-
-
-def left_out(count: int, noun: str) -> list[str]:
-    return (
-        [f"… and {counted(count, f'more {noun}')}. --json and --output give them all."]
-        if count > 0
-        else []
-    )
-
-
-def _by_case(
-    result: SuiteRun, negative_controls: bool, title: str, last: Callable[[CaseTag], str]
+def _table_by_case(
+    result: SuiteRun, tags: Sequence[CaseTag], last_title: str, last_cell: Callable[[str], str]
 ) -> Section:
-    tags = [tag for tag in result.worst_first if tag.negative_control == negative_controls]
-    rows = [
-        [
-            tag.name,
-            tag.category or "",
-            *(_case_cell(variant.cases.get(tag.name)) for variant in result.variants),
-            last(tag),
-        ]
-        for tag in tags[:MOST_ROWS]
-    ]
-    header = ("Case", "Category", *(variant.name for variant in result.variants), title)
-    return fitted(header, rows, left_out(len(tags) - MOST_ROWS, "case"))
+    """Return each variant's score on some cases. `last_cell` fills one more column."""
+    rows = []
+    for tag in tags[:MAX_ROWS]:
+        cells = [_case_cell(variant.cases.get(tag.name)) for variant in result.variants]
+        rows.append([tag.name, tag.category or "", *cells, last_cell(tag.name)])
+    header = ("Case", "Category", *result.variant_names, last_title)
+    return fitted(header, rows, left_out_lines(len(tags) - MAX_ROWS, "case"))
 
 
 def cases(result: SuiteRun) -> Section:
-    return _by_case(result, False, "Winner", lambda tag: _winner(result.variants, tag.name))
+    """Return the scores on each case that counts, and which variant did best."""
+
+    def winner(case_name: str) -> str:
+        scores = {}
+        for variant in result.variants:
+            score = variant.case_score(case_name)
+            if score is not None:
+                scores[variant.name] = score
+        if len(scores) < 2:
+            return ""
+        best = best_scorers(scores)
+        return "tie" if len(best) == len(scores) else ", ".join(best)
+
+    tags = [tag for tag in result.cases_worst_first if not tag.negative_control]
+    return _table_by_case(result, tags, "Winner", winner)
 
 
 def negative_controls(result: SuiteRun) -> Section:
-    def moved(tag: CaseTag) -> str:
-        found = [
-            f"⚠ {one.variant.name} {points(one.moved_controls[tag.name])}"
-            for one in result.advice
-            if tag.name in one.moved_controls
-        ]
-        was_compared = any(
-            tag.name in gaps(one.variant, one.control, True) for one in result.advice
-        )
-        return ", ".join(found) or ("no" if was_compared else "")
+    """Return the scores on each negative control, and which variants moved them."""
+    verdicts = result.variant_verdicts
 
-    return _by_case(result, True, "Moved", moved)._replace(title="Negative controls")
+    def moved_by(case_name: str) -> str:
+        moves = []
+        for verdict in verdicts:
+            if gap := verdict.moved_controls.get(case_name):
+                moves.append(f"⚠ {verdict.variant.name} {points(gap)}")
+        if moves:
+            return ", ".join(moves)
+        was_compared = any(case_name in verdict.negative_control_gaps for verdict in verdicts)
+        return "no" if was_compared else ""
+
+    tags = [tag for tag in result.cases_worst_first if tag.negative_control]
+    return _table_by_case(result, tags, "Moved", moved_by)._replace(title="Negative controls")
+
+
+def _target_cell(outcome: TargetResult | None) -> str:
+    if outcome is None:
+        return NOTHING
+    cell = f"{_mark(outcome.is_met)} {share(outcome.score)}"
+    if outcome.is_missed_for_lack_of_grades:
+        cell += f", {share(outcome.score_at_worst)} at worst"
+    return cell
 
 
 def targets(result: SuiteRun) -> Section:
+    """Return each variant's score against each target, with the overall target last."""
+    outcomes = {(outcome.target, outcome.variant): outcome for outcome in result.targets}
+    distinct_targets = dict.fromkeys(outcome.target for outcome in result.targets)
     rows = []
-    for target in dict.fromkeys(found.target for found in result.targets):
-        cells = {
-            one.variant: f"{'✓' if one.met else '✕'} {share(one.score)}"
-            + (f", {share(one.at_worst)} at worst" if one.lacks_grades else "")
-            for one in result.targets
-            if one.target == target
-        }
-        rows.append(
-            [
-                target.scope,
-                str(target),
-                *(cells.get(variant.name, NOTHING) for variant in result.variants),
-            ]
-        )
-    rows.sort(key=lambda row: row[0] == OVERALL)
-    lacks_grades = any(one.lacks_grades for one in result.targets)
-    lines = (
-        ["A target is not met while trials without a grade could pull it under."]
-        if lacks_grades
-        else []
-    )
-    return fitted(("Target", "Bar", *(variant.name for variant in result.variants)), rows, lines)
+    for target in sorted(distinct_targets, key=lambda target: target.scope == OVERALL):
+        cells = [_target_cell(outcomes.get((target, name))) for name in result.variant_names]
+        rows.append([target.scope, str(target), *cells])
+    lines = []
+    if any(outcome.is_missed_for_lack_of_grades for outcome in result.targets):
+        lines.append("A target is not met while trials without a grade could pull it under.")
+    return fitted(("Target", "Bar", *result.variant_names), rows, lines)
 
 
-def _tally(case: CaseResult) -> dict[str, str]:
-    """How many graded trials passed each check and found each item of the key."""
-    found = {
-        id: sum(id in grade.matched for grade in case.grades)
-        for grade in case.grades
-        for id in (*grade.matched, *grade.missed)
-    }
-    passed = {
-        brief(label, 80): round(part * len(case.grades)) for label, part in case.checks.items()
-    }
-    counts = passed | {f"finds {id}": count for id, count in found.items()}
-    return {
-        what: f"{'✓' if count == len(case.grades) else '✕'} {count} of {len(case.grades)}"
-        for what, count in counts.items()
-    }
+def _check_cells(case: CaseResult | None) -> dict[str, str]:
+    """Say how many graded trials passed each check and found each item of the answer key."""
+    if case is None:
+        return {}
+    total = len(case.grades)
+    counts = {}
+    for label, rate in case.check_pass_rates.items():
+        counts[brief(label, 80)] = round(rate * total)
+    for grade in case.grades:
+        for item_id in (*grade.matched, *grade.missed):
+            counts[f"finds {item_id}"] = sum(item_id in other.matched for other in case.grades)
+    return {name: f"{_mark(count == total)} {count} of {total}" for name, count in counts.items()}
 
 
-def checks(result: SuiteRun, only_failed: bool = False) -> Section:
+def checks(result: SuiteRun, show_passed: bool) -> Section:
+    """Return a row for each check and each item of the answer key, by case."""
     rows = []
-    for tag in result.worst_first:
-        tallies = [
-            _tally(variant.cases[tag.name]) if tag.name in variant.cases else {}
-            for variant in result.variants
-        ]
-        for what in dict.fromkeys(what for tally in tallies for what in tally):
-            cells = [tally.get(what, NOTHING) for tally in tallies]
-            if not only_failed or any(cell.startswith("✕") for cell in cells):
-                rows.append([tag.name, what, *cells])
-    header = ("Case", "Check", *(variant.name for variant in result.variants))
-    return fitted(header, rows[:MOST_ROWS], left_out(len(rows) - MOST_ROWS, "check"))
+    for tag in result.cases_worst_first:
+        columns = [_check_cells(variant.cases.get(tag.name)) for variant in result.variants]
+        for name in all_keys(columns):
+            cells = [column.get(name, NOTHING) for column in columns]
+            has_failed = any(cell.startswith(OUTCOME_MARKS["failed"]) for cell in cells)
+            if show_passed or has_failed:
+                rows.append([tag.name, name, *cells])
+    header = ("Case", "Check", *result.variant_names)
+    return fitted(header, rows[:MAX_ROWS], left_out_lines(len(rows) - MAX_ROWS, "check"))
+
+
+def _tool_calls_by_case(variant: VariantResult) -> list[dict[str, float]]:
+    by_case = [case.tool_calls for case in variant.cases.values()]
+    return [calls for calls in by_case if calls is not None]
+
+
+def _behaviour_cells(variant: VariantResult, tools: Sequence[str]) -> dict[str, str]:
+    """Return one variant's column, by the title of each row."""
+    calls_by_case = _tool_calls_by_case(variant)
+    total_cost = sum((trial.cost or 0) + trial.judge_cost for trial in variant.trials)
+    cells = {
+        "Time": seconds(variant.seconds),
+        "Turns": plain_figure(variant.transcript_mean("turns")),
+        "Tool errors": plain_figure(variant.transcript_mean("tool_errors")),
+        "Recovery rate": share(variant.transcript_mean("recovery_rate")),
+        "Thrashing": plain_figure(variant.transcript_mean("thrashing")),
+        "Input tokens": plain_figure(variant.transcript_mean("input_tokens"), 0),
+        "Output tokens": plain_figure(variant.transcript_mean("output_tokens"), 0),
+        "Cost": dollars(variant.transcript_mean("cost_usd")),
+        "Cost of all, with the judge": dollars(total_cost or None),
+        "Tool calls": plain_figure(mean(sum(calls.values()) for calls in calls_by_case)),
+    }
+    for tool in tools:
+        mean_calls = mean(calls.get(tool, 0) for calls in calls_by_case)
+        cells[f"Calls of {tool}"] = plain_figure(mean_calls)
+    return cells
 
 
 def behaviour(result: SuiteRun) -> Section:
-    def calls(variant: VariantResult, tool: str | None = None) -> str:
-        counts = [
-            found for case in variant.cases.values() if (found := case.tool_calls) is not None
-        ]
-        return plain_figure(
-            mean(count.get(tool, 0) if tool else sum(count.values()) for count in counts)
-        )
-
-    def spent(variant: VariantResult) -> str:
-        total = sum((trial.cost or 0) + trial.judge_cost for trial in variant.trials)
-        return dollars(total or None)
-
-    tools = sorted(
-        {
-            tool
-            for variant in result.variants
-            for case in variant.cases.values()
-            for tool in case.tool_calls or ()
-        }
-    )
-    figures: list[tuple[str, Callable[[VariantResult], str]]] = [
-        ("Time", lambda variant: seconds(variant.seconds)),
-        ("Turns", lambda variant: plain_figure(variant.behaviour("turns"))),
-        ("Tool errors", lambda variant: plain_figure(variant.behaviour("tool_errors"))),
-        ("Recovery rate", lambda variant: share(variant.behaviour("recovery_rate"))),
-        ("Thrashing", lambda variant: plain_figure(variant.behaviour("thrashing"))),
-        ("Input tokens", lambda variant: plain_figure(variant.behaviour("input_tokens"), 0)),
-        ("Output tokens", lambda variant: plain_figure(variant.behaviour("output_tokens"), 0)),
-        ("Cost", lambda variant: dollars(variant.behaviour("cost_usd"))),
-        ("Cost of all, with the judge", spent),
-        ("Tool calls", calls),
-    ]
-    if not tools:
-        figures = [one for one in figures if one[0] not in _OF_AGENTS]
-    rows = [[name, *map(figure, result.variants)] for name, figure in figures]
-    rows += [
-        [f"Calls of {tool}", *(calls(variant, tool) for variant in result.variants)]
-        for tool in tools
-    ]
-    return fitted(
-        ("Mean of a trial", *(variant.name for variant in result.variants)),
-        [row for row in rows if set(row[1:]) != {NOTHING}],
-    )
+    """Return each variant's time, tokens, cost and use of tools."""
+    tools: set[str] = set()
+    for variant in result.variants:
+        tools.update(all_keys(_tool_calls_by_case(variant)))
+    columns = [_behaviour_cells(variant, sorted(tools)) for variant in result.variants]
+    rows = []
+    for title in all_keys(columns):
+        if title in _AGENT_ONLY_ROWS and not tools:
+            continue
+        cells = [column[title] for column in columns]
+        if any(cell != NOTHING for cell in cells):
+            rows.append([title, *cells])
+    return fitted(("Mean of a trial", *result.variant_names), rows)

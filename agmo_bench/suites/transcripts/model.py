@@ -1,4 +1,4 @@
-"""What an agent did, whichever agent it was."""
+"""What an agent did, in a form that is the same for every agent."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 UNFINISHED = "the transcript ends before its result"
-_THRASHING = 3
+_THRASHING_REPEATS = 3
 
 
 class TranscriptEvent:
-    """A JSON object whose fields may be absent or of any type."""
+    """A JSON object whose fields may be absent or of the wrong type. Reading one never raises."""
 
     def __init__(self, value: object) -> None:
         self.fields = value if isinstance(value, dict) else {}
@@ -27,48 +27,53 @@ class TranscriptEvent:
         return TranscriptEvent(self.fields.get(key))
 
     def text(self, key: str) -> str:
-        return value if isinstance(value := self.fields.get(key), str) else ""
+        """Return a field if it is a text, or else an empty one."""
+        value = self.fields.get(key)
+        return value if isinstance(value, str) else ""
 
     def texts(self, key: str) -> list[str]:
+        """Return the texts in a field that is a list."""
         value = self.fields.get(key)
-        return [text for text in value if isinstance(text, str)] if isinstance(value, list) else []
+        if not isinstance(value, list):
+            return []
+        return [item for item in value if isinstance(item, str)]
 
     def number(self, key: str) -> float | None:
+        """Return a field if it is a plausible count or cost."""
         value = self.fields.get(key)
-        return (
-            value
-            if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e18
-            else None
-        )
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return None
+        return value if 0 <= value < 1e18 else None
 
-    def each(self, key: str) -> list[TranscriptEvent]:
+    def children(self, key: str) -> list[TranscriptEvent]:
+        """Return the items of a field that is a list, or the values of one that is an object."""
         value = self.fields.get(key)
-        return list(
-            map(
-                TranscriptEvent,
-                value.values()
-                if isinstance(value, dict)
-                else value
-                if isinstance(value, list)
-                else (),
-            )
-        )
+        if isinstance(value, dict):
+            value = list(value.values())
+        if not isinstance(value, list):
+            return []
+        return [TranscriptEvent(item) for item in value]
 
-    def dumped(self, key: str) -> str:
+    def as_json(self, key: str) -> str:
+        """Return a field as JSON, with sorted keys so that equal values give equal texts."""
         return json.dumps(self.fields.get(key), sort_keys=True, ensure_ascii=False)
 
 
-def may_be_a_call(kind: str) -> bool:
-    """Whether an unknown type of event could tell of a tool's use."""
-    return bool(re.search(r"(?i)tool|call|function|exec|command|patch|edit|file|search", kind))
+def could_be_tool_call(event_type: str) -> bool:
+    """Return whether an unknown type of event could report the use of a tool."""
+    pattern = r"(?i)tool|call|function|exec|command|patch|edit|file|search"
+    return bool(re.search(pattern, event_type))
 
 
-def total(figures: Iterable[float | None]) -> float | None:
-    known = [figure for figure in figures if figure is not None]
+def sum_known(values: Iterable[float | None]) -> float | None:
+    """Add up the values that are known. Return None if none is."""
+    known = [value for value in values if value is not None]
     return sum(known) if known else None
 
 
 class ToolCall(NamedTuple):
+    """One use of a tool."""
+
     tool: str
     input: str
     failed: bool | None  # None: no result came
@@ -76,41 +81,48 @@ class ToolCall(NamedTuple):
 
 
 class Transcript(NamedTuple):
+    """An agent's answer, tool calls and usage. None means that the format does not tell."""
+
     answer: str
-    calls: Sequence[ToolCall] | None  # None where the format does not tell
+    calls: Sequence[ToolCall] | None
     turns: float | None = None
     input_tokens: float | None = None
     output_tokens: float | None = None
     cost_usd: float | None = None
-    failure: str | None = None
+    failure: str | None = None  # None: it did not fail
 
     @property
     def tool_calls(self) -> Counter[str] | None:
-        return None if self.calls is None else Counter(call.tool for call in self.calls)
+        """How often each tool was called."""
+        if self.calls is None:
+            return None
+        return Counter(call.tool for call in self.calls)
 
     @property
     def tool_errors(self) -> int | None:
-        return None if self.calls is None else sum(call.failed is True for call in self.calls)
+        """How many calls failed."""
+        if self.calls is None:
+            return None
+        return sum(1 for call in self.calls if call.failed)
 
     @property
     def recovery_rate(self) -> float | None:
-        """The share of runs of errors after which a call succeeded."""
-        runs = [
-            failed
-            for failed, _ in groupby(
-                call.failed for call in self.calls or () if call.failed is not None
-            )
-        ]
-        return 1 - runs[-1] / runs.count(True) if True in runs else None
+        """The share of streaks of failed calls that were followed by a successful one."""
+        failures = [call.failed for call in self.calls or () if call.failed is not None]
+        failed_streaks = sum(1 for failed, _ in groupby(failures) if failed)
+        if not failed_streaks:
+            return None
+        unrecovered = 1 if failures[-1] else 0
+        return 1 - unrecovered / failed_streaks
 
     @property
     def thrashing(self) -> int | None:
-        """How often one tool was given one input three times running.
-
-        Codex does not say what a file change was.
-        """
-        runs = groupby(self.calls or (), lambda call: (call.tool, call.input))
-        count = sum(
-            len(list(run)) >= _THRASHING for (tool, _), run in runs if tool != "file_change"
-        )
-        return None if self.calls is None else count
+        """How often one tool was given the same input at least three times in a row."""
+        if self.calls is None:
+            return None
+        count = 0
+        for (tool, _), streak in groupby(self.calls, lambda call: (call.tool, call.input)):
+            # Codex does not say what a file change was, so different ones look the same.
+            if tool != "file_change" and len(list(streak)) >= _THRASHING_REPEATS:
+                count += 1
+        return count
