@@ -139,9 +139,7 @@ def _select_cases(suite: Suite, request: SuiteRequest) -> list[Case]:
     by_name = _matching_cases(suite, request.case, "case", lambda case: case.name)
     selected = by_category & by_name
     if not selected:
-        raise WrongUsage(
-            "No case is both in that --category and named by --case. Give one of the two."
-        )
+        raise WrongUsage("No case matches both --category and --case. Give only one of the two.")
     return [case for case in suite.cases if case.name in selected]
 
 

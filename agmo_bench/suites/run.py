@@ -119,7 +119,7 @@ class _Rounds:
                 break
             if not self._runner.has_budget:
                 rounds = counted(self._rounds_done, "round")
-                self._context.warn(f"--max-cost ended it after {rounds}.")
+                self._context.warn(f"--max-cost stopped the run after {rounds}.")
                 return self._judge(_ONE_ROUND_DOUBT) if self._rounds_done == 1 else result
 
             round_number = self._rounds_done + 1

@@ -41,7 +41,7 @@ def files_in(folder: Path, suite_folder: Path) -> dict[str, Path]:
             if path.is_file():
                 files[path.relative_to(folder).as_posix()] = path
             elif not path.exists():
-                raise NoteError(path, "a link to something that has gone. Mend or delete it.")
+                raise NoteError(path, "it is a broken link. Fix or delete it.")
             elif path.is_dir() and path.resolve() not in skipped:
                 walk(path, (*skipped, path.resolve()))
 

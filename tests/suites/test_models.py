@@ -103,7 +103,7 @@ def test_the_request_is_what_the_suite_says_and_takes_nothing_from_the_environme
     (reply("<think>yes, or"), "cut off while reasoning"),
     ((401, {"error": {"message": f"Bad key {KEY}"}}), "Bad key ***"),
     ((307, {}), "points to /elsewhere"),
-    ((200, "<html>"), "no chat completion"),
+    ((200, "<html>"), "not a chat completion"),
     (None, "timed out"),
 ])  # fmt: skip
 def test_a_bad_reply_is_named_and_not_graded(shop, server, planned, words):

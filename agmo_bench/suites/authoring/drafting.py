@@ -171,7 +171,7 @@ def draft_cases(
     reply = ask_for_json(send, request, parse, secrets)
     if reply.value is None:
         message = (
-            f"The generator {reply.problem}, also when asked again. Nothing was written. "
+            f"The generator {reply.problem}, even when asked again. Nothing was written. "
             "Try a stronger model."
         )
         raise BenchError(secrets.mask(message))

@@ -88,7 +88,7 @@ def _parse_answer(answer: str) -> Any:
     """Parse an answer as strict JSON, which has no NaN and no Infinity."""
 
     def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is no JSON value")
+        raise ValueError(f"{constant} is not a JSON value")
 
     block = _CODE_BLOCK.fullmatch(answer)
     return json.loads(block["code"] if block else answer, parse_constant=refuse)

@@ -30,7 +30,7 @@ _LOOPBACK_HOST = re.compile(r"(?:.*\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1"
 _ADVICE_BY_STATUS = {
     401: "check the key that key_env names",
     403: "check the key that key_env names",
-    404: "check the model's name, and the url, which mostly ends in /v1",
+    404: "check the model's name, and the url, which usually ends in /v1",
     429: "try fewer --jobs",
 }
 
@@ -183,7 +183,7 @@ def _read_response(response: urllib3.BaseHTTPResponse, key: str | None) -> Finis
 
     message = reply["error"].text("message") or reply.text("error") or text
     if response.status == 200:
-        return _failure("got a reply that is no chat completion", message, key)
+        return _failure("got a reply that is not a chat completion", message, key)
     problem = f"got HTTP {response.status}"
     if location := response.get_redirect_location():
         message = f"it points to {location}. If that is right, make it the url"

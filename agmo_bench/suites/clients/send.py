@@ -51,7 +51,7 @@ def read_api_key(endpoint: Endpoint, secrets: Secrets) -> str | None:
     if not re.fullmatch(r"[!-~]+", key):
         raise BenchError(
             f"{endpoint.key_env} holds a space, a line break or a character that no key has. "
-            "Set it anew."
+            "Set it to the key alone."
         )
     secrets.add(key)
     return key

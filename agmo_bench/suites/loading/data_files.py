@@ -32,7 +32,7 @@ def read_rows(path: Path, used_columns: Collection[str]) -> list[DataRow]:
     """
     data = read_bytes(path, _MAX_BYTES)
     if data.startswith(_BINARY_SIGNATURES):
-        problem = "a workbook or an archive, and not text. Save it as CSV UTF-8 or as JSONL."
+        problem = "it is a workbook or an archive, not text. Save it as CSV UTF-8 or as JSONL."
         raise NoteError(path, problem)
     text = decode(path, data)
     if "\0" in text:
@@ -45,7 +45,7 @@ def read_rows(path: Path, used_columns: Collection[str]) -> list[DataRow]:
     for place, record in records:
         if not isinstance(record, dict):
             example = '{"question": "...", "answer": "..."}'
-            raise NoteError(path, f"{place} is no object. Write each row as {example}.")
+            raise NoteError(path, f"{place} is not a JSON object. Write each row as {example}.")
         cells = {column_name(name): value for name, value in record.items()}
         columns |= dict.fromkeys(cells)
         rows.append(DataRow(f"{place} of {path.name}", cells, columns))
@@ -59,7 +59,7 @@ def _parse_json(path: Path, text: str, first_line: int) -> object:
         return json.loads(text, parse_float=Decimal)  # 4.50 stays 4.50
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise NoteError(path, f"not valid JSON ({error.msg}). Mend it.", line) from None
+        raise NoteError(path, f"not valid JSON ({error.msg}). Fix this line.", line) from None
     except (ValueError, RecursionError):
         problem = "a value is too long or nested too deeply. Shorten it."
         raise NoteError(path, problem, first_line) from None

@@ -87,5 +87,5 @@ def input_files(row: DataRow, path: Path) -> dict[str, Path]:
 
     if any(file.resolve() == path.resolve() for file in files.values()):
         problem = f"{row.place} would hand the agent {path.name}, with its answers."
-        raise NoteError(path, f"{problem} Name the files singly.")
+        raise NoteError(path, f"{problem} List the files one by one.")
     return files

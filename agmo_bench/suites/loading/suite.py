@@ -151,7 +151,7 @@ def _read_control(field: Field, variants: Collection[str]) -> str:
             return name
     if variants:
         raise field.error(
-            f"the control {control} is no variant.{did_you_mean(control, variants)} "
+            f"the control {control} is not one of the variants.{did_you_mean(control, variants)} "
             f"Name one of: {', '.join(variants)}."
         )
     return control
@@ -189,8 +189,7 @@ def _read_target(key: Field, value: Field, cases: Sequence[Case]) -> Target:
     name = key.text()
     if name.casefold() not in scopes:
         raise key.error(
-            f"the target {name} is no category, no case and not overall."
-            f"{did_you_mean(name, scopes)}"
+            f"the target {name} must be a category, a case or overall.{did_you_mean(name, scopes)}"
         )
 
     text = value.text().strip()

@@ -53,7 +53,7 @@ def _no_grade_warnings(variant: VariantResult) -> list[str]:
         trials = [trial for trial in variant.trials if trial.outcome == outcome]
         if trials:
             warnings.append(
-                f"{len(trials)} of {total} of {variant.name} {words}, which no score counts. "
+                f"{len(trials)} of {total} of {variant.name} {words}. No score counts them. "
                 f"{_first_example(trials[0])} --resume tries again."
             )
     return warnings
@@ -77,5 +77,5 @@ def run_warnings(result: SuiteRun, max_cost: float | None) -> list[str]:
             )
     knows_a_cost = any(trial.cost is not None or trial.judge_cost for trial in result.trials)
     if max_cost is not None and not knows_a_cost:
-        warnings.append("No transcript told its cost, so --max-cost had nothing to count.")
+        warnings.append("No transcript reported a cost, so --max-cost had nothing to count.")
     return warnings

@@ -222,7 +222,9 @@ def _variant_lines(
 ) -> list[str]:
     uses = [f"Use: {_describe_use(skill, variant)}" for skill in skills]
     if verdict is None:
-        problem = "No case was graded both here and for a control, so there is nothing to go by."
+        problem = (
+            "No case has a grade for both this variant and a control, so none can be compared."
+        )
         return [f"{variant.name}: {problem}", *uses]
 
     gains, losses = _gains_and_losses(verdict)
