@@ -13,9 +13,9 @@ from agmo_bench.masking import Secrets
 from agmo_bench.masking.names import dotenv_variables
 from agmo_bench.model import Baseline
 from agmo_bench.settings.file import find_settings_file
-from agmo_bench.settings.names import checked_name, fit_name
+from agmo_bench.settings.names import checked_name, to_folder_name
 from agmo_bench.settings.options import Where
-from agmo_bench.settings.place import Place, chosen_vault, default_vault
+from agmo_bench.settings.place import Place, default_vault, find_vault
 from agmo_bench.system import git
 from agmo_bench.vault.folder import Folder
 
@@ -100,13 +100,13 @@ class Surroundings:
         if where.project is not None:
             project = checked_name(where.project, "The project")
         if not project:
-            project = "" if any_project else derived_project(self.repository)
+            project = "" if any_project else derive_project_name(self.repository)
 
         refusal = self.repository.refusal
         if refusal and not any_project:
             listener.warn(f"git cannot read this checkout, so no commit is known. {refusal}")
 
-        vault = chosen_vault(where.vault, self.file, self.repository.top)
+        vault = find_vault(where.vault, self.file, self.repository.top)
         place = Place(
             vault or default_vault(),
             project,
@@ -117,14 +117,18 @@ class Surroundings:
         return Context(place, self.repository.top, self.secrets, listener)
 
 
-def derived_project(repository: git.Repository) -> str:
+def derive_project_name(repository: git.Repository) -> str:
     """Name the project after its origin, or else after the repository or the current folder."""
     if repository.refusal:
         # Guessing from the folder could pick another project, with no baseline to fail against.
         raise BenchError(
             "git cannot read this checkout, so the project's name is unknown. "
             f"{repository.refusal}\n"
-            "Mend that, or name the project with --project or in agmo-bench.toml."
+            "Fix that, or name the project with --project or in agmo-bench.toml."
         )
     origin_name = git.origin_name(repository.top) if repository.top else ""
-    return fit_name(origin_name) or fit_name(repository.name or Path.cwd().name) or "project"
+    return (
+        to_folder_name(origin_name)
+        or to_folder_name(repository.name or Path.cwd().name)
+        or "project"
+    )

@@ -56,7 +56,7 @@ class NewerFormat(NoteError):
         )
 
 
-def describe(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     """Return an error's message for the user, with advice for file and encoding errors."""
     if isinstance(error, OSError) and error.strerror:
         filename = f": {error.filename}" if error.filename else ""
@@ -67,7 +67,7 @@ def describe(error: Exception) -> str:
     return str(error)
 
 
-def listed(names: Sequence[str], most: int) -> str:
+def join_names(names: Sequence[str], most: int) -> str:
     """Join the first `most` names with commas, and count the rest: "a, b and 3 more"."""
     text = ", ".join(names[:most])
     if len(names) > most:

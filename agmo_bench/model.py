@@ -87,12 +87,12 @@ FINAL_ALPHA = Decimal("0.01")  # at the last test
 WALL_TIME = "wall time"
 CPU_TIME = "cpu time"
 PEAK_MEMORY = "peak memory"
-TIMED = (WALL_TIME, CPU_TIME, PEAK_MEMORY)
+TIMED_METRICS = (WALL_TIME, CPU_TIME, PEAK_MEMORY)
 INSTRUCTIONS = "instructions"
 
 # The version of the rules for reading output. Raise it when a metric's name may come to mean
 # another figure: older baselines are then checked against their output.
-READER = 2
+READER_VERSION = 2
 
 
 class Origin(NamedTuple):
@@ -114,7 +114,7 @@ class CaseScore(NamedTuple):
     bar: Decimal | None = None  # in a pass rate: the lowest score that passes
 
 
-class Basis(NamedTuple):
+class SuiteBasis(NamedTuple):
     """What a suite's metric measures, of which variant, and how it was graded."""
 
     variant: str
@@ -139,7 +139,7 @@ class Metric:
     origin: Origin | None = None
     cases: tuple[CaseScore, ...] = ()  # suites only
     floor: Decimal | None = None  # `TIMED` metrics only: a smaller value is mostly noise
-    basis: Basis | None = field(default=None, hash=False)  # suites only; older notes lack it
+    basis: SuiteBasis | None = field(default=None, hash=False)  # suites only; older notes lack it
 
     @property
     def is_below_noise_floor(self) -> bool:

@@ -68,7 +68,7 @@ def words_in(text: str) -> list[str]:
     return [word.text for words in commands_in(text) for word in words]
 
 
-def names_in(text: str) -> list[str]:
+def possible_file_names(text: str) -> list[str]:
     """List all that could name a file: also after `=`, before `::`, and in a quoted command."""
     names = []
     for word in words_in(text):
@@ -166,7 +166,7 @@ def _characters(text: str, start: int, end: int, pattern: re.Pattern[str]) -> li
 # Quoting
 
 
-def open_at_end(text: str) -> list[re.Match[str]]:
+def unclosed_delimiters(text: str) -> list[re.Match[str]]:
     """List the quotes and brackets that unfinished text leaves open, outermost first."""
     openers: list[re.Match[str]] = []
     position = 0
@@ -184,14 +184,14 @@ def open_at_end(text: str) -> list[re.Match[str]]:
     return openers
 
 
-def filled(text: str, values: Mapping[str, str]) -> str:
+def fill_placeholders(text: str, values: Mapping[str, str]) -> str:
     """Replace each {NAME} by its value, quoted so that it stays text. Other braces stay."""
 
     def fill(placeholder: re.Match[str]) -> str:
         value = values.get(placeholder[1])
         if value is None:
             return placeholder[0]
-        openers = open_at_end(text[: placeholder.start()])
+        openers = unclosed_delimiters(text[: placeholder.start()])
         return _quote(value, inside=openers[-1][0] if openers else "")
 
     return PLACEHOLDER.sub(fill, text)

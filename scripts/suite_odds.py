@@ -15,10 +15,10 @@ from pathlib import Path
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Comparison, Run
 from agmo_bench.suites.loading import load_suite
-from agmo_bench.suites.metrics import with_scores
 from agmo_bench.suites.model import Case, Grade, Suite, Trial
-from agmo_bench.suites.planning import MOST_ROUNDS
-from agmo_bench.suites.scores import by_variant
+from agmo_bench.suites.planning import MAX_ROUNDS
+from agmo_bench.suites.results.metrics import with_scores
+from agmo_bench.suites.results.scores import group_by_variant
 
 CHANGES = ((0.8, 0.8), (0.8, 0.55), (0.5, 0.5), (0.9, 0.4))
 
@@ -40,9 +40,9 @@ def trial(case: Case, number: int, passed: bool) -> Trial:
 
 def settled(suite: Suite, chance: float, baseline: Run | None, luck: random.Random) -> Comparison:
     trials: list[Trial] = []
-    for number in range(1, MOST_ROUNDS + 1):
+    for number in range(1, MAX_ROUNDS + 1):
         trials += [trial(case, number, luck.random() < chance) for case in suite.cases]
-        run = with_scores(Run(()), suite, by_variant(trials), {}, is_whole=True)
+        run = with_scores(Run(()), suite, group_by_variant(trials), {}, is_whole=True)
         comparison = compare_runs(run.with_evidence(runs=number), baseline)
         if all(verdict.is_settled for verdict in comparison.verdicts):
             break

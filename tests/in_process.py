@@ -22,7 +22,6 @@ def _forget_the_last_call():
     time.tzset()
     index._already_read.clear()
     cache._edition.cache_clear()
-    cache._is_inside.cache_clear()
 
 
 def in_process(arguments, stdin, cwd, env):

@@ -18,7 +18,7 @@ from in_process import in_process
 
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import extract
-from agmo_bench.report.figures import exact_amount
+from agmo_bench.report.formatting import format_exact
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -152,7 +152,7 @@ def read(output, **guidance):
     )
     arrows = {"lower": "↓", "higher": "↑", "unknown": "?"}
     return {
-        metric.name: f"{exact_amount(metric.value, metric.unit)} {arrows[metric.better]}"
+        metric.name: f"{format_exact(metric.value, metric.unit)} {arrows[metric.better]}"
         for metric in found.metrics
     }
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agmo_bench.masking import Secrets
 from agmo_bench.masking.names import dotenv_variables
-from agmo_bench.shell import names_in, words_in
+from agmo_bench.shell import possible_file_names, words_in
 
 MARK = "Q7XK9Z"  # in every password, and too long to turn up in a hash by chance
 PASSWORDS = st.lists(
@@ -127,6 +127,8 @@ def test_env_files_are_read_but_not_their_examples(tmp_path):
 
 
 def test_names_are_found_in_options_and_inner_commands():
-    names = names_in("""pytest "my bench.py"::test --data=a/b.csv && sh -c 'cat c.txt'""")
+    names = possible_file_names(
+        """pytest "my bench.py"::test --data=a/b.csv && sh -c 'cat c.txt'"""
+    )
     assert {"a/b.csv", "c.txt", "pytest"} <= set(names)
     assert "my bench.py" in names

@@ -6,7 +6,7 @@ from agmo_bench.cli import options
 from agmo_bench.cli.call import INTERRUPTED, Call, ReportingCommand, with_call
 from agmo_bench.cli.ranked import report_ranking
 from agmo_bench.commands.ab import run_sides
-from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
+from agmo_bench.settings.options import READING, RUNNING, VERDICT, options_in_groups
 
 
 @click.command(
@@ -26,8 +26,8 @@ from agmo_bench.settings.options import READING, RUNNING, VERDICT, in_group
     help="Run on this code: a revision, a saved run, or . for the working tree. May be repeated.",
 )
 @options.place
-@options.flags(*in_group(VERDICT, READING), "warmup", "max_pairs", "budget")
-@options.flags(*in_group(RUNNING))
+@options.flags(*options_in_groups(VERDICT, READING), "warmup", "max_pairs", "budget")
+@options.flags(*options_in_groups(RUNNING))
 @options.flags("no_save", "shared", "quiet")
 @options.reports
 @options.as_json

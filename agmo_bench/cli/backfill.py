@@ -7,7 +7,7 @@ from agmo_bench.cli.call import FAILED, OK, Call, require_command, with_call
 from agmo_bench.cli.grouped import GroupedCommand
 from agmo_bench.commands.backfill import job
 from agmo_bench.report.backfill import backfill_fields, backfill_text
-from agmo_bench.settings.options import READING, RUNNING, in_group
+from agmo_bench.settings.options import READING, RUNNING, options_in_groups
 
 
 @click.command(
@@ -32,7 +32,7 @@ from agmo_bench.settings.options import READING, RUNNING, in_group
     help="After --thin, measure more commits to find exactly where each lasting change began.",
 )
 @options.place
-@options.flags(*in_group(RUNNING, READING))
+@options.flags(*options_in_groups(RUNNING, READING))
 @options.flags("threshold", "runs", "warmup", "message", "no_raw", "shared", "quiet")
 @options.as_json
 @with_call

@@ -5,12 +5,12 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, require_command, with_call
 from agmo_bench.cli.grouped import GroupedCommand
-from agmo_bench.commands.bisect import find_commit
-from agmo_bench.commands.explain.afterwards import explain_search
-from agmo_bench.report.bisection import bisect_document, conclusion
+from agmo_bench.commands.bisect import bisect_commits
+from agmo_bench.commands.explain.after_regression import explain_bisection
+from agmo_bench.report.bisection import bisect_conclusion, bisect_document
 from agmo_bench.report.explanation import explanation_document
 from agmo_bench.report.terminal import printable
-from agmo_bench.settings.options import CAUSE, READING, RUNNING, in_group
+from agmo_bench.settings.options import CAUSE, READING, RUNNING, options_in_groups
 
 
 @click.command(cls=GroupedCommand, examples=['bisect "./bench.sh" --good v1.4 --only "p99*"'])
@@ -24,7 +24,7 @@ from agmo_bench.settings.options import CAUSE, READING, RUNNING, in_group
     "--bad", metavar="REV", default="HEAD", show_default=True, help="A commit with the regression."
 )
 @options.place
-@options.flags(*in_group(CAUSE, RUNNING, READING))
+@options.flags(*options_in_groups(CAUSE, RUNNING, READING))
 @options.flags("threshold", "warmup", "max_pairs", "budget", "quiet")
 @options.as_json
 @with_call
@@ -39,12 +39,14 @@ def bisect(call: Call, good: str | None, bad: str) -> None:
     context = call.context()
     console.quiet = settings.output.quiet
     settings = require_command(settings)
-    search, note = find_commit(settings, good, bad, context)
-    console.print(printable("\n  ".join(conclusion(search))))
+    search, note = bisect_commits(settings, good, bad, context)
+    console.print(printable("\n  ".join(bisect_conclusion(search))))
     console.saved(note)
     document = bisect_document(search, str(note), console.warnings)
 
-    explanation = explain_search(search, settings, context) if settings.profiling.explain else None
+    explanation = (
+        explain_bisection(search, settings, context) if settings.profiling.explain else None
+    )
     if explanation:
         console.print_explanation(explanation)
         document["explanation"] = explanation_document(explanation, explanation.warnings)

@@ -13,7 +13,7 @@ from agmo_bench.cli.grouped import GroupedCommand
 from agmo_bench.cli.options import ParsedFlags
 from agmo_bench.cli.reports import Reports
 from agmo_bench.context import Context, Surroundings
-from agmo_bench.errors import BenchError, WrongUsage, describe
+from agmo_bench.errors import BenchError, WrongUsage, describe_error
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Comparison
 from agmo_bench.report.terminal import printable
@@ -170,7 +170,7 @@ def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
             call.reports.fail(str(error))
             raise click.UsageError(printable(str(error))) from None
         except (BenchError, OSError, UnicodeEncodeError) as error:
-            call.fail(describe(error))
+            call.fail(describe_error(error))
             code = FAILED
         except (KeyboardInterrupt, click.Abort) as interrupt:
             call.fail(str(interrupt) or "Interrupted.")

@@ -5,7 +5,7 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, ReportingCommand, with_call
 from agmo_bench.commands.judge import compare_saved
-from agmo_bench.settings.options import VERDICT, in_group
+from agmo_bench.settings.options import VERDICT, options_in_groups
 
 
 @click.command(
@@ -14,7 +14,7 @@ from agmo_bench.settings.options import VERDICT, in_group
 @click.argument("runs", metavar="[RUN]...", nargs=-1)
 @click.option("--against", metavar="RUN", help="Compare with this run instead of the baseline.")
 @options.place
-@options.flags(*in_group(VERDICT))
+@options.flags(*options_in_groups(VERDICT))
 @options.reports
 @options.as_json
 @with_call

@@ -22,8 +22,8 @@ import click
 from agmo_bench.errors import BenchError
 from agmo_bench.listener import Listener
 from agmo_bench.model import Comparison
-from agmo_bench.report.figures import duration
-from agmo_bench.report.report import comparison_report
+from agmo_bench.report.comparison import comparison_report
+from agmo_bench.report.formatting import format_duration
 from agmo_bench.report.terminal import printable, report_text, section_text
 from agmo_bench.settings.place import Place
 
@@ -202,7 +202,7 @@ class Console(Listener):
                     done = next(steps)
                     seconds_per_step = (time.monotonic() - started) / done
                     remaining = min(seconds_per_step * (total - done), seconds_left())
-                    estimate = f"at most {duration(remaining)} left"
+                    estimate = f"at most {format_duration(remaining)} left"
                     show(done, f"{state}, {estimate}" if state else estimate)
 
                 yield advance
@@ -228,9 +228,9 @@ class Console(Listener):
 
     def print_explanation(self, explanation: "Explanation", open_it: bool = False) -> None:
         """Print the functions that got slower, and where their note was saved."""
-        from agmo_bench.report.explanation import causes
+        from agmo_bench.report.explanation import causes_section
 
-        self.print(f"\n{section_text(causes(explanation))}")
+        self.print(f"\n{section_text(causes_section(explanation))}")
         self.saved(explanation.note, open_it)
 
     def report(

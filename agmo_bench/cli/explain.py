@@ -7,10 +7,11 @@ import click
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, require_command, with_call
 from agmo_bench.cli.grouped import GroupedCommand
-from agmo_bench.commands.explain import asked, job
+from agmo_bench.commands.explain import job
+from agmo_bench.commands.explain.command import explain_regression
 from agmo_bench.commands.explain.saving import save_explanation
 from agmo_bench.report.explanation import explanation_document
-from agmo_bench.settings.options import RUNNING, in_group
+from agmo_bench.settings.options import RUNNING, options_in_groups
 
 
 @click.command(
@@ -36,7 +37,7 @@ from agmo_bench.settings.options import RUNNING, in_group
     help="The sampling rate of the --folded files, in samples per second.",
 )
 @options.place
-@options.flags(*in_group(RUNNING), "memory", "profiler", "rounds", "quiet", "open")
+@options.flags(*options_in_groups(RUNNING), "memory", "profiler", "rounds", "quiet", "open")
 @options.as_json
 @with_call
 def explain(
@@ -59,7 +60,7 @@ def explain(
         explanation = job.explain_files(*folded, rate, context)
         explanation = save_explanation(explanation, None, context)
     else:
-        explanation = asked.explain(require_command(settings), good, bad, context)
+        explanation = explain_regression(require_command(settings), good, bad, context)
     call.console.print_explanation(explanation, settings.output.open)
     if call.console.as_json:
         call.console.print_json(explanation_document(explanation, call.console.warnings))

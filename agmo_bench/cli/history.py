@@ -9,7 +9,7 @@ from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.grouped import GroupedCommand
 from agmo_bench.commands.history import load_history
 from agmo_bench.errors import BenchError
-from agmo_bench.report.history import chosen_series, history_document, history_report
+from agmo_bench.report.history import history_document, history_report, matching_series
 
 
 @click.command(cls=GroupedCommand, examples=['history "p99*" --last 50'])
@@ -32,15 +32,15 @@ def history(
     folder = context.place.folder
     first_day = since.date() if since else None
     overview = load_history(context, last, first_day, branch)
-    matching_series = chosen_series(overview.series, glob)
+    series = matching_series(overview.series, glob)
     if not overview.runs and overview.problem:
         raise BenchError(f"No run in {folder} can be read. Fix the notes named above.")
 
     if console.as_json:
         console.print_json(history_document(overview, glob, console.warnings))
-    elif matching_series:
-        console.print(history_report(overview, matching_series, context.place.name))
-    elif overview.experiments and not overview.main:
+    elif series:
+        console.print(history_report(overview, series, context.place.name))
+    elif overview.experiments and not overview.main_line:
         console.print(
             "These runs are all experiments on uncommitted work. `agmo-bench list` shows them."
         )

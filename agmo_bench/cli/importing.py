@@ -10,7 +10,7 @@ from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.grouped import GroupedCommand
 from agmo_bench.commands.importing import import_files
-from agmo_bench.report.figures import counted
+from agmo_bench.report.formatting import pluralised
 
 
 def _parse_date(text: str) -> datetime:
@@ -52,7 +52,7 @@ def import_runs(
     """
     console = call.console
     notes, skipped = import_files(files, date, commit, call.flags, call.context())
-    message = f"Imported {counted(len(notes), 'run')}"
+    message = f"Imported {pluralised(len(notes), 'run')}"
     if skipped:
         message += f", and skipped {skipped} imported before"
     folders = dict.fromkeys(str(note.parent) for note in notes)

@@ -10,9 +10,9 @@ from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.console import Console, is_interactive
 from agmo_bench.cli.grouped import GroupedCommand
 from agmo_bench.commands.init import obsidian_vaults, write_settings
-from agmo_bench.context import derived_project
+from agmo_bench.context import derive_project_name
 from agmo_bench.errors import BenchError
-from agmo_bench.settings.file import FILE_NAME
+from agmo_bench.settings.file import SETTINGS_FILE_NAME
 from agmo_bench.settings.names import checked_name
 from agmo_bench.system.git import find_repository
 
@@ -29,13 +29,13 @@ def init(call: Call, vault: str | None) -> None:
     without the file.
     """
     repository = find_repository(Path.cwd())
-    path = (repository.top or Path.cwd()) / FILE_NAME
+    path = (repository.top or Path.cwd()) / SETTINGS_FILE_NAME
     if path.exists():
         raise BenchError(
             f"{path} exists already, and was left as it is. Edit it, or delete it to start again."
         )
     flag = call.flags.where.project
-    project = derived_project(repository) if flag is None else checked_name(flag, "The project")
+    project = derive_project_name(repository) if flag is None else checked_name(flag, "The project")
     known_vaults = obsidian_vaults()
     vault_path = Path(vault).expanduser() if vault else _ask_for_vault(call.console, known_vaults)
     write_settings(path, project, vault_path)

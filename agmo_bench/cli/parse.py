@@ -9,12 +9,12 @@ from agmo_bench.cli.call import Call, with_call
 from agmo_bench.cli.console import is_interactive
 from agmo_bench.cli.grouped import GroupedCommand
 from agmo_bench.errors import BenchError
-from agmo_bench.extract.account import marked_lines
 from agmo_bench.extract.guidance import Guidance
+from agmo_bench.extract.marks import marked_lines
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.masking import Secrets
 from agmo_bench.report.json_report import extraction_document
-from agmo_bench.report.terminal import account_report, extraction_report, left_out_report
+from agmo_bench.report.terminal import annotated_output, extraction_report, left_out_report
 
 
 @click.command(cls=GroupedCommand, examples=["parse output.txt --verbose"])
@@ -43,7 +43,7 @@ def parse(call: Call, file: str | None, verbose: bool) -> None:
     if not console.as_json:
         report = extraction_report(extraction.metrics)
         if verbose:
-            report += account_report(marked_lines(extraction), secrets.mask)
+            report += annotated_output(marked_lines(extraction), secrets.mask)
         else:
             report += left_out_report(extraction.left_out)
         if report:

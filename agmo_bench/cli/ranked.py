@@ -18,7 +18,7 @@ def report_ranking(call: Call, result: RankingResult, settings: Options, context
     console.warn(*report.warnings)
     if console.as_json:
         # With more than two sides there is no comparison, so the metrics are the best side's.
-        best_run = result.ranking.best_first[0].measured.run
+        best_run = result.ranking.best_first[0].side.run
         comparison = result.comparison or compare_runs(best_run, None)
         note = result.note or comparison.run.path
         document = comparison_document(comparison, context.place, note, console.warnings)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agmo_bench.errors import BenchError, describe
+from agmo_bench.errors import BenchError, describe_error
 from agmo_bench.model import Comparison
-from agmo_bench.report.report import Report, comparison_report, failure_report
+from agmo_bench.report.comparison import Report, comparison_report, failure_report
 from agmo_bench.report.sections import Section
 from agmo_bench.settings.options import Options
 from agmo_bench.settings.place import Place
@@ -140,7 +140,7 @@ class Reports:
                 if self._may_write(destination):
                     self._write(destination)
             except OSError as error:
-                errors.append(describe(error))
+                errors.append(describe_error(error))
         return errors
 
     def _may_write(self, destination: _Destination) -> bool:

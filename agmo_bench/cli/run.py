@@ -12,10 +12,10 @@ from agmo_bench.cli.call import (
     with_call,
 )
 from agmo_bench.commands.run import run_benchmark
-from agmo_bench.errors import BenchError, describe
+from agmo_bench.errors import BenchError, describe_error
 from agmo_bench.model import OUTCOMES, Comparison
-from agmo_bench.report.report import summary
-from agmo_bench.report.terminal import table
+from agmo_bench.report.comparison import headline_of
+from agmo_bench.report.terminal import table_text
 from agmo_bench.settings.options import OPTIONS, Options
 
 
@@ -65,12 +65,12 @@ def _run_one(call: Call, settings: Options) -> tuple[int, Comparison]:
     extra_json = {}
     if settings.profiling.explain and not was_interrupted:
         # A plain run does not need the profilers.
-        from agmo_bench.commands.explain.afterwards import explain_run
-        from agmo_bench.report.explanation import causes, explanation_document
+        from agmo_bench.commands.explain.after_regression import explain_run
+        from agmo_bench.report.explanation import causes_section, explanation_document
 
         explanation = explain_run(comparison, settings, context)
         if explanation:
-            call.reports.add_causes(settings, causes(explanation))
+            call.reports.add_causes(settings, causes_section(explanation))
             extra_json["explanation"] = explanation_document(explanation, explanation.warnings)
 
     code = call.conclude(comparison, settings, context, **extra_json)
@@ -114,9 +114,9 @@ def _run_all(call: Call) -> int:
             try:
                 code, comparison = _run_one(call, settings)
                 statuses.add(comparison.status)
-                rows.append([name, summary(comparison)])
+                rows.append([name, headline_of(comparison)])
             except (BenchError, OSError) as error:
-                call.fail(describe(error))
+                call.fail(describe_error(error))
                 code = FAILED
                 statuses.add("error")
                 rows.append([name, "failed"])
@@ -125,7 +125,7 @@ def _run_all(call: Call) -> int:
             if code == INTERRUPTED:
                 break
 
-    console.print(table(("Benchmark", "Result"), rows))
+    console.print(table_text(("Benchmark", "Result"), rows))
     console.print_fields(status=min(statuses, key=OUTCOMES.index), runs=documents)
     if INTERRUPTED in codes:
         return INTERRUPTED

@@ -12,7 +12,7 @@ from agmo_bench.cli.console import is_interactive
 from agmo_bench.cli.grouped import GroupedCommand
 from agmo_bench.commands.promote import Promotion, PromotionRequest, apply_promotion, plan_promotion
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, WrongUsage, describe
+from agmo_bench.errors import BenchError, WrongUsage, describe_error
 from agmo_bench.report.json_report import Document, error_document, promotion_document
 from agmo_bench.report.terminal import printable, promotion_preview
 
@@ -178,8 +178,8 @@ def _apply_all(call: Call, plans: list[_Plan]) -> int:
         try:
             documents.append(_apply(call, plan, f"{place.name}/baseline.md"))
         except (BenchError, OSError) as error:
-            call.console.error(describe(error))
-            documents.append(error_document(describe(error), place, plan.warnings))
+            call.console.error(describe_error(error))
+            documents.append(error_document(describe_error(error), place, plan.warnings))
             has_failed = True
     status = "error" if has_failed else "ok"
     call.console.print_fields(status=status, warnings=overall_warnings, runs=documents)

@@ -42,6 +42,6 @@ def watch(call: Call, once: bool, dry_run: bool, poll: bool, on_regression: str 
     watcher = VaultWatcher(context, any_project, dry_run, on_regression)
     if not is_single_pass:
         console.say(f"Watching {context.place.vault / (project or '')}. Press Ctrl-C to stop.")
-        watcher.forever(poll)
-    watcher.once()
+        watcher.watch_forever(poll)
+    watcher.refresh_once()
     console.print_fields(results=console.results, warnings=console.warnings)

@@ -20,9 +20,9 @@ from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.judge.ranking import MeasuredSide, Ranking, RankingResult, rank
 from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Side
 from agmo_bench.measure.pairs import Pairs
-from agmo_bench.measure.several import measure_until_ranked
+from agmo_bench.measure.ranking import measure_until_ranked
+from agmo_bench.measure.side import Side
 from agmo_bench.model import DEFAULT_THRESHOLD, About, Baseline, Comparison, Run
 from agmo_bench.rows.renames import under_present_names
 from agmo_bench.settings.options import Options
@@ -57,13 +57,13 @@ def run_sides(
             ranking = rank_runs([_first_side_of(comparison.run), comparison.run])
         else:
             ranking = measure_until_ranked(sides, rank_runs, Budget(options.gate.budget), context)
-            ranking = context.secrets.masked(ranking._replace(doubts=doubts))
+            ranking = context.secrets.mask_record(ranking._replace(doubts=doubts))
             _require_a_shared_metric(ranking)
 
     result = RankingResult(ranking, comparison)
     if options.output.no_save:
         return result
-    run = context.secrets.masked(run)
+    run = context.secrets.mask_record(run)
     masked_commands = [context.secrets.mask_command(side.benchmark.command) for side in plan]
     judgement = judgement_of(comparison, baseline) if comparison else None
     text, attachments = ranking_note(result, run, masked_commands, judgement, context.place)
@@ -126,7 +126,7 @@ def _compare_two_sides(
     pairs = Pairs(run, [first], second, context.watching(), budget=budget, may_narrow=False)
     run = pairs.measure(judge)
     run = run.with_evidence(is_fixed_time=bool(harness_of(run.metrics)))
-    return drop_unjudged_numbers(judge(context.secrets.masked(run)))
+    return drop_unjudged_numbers(judge(context.secrets.mask_record(run)))
 
 
 def _first_side_of(paired: Run) -> Run:

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from agmo_bench.commands.old_side import OldCode, old_code_of
+from agmo_bench.commands.old_code import OldCode, old_code_of
 from agmo_bench.commands.pairing import Pairing, shared_install_doubts
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, WrongUsage
-from agmo_bench.measure.once import Side, set_up
-from agmo_bench.measure.outside import todays_build_restored
+from agmo_bench.measure.installs import restore_build_afterwards
 from agmo_bench.measure.parameters import check_parameters, combinations
-from agmo_bench.measure.revisions import at_commit, in_the_checkout, repository
+from agmo_bench.measure.revisions import require_repository, side_at_commit, side_in_checkout
+from agmo_bench.measure.side import Side, set_up
 from agmo_bench.model import Doubt, Run
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import git
@@ -59,7 +59,7 @@ def plan_sides(
 
 def _resolve_rev(reference: str, context: Context) -> OldCode | None:
     """Resolve a --rev to a git revision, or else a saved run's code. None is the working tree."""
-    top = repository(context)
+    top = require_repository(context)
     if reference == _WORKING_TREE:
         return None
     if commit := git.find_commit(reference, top):
@@ -88,7 +88,7 @@ def prepare_sides(
     benchmark = plan[0].benchmark
     uses_working_tree = any(planned.code is None for planned in plan)
     with ExitStack() as stack:
-        with todays_build_restored(benchmark, context) as installs:
+        with restore_build_afterwards(benchmark, context) as installs:
             sides = [stack.enter_context(_check_out(planned, context)) for planned in plan]
 
             def set_up_today() -> None:
@@ -120,8 +120,8 @@ def _check_out(planned: PlannedSide, context: Context) -> Iterator[Side]:
     """Yield a side in the working tree, or in a temporary worktree of its code."""
     label = f"`{planned.label}`"
     if planned.code is None:
-        with in_the_checkout(planned.benchmark, context) as side:
+        with side_in_checkout(planned.benchmark, context) as side:
             yield side._replace(label=label)
     else:
-        with at_commit(planned.benchmark, planned.code.revision, context) as side:
+        with side_at_commit(planned.benchmark, planned.code.revision, context) as side:
             yield side._replace(label=label, source=planned.code.source)

@@ -16,20 +16,20 @@ from agmo_bench.history.bisection import Bisection, BisectResult, Probe
 from agmo_bench.judge.threshold import margin
 from agmo_bench.judge.unpaired import is_invariant
 from agmo_bench.measure.fixed_time import harness_of
+from agmo_bench.measure.installs import restore_build_afterwards
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Side, like_the_baseline
-from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.revisions import (
-    CannotRunThere,
-    at_commit,
+    FailsAtCommit,
     baseline_commit,
-    repository,
-    try_out,
+    require_repository,
+    side_at_commit,
+    trial_run,
 )
 from agmo_bench.measure.sampler import Sampler
+from agmo_bench.measure.side import Side, count_like_baseline
 from agmo_bench.model import Baseline, Comparison, Metric, Run, Verdict
-from agmo_bench.report.figures import counted, shown_delta, shown_threshold
+from agmo_bench.report.formatting import format_delta, format_threshold, pluralised
 from agmo_bench.report.next_steps import advice
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.settings.options import Options
@@ -39,14 +39,14 @@ from agmo_bench.vault.folder import now
 from agmo_bench.vault.format.comparisons import bisect_note
 
 
-def find_commit(
+def bisect_commits(
     options: Options, good: str | None, bad: str, context: Context
 ) -> tuple[BisectResult, Path]:
     """Bisect from `good`, by default the baseline's commit, to `bad`.
 
     Return the result, and the path of its note.
     """
-    top = repository(context)
+    top = require_repository(context)
     started = now()
     context.folder.check_writable()
     baseline = load_baseline(context.folder)
@@ -54,16 +54,16 @@ def find_commit(
     if isinstance(baseline, NoteError):
         raise baseline
     bad = git.resolve(bad, top)
-    benchmark = like_the_baseline(options.benchmark, baseline)
+    benchmark = count_like_baseline(options.benchmark, baseline)
     options = options._replace(benchmark=benchmark)
     context = context.following(baseline)
     bisection = Bisection(_parents_by_commit(good, bad, top))
 
     with (
-        todays_build_restored(benchmark, context),
-        at_commit(benchmark, good, context) as good_side,
+        restore_build_afterwards(benchmark, context),
+        side_at_commit(benchmark, good, context) as good_side,
     ):
-        try_out(good_side, context)
+        trial_run(good_side, context)
         prober = _Prober(options, good_side, _without_limits(baseline), context)
         probe = prober.probe(bad, is_bad_end=True)
         probes = [probe]
@@ -75,19 +75,19 @@ def find_commit(
             context.say(_progress_line(probe, bisection))
 
     result = BisectResult(benchmark.command, started, good, probes, bisection.candidates())
-    result = context.secrets.masked(result)
+    result = context.secrets.mask_record(result)
     note = Draft(bisect_note(result, context.place))
     return result, save_comparison(note, "bisect", context)
 
 
 def _parents_by_commit(good: str, bad: str, top: Path) -> dict[str, list[str]]:
     """Return the commits after `good` and up to `bad`, oldest first, each with its parents."""
-    if good == bad or git.ask("merge-base", "--is-ancestor", good, bad, cwd=top) is None:
+    if good == bad or git.try_run("merge-base", "--is-ancestor", good, bad, cwd=top) is None:
         raise BenchError(
             f"The good commit {good[:7]} is not an ancestor of the bad one, {bad[:7]}. "
             "Check --good and --bad."
         )
-    output = git.ask(
+    output = git.try_run(
         "rev-list", "--reverse", "--topo-order", "--parents", f"{good}..{bad}", cwd=top
     )
     parents_by_commit = {}
@@ -106,8 +106,8 @@ def _without_limits(baseline: Baseline | None) -> Baseline | None:
 
 
 def _progress_line(probe: Probe, bisection: Bisection) -> str:
-    change = f" ({probe.worst.name} {shown_delta(probe.worst)})" if probe.worst else ""
-    candidates = counted(len(bisection.candidates()), "candidate")
+    change = f" ({probe.worst.name} {format_delta(probe.worst)})" if probe.worst else ""
+    candidates = pluralised(len(bisection.candidates()), "candidate")
     return f"{probe.commit[:7]} is {probe.outcome}{change}; {candidates} left"
 
 
@@ -129,23 +129,23 @@ class _Prober:
 
         The bad end of the range is probed first. It must be worse, and it sets the targets.
         """
-        subject = _subject_of(commit, repository(self.context))
+        subject = _subject_of(commit, require_repository(self.context))
         try:
             comparison = self._compare(commit)
         except WrongCode:
             raise
         except BenchError as error:
             if _timed_out_there(error):
-                return Probe(commit, subject, is_bad=True, trouble="timed out")
+                return Probe(commit, subject, is_bad=True, failure="timed out")
             if is_bad_end:
                 raise
-            return Probe(commit, subject, is_bad=None, trouble=_describe_failure(error))
+            return Probe(commit, subject, is_bad=None, failure=_describe_failure(error))
         if is_bad_end:
             self._set_targets(comparison)
 
         worst = comparison.worst_first()[0]
         if worst.status in ("inconclusive", "incomparable", "missing"):
-            return Probe(commit, subject, is_bad=None, worst=worst, trouble=worst.status)
+            return Probe(commit, subject, is_bad=None, worst=worst, failure=worst.status)
         return Probe(commit, subject, is_bad=worst.status in ("regression", "changed"), worst=worst)
 
     def _set_targets(self, comparison: Comparison) -> None:
@@ -168,8 +168,8 @@ class _Prober:
         """Measure a commit and judge it against the good one."""
         context = self.context
         run = Run((), commit=commit).with_evidence(method="pairs")
-        with at_commit(self.options.benchmark, commit, context) as side:
-            measurement = try_out(side, context, self.targets)
+        with side_at_commit(self.options.benchmark, commit, context) as side:
+            measurement = trial_run(side, context, self.targets)
             if self.invariant_values:
                 if self.options.benchmark.warmup:  # then the first run does not count
                     measurement = Sampler(side, context, self.targets).measure()
@@ -225,20 +225,22 @@ def _invariant_values(verdicts: Sequence[Verdict]) -> Baseline | None:
 
 
 def _subject_of(commit: str, top: Path) -> str:
-    subject = git.ask("show", "--no-patch", "--no-show-signature", "--format=%s", commit, cwd=top)
+    subject = git.try_run(
+        "show", "--no-patch", "--no-show-signature", "--format=%s", commit, cwd=top
+    )
     return subject or ""
 
 
 def _timed_out_there(error: BenchError) -> bool:
     """Return whether a commit's own setup or first run timed out, which makes it bad."""
-    if not isinstance(error, CannotRunThere):
+    if not isinstance(error, FailsAtCommit):
         return False
     return isinstance(error.cause, CommandFailed) and error.cause.timed_out
 
 
 def _describe_failure(error: BenchError) -> str:
     """Say briefly why a commit is skipped."""
-    cause = error.cause if isinstance(error, CannotRunThere) else error
+    cause = error.cause if isinstance(error, FailsAtCommit) else error
     if isinstance(cause, CommandFailed):
         return f"a command {cause.failure}"
     return str(cause)
@@ -255,8 +257,8 @@ def _nothing_to_find_message(comparison: Comparison) -> str:
     nearest = max(moved, key=lambda verdict: verdict.loss_pct, default=None)
     if nearest and nearest.threshold and nearest.loss_pct > 0:
         sentences.append(
-            f"The nearest miss is {nearest.name}, at {shown_delta(nearest)} against a threshold "
-            f"of {shown_threshold(nearest.threshold)}."
+            f"The nearest miss is {nearest.name}, at {format_delta(nearest)} against a threshold "
+            f"of {format_threshold(nearest.threshold)}."
         )
 
     if comparison.having("inconclusive"):

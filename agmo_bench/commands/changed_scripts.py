@@ -6,13 +6,13 @@ today's or, if that does not run on the old code, the old one.
 
 from collections.abc import Callable
 
-from agmo_bench.commands.old_side import NoOldSide, OldCode, Plan
+from agmo_bench.commands.old_code import NoOldSide, OldCode, Plan
 from agmo_bench.commands.pairing import Pairing
-from agmo_bench.errors import BenchError, listed
+from agmo_bench.errors import BenchError, join_names
 from agmo_bench.measure.fixed_time import harness_of
-from agmo_bench.measure.once import Measurement
-from agmo_bench.measure.revisions import repository
-from agmo_bench.measure.scripts import is_code, scripts_among
+from agmo_bench.measure.revisions import require_repository
+from agmo_bench.measure.scripts import benchmark_scripts, is_code
+from agmo_bench.measure.side import Measurement
 from agmo_bench.model import FAILING, OUTCOMES, PASSING, Comparison, Doubt, Run
 from agmo_bench.system import git, snapshot
 
@@ -40,18 +40,18 @@ class ScriptCheck:
         self.pairing = pairing
         self.judge = judge
         self.context = pairing.context
-        self.top = repository(self.context)
+        self.top = require_repository(self.context)
 
         self.scripts_by_revision: dict[str, list[str]] = {}
         self.changed_code: set[str] = set()
         for old in plan.sides:
             scripts, code = self._changes_since(old.revision)
             # An old side that lacks the script is given today's anyway.
-            if code and git.has_any(self.top, old.revision, scripts):
+            if code and git.has_any_file(self.top, old.revision, scripts):
                 self.scripts_by_revision[old.revision] = scripts
                 self.changed_code |= code
         all_scripts = set[str]().union(*self.scripts_by_revision.values())
-        self.script_names = listed(sorted(all_scripts), 3)
+        self.script_names = join_names(sorted(all_scripts), 3)
 
     def _changes_since(self, revision: str) -> tuple[list[str], set[str]]:
         """Return the benchmark scripts that changed since a revision, and the other code."""
@@ -59,7 +59,7 @@ class ScriptCheck:
         changed = git.changed_files(self.top, revision)
         changed = [name for name in changed if not (self.top / name).is_relative_to(notes)]
         has_a_harness = bool(harness_of(self.last.metrics))
-        scripts = scripts_among(changed, self.pairing.benchmark, self.top, has_a_harness)
+        scripts = benchmark_scripts(changed, self.pairing.benchmark, self.top, has_a_harness)
         code = {name for name in changed if name not in scripts and is_code(name)}
         return scripts, code
 
@@ -139,7 +139,7 @@ class ScriptCheck:
             warning = f"{self.script_names} has changed. The old one finds no regression either."
             return _with_warning(self.run, warning), self.last
         not_passing = [verdict.name for verdict in second.verdicts if verdict.status not in PASSING]
-        return self._with_doubt(f"the old one does not clear {listed(not_passing, 3) or 'it'}")
+        return self._with_doubt(f"the old one does not clear {join_names(not_passing, 3) or 'it'}")
 
     def _with_doubt(self, problem: str, action: str = _ACCEPT_ADVICE) -> _Result:
         """Return the first result, with a doubt that withholds its OK."""

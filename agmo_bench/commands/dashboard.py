@@ -1,6 +1,5 @@
 """Bring dashboard.md and its chart up to date with a benchmark's notes."""
 
-import json
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from agmo_bench.commands.history import judge_from_note, overview_of
 from agmo_bench.commands.judge import load_baseline
@@ -26,24 +26,24 @@ from agmo_bench.report.dashboard import (
     dashboard_slots,
     summary_of,
 )
-from agmo_bench.report.escape import data_comment
-from agmo_bench.report.figures import shown
-from agmo_bench.report.project_page import Summary
+from agmo_bench.report.formatting import format_metric
+from agmo_bench.report.project_summary import BenchmarkSummary
 from agmo_bench.report.slots import Slot
 from agmo_bench.settings.place import Place
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
+from agmo_bench.vault.format.comments import parse_comment, write_comment
 from agmo_bench.vault.format.frontmatter import Frontmatter, set_properties
 from agmo_bench.vault.format.index_notes import blank_dashboard
 from agmo_bench.vault.format.results import CONFLICT_START
 from agmo_bench.vault.format.run_note import (
+    baseline_from_properties,
     checked_properties,
-    described_baseline,
-    described_run,
     is_ticked,
+    run_from_properties,
 )
-from agmo_bench.vault.format.upgrades import with_todays_query
-from agmo_bench.vault.index import read_briefly
+from agmo_bench.vault.format.upgrades import upgrade_dashboard_query
+from agmo_bench.vault.index import read_run_summaries
 from agmo_bench.vault.rewrite.note import rewrite
 
 _MAX_RECENT_RUNS = 100
@@ -111,7 +111,7 @@ def _note_updater(page: DashboardPage, slots: list[Slot], folder: Folder) -> Cal
 
     def update(old_text: str) -> str:
         old_properties = checked_properties(Frontmatter(old_text), place.dashboard)
-        text = with_todays_query(old_text) if old_text.strip() else blank_dashboard(place)
+        text = upgrade_dashboard_query(old_text) if old_text.strip() else blank_dashboard(place)
         text = rewrite(text, slots, lambda: _generated_texts(page.overview, folder))
         properties = dashboard_properties(page)
         if place.name and "bench_ignore" not in old_properties:
@@ -122,12 +122,12 @@ def _note_updater(page: DashboardPage, slots: list[Slot], folder: Folder) -> Cal
         if CONFLICT_START not in old_text:
             return update(old_text)
         # Imported late, since every `run` loads this module and merge conflicts are rare.
-        from agmo_bench.vault.rewrite.conflicts import merged
+        from agmo_bench.vault.rewrite.conflicts import resolve_conflicts
 
         # A ticked box was set by a person, so it wins over the generated one.
         if re.search(r"(?m)^bench_ignore: true$", old_text):
             old_text = old_text.replace("\nbench_ignore: false\n", "\nbench_ignore: true\n")
-        return merged(old_text, slots, update)
+        return resolve_conflicts(old_text, slots, update)
 
     return update_or_merge
 
@@ -135,7 +135,7 @@ def _note_updater(page: DashboardPage, slots: list[Slot], folder: Folder) -> Cal
 def _generated_texts(overview: Overview, folder: Folder) -> Iterator[str]:
     """Yield every name, value and remark that this dashboard may have shown before."""
     runs = list(overview.runs)
-    for benchmark_folder in (folder, *folder.named()):
+    for benchmark_folder in (folder, *folder.named_benchmarks()):
         baseline = load_baseline(benchmark_folder)
         if isinstance(baseline, Baseline):
             runs.append(baseline)
@@ -143,7 +143,7 @@ def _generated_texts(overview: Overview, folder: Folder) -> Iterator[str]:
         yield from (text for text in (run.remark, run.branch, run.host) if text)
         for metric in run.metrics:
             yield metric.name
-            yield shown(metric)
+            yield format_metric(metric)
 
 
 def _delete_unused_charts(folder: Folder, dashboard_text: str) -> None:
@@ -188,7 +188,7 @@ def _choose_entries(timeline: Timeline, place: Place) -> list[Entry]:
     main_line = timeline.main_line()
     if not main_line:
         return []
-    (latest,) = read_briefly(place, main_line[-1:])
+    (latest,) = read_run_summaries(place, main_line[-1:])
     metric_count = len(latest.metrics) if isinstance(latest, Run) else 0
     recent_count = min(_MAX_RECENT_RUNS, _MAX_POINTS // max(metric_count, 1))
     recent_count = max(_MIN_RECENT_RUNS, recent_count)
@@ -229,19 +229,19 @@ def _promoted_baselines(folder: Folder) -> list[Baseline]:
     for path in paths[:_MAX_BASELINES]:
         with suppress(NoteError):
             properties = Frontmatter(files.read_text(path)).properties
-            baseline = described_baseline(described_run(properties, path), properties)
+            baseline = baseline_from_properties(run_from_properties(properties, path), properties)
             if baseline.promoted:
                 by_promotion[baseline.promoted] = baseline
     return list(by_promotion.values())
 
 
-def _summarize_named_benchmarks(context: Context) -> list[Summary]:
+def _summarize_named_benchmarks(context: Context) -> list[BenchmarkSummary]:
     """Summarize a project's named benchmarks, except for the retired ones.
 
     Where it can, it reads their own dashboards, which is cheap however many runs they have.
     """
     summaries = []
-    for folder in context.folder.named():
+    for folder in context.folder.named_benchmarks():
         name = folder.place.name
         try:
             text = files.read_text(folder.place.dashboard)
@@ -252,7 +252,7 @@ def _summarize_named_benchmarks(context: Context) -> list[Summary]:
             continue
         if properties.get("bench_status") and CONFLICT_START not in text:
             keys = ("bench_status", "bench_latest", "bench_worst", "bench_since")
-            summaries.append(Summary(name, *(properties.get(key, "") for key in keys)))
+            summaries.append(BenchmarkSummary(name, *(properties.get(key, "") for key in keys)))
             continue
         page, _ = _build_page(context.at(folder.place))
         if summary := summary_of(name, page.overview):
@@ -265,7 +265,7 @@ def _summarize_named_benchmarks(context: Context) -> list[Summary]:
 
 def _facts_slot(facts: RepositoryFacts) -> Slot:
     has_facts = facts.default_branch or facts.commits
-    comment = data_comment(_FACTS_COMMENT_START, facts) if has_facts else ""
+    comment = write_comment(_FACTS_COMMENT_START, facts) if has_facts else ""
     return Slot("learned", comment, at_end=True)
 
 
@@ -273,12 +273,13 @@ def _parse_facts(dashboard_text: str) -> RepositoryFacts:
     """Read the facts that a dashboard stores. A missing or damaged comment gives none."""
     _, _, rest = dashboard_text.partition(_FACTS_COMMENT_START)
     data, _, _ = rest.partition("-->")
-    try:
-        default_branch, stored_commits = json.loads(data)
-        commits = {}
-        for commit, (date, subject, tag) in stored_commits.items():
-            valid_date = datetime.fromisoformat(date).isoformat()
-            commits[commit] = CommitFacts(valid_date, str(subject), str(tag) if tag else None)
-    except (ValueError, TypeError, AttributeError, RecursionError):
-        return RepositoryFacts()
+    return parse_comment(data, _facts_from) or RepositoryFacts()
+
+
+def _facts_from(fields: Any) -> RepositoryFacts:
+    default_branch, stored_commits = fields
+    commits = {}
+    for commit, (date, subject, tag) in stored_commits.items():
+        valid_date = datetime.fromisoformat(date).isoformat()
+        commits[commit] = CommitFacts(valid_date, str(subject), str(tag) if tag else None)
     return RepositoryFacts(str(default_branch), commits)

@@ -68,7 +68,7 @@ def with_untracked_numbers(run: Run, other: Baseline, context: Context) -> Run:
     extraction = extract(*streams, expected=names, secrets=context.secrets)
     watcher = OutputWatcher(other, context.folder, context.secrets)
     numbers = untracked_numbers([watcher.differences(extraction)])
-    return run.with_evidence(untracked=numbers, untracked_against=watcher.stamp)
+    return run.with_evidence(untracked=numbers, untracked_against=watcher.baseline_promoted)
 
 
 def is_guided(run: Run) -> bool:

@@ -15,14 +15,14 @@ from agmo_bench.commands.judge import (
 )
 from agmo_bench.commands.timeline import Timeline, timeline_of
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, NoteError, listed
+from agmo_bench.errors import BenchError, NoteError, join_names
 from agmo_bench.history.overview import Overview
 from agmo_bench.history.timeline import Entry
 from agmo_bench.history.verdicts import main_line_views
 from agmo_bench.model import OUTCOMES, Comparison, Run
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.format.run_note import read_run
-from agmo_bench.vault.index import read_briefly
+from agmo_bench.vault.index import read_run_summaries
 
 _JUDGED_RUNS = 120  # so many of the last runs are always read with their evidence
 _EARLIEST_TIMESTAMP = 86_400  # an earlier one is before 1970 in some time zones
@@ -43,7 +43,7 @@ def load_history(
         branches = sorted({entry.branch for entry in timeline.entries if entry.branch})
         raise BenchError(
             f"No run was made on the branch {branch}. Those with runs: "
-            f"{listed(branches, 10) or 'none'}."
+            f"{join_names(branches, 10) or 'none'}."
         )
     if last:
         entries = entries[-last:]
@@ -66,7 +66,7 @@ def _is_since(entry: Entry, since: date, folder: Folder) -> bool:
     local_day = datetime.fromtimestamp(max(timestamp, _EARLIEST_TIMESTAMP)).date()
     time_zone_matters = abs((local_day - since).days) <= 1
     if time_zone_matters and not entry.backfilled:
-        run = folder.entry(entry.name)  # only the note has the time zone
+        run = folder.run_without_metrics(entry.name)  # only the note has the time zone
         if run and run.started:
             return run.started.date() >= since
     return local_day >= since
@@ -81,8 +81,8 @@ def overview_of(
     """
     main_entries = timeline.main_line(entries)
     results = [
-        *read_briefly(context.place, entries[:-_JUDGED_RUNS], with_evidence=with_samples),
-        *read_briefly(context.place, entries[-_JUDGED_RUNS:]),
+        *read_run_summaries(context.place, entries[:-_JUDGED_RUNS], with_evidence=with_samples),
+        *read_run_summaries(context.place, entries[-_JUDGED_RUNS:]),
     ]
     runs = {}
     problem = None

@@ -63,11 +63,11 @@ def import_files(
 
 def _complete_from_git(incoming: list[IncomingRun], top: Path) -> list[IncomingRun]:
     """Give the runs git's facts on their commits, and mark those before HEAD as backfilled."""
-    head_id = (git.ask("rev-parse", "HEAD", cwd=top) or "").strip()
+    head_id = (git.try_run("rev-parse", "HEAD", cwd=top) or "").strip()
     commit_ids = {item.run.commit for item in incoming if item.run.commit}
     described = look_up_commits({head_id, *commit_ids}, top)
     head = described.get(head_id)
-    forge = commits.forge_address(git.origin(top))
+    forge = commits.web_address(git.origin(top))
     default_branch = commits.default_branch(top)
 
     completed = []
@@ -124,7 +124,7 @@ def _save_new_runs(incoming: list[IncomingRun], options: Options, context: Conte
         baseline = if_readable(load_baseline(folder))
         imported_keys = {_key_in_name(path) for path in folder.path.glob(IMPORTED_NOTES)}
         for item in incoming:
-            run = context.secrets.masked(item.run)
+            run = context.secrets.mask_record(item.run)
             key = hashlib.sha256(ascii(item.identity).encode()).hexdigest()[:_KEY_LENGTH]
             if key in imported_keys or run.started is None:
                 continue

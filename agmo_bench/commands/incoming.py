@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agmo_bench.context import Context
-from agmo_bench.errors import NoteError, listed
+from agmo_bench.errors import NoteError, join_names
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.extract.recorded import recorded_run
@@ -25,8 +25,8 @@ from agmo_bench.extract.trackers.asv_results import (
     read_benchmarks,
 )
 from agmo_bench.model import Run
-from agmo_bench.report.figures import counted
-from agmo_bench.settings.names import fit_name
+from agmo_bench.report.formatting import pluralised
+from agmo_bench.settings.names import to_folder_name
 from agmo_bench.settings.options import MAX_OUTPUT
 from agmo_bench.settings.place import Place
 from agmo_bench.text import decode
@@ -87,7 +87,7 @@ def _warn_of_several_machines(incoming: Sequence[IncomingRun], context: Context)
     names = sorted(name for name in machines if name is not None)
     if len(names) > 1:
         context.warn(
-            f"These files come from several machines ({listed(names, 3)}), and now form one "
+            f"These files come from several machines ({join_names(names, 3)}), and now form one "
             "history. To keep them apart, import each machine's under a --name of its own."
         )
 
@@ -132,7 +132,7 @@ def _places_for_suites(suites: Sequence[str], place: Place) -> dict[str, Place]:
     places = {}
     taken_names = set()
     for number, suite in enumerate(suites, start=1):
-        name = fit_name(f"{place.name or ''} {suite}") or "suite"
+        name = to_folder_name(f"{place.name or ''} {suite}") or "suite"
         if name.casefold() in taken_names:
             name = f"{name} {number}"
         taken_names.add(name.casefold())
@@ -216,8 +216,8 @@ def _read_asv_runs(paths: Sequence[Path], context: Context) -> list[IncomingRun]
         (outdated, "of benchmarks whose code has changed since, as asv does"),
     ):
         if names:
-            distinct_names = listed(sorted(set(names)), 3)
-            context.warn(f"Left out {counted(len(names), 'result')} {reason}: {distinct_names}.")
+            distinct_names = join_names(sorted(set(names)), 3)
+            context.warn(f"Left out {pluralised(len(names), 'result')} {reason}: {distinct_names}.")
 
     results = [result for result in results if result.run.metrics]
     platforms = [f"{result.run.host} {result.environment}" for result in results]
@@ -284,7 +284,7 @@ def _places_for_platforms(platforms: Sequence[str], context: Context) -> dict[st
 def _imported_platform(folder: Folder) -> str | None:
     """Return the platform whose asv results a benchmark holds already, if any."""
     for path in folder.path.glob(IMPORTED_NOTES):
-        run = folder.entry(path.name)
+        run = folder.run_without_metrics(path.name)
         if run and run.remark and run.remark.startswith(_ASV_REMARK_START):
             return run.remark.removeprefix(_ASV_REMARK_START)
     return None
@@ -293,7 +293,7 @@ def _imported_platform(folder: Folder) -> str | None:
 def _platform_benchmark_name(platform: str, place: Place) -> str:
     """Name a platform's own benchmark. A name that had to be altered ends in a checksum."""
     full_name = f"{place.name or ''} {platform}".strip()
-    name = fit_name(full_name[:_MAX_NAME_LENGTH])
+    name = to_folder_name(full_name[:_MAX_NAME_LENGTH])
     if name == full_name:
         return name
     return f"{name} {zlib.crc32(full_name.encode()):08x}"

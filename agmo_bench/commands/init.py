@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agmo_bench.errors import BenchError
-from agmo_bench.report.templates import fill
+from agmo_bench.report.templates import fill_template
 from agmo_bench.system.desktop import app_data, local_path
 
 _OBSIDIAN_FOLDERS_IN_HOME = (
@@ -44,7 +44,9 @@ def write_settings(path: Path, project: str, vault: Path | None) -> None:
         vault_path = _portable_path(vault.resolve(), path.parent.resolve())
         vault_line = f"vault = {_toml_string(vault_path)}"
     with path.open("x", encoding="utf-8") as file:
-        file.write(fill("agmo-bench.toml", project=_toml_string(project), vault=vault_line))
+        file.write(
+            fill_template("agmo-bench.toml", project=_toml_string(project), vault=vault_line)
+        )
 
 
 def _portable_path(vault: Path, settings_folder: Path) -> str:

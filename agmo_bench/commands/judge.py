@@ -13,16 +13,16 @@ from agmo_bench.history.timeline import (
     Entry,
     default_branch_of,
     entry_of,
-    experiments_among,
+    experiment_names,
     main_line,
 )
-from agmo_bench.judge.usual import EARLIER_RUNS, NO_EARLIER_RUNS, EarlierRuns
+from agmo_bench.judge.recent_runs import MAX_EARLIER_RUNS, NO_EARLIER_RUNS, EarlierRuns
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Baseline, Comparison, Judgement, Metric, Rule, Run, Threshold
 from agmo_bench.vault.folder import Folder, is_future
 from agmo_bench.vault.format.run_note import read_run
 from agmo_bench.vault.format.sources import as_baseline
-from agmo_bench.vault.index import read_briefly
+from agmo_bench.vault.index import read_run_summaries
 
 # The baseline, the reason why it cannot be read, or None if there is none.
 LoadedBaseline = Baseline | NoteError | None
@@ -102,14 +102,14 @@ def earlier_runs(run: Run, folder: Folder, entries: Sequence[Entry] | None = Non
         entries = folder.recent(run.started.date() if run.started else date.max)
     started = run.started.timestamp() if run.started else math.inf
     earlier = [entry for entry in entries if entry.started < started and not entry.backfilled]
-    experiments = experiments_among([*earlier, entry_of(run, "")])
+    experiments = experiment_names([*earlier, entry_of(run, "")])
     earlier = [entry for entry in earlier if entry.name not in experiments]
     earlier.sort(key=lambda entry: entry.started)
-    earlier = earlier[-EARLIER_RUNS:]
+    earlier = earlier[-MAX_EARLIER_RUNS:]
 
     default_branch = run.about.default_branch or default_branch_of(earlier)
     main_line_names = {entry.name for entry in main_line(earlier, default_branch)}
-    runs = [other for other in read_briefly(folder.place, earlier) if isinstance(other, Run)]
+    runs = [other for other in read_run_summaries(folder.place, earlier) if isinstance(other, Run)]
     on_main_line = [other for other in runs if other.path and other.path.name in main_line_names]
     return EarlierRuns(runs, on_main_line)
 
@@ -200,5 +200,7 @@ def _latest_run(folder: Folder) -> Run:
     run = read_run(folder.latest())
     if not is_future(run):
         return run
-    candidates = [read_run(entry.path) for entry in folder.entries(last=1) if entry.path]
+    candidates = [
+        read_run(entry.path) for entry in folder.runs_without_metrics(last=1) if entry.path
+    ]
     return correct_for_future_dates(candidates, load_baseline(folder))[-1]

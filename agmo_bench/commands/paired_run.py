@@ -2,24 +2,24 @@
 
 from agmo_bench.commands.changed_scripts import ScriptCheck
 from agmo_bench.commands.judge import LoadedBaseline, if_readable, judge_run, metric_names
-from agmo_bench.commands.old_side import OldCode, Plan, old_code_of
+from agmo_bench.commands.old_code import OldCode, Plan, old_code_of
 from agmo_bench.commands.pairing import Pairing
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
-from agmo_bench.measure.differences import DIRTY_BASELINE
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Measurement, set_up
+from agmo_bench.measure.own_code import DIRTY_BASELINE
 from agmo_bench.measure.repeats import Repeats
 from agmo_bench.measure.revisions import (
-    CannotRunThere,
+    FailsAtCommit,
     baseline_commit,
-    in_the_checkout,
-    repository,
+    require_repository,
+    side_in_checkout,
     source_commit,
 )
+from agmo_bench.measure.side import Measurement, set_up
 from agmo_bench.model import Baseline, Comparison, Run, Source
 from agmo_bench.rows.matching import match_rows
-from agmo_bench.settings.file import FILE_NAME, declared_in
+from agmo_bench.settings.file import SETTINGS_FILE_NAME, declared_benchmark_names
 from agmo_bench.settings.options import Options
 from agmo_bench.system import git
 
@@ -34,7 +34,7 @@ def measure_in_pairs(
             "--runs has no effect on a paired run, which repeats until it is sure; "
             "--max-pairs sets its limit."
         )
-    repository(context)  # raises outside a repository
+    require_repository(context)  # raises outside a repository
     run = run.with_evidence(method="pairs")
 
     if options.gate.paired_with:
@@ -49,7 +49,7 @@ def measure_in_pairs(
     old_commit = plan.default.revision
     try:
         return _measure_pairs(run, plan, options, if_readable(baseline), context)
-    except CannotRunThere as error:
+    except FailsAtCommit as error:
         if not _is_declared_since(old_commit, options, context):
             raise
         warning = (
@@ -74,7 +74,7 @@ def _measure_pairs(
     with pairing.prepare(plan) as (pairs, _):
         run = pairs.measure(judge)
     if judge(run).error and _is_declared_since(plan.default.revision, options, context):
-        raise CannotRunThere(BenchError("It prints none of its metrics there."))
+        raise FailsAtCommit(BenchError("It prints none of its metrics there."))
     return ScriptCheck(run, pairs.last, plan, pairing, judge).check()
 
 
@@ -83,7 +83,7 @@ def _measure_new_side_only(
 ) -> tuple[Run, Measurement]:
     """Measure a benchmark that the old code does not have, so that its values are saved."""
     rows = baseline.metrics if baseline else ()
-    with in_the_checkout(options.benchmark, context) as side:
+    with side_in_checkout(options.benchmark, context) as side:
         set_up(side, context)
         repeats = Repeats(run, side, context, rows)
         repeats.measure(options.benchmark.runs or 1)
@@ -95,16 +95,16 @@ def _resolve_paired_with(revision: str, context: Context) -> str:
 
     A branch that has moved on since HEAD left it stands for its merge base with HEAD.
     """
-    top = repository(context)
+    top = require_repository(context)
     commit = git.resolve(revision, top)
-    ref = git.ask(
+    ref = git.try_run(
         "rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", revision, cwd=top
     )
     is_branch = (ref or "").startswith(("refs/heads/", "refs/remotes/"))
     if not is_branch:
         return commit
 
-    merge_base = git.ask("merge-base", commit, "HEAD", cwd=top)
+    merge_base = git.try_run("merge-base", commit, "HEAD", cwd=top)
     if merge_base is None and git.is_shallow(top):
         raise BenchError(
             f"This shallow clone lacks the commit at which HEAD left {revision}. "
@@ -141,7 +141,7 @@ def _plan_from_baseline(baseline: LoadedBaseline, context: Context) -> Plan:
 
 def _require_old_code(source: Source, context: Context) -> OldCode:
     """Find a value's code, or raise. If its snapshot is gone, the dirty tree's commit stands in."""
-    if old := old_code_of(source, repository(context)):
+    if old := old_code_of(source, require_repository(context)):
         return old
     commit = source_commit(source, context, "--paired-with")
     return OldCode(Source(commit, source.dirty), commit)
@@ -150,7 +150,7 @@ def _require_old_code(source: Source, context: Context) -> OldCode:
 def _accepted_regressions(since_commit: str, context: Context) -> dict[str, str]:
     """Read the `Bench-Accept: GLOB -- REASON` trailers since a commit, as reasons by glob."""
     reasons = {}
-    for trailer in git.trailers("Bench-Accept", since_commit, repository(context)):
+    for trailer in git.trailers("Bench-Accept", since_commit, require_repository(context)):
         glob, _, reason = f"{trailer} ".partition(" -- ")  # the space allows an empty reason
         glob = glob.strip().strip("`\"'")
         reasons[glob] = reason.strip()
@@ -159,12 +159,14 @@ def _accepted_regressions(since_commit: str, context: Context) -> dict[str, str]
 
 def _is_declared_since(commit: str, options: Options, context: Context) -> bool:
     """Return whether agmo-bench.toml declares this benchmark today, and did not at `commit`."""
-    top = repository(context)
-    path = top / FILE_NAME
+    top = require_repository(context)
+    path = top / SETTINGS_FILE_NAME
     settings_today = path.read_bytes() if path.is_file() else b""
-    settings_then = git.ask("show", f"{commit}:{FILE_NAME}", cwd=top) or ""
+    settings_then = git.try_run("show", f"{commit}:{SETTINGS_FILE_NAME}", cwd=top) or ""
     try:
-        new_names = declared_in(settings_today) - declared_in(settings_then.encode())
+        new_names = declared_benchmark_names(settings_today) - declared_benchmark_names(
+            settings_then.encode()
+        )
     except ValueError:
         return False  # an unreadable file may have declared it
     return options.where.name in new_names

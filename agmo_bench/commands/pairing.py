@@ -7,20 +7,25 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from agmo_bench.commands.old_side import NoOldSide, NoTime, OldCode, Plan
+from agmo_bench.commands.old_code import NoOldSide, NoTime, OldCode, Plan
 from agmo_bench.context import Context
-from agmo_bench.measure import differences
-from agmo_bench.measure.dependencies import shared_dependencies
+from agmo_bench.measure import own_code
+from agmo_bench.measure.dependencies import shared_dependency_doubts
+from agmo_bench.measure.installs import restore_build_afterwards
 from agmo_bench.measure.loop import Budget
 from agmo_bench.measure.narrowing import Narrower
-from agmo_bench.measure.once import Side, set_up
-from agmo_bench.measure.outside import todays_build_restored
 from agmo_bench.measure.pairs import Pairs
-from agmo_bench.measure.revisions import at_commit, in_the_checkout, repository, try_out
+from agmo_bench.measure.revisions import (
+    require_repository,
+    side_at_commit,
+    side_in_checkout,
+    trial_run,
+)
 from agmo_bench.measure.sampler import Sampler, Selection
-from agmo_bench.measure.scripts import folder_of
+from agmo_bench.measure.scripts import working_folder
+from agmo_bench.measure.side import Side, set_up
 from agmo_bench.model import Comparison, Doubt, Run, Verdict
-from agmo_bench.report.figures import duration
+from agmo_bench.report.formatting import format_duration
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import git
@@ -72,9 +77,9 @@ class Pairing:
         warnings_before = len(context.listener.warnings)
 
         with ExitStack() as stack:
-            with todays_build_restored(self.benchmark, context) as installs:
+            with restore_build_afterwards(self.benchmark, context) as installs:
                 old_sides = [stack.enter_context(self._check_out(old)) for old in plan.sides]
-                new_side = stack.enter_context(in_the_checkout(self.benchmark, context))
+                new_side = stack.enter_context(side_in_checkout(self.benchmark, context))
                 # Today's is set up last, so that a shared environment is left pointing at it.
                 overwritten = installs.overwritten_by(lambda: set_up(new_side, context))
             setup_warnings = tuple(context.listener.warnings[warnings_before:])
@@ -95,7 +100,7 @@ class Pairing:
                 side_of=_side_finder(plan),
             )
             if self.solo_runs:
-                pairs.follow(self.solo_runs, unsure, selections)
+                pairs.continue_from(self.solo_runs, unsure, selections)
             yield PreparedPairs(pairs, files_read)
 
     def compare_commits(
@@ -104,12 +109,12 @@ class Pairing:
         """Judge `new_commit`, in place of the working tree, by pairs with the old code."""
         self._require_time(1, setups=2, run_seconds=0)
         with (
-            todays_build_restored(self.benchmark, self.context),
+            restore_build_afterwards(self.benchmark, self.context),
             self._check_out(old) as old_side,
             self._check_out(OldCode.of_commit(new_commit)) as new_side,
         ):
             for side in (new_side, old_side):
-                try_out(side, self.context, self.expected, self._timeout())
+                trial_run(side, self.context, self.expected, self._timeout())
             run = Run(()).with_evidence(method="pairs")
             pairs = Pairs(
                 run, [old_side], new_side, self.context, expected=self.expected, budget=self.budget
@@ -123,25 +128,25 @@ class Pairing:
 
         The set of files read is None if the file system does not tell.
         """
-        top = repository(self.context)
-        working_folder = folder_of(self.benchmark).relative_to(top)
+        top = require_repository(self.context)
+        folder = working_folder(self.benchmark).relative_to(top)
         doubts: list[Doubt] = []
         all_files_read: set[str] | None = set()
         for old in old_sides:
             assert old.tree is not None and old.commit is not None
-            doubts += shared_dependencies(self.benchmark, working_folder, top, old.tree)
-            doubts += differences.unfetched_large_files(top, old.tree)
+            doubts += shared_dependency_doubts(self.benchmark, folder, top, old.tree)
+            doubts += own_code.lfs_doubts(top, old.tree)
 
-            access_times = differences.AccessTimes(old.tree, set(old.copied))
-            try_out(old, self.context, self.expected, self._timeout(), selections)
-            files_read = access_times.read()
+            access_times = own_code.AccessTimes(old.tree, set(old.copied))
+            trial_run(old, self.context, self.expected, self._timeout(), selections)
+            files_read = access_times.files_read()
             if files_read is None or all_files_read is None:
                 all_files_read = None
                 continue
             all_files_read |= files_read
 
             changed_files = git.changed_files(top, old.commit)
-            doubt = differences.without_own_code(self.benchmark, top, files_read, changed_files)
+            doubt = own_code.no_own_code_doubt(self.benchmark, top, files_read, changed_files)
             if doubt and self._is_automatic:
                 raise NoOldSide(f"There is no old side: {doubt.reason}.")
             if doubt:
@@ -158,7 +163,7 @@ class Pairing:
         runs = (old_count + 1) * runs_per_side + old_count  # each old side is tried once first
         self._needed_seconds = setups * self.setup_seconds + runs * run_seconds
         if self._is_automatic and not self.has_time():
-            needed = duration(self._needed_seconds)
+            needed = format_duration(self._needed_seconds)
             raise NoTime(f"Pairs would take {needed} or more, beyond the budget.")
 
     def _timeout(self) -> float | None:
@@ -178,7 +183,7 @@ class Pairing:
     @contextmanager
     def _check_out(self, old: OldCode) -> Iterator[Side]:
         """Check out and set up old code in a worktree, whose build a later run may reuse."""
-        with at_commit(
+        with side_at_commit(
             self.benchmark,
             old.revision,
             self.context,
@@ -191,8 +196,8 @@ class Pairing:
 def shared_install_doubts(overwritten: Iterable[Path]) -> list[Doubt]:
     """Return a doubt if an old side used a file that today's --setup had overwritten."""
     for path in overwritten:
-        if differences.was_accessed(path):
-            return [differences.installed_in_one_place(path)]
+        if own_code.was_accessed(path):
+            return [own_code.shared_install_doubt(path)]
     return []
 
 

@@ -19,28 +19,28 @@ from agmo_bench.errors import BenchError, NoteError, WrongUsage
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Baseline, Metric, Readout, Run, Source, Verdict
-from agmo_bench.report.figures import timestamp
+from agmo_bench.report.formatting import format_timestamp
 from agmo_bench.report.slots import Slot
 from agmo_bench.rows.matching import match_rows, matches_any
-from agmo_bench.rows.renames import rename_advice, renamed, rows_by_former_name
+from agmo_bench.rows.renames import rename_advice, rename_metrics, rows_by_former_name
 from agmo_bench.system import git, machine, snapshot
 from agmo_bench.vault import files
 from agmo_bench.vault.baseline import (
     names_with_values,
     row_names,
-    with_limits_spelled,
+    with_explicit_limits,
     with_provenance,
     with_rows_renamed,
     with_values,
 )
-from agmo_bench.vault.folder import now, numbered
+from agmo_bench.vault.folder import now, numbered_names
 from agmo_bench.vault.format import BENCH_FORMAT
 from agmo_bench.vault.format.cases import cases_slot
 from agmo_bench.vault.format.frontmatter import Frontmatter, set_properties
-from agmo_bench.vault.format.output import STREAMS, output_slots, stream_blocks
+from agmo_bench.vault.format.output import STREAMS, output_slots, read_stream_blocks
 from agmo_bench.vault.format.run_note import blank_baseline, checked_properties, parse_run
 from agmo_bench.vault.format.sources import readout_slot, sources_in, sources_slot
-from agmo_bench.vault.rewrite.note import put_on_record, rewrite
+from agmo_bench.vault.rewrite.note import rewrite, set_record_entries
 
 
 class PromotionRequest(NamedTuple):
@@ -109,12 +109,16 @@ def plan_promotion(request: PromotionRequest, context: Context) -> Promotion:
     ]
     text = rewrite(_forget_deleted_output(text), slots)
     if not is_partial:
-        text = with_provenance(text, context.secrets.masked(run), place, source_note)
+        text = with_provenance(text, context.secrets.mask_record(run), place, source_note)
 
     reason = " ".join(context.secrets.mask(request.reason).split()) or None
     text = set_properties(
         text,
-        {"bench_format": BENCH_FORMAT, "bench_promoted": timestamp(now()), "bench_reason": reason},
+        {
+            "bench_format": BENCH_FORMAT,
+            "bench_promoted": format_timestamp(now()),
+            "bench_reason": reason,
+        },
     )
     try:
         text = _with_the_same_limits(text, path, old)
@@ -137,7 +141,7 @@ def apply_promotion(promotion: Promotion, context: Context) -> Path | None:
     context.folder.make()
     with files.locked(place.folder):
         if promotion.former is not None:
-            names = numbered(f"baseline-{now():%Y-%m-%d-%H%M%S}")
+            names = numbered_names(f"baseline-{now():%Y-%m-%d-%H%M%S}")
             backup = files.create(place.folder / "_baselines", place.vault, names, promotion.former)
         try:
             if not files.replace(place.baseline, place.vault, promotion.text, promotion.former):
@@ -182,7 +186,7 @@ def _require_same_host_and_branch(
     place = context.place
     branch = None
     if run.branch:
-        branch = git.checkout(context.top, place.vault / place.project).branch
+        branch = git.read_checkout(context.top, place.vault / place.project).branch
     for what, recorded, present in (
         ("host", run.host, machine.host()),
         ("branch", run.branch, branch),
@@ -257,7 +261,7 @@ def _align_names(
     rows = row_names(text, context.place.baseline)
     renames = requested_renames(request.renames, rows, run, context.folder)
     followed_renames = {row: name for row, name in renames.items() if row in run.readout.positions}
-    run = renamed(run, followed_renames)
+    run = rename_metrics(run, followed_renames)
 
     # Some metrics may still have a name that their row had before an earlier rename.
     row_by_former_name = {}
@@ -267,7 +271,7 @@ def _align_names(
         row_by_former_name = {name: row for name, row in matches.items() if row not in renames}
     if is_undo:
         return run, renames | {row: name for name, row in row_by_former_name.items()}
-    run = renamed(run, row_by_former_name)
+    run = rename_metrics(run, row_by_former_name)
     readout = run.readout._replace(apart=(*run.readout.apart, *row_by_former_name.values()))
     return replace(run, readout=readout), renames
 
@@ -282,7 +286,7 @@ def _rename_rows(old: Baseline, renames: Mapping[str, str]) -> Baseline:
     sources = {row: source for row, source in _sources_by_row(old).items() if row not in dropped}
     # Its output does not print the new names, so their values must not be looked for there.
     readout = old.readout._replace(apart=(*old.readout.apart, *renames.values()))
-    return renamed(replace(old, metrics=metrics, sources=sources, readout=readout), renames)
+    return rename_metrics(replace(old, metrics=metrics, sources=sources, readout=readout), renames)
 
 
 # The parts of the new note
@@ -300,16 +304,16 @@ def _copy_raw_output(run: Run, run_text: str, secrets: Secrets) -> list[Slot]:
     if run.readout.is_stale:
         return output_slots({})
     # An earlier release may have saved a secret that this one knows.
-    blocks = stream_blocks(run_text)
+    blocks = read_stream_blocks(run_text)
     return output_slots({stream: secrets.mask(block) for stream, block in blocks.items()})
 
 
 def _forget_deleted_output(text: str) -> str:
     """Take a deleted Raw Output off the record, or the same output would not be written again."""
-    present = stream_blocks(text)
+    present = read_stream_blocks(text)
     for stream in STREAMS:
         if stream not in present:
-            text = put_on_record(text, stream, [])
+            text = set_record_entries(text, stream, [])
     return text
 
 
@@ -354,7 +358,7 @@ def _with_the_same_limits(text: str, path: Path, old: Baseline | None) -> str:
             changed_limits[row] = old_limit
     if not changed_limits:
         return text
-    text = with_limits_spelled(text, path, changed_limits)
+    text = with_explicit_limits(text, path, changed_limits)
     parse_run(text, path)  # raises if that made it unreadable
     return text
 

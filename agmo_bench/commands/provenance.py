@@ -19,7 +19,9 @@ def begin_run(command: str, context: Context, remark: str | None = None) -> Run:
 
     Call it before the command starts, since the command may change the checkout.
     """
-    commit, branch, dirty = git.checkout(context.top, context.place.vault / context.place.project)
+    commit, branch, dirty = git.read_checkout(
+        context.top, context.place.vault / context.place.project
+    )
     if not branch:
         branch = commits.ci_branch(os.environ) if commit else None
     context.secrets.learn(command)
@@ -48,7 +50,7 @@ def with_snapshot(run: Run, benchmark: Benchmark, context: Context) -> Run:
     from agmo_bench.system import snapshot
 
     named = [str(path) for path in named_files(benchmark, top)]
-    if not run.dirty and all(git.has_any(top, run.commit, [name]) for name in named):
+    if not run.dirty and all(git.has_any_file(top, run.commit, [name]) for name in named):
         return run
     commit = snapshot.take(top, named, context.notes_in_checkout)
     changes = snapshot.digest_of_changes(top, context.notes_in_checkout) if run.dirty else ""
@@ -91,7 +93,7 @@ def with_commit_facts(run: Run, context: Context) -> Run:
     (commit,) = described.values()
     about = run.about._replace(
         subject=commit.subject,
-        forge=commits.forge_address(git.origin(context.top)),
+        forge=commits.web_address(git.origin(context.top)),
         default_branch=commits.default_branch(context.top),
     )
     tag = run.tag or longest_tag(commit)

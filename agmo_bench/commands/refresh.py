@@ -22,9 +22,9 @@ from agmo_bench.commands.judge import (
 )
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
-from agmo_bench.judge.usual import NO_EARLIER_RUNS
+from agmo_bench.judge.recent_runs import NO_EARLIER_RUNS
 from agmo_bench.model import Baseline, Comparison, Judgement, Run
-from agmo_bench.report.page import CHART_NAME, run_page
+from agmo_bench.report.run_verdict import CHART_NAME, write_run_verdict
 from agmo_bench.report.verdict import verdict_properties
 from agmo_bench.vault import files
 from agmo_bench.vault.format import BENCH_FORMAT
@@ -68,7 +68,7 @@ class Refresher:
             baseline = load_baseline(self.folder)
             if isinstance(baseline, NoteError):
                 self.listener.warn(str(baseline))
-            latest = [run.path for run in self.folder.entries(last=1) if run.path]
+            latest = [run.path for run in self.folder.runs_without_metrics(last=1) if run.path]
             refreshed = []
             for path in dict.fromkeys([*self._notes_to_check(baseline), *latest]):
                 try:
@@ -90,7 +90,9 @@ class Refresher:
         if previous is None or previous.get(_BASELINE_NOTE) != current.get(_BASELINE_NOTE):
             chosen |= _recent_notes(names, baseline)
         return [
-            self.folder.path / name for name in names if name in chosen and self.folder.entry(name)
+            self.folder.path / name
+            for name in names
+            if name in chosen and self.folder.run_without_metrics(name)
         ]
 
     def _refresh_note(
@@ -120,7 +122,7 @@ class Refresher:
         judgement = judgement_of(replace(comparison, run=run), decision.baseline)
         if isinstance(decision.baseline, NoteError) and run.judgement:
             judgement = judgement._replace(baseline=run.judgement.baseline)
-        page = run_page(comparison, judgement, self.folder.place.name)
+        page = write_run_verdict(comparison, judgement, self.folder.place.name)
         properties = {"bench_format": BENCH_FORMAT, **verdict_properties(comparison)}
         new_text = set_properties(rewrite(old_text, page.slots), properties)
         if new_text == old_text:

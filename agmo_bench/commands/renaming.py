@@ -93,7 +93,7 @@ def _find_name(name: str, names: Collection[str]) -> str | None:
 
 def _find_name_in_runs(name: str, folder: Folder) -> str | None:
     """Look for a typed name among the metrics of all saved runs, newest first."""
-    for entry in reversed(folder.entries()):
+    for entry in reversed(folder.runs_without_metrics()):
         if entry.path is None:
             continue
         with suppress(NoteError):

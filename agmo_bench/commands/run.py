@@ -22,14 +22,14 @@ from agmo_bench.commands.provenance import (
 from agmo_bench.commands.save import Draft, draft_judged_run, draft_raw_output, save_run
 from agmo_bench.commands.settle import Settler
 from agmo_bench.context import Context
-from agmo_bench.judge.usual import EarlierRuns
+from agmo_bench.judge.recent_runs import EarlierRuns
 from agmo_bench.measure.fixed_time import harness_of
 from agmo_bench.measure.loop import Budget
-from agmo_bench.measure.once import Measurement, Side, like_the_baseline, set_up
 from agmo_bench.measure.repeats import Repeats
+from agmo_bench.measure.side import Measurement, Side, count_like_baseline, set_up
 from agmo_bench.model import Baseline, Comparison, Obstacle, Run
 from agmo_bench.settings.options import DEFAULT_BUDGET, Options
-from agmo_bench.system.start import start_a_launcher
+from agmo_bench.system.start import prestart_launcher
 
 
 def run_benchmark(options: Options, context: Context) -> Comparison:
@@ -37,12 +37,12 @@ def run_benchmark(options: Options, context: Context) -> Comparison:
     folder = context.folder
     if not options.output.no_save:
         folder.check_writable()
-    start_a_launcher()
+    prestart_launcher()
 
     recent_entries = folder.recent()
     context.warn(*folder.warnings(recent_entries))
     baseline = load_baseline(folder)
-    benchmark = like_the_baseline(options.benchmark, baseline)
+    benchmark = count_like_baseline(options.benchmark, baseline)
     options = options._replace(benchmark=benchmark)
     run = _describe_run(options, baseline, context)
     earlier = earlier_runs(run, folder, recent_entries)
@@ -56,7 +56,7 @@ def run_benchmark(options: Options, context: Context) -> Comparison:
         run, last = _measure_plain_run(run, options, if_readable(baseline), earlier, context)
     run = run.with_evidence(is_fixed_time=bool(harness_of(last.metrics)))
     run = with_interpreter(run, Side(benchmark).command(benchmark.command))
-    run = context.secrets.masked(run)
+    run = context.secrets.mask_record(run)
 
     baseline = load_baseline(folder)  # it may have been edited during a long benchmark
     comparison = judge_run(run, baseline, options.gate.threshold, earlier)

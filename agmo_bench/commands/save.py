@@ -14,16 +14,16 @@ from typing import NamedTuple
 
 from agmo_bench.commands.dashboard import refresh_dashboards
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, describe
+from agmo_bench.errors import BenchError, describe_error
 from agmo_bench.extract.screen import screen_blocks
 from agmo_bench.model import Comparison, Judgement, Run
 from agmo_bench.report.escape import link
-from agmo_bench.report.page import run_page
+from agmo_bench.report.run_verdict import write_run_verdict
 from agmo_bench.settings.options import Options
 from agmo_bench.settings.place import Place
 from agmo_bench.system import machine
 from agmo_bench.vault import files
-from agmo_bench.vault.folder import free_names, now, numbered, shared_stem
+from agmo_bench.vault.folder import now, numbered_names, run_note_names, shared_stem
 from agmo_bench.vault.format.output import output_blocks
 from agmo_bench.vault.format.run_note import run_note
 
@@ -47,7 +47,7 @@ def draft_judged_run(
     run: Run, comparison: Comparison, judgement: Judgement, raw_output: Draft, place: Place
 ) -> Draft:
     """Draft a run's note, with its report, its chart and its raw output."""
-    page = run_page(comparison, judgement, place.name)
+    page = write_run_verdict(comparison, judgement, place.name)
     text = run_note(run, place, raw_output.text, (comparison, judgement), page)
     return Draft(text, {**raw_output.attachments, **page.attachments})
 
@@ -127,7 +127,7 @@ def save_run(
     stem = shared_stem(started, machine.host()) if folder.place.shared else None
 
     def candidate_names() -> Iterator[str]:
-        return numbered(stem) if stem else free_names(started)
+        return numbered_names(stem) if stem else run_note_names(started)
 
     def first_free_path() -> Path:
         paths = (folder.path / name for name in candidate_names())
@@ -154,7 +154,7 @@ def save_comparison(draft: Draft, kind: str, context: Context) -> Path:
     """Save a note in `_comparisons/`, outside the history. `kind`, such as "ab", ends its name."""
     folder = context.folder
     with saving(draft, context):
-        names = numbered(f"{folder.new_stem()}-{kind}")
+        names = numbered_names(f"{folder.new_stem()}-{kind}")
         return files.create(folder.comparisons, folder.place.vault, names, draft.text)
 
 
@@ -168,7 +168,7 @@ def saving(draft: Draft, context: Context) -> Iterator[None]:
     try:
         make_folder(context)
         with files.locked(folder.path):
-            folder.sweep()
+            folder.delete_abandoned_files()
             write_attachments(draft, folder.path, folder.place.vault)
             yield
     except (BenchError, OSError) as error:
@@ -179,7 +179,7 @@ def saving(draft: Draft, context: Context) -> Iterator[None]:
                 f"It was kept as {rescued}; move it to {folder.path} once that can be written."
             )
         raise BenchError(
-            f"The note could not be saved in the vault. {describe(error)}\n{outcome}"
+            f"The note could not be saved in the vault. {describe_error(error)}\n{outcome}"
         ) from None
 
 
@@ -220,7 +220,7 @@ def _write_in_new_folder(draft: Draft, prefix: str, parent: Path | None = None) 
     folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
     try:
         write_attachments(draft, folder, folder)
-        names = numbered(shared_stem(now(), machine.host()))
+        names = numbered_names(shared_stem(now(), machine.host()))
         return files.create(folder, folder, names, draft.text)
     finally:
         with suppress(OSError):

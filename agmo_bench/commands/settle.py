@@ -13,15 +13,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agmo_bench.commands.judge import judge_run, metric_names
-from agmo_bench.commands.old_side import NoOldSide, NoTime, OldCode, Plan, old_code_by_row
-from agmo_bench.errors import BenchError, describe, listed
-from agmo_bench.judge.samples import FEWEST_RUNS
-from agmo_bench.judge.usual import EarlierRuns
+from agmo_bench.commands.old_code import NoOldSide, NoTime, OldCode, Plan, old_code_by_row
+from agmo_bench.errors import BenchError, describe_error, join_names
+from agmo_bench.judge.recent_runs import EarlierRuns
+from agmo_bench.judge.samples import MIN_RUNS_FOR_NOISE
 from agmo_bench.measure.loop import Stop
-from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.repeats import Repeats
+from agmo_bench.measure.side import Measurement
 from agmo_bench.model import Baseline, Comparison, Obstacle, Run, Verdict
-from agmo_bench.report.figures import counted, duration
+from agmo_bench.report.formatting import format_duration, pluralised
 
 # The code for pairs is imported only where it is used, to keep the start-up of a run short.
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _MAX_REPEATS = 10
 _MIN_COUNTED_RUNS = 2  # a count under valgrind is slow, and two that agree are enough
-_LONG_RUN = 10  # seconds; a harness that takes longer may skip the repeats
+_LONG_RUN_SECONDS = 10  # seconds; a harness that takes longer may skip the repeats
 
 
 class Settler:
@@ -52,7 +52,7 @@ class Settler:
         self.context = repeats.context
         self.benchmark = repeats.sampler.side.benchmark
         self.budget = repeats.loop.budget
-        default_min_runs = _MIN_COUNTED_RUNS if self.benchmark.count else FEWEST_RUNS
+        default_min_runs = _MIN_COUNTED_RUNS if self.benchmark.count else MIN_RUNS_FOR_NOISE
         self.min_runs = max(default_min_runs, self.benchmark.runs or 1)
 
         self.obstacle: Obstacle = ""
@@ -68,7 +68,7 @@ class Settler:
         except BenchError as error:
             self.obstacle = "no-repeat"
             self._warn(
-                f"A repeat was left out, so this rests on {counted(self._run_count, 'run')}. "
+                f"A repeat was left out, so this rests on {pluralised(self._run_count, 'run')}. "
                 f"{error.brief} To repeat it, undo its work with --prepare CMD; "
                 "to run it once, use --no-confirm."
             )
@@ -91,9 +91,9 @@ class Settler:
         if not unsure:
             return
 
-        names = listed([verdict.name for verdict in unsure], 3)
+        names = join_names([verdict.name for verdict in unsure], 3)
         verb = "is" if len(unsure) == 1 else "are"
-        state = f"{names} {verb} unsure after {counted(self._run_count, 'run')}"
+        state = f"{names} {verb} unsure after {pluralised(self._run_count, 'run')}"
         plan = self._plan_pairs(unsure)
         if plan:
             commits = ", ".join((old.source.commit or "")[:7] for old in plan.sides)
@@ -145,7 +145,7 @@ class Settler:
         Repeats of a long harness waste the budget if it can be narrowed to brief runs, or if most
         of its metrics are too noisy for repeats to settle.
         """
-        if self.repeats.loop.round_seconds < _LONG_RUN or not self._old_code:
+        if self.repeats.loop.round_seconds < _LONG_RUN_SECONDS or not self._old_code:
             return []
         from agmo_bench.measure.narrowing import Narrower
 
@@ -214,7 +214,7 @@ class Settler:
             self.context.say(str(error))
             return
         except OSError as error:
-            self._give_up_on_pairs(describe(error))
+            self._give_up_on_pairs(describe_error(error))
             return
         except BenchError as error:
             self._give_up_on_pairs(error.brief)
@@ -252,7 +252,7 @@ class Settler:
     def _announce(self, message: str) -> None:
         """Say what is measured next, and how much of the budget is left."""
         if self.budget.is_limited:
-            message += f" ({duration(self.budget.seconds_left())} left)"
+            message += f" ({format_duration(self.budget.seconds_left())} left)"
         self.context.say(f"{message}.")
 
     def _warn(self, message: str) -> None:

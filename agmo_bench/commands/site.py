@@ -16,7 +16,7 @@ from pathlib import Path
 from agmo_bench.commands.history import load_history
 from agmo_bench.commands.judge import earlier_runs, judge_run
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, NoteError, listed
+from agmo_bench.errors import BenchError, NoteError, join_names
 from agmo_bench.model import Baseline, Comparison, Run
 from agmo_bench.report.site.files import site_files
 from agmo_bench.report.site.layout import File, Flame, PublishedBenchmark
@@ -24,7 +24,7 @@ from agmo_bench.report.site.public import is_only_a_drawing, public_comparison
 from agmo_bench.vault import files
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.format.frontmatter import Frontmatter
-from agmo_bench.vault.format.run_note import described_run, is_ticked, read_run
+from agmo_bench.vault.format.run_note import is_ticked, read_run, run_from_properties
 
 _MANIFEST = ".agmo-bench-site"
 _FLAME_GRAPH_LINK = re.compile(r"_attachments/([^/\]|)]+-flame\.svg)")
@@ -53,7 +53,9 @@ def _load_benchmarks(
     """Yield what the site shows of each benchmark that has runs."""
     folders = [context.folder]
     if not context.place.name:
-        folders += [folder for folder in context.folder.named() if not _is_retired(folder)]
+        folders += [
+            folder for folder in context.folder.named_benchmarks() if not _is_retired(folder)
+        ]
     for folder in folders:
         overview = load_history(context.at(folder.place), last, since, with_samples=True)
         if not overview.runs:
@@ -118,7 +120,7 @@ def _flame_graphs(folder: Folder) -> Iterator[Flame]:
                 continue
             svg = files.read_text(folder.attachments / match[1])
             if is_only_a_drawing(svg):
-                yield Flame(described_run(Frontmatter(text).properties, path), svg)
+                yield Flame(run_from_properties(Frontmatter(text).properties, path), svg)
 
 
 def _write_site(site: Iterable[File], output: Path) -> None:
@@ -131,7 +133,7 @@ def _write_site(site: Iterable[File], output: Path) -> None:
         blocked += [name for name in new_names if not _is_inside(output, name)]
         if blocked:
             raise BenchError(
-                f"{output} already has {listed(sorted(blocked), 3)}, which no export wrote. "
+                f"{output} already has {join_names(sorted(blocked), 3)}, which no export wrote. "
                 "Nothing was changed. Choose another --output."
             )
         _write_manifest(output, old_names | new_names)  # stays true if this is interrupted

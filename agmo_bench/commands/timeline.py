@@ -10,7 +10,7 @@ from agmo_bench.context import Context
 from agmo_bench.history.timeline import (
     Entry,
     default_branch_of,
-    experiments_among,
+    experiment_names,
     in_code_order,
     main_line,
     recorded_dates,
@@ -125,10 +125,10 @@ def timeline_of(
             stored_tag = known[commit_id].tag if commit_id in known else None
             tag = stored_tag or longest_tag(commit)
             facts = CommitFacts(commit.date.isoformat(), commit.subject, tag)
-            known[commit_id] = context.secrets.masked(facts)
+            known[commit_id] = context.secrets.mask_record(facts)
         if described and not default_branch:
             default_branch = commits.default_branch(context.top)
 
     dates = {commit_id: facts.timestamp for commit_id, facts in known.items()}
     ordered = in_code_order(entries, dates | recorded_dates(entries))
-    return Timeline(ordered, RepositoryFacts(default_branch, known), experiments_among(entries))
+    return Timeline(ordered, RepositoryFacts(default_branch, known), experiment_names(entries))

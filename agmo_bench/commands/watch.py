@@ -13,8 +13,13 @@ from agmo_bench.commands.refresh import RefreshedRun, Refresher
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison
-from agmo_bench.report.figures import finding, shown, shown_baseline, shown_delta
-from agmo_bench.report.report import summary
+from agmo_bench.report.comparison import headline_of
+from agmo_bench.report.formatting import (
+    describe_verdict,
+    format_baseline,
+    format_delta,
+    format_metric,
+)
 from agmo_bench.settings.place import Place
 from agmo_bench.system.desktop import is_on_windows_side
 from agmo_bench.system.process import Command, execute
@@ -38,11 +43,11 @@ class VaultWatcher:
     _known_regressions: dict[Path | None, set[str]] = field(default_factory=dict)
     _is_first_pass: bool = True
 
-    def once(self) -> None:
+    def refresh_once(self) -> None:
         """Refresh everything once."""
         self._refresh_projects(self._project_folders())
 
-    def forever(self, poll: bool) -> None:
+    def watch_forever(self, poll: bool) -> None:
         """Refresh everything, and then each project whenever its files change."""
         # Imported late, so that a single pass does not load watchdog.
         from agmo_bench.commands.file_changes import VaultChanges
@@ -77,7 +82,9 @@ class VaultWatcher:
             project = Folder(replace(self.context.place, project=path.parent.name, name=None))
             named: list[Folder] = []
             with suppress(OSError):
-                named = [folder for folder in project.named() if self._is_selected(folder)]
+                named = [
+                    folder for folder in project.named_benchmarks() if self._is_selected(folder)
+                ]
             for folder in [*named, project]:
                 sums_up_others = folder is project and bool(named)
                 try:
@@ -135,9 +142,9 @@ class VaultWatcher:
             "SUMMARY": line,
             "REGRESSIONS": str(len(regressions)),
             "METRIC": worst.name,
-            "BASELINE": shown_baseline(worst),
-            "CURRENT": shown(worst.current),
-            "DELTA": shown_delta(worst),
+            "BASELINE": format_baseline(worst),
+            "CURRENT": format_metric(worst.current),
+            "DELTA": format_delta(worst),
         }
         env = {
             f"AGMO_{key}": value.replace("\0", "")[:_MAX_VARIABLE_LENGTH]
@@ -153,8 +160,8 @@ class VaultWatcher:
 def _verdict_line(comparison: Comparison, place: Place) -> str:
     """Sum up a run in one line, with its worst metric if that needs attention."""
     note = f"{place.title}/{comparison.run.path.stem}" if comparison.run.path else place.title
-    line = f"{note}: {summary(comparison)}"
+    line = f"{note}: {headline_of(comparison)}"
     if problems := comparison.having(*FAILING, *DOUBTFUL):
         worst = problems[0]
-        line += f"; {worst.name} {finding(worst)}"
+        line += f"; {worst.name} {describe_verdict(worst)}"
     return line

@@ -11,16 +11,16 @@ from typing import Literal, NamedTuple
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.guidance import COUNT_OR_ID
-from agmo_bench.extract.layout.prefixes import is_chatter
+from agmo_bench.extract.layout.prefixes import is_log_noise
 from agmo_bench.extract.lexicon import (
     Role,
     ends_in,
-    has_word,
-    named,
+    has_only_role,
+    has_role,
+    has_whole_word,
     percentile,
-    says,
-    says_only,
     starts_with,
+    terms_without_unit,
 )
 from agmo_bench.extract.neighbours import Neighbours
 from agmo_bench.extract.page import Page
@@ -62,21 +62,21 @@ def _is_a_date_or_time_of_day(figure: Figure, _: Neighbours) -> bool:
     value, unit, digits = figure.amount
     label = figure.label
     if ":" in digits:
-        if says(label, Role.MOMENT):
+        if has_role(label, Role.MOMENT):
             return True
         # From an hour up, it is a duration only if a word other than `time` says so.
         other_words = label.lower().replace("time", "")
-        return value >= 3600 and not says(other_words, Role.TIME | Role.COUNT)
+        return value >= 3600 and not has_role(other_words, Role.TIME | Role.COUNT)
 
     if not any(low <= value < high for low, high in _UNIX_TIMES):
         return False
     if unit:
         return unit in ("s", "ms")
-    return says(label, Role.MOMENT | Role.REMARK)
+    return has_role(label, Role.MOMENT | Role.REMARK)
 
 
 def _is_on_a_line_of_chatter(figure: Figure, neighbours: Neighbours) -> bool:
-    return is_chatter(neighbours.page.lines[figure.line])
+    return is_log_noise(neighbours.page.lines[figure.line])
 
 
 def _is_a_warm_up(figure: Figure, neighbours: Neighbours) -> bool:
@@ -90,22 +90,24 @@ def _is_a_warm_up(figure: Figure, neighbours: Neighbours) -> bool:
 
 
 def _says_warm_up(text: str) -> bool:
-    return says(text, Role.WARM_UP) and not says(text, Role.WITHOUT)
+    return has_role(text, Role.WARM_UP) and not has_role(text, Role.WITHOUT)
 
 
 def _is_a_spread(figure: Figure, neighbours: Neighbours) -> bool:
     label = figure.label
     if figure.place == "aside":
         return neighbours.restates_a_figure(figure)
-    if says(figure.caption, Role.HISTOGRAM) and not says(label, Role.STATISTIC):
+    if has_role(figure.caption, Role.HISTOGRAM) and not has_role(label, Role.STATISTIC):
         return not is_timing(figure.amount.unit) or not figure.is_labelled
-    if says(label, Role.SPREAD):
+    if has_role(label, Role.SPREAD):
         # `std sort` and `insert std map` are the names of benchmarks.
-        may_be_a_name = "std" in named(label)[:-1] or starts_with(label, Role.LOOSE_SPREAD)
-        return not may_be_a_name or says_only(label, Role.FIGURE)
+        may_be_a_name = "std" in terms_without_unit(label)[:-1] or starts_with(
+            label, Role.LOOSE_SPREAD
+        )
+        return not may_be_a_name or has_only_role(label, Role.FIGURE)
     return (
         ends_in(label, Role.LOOSE_SPREAD)
-        and says_only(label, Role.LOOSE_SPREAD | Role.FIGURE)
+        and has_only_role(label, Role.LOOSE_SPREAD | Role.FIGURE)
         and neighbours.has_any_centre(figure)
         and not neighbours.is_in_a_numbered_series(figure)
     )
@@ -116,15 +118,15 @@ def _is_a_comparison(figure: Figure, neighbours: Neighbours) -> bool:
     unit = figure.amount.unit
     if figure.kind not in ("number", "percent"):
         return (
-            says(label, Role.COMPARISON)
-            and says_only(label, Role.COMPARISON | Role.FIGURE)
+            has_role(label, Role.COMPARISON)
+            and has_only_role(label, Role.COMPARISON | Role.FIGURE)
             and not neighbours.is_among_cases(figure)
         )
-    if figure.place == "aside" or says(unit, Role.COMPARISON) or unit == "times":
+    if figure.place == "aside" or has_role(unit, Role.COMPARISON) or unit == "times":
         return True
     if unit in ("x", "×"):
-        return not says(label, Role.QUALITY | Role.SHARE | Role.OPTION)
-    return has_word(label, Role.COMPARISON) and not says(label, Role.FAULT)
+        return not has_role(label, Role.QUALITY | Role.SHARE | Role.OPTION)
+    return has_whole_word(label, Role.COMPARISON) and not has_role(label, Role.FAULT)
 
 
 def _describes_the_setup(figure: Figure, _: Neighbours) -> bool:
@@ -136,10 +138,10 @@ def _describes_the_setup(figure: Figure, _: Neighbours) -> bool:
         return not _is_a_result_despite(setup_headings, figure)
     if (label.lower(), figure.kind) in _MACHINE_READINGS:
         return True
-    if figure.kind == "bytes" and figure.place != "cell" and not says(figure.name, Role.USED):
+    if figure.kind == "bytes" and figure.place != "cell" and not has_role(figure.name, Role.USED):
         is_under_machine = any(starts_with(text, Role.MACHINE) for text in headings)
-        return is_under_machine or says(label, Role.MACHINE)
-    if figure.is_chosen and not figure.amount.unit and not says(label, Role.FIGURE):
+        return is_under_machine or has_role(label, Role.MACHINE)
+    if figure.is_round and not figure.amount.unit and not has_role(label, Role.FIGURE):
         last_heading = headings[-1] if headings else ""
         return ":" in last_heading and ends_in(last_heading, Role.PARAMETER)  # `sizes: a=10 b=20`
     return figure.amount.unit.lower() in ("mhz", "ghz")
@@ -147,13 +149,13 @@ def _describes_the_setup(figure: Figure, _: Neighbours) -> bool:
 
 def _is_a_result_despite(setup_headings: list[str], figure: Figure) -> bool:
     """Whether a figure was measured, although its headings end in a word such as `settings`."""
-    if says(figure.label, Role.CENTRE | Role.PERCENTILE):
+    if has_role(figure.label, Role.CENTRE | Role.PERCENTILE):
         return True
     if figure.kind != "time":
         return False
     # `Load configuration` may be the name of a benchmark.
-    is_surely_setup = any(says_only(text, _SETUP_WORDS) for text in setup_headings)
-    looks_timed = has_fraction(figure.amount) and not figure.is_chosen
+    is_surely_setup = any(has_only_role(text, _SETUP_WORDS) for text in setup_headings)
+    looks_timed = has_fraction(figure.amount) and not figure.is_round
     return looks_timed or not is_surely_setup
 
 
@@ -168,24 +170,26 @@ def _is_a_limit_or_parameter(figure: Figure, neighbours: Neighbours) -> bool:
     if _names_a_limit(label) or _is_a_chosen_maximum(figure):
         return True
 
-    is_measured_cell = figure.place == "cell" and not figure.is_chosen
-    if is_measured_cell or says(label, Role.MEMORY | Role.PRODUCT):
+    is_measured_cell = figure.place == "cell" and not figure.is_round
+    if is_measured_cell or has_role(label, Role.MEMORY | Role.PRODUCT):
         return False
     if figure.kind == "bytes":
         may_be_a_file_name = "." in label
-        return says(label, Role.INPUT) and not may_be_a_file_name
+        return has_role(label, Role.INPUT) and not may_be_a_file_name
     if not ends_in(label, Role.PARAMETER | Role.OPTION):
         return False
-    if figure.is_chosen:
+    if figure.is_round:
         return True
     # A result's label may end in a parameter too: `time on 4 threads: 0.9`.
-    names_a_result = says(label, Role.TIME | Role.RATE | Role.QUALITY | Role.CENTRE)
+    names_a_result = has_role(label, Role.TIME | Role.RATE | Role.QUALITY | Role.CENTRE)
     return figure.amount.unit in ("", "%") and not names_a_result
 
 
 def _names_a_limit(label: str) -> bool:
     """Whether a label is like `timeout` or `target rate`."""
-    return ends_in(label, Role.LIMIT) or (starts_with(label, Role.TARGET) and len(named(label)) > 1)
+    return ends_in(label, Role.LIMIT) or (
+        starts_with(label, Role.TARGET) and len(terms_without_unit(label)) > 1
+    )
 
 
 def _is_a_timing_that_was_set(figure: Figure, neighbours: Neighbours) -> bool:
@@ -195,22 +199,26 @@ def _is_a_timing_that_was_set(figure: Figure, neighbours: Neighbours) -> bool:
         return True
     if not _names_a_limit(figure.label):
         return False
-    return figure.is_chosen or has_one_significant_digit(figure.amount.value)
+    return figure.is_round or has_one_significant_digit(figure.amount.value)
 
 
 def _is_a_chosen_maximum(figure: Figure) -> bool:
     """Whether a figure is like `max errors: 100` or `max heap: 512 MB`."""
-    words = named(figure.label)
+    words = terms_without_unit(figure.label)
     if words[:1] != ("max",) or "rss" in words:
         return False
-    return figure.is_chosen and says(figure.label, Role.FAULT | Role.MEMORY | Role.PARAMETER)
+    return figure.is_round and has_role(figure.label, Role.FAULT | Role.MEMORY | Role.PARAMETER)
 
 
 def _counts_work(figure: Figure, neighbours: Neighbours) -> bool:
     """Whether a figure says how much was done rather than how well: requests, bytes sent."""
     unit = figure.amount.unit
     label = figure.label if is_known(unit) else f"{figure.label} {unit}"
-    if figure.place == "cell" and named(label)[:1] == ("count",) and says(label, Role.MEASURE):
+    if (
+        figure.place == "cell"
+        and terms_without_unit(label)[:1] == ("count",)
+        and has_role(label, Role.MEASURE)
+    ):
         return True  # the `count` row of a table of statistics, under `latency_ms`
     if neighbours.is_the_work_behind_a_rate(figure):
         return True
@@ -219,29 +227,33 @@ def _counts_work(figure: Figure, neighbours: Neighbours) -> bool:
     if figure.kind == "bytes":
         return _is_bytes_moved(figure)
     if figure.kind == "percent":
-        is_progress = says_only(label, Role.COUNT | Role.LOOSE_SPREAD)
-        return is_progress and not says(label, Role.SUCCESS | Role.SUFFIX)
+        is_progress = has_only_role(label, Role.COUNT | Role.LOOSE_SPREAD)
+        return is_progress and not has_role(label, Role.SUCCESS | Role.SUFFIX)
     return _is_a_count_or_id(figure, label)
 
 
 def _is_bytes_moved(figure: Figure) -> bool:
     words = figure.label
-    if not figure.is_labelled or says_only(words, Role.COUNT):  # the label alone says too little
+    if not figure.is_labelled or has_only_role(
+        words, Role.COUNT
+    ):  # the label alone says too little
         words = " ".join((*figure.sections, figure.printed_words))
-    return says(words, Role.MOVED) and not says(words, Role.MEMORY)
+    return has_role(words, Role.MOVED) and not has_role(words, Role.MEMORY)
 
 
 def _is_a_count_or_id(figure: Figure, label: str) -> bool:
     """Whether a plain number is a count or an id. `label` includes any word after the number."""
-    if says(label, Role.MEASURE | Role.SHARE | Role.CENTRE | Role.PERCENTILE):
+    if has_role(label, Role.MEASURE | Role.SHARE | Role.CENTRE | Role.PERCENTILE):
         if has_fraction(figure.amount):
             return False
-        is_a_count = ends_in(label, Role.ITERATIONS | Role.COUNT) and not says(label, _RESULT_WORDS)
+        is_a_count = ends_in(label, Role.ITERATIONS | Role.COUNT) and not has_role(
+            label, _RESULT_WORDS
+        )
         return is_a_count or ends_in(label, Role.ID)
-    if has_fraction(figure.amount) and not figure.is_chosen:
+    if has_fraction(figure.amount) and not figure.is_round:
         return ends_in(label, Role.ID)
-    is_under_usage_heading = figure.place == "pair" and says(figure.caption, Role.USED)
-    return says(label, _WORK_WORDS) and not is_under_usage_heading
+    is_under_usage_heading = figure.place == "pair" and has_role(figure.caption, Role.USED)
+    return has_role(label, _WORK_WORDS) and not is_under_usage_heading
 
 
 def _is_a_minor_statistic(figure: Figure, neighbours: Neighbours) -> bool:
@@ -250,10 +262,10 @@ def _is_a_minor_statistic(figure: Figure, neighbours: Neighbours) -> bool:
     rank = percentile(label)
     if rank is not None and 0 < rank < 100:
         return rank not in _USUAL_PERCENTILES and _is_a_distribution(neighbours.percentiles(figure))
-    if not says(label, Role.EXTREME) or ends_in(label, Role.CENTRE):
+    if not has_role(label, Role.EXTREME) or ends_in(label, Role.CENTRE):
         return False
-    is_memory = figure.kind in ("bytes", "number") and says(label, Role.MEMORY)
-    is_peak_memory = is_memory and "max" in named(label)
+    is_memory = figure.kind in ("bytes", "number") and has_role(label, Role.MEMORY)
+    is_peak_memory = is_memory and "max" in terms_without_unit(label)
     return not is_peak_memory and neighbours.has_its_own_centre(figure)
 
 
@@ -282,12 +294,12 @@ def _says_what_it_measures(figure: Figure, _: Neighbours) -> bool:
         return figure.kind == "bytes" or _has_a_direction(figure)
 
     if figure.kind == "number":
-        names_a_measure = "/" in unit or says(f"{figure.label} {unit}", Role.FIGURE)
+        names_a_measure = "/" in unit or has_role(f"{figure.label} {unit}", Role.FIGURE)
         return names_a_measure and _has_a_direction(figure)
     words = figure.printed_words
-    if "." in words or says(words, Role.FIGURE | Role.SUCCESS):  # a file's name, or a measure
+    if "." in words or has_role(words, Role.FIGURE | Role.SUCCESS):  # a file's name, or a measure
         return True
-    return bool(words) and figure.place == "words" and not figure.is_chosen
+    return bool(words) and figure.place == "words" and not figure.is_round
 
 
 def _has_a_direction(figure: Figure) -> bool:
@@ -298,7 +310,7 @@ def _has_a_direction(figure: Figure) -> bool:
 def _is_offered_as_a_result(figure: Figure, neighbours: Neighbours) -> bool:
     """Whether a number with no unit and no direction is presented as a result."""
     is_measured = has_fraction(figure.amount) or figure.amount.unit == "%"
-    is_a_centre = says(figure.label, Role.CENTRE)
+    is_a_centre = has_role(figure.label, Role.CENTRE)
     if figure.place == "prose":
         return is_a_centre and is_measured
     if figure.place not in ("pair", "cell"):
@@ -355,17 +367,17 @@ def _review_setting(figure: Figure, classification: Classification) -> Classific
         classification = classification._replace(role="setting")
     if classification.role != "setting" or _stays_the_same(figure):
         return classification
-    is_sure = figure.place == "parameter" or says(figure.name, Role.MACHINE | Role.DRIFTS)
+    is_sure = figure.place == "parameter" or has_role(figure.name, Role.MACHINE | Role.DRIFTS)
     return classification._replace(role="incidental", is_guess=not is_sure)
 
 
 def _is_a_chosen_count(figure: Figure) -> bool:
     """Whether a figure is like `iterations: 1000`."""
-    is_chosen_pair = figure.place == "pair" and figure.is_chosen
-    return is_chosen_pair and says(figure.label, Role.ITERATIONS | Role.PARAMETER)
+    is_chosen_pair = figure.place == "pair" and figure.is_round
+    return is_chosen_pair and has_role(figure.label, Role.ITERATIONS | Role.PARAMETER)
 
 
 def _stays_the_same(setting: Figure) -> bool:
-    if setting.series != "result" or says(setting.label, Role.DRIFTS):
+    if setting.series != "result" or has_role(setting.label, Role.DRIFTS):
         return False
-    return setting.kind == "number" or setting.is_chosen
+    return setting.kind == "number" or setting.is_round

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 
-from agmo_bench.extract.figure import BESIDE, Figure, figure_word
-from agmo_bench.extract.naming import Text, one_line
+from agmo_bench.extract.figure import BESIDE_HINT, Figure, default_label
+from agmo_bench.extract.naming import TextLine, one_line
 from agmo_bench.extract.page import Page
 from agmo_bench.model import Metric, Origin
 from agmo_bench.units import convert, kind_of, label_unit, median
@@ -22,7 +22,7 @@ _Hint = list[str]
 
 
 def group_by_name(
-    figures: Sequence[Figure], texts: Sequence[Text], page: Page
+    figures: Sequence[Figure], texts: Sequence[TextLine], page: Page
 ) -> dict[str, list[Figure]]:
     """Give each figure its final name, and return the figures that repeat each name."""
     groups: dict[tuple[str, str], list[Figure]] = defaultdict(list)
@@ -54,10 +54,10 @@ def _dimension(unit: str) -> str:
 def _word_for_unit(unit: str) -> str:
     if unit and kind_of(unit) in ("number", "percent"):
         return unit
-    return figure_word(unit)
+    return default_label(unit)
 
 
-def _distinct_names(group: list[Figure], texts: Sequence[Text]) -> list[str]:
+def _distinct_names(group: list[Figure], texts: Sequence[TextLine]) -> list[str]:
     """Name figures that share a name, adding the fewest hints that tell different ones apart."""
     chosen: list[_Hint] = []
     if len(group) > 1:
@@ -102,7 +102,7 @@ def _own_hints(group: list[Figure]) -> list[_Hint]:
     texts_by_key: dict[str, _Hint] = defaultdict(lambda: [""] * len(group))
     for index, figure in enumerate(group):
         for key, text in figure.hints:
-            if key != BESIDE:
+            if key != BESIDE_HINT:
                 texts_by_key[key][index] = text
 
     hints = list(texts_by_key.values())
@@ -114,7 +114,7 @@ def _own_hints(group: list[Figure]) -> list[_Hint]:
 
 def _hints_beside(group: list[Figure]) -> list[_Hint]:
     """Return the words in which the figures' lines differ, if no two of those lines are alike."""
-    words_by_line = [dict(figure.hints).get(BESIDE, "").split() for figure in group]
+    words_by_line = [dict(figure.hints).get(BESIDE_HINT, "").split() for figure in group]
     shared = set(words_by_line[0]).intersection(*words_by_line)
     hint = []
     for words in words_by_line:
@@ -122,7 +122,7 @@ def _hints_beside(group: list[Figure]) -> list[_Hint]:
     return [hint] if all(hint) and len(set(hint)) == len(group) else []
 
 
-def _hints_above(group: list[Figure], texts: Sequence[Text]) -> list[_Hint]:
+def _hints_above(group: list[Figure], texts: Sequence[TextLine]) -> list[_Hint]:
     """Return hints from the text above the figures: headings, nearest first, then settings."""
     is_given = group[0].is_given
     above_each = []
@@ -152,7 +152,7 @@ def _hints_above(group: list[Figure], texts: Sequence[Text]) -> list[_Hint]:
     return hints
 
 
-def _headings_and_settings(texts: Sequence[Text], is_given: bool) -> dict[int | str, str]:
+def _headings_and_settings(texts: Sequence[TextLine], is_given: bool) -> dict[int | str, str]:
     """Index the texts above a figure: each heading by its distance, and each setting by its key.
 
     For a figure that a tool's reader gave, only a heading that starts a case counts.

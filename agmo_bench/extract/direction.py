@@ -3,7 +3,15 @@
 import re
 from functools import lru_cache
 
-from agmo_bench.extract.lexicon import DIRECTIONS, Role, ends_in, is_a, named, says, terms
+from agmo_bench.extract.lexicon import (
+    DIRECTIONS,
+    Role,
+    ends_in,
+    has_role,
+    term_has_role,
+    terms,
+    terms_without_unit,
+)
 from agmo_bench.model import Direction
 from agmo_bench.units import kind_of
 from agmo_bench.units.spellings import PER_CYCLE
@@ -46,13 +54,13 @@ def guess_direction(label: str, unit: str) -> tuple[Direction, str]:
     if kind == "time":
         return "lower", "the unit is a time"
     if ends_in(label, Role.RATE):  # `throughput: 5 MB`, with `per second` left out
-        return "higher", f'the word "{named(label)[-1]}"'
+        return "higher", f'the word "{terms_without_unit(label)[-1]}"'
     return "lower", "the unit is a size"
 
 
 def _rate_direction(label: str, unit: str) -> tuple[Direction, str]:
     for word in _things_counted(label, unit):
-        if is_a(word, Role.FAULT) or word in ("alloc", "allocation"):
+        if term_has_role(word, Role.FAULT) or word in ("alloc", "allocation"):
             return "lower", f'a rate of "{word}"'
     return "higher", "the unit is a rate"
 
@@ -63,11 +71,13 @@ def _things_counted(label: str, unit: str) -> list[str]:
     `errors: 5/s` and `error rate` count errors, but `parse_error: 500 ops/s` counts operations.
     """
     unit_words = list(terms(unit.partition("/")[0]))
-    label_words = [word for word in named(label) if not is_a(word, Role.STATISTIC)]
+    label_words = [
+        word for word in terms_without_unit(label) if not term_has_role(word, Role.STATISTIC)
+    ]
     last_word = label_words[-1] if label_words else ""
     if last_word == "rate":
         return unit_words + label_words[-2:-1]
-    unit_counts_work = any(is_a(word, Role.COUNT) or word == "op" for word in unit_words)
+    unit_counts_work = any(term_has_role(word, Role.COUNT) or word == "op" for word in unit_words)
     if last_word.endswith(("s", "ed")) and not unit_counts_work:
         return [*unit_words, last_word]
     return unit_words
@@ -84,19 +94,19 @@ def _number_direction(label: str, unit: str) -> tuple[Direction, str]:
     words = terms(label)
     if unit != "%":
         words += terms(unit.partition("/")[0])
-    is_share = unit == "%" or "@" in label or says(label, Role.SHARE)
+    is_share = unit == "%" or "@" in label or has_role(label, Role.SHARE)
     for word in reversed(words):
-        if word in DIRECTIONS and not is_a(word, Role.VAGUE):
+        if word in DIRECTIONS and not term_has_role(word, Role.VAGUE):
             return DIRECTIONS[word], f'the word "{word}"'
-        if is_share and is_a(word, Role.SUCCESS):
+        if is_share and term_has_role(word, Role.SUCCESS):
             return "higher", f'a share of "{word}"'
     if re.fullmatch(_RANKING_MEASURE, label):
         return "higher", "a ranking measure"
     for word in reversed(words):  # only vague words are left
         if word in DIRECTIONS:
             return DIRECTIONS[word], f'the word "{word}"'
-    if says(label, Role.PERCENTILE) and not says(label, Role.OFTEN):
+    if has_role(label, Role.PERCENTILE) and not has_role(label, Role.RUN_COUNT):
         return "lower", "a percentile"
     if re.fullmatch(_COST, unit) or re.fullmatch(_COST, label):
         return "lower", "the unit is a cost"
-    return "unknown", "neither the label nor the unit tells"
+    return "unknown", "neither the label nor the unit says which way is better"

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from agmo_bench.extract.direction import guess_direction, stated_direction
-from agmo_bench.extract.lexicon import Role, says, says_only
+from agmo_bench.extract.lexicon import Role, has_only_role, has_role
 from agmo_bench.extract.tokens import has_fraction, is_round, is_timing
 from agmo_bench.model import Direction
 from agmo_bench.units import Amount, Kind, kind_of, label_unit
@@ -26,7 +26,7 @@ Place = Literal[
     "spare",  # a tool's reader knows it, and does not call it a metric
 ]
 
-BESIDE = "beside"  # the key of the hint that holds the other labels on a figure's line
+BESIDE_HINT = "beside"  # the key of the hint that holds the other labels on a figure's line
 _COUNT_WORDS = Role.ITERATIONS | Role.COUNT | Role.FAULT | Role.PARAMETER | Role.FILLER
 _WORD_FOR_KIND = {"time": "time", "rate": "throughput", "bandwidth": "bandwidth", "bytes": "memory"}
 
@@ -67,7 +67,7 @@ class Figure(NamedTuple):
         """Whether a sentence gives it for something that is yet to happen: `Running for 10s`."""
         if self.place not in ("words", "prose") or not self.is_labelled:
             return False
-        return self.is_chosen and says(self.label, Role.PLAN | Role.LIMIT | Role.ANNOUNCES)
+        return self.is_round and has_role(self.label, Role.PLAN | Role.LIMIT | Role.ANNOUNCES)
 
     @property
     def kind(self) -> Kind:
@@ -80,7 +80,7 @@ class Figure(NamedTuple):
         return self.place in ("given", "spare")
 
     @property
-    def is_chosen(self) -> bool:
+    def is_round(self) -> bool:
         """Whether it is round, like a number that someone set."""
         return is_round(self.amount.digits or str(self.amount.value))
 
@@ -118,13 +118,13 @@ class Figure(NamedTuple):
         if stated:
             return stated, "the output says so"
         is_total = self.label.lower() == "total"
-        is_bare = is_total or says_only(self.label, Role.STATISTIC | Role.VALUE)
+        is_bare = is_total or has_only_role(self.label, Role.STATISTIC | Role.VALUE)
         is_measured = unit == "%" or has_fraction(self.amount)
         if is_bare or (better == "unknown" and is_measured):
             better, reason = guess_direction(self.name, unit)
-        if better != "unknown" or says(self.name, Role.OFTEN):
+        if better != "unknown" or has_role(self.name, Role.RUN_COUNT):
             return better, reason
-        if says(self.caption, Role.MEMORY | Role.TIME | Role.RATE):
+        if has_role(self.caption, Role.MEMORY | Role.TIME | Role.RATE):
             return guess_direction(self.caption, unit)
         return better, reason
 
@@ -138,18 +138,18 @@ class Figure(NamedTuple):
             return True
         if has_fraction(self.amount) and (self.place in ("pair", "cell") or self.kind == "bytes"):
             return True
-        is_setting = says(self.label, Role.PARAMETER | Role.ITERATIONS)
-        return says(self.label, Role.FIGURE) and not is_setting
+        is_setting = has_role(self.label, Role.PARAMETER | Role.ITERATIONS)
+        return has_role(self.label, Role.FIGURE) and not is_setting
 
 
 def _may_have_unit(label: str, unit: str) -> bool:
     """Whether a label suits a unit: it names no count, and no other kind of measure."""
-    is_count = says_only(label, _COUNT_WORDS) and label.lower() != "total"
-    if is_count or says(label, Role.QUALITY | Role.SHARE | Role.RELATIVE):
+    is_count = has_only_role(label, _COUNT_WORDS) and label.lower() != "total"
+    if is_count or has_role(label, Role.QUALITY | Role.SHARE | Role.RELATIVE):
         return False
     by_label, _ = guess_direction(label, "")
     by_unit, _ = guess_direction("", unit)
-    return by_label in ("unknown", by_unit) or says_only(label, Role.STATISTIC)
+    return by_label in ("unknown", by_unit) or has_only_role(label, Role.STATISTIC)
 
 
 def given(
@@ -159,6 +159,6 @@ def given(
     return Figure(label, amount, line, "given", (name,) if name else (), better=better)
 
 
-def figure_word(unit: str) -> str:
+def default_label(unit: str) -> str:
     """Return the plain word for a figure that was printed with a unit and no label."""
     return _WORD_FOR_KIND.get(kind_of(unit), "value")

@@ -44,7 +44,7 @@ class Role(IntFlag):
     OPTION = auto()  # a setting that names no case
     ITERATIONS = auto()
     COUNT = auto()
-    OFTEN = auto()  # how often a harness ran something, which depends on its speed
+    RUN_COUNT = auto()  # how often a harness ran something, which depends on its speed
     ID = auto()
     MOMENT = auto()  # a date or a time of day
     SAMPLE = auto()  # numbers a repeat
@@ -58,9 +58,9 @@ class Role(IntFlag):
     RANK = auto()
     GENERIC = auto()  # any heading might have it
     ANNOUNCES = auto()  # says that a benchmark is starting
-    TOLD = auto()  # reports what has happened: took, finished
+    REPORTS = auto()  # reports what has happened: took, finished
     FILLER = auto()
-    OPENS = auto()  # opens a clause, and is not part of its label
+    CLAUSE_START = auto()  # opens a clause, and is not part of its label
     SUFFIX = auto()  # after a value, it says which figure that is
 
     STATISTIC = CENTRE | EXTREME | PERCENTILE | SPREAD
@@ -162,7 +162,7 @@ _TABLE: tuple[tuple[Role, Direction, str], ...] = (
         "hits subjects assertions checks features classes params parameters points particles "
         "primes numbers urls ticks correct utterances utts renders listeners anzahl nombre "
         "progress"),
-    (Role.OFTEN, "unknown", "ops operations iterations iters runs loops requests"),
+    (Role.RUN_COUNT, "unknown", "ops operations iterations iters runs loops requests"),
     (Role.ID, "unknown", "seed random port pid tid uid gid id version ver build revision rev "
         "commit code status exit rc checksum crc hash digest sum result answer output index idx "
         "rank line year month day localhost model family stepping schema format estimate pi p"),
@@ -191,9 +191,9 @@ _TABLE: tuple[tuple[Role, Direction, str], ...] = (
         "percentiles measurements measurement timings timing output main root info log complete "
         "completed done finished data 결과 요약 벤치마크 측정 성능 ergebnis ergebnisse"),
     (Role.ANNOUNCES, "unknown", "running benchmarking testing measuring evaluating starting"),
-    (Role.TOLD, "unknown", "took takes taking spent lasted needed done finished complete "
+    (Role.REPORTS, "unknown", "took takes taking spent lasted needed done finished complete "
         "completed ran executed reached achieved averaged"),
-    (Role.OPENS, "unknown", "the it and with at using"),
+    (Role.CLAUSE_START, "unknown", "the it and with at using"),
     (Role.SUFFIX, "unknown", "min max total user sys"),
     (Role.FILLER, "unknown", "overall over in after of is was were at about around approximately "
         "roughly with the it and on each using"),
@@ -317,7 +317,7 @@ def _roles_of(word: str) -> int:
     return int(Role.PERCENTILE) if re.fullmatch(r"p[\d.]+", word) else 0
 
 
-def is_a(word: str, role: Role) -> bool:
+def term_has_role(word: str, role: Role) -> bool:
     """Whether one of the `terms` of a label has this role, or any of these roles."""
     return bool(_roles_of(word) & int(role))
 
@@ -331,42 +331,42 @@ def is_unit_word(word: str) -> bool:
 
 
 @lru_cache(maxsize=16384)
-def named(label: str) -> tuple[str, ...]:
+def terms_without_unit(label: str) -> tuple[str, ...]:
     """Return the terms of a label, without its unit."""
     return tuple(word for word in terms(label) if not is_unit_word(word))
 
 
 @lru_cache(maxsize=65536)
-def says(label: str, role: Role) -> bool:
+def has_role(label: str, role: Role) -> bool:
     """Whether any of a label's terms has the role."""
-    return any(is_a(word, role) for word in terms(label))
+    return any(term_has_role(word, role) for word in terms(label))
 
 
 @lru_cache(maxsize=65536)
-def says_only(label: str, role: Role) -> bool:
+def has_only_role(label: str, role: Role) -> bool:
     """Whether a label has terms besides its unit, and all of them have the role."""
-    words = named(label)
-    return bool(words) and all(is_a(word, role) for word in words)
+    words = terms_without_unit(label)
+    return bool(words) and all(term_has_role(word, role) for word in words)
 
 
-def has_word(text: str, role: Role) -> bool:
+def has_whole_word(text: str, role: Role) -> bool:
     """Whether a word with the role stands by itself, and not in a name such as `FasterOS`."""
     return any(is_key(word, role) for word in re.split(r"[\s_]", text))
 
 
 def starts_with(label: str, role: Role) -> bool:
     """Whether a label's first term, apart from its unit, has the role."""
-    words = named(label)
-    return bool(words) and is_a(words[0], role)
+    words = terms_without_unit(label)
+    return bool(words) and term_has_role(words[0], role)
 
 
 def ends_in(label: str, role: Role) -> bool:
     """Whether a label's last term, apart from its unit, has the role."""
-    words = named(label)
-    return bool(words) and is_a(words[-1], role)
+    words = terms_without_unit(label)
+    return bool(words) and term_has_role(words[-1], role)
 
 
 @lru_cache(maxsize=65536)
 def is_key(key: str, role: Role) -> bool:
     """Whether a whole key is one word with the role, however written: `test_name`, `Test Name`."""
-    return is_a(re.sub(r"[\W_]", "", key.lower()), role)
+    return term_has_role(re.sub(r"[\W_]", "", key.lower()), role)

@@ -6,7 +6,7 @@ import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
-from agmo_bench.extract.lexicon import Role, is_key, says, says_only
+from agmo_bench.extract.lexicon import Role, has_only_role, has_role, is_key
 from agmo_bench.extract.tokens import ID, TIMESTAMP, is_round
 
 _MAX_NAME_LENGTH = 300
@@ -40,7 +40,7 @@ _EDGE_CHARACTERS = " \t:;,|=-–—>→*•·│┃║├└╰─✓✔✗✘�
 _BRACKET_PAIRS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
-class Text(NamedTuple):
+class TextLine(NamedTuple):
     """A line that measures nothing, but may name the case of the figures below it."""
 
     line: int
@@ -62,7 +62,7 @@ def one_line(name: str) -> str:
 
 
 @lru_cache(maxsize=8192)  # called for every figure's label
-def tidy(text: str) -> str:
+def clean_name(text: str) -> str:
     """Remove dates, hashes, bullets, quotes and unmatched brackets from a name."""
     if any(char.isdigit() for char in text):
         text = ID.sub("\0", TIMESTAMP.sub("\0", text))
@@ -84,7 +84,7 @@ def _drop_if_hash(match: re.Match[str]) -> str:
 
 
 def _drop_if_spread(match: re.Match[str]) -> str:
-    is_spread = says_only(match[1] or match[2], Role.SPREAD | Role.LOOSE_SPREAD | Role.FAULT)
+    is_spread = has_only_role(match[1] or match[2], Role.SPREAD | Role.LOOSE_SPREAD | Role.FAULT)
     return "" if is_spread else match[0]
 
 
@@ -111,7 +111,7 @@ def _strip_edges(text: str) -> str:
 def title(text: str) -> str:
     """Remove the words that any heading might have: `SQLite benchmark results` gives `SQLite`."""
     text = re.sub(r"\(([^()]*)\)", _drop_if_about_the_run, text)
-    words = tidy(text).replace(": ", " ").split()
+    words = clean_name(text).replace(": ", " ").split()
     words = [word for word in words if len(word) < 3 or _has_alphanumeric(word)]  # no ASCII art
     if any(map(_has_alphanumeric, words)):
         while not _has_alphanumeric(words[0]):
@@ -123,12 +123,14 @@ def title(text: str) -> str:
         del words[0]
         if words and words[0] in ("for", "of", "with"):
             del words[0]
-    return tidy(" ".join(words))
+    return clean_name(" ".join(words))
 
 
 def _drop_if_about_the_run(brackets: re.Match[str]) -> str:
     remark = brackets[1]
-    is_about_the_run = says(remark, Role.ITERATIONS) or re.search(r"(?i)python|seed|better", remark)
+    is_about_the_run = has_role(remark, Role.ITERATIONS) or re.search(
+        r"(?i)python|seed|better", remark
+    )
     return "" if is_about_the_run else brackets[0]
 
 

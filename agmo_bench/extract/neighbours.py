@@ -9,7 +9,15 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.lexicon import Role, ends_in, is_a, named, percentile, says, says_only
+from agmo_bench.extract.lexicon import (
+    Role,
+    ends_in,
+    has_only_role,
+    has_role,
+    percentile,
+    term_has_role,
+    terms_without_unit,
+)
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import has_fraction
 from agmo_bench.units import Kind
@@ -51,16 +59,16 @@ def _repeat_key(figure: Figure) -> _Key:
 @lru_cache(maxsize=16384)  # called several times for every figure
 def _subject(label: str) -> frozenset[str]:
     """Return the words that say what a label is about: `insert` for `mean insert time`."""
-    words = [word for word in named(label) if not word.isdigit()]
-    return frozenset(word for word in words if not is_a(word, _NO_SUBJECT_WORDS))
+    words = [word for word in terms_without_unit(label) if not word.isdigit()]
+    return frozenset(word for word in words if not term_has_role(word, _NO_SUBJECT_WORDS))
 
 
 def _is_centre(figure: Figure) -> bool:
-    return says(figure.label, Role.CENTRE) or percentile(figure.label) == 50
+    return has_role(figure.label, Role.CENTRE) or percentile(figure.label) == 50
 
 
 def _suggests_a_setting(figure: Figure) -> bool:
-    if says(figure.label, _SETTING_WORDS | Role.COUNT | Role.ID):
+    if has_role(figure.label, _SETTING_WORDS | Role.COUNT | Role.ID):
         return True
     return figure.amount.value == 1 and figure.place not in ("cell", "parameter")
 
@@ -82,7 +90,7 @@ class Neighbours:
             self._labels_by_case[case].add(label)
             if self._is_a_case(figure):
                 self._case_names_by_list[_list_key(figure)].add(label)
-            if _is_centre(figure) or says_only(label, Role.TIME | Role.RATE):
+            if _is_centre(figure) or has_only_role(label, Role.TIME | Role.RATE):
                 self._centre_subjects_by_case[case].add(_subject(label))
             rank = percentile(label)
             if rank is not None:
@@ -93,14 +101,16 @@ class Neighbours:
     def _is_a_case(self, figure: Figure) -> bool:
         """Whether a figure is a result whose label is only the name of a benchmark."""
         label = figure.label
-        if figure.place == "prose" or says(label, Role.FIGURE | Role.LOOSE_SPREAD | _SETTING_WORDS):
+        if figure.place == "prose" or has_role(
+            label, Role.FIGURE | Role.LOOSE_SPREAD | _SETTING_WORDS
+        ):
             return False
         if figure.kind == "number":
             is_in_a_matrix = figure.place == "cell" and figure.block not in self._measured_blocks
             is_a_fraction = figure.place in ("cell", "pair") and has_fraction(figure.amount)
-            return (is_in_a_matrix or is_a_fraction) and not says(label, Role.COUNT | Role.ID)
+            return (is_in_a_matrix or is_a_fraction) and not has_role(label, Role.COUNT | Role.ID)
         if figure.kind == "bytes":
-            return not says(label, Role.INPUT | Role.MOVED | Role.MACHINE | Role.COUNT)
+            return not has_role(label, Role.INPUT | Role.MOVED | Role.MACHINE | Role.COUNT)
         return True
 
     def is_among_cases(self, figure: Figure) -> bool:
@@ -109,7 +119,7 @@ class Neighbours:
         Beside `insert: 4 ms`, a line of the same form is a result too, whatever it is called.
         """
         counting_words = Role.ITERATIONS | Role.PARAMETER | Role.OPTION
-        if figure.kind == "number" and says(figure.label, counting_words):
+        if figure.kind == "number" and has_role(figure.label, counting_words):
             return False
         return any(name != figure.label for name in self._case_names_by_list[_list_key(figure)])
 
@@ -135,7 +145,7 @@ class Neighbours:
         """
         figure_lines = {figure.line for figure in self._figures}
         prose_count = 0
-        for index, line in self.page.free():
+        for index, line in self.page.unclaimed_lines():
             if index not in figure_lines and any(map(str.isalpha, line)):
                 prose_count += 1
 
@@ -158,7 +168,7 @@ class Neighbours:
         `Slowest request` belongs to any mean beside it, and `max insert` only to that of `insert`.
         """
         subject = _subject(figure.label)
-        if all(is_a(word, Role.COUNT) for word in subject):
+        if all(term_has_role(word, Role.COUNT) for word in subject):
             return self.has_any_centre(figure)
         return subject in self._centre_subjects_by_case[_case_key(figure)]
 
@@ -194,7 +204,7 @@ class Neighbours:
         """Whether a size only says how much work gave a rate: `12 MB in 2 s, 6 MB/s`."""
         if figure.place not in ("words", "prose") or figure.kind != "bytes":
             return False
-        if says(figure.label, Role.MEMORY | Role.PRODUCT):
+        if has_role(figure.label, Role.MEMORY | Role.PRODUCT):
             return False
         has_time = self._line_has(figure.line, "time", with_slash=False)
         return has_time and self._line_has(figure.line, "bandwidth", with_slash=True)
@@ -216,7 +226,7 @@ class Neighbours:
         """Whether a figure is one of many samples or steps for which a summary is printed."""
         if figure.series == "result":
             is_repeated = self._repeat_counts[_repeat_key(figure)] > 2
-            if not is_repeated or says(figure.label, Role.STATISTIC):
+            if not is_repeated or has_role(figure.label, Role.STATISTIC):
                 return False
         elif figure.name in self._result_names:
             return True
@@ -243,7 +253,7 @@ class Neighbours:
         """Whether a figure is a part of a total time that is too small to be timed well."""
         largest = self._largest_in_breakdowns.get((figure.block, figure.amount.unit), 0)
         is_tiny = 0 < figure.amount.value * _NEGLIGIBLE_RATIO < largest
-        return is_tiny and says(figure.label, Role.TIME)
+        return is_tiny and has_role(figure.label, Role.TIME)
 
     @cached_property
     def _largest_in_breakdowns(self) -> dict[_Key, Decimal]:
@@ -257,7 +267,7 @@ class Neighbours:
         for figure in self._figures:
             if figure.block not in breakdowns or figure.kind not in ("time", "number"):
                 continue
-            if says(figure.label, Role.TIME):
+            if has_role(figure.label, Role.TIME):
                 key = figure.block, figure.amount.unit
                 largest[key] = max(largest[key], figure.amount.value)
         return largest
@@ -294,7 +304,7 @@ class Neighbours:
         """Whether a time is as long as a load test said that it would run."""
         if figure.amount.unit not in _SECONDS or self._last_rate_line < 0:
             return False
-        if not says_only(figure.label, Role.TIME | Role.COUNT | Role.ITERATIONS | Role.CASE):
+        if not has_only_role(figure.label, Role.TIME | Role.COUNT | Role.ITERATIONS | Role.CASE):
             return False
         seconds = float(figure.amount.value)
         return any(0 <= seconds / planned - 1 <= _MAX_OVERRUN for planned in self._planned_seconds)

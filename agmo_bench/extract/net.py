@@ -13,9 +13,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from agmo_bench.extract.guidance import Extraction, KeptNumber, LeftOut
-from agmo_bench.extract.layout.prefixes import is_chatter, without_counter, without_prefix
-from agmo_bench.extract.lexicon import Role, ends_in, has_word, says, says_only
-from agmo_bench.extract.page import MAX_LINE
+from agmo_bench.extract.layout.prefixes import is_log_noise, without_counter, without_prefix
+from agmo_bench.extract.lexicon import Role, ends_in, has_only_role, has_role, has_whole_word
+from agmo_bench.extract.page import MAX_LINE_LENGTH
 from agmo_bench.extract.places import parse_line
 from agmo_bench.extract.tokens import ID, TIMESTAMP, has_fraction, is_timing
 from agmo_bench.units import Amount, comparable, convert
@@ -35,7 +35,9 @@ _CSV_COMMA = re.compile(r"[^\d\s],\d|\d,[^\d\s]|\d,(?!\d{3}\b)[\d.]+,|\.\d+,\d|\
 # What stands before a spread, or before a share in brackets that restates another number.
 _BEFORE_AN_ASIDE = re.compile(r"(?:±|\+/?-|σ)[ =:(]*$|\d[x×%]? ?\( *$")
 
-Position = tuple[int, int]  # the index of a line in the first output, and of a number in that line
+NumberIndex = tuple[
+    int, int
+]  # the index of a line in the first output, and of a number in that line
 
 
 class MovedNumber(NamedTuple):
@@ -63,7 +65,7 @@ class Net:
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = _lines_to_compare(lines)
 
-    def differences(self, extraction: Extraction) -> dict[Position, MovedNumber]:
+    def differences(self, extraction: Extraction) -> dict[NumberIndex, MovedNumber]:
         """Find the numbers of another output that differ, apart from metrics and harmless ones."""
         if not self._lines:
             return {}
@@ -92,7 +94,7 @@ def _lines_to_compare(lines: Sequence[str]) -> list[_Line]:
         is_log = counts[hash(line.translate(_DELETE_DIGITS))] > _MAX_SIMILAR_LINES
         if is_log or not re.search(r"\d", line):
             continue
-        parts = re.split(r"(?<=},)", line) if len(line) > MAX_LINE else [line]
+        parts = re.split(r"(?<=},)", line) if len(line) > MAX_LINE_LENGTH else [line]
         last_first += [_Line(index + 1, part) for part in reversed(parts)]
         if len(last_first) > _MAX_COMPARED_LINES:
             break
@@ -227,14 +229,14 @@ def _is_exempt_left_out(figure: LeftOut) -> bool:
 def _is_exempt_by_context(line: _Line, before: str) -> bool:
     """Whether a number is an aside, or is on a line of progress or chatter."""
     series = without_counter(_comparable_text(line.text).strip())[1]
-    return series != "result" or is_chatter(line.text) or bool(_BEFORE_AN_ASIDE.search(before))
+    return series != "result" or is_log_noise(line.text) or bool(_BEFORE_AN_ASIDE.search(before))
 
 
 def _is_exempt_by_label(label: str, amount: Amount) -> bool:
     """Whether a label marks a number that is expected to vary, such as a spread or an id."""
-    if says(label, Role.SPREAD | Role.MOMENT | Role.WARM_UP | Role.DRIFTS):
+    if has_role(label, Role.SPREAD | Role.MOMENT | Role.WARM_UP | Role.DRIFTS):
         return True
-    if has_word(label, Role.COMPARISON) or says_only(label, Role.EXTREME):
+    if has_whole_word(label, Role.COMPARISON) or has_only_role(label, Role.EXTREME):
         return True
     return not amount.unit and not has_fraction(amount) and ends_in(label, Role.ID)
 

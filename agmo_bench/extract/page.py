@@ -8,16 +8,16 @@ from typing import TypeVar
 from agmo_bench.errors import BenchError
 from agmo_bench.extract.screen import screen_blocks
 
-MAX_LINE = 10_000  # characters
+MAX_LINE_LENGTH = 10_000  # characters
 MAX_METRICS = 10_000
-MOST_SHAPES = 100_000  # that are remembered at once
-MOST_READ = 100_000  # lines with figures; of more than this, a sample is read
+MAX_SHAPES = 100_000  # that are remembered at once
+MAX_READ_LINES = 100_000  # lines with figures; of more than this, a sample is read
 # The lines or rows of one case that are read whole, so that the rules see how they relate.
 # The rest give only their values.
-READ_IN_FULL = 50
+MAX_READ_IN_FULL = 50
 _MIN_READ_PER_SHAPE = 10
 _SAMPLE_WARNING = (
-    f"More than {MOST_READ:,} lines hold figures. Of the lines that recur, a sample was read."
+    f"More than {MAX_READ_LINES:,} lines hold figures. Of the lines that recur, a sample was read."
 )
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _ID_SHAPE = re.compile(rb"\b(?=0*+[-a-f])[0a-f]{8,}+(?:-[0a-f]{4,}+)*+\b")  # a hash or a UUID
@@ -85,27 +85,27 @@ class Page:
         if not 0 <= index < len(self.lines) or self.claimed[index]:
             return ""
         line = self.lines[index]
-        return line if len(line) <= MAX_LINE else ""
+        return line if len(line) <= MAX_LINE_LENGTH else ""
 
-    def free(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
+    def unclaimed_lines(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
         """Yield the index and text of each line that is still to be read and is not empty."""
         lines = self.lines
         claimed = self.claimed
         stop = len(lines) if stop is None else min(stop, len(lines))
         for index in range(start, stop):
-            if not claimed[index] and 0 < len(lines[index]) <= MAX_LINE:
+            if not claimed[index] and 0 < len(lines[index]) <= MAX_LINE_LENGTH:
                 yield index, lines[index]
 
-    def sift(self, test: Callable[[str], object]) -> Iterator[tuple[int, str]]:
+    def lines_passing(self, test: Callable[[str], object]) -> Iterator[tuple[int, str]]:
         """Yield the free lines that hold a digit and pass `test`.
 
         A log repeats a few shapes of line, so each shape is tested once.
         """
         passes: dict[bytes, bool] = {}
-        for index, line in self.free():
+        for index, line in self.unclaimed_lines():
             shape = shape_of(line)
             if shape not in passes:
-                if len(passes) > MOST_SHAPES:
+                if len(passes) > MAX_SHAPES:
                     passes.clear()
                 without_ids = _ID_SHAPE.sub(b"a0", shape)
                 if without_ids not in passes:
@@ -114,14 +114,14 @@ class Page:
             if passes[shape]:
                 yield index, line
 
-    def thin(self, indexes: Sequence[int]) -> None:
+    def claim_all_but_a_sample(self, indexes: Sequence[int]) -> None:
         """Claim all but a sample of these lines if they are too many, to bound time and memory.
 
         Only lines of a recurring shape are dropped.
         """
-        if len(indexes) <= MOST_READ:
+        if len(indexes) <= MAX_READ_LINES:
             return
-        share = MOST_READ / len(indexes)
+        share = MAX_READ_LINES / len(indexes)
         counts: Counter[int] = Counter()
         for index in reversed(indexes):  # a summary or a last epoch comes at the end
             shape = hash(shape_without_ids(self.lines[index]))
@@ -132,10 +132,10 @@ class Page:
 
     def sampled(self, rows: list[_Row]) -> list[_Row]:
         """Return the rows, or a sample of them if they are too many."""
-        if len(rows) <= MOST_READ:
+        if len(rows) <= MAX_READ_LINES:
             return rows
         self.warnings.append(_SAMPLE_WARNING)
-        share = MOST_READ / len(rows)
+        share = MAX_READ_LINES / len(rows)
         return [row for index, row in enumerate(rows) if _is_in_sample(index, share)]
 
     def expect_metrics(self, count: int) -> None:
@@ -146,7 +146,7 @@ class Page:
     def matching(self, pattern: str) -> Iterator[tuple[int, re.Match[str]]]:
         """Yield the index and match of each free line whose start matches a pattern."""
         compiled = re.compile(pattern)
-        for index, line in self.free():
+        for index, line in self.unclaimed_lines():
             if match := compiled.match(line):
                 yield index, match
 

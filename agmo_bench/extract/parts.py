@@ -21,7 +21,7 @@ def _heading(label: str) -> str:
     return f"{_HEADING_START}{label}]"
 
 
-def prefixed(label: str, name: str) -> str:
+def with_part_label(label: str, name: str) -> str:
     """Put a part's label in front of a name."""
     return f"{label} {name}" if label and name else name
 
@@ -32,7 +32,7 @@ def names_under(label: str, names: frozenset[str]) -> frozenset[str]:
     return frozenset(name.removeprefix(start) for name in names if name.startswith(start))
 
 
-def joined(outputs: Mapping[str, bytes]) -> bytes:
+def join_outputs(outputs: Mapping[str, bytes]) -> bytes:
     """Join one stream of each labelled command. An unlabelled output is returned as it is."""
     if "" in outputs:
         return outputs[""]
@@ -69,7 +69,7 @@ def merge_extractions(parts: Mapping[str, Extraction]) -> Extraction:
         offset = len(lines)
         for metric in part.metrics:
             line = offset + metric.line if metric.line else None
-            metrics.append(replace(metric, name=prefixed(label, metric.name), line=line))
+            metrics.append(replace(metric, name=with_part_label(label, metric.name), line=line))
         warnings += part.warnings
         left_out += [_in_merged_output(number, label, offset) for number in part.left_out]
         kept += [_in_merged_output(number, label, offset) for number in part.kept]
@@ -86,4 +86,4 @@ def merge_extractions(parts: Mapping[str, Extraction]) -> Extraction:
 
 
 def _in_merged_output(number: _Number, label: str, offset: int) -> _Number:
-    return number._replace(name=prefixed(label, number.name), line=offset + number.line)
+    return number._replace(name=with_part_label(label, number.name), line=offset + number.line)

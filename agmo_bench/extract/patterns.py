@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from agmo_bench.errors import WrongUsage
 from agmo_bench.extract.figure import Figure, given
-from agmo_bench.extract.page import MAX_LINE, Page
+from agmo_bench.extract.page import MAX_LINE_LENGTH, Page
 from agmo_bench.units import parse_amount
 
-_MAX_SEARCHED_LENGTH = MAX_LINE * 100  # of one line
+_MAX_SEARCHED_LENGTH = MAX_LINE_LENGTH * 100  # of one line
 
 
 def compile_pattern(text: str) -> tuple[str, re.Pattern[str]]:

@@ -12,14 +12,14 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.guidance import Extraction, Guidance, KeptNumber, LeftOut
 from agmo_bench.extract.layout import lines, logs, prometheus
 from agmo_bench.extract.layout.headings import with_headings
-from agmo_bench.extract.page import MAX_LINE, MAX_METRICS, Page, too_many_metrics
+from agmo_bench.extract.page import MAX_LINE_LENGTH, MAX_METRICS, Page, too_many_metrics
 from agmo_bench.extract.parts import merge_extractions, names_under, split_streams
 from agmo_bench.extract.patterns import compile_pattern, read_patterns
 from agmo_bench.extract.separators import with_separators_settled
 from agmo_bench.extract.series import with_progress, with_sweeps
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Metric
-from agmo_bench.rows.matching import loose
+from agmo_bench.rows.matching import loose_key
 from agmo_bench.units import with_label_unit
 
 _LAYOUTS = ("json", "prometheus", "table", "lines")
@@ -68,7 +68,7 @@ def check_guidance(guidance: Guidance) -> None:
         )
 
 
-def metrics_of(readings: Iterable[Figure], reader: str) -> tuple[Metric, ...]:
+def stored_results_as_metrics(readings: Iterable[Figure], reader: str) -> tuple[Metric, ...]:
     """Turn another tracker's stored results into metrics, named as they would be in an output."""
     page = Page([b""], markers=(), mask=str)
     results = [figure._replace(line=0) for figure in readings if figure.place == "given"]
@@ -150,7 +150,7 @@ def _find_figures(page: Page, forced_format: str | None) -> tuple[list[Figure], 
         logs.refuse_too_many_names(page)
     text_layouts = (
         ("prometheus", prometheus.read),
-        ("lines", lines.bare_numbers),
+        ("lines", lines.read_bare_numbers),
         ("table", _read_tables),
         ("lines", logs.read),
     )
@@ -163,8 +163,8 @@ def _find_figures(page: Page, forced_format: str | None) -> tuple[list[Figure], 
 def _read_tool_text(page: Page, present_tools: Sequence[tools.Tool]) -> list[Figure]:
     figures = []
     for tool in present_tools:
-        if tool.text:
-            figures += _from_tool(tool.name, tools.reader(tool.text)(page))
+        if tool.text_reader:
+            figures += _from_tool(tool.name, tools.load_reader(tool.text_reader)(page))
     return figures
 
 
@@ -195,16 +195,16 @@ def _read_json(
 def _read_tool_document(document: object, present_tools: Sequence[tools.Tool]) -> list[Figure]:
     """Return the figures from the first tool's reader that finds any in a JSON document."""
     for tool in present_tools:
-        if not tool.document:
+        if not tool.document_reader:
             continue
-        if figures := _from_tool(tool.name, tools.reader(tool.document)(document)):
+        if figures := _from_tool(tool.name, tools.load_reader(tool.document_reader)(document)):
             return figures
     return []
 
 
 def _read_tables(page: Page) -> Iterator[Figure]:
     # Many outputs are only lines such as `parse: 5 ms`, and need not load the readers of tables.
-    if not all(_SIMPLE_PAIR.fullmatch(line) for _, line in page.free()):
+    if not all(_SIMPLE_PAIR.fullmatch(line) for _, line in page.unclaimed_lines()):
         from agmo_bench.extract.layout import tables
 
         yield from tables.read(page)
@@ -252,9 +252,9 @@ def _classify_with_baseline(
     """
     classified = list(zip(figures, classify(figures, page), strict=True))
     metric_names = {figure.name for figure, result in classified if result.role == "metric"}
-    missing = set(map(loose, expected)) - set(map(loose, metric_names))
+    missing = set(map(loose_key, expected)) - set(map(loose_key, metric_names))
     for figure, classification in classified:
-        if missing and loose(figure.name) in missing:
+        if missing and loose_key(figure.name) in missing:
             yield figure, _IN_THE_BASELINE
         else:
             yield figure, classification
@@ -270,9 +270,9 @@ def _kept_number(name: str, figure: Figure, reason: str) -> KeptNumber:
 
 
 def _unreadable_line_warnings(page: Page) -> Iterator[str]:
-    too_long = (index for index, line in enumerate(page.lines) if len(line) > MAX_LINE)
+    too_long = (index for index, line in enumerate(page.lines) if len(line) > MAX_LINE_LENGTH)
     if not all(page.claimed[index] for index in too_long):
-        yield f"Lines of more than {MAX_LINE:,} characters were not read, unless they were JSON."
+        yield f"Lines of more than {MAX_LINE_LENGTH:,} characters were not read, unless they were JSON."
     for number, line in enumerate(page.lines, start=1):
         if "\ufffd" in line:
             yield (

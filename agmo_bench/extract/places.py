@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from agmo_bench.extract.page import MAX_LINE
+from agmo_bench.extract.page import MAX_LINE_LENGTH
 from agmo_bench.model import FigureLocation
 from agmo_bench.units import Amount, kind_of, scan_amount
 from agmo_bench.units.numbers import is_whole
@@ -70,7 +70,7 @@ class _Context(NamedTuple):
 @lru_cache(maxsize=8192)  # a line is parsed again for each line that looks above it for headings
 def parse_line(text: str) -> ParsedLine:
     """Split a line into its wording, with a blank for each number, and those numbers."""
-    if len(text) > MAX_LINE:
+    if len(text) > MAX_LINE_LENGTH:
         return ParsedLine("", (), ())
     words = []
     amounts = []

@@ -10,7 +10,7 @@ from typing import Any
 from agmo_bench.extract.layout.documents import find_documents
 from agmo_bench.extract.naming import one_line
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import at, records
+from agmo_bench.extract.tools.rules import objects_with, value_at
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Run
 
@@ -39,7 +39,7 @@ _MIN_UNIX_SECONDS = 10**8
 _MAX_UNIX_SECONDS = 10**10
 
 
-def moment_of(value: object, zone: tzinfo | None = None) -> datetime | None:
+def parse_moment(value: object, zone: tzinfo | None = None) -> datetime | None:
     """Parse a date with its time, or Unix time in seconds or milliseconds.
 
     Text that names no time zone is taken to be in `zone`, or else in the local one.
@@ -88,8 +88,8 @@ def _documents_in(page: Page) -> list[Any]:
     documents = [document.data for document in find_documents(page)]
     pyperf_runs = []  # pyperf dates each process that it starts
     for data in documents:
-        for benchmark in records(at(data, "benchmarks"), "runs"):
-            pyperf_runs += records(benchmark["runs"], "metadata")
+        for benchmark in objects_with(value_at(data, "benchmarks"), "runs"):
+            pyperf_runs += objects_with(benchmark["runs"], "metadata")
     documents += pyperf_runs
 
     # Google Benchmark's console output opens with its date, two lines above this one.
@@ -104,7 +104,7 @@ def _values_at(paths: Iterable[str], documents: list[Any]) -> list[object]:
     values = []
     for path in paths:
         for data in documents:
-            value = at(data, *path.split("."))
+            value = value_at(data, *path.split("."))
             if value is not None:
                 values.append(value)
     return values
@@ -112,6 +112,6 @@ def _values_at(paths: Iterable[str], documents: list[Any]) -> list[object]:
 
 def _first_moment(values: list[object], zone: tzinfo | None = None) -> datetime | None:
     for value in values:
-        if moment := moment_of(value, zone):
+        if moment := parse_moment(value, zone):
             return moment
     return None

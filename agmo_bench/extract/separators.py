@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.page import Page
 from agmo_bench.units import NUMBER, Amount, is_known, parse_number
-from agmo_bench.units.numbers import decimal_mark, reads_either_way
+from agmo_bench.units.numbers import decimal_mark, has_ambiguous_separator
 
 _NUMBER_AND_WORD = rf"(?<![\w.,(\[])({NUMBER}) ?(%|[^\W\d]{{0,12}})"
 _MAX_SEARCHED_LINES = 5000  # counted from the end
 
 
-def marks_in(lines: Sequence[str]) -> set[str | None]:
+def decimal_marks_in(lines: Sequence[str]) -> set[str | None]:
     """Return the decimal marks that the numbers in these lines prove to be in use."""
     marks = set()
     for line in lines[-_MAX_SEARCHED_LINES:]:
@@ -31,12 +31,12 @@ def with_separators_settled(
 
     The measured figures are the best evidence, then the page's other numbers, then `earlier_lines`.
     """
-    ambiguous = [figure for figure in figures if reads_either_way(figure.amount.digits)]
+    ambiguous = [figure for figure in figures if has_ambiguous_separator(figure.amount.digits)]
     if not ambiguous:
         return figures
     measured = filter(Figure.looks_measured, figures)
     marks = {decimal_mark(figure.amount.digits) for figure in measured} - {None}
-    marks = marks or marks_in(page.lines) or marks_in(earlier_lines)
+    marks = marks or decimal_marks_in(page.lines) or decimal_marks_in(earlier_lines)
     if marks == {","}:
         return [_with_decimal_comma(figure) for figure in figures]
     if marks == {"."}:
@@ -57,7 +57,7 @@ def with_separators_settled(
 
 def _with_decimal_comma(figure: Figure) -> Figure:
     value, unit, digits = figure.amount
-    if not reads_either_way(digits):
+    if not has_ambiguous_separator(digits):
         return figure
     exponent = -3 if "," in digits else 3
     return figure._replace(amount=Amount(value.scaleb(exponent), unit, digits))

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from agmo_bench.extract.figure import Figure
-from agmo_bench.extract.lexicon import Role, says
+from agmo_bench.extract.lexicon import Role, has_role
 from agmo_bench.extract.tokens import has_one_significant_digit
 from agmo_bench.units.numbers import is_whole
 
@@ -87,7 +87,7 @@ def _is_a_sweep(numbers: list[Figure]) -> bool:
     rises = min(steps) > 0
     falls = max(steps) < 0
     first = numbers[0]
-    is_named_as_a_count = says(first.label, Role.COUNT | Role.ITERATIONS | Role.ID)
+    is_named_as_a_count = has_role(first.label, Role.COUNT | Role.ITERATIONS | Role.ID)
     may_be_a_counter = is_named_as_a_count or not first.is_labelled
 
     if len(values) >= _MIN_MONOTONIC_VALUES and (rises or falls):

@@ -11,8 +11,8 @@ from agmo_bench.masking import Secrets
 from agmo_bench.model import (
     DEFAULT_THRESHOLD,
     INSTRUCTIONS,
-    READER,
-    TIMED,
+    READER_VERSION,
+    TIMED_METRICS,
     Baseline,
     FigureLocation,
     Metric,
@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from agmo_bench.follow.figures import Figures, FoundFigure
     from agmo_bench.follow.search import PositionSearch
 
-PRINTED = " (printed)"  # is added to the name of a printed figure, if something else has that name
+PRINTED_SUFFIX = (
+    " (printed)"  # is added to the name of a printed figure, if something else has that name
+)
 _MAX_WARNINGS = 10
 _MORE_WARNINGS = (
     "More rows were looked up by their values. Any that found no figure is listed as missing."
@@ -90,7 +92,7 @@ class Follower:
         metrics = extraction.metrics
         if self._positions or self._needs_search(metrics, (), guidance):
             metrics = self._with_row_names(metrics, self._find(extraction, guidance, reread))
-        if self.baseline.readout.reader != READER:
+        if self.baseline.readout.reader != READER_VERSION:
             metrics = self._with_units_in_names(metrics)
         return metrics
 
@@ -180,7 +182,7 @@ class Follower:
         pairs = {row: row for row in rows} if all_are_printed else match_names(rows, printed)
         if len(pairs) < len(rows):
             return True
-        if self.baseline.readout.reader == READER or not self.baseline.source:
+        if self.baseline.readout.reader == READER_VERSION or not self.baseline.source:
             return False
 
         # An earlier reader may have given a name to another figure. That shows as a new name
@@ -223,8 +225,8 @@ class Follower:
             if metric.name in replaced:
                 continue
             if metric.name in clashing:
-                self.in_use[metric.name + PRINTED] = Position((FigureLocation(metric.name),))
-                result.append(replace(metric, name=metric.name + PRINTED))
+                self.in_use[metric.name + PRINTED_SUFFIX] = Position((FigureLocation(metric.name),))
+                result.append(replace(metric, name=metric.name + PRINTED_SUFFIX))
             else:
                 result.append(metric)
         for row, figure in followed.items():
@@ -269,7 +271,7 @@ def _rename(metrics: Sequence[Metric], names: Mapping[str, str]) -> tuple[Metric
 
 def _own_measurements(names: set[str], is_counted: bool) -> set[str]:
     """Pick the names of our own instruction count or timings, also after a label of --each."""
-    plain_names = (INSTRUCTIONS,) if is_counted else TIMED
+    plain_names = (INSTRUCTIONS,) if is_counted else TIMED_METRICS
     first = plain_names[0]
     labels = {name.removesuffix(first) for name in names if name.endswith(first)}
     own = {INSTRUCTIONS} if is_counted else set()

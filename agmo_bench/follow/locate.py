@@ -6,11 +6,11 @@ from decimal import Decimal
 from enum import IntEnum
 from typing import NamedTuple
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.extract.places import Number, candidate_numbers, location_of, location_of_repeats
 from agmo_bench.follow.figures import Figures, amounts_of
 from agmo_bench.model import FigureLocation, Metric, Position
-from agmo_bench.report.figures import exact_amount
+from agmo_bench.report.formatting import format_exact
 from agmo_bench.rows.matching import wording_key
 from agmo_bench.units import Amount, comparable, convert, words_of
 
@@ -259,7 +259,7 @@ class Locator:
         if candidates:
             free = self._free(candidates)
             texts = [self._figures.describe(candidate.figure) for candidate in free or candidates]
-            examples = listed(list(dict.fromkeys(texts)), 5)
+            examples = join_names(list(dict.fromkeys(texts)), 5)
             if len(free) > 1:
                 return f"several numbers ({examples})"
             return f"only a figure that another row claims ({examples})"
@@ -267,7 +267,7 @@ class Locator:
         nearest = self._nearest_free_figures(row.measured)[:3]
         if not nearest:
             return "no number"
-        texts = [f"{figure.name} {exact_amount(figure.value, figure.unit)}" for figure in nearest]
+        texts = [f"{figure.name} {format_exact(figure.value, figure.unit)}" for figure in nearest]
         return f"no number (the nearest without a row: {', '.join(texts)})"
 
     def _nearest_free_figures(self, measured: Metric) -> list[Metric]:

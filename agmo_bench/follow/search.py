@@ -11,8 +11,8 @@ from agmo_bench.follow.figures import Figures
 from agmo_bench.follow.locate import Locator, UnlocatedRow, has_same_value
 from agmo_bench.follow.rows import measured_by_row, names_in, recorded_values
 from agmo_bench.masking import Secrets
-from agmo_bench.model import READER, TIMED, Baseline, Metric, Position
-from agmo_bench.report.figures import exact_amount
+from agmo_bench.model import READER_VERSION, TIMED_METRICS, Baseline, Metric, Position
+from agmo_bench.report.formatting import format_exact
 from agmo_bench.rows.matching import match_names
 from agmo_bench.vault.folder import Folder
 from agmo_bench.vault.format.run_note import read_run
@@ -88,7 +88,7 @@ def search_baseline(
 
     warnings = {}
     for row in unlocated:
-        if row.name in failed and row.name not in positions and row.name not in TIMED:
+        if row.name in failed and row.name not in positions and row.name not in TIMED_METRICS:
             warnings[row.name] = _not_found_warning(row, locator.failures[row.name], output)
     return PositionSearch(positions, warnings, figures, figure_names)
 
@@ -103,7 +103,7 @@ def _output_and_metrics(
     assert baseline.path is not None
     output = None if baseline.readout.is_stale else read_output(baseline.path, folder.attachments)
     measured = recorded_values(baseline)
-    is_complete = output and not output.is_cut and baseline.readout.reader == READER
+    is_complete = output and not output.is_cut and baseline.readout.reader == READER_VERSION
     if is_complete or not baseline.source:
         return output, measured
 
@@ -148,7 +148,7 @@ def _is_same_figure(figure: Metric, row: UnlocatedRow, baseline: Baseline) -> bo
 
     An earlier reader may have given that name to another figure.
     """
-    if row.is_typed or baseline.readout.reader == READER:
+    if row.is_typed or baseline.readout.reader == READER_VERSION:
         return True
     measured = row.measured
     if not has_same_value(figure, measured):
@@ -161,12 +161,12 @@ def _may_be_printed(
 ) -> bool:
     """Whether the figure of a row that was not found by name can be in the baseline's output."""
     name = row.measured.name
-    is_our_timing = name in TIMED and all(timing in measured for timing in TIMED)
+    is_our_timing = name in TIMED_METRICS and all(timing in measured for timing in TIMED_METRICS)
     if is_our_timing or name in baseline.readout.apart:
         return False
     # Today's reader would find its own row by name. So the row's line was cut out, and any number
     # that fits belongs to something else.
-    is_from_todays_reader = not row.is_typed and baseline.readout.reader == READER
+    is_from_todays_reader = not row.is_typed and baseline.readout.reader == READER_VERSION
     return not (output.is_cut and is_from_todays_reader)
 
 
@@ -186,7 +186,7 @@ def _positions_in_recent_runs(
     positions: dict[str, Position] = {}
     if not rows:
         return positions
-    for entry in folder.entries(_RECENT_RUNS):
+    for entry in folder.runs_without_metrics(_RECENT_RUNS):
         assert entry.path is not None
         with suppress(BenchError):
             run = read_run(entry.path)
@@ -197,7 +197,7 @@ def _positions_in_recent_runs(
 
 
 def _not_found_warning(row: UnlocatedRow, fits: str, output: StoredOutput) -> str:
-    value = exact_amount(row.measured.value, row.measured.unit)
+    value = format_exact(row.measured.value, row.measured.unit)
     cut = ", whose middle is left out" if output.is_cut else ""
     return (
         f"No figure is called {row.name}, and its value {value} fits {fits} in the "

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from agmo_bench.errors import BenchError
 from agmo_bench.extract.guidance import Extraction
-from agmo_bench.extract.net import MovedNumber, Net, Position
+from agmo_bench.extract.net import MovedNumber, Net, NumberIndex
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Baseline
 from agmo_bench.vault.folder import Folder
@@ -35,13 +35,13 @@ class OutputWatcher:
         return "\n".join(output.streams).split("\n") if output else []
 
     @property
-    def stamp(self) -> str | None:
+    def baseline_promoted(self) -> str | None:
         """When the baseline was promoted, which `Evidence.untracked_against` records."""
         if not self._baseline:
             return None
         return self._baseline.promoted or ""
 
-    def differences(self, extraction: Extraction) -> dict[Position, MovedNumber]:
+    def differences(self, extraction: Extraction) -> dict[NumberIndex, MovedNumber]:
         """Find the numbers of an output that differ from the reference's and have no verdict."""
         # The stored output is masked, and lines are paired by their wording.
         extraction = extraction._replace(lines=self._secrets.mask_words(extraction.lines))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from agmo_bench.model import Run
 
 
-class Outcome(NamedTuple):
+class CommitOutcome(NamedTuple):
     """What a backfill did with one commit."""
 
     commit: str

@@ -56,13 +56,13 @@ class Probe(NamedTuple):
     subject: str
     is_bad: bool | None  # None: it could not be judged
     worst: Verdict | None = None
-    trouble: str = ""
+    failure: str = ""
 
     @property
     def outcome(self) -> str:
         """The result in words, such as "good" or "bad: timed out"."""
         word = {True: "bad", False: "good", None: "skipped"}[self.is_bad]
-        return f"{word}: {self.trouble}" if self.trouble else word
+        return f"{word}: {self.failure}" if self.failure else word
 
 
 class BisectResult(NamedTuple):

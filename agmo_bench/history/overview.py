@@ -31,7 +31,7 @@ class Overview:
     """A benchmark's runs in the order of the code, with the main line's last one judged."""
 
     runs: Sequence[Run]
-    main: Sequence[Run]  # those on the main line
+    main_line: Sequence[Run]  # those on the main line
     comparison: Comparison | None  # None where that run is unreadable, or there is none
     problem: str | None = None  # why it is unreadable
     baseline: Baseline | None = None
@@ -45,13 +45,13 @@ class Overview:
     @cached_property
     def series(self) -> list[Series]:
         """The series of the main line."""
-        return build_series(self.main, self.former_names)
+        return build_series(self.main_line, self.former_names)
 
     @cached_property
     def past(self) -> PastVerdicts:
         """The verdicts on the main line's earlier runs, against today's baseline."""
         threshold = self.comparison.threshold if self.comparison else DEFAULT_THRESHOLD
-        return PastVerdicts(self.main, self.baseline, threshold)
+        return PastVerdicts(self.main_line, self.baseline, threshold)
 
     @cached_property
     def events(self) -> list[Event]:
@@ -62,7 +62,7 @@ class Overview:
     @cached_property
     def branches(self) -> dict[str, list[Run]]:
         """The runs of the other branches, oldest first. The branch measured last comes first."""
-        excluded = {id(run) for run in (*self.main, *self.experiments)}
+        excluded = {id(run) for run in (*self.main_line, *self.experiments)}
         branch_runs = [run for run in self.runs if id(run) not in excluded]
         by_branch = defaultdict(list)
         for run in sorted(branch_runs, key=start_time, reverse=True):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agmo_bench.history.steps import Step, find_steps
 from agmo_bench.model import Metric, Run
-from agmo_bench.rows.matching import loose, match_shortened
+from agmo_bench.rows.matching import loose_key, match_shortened
 from agmo_bench.units import comparable, convert
 
 
@@ -114,17 +114,17 @@ class _SeriesBuilder:
         unknown = []
         for metric in metrics:
             is_known = (metric.name, metric.unit) in self._by_name_and_unit
-            if not is_known and loose(metric.name) not in self._by_loose_name:
+            if not is_known and loose_key(metric.name) not in self._by_loose_name:
                 unknown.append(metric.name)
         if not unknown:
             return
         absent = {series.points[-1].metric.name for series in self.all_series} - names
         for name, later_name in match_shortened(unknown, sorted(absent)).items():
-            self._by_loose_name[loose(name)] = self._by_loose_name[loose(later_name)]
+            self._by_loose_name[loose_key(name)] = self._by_loose_name[loose_key(later_name)]
 
     def _similar_series(self, metric: Metric, position: int, names: set[str]) -> Series | None:
         """Find a series with a similar name and unit that no other metric of the run claims."""
-        for series in self._by_loose_name.get(loose(metric.name), ()):
+        for series in self._by_loose_name.get(loose_key(metric.name), ()):
             is_another_metric = series.latest.name != metric.name and series.latest.name in names
             is_taken = is_another_metric or series.points[-1].position == position
             if not is_taken and comparable(series.latest.unit, metric.unit):
@@ -134,5 +134,5 @@ class _SeriesBuilder:
     def _new_series(self, metric: Metric) -> Series:
         series = Series(metric)
         self.all_series.append(series)
-        self._by_loose_name.setdefault(loose(metric.name), []).append(series)
+        self._by_loose_name.setdefault(loose_key(metric.name), []).append(series)
         return series

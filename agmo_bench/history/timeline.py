@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agmo_bench.model import Run
 
-_COMMON_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 _MAX_CLOCK_SKEW = 86_400  # seconds
 
 
@@ -43,7 +43,7 @@ def entry_of(run: Run, name: str) -> Entry:
     )
 
 
-def experiments_among(entries: Sequence[Entry]) -> set[str]:
+def experiment_names(entries: Sequence[Entry]) -> set[str]:
     """Return the names of the runs of uncommitted work that was given up.
 
     If a commit has a clean run, those are all its dirty runs. Otherwise they are the ones whose
@@ -101,7 +101,7 @@ def default_branch_of(entries: Sequence[Entry]) -> str:
         if entry.default_branch:
             return entry.default_branch
     branches = {entry.branch for entry in entries}
-    return next((name for name in _COMMON_DEFAULT_BRANCHES if name in branches), "")
+    return next((name for name in USUAL_DEFAULT_BRANCHES if name in branches), "")
 
 
 def main_line(entries: Sequence[Entry], default_branch: str) -> list[Entry]:

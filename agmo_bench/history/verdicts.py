@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from agmo_bench.history.series import Point, Series
-from agmo_bench.judge.usual import EARLIER_RUNS, EarlierRuns
+from agmo_bench.judge.recent_runs import MAX_EARLIER_RUNS, EarlierRuns
 from agmo_bench.judge.verdict import Judge
 from agmo_bench.model import FAILING, Baseline, Metric, Run, Status, Verdict
 
@@ -57,7 +57,7 @@ class PastVerdicts:
     def _judges_for(self, point: Point) -> list[Judge]:
         position = point.position
         if position not in self._judges:
-            earlier = EarlierRuns(self.runs[max(0, position - EARLIER_RUNS) : position])
+            earlier = EarlierRuns(self.runs[max(0, position - MAX_EARLIER_RUNS) : position])
             self._judges[position] = [
                 Judge(view, self.baseline, self.threshold, earlier)
                 for view in main_line_views(point.run, self.baseline)

@@ -8,5 +8,5 @@ compares two single values. Better evidence then refines that verdict:
 - `trials`, for the scores of a suite.
 
 `doubts` finds the facts that withhold OK from the whole run, and `remarks` those that only deserve
-a warning. `ranking` orders the sides of `ab`, and `gains` compares the profiles of `explain`.
+a warning. `ranking` orders the sides of `ab`, and `increases` compares the profiles of `explain`.
 """

@@ -8,20 +8,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from agmo_bench.errors import listed
-from agmo_bench.model import Basis, CaseScore, Comparison, Doubt, Metric, Verdict
+from agmo_bench.errors import join_names
+from agmo_bench.model import CaseScore, Comparison, Doubt, Metric, SuiteBasis, Verdict
 
 CasePair = tuple[CaseScore, CaseScore]  # one case in the baseline, and in the run
 
-ALL = Decimal(100)  # the full score
-NONE = Decimal(0)
+FULL_SCORE = Decimal(100)  # the full score
+ZERO_SCORE = Decimal(0)
 _SCORE_PRECISION = Decimal("0.000001")
 _MAX_LOST_CASES_NAMED = 20
 _MAX_SHARE_LEFT_OUT = 0.2  # of either side's cases, before that is a doubt
 _UPDATE_ADVICE = "If the suite is as it should be, make this run the baseline."
 
 
-def mean_score(cases: Iterable[CaseScore], basis: Basis | None = None) -> Decimal:
+def mean_score(cases: Iterable[CaseScore], basis: SuiteBasis | None = None) -> Decimal:
     """Average the graded cases.
 
     `completed` is the mean of all trials, and `pass rate` the mean of each case's share of passes.
@@ -118,14 +118,16 @@ def _metrics_with_cases(verdicts: Iterable[Verdict]) -> Iterator[tuple[Metric, M
             yield current, baseline
 
 
-def newly_failed(comparison: Comparison) -> dict[str, list[str]]:
+def newly_failed_cases(comparison: Comparison) -> dict[str, list[str]]:
     """List for each variant the cases that passed in the baseline and fail in the run."""
     by_variant = {}
     for current, baseline in _metrics_with_cases(comparison.verdicts):
         if not current.basis or current.basis.measure != "pass rate":
             continue
         pairs = paired_cases(current, baseline)
-        names = [new.name for old, new in pairs if old.score == ALL and new.score == NONE]
+        names = [
+            new.name for old, new in pairs if old.score == FULL_SCORE and new.score == ZERO_SCORE
+        ]
         if names:
             by_variant[current.basis.variant] = names
     return by_variant
@@ -173,7 +175,7 @@ def case_remarks(verdicts: Sequence[Verdict]) -> Iterator[str]:
     if left_out:
         yield (
             "The cases differ from the baseline's, so only the unchanged ones are compared. "
-            f"Left out as new, changed, absent or not graded: {listed(sorted(left_out), 5)}."
+            f"Left out as new, changed, absent or not graded: {join_names(sorted(left_out), 5)}."
         )
 
 

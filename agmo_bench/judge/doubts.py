@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.judge import workload
 from agmo_bench.judge.samples import harness_noise
 from agmo_bench.judge.threshold import baseline_value, margin
@@ -13,7 +13,7 @@ from agmo_bench.model import PASSING, Baseline, Doubt, Evidence, Run, Verdict
 
 def short_list(names: Sequence[str]) -> str:
     """Join the first three names for a message, and count the rest."""
-    return listed(names, 3)
+    return join_names(names, 3)
 
 
 def changed_workload(
@@ -110,7 +110,7 @@ def unreliable_values(verdicts: Sequence[Verdict], evidence: Evidence) -> Iterat
     if negative:
         yield Doubt(
             f"a time is negative: {short_list(negative)}",
-            "Mend the benchmark, which may print that for a failure.",
+            "Fix the benchmark: it may print a negative time when it fails.",
         )
     if noisy:
         yield Doubt(

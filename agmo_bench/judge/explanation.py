@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from agmo_bench.judge.gains import Gains
-from agmo_bench.judge.profiles import Function, Unit
+from agmo_bench.judge.increases import Increases
+from agmo_bench.judge.profiles import Function, ProfileUnit
 
 
 class BlamedCommit(NamedTuple):
@@ -33,8 +33,8 @@ class Explanation(NamedTuple):
     command: str  # empty where the profiles were given as files
     profiler: str
     method: str  # how the profiles were made, in words
-    gains: Gains
-    unit: Unit = "seconds"
+    increases: Increases
+    unit: ProfileUnit = "seconds"
     benchmark: str = ""  # the one that was profiled, where the command runs several
     changed: Mapping[Function, bool] = {}  # whether a function's lines changed, where known
     changes: Mapping[Function, FunctionChange] = {}  # for the top functions and their callers

@@ -46,7 +46,7 @@ class Family(NamedTuple):
         return f"{self.before}N{self.after}"
 
 
-def families(verdicts: Iterable[Verdict]) -> list[Family]:
+def find_families(verdicts: Iterable[Verdict]) -> list[Family]:
     """Find the families among verdicts, in the order of their first members.
 
     A name with several numbers joins the largest family that it fits.
@@ -77,13 +77,13 @@ def families(verdicts: Iterable[Verdict]) -> list[Family]:
     return sorted(formed, key=first_position)
 
 
-def grouped(verdicts: Sequence[Verdict]) -> list[Verdict]:
+def order_by_family(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Reorder verdicts so that the members of a family with the same status stand together.
 
     They stand where the first of them stood, in the order of their parameter.
     """
     family_of: dict[str, list[Verdict]] = {}
-    for family in families(verdicts):
+    for family in find_families(verdicts):
         members = [member.verdict for member in family.members]
         family_of |= {member.name: members for member in members}
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 Key = TypeVar("Key", bound=Hashable)
 
 # What the weights of a profile measure.
-Unit = Literal[
+ProfileUnit = Literal[
     "seconds",  # of the whole command
     "iteration",  # seconds for each iteration of a benchmark
     "share",  # of a run that takes a fixed time
@@ -37,7 +37,7 @@ class Function(NamedTuple):
 
     name: str
     file: str = ""  # relative to the repository's top, or a library's short name
-    is_ours: bool = False  # it is in the project, and not in a library
+    is_in_project: bool = False  # it is in the project, and not in a library
 
 
 Stack = tuple[Function, ...]  # the outermost function is first
@@ -45,7 +45,7 @@ Stacks = Mapping[Stack, float]  # each stack's weight
 UNSEEN = Frame("(not seen by the profiler)")
 
 
-def summed(weights: Iterable[tuple[Key, float]]) -> dict[Key, float]:
+def sum_by_key(weights: Iterable[tuple[Key, float]]) -> dict[Key, float]:
     """Add up the weights that have the same key."""
     sums: dict[Key, float] = defaultdict(float)
     for key, weight in weights:
@@ -53,9 +53,9 @@ def summed(weights: Iterable[tuple[Key, float]]) -> dict[Key, float]:
     return dict(sums)
 
 
-def regrouped(stacks: Stacks, key: Callable[[Stack], Key]) -> dict[Key, float]:
+def sum_stacks_by(stacks: Stacks, key: Callable[[Stack], Key]) -> dict[Key, float]:
     """Add up the weights of the stacks for which `key` gives the same result."""
-    return summed((key(stack), weight) for stack, weight in stacks.items())
+    return sum_by_key((key(stack), weight) for stack, weight in stacks.items())
 
 
 def mean_profile(rounds: Sequence[Stacks], factors: Sequence[float]) -> dict[Stack, float]:
@@ -67,17 +67,17 @@ def mean_profile(rounds: Sequence[Stacks], factors: Sequence[float]) -> dict[Sta
     return dict(means)
 
 
-def charged_at(stack: Stack) -> int:
+def charged_index(stack: Stack) -> int:
     """Return the index of the function that a stack's weight is charged to.
 
     That is the project's innermost function or, where the stack has none, the innermost of all.
     """
     for depth in reversed(range(len(stack))):
-        if stack[depth].is_ours:
+        if stack[depth].is_in_project:
             return depth
     return len(stack) - 1
 
 
-def charged(stack: Stack) -> Function:
+def charged_function(stack: Stack) -> Function:
     """Return the function that a stack's weight is charged to."""
-    return stack[charged_at(stack)]
+    return stack[charged_index(stack)]

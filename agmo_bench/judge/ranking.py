@@ -58,7 +58,7 @@ class SharedMetric(NamedTuple):
 class Standing(NamedTuple):
     """One side's result in a ranking."""
 
-    measured: MeasuredSide
+    side: MeasuredSide
     rank: int  # from 1; sides that do not differ significantly share one
     relative: float | None = None  # its cost as a multiple of the best side's
     interval: tuple[float, float] | None = None  # about 95% for `relative`, in paired rounds only
@@ -69,7 +69,7 @@ class Standing(NamedTuple):
 class Ranking(NamedTuple):
     """Several sides, compared with each other."""
 
-    places: Sequence[Standing]  # in the order in which the sides were given
+    standings: Sequence[Standing]  # in the order in which the sides were given
     metrics: Sequence[SharedMetric]
     is_paired: bool  # the sides were run in turn
     doubts: Sequence[Doubt] = ()
@@ -77,7 +77,7 @@ class Ranking(NamedTuple):
     @property
     def best_first(self) -> list[Standing]:
         """The standings by rank, and by cost within a rank."""
-        return sorted(self.places, key=lambda standing: (standing.rank, standing.relative or 0))
+        return sorted(self.standings, key=lambda standing: (standing.rank, standing.relative or 0))
 
     @property
     def ranked_metrics(self) -> list[SharedMetric]:
@@ -95,7 +95,7 @@ class RankingResult(NamedTuple):
     @property
     def obstacle(self) -> Obstacle:
         """Why the rounds ended before every rank was settled."""
-        return self.ranking.places[-1].measured.run.evidence.obstacle
+        return self.ranking.standings[-1].side.run.evidence.obstacle
 
 
 def _align_metrics(runs: Sequence[Run]) -> dict[str, list[Metric | None]]:
@@ -177,7 +177,7 @@ class _CostComparer:
     """Compares the costs of any two sides, which are given by their indexes."""
 
     def __init__(self, ranking: Ranking, threshold: Decimal) -> None:
-        self.runs = [standing.measured.run for standing in ranking.places]
+        self.runs = [standing.side.run for standing in ranking.standings]
         self.is_paired = ranking.is_paired
         self.threshold = threshold
         metrics = ranking.ranked_metrics
@@ -283,4 +283,4 @@ def rank(
             is_settled=comparer.is_settled(side),
             has_failures=side in failing,
         )
-    return ranking._replace(places=[standings[side] for side in sides])
+    return ranking._replace(standings=[standings[side] for side in sides])

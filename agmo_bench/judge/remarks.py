@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.judge import workload
 from agmo_bench.judge.doubts import short_list
-from agmo_bench.judge.usual import is_on_another_cpu
-from agmo_bench.masking import may_hide
+from agmo_bench.judge.recent_runs import is_on_another_cpu
+from agmo_bench.masking import matches_masked
 from agmo_bench.model import Baseline, Doubt, Run, Verdict
 from agmo_bench.rows.assign import Row
 
@@ -37,7 +37,7 @@ def _is_same_command(first: str, second: str) -> bool:
     """Whether two commands are the same, apart from spacing and masked secrets."""
     first = " ".join(first.split())
     second = " ".join(second.split())
-    return may_hide(first, second) or may_hide(second, first)
+    return matches_masked(first, second) or matches_masked(second, first)
 
 
 def changed_workload(
@@ -54,7 +54,7 @@ def changed_workload(
     if settings := not_doubted(workload.changed_settings(run, baseline)):
         yield (
             "A setting differs from the baseline's, and may move the figures by itself: "
-            f"{listed(settings, 8)}."
+            f"{join_names(settings, 8)}."
         )
 
 

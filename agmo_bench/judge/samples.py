@@ -12,7 +12,7 @@ from fractions import Fraction
 from agmo_bench.model import Evidence, Metric
 from agmo_bench.units import median
 
-FEWEST_RUNS = 3  # to estimate the noise between runs
+MIN_RUNS_FOR_NOISE = 3  # to estimate the noise between runs
 
 
 def measured_samples(metric: Metric) -> tuple[Decimal, ...]:
@@ -59,7 +59,7 @@ def noise_of(metric: Metric, evidence: Evidence) -> Decimal:
     """Return a value's uncertainty in percent. With too few runs, the harness noise counts too."""
     low, high = range_between_runs(metric, evidence)
     between_runs = _percent_of(high - low, metric.value)
-    if evidence.runs_of(metric) >= FEWEST_RUNS:
+    if evidence.runs_of(metric) >= MIN_RUNS_FOR_NOISE:
         return between_runs
     return max(between_runs, harness_noise(metric, evidence))
 
@@ -68,7 +68,7 @@ def _percent_of(width: Decimal, value: Decimal) -> Decimal:
     return width * 100 / abs(value) if value else Decimal(0)
 
 
-def spread(metric: Metric) -> Fraction | None:
+def relative_iqr(metric: Metric) -> Fraction | None:
     """Return the interquartile range that reports show, in percent of the median."""
     if len(metric.samples) < 2:
         return None

@@ -51,7 +51,7 @@ def critical_t(degrees_of_freedom: int) -> float:
     return math.tan(low) * math.sqrt(degrees_of_freedom)
 
 
-def paired_difference(differences: Sequence[float]) -> MeanDifference:
+def paired_t_test(differences: Sequence[float]) -> MeanDifference:
     """Run a two-sided paired t-test on the differences between two sides."""
     mean = round(fmean(differences), 9)
     degrees_of_freedom = len(differences) - 1

@@ -16,7 +16,7 @@ from fractions import Fraction
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.judge.cases import CasePair, paired_cases
 from agmo_bench.judge.student import critical_t, t_upper_tail
 from agmo_bench.judge.threshold import margin
@@ -215,7 +215,7 @@ def single_trial_remarks(verdicts: Sequence[Verdict]) -> Iterator[str]:
         if verdict.metric.basis and verdict.status == "regression" and is_untested:
             variants.add(verdict.metric.basis.variant)
     if variants:
-        names = listed(sorted(variants), 3)
+        names = join_names(sorted(variants), 3)
         yield (
             f"One trial of each case cannot show whether {names} is flaky, so the "
             "fall is taken as real. If the answers vary from run to run, do not set repeats."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.model import Baseline, Verdict
-from agmo_bench.rows.matching import undecorated
+from agmo_bench.rows.matching import undecorated_key
 from agmo_bench.units import comparable, format_number, parse_amount
 
 _NAME_AND_VALUE = re.compile(r"(.{1,300}) (\d\S* ?[^\d\s]*)")
@@ -60,7 +60,7 @@ def _is_new_without_limit(verdict: Verdict) -> bool:
 def _find_broken_row(verdicts: Sequence[Verdict], baseline: Baseline) -> tuple[str, int] | None:
     """Find a metric that seems new only because its row is malformed. Return its name and line."""
     new_metrics = {
-        undecorated(verdict.name): verdict.metric
+        undecorated_key(verdict.name): verdict.metric
         for verdict in verdicts
         if _is_new_without_limit(verdict)
     }
@@ -70,7 +70,7 @@ def _find_broken_row(verdicts: Sequence[Verdict], baseline: Baseline) -> tuple[s
         cells = _possible_cells(text)
         units = [amount.unit for amount in map(parse_amount, cells) if amount]
         for cell in cells:
-            metric = new_metrics.get(undecorated(cell))
+            metric = new_metrics.get(undecorated_key(cell))
             if metric and any(not unit or comparable(unit, metric.unit) for unit in units):
                 return metric.name, line
     return None

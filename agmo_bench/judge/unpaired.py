@@ -9,7 +9,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from agmo_bench.judge.samples import (
-    FEWEST_RUNS,
+    MIN_RUNS_FOR_NOISE,
     harness_noise,
     measured_samples,
     noise_of,
@@ -43,7 +43,7 @@ def _relevant_harness_noise(verdict: Verdict, evidence: Evidence, source: Source
     regression that repeats.
     """
     noise = harness_noise(verdict.metric, evidence)
-    if evidence.runs_of(verdict.metric) < FEWEST_RUNS:
+    if evidence.runs_of(verdict.metric) < MIN_RUNS_FOR_NOISE:
         return noise
     if verdict.status in WORSE or source is None or source.harness_noise is None:
         return Decimal(0)
@@ -77,7 +77,7 @@ class UnpairedChange:
         ]
         if source:
             noises.append(abs(old) * Fraction(source.noise) / 100)
-        if runs < FEWEST_RUNS and not self.is_invariant and verdict.usual:
+        if runs < MIN_RUNS_FOR_NOISE and not self.is_invariant and verdict.usual:
             noises.append(abs(old) * verdict.usual / 100)
         self.noise = max(noises)
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from agmo_bench.judge.paired import by_pairs
 from agmo_bench.judge.threshold import baseline_value, by_threshold
-from agmo_bench.model import TIMED, Metric, Untracked, Verdict
+from agmo_bench.model import TIMED_METRICS, Metric, Untracked, Verdict
 from agmo_bench.units import comparable, convert, median
 
 _MIN_CHANGE_TO_RANGE = 2  # a change must be this many times the range of the repeats
@@ -98,7 +98,7 @@ def judge_untracked(
     moved_metrics = [
         verdict
         for verdict in metric_verdicts
-        if abs(verdict.delta_pct or 0) >= float(threshold) and verdict.name not in TIMED
+        if abs(verdict.delta_pct or 0) >= float(threshold) and verdict.name not in TIMED_METRICS
     ]
     verdicts = []
     for number in numbers:

@@ -15,10 +15,10 @@ from functools import cached_property
 from agmo_bench.judge import doubts, remarks
 from agmo_bench.judge.cases import case_doubts, case_remarks, lost_cases
 from agmo_bench.judge.outside_cause import OutsideCause, is_machine_busier
+from agmo_bench.judge.recent_runs import NO_EARLIER_RUNS, EarlierRuns, RecentRuns, is_on_another_cpu
 from agmo_bench.judge.threshold import WORSE, apply_limit, by_threshold
 from agmo_bench.judge.uncompared import comparison_error
 from agmo_bench.judge.unpaired import UnpairedChange, across_cpus, by_samples, is_steady
-from agmo_bench.judge.usual import NO_EARLIER_RUNS, EarlierRuns, RecentRuns, is_on_another_cpu
 from agmo_bench.model import (
     DEFAULT_THRESHOLD,
     NO_RULE,
@@ -51,10 +51,10 @@ def compare_runs(
 
 def _compare_suite(run: Run, baseline: Baseline | None, threshold: Decimal) -> Comparison:
     """Judge a suite's run as any other, and then refine the verdicts by its trials."""
-    from agmo_bench.judge.rates import baseline_for
+    from agmo_bench.judge.suite_baseline import adapt_baseline
     from agmo_bench.judge.trials import by_trials, single_trial_remarks
 
-    adapted_baseline = baseline_for(run, baseline) if baseline else None
+    adapted_baseline = adapt_baseline(run, baseline) if baseline else None
     judge = Judge(run, adapted_baseline, threshold)
     comparison = replace(judge.comparison(), baseline=baseline)
     if judge.is_own_baseline:

@@ -4,7 +4,7 @@ A secret is recognised in two ways: by its value, learned from a variable (`name
 and by the text around it (`patterns`, `search`). Commands and output are masked alike.
 
 Text is masked in two places. What a command prints is masked as it is read, since figures and
-names come from it. Whatever else is to be saved or reported passes through `Secrets.masked`.
+names come from it. Whatever else is to be saved or reported passes through `Secrets.mask_record`.
 """
 
 import re
@@ -35,7 +35,7 @@ _LITERAL_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=([^$`].*)", re.DOTALL)
 _PLAIN_WORDS = re.compile(r"(?!\d+$)[\w ./-]+")
 # Fields that hold generated words or ids, or text that was masked when it was read.
 _UNMASKED_FIELDS = frozenset((
-    "metrics", "readout", "rules", "sources", "worst", "gains", "harness_noise", "runs_by_metric",
+    "metrics", "readout", "rules", "sources", "worst", "increases", "harness_noise", "runs_by_metric",
     "whole_values", "untracked_against",
     "commit", "snapshot", "good", "bad", "candidates", "id", "host", "cpu", "branch",
     "default_branch", "method", "obstacle", "status", "kind", "profiler", "trials",
@@ -118,7 +118,7 @@ class Secrets:
             seen[name] += 1
         return masked
 
-    def masked(self, record: T) -> T:
+    def mask_record(self, record: T) -> T:
         """Mask every text in a run, a trial or any other record, however deep it lies."""
         result: T = self._mask_nested(record, self.mask)
         return result
@@ -157,7 +157,7 @@ def masked_command(command: str) -> str:
     return _mask_spans(command, find_secrets(command, is_command=True))
 
 
-def may_hide(masked: str, text: str) -> bool:
+def matches_masked(masked: str, text: str) -> bool:
     """Tell whether `masked` could be `text` with its secrets masked."""
     first, *others = re.split(r"\*{3,}", masked)
     if not others or not text.startswith(first):

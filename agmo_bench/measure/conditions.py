@@ -8,22 +8,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.extract.guidance import COUNT_OR_ID, Extraction
-from agmo_bench.extract.lexicon import Role, ends_in, says
-from agmo_bench.extract.separators import marks_in
+from agmo_bench.extract.lexicon import Role, ends_in, has_role
+from agmo_bench.extract.separators import decimal_marks_in
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Baseline, Doubt, Metric
-from agmo_bench.report.figures import exact_amount
+from agmo_bench.report.formatting import format_exact
 from agmo_bench.units import NUMBER, Amount, kind_of, parse_amount, parse_number
-from agmo_bench.units.numbers import reads_either_way
+from agmo_bench.units.numbers import has_ambiguous_separator
 
 _MAX_SETTINGS = 200
 _MAX_VALUES_PER_SETTING = 8
 _MAX_COUNTS = 50
 _COUNT_AND_NOUN = re.compile(r"(?<![\w.,:/=-])(\d+(?:,\d{3})*) ([^\W\d_]+)")
 _WORK_ROLES = Role.COUNT | Role.ITERATIONS | Role.MOVED
-_NON_WORK_ROLES = Role.ID | Role.MOMENT | Role.OFTEN | Role.MACHINE
+_NON_WORK_ROLES = Role.ID | Role.MOMENT | Role.RUN_COUNT | Role.MACHINE
 
 
 class _Count(NamedTuple):
@@ -52,8 +52,10 @@ def printed_settings(
         is_id = name.casefold().split()[-1:] == ["id"]
         if not has_room or is_id or _is_in_secret(amount, extraction.lines[line - 1], secrets):
             continue
-        values[name][exact_amount(amount.value, amount.unit)] = None
-    return {name: listed(list(texts), _MAX_VALUES_PER_SETTING) for name, texts in values.items()}
+        values[name][format_exact(amount.value, amount.unit)] = None
+    return {
+        name: join_names(list(texts), _MAX_VALUES_PER_SETTING) for name, texts in values.items()
+    }
 
 
 def printed_work(
@@ -71,7 +73,7 @@ def printed_work(
             continue
         name, line, amount = counts[0]
         if not _is_in_secret(amount, extraction.lines[line - 1], secrets):
-            work[secrets.mask(name)] = exact_amount(amount.value, amount.unit)
+            work[secrets.mask(name)] = format_exact(amount.value, amount.unit)
     return work
 
 
@@ -80,7 +82,7 @@ def _labelled_counts(extraction: Extraction) -> Iterator[_Count]:
     for name, line, reason, _, amount, _ in extraction.left_out:
         if reason != COUNT_OR_ID or kind_of(amount.unit) not in ("number", "bytes"):
             continue
-        if says(name, _WORK_ROLES) and not ends_in(name, _NON_WORK_ROLES):
+        if has_role(name, _WORK_ROLES) and not ends_in(name, _NON_WORK_ROLES):
             yield _Count(name, line, amount)
 
 
@@ -91,7 +93,7 @@ def _counts_beside(metrics: Sequence[Metric], lines: Sequence[str]) -> Iterator[
             continue
         for digits, noun in _COUNT_AND_NOUN.findall(lines[metric.line - 1]):
             amount = parse_amount(digits)
-            if amount and says(noun, Role.COUNT):
+            if amount and has_role(noun, Role.COUNT):
                 # The metric's name may hold a count in one run and lack it in the next.
                 stable_name = _COUNT_AND_NOUN.sub(r"\2", metric.name)
                 yield _Count(f"the number of {noun} in {stable_name}", metric.line, amount)
@@ -105,10 +107,10 @@ def decimal_comma_doubts(
     for line in baseline_lines:
         if "," in line:
             numbers.update(re.findall(NUMBER, line))
-    ambiguous = [digits for digits in numbers if "," in digits and reads_either_way(digits)]
+    ambiguous = [digits for digits in numbers if "," in digits and has_ambiguous_separator(digits)]
     values = {metric.value for metric in baseline.metrics}
     misread = [digits for digits in ambiguous if parse_number(digits) in values]
-    if not misread or marks_in(lines) != {","}:
+    if not misread or decimal_marks_in(lines) != {","}:
         return ()
     doubt = Doubt(
         f"the baseline read {min(misread)} as thousands, but the comma is a decimal one",

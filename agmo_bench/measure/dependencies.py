@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from agmo_bench.model import Doubt
 from agmo_bench.settings.options import Benchmark
-from agmo_bench.shell import names_in
+from agmo_bench.shell import possible_file_names
 from agmo_bench.system import git
 
 _NODE_MODULES = "node_modules"
@@ -61,7 +61,7 @@ def node_modules_to_copy(benchmark: Benchmark, top: Path) -> list[Path]:
     if _NODE_INSTALL.search(benchmark.setup or ""):
         return []
     options = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
-    ignored = map(Path, git.ask_list("ls-files", *options, cwd=top))
+    ignored = map(Path, git.try_list("ls-files", *options, cwd=top))
     return [path for path in ignored if path.name == _NODE_MODULES and (top / path).is_dir()]
 
 
@@ -96,7 +96,7 @@ def _shares_node_packages(benchmark: Benchmark, subfolder: Path, top: Path) -> b
 
 
 def _shares_python_packages(benchmark: Benchmark, subfolder: Path, tree: Path) -> bool:
-    words = names_in(benchmark.command)
+    words = possible_file_names(benchmark.command)
     programs = {word.rpartition("/")[2] for word in words}
     names_python = any(_PYTHON_PROGRAM.fullmatch(program) for program in programs)
     names_script = any(word.endswith(".py") for word in words)
@@ -107,7 +107,7 @@ def _shares_python_packages(benchmark: Benchmark, subfolder: Path, tree: Path) -
     return not has_own_venv
 
 
-def shared_dependencies(
+def shared_dependency_doubts(
     benchmark: Benchmark, subfolder: Path, top: Path, tree: Path
 ) -> Iterator[Doubt]:
     """Yield a doubt for each language in which the old side shares packages but declares others."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
-from agmo_bench.extract.tools.narrowing import BY_READER
+from agmo_bench.extract.tools.narrowing import NARROWING_BY_READER
 from agmo_bench.measure.sampler import Sample, Selection, group_by_name, median_metric
 from agmo_bench.model import Metric, Verdict
 from agmo_bench.settings.options import Benchmark
@@ -110,9 +110,9 @@ class Narrower:
             return None
         wanted = {name: self.whole_metrics[name] for name in names}
         reader, *others = {metric.origin.reader for metric in wanted.values() if metric.origin}
-        if others or reader not in BY_READER:
+        if others or reader not in NARROWING_BY_READER:
             return None
-        arguments = BY_READER[reader](self._words, benchmarks)
+        arguments = NARROWING_BY_READER[reader](self._words, benchmarks)
         if arguments is None:
             return None
         shortening = arguments.shortening if is_brief else ()

@@ -10,7 +10,6 @@ from pathlib import Path
 from agmo_bench.context import Context
 from agmo_bench.measure.loop import Budget, Loop, Stop
 from agmo_bench.measure.narrowing import Narrower, most_urgent
-from agmo_bench.measure.once import Measurement, Side
 from agmo_bench.measure.sampler import (
     MetricByRun,
     Metrics,
@@ -24,6 +23,7 @@ from agmo_bench.measure.sampler import (
     summarize,
     warn_of_gaps,
 )
+from agmo_bench.measure.side import Measurement, Side
 from agmo_bench.measure.untracked import untracked_numbers
 from agmo_bench.model import (
     FINAL_ALPHA,
@@ -97,7 +97,7 @@ class Pairs:
             return self._repeats.last
         return self.new.last
 
-    def follow(
+    def continue_from(
         self, repeats: Sampler, unsure: Sequence[Verdict], selections: Sequence[Selection]
     ) -> None:
         """Continue from the new side's runs by itself, and begin with these selections."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agmo_bench.errors import WrongUsage
 from agmo_bench.settings.options import Benchmark
-from agmo_bench.shell import PLACEHOLDER, filled
+from agmo_bench.shell import PLACEHOLDER, fill_placeholders
 
 
 class Combination(NamedTuple):
@@ -49,9 +49,9 @@ def _fill_in(benchmark: Benchmark, values: Mapping[str, str]) -> Benchmark:
         file = PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), file)
     return benchmark._replace(
         each=(),
-        command=filled(benchmark.command, values),
-        setup=filled(setup, values) if setup else setup,
-        prepare=filled(prepare, values) if prepare else prepare,
+        command=fill_placeholders(benchmark.command, values),
+        setup=fill_placeholders(setup, values) if setup else setup,
+        prepare=fill_placeholders(prepare, values) if prepare else prepare,
         file=file,
     )
 

@@ -13,16 +13,16 @@ from typing import NamedTuple
 from agmo_bench.context import Context
 from agmo_bench.errors import NoResult
 from agmo_bench.extract.guidance import Extraction, Guidance
-from agmo_bench.extract.parts import joined, names_under, prefixed
+from agmo_bench.extract.parts import join_outputs, names_under, with_part_label
 from agmo_bench.extract.pipeline import extract
-from agmo_bench.follow.follower import PRINTED
+from agmo_bench.follow.follower import PRINTED_SUFFIX
 from agmo_bench.measure.conditions import decimal_comma_doubts, printed_settings, printed_work
 from agmo_bench.measure.fixed_time import fixed_time_harness, harness_of, printed_metrics
 from agmo_bench.measure.observers import Runner, time_command
-from agmo_bench.measure.once import Measurement, Side, prepare, run_checked
 from agmo_bench.measure.parameters import combinations
+from agmo_bench.measure.side import Measurement, Side, prepare, run_checked
 from agmo_bench.measure.untracked import MovedNumbers
-from agmo_bench.model import READER, TIMED, WALL_TIME, Doubt, Metric, Readout, Run
+from agmo_bench.model import READER_VERSION, TIMED_METRICS, WALL_TIME, Doubt, Metric, Readout, Run
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system import machine
 from agmo_bench.system.process import FinishedProcess
@@ -208,7 +208,7 @@ class MetricReader:
 
     def _readout(self) -> Readout:
         follower = self.context.follower
-        return Readout(READER, follower.in_use if follower else {})
+        return Readout(READER_VERSION, follower.in_use if follower else {})
 
     def _measure_instructions(self) -> Measurement:
         self.context.say(
@@ -251,8 +251,8 @@ def _mostly_waited(finished: FinishedProcess) -> bool:
 def _join_outputs(results: Mapping[str, _CommandResult]) -> tuple[FinishedProcess, bytes | None]:
     """Join the outputs and the result files of the combinations, each under its label."""
     finished = FinishedProcess(
-        joined({label: result.finished.stdout for label, result in results.items()}),
-        joined({label: result.finished.stderr for label, result in results.items()}),
+        join_outputs({label: result.finished.stdout for label, result in results.items()}),
+        join_outputs({label: result.finished.stderr for label, result in results.items()}),
         wall_ns=sum(result.finished.wall_ns for result in results.values()),
         cpu_ns=sum(result.finished.cpu_ns for result in results.values()),
     )
@@ -260,19 +260,21 @@ def _join_outputs(results: Mapping[str, _CommandResult]) -> tuple[FinishedProces
     for label, result in results.items():
         if result.result_file is not None:
             files[label] = result.result_file
-    return finished, joined(files) if files else None
+    return finished, join_outputs(files) if files else None
 
 
 def _label(label: str, metrics: Sequence[Metric]) -> list[Metric]:
     """Put a combination's label before each metric's name."""
-    return [replace(metric, name=prefixed(label, metric.name)) for metric in metrics]
+    return [replace(metric, name=with_part_label(label, metric.name)) for metric in metrics]
 
 
 def _free_timing_names(label: str, printed: Sequence[Metric]) -> list[Metric]:
     """Rename any printed metric that has the name of one of our own timings."""
-    timing_names = [prefixed(label, name) for name in TIMED]
+    timing_names = [with_part_label(label, name) for name in TIMED_METRICS]
     return [
-        replace(metric, name=metric.name + PRINTED) if metric.name in timing_names else metric
+        replace(metric, name=metric.name + PRINTED_SUFFIX)
+        if metric.name in timing_names
+        else metric
         for metric in printed
     ]
 
@@ -292,10 +294,10 @@ def _reason_to_time(
 
 def _baseline_was_timed(expected: frozenset[str], printed: frozenset[str]) -> bool:
     """Return whether the expected names include our own timings, and not just printed namesakes."""
-    if WALL_TIME not in expected and not expected.issubset(TIMED):
+    if WALL_TIME not in expected and not expected.issubset(TIMED_METRICS):
         return False
-    had_name_clash = any(name + PRINTED in expected for name in TIMED)
-    expects_unprinted = any(name in expected and name not in printed for name in TIMED)
+    had_name_clash = any(name + PRINTED_SUFFIX in expected for name in TIMED_METRICS)
+    expects_unprinted = any(name in expected and name not in printed for name in TIMED_METRICS)
     return had_name_clash or expects_unprinted
 
 

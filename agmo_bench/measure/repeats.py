@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.measure.loop import Budget, Loop, Stop
-from agmo_bench.measure.once import Measurement, Side
 from agmo_bench.measure.sampler import Sample, Sampler, summarize
+from agmo_bench.measure.side import Measurement, Side
 from agmo_bench.model import Metric, Run
 from agmo_bench.rows.matching import match_rows
 from agmo_bench.units import convert

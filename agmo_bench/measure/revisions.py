@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, CommandFailed, NoteError, listed
+from agmo_bench.errors import BenchError, CommandFailed, NoteError, join_names
 from agmo_bench.measure.dependencies import node_modules_to_copy, unsafe_install_reason
-from agmo_bench.measure.once import Measurement, Side, set_up
 from agmo_bench.measure.sampler import NarrowingFailed, Sampler, Selection
-from agmo_bench.measure.scripts import folder_of, named_files
+from agmo_bench.measure.scripts import named_files, working_folder
+from agmo_bench.measure.side import Measurement, Side, set_up
 from agmo_bench.model import Baseline, Source
 from agmo_bench.settings.options import Benchmark
-from agmo_bench.shell import names_in
+from agmo_bench.shell import possible_file_names
 from agmo_bench.system import builds, git
-from agmo_bench.system.reads import opened_every_time
 from agmo_bench.system.redirect import Redirection, WrongCode
 from agmo_bench.system.worktree import copy_into, remove_path, was_built_before, worktree
 
@@ -44,7 +43,7 @@ _TWO_SIDES_WARNINGS = ScriptWarnings(
 )
 
 
-class CannotRunThere(BenchError):
+class FailsAtCommit(BenchError):
     """The benchmark, or its set-up, fails at another commit."""
 
     def __init__(self, cause: BenchError) -> None:
@@ -56,7 +55,7 @@ class CannotRunThere(BenchError):
         self.cause = cause
 
 
-def repository(context: Context) -> Path:
+def require_repository(context: Context) -> Path:
     """Return the top folder of the checkout, or raise if there is none."""
     if context.top is None:
         raise BenchError(
@@ -90,10 +89,10 @@ def source_commit(source: Source, context: Context, option: str) -> str:
             f"Its commit {source.commit[:7]} is run without those uncommitted "
             f"changes, which may not be what was measured then; {option} REV names another."
         )
-    return git.resolve(source.commit, repository(context), "The baseline's commit")
+    return git.resolve(source.commit, require_repository(context), "The baseline's commit")
 
 
-def carried(benchmark: Benchmark, top: Path) -> list[Path]:
+def carried_paths(benchmark: Benchmark, top: Path) -> list[Path]:
     """Check the paths of --carry, and return them relative to the repository's top."""
     paths = []
     for typed in benchmark.carry:
@@ -131,10 +130,10 @@ def _copy_missing_scripts(
 
 def _warn_of_outside_paths(benchmark: Benchmark, top: Path, context: Context) -> None:
     """Warn of relative paths that leave the repository, since they lead nowhere from a worktree."""
-    for word in names_in(benchmark.command):
+    for word in possible_file_names(benchmark.command):
         if not word.startswith("../"):
             continue
-        path = os.path.normpath(folder_of(benchmark) / word)
+        path = os.path.normpath(working_folder(benchmark) / word)
         exists = os.path.exists(path)  # noqa: PTH110 (never raises)
         if exists and not Path(path).is_relative_to(top):
             context.warn(
@@ -151,14 +150,14 @@ def _set_up_worktree(
     may_retry = was_built_before(tree)
     while True:
         for path in to_copy:
-            copy_into(tree, repository(context), path)
-        folder_of(side.benchmark).mkdir(parents=True, exist_ok=True)
+            copy_into(tree, require_repository(context), path)
+        working_folder(side.benchmark).mkdir(parents=True, exist_ok=True)
         try:
             set_up(side, context, timeout)
             return
         except CommandFailed as error:
             if not may_retry or error.timed_out:
-                raise CannotRunThere(error) from None
+                raise FailsAtCommit(error) from None
         git.run("clean", "-ffdxq", cwd=tree)
         may_retry = False
 
@@ -179,7 +178,7 @@ def _redirect(benchmark: Benchmark, redirection: Redirection, subfolder: Path) -
 
 
 @contextmanager
-def at_commit(
+def side_at_commit(
     benchmark: Benchmark,
     commit: str,
     context: Context,
@@ -188,9 +187,9 @@ def at_commit(
     may_keep_build: bool = False,
 ) -> Iterator[Side]:
     """Yield the benchmark as a side that is set up in a temporary worktree of a commit."""
-    top = repository(context)
-    subfolder = folder_of(benchmark).relative_to(top)
-    copied = carried(benchmark, top) + node_modules_to_copy(benchmark, top)
+    top = require_repository(context)
+    subfolder = working_folder(benchmark).relative_to(top)
+    copied = carried_paths(benchmark, top) + node_modules_to_copy(benchmark, top)
     copied = list(dict.fromkeys(copied))
     _warn_of_outside_paths(benchmark, top, context)
     cache_folder = None
@@ -222,16 +221,16 @@ def at_commit(
 
 
 @contextmanager
-def in_the_checkout(benchmark: Benchmark, context: Context) -> Iterator[Side]:
+def side_in_checkout(benchmark: Benchmark, context: Context) -> Iterator[Side]:
     """Yield the working tree as a side, with the same hooks as an old side. It is not set up."""
-    top = repository(context)
+    top = require_repository(context)
     with tempfile.TemporaryDirectory(prefix="agmo-bench-") as scratch:
         redirection = Redirection(top, top, Path(scratch))
         env = redirection.environment(benchmark.command)
         yield Side(benchmark, env=env, check=redirection.check)
 
 
-def try_out(
+def trial_run(
     side: Side,
     context: Context,
     expected: frozenset[str] = frozenset(),
@@ -258,11 +257,13 @@ def try_out(
 def run_on_own_code(run: Callable[[], Result], side: Side, context: Context) -> Result:
     """Call `run`, which runs an old side, and raise if that fails or reads any of the new code."""
     assert side.commit is not None
-    top = repository(context)
+    top = require_repository(context)
     changed = [top / name for name in git.changed_files(top, side.commit)]
     forbidden = [path for path in changed if path.is_file()]
     if "AGMO_CHECKOUT" in f"{side.benchmark.command} {side.benchmark.prepare}":
         forbidden = []  # the command reads the checkout on purpose
+    from agmo_bench.system.reads import opened_every_time  # only pairs need watchdog
+
     results = []
     try:
         with context.listener.progress("Trying the old side", 1):
@@ -270,11 +271,11 @@ def run_on_own_code(run: Callable[[], Result], side: Side, context: Context) -> 
     except WrongCode:
         raise
     except BenchError as error:
-        raise CannotRunThere(error) from None
+        raise FailsAtCommit(error) from None
     if opened:
         names = sorted(str(path.relative_to(top)) for path in opened)
         raise WrongCode(
-            f"The old side reads {listed(names, 3)} in the real checkout, "
+            f"The old side reads {join_names(names, 3)} in the real checkout, "
             "so it would run the new code. "
             "Look for an absolute path in a script, a link into the checkout, or a Python "
             "that is started with -I, -E or a PYTHONPATH of its own. "

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError, CommandFailed, NoResult
 from agmo_bench.judge.samples import median_uncertainty
-from agmo_bench.measure.once import Measurement, Side
 from agmo_bench.measure.reader import MetricReader
+from agmo_bench.measure.side import Measurement, Side
 from agmo_bench.measure.untracked import MovedNumbers, untracked_numbers
 from agmo_bench.model import DEFAULT_THRESHOLD, Doubt, Metric, Readout, Run
-from agmo_bench.report.figures import exact_amount
+from agmo_bench.report.formatting import format_exact
 from agmo_bench.rows.matching import differs_in_a_count, match_rows
 from agmo_bench.system import machine
 from agmo_bench.units import comparable, convert, median, parse_amount
@@ -97,7 +97,9 @@ class Sampler:
         for name, whole in selection.wanted.items():
             matches = [printed[name]] if name in printed else _find_renamed(whole, printed)
             if len(matches) != 1:
-                raise NarrowingFailed("It prints other metrics for a selection of its benchmarks.")
+                raise NarrowingFailed(
+                    "It prints different metrics when only some benchmarks are selected."
+                )
             metrics.append(replace(matches[0], name=name))
         return measurement._replace(metrics=tuple(metrics))
 
@@ -128,7 +130,7 @@ class Sampler:
             metrics,
             measurement.readout,
             measurement.doubts,
-            pace=machine.pace() if depends_on_pace else None,
+            pace=machine.time_reference_loop() if depends_on_pace else None,
             selections=self.selections,
             moved_numbers=measurement.moved_numbers,
         )
@@ -236,7 +238,7 @@ def _steady_count(printed: Sequence[str]) -> str | None:
     values = [amount.value for amount in amounts]
     middle = median(values)
     is_steady = (max(values) - min(values)) * 100 <= abs(middle) * DEFAULT_THRESHOLD / 2
-    return exact_amount(middle, amounts[0].unit) if is_steady else None
+    return format_exact(middle, amounts[0].unit) if is_steady else None
 
 
 def _expected_runs(name: str, samples: Sequence[Sample]) -> int:
@@ -263,7 +265,9 @@ def summarize(run: Run, samples: Sequence[Sample], context: Context) -> Run:
     if context.watcher:
         moved = [sample.moved_numbers for sample in samples if not sample.is_narrowed]
         untracked = untracked_numbers(moved)
-        run = run.with_evidence(untracked=untracked, untracked_against=context.watcher.stamp)
+        run = run.with_evidence(
+            untracked=untracked, untracked_against=context.watcher.baseline_promoted
+        )
     if len(samples) == 1:
         return replace(run, metrics=samples[0].metrics)
 

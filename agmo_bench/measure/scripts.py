@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agmo_bench.measure.parameters import combinations
 from agmo_bench.settings.options import Benchmark
-from agmo_bench.shell import names_in
+from agmo_bench.shell import possible_file_names
 from agmo_bench.system import git
 
 _MAX_SCRIPT_BYTES = 100_000  # a longer file is data
@@ -23,7 +23,7 @@ _TEST_PATH = re.compile(r"_test\.(?:go|py)$|(?:^|/)test_[^/]*\.py$")
 _BENCHMARK_FUNCTION = re.compile(rb"func Benchmark|def test\w*\([^)]*\bbenchmark\b")
 
 
-def folder_of(benchmark: Benchmark) -> Path:
+def working_folder(benchmark: Benchmark) -> Path:
     """Return the resolved folder that the benchmark runs in."""
     return (benchmark.cwd or Path.cwd()).resolve()
 
@@ -38,7 +38,7 @@ def _command_words(benchmark: Benchmark) -> list[str]:
     lines = []
     for _, expanded in combinations(benchmark):
         lines += [expanded.command, expanded.prepare or ""]
-    return names_in("\n".join(lines))
+    return possible_file_names("\n".join(lines))
 
 
 def _named_paths(benchmark: Benchmark, top: Path) -> Iterator[Path]:
@@ -46,7 +46,7 @@ def _named_paths(benchmark: Benchmark, top: Path) -> Iterator[Path]:
     for word in _command_words(benchmark):
         if len(word) > _MAX_NAME_LENGTH or word == benchmark.file:
             continue
-        path = folder_of(benchmark) / word
+        path = working_folder(benchmark) / word
         if path.exists() and path.resolve().is_relative_to(top):
             yield path.resolve()
 
@@ -66,7 +66,7 @@ def words_with_scripts(benchmark: Benchmark, top: Path) -> Iterator[str]:
     yield from _command_words(benchmark)
     for name in named_files(benchmark, top):
         if (top / name).stat().st_size <= _MAX_SCRIPT_BYTES:
-            yield from names_in((top / name).read_text(errors="replace"))
+            yield from possible_file_names((top / name).read_text(errors="replace"))
 
 
 def _is_harness_file(name: str, top: Path) -> bool:
@@ -81,7 +81,7 @@ def _is_harness_file(name: str, top: Path) -> bool:
     return bool(_BENCHMARK_FUNCTION.search(path.read_bytes()))
 
 
-def scripts_among(
+def benchmark_scripts(
     names: Sequence[str], benchmark: Benchmark, top: Path, has_a_harness: bool
 ) -> list[str]:
     """Pick the benchmark's own files: the first that the command names, and a harness's."""

@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from agmo_bench.extract.net import MovedNumber, Position
+from agmo_bench.extract.net import MovedNumber, NumberIndex
 from agmo_bench.model import Untracked
 
 # The numbers of one output that are not metrics, and differ from those of the first output.
-MovedNumbers = Mapping[Position, MovedNumber]
+MovedNumbers = Mapping[NumberIndex, MovedNumber]
 _MAX_NUMBERS = 200
 
 
 def _samples(
-    position: Position, first: Decimal, runs: Sequence[MovedNumbers]
+    position: NumberIndex, first: Decimal, runs: Sequence[MovedNumbers]
 ) -> tuple[Decimal, ...]:
     """Return a number's value in each run. Where it did not move, that is its first value."""
     return tuple(run[position].now if position in run else first for run in runs)
@@ -31,7 +31,7 @@ def untracked_numbers(
     new_runs: Sequence[MovedNumbers], old_runs: Sequence[MovedNumbers] = ()
 ) -> tuple[Untracked, ...]:
     """Return the numbers that moved in any run, with their samples, the clearest change first."""
-    last_seen: dict[Position, MovedNumber] = {}
+    last_seen: dict[NumberIndex, MovedNumber] = {}
     for run in (*old_runs, *new_runs):
         last_seen.update(run)
     numbers = []

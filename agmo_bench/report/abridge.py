@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 MAX_RAW_BYTES = 256_000
 # The mark, with the two lines that the cut broke.
-CUT = re.compile(r"(?m)^.*+\n\[… [\d,]+ characters left out …\]\n.*+")
+CUT_MARK = re.compile(r"(?m)^.*+\n\[… [\d,]+ characters left out …\]\n.*+")
 _MARK_BYTES = 50
 _MAX_RARE_COUNT = 20  # a wording on more lines than this is not rare
 _CONTEXT_LINES = 2

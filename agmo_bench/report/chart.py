@@ -14,12 +14,12 @@ from agmo_bench.judge.threshold import baseline_value, margin
 from agmo_bench.model import Verdict
 from agmo_bench.report import svg
 from agmo_bench.report.events import changed_machine
-from agmo_bench.report.figures import percent
+from agmo_bench.report.formatting import format_percent
 from agmo_bench.report.run_labels import day_of, short_commit, version_name
-from agmo_bench.report.tables import width
+from agmo_bench.report.tables import display_width
 from agmo_bench.report.trends import delta_cell, format_compact, latest_cell
 from agmo_bench.units import comparable, convert
-from agmo_bench.units.display import sensible_unit
+from agmo_bench.units.display import chart_unit
 
 _LEFT = 58
 _RIGHT = svg.WIDTH - 18
@@ -88,7 +88,7 @@ class Panel:
         self.top = top + _HEADER_HEIGHT
         self.bottom = self.top + self.plot_height
 
-        self.unit = sensible_unit(series.latest.value, series.latest.unit)
+        self.unit = chart_unit(series.latest.value, series.latest.unit)
         scale = float(convert(Decimal(1), series.latest.unit, self.unit))
         self.values = [value * scale for value in series.values]
         self.spreads = list(map(_spread, series.points, self.values))
@@ -195,7 +195,7 @@ class Panel:
         for tag, position in reversed(positions.items()):
             x = self._x(position)
             label = svg.shortened(tag, 14)
-            half_width = width(label) * 3.1
+            half_width = display_width(label) * 3.1
             centre = min(x, svg.WIDTH - 4 - half_width)
             has_room = centre + half_width < free_until
             tick_length = 5 if has_room else 2
@@ -229,7 +229,7 @@ class Panel:
         placed: list[tuple[float, float]] = []  # each label's centre, and half its width
         for step in sorted(self.series.steps, key=lambda step: -abs(step.delta or math.inf)):
             point = self.series.points[step.at]
-            label = "from 0" if step.delta is None else percent(step.delta)
+            label = "from 0" if step.delta is None else format_percent(step.delta)
             if version := version_name(point.run):
                 label += f" at {svg.shortened(version, 14)}"
             half_width = len(label) * 3

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from agmo_bench.report.comparison import Report
 from agmo_bench.report.escape import backticks_around
-from agmo_bench.report.figures import join_nonempty
-from agmo_bench.report.report import Report
+from agmo_bench.report.formatting import join_nonempty
 from agmo_bench.report.sections import Section
 from agmo_bench.report.statuses import outcome_rank
 from agmo_bench.report.svg import without_controls
@@ -83,10 +83,10 @@ def _paragraphs(report: Report, max_rows: int) -> Iterator[str]:
     yield _headline(report)
     if report.error:
         yield _escaped(_first_line(report.error))
-    if report.lead:
-        lead_lines = [report.lead.title, *report.lead.lines]
+    if report.ranking:
+        lead_lines = [report.ranking.title, *report.ranking.lines]
         yield _bullets([line for line in lead_lines if line != report.headline])
-    yield _escaped(report.next_step)
+    yield _escaped(report.advice)
     yield _bullets([alarm.title for alarm in report.alarms[:_MAX_ALARMS]])
     yield from map(_escaped, report.pass_to_fail)
     if report.causes:
@@ -97,7 +97,7 @@ def _paragraphs(report: Report, max_rows: int) -> Iterator[str]:
     yield _escaped(report.table.title)
     yield from _table(report.table, max_rows)
     yield from map(_escaped, report.footnotes)
-    for verdict in report.verdicts:
+    for verdict in report.variant_verdicts:
         yield _escaped("; ".join([verdict.title, *verdict.lines, *verdict.warnings]))
     for section in report.sections.values():
         yield from _table(section, max_rows)

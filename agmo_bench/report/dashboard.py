@@ -14,16 +14,21 @@ from agmo_bench.history.verdicts import ALARMS
 from agmo_bench.model import Baseline, Comparison, Verdict
 from agmo_bench.report import dashboard_parts as parts
 from agmo_bench.report.chart import stacked_chart
+from agmo_bench.report.comparison import count_statuses
 from agmo_bench.report.escape import inline, link
-from agmo_bench.report.figures import counted, join_nonempty, verdict_sentence
+from agmo_bench.report.formatting import join_nonempty, pluralised, verdict_sentence
 from agmo_bench.report.next_steps import next_steps
-from agmo_bench.report.obsidian import folded, quoted
-from agmo_bench.report.project_page import Summary, benchmarks_table, project_verdict, worst_status
-from agmo_bench.report.report import count_statuses
+from agmo_bench.report.obsidian import folded_callout, write_callout
+from agmo_bench.report.project_summary import (
+    BenchmarkSummary,
+    benchmarks_table,
+    project_verdict,
+    worst_status,
+)
 from agmo_bench.report.run_labels import commit_range, day_of, start_label, version_name
 from agmo_bench.report.slots import PropertyValue, Slot
 from agmo_bench.report.statuses import NOTABLE
-from agmo_bench.report.templates import fill
+from agmo_bench.report.templates import fill_template
 from agmo_bench.report.verdict import no_baseline_callout, verdict_callout
 from agmo_bench.settings.place import Place
 
@@ -45,15 +50,17 @@ class DashboardPage(NamedTuple):
     overview: Overview
     branches: Sequence[Comparison]  # the last run of each other branch, judged
     baselines: Sequence[Baseline]  # the present one and those before it, newest first
-    named: Sequence[Summary]  # the named benchmarks; only the project's own dashboard has them
+    named: Sequence[
+        BenchmarkSummary
+    ]  # the named benchmarks; only the project's own dashboard has them
     older: int = 0  # runs of the main line that are not shown
 
 
-def summary_of(name: str | None, overview: Overview) -> Summary | None:
+def summary_of(name: str | None, overview: Overview) -> BenchmarkSummary | None:
     """Sum up a benchmark for its project's dashboard, or return None if it has no run."""
     comparison = overview.comparison
     if comparison is None:
-        return Summary(name, "error") if overview.problem else None
+        return BenchmarkSummary(name, "error") if overview.problem else None
     worst = ""
     since = ""
     trend = next((trend for trend in overview.trends if trend.verdict.status in NOTABLE), None)
@@ -64,17 +71,17 @@ def summary_of(name: str | None, overview: Overview) -> Summary | None:
             since = join_nonempty(", ", [day_of(onset.first_bad), commits])
     elif comparison.doubts:
         worst = comparison.doubts[0].reason
-    return Summary(name, comparison.status, start_label(comparison.run), worst, since)
+    return BenchmarkSummary(name, comparison.status, start_label(comparison.run), worst, since)
 
 
-def _all_summaries(page: DashboardPage) -> list[Summary]:
+def _all_summaries(page: DashboardPage) -> list[BenchmarkSummary]:
     own = summary_of(page.name, page.overview)
     return [own, *page.named] if own else list(page.named)
 
 
 def dashboard_properties(page: DashboardPage) -> dict[str, PropertyValue]:
     """Return a dashboard's properties. The status is the worst of all the benchmarks it shows."""
-    own = summary_of(page.name, page.overview) or Summary(page.name, "")
+    own = summary_of(page.name, page.overview) or BenchmarkSummary(page.name, "")
     return {
         "bench_status": worst_status(_all_summaries(page)),
         "bench_latest": own.latest or None,
@@ -87,7 +94,7 @@ def blank_dashboard_text(place: Place) -> str:
     """Write the text of a new dashboard, before its slots are filled."""
     up = f" · {link('../dashboard', 'All benchmarks')}" if place.name else ""
     title = inline(place.name or place.project)
-    return fill("dashboard.md", title=title, project=place.project, up=up)
+    return fill_template("dashboard.md", title=title, project=place.project, up=up)
 
 
 def dashboard_chart(page: DashboardPage) -> str | None:
@@ -159,13 +166,13 @@ def _verdicts(page: DashboardPage) -> tuple[str, str]:
         return overall, own  # the worst news stands on top
     if own or overall:
         return own, overall
-    return quoted("info", "No runs yet"), ""
+    return write_callout("info", "No runs yet"), ""
 
 
 def _own_verdict(overview: Overview, name: str | None) -> str:
     comparison = overview.comparison
     if overview.problem:
-        return quoted("failure", "Not compared", [f"⚠ {inline(overview.problem)}"])
+        return write_callout("failure", "Not compared", [f"⚠ {inline(overview.problem)}"])
     if comparison is None:
         return ""
     if comparison.status == "no-baseline":
@@ -194,11 +201,13 @@ def _misordered_regression_warnings(overview: Overview) -> list[str]:
     """
     if overview.comparison is None or overview.comparison.status != "ok":
         return []
-    live_runs = [run for run in overview.main if run.started and run.branch and not run.backfilled]
+    live_runs = [
+        run for run in overview.main_line if run.started and run.branch and not run.backfilled
+    ]
     if not live_runs:
         return []
     newest = max(live_runs, key=start_time)
-    if newest.status != "regression" or newest.commit == overview.main[-1].commit:
+    if newest.status != "regression" or newest.commit == overview.main_line[-1].commit:
         return []
     return [
         f"The run of {start_label(newest)} regressed, but its commit {version_name(newest)} is "
@@ -226,15 +235,15 @@ def _folded_metrics(trends: Sequence[Trend]) -> str:
     if not trends:
         return ""
     statuses = count_statuses([trend.verdict for trend in trends])
-    title = f"{counted(len(trends), 'more metric')}: {statuses}"
-    return folded(title, parts.metrics_table(trends))
+    title = f"{pluralised(len(trends), 'more metric')}: {statuses}"
+    return folded_callout(title, parts.metrics_table(trends))
 
 
 def _sampling_notice(page: DashboardPage) -> str:
     """Say that only some of the runs are shown, if that is so."""
     if not page.older:
         return ""
-    count = len(page.overview.main)
+    count = len(page.overview.main_line)
     command = "agmo-bench history"
     if page.name:
         command += f" --name {shlex.quote(page.name)}"

@@ -8,14 +8,14 @@ from agmo_bench.history.overview import Overview, Trend
 from agmo_bench.model import FAILING, Baseline, Comparison, Run
 from agmo_bench.report.escape import NO_BREAK_SPACE, fenced, inline, link
 from agmo_bench.report.events import bisect_command, describe_steps, event_details, warning_mark
-from agmo_bench.report.figures import (
+from agmo_bench.report.forge import compare_url, forge_of
+from agmo_bench.report.formatting import (
     FIGURE_COLUMNS,
     NOTHING,
     and_more,
     join_nonempty,
     verdict_sentence,
 )
-from agmo_bench.report.forge import compare_url, forge_of
 from agmo_bench.report.obsidian import wrapping_cell
 from agmo_bench.report.run_labels import (
     commit_range,
@@ -140,7 +140,7 @@ def baselines_table(baselines: Sequence[Baseline]) -> str:
 def recent_runs_table(overview: Overview) -> str:
     """Tabulate the last runs of the main line, newest first."""
     rows = []
-    for run in reversed(overview.main[-_RECENT_RUNS:]):
+    for run in reversed(overview.main_line[-_RECENT_RUNS:]):
         commit = version_name(run)
         if run.backfilled and run.committed:
             commit += f" of {day_of(run)}"

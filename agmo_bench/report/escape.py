@@ -3,7 +3,6 @@
 Every escape here reverses exactly.
 """
 
-import json
 import re
 from functools import lru_cache
 
@@ -23,15 +22,14 @@ _ESCAPED_PUNCTUATION = re.compile(r"\\([!-/:-@\[-`{-~])")
 _ESCAPE_OR_COMMENT = rf"(\\.)|{COMMENT}"
 _EMPHASISED = re.compile(r"(\*{1,3}|==|`+)(.+)(?<!\\)\1")
 _EMPHASISED_START = re.compile(r"^(\*{1,3}|_{1,3}|==|`+)([^*_=`]+)\1")
-_COMMENT_ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "<>%|"}
 
 
-def part_templater(text: str) -> str:
+def escape_templater(text: str) -> str:
     r"""Turn `<%` into `<\%`, since Templater runs it anywhere, even in a fence or a property."""
     return re.sub(r"<(\\*+)%", r"<\1\\%", text)
 
 
-def join_templater(text: str) -> str:
+def unescape_templater(text: str) -> str:
     r"""Turn `<\%` back into `<%`."""
     return re.sub(r"<(\\*)\\%", r"<\1%", text)
 
@@ -39,7 +37,7 @@ def join_templater(text: str) -> str:
 @lru_cache(maxsize=4096)  # called for every cell, and a note and its dashboard repeat theirs
 def inline(text: str) -> str:
     """Escape text for a cell or a paragraph."""
-    text = part_templater(_CONTROL.sub(" ", text))
+    text = escape_templater(_CONTROL.sub(" ", text))
     if "(" in text or "[" in text:
         text = re.sub(r":(?=:)", f":{ZERO_WIDTH_SPACE}", text)  # Dataview redraws (key:: value)
     text = _MARKUP.sub(r"\\\g<0>", text)
@@ -47,7 +45,7 @@ def inline(text: str) -> str:
 
 
 @lru_cache(maxsize=16384)  # called for every cell that is read, and notes repeat their names
-def plain(cell: str) -> str:
+def cell_text(cell: str) -> str:
     """Return the text of a cell, without escapes, comments, or emphasis that a person put on it."""
     if "%%" in cell or "<!--" in cell:
         cell = re.sub(_ESCAPE_OR_COMMENT, r"\1", cell).strip()
@@ -57,13 +55,13 @@ def plain(cell: str) -> str:
         if is_code:
             return cell.replace("\\|", "|")
     if "\\" in cell:
-        cell = join_templater(_ESCAPED_PUNCTUATION.sub(r"\1", cell))
+        cell = unescape_templater(_ESCAPED_PUNCTUATION.sub(r"\1", cell))
     return cell.replace(f":{ZERO_WIDTH_SPACE}", ":")
 
 
-def plain_amount(cell: str) -> str:
+def amount_cell_text(cell: str) -> str:
     """Return the text of a cell in which emphasis may cover a figure but not the words after it."""
-    return plain(_EMPHASISED_START.sub(r"\2", cell.strip(), count=1))
+    return cell_text(_EMPHASISED_START.sub(r"\2", cell.strip(), count=1))
 
 
 def backticks_around(text: str, min_count: int = 1) -> str:
@@ -74,7 +72,7 @@ def backticks_around(text: str, min_count: int = 1) -> str:
 
 def fenced(first_line: str, text: str = "", language: str = "text") -> str:
     """Write a code block. A fixed first line keeps Dataview from running a text like `= 1`."""
-    body = part_templater(f"{first_line}\n{text}").rstrip("\n")
+    body = escape_templater(f"{first_line}\n{text}").rstrip("\n")
     fence = backticks_around(body, min_count=3)
     return f"{fence}{language}\n{body}\n{fence}"
 
@@ -84,12 +82,3 @@ def link(target: str, label: str) -> str:
     if not target.startswith(("./", "../")):
         target = f"./{target}"
     return f"[[{target}|{label}]]"
-
-
-def data_comment(start: str, data: object) -> str:
-    """Write data as JSON in a one-line comment that begins with `start`.
-
-    No text in the data can end the comment, or make a plugin run.
-    """
-    text = json.dumps(data, separators=(",", ":")).translate(_COMMENT_ESCAPES)
-    return f"{start}{text} -->"

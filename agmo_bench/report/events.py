@@ -2,11 +2,11 @@
 
 import shlex
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.history.events import Event, MetricStep
 from agmo_bench.model import Run
-from agmo_bench.report.figures import percent
 from agmo_bench.report.forge import event_commits
+from agmo_bench.report.formatting import format_percent
 from agmo_bench.report.run_labels import short_subject
 
 _MIN_FOLD = 10  # from this ratio up, a rise is given as a multiple
@@ -19,13 +19,13 @@ def _describe_step(metric_step: MetricStep) -> str:
     if step.before > 0 and step.after >= _MIN_FOLD * step.before:
         return f"{name} rose {step.after / step.before:.0f}-fold"
     verb = "rose" if step.after > step.before else "fell"
-    size = "from 0" if step.delta is None else percent(step.delta, signed=False)
+    size = "from 0" if step.delta is None else format_percent(step.delta, signed=False)
     return f"{name} {verb} {size}"
 
 
 def describe_steps(event: Event, max_steps: int = _HEADLINE_STEPS) -> str:
     """List an event's steps, such as "load rose 20.0%, size fell 5.0% and 2 more"."""
-    return listed([_describe_step(step) for step in event.steps], max_steps)
+    return join_names([_describe_step(step) for step in event.steps], max_steps)
 
 
 def warning_mark(event: Event) -> str:

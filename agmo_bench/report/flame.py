@@ -7,19 +7,19 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from agmo_bench.judge.gains import Gains
+from agmo_bench.judge.increases import Increases
 from agmo_bench.judge.profiles import (
     Function,
     Stack,
     Stacks,
-    charged,
-    charged_at,
-    regrouped,
-    summed,
+    charged_function,
+    charged_index,
+    sum_by_key,
+    sum_stacks_by,
 )
 from agmo_bench.report import svg
-from agmo_bench.report.escape import part_templater
-from agmo_bench.report.tables import width
+from agmo_bench.report.escape import escape_templater
+from agmo_bench.report.tables import display_width
 
 _LEFT = 10
 _TOP = 32
@@ -47,19 +47,21 @@ class _Box(NamedTuple):
     cost: float
 
 
-def flame_graph(gains: Gains, is_of_memory: bool = False) -> str:
+def flame_graph(increases: Increases, is_of_memory: bool = False) -> str:
     """Draw the new side's profile as SVG, with the functions that gained in red."""
     title = f"Where the {'memory' if is_of_memory else 'time'} goes now"
-    total = sum(gains.after.values())
-    blamed = {gain.function for gain in gains.found}
-    blamed_stacks = {stack: cost for stack, cost in gains.after.items() if charged(stack) in blamed}
+    total = sum(increases.after.values())
+    blamed = {increase.function for increase in increases.functions}
+    blamed_stacks = {
+        stack: cost for stack, cost in increases.after.items() if charged_function(stack) in blamed
+    }
     blamed_costs = _inclusive_costs(blamed_stacks)
-    old_costs = _inclusive_costs(gains.before)
+    old_costs = _inclusive_costs(increases.before)
     min_cost = total * _MIN_BOX_WIDTH / _GRAPH_WIDTH
 
     parts = [_STYLE, svg.text(_LEFT, 21, title, "title")]
     depth = 1
-    for box in _lay_out(_inclusive_costs(gains.after), min_cost):
+    for box in _lay_out(_inclusive_costs(increases.after), min_cost):
         function = box.path[-1]
         old_cost = old_costs.get(box.path)
         ratio = box.cost / old_cost if old_cost else None
@@ -67,10 +69,10 @@ def flame_graph(gains: Gains, is_of_memory: bool = False) -> str:
         has_grown = not ratio or ratio > 1
         if function in blamed:
             parts.append(_draw_box(box, total, "slower", f" ×{ratio:.1f}" if ratio else ""))
-        elif leads_to_blamed and (function.is_ours or has_grown):
+        elif leads_to_blamed and (function.is_in_project or has_grown):
             parts.append(_draw_box(box, total, "leads"))
         else:
-            parts.append(_draw_box(box, total, "ours" if function.is_ours else "library"))
+            parts.append(_draw_box(box, total, "ours" if function.is_in_project else "library"))
         depth = max(depth, len(box.path))
     legend_top = _TOP + depth * _ROW_HEIGHT + 10
     parts += _draw_legend(legend_top, is_of_memory)
@@ -79,10 +81,10 @@ def flame_graph(gains: Gains, is_of_memory: bool = False) -> str:
 
 def _simplified(stack: Stack) -> Stack:
     """Shorten a stack to the project's functions without recursion, and two levels of library."""
-    charged_depth = charged_at(stack)
+    charged_depth = charged_index(stack)
     path: list[Function] = []
     for function in stack[: charged_depth + 1]:
-        if not function.is_ours:
+        if not function.is_in_project:
             continue
         if function in path:
             del path[path.index(function) :]
@@ -97,9 +99,9 @@ def _simplified(stack: Stack) -> Stack:
 def _inclusive_costs(stacks: Stacks) -> dict[Stack, float]:
     """Return the cost of each path of calls, with all that is called from its end."""
     costs = []
-    for path, cost in regrouped(stacks, _simplified).items():
+    for path, cost in sum_stacks_by(stacks, _simplified).items():
         costs += [(path[: depth + 1], cost) for depth in range(len(path))]
-    return summed(costs)
+    return sum_by_key(costs)
 
 
 def _lay_out(costs: Mapping[Stack, float], min_cost: float) -> Iterator[_Box]:
@@ -111,7 +113,7 @@ def _lay_out(costs: Mapping[Stack, float], min_cost: float) -> Iterator[_Box]:
     next_start: dict[Stack, float] = {(): 0}  # for the callees of each box that is placed
     for path in sorted(costs, key=widest_first)[:_MAX_BOXES]:
         caller = path[:-1]
-        is_wide_enough = costs[path] >= (min_cost if path[-1].is_ours else 4 * min_cost)
+        is_wide_enough = costs[path] >= (min_cost if path[-1].is_in_project else 4 * min_cost)
         if is_wide_enough and caller in next_start:
             start = next_start[caller]
             next_start[caller] += costs[path]
@@ -125,7 +127,7 @@ def _draw_box(box: _Box, total: float, style: str, label_suffix: str = "") -> st
     x = _LEFT + box.start / total * _GRAPH_WIDTH
     y = _TOP + (len(box.path) - 1) * _ROW_HEIGHT
     box_width = share * _GRAPH_WIDTH
-    tooltip = svg.xml_text(part_templater(svg.shortened(f"{name}: {share:.1%}", 60)))
+    tooltip = svg.xml_text(escape_templater(svg.shortened(f"{name}: {share:.1%}", 60)))
     rectangle = svg.box(x, y, max(box_width - 0.6, 0.4), _ROW_HEIGHT - 1, "")
     label = _fitting_label(name, label_suffix, int((box_width - 5) / _LETTER_WIDTH))
     text = svg.text(x + 3, y + 11.5, label) if label else ""
@@ -136,7 +138,7 @@ def _fitting_label(name: str, suffix: str, columns: int) -> str:
     """Return the fullest form of a function's label that fits, which may be none."""
     short_name = re.split(r"\.|::", name)[-1]
     for label in (name + suffix, short_name + suffix, name, short_name):
-        if width(label) <= columns:
+        if display_width(label) <= columns:
             return label
     return svg.shortened(short_name, columns) if columns >= _MIN_LABEL_LETTERS else ""
 
@@ -145,7 +147,7 @@ def _draw_legend(y: float, is_of_memory: bool) -> Iterator[str]:
     labels = {
         "slower": "takes more" if is_of_memory else "slower",
         "leads": "leads to it",
-        "ours": "no clear gain",
+        "ours": "no clear increase",
         "library": "library",
     }
     x: float = _LEFT

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.history.events import Event, find_events
 from agmo_bench.history.overview import Overview, Trend
 from agmo_bench.history.series import Series, build_series
 from agmo_bench.history.steps import Step
 from agmo_bench.model import Run, Verdict
 from agmo_bench.report.events import bisect_command, describe_steps, other_causes
-from agmo_bench.report.figures import counted, join_nonempty
 from agmo_bench.report.forge import compare_url, forge_of
+from agmo_bench.report.formatting import join_nonempty, pluralised
 from agmo_bench.report.json_report import SCHEMA, Document, json_number, metric_fields
 from agmo_bench.report.run_labels import (
     commit_range,
@@ -23,7 +23,7 @@ from agmo_bench.report.run_labels import (
     version_name,
 )
 from agmo_bench.report.statuses import STATUS_TONES
-from agmo_bench.report.terminal import printable, table
+from agmo_bench.report.terminal import printable, table_text
 from agmo_bench.report.trends import TREND_COLUMNS, trend_cells
 from agmo_bench.rows.matching import matches_any
 from agmo_bench.units import to_si
@@ -46,7 +46,7 @@ class Listing(NamedTuple):
         return run.path is not None and run.path.name in self.experiments
 
 
-def chosen_series(all_series: Sequence[Series], glob: str | None) -> list[Series]:
+def matching_series(all_series: Sequence[Series], glob: str | None) -> list[Series]:
     """Return the series whose names match a glob, or all of them if there is none."""
     if glob is None:
         return list(all_series)
@@ -63,7 +63,7 @@ def history_report(overview: Overview, chosen: Sequence[Series], name: str | Non
     events = [_event_text(event, forge, name) for event in find_events(chosen, directions)]
     blocks = [
         printable(_coverage_text(overview)),
-        table(TREND_COLUMNS, rows, tones),
+        table_text(TREND_COLUMNS, rows, tones),
         printable("\n".join(events)) or "No steps found.",
     ]
     return "\n\n".join(blocks)
@@ -85,13 +85,13 @@ def _trends_of(chosen: Sequence[Series], overview: Overview) -> list[Trend]:
 
 def _coverage_text(overview: Overview) -> str:
     """Say which runs a history covers, and which it leaves out."""
-    runs = overview.main
-    lines = [f"{counted(len(runs), 'run')}, {day_of(runs[0])} to {day_of(runs[-1])}"]
+    runs = overview.main_line
+    lines = [f"{pluralised(len(runs), 'run')}, {day_of(runs[0])} to {day_of(runs[-1])}"]
     if overview.branches:
         branches = [f"{name} ({len(members)})" for name, members in overview.branches.items()]
-        lines.append(f"On other branches, shown with --branch: {listed(branches, 5)}")
+        lines.append(f"On other branches, shown with --branch: {join_names(branches, 5)}")
     if overview.experiments:
-        experiments = counted(len(overview.experiments), "experiment")
+        experiments = pluralised(len(overview.experiments), "experiment")
         lines.append(f"Left out, and shown by `list`: {experiments}")
     return "\n".join(lines)
 
@@ -109,16 +109,16 @@ def _event_text(event: Event, forge: str, name: str | None) -> str:
 def history_document(overview: Overview, glob: str | None, warnings: list[str]) -> Document:
     """Build the JSON of `history`. It has every run, and the steps of the main line."""
     steps = {}
-    for series in chosen_series(overview.series, glob):
+    for series in matching_series(overview.series, glob):
         for step in series.steps:
             point = series.points[step.at]
             steps[id(point.run), point.metric.name] = step
     all_series = overview.series
-    is_all_main_line = list(map(id, overview.main)) == list(map(id, overview.runs))
+    is_all_main_line = list(map(id, overview.main_line)) == list(map(id, overview.runs))
     if not is_all_main_line:
         all_series = build_series(overview.runs, overview.former_names)
     runs = [_run_fields(run) | {"branch": run.branch, "tag": run.tag} for run in overview.runs]
-    chosen = chosen_series(all_series, glob)
+    chosen = matching_series(all_series, glob)
     return {
         "schema": SCHEMA,
         "warnings": warnings,
@@ -158,7 +158,7 @@ def listing_report(listings: Sequence[Listing]) -> str:
 
 
 def _listing_text(listing: Listing) -> str:
-    title = printable(f"{listing.name or '(unnamed)'}: {counted(listing.total, 'run')}")
+    title = printable(f"{listing.name or '(unnamed)'}: {pluralised(listing.total, 'run')}")
     if not listing.has_baseline:
         title += ", no baseline"
     if not listing.runs:
@@ -172,7 +172,7 @@ def _listing_text(listing: Listing) -> str:
         status = run.status or ""
         rows.append([note_name(run), start_label(run), status, commit, value, run.remark or ""])
     header = ("Run", "Started", "Verdict", "Commit", printable(metric_name), "Remark")
-    return f"{title}\n{table(header, rows[::-1])}"
+    return f"{title}\n{table_text(header, rows[::-1])}"
 
 
 def listing_document(project: str, listings: Sequence[Listing]) -> Document:

@@ -3,8 +3,8 @@
 import html
 from collections.abc import Sequence
 
-from agmo_bench.report.figures import capitalised
-from agmo_bench.report.report import Report
+from agmo_bench.report.comparison import Report
+from agmo_bench.report.formatting import capitalised
 from agmo_bench.report.sections import Callout, Section
 from agmo_bench.report.statuses import outcome_tone
 from agmo_bench.report.svg import without_controls

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from agmo_bench.model import DEFAULT_THRESHOLD, Comparison, Obstacle, Source, Verdict
 from agmo_bench.report.forge import is_commit_id
-from agmo_bench.settings.options import NOTES, RUNNING, flag_of, in_group
+from agmo_bench.settings.options import NOTES, RUNNING, flag_of, options_in_groups
 from agmo_bench.units import format_number
 
 # A masked secret, or text that would not be safe in a code span.
 _UNFIT_TO_QUOTE = re.compile(r"[\x00-\x1f\x7f-\x9f`]|\*\*\*|<%|%%|<!--")
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$\\!]')
-_UPDATE_BASELINE_FLAGS = frozenset(map(flag_of, in_group(NOTES)))
-_EXPLAIN_FLAGS = _UPDATE_BASELINE_FLAGS.union(map(flag_of, in_group(RUNNING)))
+_UPDATE_BASELINE_FLAGS = frozenset(map(flag_of, options_in_groups(NOTES)))
+_EXPLAIN_FLAGS = _UPDATE_BASELINE_FLAGS.union(map(flag_of, options_in_groups(RUNNING)))
 _ADVICE: dict[Obstacle, str] = {
     "": "Run it again, so that it is measured against today's baseline.",
     "budget": "The time ran out before the runs could tell. Allow more with --budget.",
@@ -141,7 +141,7 @@ def next_steps(
     steps = _steps_for_verdict(comparison, _CommandWriter(comparison, name, vault))
     snapshot = _short_id(comparison.run.about.snapshot)
     if snapshot and comparison.run.dirty and not comparison.error:
-        purpose = "To have this code back later, in place of the working tree's"
+        purpose = "To restore this code to the working tree later"
         steps.append(NextStep(purpose, f"git restore --source {snapshot} :/"))
     return steps
 
@@ -175,7 +175,9 @@ def _investigation_steps(comparison: Comparison, commands: _CommandWriter) -> li
     steps = []
     ran_out_of_time = run.evidence.obstacle == "budget" and run.evidence.method == "samples"
     if ran_out_of_time and comparison.having("inconclusive"):
-        steps.append(NextStep("Measure until it is sure", commands.measure("run", "--confirm")))
+        steps.append(
+            NextStep("Measure until the verdict is settled", commands.measure("run", "--confirm"))
+        )
     if not good.commit or not run.commit:
         return steps
     if not steps and _may_be_noise(comparison):
@@ -217,7 +219,7 @@ def _reason_to_accept(comparison: Comparison) -> str:
     if comparison.having("regression") or is_cleared_by_update:
         return "If it is intended, accept this run"
     if comparison.status == "ok" and comparison.having("improved") and not is_pairs_only:
-        return "To hold later runs to the gain, accept this run"
+        return "To make this improvement the baseline"
     return ""
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from agmo_bench.report.escape import ZERO_WIDTH_SPACE, inline
-from agmo_bench.report.figures import join_nonempty
+from agmo_bench.report.formatting import join_nonempty
 from agmo_bench.report.sections import Callout, Section, Tone
 from agmo_bench.report.tables import in_quote, markdown_table
 
@@ -13,12 +13,12 @@ _LONG_WORD = re.compile(r"[!-~]{29,}")
 _WORD_PIECE = re.compile(r".{8,20}(?:[/_.:-](?=\w)|[a-z](?=[A-Z]))|.{20}(?=.)")
 
 
-def quoted(tone: Tone, title: str, lines: Iterable[str] = ()) -> str:
+def write_callout(tone: Tone, title: str, lines: Iterable[str] = ()) -> str:
     """Write a callout whose title and lines are Markdown already."""
     return "\n".join(f"> {line}" for line in (f"[!{tone}] {title}", *lines))
 
 
-def folded(title: str, text: str) -> str:
+def folded_callout(title: str, text: str) -> str:
     """Write a callout that opens on a click. Its title and text are Markdown already."""
     return "\n".join([f"> [!note]- {title}", ">", *map(in_quote, text.split("\n"))])
 
@@ -32,7 +32,7 @@ def callout_markdown(callout: Callout) -> str:
     """Render a callout, with its warnings last."""
     lines = [inline(line) for line in callout.lines]
     lines += [f"⚠ {inline(warning)}" for warning in callout.warnings]
-    return quoted(callout.tone, inline(callout.title), lines)
+    return write_callout(callout.tone, inline(callout.title), lines)
 
 
 def table_markdown(section: Section) -> str:

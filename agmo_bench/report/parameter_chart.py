@@ -8,9 +8,9 @@ from agmo_bench.judge.families import Family
 from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import DOUBTFUL, FAILING, Status
 from agmo_bench.report import svg
-from agmo_bench.report.figures import counted, join_nonempty
+from agmo_bench.report.formatting import join_nonempty, pluralised
 from agmo_bench.report.summaries import growth_phrase, notable_growths
-from agmo_bench.report.tables import width
+from agmo_bench.report.tables import display_width
 from agmo_bench.units import convert, kind_of
 from agmo_bench.units.display import readable_unit
 
@@ -112,7 +112,7 @@ class _Panel:
         yield svg.text(self.title_left, self.top - 9, join_nonempty(", ", facts))
         failing = sum(verdict.status in FAILING for verdict in self.verdicts)
         if failing and not growths:
-            yield svg.text(self.right, self.top - 9, counted(failing, "regression"), "end bad")
+            yield svg.text(self.right, self.top - 9, pluralised(failing, "regression"), "end bad")
 
     def _draw_value_axis(self) -> Iterator[str]:
         for tick in self._ticks():
@@ -138,7 +138,7 @@ class _Panel:
         free_until = math.inf
         for x, member in zip(reversed(self.xs), reversed(self.members), strict=True):
             label = member.label if len(member.label) < 5 else _short_number(member.parameter)
-            half_width = width(label) * _LETTER_WIDTH / 2
+            half_width = display_width(label) * _LETTER_WIDTH / 2
             if x + half_width < free_until:
                 yield svg.text(x, self.bottom + 16, label, "mid")
                 free_until = x - half_width - 4

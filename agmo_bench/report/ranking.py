@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.judge.ranking import Ranking, RankingResult, SharedMetric, Standing
 from agmo_bench.model import DOUBTFUL, FAILING, Comparison, Metric, Obstacle, Status, Verdict
 from agmo_bench.report import svg
-from agmo_bench.report.figures import (
+from agmo_bench.report.comparison import Report, comparison_report
+from agmo_bench.report.formatting import (
     NOTHING,
-    counted,
+    format_delta,
     format_interval,
+    format_readable,
     format_rounded,
-    readable,
-    shown_delta,
+    pluralised,
     untracked_lines,
     verdict_sentence,
 )
 from agmo_bench.report.json_report import Document, metric_fields
 from agmo_bench.report.next_steps import advice
-from agmo_bench.report.report import Report, comparison_report
-from agmo_bench.report.sections import Callout, Section, fitted
+from agmo_bench.report.sections import Callout, Section, fitted_table
 from agmo_bench.report.statuses import STATUS_TONES
 from agmo_bench.units import comparable, convert
 
@@ -64,8 +64,8 @@ def _is_by_timings(ranking: Ranking) -> bool:
 
 def _compare_sides(ranking: Ranking, best: Standing, other: Standing) -> str:
     """Say how the best side stands against another."""
-    first = best.measured.label
-    second = other.measured.label
+    first = best.side.label
+    second = other.side.label
     if other.has_failures and not best.has_failures:
         return f"{first} comes before {second}, which has failures"
     if other.rank == best.rank:
@@ -75,7 +75,7 @@ def _compare_sides(ranking: Ranking, best: Standing, other: Standing) -> str:
     return f"{first} is {format_relative(other)} {better} than {second}{interval}"
 
 
-def lead(result: RankingResult) -> Callout:
+def ranking_callout(result: RankingResult) -> Callout:
     """Write the opening callout, which sets the best side against each of the others.
 
     A ranking is not a verdict, so it is never green.
@@ -96,16 +96,16 @@ def standings_table(ranking: Ranking) -> Section:
     """Tabulate the sides, best first. The table is empty if they could not be ranked."""
     standings = ranking.best_first if ranking.ranked_metrics else []
     rows = [_standing_row(standing) for standing in standings]
-    return fitted(("Side", "Rank", "Relative", "Interval", "Runs"), rows)
+    return fitted_table(("Side", "Rank", "Relative", "Interval", "Runs"), rows)
 
 
 def _standing_row(standing: Standing) -> list[str]:
     return [
-        standing.measured.label,
+        standing.side.label,
         str(standing.rank),
         format_relative(standing),
         _format_ratio_interval(standing),
-        str(standing.measured.run.evidence.runs),
+        str(standing.side.run.evidence.runs),
     ]
 
 
@@ -114,7 +114,7 @@ def metrics_table(result: RankingResult) -> Section:
 
     With two sides, further columns judge the second against the first.
     """
-    labels = [standing.measured.label for standing in result.ranking.places]
+    labels = [standing.side.label for standing in result.ranking.standings]
     titles = svg.distinct_titles(labels, _MAX_LABEL_WIDTH)
     rows = []
     tones = []
@@ -123,7 +123,7 @@ def metrics_table(result: RankingResult) -> Section:
         rows.append([shared.name, *_value_cells(shared.by_side), *_verdict_cells(verdict)])
         tones.append(STATUS_TONES.get(verdict.status) if verdict else None)
     header = ("Metric", *titles, "Delta", "Interval", "The second is")
-    return fitted(header, rows)._replace(tones=tones)
+    return fitted_table(header, rows)._replace(tones=tones)
 
 
 def _find_verdict(shared: SharedMetric, comparison: Comparison | None) -> Verdict | None:
@@ -140,7 +140,7 @@ def _value_cells(metrics: Sequence[Metric | None]) -> list[str]:
     if not all(comparable(metric.unit, unit) for metric in present):
         return [format_rounded(metric) for metric in metrics]
     values = [convert(metric.value, metric.unit, unit) for metric in present]
-    cells = iter(readable(values, unit))
+    cells = iter(format_readable(values, unit))
     return [next(cells) if metric else NOTHING for metric in metrics]
 
 
@@ -148,7 +148,7 @@ def _verdict_cells(verdict: Verdict | None) -> list[str]:
     if verdict is None:
         return ["", "", ""]
     words = _SECOND_SIDE_WORDS.get(verdict.status, verdict.status)
-    return [shown_delta(verdict), format_interval(verdict), words]
+    return [format_delta(verdict), format_interval(verdict), words]
 
 
 def ranking_footnotes(result: RankingResult) -> list[str]:
@@ -157,10 +157,10 @@ def ranking_footnotes(result: RankingResult) -> list[str]:
     names = [metric.name for metric in ranking.ranked_metrics]
     sentences = []
     if len(names) > 1:
-        sentences.append(f"The ranking is by the geometric mean of {listed(names, 4)}.")
+        sentences.append(f"The ranking is by the geometric mean of {join_names(names, 4)}.")
     elif names and len(ranking.metrics) > 1:
         sentences.append(f"The ranking is by {names[0]} alone.")
-    unsettled = [standing.measured.label for standing in ranking.places if not standing.is_settled]
+    unsettled = [standing.side.label for standing in ranking.standings if not standing.is_settled]
     if not ranking.is_paired:
         if names:
             sentences.append(
@@ -172,7 +172,9 @@ def ranking_footnotes(result: RankingResult) -> list[str]:
         sentences.append("Delta is the median of the pairs' changes.")
     elif unsettled:
         action = _ADVICE.get(result.obstacle, "")
-        sentences.append(f"The ranks of {listed(unsettled, 4)} are not settled. {action}".strip())
+        sentences.append(
+            f"The ranks of {join_names(unsettled, 4)} are not settled. {action}".strip()
+        )
     return sentences
 
 
@@ -181,24 +183,24 @@ def second_side_callout(result: RankingResult) -> Callout | None:
     comparison = result.comparison
     if comparison is None or comparison.error:
         return None
-    first, second = (standing.measured.label for standing in result.ranking.places)
+    first, second = (standing.side.label for standing in result.ranking.standings)
     if comparison.status == "ok":
         return Callout("info", f"{second} is not worse than {first} by the threshold")
     lines = []
     for verdict in comparison.having("over-limit", *DOUBTFUL)[:_MAX_FINDINGS]:
         lines += [verdict_sentence(verdict), *untracked_lines(verdict, has_baseline=False)]
     if failing := comparison.having(*FAILING):
-        names = listed([verdict.name for verdict in failing], 3)
+        names = join_names([verdict.name for verdict in failing], 3)
         return Callout("warning", f"{second} is worse than {first} in {names}", lines)
     if comparison.doubts:
         return Callout("warning", f"Not cleared: {comparison.doubts[0].reason}", lines)
-    doubtful = counted(len(comparison.having(*DOUBTFUL)), "metric")
+    doubtful = pluralised(len(comparison.having(*DOUBTFUL)), "metric")
     return Callout("warning", f"Not cleared: {doubtful} left open", lines)
 
 
 def ranking_report(title: str, result: RankingResult, strict: bool) -> Report:
     """Build the report of a ranking. With two sides, it has the status of their comparison."""
-    opening = lead(result)
+    opening = ranking_callout(result)
     report = Report(
         title,
         "no-baseline",  # nothing is judged
@@ -206,7 +208,7 @@ def ranking_report(title: str, result: RankingResult, strict: bool) -> Report:
         table=metrics_table(result),
         footnotes=ranking_footnotes(result),
         warnings=opening.warnings,
-        lead=opening,
+        ranking=opening,
         sections={"places": standings_table(result.ranking)},
     )
     if result.comparison is None:
@@ -218,7 +220,7 @@ def ranking_report(title: str, result: RankingResult, strict: bool) -> Report:
         error=judged.error,
         warnings=judged.warnings,
         checks=judged.checks,
-        next_step=advice(result.comparison),
+        advice=advice(result.comparison),
     )
     verdict = second_side_callout(result)
     if verdict is None:
@@ -228,13 +230,13 @@ def ranking_report(title: str, result: RankingResult, strict: bool) -> Report:
 
 def sides_fields(ranking: Ranking) -> list[Document]:
     """Return the JSON fields of each side, in the order in which they were given."""
-    return [_side_fields(standing) for standing in ranking.places]
+    return [_side_fields(standing) for standing in ranking.standings]
 
 
 def _side_fields(standing: Standing) -> Document:
-    run = standing.measured.run
+    run = standing.side.run
     return {
-        "label": standing.measured.label,
+        "label": standing.side.label,
         "rank": standing.rank,
         "relative": None if standing.relative is None else round(standing.relative, 6),
         "interval": standing.interval,

@@ -7,16 +7,16 @@ from agmo_bench.judge.ranking import Ranking, RankingResult, Standing
 from agmo_bench.report import svg
 from agmo_bench.report.escape import fenced, inline
 from agmo_bench.report.next_steps import advice
-from agmo_bench.report.obsidian import callout_markdown, quoted, wrapping_table_markdown
+from agmo_bench.report.obsidian import callout_markdown, wrapping_table_markdown, write_callout
 from agmo_bench.report.ranking import (
     format_relative,
-    lead,
     metrics_table,
+    ranking_callout,
     ranking_footnotes,
     second_side_callout,
     standings_table,
 )
-from agmo_bench.report.templates import fill
+from agmo_bench.report.templates import fill_template
 
 _LEFT = 14
 _TOP = 36
@@ -25,7 +25,7 @@ _MAX_BAR_LENGTH = 400
 _MAX_LABEL_WIDTH = 70  # columns
 
 
-def ranking_text(
+def ranking_note_text(
     result: RankingResult, commands: Sequence[str], **placeholders: str
 ) -> tuple[str, dict[str, bytes]]:
     """Write the text of a ranking's note, and its attachments.
@@ -36,7 +36,7 @@ def ranking_text(
     if result.ranking.ranked_metrics:
         chart = _ranking_chart(result.ranking).encode()
         attachments[f"ranking-{zlib.crc32(chart):08x}.svg"] = chart
-    text = fill(
+    text = fill_template(
         "comparison.md",
         verdict=_callouts_markdown(result),
         chart="".join(f"![[../_attachments/{name}]]" for name in attachments),
@@ -53,8 +53,8 @@ def _callouts_markdown(result: RankingResult) -> str:
     """Write the ranking's callout and, with two sides, the verdict on the second."""
     comparison = result.comparison
     if comparison and comparison.error:
-        return quoted("failure", "Not compared", [inline(str(comparison.error))])
-    callouts = [lead(result)]
+        return write_callout("failure", "Not compared", [inline(str(comparison.error))])
+    callouts = [ranking_callout(result)]
     verdict = second_side_callout(result)
     if comparison and verdict:
         lines = list(verdict.lines)
@@ -67,9 +67,9 @@ def _callouts_markdown(result: RankingResult) -> str:
 def _commands_markdown(ranking: Ranking, commands: Sequence[str]) -> str:
     """Write a code block of each side's command, under its label if that differs."""
     lines = []
-    for standing, command in zip(ranking.places, commands, strict=True):
-        if standing.measured.label != command:
-            lines.append(f"# {standing.measured.label}")
+    for standing, command in zip(ranking.standings, commands, strict=True):
+        if standing.side.label != command:
+            lines.append(f"# {standing.side.label}")
         lines.append(f"$ {command}")
     return fenced("\n".join(lines))
 
@@ -78,7 +78,7 @@ def _ranking_chart(ranking: Ranking) -> str:
     """Draw a bar for each side, with a line over its interval."""
     standings = ranking.best_first
     scale = _MAX_BAR_LENGTH / max(map(_right_end, standings))
-    labels = [standing.measured.label for standing in standings]
+    labels = [standing.side.label for standing in standings]
     labels = svg.distinct_titles(labels, _MAX_LABEL_WIDTH)
     title = "Relative to the best side; shorter is better"
     parts = [svg.text(_LEFT, 22, title, "title")]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agmo_bench.model import Run
-from agmo_bench.report.figures import format_rounded, timestamp
+from agmo_bench.report.formatting import format_rounded, format_timestamp
 
 _MAX_SUBJECT_LENGTH = 100
 
@@ -22,7 +22,7 @@ def start_label(run: Run) -> str:
 
 def start_timestamp(run: Run) -> str | None:
     """Format a run's start for other programs. It is only a date if the note gives no time."""
-    return timestamp(run.started) if run.started and run.has_time else run.date
+    return format_timestamp(run.started) if run.started and run.has_time else run.date
 
 
 def day_of(run: Run) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from agmo_bench.report.figures import FIGURE_COLUMNS, NOTHING
+from agmo_bench.report.formatting import FIGURE_COLUMNS, NOTHING
 
 # Obsidian's names for the types of callout.
 Tone = Literal["danger", "failure", "warning", "success", "info", "note", "tip"]
@@ -35,7 +35,7 @@ class Section(NamedTuple):
         return not self.rows and not self.lines
 
 
-def fitted(
+def fitted_table(
     header: Sequence[str], rows: Sequence[Sequence[str]], lines: Sequence[str] = (), title: str = ""
 ) -> Section:
     """Build a table without its empty columns, and with its figures aligned to the right.

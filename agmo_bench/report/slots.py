@@ -21,6 +21,6 @@ class Slot(NamedTuple):
     at_end: bool = False  # a comment that belongs under no heading
 
 
-def joined(*slots: Slot) -> str:
+def join_slots(*slots: Slot) -> str:
     """Join the slots' texts as paragraphs, leaving out the empty ones."""
     return "\n\n".join(slot.text for slot in slots if slot.text)

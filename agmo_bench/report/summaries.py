@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agmo_bench.judge.summaries import Growth, growth_of, mean_changes
 from agmo_bench.model import Verdict
-from agmo_bench.report.figures import percent
+from agmo_bench.report.formatting import format_percent
 
 _MIN_SPAN = 2  # values that are closer, such as 3.11 and 3.13, are versions and not sizes
 _MAX_GROWTHS = 5
@@ -43,7 +43,7 @@ def summary_lines(verdicts: Sequence[Verdict]) -> list[str]:
     means = []
     for mean in mean_changes(verdicts):
         kind = _KIND_PLURALS.get(mean.kind, f"{mean.kind}s")
-        means.append(f"{percent(mean.percent)} for {mean.metrics} {kind}")
+        means.append(f"{format_percent(mean.percent)} for {mean.metrics} {kind}")
     if means:
         lines.append(f"The geometric mean of the changes is {', '.join(means)}.")
     return lines

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from agmo_bench.report.escape import part_templater
-from agmo_bench.report.tables import width
+from agmo_bench.report.escape import escape_templater
+from agmo_bench.report.tables import display_width
 
 WIDTH = 500
 _DISPLAY_SCALE = 1.36
@@ -52,10 +52,10 @@ def xml_text(text: str) -> str:
 
 def shortened(text: str, columns: int) -> str:
     """Shorten a text by cutting out its middle, since names tend to differ at their ends."""
-    if width(text) <= columns:
+    if display_width(text) <= columns:
         return text
     keep = min(len(text), columns) // 2
-    while width(text[:keep] + text[-keep:]) >= columns and keep > 1:
+    while display_width(text[:keep] + text[-keep:]) >= columns and keep > 1:
         keep -= 1
     return f"{text[:keep]}…{text[-keep:]}"
 
@@ -103,7 +103,7 @@ def _common_prefix_length(first: str, second: str) -> int:
 
 def _truncated(text: str, columns: int) -> str:
     text = text[:columns]
-    while width(text) > columns:
+    while display_width(text) > columns:
         text = text[:-1]
     return text
 
@@ -114,7 +114,7 @@ def text(x: float, y: float, content: str, style: str = "", anchor_x: float | No
     `anchor_x` tells the site's script which place the label must follow when it zooms.
     """
     anchor = "" if anchor_x is None else f' data-x="{anchor_x:.2f}"'
-    content = xml_text(part_templater(content))
+    content = xml_text(escape_templater(content))
     return f'<text{anchor} x="{x:.1f}" y="{y:.1f}" class="{style}">{content}</text>'
 
 

@@ -50,7 +50,7 @@ def markdown_table(
     return "\n".join([row_line(header), delimiter, *map(row_line, rows)])
 
 
-def width(text: str) -> int:
+def display_width(text: str) -> int:
     """Return a text's width in terminal columns. Wide letters take two, combining marks none."""
     if text.isascii():
         return len(text)
@@ -63,12 +63,12 @@ def aligned_lines(
 ) -> list[str]:
     """Lay out a table for a terminal, with one line for the header and one for each row."""
     table = [header, *rows]
-    widths = [max(map(width, column)) for column in zip_longest(*table, fillvalue="")]
+    widths = [max(map(display_width, column)) for column in zip_longest(*table, fillvalue="")]
     lines = []
     for row in table:
         cells = []
         for title, column_width, cell in zip(header, widths, row, strict=False):
-            padding = " " * (column_width - width(cell))
+            padding = " " * (column_width - display_width(cell))
             cells.append(padding + cell if title in right else cell + padding)
         lines.append("  ".join(cells).rstrip())
     return lines

@@ -16,7 +16,7 @@ def template_folder() -> Path:
     return (root if is_checkout else _PACKAGE) / "vault-templates"
 
 
-def fill(template: str, **values: str) -> str:
+def fill_template(template: str, **values: str) -> str:
     """Fill a template's placeholders.
 
     A paragraph that is just an empty placeholder is left out, and so is a heading with nothing

@@ -7,15 +7,15 @@ from click import style
 
 from agmo_bench.extract.guidance import LeftOut, Mark
 from agmo_bench.model import Metric, Run, Verdict
-from agmo_bench.report.figures import (
+from agmo_bench.report.comparison import Report
+from agmo_bench.report.formatting import (
     capitalised,
-    counted,
+    format_delta,
+    format_metric,
     format_sides,
     join_nonempty,
-    shown,
-    shown_delta,
+    pluralised,
 )
-from agmo_bench.report.report import Report
 from agmo_bench.report.run_labels import note_name
 from agmo_bench.report.sections import Callout, Section, Tone
 from agmo_bench.report.statuses import STATUS_TONES
@@ -69,7 +69,7 @@ def _table_lines(section: Section) -> list[str]:
     return [style(printable(header), bold=True), *rows] if header else rows
 
 
-def table(
+def table_text(
     header: Sequence[str], rows: Sequence[Sequence[str]], tones: Sequence[Tone | None] = ()
 ) -> str:
     """Render a table, with each row in the colour of its tone."""
@@ -97,10 +97,10 @@ def report_text(report: Report) -> str:
     The warnings and the error are left out, since they go to stderr.
     """
     blocks = []
-    if report.lead and not report.error:
-        blocks.append(_callout_block(report.lead))
+    if report.ranking and not report.error:
+        blocks.append(_callout_block(report.ranking))
     blocks += map(section_text, report.sections.values())
-    blocks.append("\n".join(map(_callout_line, report.verdicts)))
+    blocks.append("\n".join(map(_callout_line, report.variant_verdicts)))
     blocks += map(_callout_block, report.alarms[:_MAX_FULL_ALARMS])
     other_alarms = report.alarms[_MAX_FULL_ALARMS:]
     blocks.append("\n".join(_heading(alarm.title, alarm.tone) for alarm in other_alarms))
@@ -110,8 +110,8 @@ def report_text(report: Report) -> str:
     blocks.append("\n".join(printable(f"{step.purpose}: {step.command}") for step in report.steps))
     if report.headline and not report.error:
         # A ranking's headline begins with a side's label, which stays as it was typed.
-        headline = report.headline if report.lead else capitalised(report.headline)
-        blocks.append(printable(f"{headline}. {report.next_step}").strip())
+        headline = report.headline if report.ranking else capitalised(report.headline)
+        blocks.append(printable(f"{headline}. {report.advice}").strip())
     return join_nonempty("\n\n", blocks)
 
 
@@ -120,9 +120,9 @@ def promotion_preview(run: Run, changes: Sequence[Verdict]) -> str:
     rows = []
     for verdict in changes:
         effect = _PROMOTION_EFFECTS.get(verdict.status, "")
-        rows.append([verdict.name, *format_sides(verdict), shown_delta(verdict), effect])
+        rows.append([verdict.name, *format_sides(verdict), format_delta(verdict), effect])
     tones = [STATUS_TONES.get(verdict.status) for verdict in changes]
-    changes_table = table(("Metric", "Old", "New", "Delta", ""), rows, tones)
+    changes_table = table_text(("Metric", "Old", "New", "Delta", ""), rows, tones)
     return f"{_run_facts(run)}\n\n{changes_table}"
 
 
@@ -140,7 +140,7 @@ def extraction_report(metrics: Sequence[Metric]) -> str:
     lines = []
     for metric in metrics:
         samples = f", the median of {len(metric.samples)}" if metric.samples else ""
-        lines.append(f"{style(metric.name, bold=True)} = {shown(metric)}{samples}")
+        lines.append(f"{style(metric.name, bold=True)} = {format_metric(metric)}{samples}")
         origin = metric.origin
         if origin is None:
             continue
@@ -156,10 +156,12 @@ def left_out_report(left_out: Sequence[LeftOut]) -> str:
     """Count the numbers that `parse` did not take as metrics, in a paragraph to append."""
     if not left_out:
         return ""
-    return f"\n\n{counted(len(left_out), 'number')} left out; --verbose says why."
+    return f"\n\n{pluralised(len(left_out), 'number')} left out; --verbose says why."
 
 
-def account_report(lines: Iterable[tuple[str, Sequence[Mark]]], mask: Callable[[str], str]) -> str:
+def annotated_output(
+    lines: Iterable[tuple[str, Sequence[Mark]]], mask: Callable[[str], str]
+) -> str:
     """Show an output with each number underlined and explained, in paragraphs to append."""
     annotated = []
     for line_number, (line, marks) in enumerate(lines, start=1):

@@ -8,10 +8,16 @@ from statistics import median
 from agmo_bench.history.overview import Trend
 from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import Verdict
-from agmo_bench.report.figures import NOTHING, format_amount, join_nonempty, shown, shown_delta
+from agmo_bench.report.formatting import (
+    NOTHING,
+    format_amount,
+    format_delta,
+    format_metric,
+    join_nonempty,
+)
 from agmo_bench.report.statuses import STATUS_MARKS
 from agmo_bench.units import convert
-from agmo_bench.units.display import sensible_unit
+from agmo_bench.units.display import chart_unit
 
 TREND_COLUMNS = ("Metric", "Latest", "Baseline", "Delta", "Trend")
 _BARS = "▁▂▃▄▅▆▇█"
@@ -47,7 +53,7 @@ def format_compact(value: Decimal, unit: str = "") -> str:
 def _in_trend_unit(value: Decimal, verdict: Verdict) -> str:
     """Format a value of a verdict's metric, in the unit that suits the latest one."""
     metric = verdict.metric
-    unit = sensible_unit(metric.value, metric.unit)
+    unit = chart_unit(metric.value, metric.unit)
     return format_compact(convert(value, metric.unit, unit), unit)
 
 
@@ -60,7 +66,7 @@ def delta_cell(verdict: Verdict) -> str:
     """Format a metric's change, or name the status that explains why it has none."""
     if verdict.status in ("new", "missing", "incomparable"):
         return verdict.status
-    return shown_delta(verdict) + _DELTA_SUFFIXES.get(verdict.status, "")
+    return format_delta(verdict) + _DELTA_SUFFIXES.get(verdict.status, "")
 
 
 def trend_cells(trend: Trend, max_bars: int) -> list[str]:
@@ -70,7 +76,7 @@ def trend_cells(trend: Trend, max_bars: int) -> list[str]:
     return [
         verdict.name,
         latest_cell(verdict),
-        shown(verdict.baseline) if before is None else _in_trend_unit(before, verdict),
+        format_metric(verdict.baseline) if before is None else _in_trend_unit(before, verdict),
         join_nonempty(" ", [STATUS_MARKS.get(verdict.status), delta_cell(verdict)]),
         sparkline(series.values, max_bars) if series else "",
     ]

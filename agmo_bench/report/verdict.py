@@ -6,25 +6,25 @@ from typing import NamedTuple
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import FAILING, Comparison, Doubt, Judgement, Threshold
-from agmo_bench.report.escape import inline, link
-from agmo_bench.report.figures import (
-    and_more,
-    capitalised,
-    counted,
-    describe_pairs,
-    shown_threshold,
-    untracked_lines,
-    verdict_sentence,
-)
-from agmo_bench.report.next_steps import NextStep, advice
-from agmo_bench.report.obsidian import quoted, wrapping_table_markdown
-from agmo_bench.report.report import (
+from agmo_bench.report.comparison import (
     count_failures,
     footnotes,
     pass_to_fail,
     verdicts_table,
     was_compared,
 )
+from agmo_bench.report.escape import inline, link
+from agmo_bench.report.formatting import (
+    and_more,
+    capitalised,
+    describe_pairs,
+    format_threshold,
+    pluralised,
+    untracked_lines,
+    verdict_sentence,
+)
+from agmo_bench.report.next_steps import NextStep, advice
+from agmo_bench.report.obsidian import wrapping_table_markdown, write_callout
 from agmo_bench.report.sections import Tone
 from agmo_bench.report.slots import PropertyValue, Slot
 from agmo_bench.report.statuses import NOTABLE
@@ -118,12 +118,12 @@ def verdict_callout(
         lines += [f"  - {detail}" for detail in item.details]
     lines += [f"{bullet}⚠ {inline(warning)}" for warning in warnings]
     tone, title = _tone_and_title(comparison, home)
-    return quoted(tone, title, lines)
+    return write_callout(tone, title, lines)
 
 
 def no_baseline_callout(step: NextStep) -> str:
     """Write the callout for a run with no baseline, with the command that sets one."""
-    return quoted("info", "No baseline yet", [next_step_markdown(step)])
+    return write_callout("info", "No baseline yet", [next_step_markdown(step)])
 
 
 def next_step_markdown(step: NextStep) -> str:
@@ -146,7 +146,7 @@ def _callout_items(comparison: Comparison, since: Mapping[str, str]) -> list[_It
         items.append(_Item(inline(action)))
     if items:
         return items
-    return [_Item(f"{counted(len(comparison.having('ok')), 'metric')} within the threshold")]
+    return [_Item(f"{pluralised(len(comparison.having('ok')), 'metric')} within the threshold")]
 
 
 def _finding_items(comparison: Comparison, since: Mapping[str, str]) -> list[_Item]:
@@ -177,7 +177,7 @@ def _tone_and_title(comparison: Comparison, home: str) -> tuple[Tone, str]:
     if comparison.status == "warning":
         return "warning", f"Not cleared against {old_side}"
     if accepted := comparison.having("accepted"):
-        return "info", f"{counted(len(accepted), 'accepted slowdown')} against {old_side}"
+        return "info", f"{pluralised(len(accepted), 'accepted slowdown')} against {old_side}"
     if not comparison.having("ok", "improved"):
         return "info", f"No metric was judged against {old_side}"
     return "success", f"No regression against {old_side}"
@@ -196,7 +196,7 @@ def _old_side_markdown(comparison: Comparison, home: str) -> str:
 def _grounds_text(comparison: Comparison, judgement: Judgement) -> str:
     """Write what stands under the table: what the verdicts rest on, warnings, and the judgement."""
     if comparison.baseline:
-        threshold = shown_threshold(Threshold(comparison.threshold))
+        threshold = format_threshold(Threshold(comparison.threshold))
         opening = f"Threshold: {threshold}, unless the baseline sets a metric's own."
         sentences = footnotes(comparison)
     else:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fnmatch import fnmatchcase
 
-from agmo_bench.masking import MASK, may_hide
+from agmo_bench.masking import MASK, matches_masked
 from agmo_bench.units import split_bracketed_unit
 
-CUT = "..."  # stands for the start of a name, where a tool has left that out
+SHORTENED_PREFIX = "..."  # stands for the start of a name, where a tool has left that out
 _DECORATION = re.compile(
     r"\[\^\w+\]"  # a footnote
     r"|\[\[(?:[^\[\]|]*\|)?|\]\]|^\[(?=.*\]\()|\]\([^()]*\)"  # all of a link but its label
@@ -21,25 +21,25 @@ _DECORATION = re.compile(
 _COUNT = re.compile(r"(?<![\w.,@-])\d+(?:[,_]\d{3})*(?![\w%]|[.,]\d| %)")
 
 
-def exact(name: str) -> str:
+def exact_key(name: str) -> str:
     """Return a key for a name that ignores only how Unicode composes its letters."""
     return unicodedata.normalize("NFC", name)
 
 
-def loose(name: str) -> str:
+def loose_key(name: str) -> str:
     """Return a key for a name that ignores case, spaces and a bracketed unit."""
-    without_unit, _ = split_bracketed_unit(exact(name))
+    without_unit, _ = split_bracketed_unit(exact_key(name))
     return "".join(without_unit.casefold().split())
 
 
-def undecorated(name: str) -> str:
+def undecorated_key(name: str) -> str:
     """Return a loose key that also ignores any emphasis, link or footnote that a person added."""
-    return loose(_DECORATION.sub("", name))
+    return loose_key(_DECORATION.sub("", name))
 
 
 def wording_key(name: str) -> str:
     """Return a loose key that also ignores the value of each count in the name."""
-    return loose(_COUNT.sub("#", name))
+    return loose_key(_COUNT.sub("#", name))
 
 
 def match_names(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
@@ -50,7 +50,7 @@ def match_names(names: Iterable[str], others: Iterable[str]) -> dict[str, str]:
     left = list(names)
     right = list(others)
     pairs: dict[str, str] = {}
-    for key in (exact, loose, undecorated):
+    for key in (exact_key, loose_key, undecorated_key):
         pairs |= _pair_equal_keys(_unique_by_key(left, key), _unique_by_key(right, key))
         left, right = _unpaired(left, right, pairs)
 
@@ -127,7 +127,7 @@ def _complete_shortened(names: Sequence[str], others: Sequence[str]) -> dict[str
     pairs: dict[str, str] = {}
     free = list(others)
     for name in names:
-        if not name.startswith(CUT):
+        if not name.startswith(SHORTENED_PREFIX):
             continue
         fitting = [other for other in free if _is_short_for(name, other)]
         if len(fitting) == 1:
@@ -137,7 +137,7 @@ def _complete_shortened(names: Sequence[str], others: Sequence[str]) -> dict[str
 
 
 def _is_short_for(short: str, full: str) -> bool:
-    has_same_ending = f"/{full}".endswith(short.removeprefix(CUT))
+    has_same_ending = f"/{full}".endswith(short.removeprefix(SHORTENED_PREFIX))
     # `.../Encode` lacks only its package, so it is not short for `codec/Big/Encode`.
     return has_same_ending and full.count("/") <= short.count("/")
 
@@ -150,13 +150,13 @@ def _match_masked(names: list[str], others: list[str]) -> dict[str, str]:
     groups: dict[str, list[str]] = defaultdict(list)
     for name in names:
         if MASK in name:
-            groups[re.sub(r"\*{3,}", MASK, loose(name))].append(name)
+            groups[re.sub(r"\*{3,}", MASK, loose_key(name))].append(name)
 
     pairs: dict[str, str] = {}
     for masked in sorted(groups, key=len, reverse=True):
         taken = set(pairs.values())
         free = [other for other in others if other not in taken]
-        fitting = [other for other in free if may_hide(masked, loose(other))]
+        fitting = [other for other in free if matches_masked(masked, loose_key(other))]
         if len(fitting) == len(groups[masked]):
             pairs |= zip(groups[masked], fitting, strict=True)
     return pairs
@@ -169,7 +169,7 @@ def counts_in(name: str) -> list[Decimal]:
 
 def differs_in_a_count(name: str, other: str) -> bool:
     """Whether two names are worded alike but hold different counts."""
-    return loose(name) != loose(other) and wording_key(name) == wording_key(other)
+    return loose_key(name) != loose_key(other) and wording_key(name) == wording_key(other)
 
 
 def matches_any(name: str, globs: Iterable[str]) -> bool:
@@ -177,9 +177,9 @@ def matches_any(name: str, globs: Iterable[str]) -> bool:
 
     Brackets may also stand for themselves, as in `test_parse[utf-8] *`.
     """
-    folded = exact(name).casefold()
+    folded = exact_key(name).casefold()
     for glob in globs:
-        pattern = exact(glob).casefold()
+        pattern = exact_key(glob).casefold()
         if fnmatchcase(folded, pattern) or fnmatchcase(folded, pattern.replace("[", "[[]")):
             return True
     return False

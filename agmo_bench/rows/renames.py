@@ -53,7 +53,7 @@ def rows_by_former_name(names: Collection[str], baseline: Baseline) -> dict[str,
     return {name: row for name, row in rows.items() if counts[row] == 1}
 
 
-def renamed(run: AnyRun, names: Mapping[str, str]) -> AnyRun:
+def rename_metrics(run: AnyRun, names: Mapping[str, str]) -> AnyRun:
     """Rename a run's metrics. `names` holds the new name for each old one."""
     if not names:
         return run
@@ -77,7 +77,7 @@ def renamed(run: AnyRun, names: Mapping[str, str]) -> AnyRun:
 def under_present_names(run: Run, baseline: Baseline) -> Run:
     """Give each metric that has a row's former name that row's present name."""
     names = [metric.name for metric in run.metrics]
-    return renamed(run, rows_by_former_name(names, baseline))
+    return rename_metrics(run, rows_by_former_name(names, baseline))
 
 
 class _Features(NamedTuple):

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from agmo_bench.errors import NoteError, did_you_mean
-from agmo_bench.settings.names import checked_name, fit_name
+from agmo_bench.settings.names import checked_name, to_folder_name
 from agmo_bench.settings.options import FILE_KEYS
 from agmo_bench.text import decode
 
-FILE_NAME = "agmo-bench.toml"
+SETTINGS_FILE_NAME = "agmo-bench.toml"
 _TOP_LEVEL_KEYS = ("project", "vault", "benchmarks", "defaults")
 _REPORT_PATH_KEYS = ("junit", "markdown")
 
@@ -161,12 +161,12 @@ def find_settings_file(top: Path | None) -> SettingsFile:
     """Find the file in the repository's top folder or, with no repository, here or above."""
     folders = [top] if top else [Path.cwd(), *Path.cwd().parents]
     for folder in folders:
-        if (folder / FILE_NAME).is_file():
-            return SettingsFile(folder / FILE_NAME)
-    return SettingsFile(folders[0] / FILE_NAME)
+        if (folder / SETTINGS_FILE_NAME).is_file():
+            return SettingsFile(folder / SETTINGS_FILE_NAME)
+    return SettingsFile(folders[0] / SETTINGS_FILE_NAME)
 
 
-def declared_in(data: bytes) -> set[str]:
+def declared_benchmark_names(data: bytes) -> set[str]:
     """Return the names of the benchmarks that a file's content declares.
 
     Nothing else in it is checked, since it may be from another commit. Raises ValueError.
@@ -174,4 +174,4 @@ def declared_in(data: bytes) -> set[str]:
     benchmarks = _parse_toml(data).get("benchmarks")
     if not isinstance(benchmarks, dict):
         return set()
-    return {fit_name(name) for name in benchmarks}
+    return {to_folder_name(name) for name in benchmarks}

@@ -12,7 +12,7 @@ _RESERVED_NAMES = ("baseline.md", "dashboard.md")
 _MAX_NAME_BYTES = 120
 
 
-def fit_name(text: str) -> str:
+def to_folder_name(text: str) -> str:
     """Return the nearest folder name that is valid on every operating system and in a wikilink."""
     name = unicodedata.normalize("NFC", text)
     name = _FORBIDDEN.sub("-", name).lstrip("._ ")
@@ -20,9 +20,9 @@ def fit_name(text: str) -> str:
     return _WINDOWS_DEVICE.sub(r"\1-", name)
 
 
-def fits(name: str) -> bool:
+def is_folder_name(name: str) -> bool:
     """Whether a name is a valid folder name as it is."""
-    return bool(name) and unicodedata.normalize("NFC", name) == fit_name(name)
+    return bool(name) and unicodedata.normalize("NFC", name) == to_folder_name(name)
 
 
 def checked_name(text: str, subject: str) -> str:
@@ -31,9 +31,9 @@ def checked_name(text: str, subject: str) -> str:
     `subject` starts the error message, as in "The project".
     """
     name = unicodedata.normalize("NFC", text)
-    if fits(name) and name.casefold() not in _RESERVED_NAMES:
+    if is_folder_name(name) and name.casefold() not in _RESERVED_NAMES:
         return name
-    suggestion = fit_name(name).removesuffix(".md") or "api"
+    suggestion = to_folder_name(name).removesuffix(".md") or "api"
     raise WrongUsage(
         f"{subject} {text!r} cannot be a folder in a vault. "
         "Use a short name that does not start with . or _ "

@@ -329,7 +329,7 @@ def flag_of(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def in_group(*groups: str) -> list[str]:
+def options_in_groups(*groups: str) -> list[str]:
     """List the names of the options under these headings."""
     return [name for name, option in OPTIONS.items() if option.group in groups]
 
@@ -337,7 +337,7 @@ def in_group(*groups: str) -> list[str]:
 def flags_to_repeat(given: Mapping[str, Any]) -> tuple[tuple[str, ...], ...]:
     """Return, as command-line words, the typed flags that decide what is measured and where."""
     flags: list[tuple[str, ...]] = []
-    for name in (*in_group(RUNNING, READING), "warmup", "project"):
+    for name in (*options_in_groups(RUNNING, READING), "warmup", "project"):
         value = given.get(name)
         if isinstance(value, bool):
             flags.append((flag_of(name if value else f"no_{name}"),))

@@ -50,7 +50,7 @@ def default_vault() -> Path:
     return (Path.home() / "agmo-vault").resolve()
 
 
-def chosen_vault(flag: str | Path | None, file: SettingsFile, top: Path | None) -> Path | None:
+def find_vault(flag: str | Path | None, file: SettingsFile, top: Path | None) -> Path | None:
     """Return the vault that --vault, the settings file or the environment names, if any.
 
     It must exist already, so that a typo does not silently start an empty vault. `top` is the

@@ -13,11 +13,11 @@ from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
 from agmo_bench.judge.cases import changed_grading, paired_cases
 from agmo_bench.model import Baseline, Comparison, Run
-from agmo_bench.report.figures import counted
-from agmo_bench.suites.metrics import with_scores
+from agmo_bench.report.formatting import pluralised
 from agmo_bench.suites.model import Suite, Trial
 from agmo_bench.suites.planning import TrialJob, TrialPlan
-from agmo_bench.suites.scores import by_variant
+from agmo_bench.suites.results.metrics import with_scores
+from agmo_bench.suites.results.scores import group_by_variant
 from agmo_bench.suites.store.batch import Batch
 
 _VariantAndCase = tuple[str, str]
@@ -119,8 +119,8 @@ class BaselineAnswers:
             return
 
         self._context.warn(
-            f"The grading has changed, so {counted(len(jobs), 'answer')} of the baseline "
-            "are graded again. Update the baseline to spare later runs that."
+            f"The grading has changed, so {pluralised(len(jobs), 'answer')} of the baseline "
+            "are graded again. Update the baseline, so that later runs need not do this."
         )
         graded = [trial for trial in run_jobs(jobs) if trial.grade]
         # Drop a case that lost a grade here: it would look worse than it was, and today's better.
@@ -140,7 +140,9 @@ class BaselineAnswers:
         if not self._regraded or not self._baseline.started:
             return run
 
-        rescored = with_scores(Run(()), self._suite, by_variant(self._regraded), {}, is_whole=True)
+        rescored = with_scores(
+            Run(()), self._suite, group_by_variant(self._regraded), {}, is_whole=True
+        )
         regraded_cases = {metric.name: metric.cases for metric in rescored.metrics}
         started = self._baseline.started.isoformat()
         metrics = []

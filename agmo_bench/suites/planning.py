@@ -10,9 +10,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from agmo_bench.errors import BenchError, WrongUsage, did_you_mean, listed
+from agmo_bench.errors import BenchError, WrongUsage, did_you_mean, join_names
 from agmo_bench.listener import Listener
-from agmo_bench.report.figures import counted
+from agmo_bench.report.formatting import pluralised
 from agmo_bench.rows.matching import matches_any
 from agmo_bench.settings.names import checked_name
 from agmo_bench.suites.inputs import SuiteFiles, changed_files, output_files
@@ -22,7 +22,7 @@ from agmo_bench.suites.model import Case, Endpoint, Suite, Trial, Variant, finge
 from agmo_bench.suites.skills import refuse_installed_copies, with_skills_in_prompt
 from agmo_bench.suites.workspace import file_digests
 
-MOST_ROUNDS = 5  # if no number of repeats is given
+MAX_ROUNDS = 5  # if no number of repeats is given
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,7 @@ def _count_rounds(
         return rounds, rounds
     if repeats := request.repeats or suite.repeats:
         return repeats, repeats
-    return stored_rounds, max(stored_rounds, MOST_ROUNDS)
+    return stored_rounds, max(stored_rounds, MAX_ROUNDS)
 
 
 class _StoredTrials:
@@ -263,8 +263,10 @@ def plan_trials(
             plan.jobs.append(job._replace(stored=trial))
 
     if edits:
-        count = counted(len(edits), "stored trial")
-        listener.warn(f"{count} cannot be used, as {listed(sorted(set(edits)), 5)} changed since.")
+        count = pluralised(len(edits), "stored trial")
+        listener.warn(
+            f"{count} cannot be used, as {join_names(sorted(set(edits)), 5)} changed since."
+        )
     _check_plan(suite, plan, listener)
     return plan
 

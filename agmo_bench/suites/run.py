@@ -8,21 +8,21 @@ from agmo_bench.commands.judge import judge_run, judgement_of, load_baseline
 from agmo_bench.commands.provenance import begin_run
 from agmo_bench.commands.save import make_folder, save_comparison, save_run
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, listed
-from agmo_bench.judge.rates import baseline_for
+from agmo_bench.errors import BenchError, join_names
+from agmo_bench.judge.suite_baseline import adapt_baseline
 from agmo_bench.model import Baseline, Comparison, Doubt, Run
-from agmo_bench.report.figures import counted
+from agmo_bench.report.formatting import pluralised
 from agmo_bench.suites.baseline import BaselineAnswers
 from agmo_bench.suites.inputs import SuiteFiles
-from agmo_bench.suites.metrics import grading_versions, with_scores
 from agmo_bench.suites.model import Suite, Trial
 from agmo_bench.suites.planning import SuiteRequest, TrialJob, TrialPlan, plan_trials
 from agmo_bench.suites.reports.note import suite_note
 from agmo_bench.suites.reports.problems import nothing_graded_message, run_warnings, target_doubts
 from agmo_bench.suites.reports.progress import describe_plan, progress_line
+from agmo_bench.suites.results.metrics import grading_versions, with_scores
+from agmo_bench.suites.results.scores import VariantResult, group_by_variant
 from agmo_bench.suites.results.suite_run import SuiteRun
 from agmo_bench.suites.runner import Runner, check_api_keys
-from agmo_bench.suites.scores import VariantResult, by_variant
 from agmo_bench.suites.store.batch import Batch, find_batch, new_batch
 
 _ONE_ROUND_DOUBT = Doubt(
@@ -65,7 +65,7 @@ def run_suite(suite: Suite, request: SuiteRequest, context: Context) -> SuiteRun
     make_folder(context)
     batch = batch or new_batch(context.folder)
     # A score does not depend on the CPU, so a change of machine is no cause for a warning.
-    run = replace(context.secrets.masked(run), cpu=None, trials=batch.name)
+    run = replace(context.secrets.mask_record(run), cpu=None, trials=batch.name)
 
     rounds = _Rounds(run, plan, Runner(suite, request, batch, files, context.secrets), context)
     try:
@@ -118,12 +118,12 @@ class _Rounds:
             if not unsettled:
                 break
             if not self._runner.has_budget:
-                rounds = counted(self._rounds_done, "round")
+                rounds = pluralised(self._rounds_done, "round")
                 self._context.warn(f"--max-cost stopped the run after {rounds}.")
                 return self._judge(_ONE_ROUND_DOUBT) if self._rounds_done == 1 else result
 
             round_number = self._rounds_done + 1
-            self._context.say(f"Round {round_number}, to settle {listed(unsettled, 3)}.")
+            self._context.say(f"Round {round_number}, to settle {join_names(unsettled, 3)}.")
             jobs = plan.jobs_of_round(round_number)
             done = self._run_jobs(jobs)
             self._trials += done
@@ -163,7 +163,7 @@ class _Rounds:
     def _judge(self, *doubts: Doubt) -> SuiteRun:
         """Score the trials so far, and compare the scores with the baseline."""
         suite = self._suite
-        variants = by_variant(self._trials, [variant.name for variant in self._plan.variants])
+        variants = group_by_variant(self._trials, [variant.name for variant in self._plan.variants])
         is_whole = self._covers_whole_suite(variants)
         result = SuiteRun(suite, variants, Comparison(self._run, None, ()), is_whole)
         if not any(variant.graded_count for variant in variants):
@@ -176,13 +176,13 @@ class _Rounds:
         run = self.baseline_answers.with_regraded(run, self._plan, self._run_jobs)
         baseline = self.baseline
         if isinstance(baseline, Baseline) and not is_whole:
-            has_shared_metrics = baseline_for(run, baseline).metrics
+            has_shared_metrics = adapt_baseline(run, baseline).metrics
             if not has_shared_metrics:  # this part of the suite is all new
                 baseline = None
         result = replace(result, comparison=judge_run(run, baseline, self._request.threshold))
 
         if self._jobs_not_run:
-            trials = counted(self._jobs_not_run, "trial")
+            trials = pluralised(self._jobs_not_run, "trial")
             message = f"Stopped at --max-cost with {trials} not run. Go on with --resume."
             return _with_error(result, message)
         return result

@@ -11,10 +11,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from agmo_bench.errors import BenchError, describe
+from agmo_bench.errors import BenchError, describe_error
 from agmo_bench.extract.screen import screen_text
 from agmo_bench.masking import Secrets
-from agmo_bench.report.figures import timestamp
+from agmo_bench.report.formatting import format_timestamp
 from agmo_bench.suites.agents import command_source
 from agmo_bench.suites.clients.json_reply import ask_for_json
 from agmo_bench.suites.clients.send import (
@@ -197,7 +197,7 @@ class Runner:
             try:
                 apply_changes(folder, trial.changes)
             except (BenchError, OSError, ValueError) as error:
-                return replace(trial, why_ungraded=describe(error))
+                return replace(trial, why_ungraded=describe_error(error))
             trial = self._grade(trial, job.case, folder)
         would_lose_grade = stored.grade and not trial.grade  # as when the judge is down
         if job.save_grade and not would_lose_grade:
@@ -220,7 +220,7 @@ class Runner:
             command=self._secrets.mask_command(str(variant.command)),
             prompt="",
             token=os.urandom(4).hex() if case.concurrent > 1 else "",
-            started=timestamp(started),
+            started=format_timestamp(started),
             seconds=0,
             stdout="",
             stderr="",

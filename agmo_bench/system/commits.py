@@ -7,9 +7,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from agmo_bench.history.timeline import USUAL_DEFAULT_BRANCHES
 from agmo_bench.system import git
 
-_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
 _LOCAL_PREFIX = "refs/heads/"
 _ORIGIN_PREFIX = "refs/remotes/origin/"
 _DEFAULT_BRANCH_VARIABLES = ("CI_DEFAULT_BRANCH", "BUILDKITE_PIPELINE_DEFAULT_BRANCH")
@@ -52,7 +52,7 @@ def describe(commits: Iterable[str], top: Path) -> dict[str, Commit]:
     by_id = {}
     for start in range(0, len(ids), _BATCH_SIZE):
         batch = ids[start : start + _BATCH_SIZE]
-        log = git.ask("log", *_LOG_OPTIONS, *batch, "--", cwd=top) or ""
+        log = git.try_run("log", *_LOG_OPTIONS, *batch, "--", cwd=top) or ""
         for line in log.split("\n"):
             if line:
                 commit = _parse_log_line(line)
@@ -78,10 +78,10 @@ def default_branch(top: Path) -> str:
         return branch
     origin_head = f"{_ORIGIN_PREFIX}HEAD"
     usual_refs = []
-    for name in _USUAL_DEFAULT_BRANCHES:
+    for name in USUAL_DEFAULT_BRANCHES:
         usual_refs += [_LOCAL_PREFIX + name, _ORIGIN_PREFIX + name]
     ref_format = "--format=%(refname) %(symref)"
-    listing = git.ask("for-each-ref", ref_format, origin_head, *usual_refs, cwd=top) or ""
+    listing = git.try_run("for-each-ref", ref_format, origin_head, *usual_refs, cwd=top) or ""
     targets = {}
     for line in listing.splitlines():
         ref, _, target = line.partition(" ")
@@ -111,7 +111,7 @@ def ci_branch(env: Mapping[str, str]) -> str | None:
     return ref.removeprefix(_LOCAL_PREFIX).removeprefix("refs/")
 
 
-def forge_address(origin: str) -> str:
+def web_address(origin: str) -> str:
     """Return a remote's web address, without user and password, or "" if it is a local folder."""
     url = re.fullmatch(r"(https?|ssh|git)://(?:.*@)?([\w.-]+)(:\d+)?/([\w./~-]+)", origin)
     scp_address = re.fullmatch(r"(?:[\w.-]+@)?([\w-]+\.[\w.-]+):/?([\w./~-]+)", origin)

@@ -64,7 +64,7 @@ def run(*arguments: str, cwd: Path, env: Mapping[str, str] = {}, stdin: str = ""
     return done.stdout.decode(errors="replace").rstrip("\n")
 
 
-def ask(*arguments: str, cwd: Path) -> str | None:
+def try_run(*arguments: str, cwd: Path) -> str | None:
     """Run git and return its output, or None if it fails."""
     try:
         return run(*arguments, cwd=cwd)
@@ -72,9 +72,9 @@ def ask(*arguments: str, cwd: Path) -> str | None:
         return None
 
 
-def ask_list(*arguments: str, cwd: Path) -> list[str]:
+def try_list(*arguments: str, cwd: Path) -> list[str]:
     """Run a git command that has `-z`, and return the fields that it prints, or [] if it fails."""
-    output = ask(*arguments, cwd=cwd) or ""
+    output = try_run(*arguments, cwd=cwd) or ""
     return output.split("\0")[:-1]
 
 
@@ -100,7 +100,7 @@ def find_repository(folder: Path) -> Repository:
 
 def origin(top: Path) -> str:
     """Return the address of the remote `origin`, or "" if there is none."""
-    return ask("config", "--get", "remote.origin.url", cwd=top) or ""
+    return try_run("config", "--get", "remote.origin.url", cwd=top) or ""
 
 
 def origin_name(top: Path) -> str:
@@ -112,7 +112,7 @@ def origin_name(top: Path) -> str:
     return re.split(r"[/:\\]", address)[-1]
 
 
-def checkout(top: Path | None, results: Path) -> Checkout:
+def read_checkout(top: Path | None, results: Path) -> Checkout:
     """Read the commit, the branch and whether the tree is dirty.
 
     Only tracked files make a tree dirty, and not those under `results`, which runs themselves
@@ -124,7 +124,7 @@ def checkout(top: Path | None, results: Path) -> Checkout:
     if results.is_relative_to(top):
         paths.append(f":(exclude,literal){results.relative_to(top)}")
     options = ("--porcelain=v2", "--branch", "-uno")
-    status = ask("--no-optional-locks", "status", *options, "--", *paths, cwd=top) or ""
+    status = try_run("--no-optional-locks", "status", *options, "--", *paths, cwd=top) or ""
     headers = {}
     is_dirty = False
     for line in status.splitlines():
@@ -144,13 +144,13 @@ def checkout(top: Path | None, results: Path) -> Checkout:
 
 def is_shallow(top: Path) -> bool:
     """Return whether the clone lacks part of the history."""
-    return ask("rev-parse", "--is-shallow-repository", cwd=top) == "true"
+    return try_run("rev-parse", "--is-shallow-repository", cwd=top) == "true"
 
 
 def find_commit(revision: str, top: Path) -> str | None:
     """Return a revision's full commit id, or None if the repository lacks it."""
     options = ("--verify", "--quiet", "--end-of-options")
-    return ask("rev-parse", *options, f"{revision}^{{commit}}", cwd=top)
+    return try_run("rev-parse", *options, f"{revision}^{{commit}}", cwd=top)
 
 
 def resolve(revision: str, top: Path, what: str = "The revision") -> str:
@@ -169,7 +169,7 @@ def resolve(revision: str, top: Path, what: str = "The revision") -> str:
 
 def changed_files(top: Path, *commits: str) -> list[str]:
     """List the files that differ between two commits, or between one and the working tree."""
-    fields = ask_list("diff", "--name-status", "--no-renames", "-z", *commits, "--", cwd=top)
+    fields = try_list("diff", "--name-status", "--no-renames", "-z", *commits, "--", cwd=top)
     names = []
     for status, name in zip(fields[::2], fields[1::2], strict=False):
         # Git calls a file deleted if a snapshot has it and the working tree has it untracked.
@@ -180,20 +180,20 @@ def changed_files(top: Path, *commits: str) -> list[str]:
 
 
 def _content_differs(top: Path, commit: str, name: str) -> bool:
-    on_disk = ask("hash-object", "--", name, cwd=top)
-    in_commit = ask("rev-parse", f"{commit}:{name}", cwd=top)
+    on_disk = try_run("hash-object", "--", name, cwd=top)
+    in_commit = try_run("rev-parse", f"{commit}:{name}", cwd=top)
     return on_disk != in_commit
 
 
-def has_any(top: Path, commit: str, names: Sequence[str]) -> bool:
+def has_any_file(top: Path, commit: str, names: Sequence[str]) -> bool:
     """Return whether a commit has any of these files."""
-    return bool(names and ask("--literal-pathspecs", "ls-tree", commit, "--", *names, cwd=top))
+    return bool(names and try_run("--literal-pathspecs", "ls-tree", commit, "--", *names, cwd=top))
 
 
 def renamed_files(top: Path, *commits: str) -> dict[str, str]:
     """Map each renamed file's old name to its new one."""
     options = ("--name-status", "--find-renames", "--diff-filter=R", "-z")
-    fields = ask_list("diff", *options, *commits, "--", cwd=top)  # status, old name, new name
+    fields = try_list("diff", *options, *commits, "--", cwd=top)  # status, old name, new name
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
@@ -212,7 +212,7 @@ def is_outside_project(path: Path, top: Path) -> bool:
     """Return whether git ignores a file of the checkout, or a virtual environment holds it."""
     if is_in_virtual_environment(path, top):
         return True
-    return ask("check-ignore", "--quiet", "--", str(path), cwd=top) is not None
+    return try_run("check-ignore", "--quiet", "--", str(path), cwd=top) is not None
 
 
 def trailers(key: str, since: str, top: Path) -> list[str]:
@@ -220,5 +220,5 @@ def trailers(key: str, since: str, top: Path) -> list[str]:
 
     Any line of a message counts, since a squash leaves trailers in its middle.
     """
-    bodies = ask("log", "--no-show-signature", "--format=%b", f"{since}..HEAD", "--", cwd=top)
+    bodies = try_run("log", "--no-show-signature", "--format=%b", f"{since}..HEAD", "--", cwd=top)
     return re.findall(rf"(?im)^{re.escape(key)}:[ \t]*(\S.*?)\s*$", bodies or "")

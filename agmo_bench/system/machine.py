@@ -51,7 +51,7 @@ def load() -> str:
     return ""
 
 
-def pace() -> int:
+def time_reference_loop() -> int:
     """Time a fixed loop, in microseconds.
 
     It shows what the load average cannot: a throttled CPU, or a virtual machine's busy neighbours.

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agmo_bench.errors import BenchError
-from agmo_bench.shell import names_in
+from agmo_bench.shell import possible_file_names
 from agmo_bench.system import git
 
 _PYTHON_HOOK = Path(__file__).with_name("python_hook")
@@ -141,7 +141,7 @@ class Redirection:
 
     def _shim_linked_programs(self, command: str) -> None:
         """Write shims for the programs on PATH that link into the checkout, as after `npm link`."""
-        for word in names_in(command):
+        for word in possible_file_names(command):
             program = None if os.sep in word else shutil.which(word)
             if not program or self._relative_to_checkout(str(Path(program).parent)):
                 continue
@@ -169,7 +169,7 @@ class Redirection:
 
         if not _needs_quoting(self.tree.parent):  # which could break the command's own quoting
             text = re.sub(_PATH_START + re.escape(str(self.top)) + _PATH_REST, redirect, text)
-        for word in names_in(text):
+        for word in possible_file_names(text):
             if self._path_to_redirect(_expand_home(word)):
                 raise WrongCode(
                     f"The command names {word}, which is in the checkout, "

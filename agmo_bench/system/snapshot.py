@@ -52,7 +52,7 @@ def _untracked_to_commit(top: Path, named: Collection[str], vault: Path | None) 
 
 def _is_dirty_submodule(path: Path) -> bool:
     is_submodule = (path / ".git").exists()
-    return is_submodule and bool(git.ask("status", "--porcelain", "-uno", cwd=path))
+    return is_submodule and bool(git.try_run("status", "--porcelain", "-uno", cwd=path))
 
 
 def take(top: Path, named: Collection[str] = (), vault: Path | None = None) -> str | None:
@@ -119,4 +119,4 @@ def _commit(top: Path, parent: str, options: Sequence[str], changes: str) -> str
 def keep(top: Path, snapshot: str) -> None:
     """Protect a snapshot from `git gc` with a ref, if this repository has it."""
     if commit := git.find_commit(snapshot, top):
-        git.ask("update-ref", f"refs/agmo-bench/{commit}", commit, cwd=top)
+        git.try_run("update-ref", f"refs/agmo-bench/{commit}", commit, cwd=top)

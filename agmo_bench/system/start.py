@@ -60,7 +60,7 @@ def _start_launcher() -> socket.socket:
     return parent_end
 
 
-def start_a_launcher() -> None:
+def prestart_launcher() -> None:
     """Start a launcher ahead of the first command, so that it loads while we do other work."""
     if sys.platform != "win32" and not _idle_launchers:
         _idle_launchers.append(_start_launcher())

@@ -57,12 +57,12 @@ def _repository_lock(top: Path) -> Iterator[None]:
 
 def _unregister(top: Path, tree: Path) -> None:
     with _repository_lock(top):
-        git.ask("worktree", "remove", "--force", "--force", str(tree), cwd=top)
+        git.try_run("worktree", "remove", "--force", "--force", str(tree), cwd=top)
 
 
 def remove_abandoned(top: Path) -> None:
     """Remove the worktrees that a killed agmo-bench left behind."""
-    listing = git.ask("worktree", "list", "--porcelain", cwd=top) or ""
+    listing = git.try_run("worktree", "list", "--porcelain", cwd=top) or ""
     for path in re.findall(rf"(?m)^worktree (.*/{builds.PREFIX}[\w-]+/[^/\n]+)$", listing):
         parent = Path(path).parent
         with builds.try_lock(parent) as is_abandoned:
@@ -90,7 +90,7 @@ def _check_out_submodules(checkout: Path, tree: Path) -> None:
         if source.is_dir() and not is_cloned and not any(source.iterdir()):
             continue  # the checkout does without it too
         try:
-            if is_cloned and git.ask("cat-file", "-e", commit, cwd=source) is not None:
+            if is_cloned and git.try_run("cat-file", "-e", commit, cwd=source) is not None:
                 clone = ("clone", "--quiet", "--shared", "--no-checkout")
                 git.run(*clone, str(source), str(target), cwd=tree)
                 git.run("checkout", "--quiet", "--detach", commit, cwd=target)

@@ -48,7 +48,7 @@ def readable_unit(
     return unit, Decimal(1)
 
 
-def sensible_unit(value: Decimal, unit: str) -> str:
+def chart_unit(value: Decimal, unit: str) -> str:
     """Return a unit for a chart: the printed one, unless the value takes many digits in it."""
     if not _needs_another_unit(value, unit, _TOO_LARGE_TO_READ):
         return unit

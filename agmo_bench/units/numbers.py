@@ -40,7 +40,7 @@ def is_whole(value: Decimal) -> bool:
     return value == value.to_integral_value()
 
 
-def reads_either_way(digits: str) -> bool:
+def has_ambiguous_separator(digits: str) -> bool:
     """Whether a number is like `1,234`, whose separator may mark decimals or thousands."""
     return _AMBIGUOUS.fullmatch(digits) is not None
 
@@ -48,7 +48,7 @@ def reads_either_way(digits: str) -> bool:
 def decimal_mark(digits: str) -> str | None:
     """Return the decimal mark that these digits prove to be in use, if they prove one."""
     marks = [char for char in digits if char in ".,"]
-    if not marks or ":" in digits or reads_either_way(digits):
+    if not marks or ":" in digits or has_ambiguous_separator(digits):
         return None
     if marks.count(marks[-1]) > 1:  # a repeated mark groups thousands
         return "." if marks[-1] == "," else ","

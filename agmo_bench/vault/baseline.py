@@ -11,8 +11,8 @@ from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError
 from agmo_bench.model import Limit, Metric, Run
-from agmo_bench.report.escape import inline, plain, plain_amount
-from agmo_bench.report.figures import FIGURE_COLUMNS, NOTHING, shown_limit
+from agmo_bench.report.escape import amount_cell_text, cell_text, inline
+from agmo_bench.report.formatting import FIGURE_COLUMNS, NOTHING, format_limit
 from agmo_bench.report.slots import Slot
 from agmo_bench.report.tables import COMMENT, markdown_table
 from agmo_bench.report.verdict import verdict_slots
@@ -41,7 +41,7 @@ from agmo_bench.vault.format.run_note import command_slot, run_properties, sourc
 from agmo_bench.vault.format.sources import about_slot
 from agmo_bench.vault.format.upgrades import OWN_LIMITS
 from agmo_bench.vault.older.wording import with_baseline_title
-from agmo_bench.vault.rewrite.note import put_on_record, rewrite
+from agmo_bench.vault.rewrite.note import rewrite, set_record_entries
 
 Row = dict[str, str]  # its cells as they were typed, by their columns' keys
 
@@ -110,7 +110,7 @@ def _all_rows(tables: Iterable[_EditableTable]) -> list[Row]:
 
 
 def _name_of(row: Row) -> str:
-    return plain(row["metric"])
+    return cell_text(row["metric"])
 
 
 def row_names(text: str, path: Path) -> list[str]:
@@ -132,7 +132,7 @@ def _ensure_record(text: str, path: Path) -> str:
     own_limits = []
     if "bench_promoted" in Frontmatter(text).properties:
         own_limits = [row_entry([row["limit"]]) for row in rows if row.get("limit")]
-    return put_on_record(rewrite(text, []), OWN_LIMITS, own_limits)
+    return set_record_entries(rewrite(text, []), OWN_LIMITS, own_limits)
 
 
 def _ensure_results_table(text: str, path: Path) -> str:
@@ -142,7 +142,7 @@ def _ensure_results_table(text: str, path: Path) -> str:
     table = markdown_table(RESULT_COLUMNS, [])
     slot = Slot("results", table, "table", heading="Results", before=("Raw Output",))
     # It is taken off the record at once, since it is the person's to edit.
-    text = put_on_record(rewrite(text, [slot]), slot.key, [])
+    text = set_record_entries(rewrite(text, [slot]), slot.key, [])
     if not _read_tables(text, path):
         problem = "a code block or a comment that is never closed hides its Results. Close it."
         raise NoteError(path, problem)
@@ -196,7 +196,7 @@ def with_values(
     # A metric that follows a position in the output has a name that a person typed.
     extracted_names = [name for name in chosen if name not in run.readout.positions]
     entries = _generated_name_entries(tables, extracted_names, generated_names)
-    return put_on_record(_write_tables(text, tables), _GENERATED_NAMES_KEY, entries)
+    return set_record_entries(_write_tables(text, tables), _GENERATED_NAMES_KEY, entries)
 
 
 def _updated_row(row: Row, metric: Metric, run: Run) -> Row:
@@ -217,7 +217,7 @@ def _updated_row(row: Row, metric: Metric, run: Run) -> Row:
 
 def _updated_name_cell(cell: str, metric: Metric) -> str:
     """Return a row's name as it was typed, but with the counts in the metric's name."""
-    old_name = plain(cell)
+    old_name = cell_text(cell)
     if differs_in_a_count(old_name, metric.name):
         return cell.replace(inline(old_name), inline(metric.name))
     return cell
@@ -228,13 +228,13 @@ def _updated_unit_cell(cell: str, metric: Metric) -> str:
 
     A Limit may take its unit from this cell, so it changes only if it does not fit the metric.
     """
-    if not plain(cell) or comparable(_parse_unit(cell), metric.unit):
+    if not cell_text(cell) or comparable(_parse_unit(cell), metric.unit):
         return cell
     return _join_present(" ", inline(metric.unit), *re.findall(COMMENT, cell))
 
 
 def _parse_unit(cell: str) -> str:
-    amount = parse_amount(f"1 {plain(cell)}")
+    amount = parse_amount(f"1 {cell_text(cell)}")
     return amount.unit if amount else ""
 
 
@@ -260,7 +260,7 @@ def _remark_in(cell: str, unit: str | None = None) -> str:
     """
     comments = re.findall(COMMENT, cell)
     text = re.sub(COMMENT, "", cell).strip()
-    amount = parse_amount(plain_amount(text))
+    amount = parse_amount(amount_cell_text(text))
     is_amount = amount is not None and (unit is None or comparable(amount.unit, unit))
     if has_no_value(text) or is_amount:
         remarks = re.findall(r"\(.*\)", text)
@@ -313,14 +313,14 @@ def _generated_name_entries(
 # Other edits
 
 
-def with_limits_spelled(text: str, path: Path, limits: Mapping[str, Limit]) -> str:
+def with_explicit_limits(text: str, path: Path, limits: Mapping[str, Limit]) -> str:
     """Write these rows' limits with their signs and units, so that they depend on no other cell."""
     tables = _read_tables(text, path)
     for row in _all_rows(tables):
         limit = limits.get(_name_of(row))
         if limit and row.get("limit"):
             _, old_amount = split_limit(row["limit"])
-            row["limit"] = _with_remark_of(inline(shown_limit(limit)), old_amount)
+            row["limit"] = _with_remark_of(inline(format_limit(limit)), old_amount)
     return _write_tables(text, tables)
 
 

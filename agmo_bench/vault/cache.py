@@ -46,18 +46,13 @@ def _edition() -> str:
     return f"{built} {os.environ.get('TZ')} {time.tzname} {time.timezone}"
 
 
-@cache
-def _is_inside(path: Path, vault: Path) -> bool:
-    return path.resolve().is_relative_to(vault)
-
-
 class Cache:
     """JSON values by key, in an SQLite file for each folder. Any failure counts as a miss."""
 
     def __init__(self, place: Place) -> None:
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         self.path = home / "agmo-bench" / f"{zlib.crc32(bytes(place.folder)):08x}.sqlite"
-        self.is_usable = home.is_absolute() and not _is_inside(self.path, place.vault)
+        self.is_usable = home.is_absolute() and not self.path.resolve().is_relative_to(place.vault)
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
         """Return the value of each of these keys that the cache holds."""

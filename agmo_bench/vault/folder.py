@@ -11,10 +11,10 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from agmo_bench.errors import BenchError, NoteError, listed
+from agmo_bench.errors import BenchError, NoteError, join_names
 from agmo_bench.history.timeline import Entry
 from agmo_bench.model import Baseline, Run
-from agmo_bench.settings.names import fit_name, fits
+from agmo_bench.settings.names import is_folder_name, to_folder_name
 from agmo_bench.settings.place import Place
 from agmo_bench.system import machine
 from agmo_bench.vault import files
@@ -81,7 +81,7 @@ class Folder:
         # Imported late, since only the baselines of version 0.1 need it.
         from agmo_bench.vault.older.sources import with_inferred_sources
 
-        return with_inferred_sources(baseline, self.path, self.entries)
+        return with_inferred_sources(baseline, self.path, self.runs_without_metrics)
 
     # The runs
 
@@ -98,7 +98,7 @@ class Folder:
         key = FULL_INDEX if len(chosen) == len(names) else RECENT_INDEX
         return read_index(self.place, chosen, key)
 
-    def entries(self, last: int | None = None) -> list[Run]:
+    def runs_without_metrics(self, last: int | None = None) -> list[Run]:
         """Read the runs without their metrics, in the order of their start.
 
         With `last`, read only that many, and no backfilled ones. Up to as many runs that are dated
@@ -112,16 +112,16 @@ class Folder:
             past = live[:first_future]
             future = live[first_future:]
             chosen = past[-last:] + future[-last:]
-        runs = [self.entry(entry.name) for entry in chosen]
+        runs = [self.run_without_metrics(entry.name) for entry in chosen]
         return [run for run in runs if run]
 
-    def entry(self, name: str) -> Run | None:
+    def run_without_metrics(self, name: str) -> Run | None:
         """Read one run without its metrics, or return None if the note is ignored or no run."""
         return read_run_properties(self.path / name)
 
     def latest(self) -> Path:
         """Find the note of the latest run that is not backfilled. Raises if there is none."""
-        for run in reversed(self.entries(last=1)):
+        for run in reversed(self.runs_without_metrics(last=1)):
             if run.path:
                 return run.path
         if self.index():
@@ -170,12 +170,14 @@ class Folder:
             return True
         return bool(self._run_names())
 
-    def named(self) -> "list[Folder]":
+    def named_benchmarks(self) -> "list[Folder]":
         """List the subfolders that could each belong to a benchmark with a --name."""
         if not self.path.is_dir():
             return []
         with os.scandir(self.path) as children:
-            names = sorted(child.name for child in children if child.is_dir() and fits(child.name))
+            names = sorted(
+                child.name for child in children if child.is_dir() and is_folder_name(child.name)
+            )
         return [Folder(replace(self.place, name=name)) for name in names]
 
     def warnings(self, recent: Sequence[Entry] | None = None) -> list[str]:
@@ -195,7 +197,7 @@ class Folder:
         future = [entry.name.removesuffix(".md") for entry in recent if entry.started > cutoff]
         if future:
             warnings.append(
-                f"Dated in the future, and so perhaps out of order: {listed(future, 3)}. "
+                f"Dated in the future, and so perhaps out of order: {join_names(future, 3)}. "
                 "Check the clock of the machine that made it, "
                 "and correct its bench_started or its name."
             )
@@ -213,7 +215,7 @@ class Folder:
                 "Make it a writable folder, or choose another --vault."
             )
 
-    def sweep(self) -> None:
+    def delete_abandoned_files(self) -> None:
         """Delete the half-written files that killed processes left."""
         for name in self._file_names():
             if not name.startswith(files.STAGED_PREFIX):
@@ -273,14 +275,14 @@ def is_future(run: Run) -> bool:
     return run.started is not None and run.started > _future_cutoff()
 
 
-def free_names(started: datetime) -> Iterator[str]:
+def run_note_names(started: datetime) -> Iterator[str]:
     """Yield the names to try for a run's note: its day, then its day and time, then numbered."""
     day = started.date()
     yield f"{day}.md"
-    yield from numbered(f"{day}-{started:%H%M%S}")
+    yield from numbered_names(f"{day}-{started:%H%M%S}")
 
 
-def numbered(stem: str) -> Iterator[str]:
+def numbered_names(stem: str) -> Iterator[str]:
     """Yield STEM.md, STEM-2.md, STEM-3.md and so on."""
     yield f"{stem}.md"
     for number in itertools.count(2):
@@ -289,5 +291,5 @@ def numbered(stem: str) -> Iterator[str]:
 
 def shared_stem(started: datetime, host: str) -> str:
     """Make a note's name that no other machine takes, since sync keeps one file of a name."""
-    host_name = "-".join(fit_name(host[:30]).split())
+    host_name = "-".join(to_folder_name(host[:30]).split())
     return f"{started:%Y-%m-%d-%H%M%S}-{host_name}-{os.urandom(3).hex()}"

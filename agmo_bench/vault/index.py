@@ -23,7 +23,7 @@ from agmo_bench.vault.format.evidence import evidence_fields, parse_evidence
 from agmo_bench.vault.format.frontmatter import Frontmatter
 from agmo_bench.vault.format.outline import Outline
 from agmo_bench.vault.format.results import CONFLICT_START
-from agmo_bench.vault.format.run_note import described_run, is_ticked, parse_run
+from agmo_bench.vault.format.run_note import is_ticked, parse_run, run_from_properties
 from agmo_bench.vault.format.sources import read_about
 
 # The indexes' keys in the cache. No note's name starts with a slash.
@@ -50,7 +50,7 @@ def read_run_properties(path: Path) -> Run | None:
     try:
         text = files.read_text(path)
     except NoteError:
-        return described_run({}, path)
+        return run_from_properties({}, path)
     frontmatter = Frontmatter(text)
     properties = frontmatter.properties
     if is_ticked(properties.get("bench_ignore")) and CONFLICT_START not in frontmatter.block:
@@ -58,7 +58,7 @@ def read_run_properties(path: Path) -> Run | None:
     is_marked_as_run = _UNTITLED_NAME.fullmatch(path.name) or properties.get("type") == "benchmark"
     if not is_marked_as_run and Outline(text).section("Results") is None:
         return None
-    return described_run(properties, path, about=read_about(text))
+    return run_from_properties(properties, path, about=read_about(text))
 
 
 def read_index(place: Place, names: Iterable[str], key: str) -> list[Entry]:
@@ -114,7 +114,7 @@ def _settled_version(path: str, cached_version: str | None = None) -> str | None
 # Summaries of runs
 
 
-def read_briefly(
+def read_run_summaries(
     place: Place, entries: Sequence[Entry], with_evidence: bool = True
 ) -> list[Run | NoteError]:
     """Read runs through the cache: their properties and values, but not their rules.
@@ -212,7 +212,7 @@ def _run_from_summary(summary: dict[str, Any], path: Path, with_evidence: bool) 
     if with_evidence and summary["evidence"]:
         reference = _parse_reference(*summary["reference"]) if "reference" in summary else None
         fields["evidence"] = parse_evidence(summary["evidence"], reference)
-    return described_run(summary["properties"], path, metrics, **fields)
+    return run_from_properties(summary["properties"], path, metrics, **fields)
 
 
 def _parse_metric(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from agmo_bench.errors import BenchError
 from agmo_bench.model import Baseline
-from agmo_bench.report.abridge import CUT
+from agmo_bench.report.abridge import CUT_MARK
 from agmo_bench.vault import files
-from agmo_bench.vault.format.output import STREAMS, stream_blocks
+from agmo_bench.vault.format.output import STREAMS, read_stream_blocks
 from agmo_bench.vault.format.run_note import read_run
 
 _ATTACHMENT_LINK = re.compile(r"_attachments/([^/\\|\]\n]+-output\.txt(?:\.gz)?)\|")
@@ -33,8 +33,8 @@ def read_output(
     An output that was too long for the note is whole only if its attachment can be read.
     """
     text = files.read_text(path)
-    blocks = stream_blocks(text)
-    is_cut = any(CUT.search(block) for block in blocks.values())
+    blocks = read_stream_blocks(text)
+    is_cut = any(CUT_MARK.search(block) for block in blocks.values())
     if is_cut:
         names = _ATTACHMENT_LINK.findall(text)
         whole_blocks = _read_attachment(attachments / names[-1], max_bytes) if names else {}
@@ -45,7 +45,7 @@ def read_output(
     metric_streams = ("file",) if "file" in blocks else STREAMS
     streams = [blocks[name] for name in metric_streams if name in blocks]
     if is_cut:
-        streams = [CUT.sub("", stream) for stream in streams]
+        streams = [CUT_MARK.sub("", stream) for stream in streams]
     return StoredOutput(streams, is_cut) if streams else None
 
 

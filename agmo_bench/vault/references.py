@@ -32,7 +32,7 @@ def _runs_at_commit(reference: str, entries: Sequence[Entry]) -> list[Entry]:
     know the reference, as outside a repository, the tags and commits in the notes are used.
     """
     arguments = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{reference}^{{commit}}")
-    commit = git.ask(*arguments, cwd=Path.cwd())
+    commit = git.try_run(*arguments, cwd=Path.cwd())
     if commit:
         return [entry for entry in entries if _abbreviates(entry.commit, commit)]
     tagged_commits = {entry.commit for entry in entries if entry.tag == reference}

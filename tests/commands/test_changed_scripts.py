@@ -2,7 +2,7 @@
 
 import pytest
 
-from agmo_bench.measure.scripts import scripts_among
+from agmo_bench.measure.scripts import benchmark_scripts
 from agmo_bench.settings.options import Benchmark
 
 COMMAND = "sh bench.sh"
@@ -57,7 +57,7 @@ def test_a_harness_s_files_are_known_by_their_names_and_content(shop):
     files = {"a_test.go": "func BenchmarkA", "b_test.go": "func TestB", "benches/c.rs": ""}
     files |= {"src/d.bench.ts": "", "workbench/e.py": "", "test_f.py": "def test_f(benchmark):"}
     shop.commit(**files)
-    scripts = scripts_among(list(files), Benchmark("true", shop.cwd), shop.cwd, True)
+    scripts = benchmark_scripts(list(files), Benchmark("true", shop.cwd), shop.cwd, True)
     assert scripts == ["a_test.go", "benches/c.rs", "src/d.bench.ts", "test_f.py"]
 
 

@@ -11,7 +11,7 @@ import pytest
 from support import needs
 
 from agmo_bench.commands.explain.rounds import wall_times_if_waiting
-from agmo_bench.judge.gains import has_risen
+from agmo_bench.judge.increases import has_risen
 from agmo_bench.judge.profiles import Profile
 
 PRICES = """import decimal

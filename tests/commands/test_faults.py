@@ -167,7 +167,7 @@ def test_too_many_metrics_and_too_large_a_note_are_refused(shop):
     "line", ["size={size} latency=0m{ms}s", '{{"size": {size}, "latency_ms": {ms}}}', "{size},{ms}"]
 )
 def test_of_too_many_figures_a_sample_is_read_that_misses_no_case(monkeypatch, line):
-    monkeypatch.setattr("agmo_bench.extract.page.MOST_READ", 200)
+    monkeypatch.setattr("agmo_bench.extract.page.MAX_READ_LINES", 200)
     lines = [
         line.format(size=100 * (1 + index % 4), ms=10 * (1 + index % 4)) for index in range(1600)
     ]

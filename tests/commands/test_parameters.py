@@ -9,30 +9,32 @@ from hypothesis import strategies as st
 from support import statuses
 
 from agmo_bench.extract.guidance import Guidance
-from agmo_bench.extract.parts import joined
+from agmo_bench.extract.parts import join_outputs
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
 from agmo_bench.report.summaries import summary_lines
-from agmo_bench.shell import filled
+from agmo_bench.shell import fill_placeholders
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.text("a $`'\"\\(){};*#", min_size=1, max_size=8))
 def test_a_value_stays_text_inside_any_quotes(value):
-    command = filled("""printf '%s\\n' {v} '{v}' "{v}" "$(printf %s {v})" {w}""", {"v": value})
+    command = fill_placeholders(
+        """printf '%s\\n' {v} '{v}' "{v}" "$(printf %s {v})" {w}""", {"v": value}
+    )
     printed = subprocess.check_output(["bash", "-c", command], text=True)
     assert printed.split("\n")[:-1] == [value] * 4 + ["{w}"]
 
 
 def test_a_shell_variable_is_no_placeholder():
-    assert filled("echo ${n} {n}", {"n": "5"}) == "echo ${n} 5"
+    assert fill_placeholders("echo ${n} {n}", {"n": "5"}) == "echo ${n} 5"
 
 
 def test_each_part_of_an_output_is_read_by_itself():
     go = b"pkg: shop/codec\nBenchmarkSort-8   100   %d ns/op\nPASS\n"
-    stdout = joined({"n=1": go % 50, "n=2": go % 90})
-    stderr = joined({"n=1": b"", "n=2": b"load: 4 ms"})
+    stdout = join_outputs({"n=1": go % 50, "n=2": go % 90})
+    stderr = join_outputs({"n=1": b"", "n=2": b"load: 4 ms"})
     found = extract(stdout, stderr)
     assert {metric.name: metric.value for metric in found.metrics} == {
         "n=1 codec/Sort time": 50,

@@ -7,7 +7,7 @@ import pytest
 
 from agmo_bench.judge.ranking import MeasuredSide, RankingResult, rank
 from agmo_bench.model import Baseline, Metric, Rule, Run
-from agmo_bench.report.ranking import lead
+from agmo_bench.report.ranking import ranking_callout
 from agmo_bench.units import median
 
 
@@ -25,7 +25,7 @@ def ranked(*measured_sides, baseline=None, is_paired=True):
 
 
 def ranks(ranking):
-    return [(place.rank, round(place.relative, 2)) for place in ranking.places]
+    return [(place.rank, round(place.relative, 2)) for place in ranking.standings]
 
 
 def noisy(label, level, chance, rounds=10, noise=0.01):
@@ -39,14 +39,14 @@ def test_a_rate_and_a_time_count_alike():
     )
     ranking = ranked(slow, fast)
     assert ranks(ranking) == [(2, 2), (1, 1)]
-    assert lead(RankingResult(ranking)).title == "fast is 2.0× faster than slow"
+    assert ranking_callout(RankingResult(ranking)).title == "fast is 2.0× faster than slow"
 
 
 def test_a_steady_difference_under_the_threshold_parts_sides_that_ran_in_turn():
     chance = random.Random(1)
     sides = [noisy("a", 100, chance), noisy("b", 105, chance)]
-    assert [place.rank for place in ranked(*sides).places] == [1, 2]
-    assert [place.rank for place in ranked(*sides, is_paired=False).places] == [1, 1]
+    assert [place.rank for place in ranked(*sides).standings] == [1, 2]
+    assert [place.rank for place in ranked(*sides, is_paired=False).standings] == [1, 1]
 
 
 def test_equal_sides_are_seldom_parted():
@@ -54,7 +54,7 @@ def test_equal_sides_are_seldom_parted():
     parted = 0
     for _ in range(100):
         ranking = ranked(*(noisy(label, 100, chance, noise=0.05) for label in "abc"))
-        parted += any(place.rank > 1 for place in ranking.places)
+        parted += any(place.rank > 1 for place in ranking.standings)
     assert parted <= 6
 
 
@@ -72,13 +72,13 @@ def test_failures_never_win():
     broken = measured("broken", metric("t", [1] * 5), metric("errors", [90] * 5, ""))
     sound = measured("sound", metric("t", [9] * 5), metric("errors", [0] * 5, ""))
     ranking = ranked(broken, sound)
-    assert [place.rank for place in ranking.places] == [2, 1]
-    assert "broken, which has failures" in lead(RankingResult(ranking)).title
+    assert [place.rank for place in ranking.standings] == [2, 1]
+    assert "broken, which has failures" in ranking_callout(RankingResult(ranking)).title
 
 
 def test_an_unknown_direction_is_ranked_only_once_a_person_has_set_it():
     sides = [measured(str(n), metric("score", [n] * 5, "", "unknown")) for n in (1, 3)]
-    assert lead(RankingResult(ranked(*sides))).title == "Not ranked"
+    assert ranking_callout(RankingResult(ranked(*sides))).title == "Not ranked"
     baseline = Baseline((metric("score", [1], ""),), rules={"score": Rule("higher")})
     assert ranks(ranked(*sides, baseline=baseline)) == [(2, 3), (1, 1)]
 

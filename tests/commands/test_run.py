@@ -9,7 +9,7 @@ import frontmatter
 import pytest
 from support import is_running, soon, statuses, table
 
-from agmo_bench.report.tables import width
+from agmo_bench.report.tables import display_width
 
 
 def test_a_regression_leads_the_report_and_the_note(shop):
@@ -22,7 +22,11 @@ def test_a_regression_leads_the_report_and_the_note(shop):
     )
     assert (
         len(
-            {width(line[: line.index("%")]) for line in done.stdout.splitlines() if " ms  " in line}
+            {
+                display_width(line[: line.index("%")])
+                for line in done.stdout.splitlines()
+                if " ms  " in line
+            }
         )
         == 1
     )

@@ -108,7 +108,9 @@ def test_pairs_that_cannot_end_within_the_budget_are_not_begun(tracked):
     serve(tracked, new=WILD)
     done = tracked("run", f"sleep 0.5; {COMMAND}", "--budget", 4)
     assert calls(tracked)[0] == 0
-    assert re.search("Measure until it is sure: agmo-bench run .* --confirm", done.stdout)
+    assert re.search(
+        "Measure until the verdict is settled: agmo-bench run .* --confirm", done.stdout
+    )
 
 
 @pytest.mark.parametrize("command", [

@@ -16,7 +16,7 @@ from support import ROOT, needs
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
 from agmo_bench.report.ci import markdown_report
-from agmo_bench.report.report import comparison_report
+from agmo_bench.report.comparison import comparison_report
 
 # Stands in for `gh api`. Another workflow's comment has the id 1, and ours gets the id 2.
 GH = """#!{python}

@@ -7,7 +7,7 @@ import pytest
 from support import read
 
 from agmo_bench.extract.pipeline import extract
-from agmo_bench.extract.tools import TOOLS, reader
+from agmo_bench.extract.tools import TOOLS, load_reader
 from agmo_bench.units import kind_of, to_si
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -134,7 +134,10 @@ JSON_IMITATIONS = {
     ),
 }  # fmt: skip
 READERS = [
-    (tool.name, kind) for tool in TOOLS for kind in ("text", "document") if getattr(tool, kind)
+    (tool.name, kind)
+    for tool in TOOLS
+    for kind in ("text_reader", "document_reader")
+    if getattr(tool, kind)
 ]
 
 
@@ -212,9 +215,9 @@ def misreadings(tool):
 
 
 def test_every_reader_that_the_table_names_exists():
-    paths = [path for tool in TOOLS for path in (tool.text, tool.document) if path]
-    assert all(callable(reader(path)) for path in paths)
-    assert all(tool.text or tool.document for tool in TOOLS)
+    paths = [path for tool in TOOLS for path in (tool.text_reader, tool.document_reader) if path]
+    assert all(callable(load_reader(path)) for path in paths)
+    assert all(tool.text_reader or tool.document_reader for tool in TOOLS)
 
 
 def test_every_tool_is_tested():

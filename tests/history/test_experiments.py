@@ -2,7 +2,7 @@
 
 import pytest
 
-from agmo_bench.history.timeline import Entry, experiments_among
+from agmo_bench.history.timeline import Entry, experiment_names
 
 WORK = 'echo "t: $(cat work) ms"'
 
@@ -26,7 +26,7 @@ def entries(*runs):
     ids=["beside a clean run", "replaced", "another commit", "changes not recorded"],
 )
 def test_which_runs_are_experiments(runs, experiments):
-    assert experiments_among(entries(*runs)) == experiments
+    assert experiment_names(entries(*runs)) == experiments
 
 
 def test_experiments_stay_visible_and_out_of_the_history(shop):

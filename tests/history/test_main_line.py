@@ -5,7 +5,7 @@ import pytest
 from support import snapshot, table
 
 from agmo_bench.history.timeline import Entry, in_code_order
-from agmo_bench.system.commits import ci_branch, forge_address
+from agmo_bench.system.commits import ci_branch, web_address
 
 RUN = ("run", "cat result")
 
@@ -144,7 +144,7 @@ def test_a_ci_jobs_branch(env, branch):
     ("ssh://git@example.invalid:2222/a/b", "https://example.invalid/a/b"), ("../b", ""),
 ])  # fmt: skip
 def test_a_forges_address_holds_no_password(origin, address):
-    assert forge_address(origin) == address
+    assert web_address(origin) == address
 
 
 def test_a_commit_dated_far_ahead_does_not_stay_last():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from agmo_bench.judge.recent_runs import EarlierRuns
 from agmo_bench.judge.threshold import by_threshold
-from agmo_bench.judge.usual import EarlierRuns
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import (
     About,
@@ -22,7 +22,7 @@ from agmo_bench.model import (
     Run,
     Threshold,
 )
-from agmo_bench.report.figures import finding
+from agmo_bench.report.formatting import describe_verdict
 from agmo_bench.settings.place import Place
 from agmo_bench.units import Amount, median
 from agmo_bench.vault.format.run_note import parse_run, run_note
@@ -163,7 +163,7 @@ def test_one_timing_that_never_had_its_pairs_is_inconclusive():
 def test_one_pair_gives_no_interval():
     found = verdict(run([130], [100], method="pairs"), None)
     assert (found.status, found.delta, found.interval) == ("inconclusive", 30, None)
-    assert finding(found) == "is inconclusive: +30.0% in a single pair"
+    assert describe_verdict(found) == "is inconclusive: +30.0% in a single pair"
 
 
 def test_of_inconclusive_metrics_the_losses_come_first():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from agmo_bench.judge.threshold import by_threshold
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Rule, Run, Threshold
-from agmo_bench.report.figures import percent
+from agmo_bench.report.formatting import format_percent
 from agmo_bench.rows.matching import match_names
 
 
@@ -79,7 +79,7 @@ def test_names_match_loosely_only_where_that_is_unambiguous():
 
 
 def test_halves_round_away_from_zero():
-    assert [percent(Fraction(text)) for text in ("5.25", "-5.25", "-0.04")] == [
+    assert [format_percent(Fraction(text)) for text in ("5.25", "-5.25", "-0.04")] == [
         "+5.3%",
         "-5.3%",
         "0.0%",

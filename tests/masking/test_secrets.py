@@ -213,7 +213,7 @@ def test_every_text_of_a_record_is_masked_but_our_own_words():
         accepted={"t*": "as samples asks"},
         flags=(("--setup", "mysql -pmadeup0123"),),
     )
-    run = secrets.masked(Run((), remark="with samples", evidence=evidence))
+    run = secrets.mask_record(Run((), remark="with samples", evidence=evidence))
     assert run.remark == "with ***"
     assert run.evidence == evidence._replace(
         doubts=(Doubt("*** is wrong", ""),),

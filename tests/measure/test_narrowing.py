@@ -146,7 +146,7 @@ def test_the_result_file_is_left_whole(shop):
 def test_a_long_harness_is_repeated_whole_only_if_that_can_settle_it(
     shop, monkeypatch, swing, whole_runs
 ):
-    monkeypatch.setattr("agmo_bench.commands.settle._LONG_RUN", 0)
+    monkeypatch.setattr("agmo_bench.commands.settle._LONG_RUN_SECONDS", 0)
     script = f"""#!/bin/sh
 echo "$(cat side) $*" >> ~/calls
 printf '{VITEST.replace("%", "%%").replace("5.0", "%s")}' $((100 + $(wc -l < ~/calls) % 2 * {swing}))

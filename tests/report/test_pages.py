@@ -9,17 +9,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agmo_bench.judge.families import families
+from agmo_bench.judge.families import find_families
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Baseline, Metric, Run, Verdict
-from agmo_bench.report.figures import readable
+from agmo_bench.report.comparison import comparison_report
+from agmo_bench.report.formatting import format_readable
 from agmo_bench.report.parameter_chart import parameter_chart
-from agmo_bench.report.report import comparison_report
 from agmo_bench.report.svg import distinct_titles
-from agmo_bench.report.tables import width
+from agmo_bench.report.tables import display_width
 from agmo_bench.report.terminal import report_text
 from agmo_bench.settings.place import Place
-from agmo_bench.vault.format.output import stream_blocks
+from agmo_bench.vault.format.output import read_stream_blocks
 from agmo_bench.vault.format.run_note import parse_run, run_note
 
 LONG = "tests/benchmarks/test_serialisation.py::test_round_trip"
@@ -43,7 +43,7 @@ LONG = "tests/benchmarks/test_serialisation.py::test_round_trip"
 def test_shortened_titles_keep_what_tells_them_apart(names: list[str], marks: list[str]) -> None:
     titles = distinct_titles(names, 40)
     assert len(set(titles)) == len(names)
-    assert all(width(title) <= 40 for title in titles)
+    assert all(display_width(title) <= 40 for title in titles)
     assert all(mark in title for mark, title in zip(marks, titles, strict=True))
 
 
@@ -76,7 +76,7 @@ def in_sight(note):
     ],
 )
 def test_both_sides_are_shown_in_one_readable_unit(values, unit, texts):
-    assert readable(list(map(Decimal, values)), unit) == texts
+    assert format_readable(list(map(Decimal, values)), unit) == texts
 
 
 def test_names_that_differ_in_a_number_are_one_family():
@@ -92,7 +92,7 @@ def test_names_that_differ_in_a_number_are_one_family():
         "n=2",
         "n=1",
     ]
-    found = families(Verdict("ok", Metric(name, Decimal(1)), None) for name in names)
+    found = find_families(Verdict("ok", Metric(name, Decimal(1)), None) for name in names)
     assert [(family.title, [member.label for member in family.members]) for family in found] == [
         ("BM_x/N/2", ["8", "64", "512"]),
         ("t[N] time", ["64", "1k"]),
@@ -117,7 +117,7 @@ def test_any_values_make_a_chart(pairs):
         )
         for side in (0, 1)
     )
-    chart = parameter_chart(families(compare_runs(now, before).verdicts), "baseline")
+    chart = parameter_chart(find_families(compare_runs(now, before).verdicts), "baseline")
     heights = [
         float(dot.attrib["cy"]) for dot in ElementTree.fromstring(chart).iterfind("{*}circle")
     ]
@@ -164,8 +164,8 @@ def test_folded_output_is_inert_and_read_back_whole(shop):
     assert "lines of output\n>\n> ````text\n> [stdout]\n" in note.read_text()
     assert "<%" not in note.read_text()
     shop.promote()
-    assert stream_blocks(shop.baseline.read_text()) == stream_blocks(note.read_text())
-    assert stream_blocks(note.read_text())["stdout"].split() == output.split()
+    assert read_stream_blocks(shop.baseline.read_text()) == read_stream_blocks(note.read_text())
+    assert read_stream_blocks(note.read_text())["stdout"].split() == output.split()
 
 
 def test_folded_samples_are_read_back():

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support import says, suite
 
-from agmo_bench.judge.student import critical_t, paired_difference
+from agmo_bench.judge.student import critical_t, paired_t_test
 from agmo_bench.suites.results.differences import holm
 
 
@@ -12,11 +12,11 @@ def test_students_t_agrees_with_the_tables():
         [12.706, 4.303, 3.182, 2.776, 2.262, 2.042, 1.980], abs=1e-3
     )
     # Student's own sleep data: t = 4.062 on 9 degrees of freedom.
-    found = paired_difference([1.2, 2.4, 1.3, 1.3, 0, 1.0, 1.8, 0.8, 4.6, 1.4])
+    found = paired_t_test([1.2, 2.4, 1.3, 1.3, 0, 1.0, 1.8, 0.8, 4.6, 1.4])
     assert (found.mean, *found.interval, found.p_value) == pytest.approx(
         [1.58, 0.7001, 2.4599, 0.002833], rel=1e-3
     )
-    assert (paired_difference([0, 0]).p_value, paired_difference([5, 5]).p_value) == (
+    assert (paired_t_test([0, 0]).p_value, paired_t_test([5, 5]).p_value) == (
         1,
         pytest.approx(0),
     )

@@ -78,7 +78,7 @@ def test_watch_polls_only_on_the_windows_side(wsl, monkeypatch):
         )
         VaultWatcher(
             SimpleNamespace(place=SimpleNamespace(vault=vault), listener=None), True
-        ).forever(False)
+        ).watch_forever(False)
         return asked[0]
 
     assert not polls(wsl.vault)

@@ -8,7 +8,7 @@ from support import daily_runs
 from agmo_bench.settings.place import Place
 from agmo_bench.vault import cache, files
 from agmo_bench.vault.folder import Folder
-from agmo_bench.vault.index import read_briefly
+from agmo_bench.vault.index import read_run_summaries
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def folder(shop, monkeypatch):
 
 
 def values(folder):
-    return [int(run.metrics[0].value) for run in read_briefly(folder.place, folder.index())]
+    return [int(run.metrics[0].value) for run in read_run_summaries(folder.place, folder.index())]
 
 
 def test_unchanged_notes_are_not_opened_again(folder, monkeypatch):

@@ -14,7 +14,7 @@ from agmo_bench.extract.naming import one_line
 from agmo_bench.extract.pipeline import extract
 from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.model import Metric, Run
-from agmo_bench.report.page import run_page
+from agmo_bench.report.run_verdict import write_run_verdict
 from agmo_bench.report.verdict import verdict_slots
 from agmo_bench.settings.place import Place
 from agmo_bench.vault.files import decode
@@ -127,7 +127,7 @@ def test_a_verdict_is_rewritten_around_what_a_person_added(before):
 
     comparison = compare_runs(run("10", "10"), run("5", "10"))
     old = with_additions(note(run("10", "10"), before and run(*before)))
-    new = rewrite(old, run_page(comparison, judgement_of(comparison, None), None).slots)
+    new = rewrite(old, write_run_verdict(comparison, judgement_of(comparison, None), None).slots)
     assert body(new) == body(with_additions(note(run("10", "10"), run("5", "10"))))
 
 

@@ -19,7 +19,7 @@ def lint(call: Call, path: Path) -> int:
     PATH is a suite's folder, or an agent's or a skill's definition, whose metadata is then checked.
     Exits 1 on a fault.
     """
-    from agmo_bench.report.figures import counted
+    from agmo_bench.report.formatting import pluralised
     from agmo_bench.suites.authoring.weak_cases import weak_case_warnings
     from agmo_bench.suites.fields.settings import Findings
     from agmo_bench.suites.loading import read_suite
@@ -31,8 +31,8 @@ def lint(call: Call, path: Path) -> int:
     if definition_file := find_definition(path):
         subject = f"the definition of {read_definition(definition_file, findings).name}"
     elif suite := read_suite(path, findings):
-        cases = counted(len(suite.cases), "case")
-        subject = f"{cases} and {counted(len(suite.variants), 'variant')}"
+        cases = pluralised(len(suite.cases), "case")
+        subject = f"{cases} and {pluralised(len(suite.variants), 'variant')}"
         console.warn(*weak_case_warnings(suite))
     console.warn(*map(str, findings.warnings))
     if not findings.errors:
@@ -45,7 +45,7 @@ def lint(call: Call, path: Path) -> int:
         console.error(str(error))
         file = str(error.path.absolute())
         faults.append({"file": file, "line": error.line, "message": error.problem})
-    console.print(f"{counted(len(faults), 'fault')}.")
+    console.print(f"{pluralised(len(faults), 'fault')}.")
     first = str(findings.errors[0])
     console.print_fields(status="error", error=first, faults=faults, warnings=console.warnings)
     return FAILED

@@ -56,7 +56,7 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
     Asks for each of the suite's ratings, from 1 to 5, and a remark. Each answer is saved as you go,
     and `suite analyze` shows the result.
     """
-    from agmo_bench.report.figures import counted
+    from agmo_bench.report.formatting import pluralised
     from agmo_bench.report.terminal import printable
     from agmo_bench.suites.grading.judge import format_files
     from agmo_bench.suites.loading import load_suite
@@ -94,7 +94,7 @@ def rate(call: Call, path: Path, trials: str | None, again: bool) -> None:
 
     left = len(queue) - rated
     console.print(
-        f"Rated {counted(rated, 'answer')}, {left} left. "
+        f"Rated {pluralised(rated, 'answer')}, {left} left. "
         "`agmo-bench suite analyze` shows the ratings."
     )
     console.print_fields(rated=rated, left=left, warnings=console.warnings)

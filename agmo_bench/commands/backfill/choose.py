@@ -6,8 +6,8 @@ from pathlib import Path
 
 from agmo_bench.commands.provenance import longest_tag
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, listed
-from agmo_bench.measure.revisions import repository
+from agmo_bench.errors import BenchError, join_names
+from agmo_bench.measure.revisions import require_repository
 from agmo_bench.system import commits, git
 from agmo_bench.system.commits import Commit
 
@@ -27,12 +27,12 @@ def commits_in_range(revisions: str, context: Context) -> list[Commit]:
 
     A merge stands for the commits that it brought, which were never the state of this branch.
     """
-    top = repository(context)
+    top = require_repository(context)
     has_two_ends = ".." in revisions
     if has_two_ends:
         for end in revisions.replace("...", "..").split(".."):
             git.resolve(end or "HEAD", top)  # raises, and names the end that is unknown
-    output = git.ask(
+    output = git.try_run(
         "rev-list", "--first-parent", "--reverse", "--end-of-options", revisions, "--", cwd=top
     )
     if not output:
@@ -49,7 +49,7 @@ def commits_in_range(revisions: str, context: Context) -> list[Commit]:
 
 def tagged_commits(globs: Sequence[str], context: Context) -> list[Commit]:
     """List the commits whose tags match, oldest first, each with only those tags."""
-    top = repository(context)
+    top = require_repository(context)
     tag_format = "--format=%(objectname) %(refname:strip=2)"
     output = git.run("tag", "--list", "--no-column", tag_format, "--", *globs, cwd=top)
     object_by_tag = {}
@@ -63,8 +63,8 @@ def tagged_commits(globs: Sequence[str], context: Context) -> list[Commit]:
         all_tags = git.run("tag", "--list", "--no-column", "--sort=-creatordate", cwd=top).split()
         hint = "It has none; try `git fetch --tags`."
         if all_tags:
-            hint = f"The newest are {listed(all_tags, 5)}."
-        raise BenchError(f"No tag of this repository matches {listed(globs, 3)}. {hint}")
+            hint = f"The newest are {join_names(all_tags, 5)}."
+        raise BenchError(f"No tag of this repository matches {join_names(globs, 3)}. {hint}")
 
     history = git.run("rev-list", "--date-order", "--reverse", *described, "--", cwd=top)
     chosen = []

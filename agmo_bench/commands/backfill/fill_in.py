@@ -15,10 +15,10 @@ from agmo_bench.commands.backfill.choose import label
 from agmo_bench.commands.backfill.rounds import CommitRounds
 from agmo_bench.context import Context
 from agmo_bench.history.series import build_series
-from agmo_bench.measure.once import Measurement
 from agmo_bench.measure.sampler import Metrics
+from agmo_bench.measure.side import Measurement
 from agmo_bench.model import Run
-from agmo_bench.report.figures import brief
+from agmo_bench.report.formatting import one_line
 from agmo_bench.system.commits import Commit
 
 _MIN_RUNS = 3
@@ -126,7 +126,7 @@ class GapSearch:
             return {}
 
         for before, after in steps:
-            subject = brief(self.context.secrets.mask(after.subject), 72)
+            subject = one_line(self.context.secrets.mask(after.subject), 72)
             self.context.say(f"A step lies between {label(before)} and {label(after)} ({subject}).")
         if not new_commits:
             return {}

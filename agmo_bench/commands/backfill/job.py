@@ -14,15 +14,15 @@ from agmo_bench.commands.dashboard import refresh_dashboards
 from agmo_bench.commands.judge import metric_names
 from agmo_bench.commands.provenance import longest_tag
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, CommandFailed, listed
+from agmo_bench.errors import BenchError, CommandFailed, join_names
 from agmo_bench.extract.guidance import Guidance
 from agmo_bench.extract.pipeline import check_guidance
-from agmo_bench.history.backfill import Outcome
-from agmo_bench.measure.once import Measurement, like_the_baseline
-from agmo_bench.measure.outside import todays_build_restored
-from agmo_bench.measure.revisions import CannotRunThere
+from agmo_bench.history.backfill import CommitOutcome
+from agmo_bench.measure.installs import restore_build_afterwards
+from agmo_bench.measure.revisions import FailsAtCommit
+from agmo_bench.measure.side import Measurement, count_like_baseline
 from agmo_bench.model import DEFAULT_THRESHOLD, Baseline, Run
-from agmo_bench.report.figures import brief, counted
+from agmo_bench.report.formatting import one_line, pluralised
 from agmo_bench.settings.options import Options
 from agmo_bench.system.commits import Commit
 
@@ -39,7 +39,7 @@ class BackfillRequest(NamedTuple):
     fill_in: bool
 
 
-def backfill(request: BackfillRequest, options: Options, context: Context) -> list[Outcome]:
+def backfill(request: BackfillRequest, options: Options, context: Context) -> list[CommitOutcome]:
     """Measure the requested commits, and return their outcomes, oldest first."""
     all_commits = _requested_commits(request, context)
     context.folder.check_writable()
@@ -47,18 +47,18 @@ def backfill(request: BackfillRequest, options: Options, context: Context) -> li
     # An unreadable baseline raises here. Its rows name the figures, and notes that were saved
     # without those names would stay for good.
     baseline = context.folder.baseline()
-    options = options._replace(benchmark=like_the_baseline(options.benchmark, baseline))
+    options = options._replace(benchmark=count_like_baseline(options.benchmark, baseline))
 
     job = _Job(all_commits, options, baseline, bool(request.tags), context.following(baseline))
     try:
-        with todays_build_restored(options.benchmark, context):
+        with restore_build_afterwards(options.benchmark, context):
             job.measure(thin_out(all_commits, request.thin))
             job.warn_of_doubtful_steps()
             if request.fill_in:
                 job.fill_in()
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
-            f"Interrupted, with {counted(len(job.new_runs), 'commit')} saved. "
+            f"Interrupted, with {pluralised(len(job.new_runs), 'commit')} saved. "
             "Run the same command again to resume."
         ) from None
     finally:
@@ -115,11 +115,13 @@ class _Job:
                 self.rounds.samples[commit.id] = samples
                 resumed_runs += len(samples)
 
-        message = f"Measuring {counted(len(missing), 'commit')}, {counted(runs, 'run')} each"
+        message = f"Measuring {pluralised(len(missing), 'commit')}, {pluralised(runs, 'run')} each"
         if len(missing) < len(commits):
             message += f"; {len(commits) - len(missing)} measured already"
         if resumed_runs:
-            message += f"; going on from {counted(resumed_runs, 'run')} made before the interrupt"
+            message += (
+                f"; going on from {pluralised(resumed_runs, 'run')} made before the interrupt"
+            )
         self.context.say(f"{message}.")
 
         runs_left = runs * len(missing) - resumed_runs
@@ -153,7 +155,7 @@ class _Job:
 
     def _record_failure(self, commit: Commit, error: BenchError) -> None:
         """Record and report a commit's failure. Only the first of each kind is shown in full."""
-        cause = error.cause if isinstance(error, CannotRunThere) else error
+        cause = error.cause if isinstance(error, FailsAtCommit) else error
         reason, *output_lines = str(cause).splitlines()
         if isinstance(cause, CommandFailed):
             reason = cause.failure
@@ -164,7 +166,7 @@ class _Job:
         if reason not in known_reasons and len(known_reasons) < _MAX_FAILURES_IN_FULL:
             self.context.warn(f"Going on without {label(commit)}. {error}")
         else:
-            self.context.say(f"Going on without {label(commit)}: {brief(reason, 100)}")
+            self.context.say(f"Going on without {label(commit)}: {one_line(reason, 100)}")
         self.failures[commit] = reason
 
     def _all_runs(self) -> list[Run]:
@@ -183,7 +185,9 @@ class _Job:
         """Warn of steps that may come from another script, or from runs of another day."""
         for gap in gaps_with_steps(self._all_runs(), None, self.baseline):
             first, last = self._ends_of(gap)
-            step = f"{listed(gap.metric_names, 3)} steps between {label(first)} and {label(last)}"
+            step = (
+                f"{join_names(gap.metric_names, 3)} steps between {label(first)} and {label(last)}"
+            )
             scripts = {gap.before.about.script, gap.after.about.script}
             if len(scripts - {""}) > 1:
                 script_path, _, _digest = min(scripts).rpartition(" ")
@@ -217,15 +221,15 @@ class _Job:
             for commit, measurement in search.fill([first, *untried, last]).items():
                 self._save(commit, measurement)
 
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[CommitOutcome]:
         """List what became of each commit, except for those that were never tried."""
         outcomes = []
         for commit in self.all_commits:
             identity = (commit.id, longest_tag(commit), commit.date.date())
             if commit in self.new_runs:
-                outcomes.append(Outcome(*identity, "measured", self.new_runs[commit]))
+                outcomes.append(CommitOutcome(*identity, "measured", self.new_runs[commit]))
             elif commit in self.old_runs:
-                outcomes.append(Outcome(*identity, "kept", self.old_runs[commit]))
+                outcomes.append(CommitOutcome(*identity, "kept", self.old_runs[commit]))
             elif commit in self.failures:
-                outcomes.append(Outcome(*identity, "failed", None, self.failures[commit]))
+                outcomes.append(CommitOutcome(*identity, "failed", None, self.failures[commit]))
         return outcomes

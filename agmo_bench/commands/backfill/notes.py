@@ -12,14 +12,14 @@ from agmo_bench.commands.save import Draft, draft_judged_run, draft_raw_output, 
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
 from agmo_bench.history.timeline import Entry
-from agmo_bench.measure.once import Measurement
-from agmo_bench.measure.revisions import repository
+from agmo_bench.measure.revisions import require_repository
+from agmo_bench.measure.side import Measurement
 from agmo_bench.model import About, Baseline, Run
 from agmo_bench.settings.options import Options
 from agmo_bench.system import machine
 from agmo_bench.system.commits import Commit
 from agmo_bench.vault import files
-from agmo_bench.vault.folder import numbered, shared_stem
+from agmo_bench.vault.folder import numbered_names, shared_stem
 from agmo_bench.vault.format.run_note import read_run, run_note
 
 _SHORT_ID_LENGTH = 7
@@ -78,14 +78,14 @@ class NoteWriter:
             metrics=measurement.metrics,
             readout=measurement.readout,
             commit=commit.id,
-            branch=branch_of(commit.id, repository(self.context), self.are_releases),
+            branch=branch_of(commit.id, require_repository(self.context), self.are_releases),
             tag=longest_tag(commit),
             about=about,
         )
         runs = self.options.benchmark.runs or 1
         if runs > 1:
             run = run.with_evidence(method="samples", runs=runs, obstacle="runs")
-        run = self.context.secrets.masked(with_commit_facts(run, self.context))
+        run = self.context.secrets.mask_record(with_commit_facts(run, self.context))
         draft = self._draft(run, commit, measurement)
 
         short_id = commit.id[:_SHORT_ID_LENGTH]
@@ -96,7 +96,7 @@ class NoteWriter:
             saved_by_another_backfill = self._backfilled_notes(short_id) - self.notes_at_start
             if saved_by_another_backfill:
                 return read_run(saved_by_another_backfill.pop())
-            names = numbered(f"{stem}-backfill-{short_id}")
+            names = numbered_names(f"{stem}-backfill-{short_id}")
             path = files.create(place.folder, place.vault, names, draft.text)
         return replace(run, path=path)
 

@@ -10,12 +10,17 @@ from typing import NamedTuple, TypeVar
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.listener import Listener
-from agmo_bench.measure import outside
+from agmo_bench.measure import installs
 from agmo_bench.measure.loop import Loop
-from agmo_bench.measure.once import Measurement
-from agmo_bench.measure.revisions import ScriptWarnings, at_commit, repository, try_out
+from agmo_bench.measure.revisions import (
+    ScriptWarnings,
+    require_repository,
+    side_at_commit,
+    trial_run,
+)
 from agmo_bench.measure.sampler import Sample, Sampler
 from agmo_bench.measure.scripts import script_version
+from agmo_bench.measure.side import Measurement
 from agmo_bench.model import About
 from agmo_bench.settings.options import Benchmark
 from agmo_bench.system.commits import Commit
@@ -87,7 +92,7 @@ class CommitRounds:
         self._checkouts: dict[str, _Checkout] = {}
         self._shared_places = set()  # where every commit's --setup may install
         if benchmark.setup:
-            self._shared_places = outside.shared_places(benchmark, repository(context))
+            self._shared_places = installs.shared_places(benchmark, require_repository(context))
 
     def measure(
         self,
@@ -120,28 +125,28 @@ class CommitRounds:
         benchmark = self.benchmark
         context = self.context
         with ExitStack() as stack:
-            versions_before = outside.versions(self._shared_places)
+            versions_before = installs.versions(self._shared_places)
             try:
                 side = stack.enter_context(
-                    at_commit(benchmark, commit_id, context, _SCRIPT_WARNINGS)
+                    side_at_commit(benchmark, commit_id, context, _SCRIPT_WARNINGS)
                 )
             finally:
                 # Even a setup that fails may have overwritten something first.
                 self._release_if_overwritten(versions_before)
-            try_out(side, context, self.expected)
+            trial_run(side, context, self.expected)
             interpreter = interpreters_of(side.command(side.benchmark.command))
-            script = script_version(benchmark, repository(context), side.tree or Path())
+            script = script_version(benchmark, require_repository(context), side.tree or Path())
             self.about[commit_id] = About(interpreter=interpreter, script=script)
             sampler = Sampler(side, context, self.expected)
             sampler.warm_up()
             self._checkouts[commit_id] = _Checkout(sampler, stack.pop_all())
 
-    def _release_if_overwritten(self, versions_before: outside.Versions) -> None:
+    def _release_if_overwritten(self, versions_before: installs.Versions) -> None:
         """Release all checkouts if a --setup wrote to a place that they share.
 
         They would run that commit's code otherwise. Each is set up anew at its next turn.
         """
-        overwritten = outside.changed(versions_before, outside.versions(self._shared_places))
+        overwritten = installs.changed(versions_before, installs.versions(self._shared_places))
         if not overwritten:
             return
         self.release_all()

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from agmo_bench.commands.timeline import timeline_of
 from agmo_bench.context import Context
-from agmo_bench.measure.revisions import repository
+from agmo_bench.measure.revisions import require_repository
 from agmo_bench.system import git
 from agmo_bench.system.commits import Commit
 from agmo_bench.vault.folder import now
@@ -22,7 +22,7 @@ class StartTimes:
     """Start times that keep the commits of one backfill in the order of the code."""
 
     def __init__(self, commits: Sequence[Commit], context: Context) -> None:
-        self.top = repository(context)
+        self.top = require_repository(context)
         self.backfill_started = now()
         self.first_position_by_date: dict[datetime, int] = {}
         for position, commit in enumerate(commits):

@@ -11,13 +11,13 @@ from decimal import Decimal
 from pathlib import Path
 
 from agmo_bench.context import Context
-from agmo_bench.measure.outside import versions
-from agmo_bench.measure.revisions import carried, repository
+from agmo_bench.measure.installs import versions
+from agmo_bench.measure.revisions import carried_paths, require_repository
 from agmo_bench.measure.sampler import Sample
 from agmo_bench.measure.scripts import named_files
 from agmo_bench.model import Direction, Metric
 from agmo_bench.settings.options import Benchmark
-from agmo_bench.shell import names_in
+from agmo_bench.shell import possible_file_names
 from agmo_bench.system import machine
 from agmo_bench.vault.cache import Cache
 
@@ -67,10 +67,12 @@ class UnfinishedSamples:
     def _input_files(self) -> list[Path]:
         """List today's files that samples depend on: scripts, carried files and the baseline."""
         benchmark = self.benchmark
-        top = repository(self.context)
-        script_names = filter(os.path.isfile, names_in(benchmark.command))
+        top = require_repository(self.context)
+        script_names = filter(os.path.isfile, possible_file_names(benchmark.command))
         scripts = [Path(name).absolute() for name in script_names]
-        copied = [top / name for name in (*named_files(benchmark, top), *carried(benchmark, top))]
+        copied = [
+            top / name for name in (*named_files(benchmark, top), *carried_paths(benchmark, top))
+        ]
         copied_folders = []
         for path in copied:
             copied_folders += [Path(folder) for folder, _, _ in os.walk(path)]

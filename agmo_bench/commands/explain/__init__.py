@@ -2,7 +2,6 @@
 
 `job` sets up both sides, `focus` chooses which benchmark of a harness to profile, and `rounds`
 profiles the sides in turn. `sources` turns the frames into functions that can be matched across
-the sides, and `changes` looks up their diffs and commits. A "gain" is a function's rise in time or
-memory (`judge.gains`). The entry points are `asked`, for the command, and `afterwards`, for
---explain.
+the sides, and `changes` looks up their diffs and commits. The entry points are `command`, for
+`explain`, and `after_regression`, for --explain.
 """

@@ -82,7 +82,7 @@ class SourceChanges:
         """
         if self.new.spans.get(function):
             return True
-        has_source = function.is_ours and any(self.new.read(function.file).lines)
+        has_source = function.is_in_project and any(self.new.read(function.file).lines)
         return has_source and not self._file_hunks(function.file)
 
     def diff(self, function: Function) -> list[str]:
@@ -115,9 +115,9 @@ class SourceChanges:
         spans = self.new.spans.get(function)
         if not spans:
             return []
-        committed_text = git.ask("show", f"HEAD:{file}", cwd=top) or ""
+        committed_text = git.try_run("show", f"HEAD:{file}", cwd=top) or ""
         committed = committed_text.replace("\r\n", "\n").split("\n")
-        # `git.ask` drops the line ends at the end of the file, so they are dropped here too.
+        # `git.try_run` drops the line ends at the end of the file, so they are dropped here too.
         current = "\n".join(self.new.read(file).lines).rstrip("\n").split("\n")
         uncommitted = _find_hunks(committed, current)
 
@@ -128,7 +128,7 @@ class SourceChanges:
             f"-L{committed_line(span[0])},{committed_line(span[-1])}:{file}" for span in spans
         ]
         options = ("--no-patch", "--no-show-signature", "--format=%x00%H %s")
-        log = git.ask("log", *options, *ranges, f"{good}..HEAD", cwd=top) or ""
+        log = git.try_run("log", *options, *ranges, f"{good}..HEAD", cwd=top) or ""
         commits = []
         if any(_overlaps(hunk.new, spans) for hunk in uncommitted):
             commits.append(UNCOMMITTED)

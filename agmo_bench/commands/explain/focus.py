@@ -9,10 +9,10 @@ from agmo_bench.judge.verdict import compare_runs
 from agmo_bench.measure.fixed_time import fixed_time_harness
 from agmo_bench.measure.loop import Budget
 from agmo_bench.measure.narrowing import Narrower
-from agmo_bench.measure.once import Side
 from agmo_bench.measure.pairs import Pairs
 from agmo_bench.measure.parameters import Combination, check_parameters, combinations
 from agmo_bench.measure.sampler import Sample, Selection
+from agmo_bench.measure.side import Side
 from agmo_bench.model import Metric, Run, Verdict
 from agmo_bench.settings.options import Benchmark
 

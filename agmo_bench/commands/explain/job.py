@@ -16,17 +16,29 @@ from agmo_bench.commands.explain.rounds import ProfiledSide, Rounds, instruction
 from agmo_bench.commands.explain.sources import SourceFiles
 from agmo_bench.context import Context
 from agmo_bench.judge.explanation import Explanation, FunctionChange
-from agmo_bench.judge.gains import Gains, find_gains
-from agmo_bench.judge.profiles import UNSEEN, Function, Stacks, Unit, charged, regrouped
+from agmo_bench.judge.increases import Increases, find_increases
+from agmo_bench.judge.profiles import (
+    UNSEEN,
+    Function,
+    ProfileUnit,
+    Stacks,
+    charged_function,
+    sum_stacks_by,
+)
 from agmo_bench.measure.fixed_time import printed_metrics
-from agmo_bench.measure.once import Side, prepare, run_checked, set_up
-from agmo_bench.measure.outside import todays_build_restored
+from agmo_bench.measure.installs import restore_build_afterwards
 from agmo_bench.measure.profilers import CALLGRIND, MASSIF, PERF, Profiler, choose_profilers
 from agmo_bench.measure.profilers.folded import parse_folded
-from agmo_bench.measure.revisions import at_commit, in_the_checkout, repository, run_on_own_code
-from agmo_bench.measure.scripts import folder_of
+from agmo_bench.measure.revisions import (
+    require_repository,
+    run_on_own_code,
+    side_at_commit,
+    side_in_checkout,
+)
+from agmo_bench.measure.scripts import working_folder
+from agmo_bench.measure.side import Side, prepare, run_checked, set_up
 from agmo_bench.model import Metric, Verdict
-from agmo_bench.report.figures import counted
+from agmo_bench.report.formatting import pluralised
 from agmo_bench.settings.options import Benchmark, Options, Profiling
 from agmo_bench.system import git
 from agmo_bench.system.process import FinishedProcess
@@ -37,7 +49,7 @@ _MAX_DIFFS = 3
 _MIN_SAMPLES = 50  # for a good profile
 _MAX_FOLDED_BYTES = 500_000_000
 # What a function's figure means in these units. In the others, the profiler says.
-_FIGURE_BY_UNIT: dict[Unit, str] = {
+_FIGURE_BY_UNIT: dict[ProfileUnit, str] = {
     "iteration": "a function's part of the time that the harness gave for one iteration",
     "share": "a function's share of the CPU time",
 }
@@ -50,7 +62,7 @@ def explain_revisions(
 
     `regressions` are those that are known already, the worst first.
     """
-    top = repository(context)
+    top = require_repository(context)
     started = now()
     earlier_warning_count = len(context.listener.warnings)
     commits = [good, bad] if bad else [good]
@@ -61,7 +73,7 @@ def explain_revisions(
     benchmark = benchmark._replace(count=False, warmup=0)
 
     with (
-        todays_build_restored(benchmark, context),
+        restore_build_afterwards(benchmark, context),
         _ready_side(benchmark, good, context) as old_side,
         _ready_side(benchmark, bad, context) as new_side,
     ):
@@ -75,26 +87,26 @@ def explain_revisions(
             old = ProfiledSide(old_side, old_sources, profiler, focus, context)
             new = ProfiledSide(new_side, new_sources, profiler, focus, context)
             rounds = Rounds(old, new, _unit(profiler, focus))
-            gains = rounds.run(options.profiling.rounds)
-            if any(gain.function.is_ours for gain in gains.found):
+            increases = rounds.run(options.profiling.rounds)
+            if any(increase.function.is_in_project for increase in increases.functions):
                 break
-        _warn_of_blind_spots(gains, rounds, context)
+        _warn_of_blind_spots(increases, rounds, context)
         if profiler is CALLGRIND and not focus.timing:
             finished = _run_unprofiled(old_side, context, focus.arguments)
-            gains = instructions_to_seconds(gains, finished.cpu_ns / 1e9)
+            increases = instructions_to_seconds(increases, finished.cpu_ns / 1e9)
         explanation = Explanation(
             started,
             options.benchmark.command,
             profiler.name,
             _describe_method(rounds, good, bad),
-            gains,
+            increases,
             rounds.unit,
             focus.narrowed_to,
             waits=rounds.waits(),
             bad=bad or git.resolve("HEAD", top),
             warnings=context.listener.warnings[earlier_warning_count:],
         )
-        return context.secrets.masked(_add_changes(explanation, rounds.changes, good))
+        return context.secrets.mask_record(_add_changes(explanation, rounds.changes, good))
 
 
 def explain_files(before: Path, after: Path, rate: float, context: Context) -> Explanation:
@@ -108,26 +120,26 @@ def explain_files(before: Path, after: Path, rate: float, context: Context) -> E
     old = read_stacks(before)
     new = read_stacks(after)
     context.warn(
-        "One profile a side cannot show how far the machine drifts, so only large gains are listed."
+        "With one profile of each side the noise is unknown, so only large increases are listed."
     )
     method = context.secrets.mask(
         f"The stacks are those of {before.name} and {after.name}, "
         f"taken as {rate:g} samples a second."
     )
-    gains = find_gains([old], [new], 1 / rate, ())
+    increases = find_increases([old], [new], 1 / rate, ())
     warnings = context.listener.warnings
-    explanation = Explanation(now(), "", "folded", method, gains, warnings=warnings)
-    return context.secrets.masked(explanation)
+    explanation = Explanation(now(), "", "folded", method, increases, warnings=warnings)
+    return context.secrets.mask_record(explanation)
 
 
 @contextmanager
 def _ready_side(benchmark: Benchmark, commit: str | None, context: Context) -> Iterator[Side]:
     """Set up a commit as a side, or the working tree if `commit` is None."""
     if commit:
-        with at_commit(benchmark, commit, context) as side:
+        with side_at_commit(benchmark, commit, context) as side:
             yield side
     else:
-        with in_the_checkout(benchmark, context) as side:
+        with side_in_checkout(benchmark, context) as side:
             set_up(side, context)
             yield side
 
@@ -149,7 +161,7 @@ def _warm_up(side: Side, context: Context, arguments: str = "") -> tuple[Metric,
 
 
 def _sources_of(side: Side, context: Context, renamed: Mapping[str, str]) -> SourceFiles:
-    folder = folder_of(side.benchmark)
+    folder = working_folder(side.benchmark)
     top = git.find_repository(folder).top or folder
     return SourceFiles(top, folder, context.secrets, renamed)
 
@@ -170,7 +182,7 @@ def _profilers_to_try(
     return profilers
 
 
-def _unit(profiler: Profiler, focus: Focus) -> Unit:
+def _unit(profiler: Profiler, focus: Focus) -> ProfileUnit:
     """Return what the functions are weighed in."""
     if profiler.measures_memory:
         return "bytes"
@@ -182,14 +194,14 @@ def _unit(profiler: Profiler, focus: Focus) -> Unit:
 def _add_changes(explanation: Explanation, changes: SourceChanges, good: str) -> Explanation:
     """Add which of the functions changed, and the diffs and commits of the top ones."""
     changed = changes.changed_functions()
-    gains = explanation.gains.found
+    increases = explanation.increases.functions
     has_changed = {}
-    for gain in gains:
-        if gain.function in changed or changes.is_checkable(gain.function):
-            has_changed[gain.function] = gain.function in changed
+    for increase in increases:
+        if increase.function in changed or changes.is_checkable(increase.function):
+            has_changed[increase.function] = increase.function in changed
     details = {}
-    for gain in gains[:_MAX_DIFFS]:
-        function = gain.caller or gain.function
+    for increase in increases[:_MAX_DIFFS]:
+        function = increase.caller or increase.function
         if function in changed:
             commits = changes.commits(function, good)
             details[function] = FunctionChange(changes.diff(function), commits)
@@ -200,7 +212,7 @@ def _describe_method(rounds: Rounds, good: str, bad: str | None) -> str:
     """Say how the profiles were made, and what their figures mean."""
     profiler = rounds.new.profiler
     new_side = f"commit {bad[:7]}" if bad else "the working tree"
-    times = counted(rounds.loop.rounds, "time")
+    times = pluralised(rounds.loop.rounds, "time")
     figure = _FIGURE_BY_UNIT.get(rounds.unit, profiler.figure)
     return (
         f"{profiler.name} profiled commit {good[:7]} and {new_side} in turn, {times} each. "
@@ -209,10 +221,10 @@ def _describe_method(rounds: Rounds, good: str, bad: str | None) -> str:
     )
 
 
-def _warn_of_blind_spots(gains: Gains, rounds: Rounds, context: Context) -> None:
+def _warn_of_blind_spots(increases: Increases, rounds: Rounds, context: Context) -> None:
     """Warn of whatever the profiles could not show."""
     profiler = rounds.new.profiler
-    weights = regrouped(gains.after, charged)  # by function
+    weights = sum_stacks_by(increases.after, charged_function)  # by function
     total = sum(weights.values())
     if rounds.unit == "share":
         context.warn(
@@ -222,7 +234,7 @@ def _warn_of_blind_spots(gains: Gains, rounds: Rounds, context: Context) -> None
             "For seconds, have the command run one benchmark."
         )
     is_slower = rounds.new.total_weight() > rounds.old.total_weight()
-    if gains.found and rounds.unit == "seconds" and not is_slower:
+    if increases.functions and rounds.unit == "seconds" and not is_slower:
         context.warn(
             "The command as a whole is not measurably slower, "
             "so time may only have moved from one function to another."
@@ -237,12 +249,12 @@ def _warn_of_blind_spots(gains: Gains, rounds: Rounds, context: Context) -> None
         context.warn(
             "The command is too short for a good profile. Give it half a second of work or more."
         )
-    elif not any(function.is_ours for function in weights):
+    elif not any(function.is_in_project for function in weights):
         context.warn(
             f"{profiler.name} saw none of this repository's code. "
             "Check the command, or try another --profiler."
         )
-    elif is_native and not _has_source_files(gains.after):
+    elif is_native and not _has_source_files(increases.after):
         context.warn(
             "The program has no debug information, so files and changes are unknown. "
             "Build it with -g, or with debug = true in Cargo's profile."
@@ -253,6 +265,6 @@ def _has_source_files(stacks: Stacks) -> bool:
     """Return whether any of the project's functions is placed in a source file, not in a binary."""
     for stack in stacks:
         for function in stack:
-            if function.is_ours and Path(function.file).suffix not in ("", ".so", ".out"):
+            if function.is_in_project and Path(function.file).suffix not in ("", ".so", ".out"):
                 return True
     return False

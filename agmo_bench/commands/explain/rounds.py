@@ -14,18 +14,18 @@ from agmo_bench.commands.explain.focus import (
 from agmo_bench.commands.explain.sources import SourceFiles
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
-from agmo_bench.judge.gains import Gains, find_gains, has_risen
-from agmo_bench.judge.profiles import UNSEEN, Function, Profile, Stacks, Unit
+from agmo_bench.judge.increases import Increases, find_increases, has_risen
+from agmo_bench.judge.profiles import UNSEEN, Function, Profile, ProfileUnit, Stacks
 from agmo_bench.measure.fixed_time import printed_metrics
 from agmo_bench.measure.loop import Loop
-from agmo_bench.measure.once import Side, prepare, run_checked
 from agmo_bench.measure.profilers import Profiler
+from agmo_bench.measure.side import Side, prepare, run_checked
 from agmo_bench.system.process import Command, FinishedProcess
 
 _MIN_ROUNDS = 6
 _ROUNDS_BETWEEN_TESTS = 4
 _MAX_EXACT_ROUNDS = 3  # for a profiler whose rounds hardly differ
-_EXPLAINED_SHARE = 0.7  # of the slowdown, which the gains must exceed to explain it
+_EXPLAINED_SHARE = 0.7  # of the slowdown, which the increases must exceed to explain it
 _BUSY_PERCENT = 90  # of all processors' time
 _MAX_WALL_PER_CPU_SECOND = 4
 _PYTHON_IMPORT_FUNCTIONS = ("_find_and_load", "_gcd_import")
@@ -89,7 +89,7 @@ def _iteration_stacks(stacks: Stacks) -> Stacks:
     kept = {}
     for stack, seconds in stacks.items():
         is_import = any(function.name in _PYTHON_IMPORT_FUNCTIONS for function in stack)
-        if any(function.is_ours for function in stack) and not is_import:
+        if any(function.is_in_project for function in stack) and not is_import:
             kept[stack] = seconds
     if not kept:
         return {(Function(UNSEEN.name),): sum(stacks.values())}
@@ -103,7 +103,7 @@ def _scale(stacks: Stacks, factor: float) -> Stacks:
 class Rounds:
     """Runs both sides in turn under one profiler."""
 
-    def __init__(self, old: ProfiledSide, new: ProfiledSide, unit: Unit) -> None:
+    def __init__(self, old: ProfiledSide, new: ProfiledSide, unit: ProfileUnit) -> None:
         self.old = old
         self.new = new
         self.unit = unit
@@ -111,19 +111,19 @@ class Rounds:
         self.loop = Loop([old, new])
         self._cpu_percents: list[float] = []  # the whole machine's, in each round
 
-    def run(self, max_rounds: int) -> Gains:
-        """Profile until the gains explain the slowdown, or for `max_rounds`, and return them."""
+    def run(self, max_rounds: int) -> Increases:
+        """Profile until the increases explain the slowdown, or for `max_rounds`, and return them."""
         if self.new.profiler.is_exact:
             max_rounds = min(max_rounds, _MAX_EXACT_ROUNDS)
         psutil.cpu_percent()  # each call measures since the one before
         with self.new.context.listener.progress("Profiles", max_rounds) as advance:
             self.loop.run(max_rounds, self._review_round, lambda: advance(""))
-        return self._gains()
+        return self._increases()
 
-    def _gains(self) -> Gains:
+    def _increases(self) -> Increases:
         changed = self.changes.changed_functions()
         sample_weight = self.new.sample_weight
-        return find_gains(self.old.stacks, self.new.stacks, sample_weight, changed, self.unit)
+        return find_increases(self.old.stacks, self.new.stacks, sample_weight, changed, self.unit)
 
     def _review_round(self) -> bool:
         """Record the machine's load, and return whether there are enough rounds."""
@@ -133,9 +133,9 @@ class Rounds:
             return False
         if self.unit == "bytes":
             return True
-        gains = self._gains()
-        explained = sum(gain.amount for gain in gains.found)
-        return explained > _EXPLAINED_SHARE * gains.total or self.waits() is not None
+        increases = self._increases()
+        explained = sum(increase.amount for increase in increases.functions)
+        return explained > _EXPLAINED_SHARE * increases.total or self.waits() is not None
 
     def waits(self) -> tuple[float, float] | None:
         """Return both sides' wall time, if it grew because the new side waits more."""
@@ -168,11 +168,11 @@ def wall_times_if_waiting(
     return None
 
 
-def instructions_to_seconds(gains: Gains, old_seconds: float) -> Gains:
+def instructions_to_seconds(increases: Increases, old_seconds: float) -> Increases:
     """Scale counts of instructions to seconds, so that the old side's add up to `old_seconds`."""
-    factor = old_seconds / sum(gains.before.values())
+    factor = old_seconds / sum(increases.before.values())
     scaled = [
-        gain._replace(before=gain.before * factor, after=gain.after * factor)
-        for gain in gains.found
+        increase._replace(before=increase.before * factor, after=increase.after * factor)
+        for increase in increases.functions
     ]
-    return Gains(scaled, _scale(gains.before, factor), _scale(gains.after, factor))
+    return Increases(scaled, _scale(increases.before, factor), _scale(increases.after, factor))

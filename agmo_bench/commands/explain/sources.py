@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from agmo_bench.extract.functions import SourceFile
-from agmo_bench.judge.profiles import Frame, Function, Profile, Stacks, summed
+from agmo_bench.extract.source_functions import SourceFile
+from agmo_bench.judge.profiles import Frame, Function, Profile, Stacks, sum_by_key
 from agmo_bench.masking import Secrets
 from agmo_bench.system import git
 from agmo_bench.text import decode
@@ -33,7 +33,7 @@ class SourceFiles:
         self._secrets = secrets
         self._new_names = renamed
         self._own_names = {new: old for old, new in renamed.items()}
-        self._tracked = set(git.ask_list("ls-files", "-z", cwd=top))
+        self._tracked = set(git.try_list("ls-files", "-z", cwd=top))
         # The lines of each of the project's functions that a profile has shown so far.
         self.spans: dict[Function, set[range]] = defaultdict(set)
         # These are cached, since they are called for every frame of every stack.
@@ -85,7 +85,7 @@ class SourceFiles:
             return Function(self._display_name(name), self._display_name(library))
         file = self._new_names.get(file, file)
         name, span = self.read(file).function_at(frame.line, frame.name)
-        function = Function(self._display_name(name), file, is_ours=True)
+        function = Function(self._display_name(name), file, is_in_project=True)
         if span:
             self.spans[function].add(span)
         return function
@@ -99,4 +99,4 @@ class SourceFiles:
         for frames, weight in profile.stacks.items():
             functions = tuple(self._function_of(frame) for frame in frames)
             stacks.append((functions, weight))
-        return summed(stacks)
+        return sum_by_key(stacks)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agmo_bench.extract.layout.grids import Grid, Row, are_titles, cell_amount, is_blank, is_rule
 from agmo_bench.extract.layout.prefixes import without_prefix
-from agmo_bench.extract.lexicon import Role, says, says_only, terms
+from agmo_bench.extract.lexicon import Role, has_only_role, has_role, terms
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import GAP, TIMESTAMP, is_timing, lex
 from agmo_bench.units import is_known
@@ -237,7 +237,7 @@ def _titles_fit(line: str, columns: list[_Span], is_ruled: bool) -> bool:
 
 def _is_familiar_title(title: str) -> bool:
     """Whether a title has a unit in it, or a word that often heads numbers."""
-    if says(title, _TITLE_ROLES):
+    if has_role(title, _TITLE_ROLES):
         return True
     return any(is_known(term) and len(term) > 1 for term in terms(title))
 
@@ -390,7 +390,7 @@ def _assign_titles_by_place(line: str, columns: list[_Span]) -> list[str]:
 
 
 def _is_spread_title(title: str) -> bool:
-    return says_only(title, Role.SPREAD) or title.lower() == "error"
+    return has_only_role(title, Role.SPREAD) or title.lower() == "error"
 
 
 def _add_upper_titles(upper: str, header: list[str], columns: list[_Span]) -> list[str]:

@@ -30,7 +30,7 @@ class JsonDocument(NamedTuple):
 def find_documents(page: Page) -> Iterator[JsonDocument]:
     """Yield each JSON document or printed dictionary on the page, and claim its lines."""
     lines = page.lines
-    page.thin(_one_line_objects(page))
+    page.claim_all_but_a_sample(_one_line_objects(page))
     # Neither parser looks again at the lines that it has been through.
     resume_json = 0
     resume_reprs = 0

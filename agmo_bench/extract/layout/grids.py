@@ -10,7 +10,7 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from agmo_bench.extract.layout.prefixes import without_prefix
-from agmo_bench.extract.lexicon import Role, says
+from agmo_bench.extract.lexicon import Role, has_role
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import has_fraction, is_round, lex
 from agmo_bench.units import Amount, is_known, parse_amount
@@ -216,7 +216,7 @@ def _is_another_header(cells: list[str], header: list[str]) -> bool:
     has_same_corner = any(header[:1]) and cells[:1] == header[:1]
     if has_same_corner and cells != header and are_titles(cells):
         return True
-    return not has_amount(cells) and sum(says(cell, Role.STATISTIC) for cell in cells) > 1
+    return not has_amount(cells) and sum(has_role(cell, Role.STATISTIC) for cell in cells) > 1
 
 
 def _bar_header(page: Page, header_rows: list[Row]) -> list[str]:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.prefixes import without_counter, without_prefix
-from agmo_bench.extract.lexicon import Role, has_word, is_key, says, says_only
-from agmo_bench.extract.naming import Text, title, without_counts
+from agmo_bench.extract.lexicon import Role, has_only_role, has_role, has_whole_word, is_key
+from agmo_bench.extract.naming import TextLine, title, without_counts
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import is_round
 from agmo_bench.units import is_known, label_unit, split_bracketed_unit
@@ -112,7 +112,7 @@ class _Outline:
         ]
         # A list of settings or a warm-up ends here, whatever its heading looked like.
         for index, banner in enumerate(self.banners):
-            if says(banner.text, Role.SETUP | Role.WARM_UP):
+            if has_role(banner.text, Role.SETUP | Role.WARM_UP):
                 self.banners[index] = banner._replace(text="")
 
     def _add_banner(self, decoration: str, text: str) -> None:
@@ -150,7 +150,7 @@ def _is_case_key(key: str) -> bool:
     """Whether the text after this key names a case, as in `Test 2: insert`."""
     return (
         is_key(key.rstrip("0123456789 #"), Role.CASE)
-        and not says(key, Role.MACHINE)
+        and not has_role(key, Role.MACHINE)
         and key.lower() not in ("command", "method")
     )
 
@@ -172,7 +172,7 @@ def _is_short(text: str) -> bool:
     )
 
 
-def with_headings(figures: Sequence[Figure], page: Page) -> tuple[list[Figure], list[Text]]:
+def with_headings(figures: Sequence[Figure], page: Page) -> tuple[list[Figure], list[TextLine]]:
     """Return the figures with their headings, and the lines of text among them."""
     by_line = defaultdict(list)
     for figure in figures:
@@ -216,7 +216,7 @@ def _heading_words(text: str) -> str:
     return title(without_counts(split_bracketed_unit(text)[0]))
 
 
-def _as_text(index: int, printed: str, starts_a_case: bool) -> list[Text]:
+def _as_text(index: int, printed: str, starts_a_case: bool) -> list[TextLine]:
     """Return a line as one `Text`, or none if it is empty.
 
     A line that may change from run to run keeps none of its words.
@@ -226,15 +226,15 @@ def _as_text(index: int, printed: str, starts_a_case: bool) -> list[Text]:
     key, _, value = re.sub(r" ?= ?", ": ", printed, count=1).partition(": ")
     is_pair = bool(value) and not starts_a_case
     is_changing_pair = is_pair and (_is_count(printed, value) or is_key(key, Role.REMARK))
-    is_comparison = has_word(printed, Role.COMPARISON) and not starts_a_case
+    is_comparison = has_whole_word(printed, Role.COMPARISON) and not starts_a_case
     may_change = is_changing_pair or is_comparison
     words = "" if may_change else _heading_words(without_counter(printed)[0])
-    return [Text(index, words, starts_a_case, key if is_pair else "")]
+    return [TextLine(index, words, starts_a_case, key if is_pair else "")]
 
 
 def _is_count(line: str, value: str) -> bool:
     """Whether the value of a `key: value` line is a number that was counted, and not set."""
-    if not value.strip()[:1].isdigit() or says(line, Role.PARAMETER | Role.OPTION):
+    if not value.strip()[:1].isdigit() or has_role(line, Role.PARAMETER | Role.OPTION):
         return False
     return not (is_round(value.strip()) and value.endswith("00"))
 
@@ -273,7 +273,7 @@ def _apply_headings(figure: Figure, headings: list[str], paragraph: int) -> Figu
         if series == "result" and not figure.is_given:
             series = heading_series
         heading_unit = stated_unit(text)
-        if not heading_unit and says_only(figure.label, Role.STATISTIC):
+        if not heading_unit and has_only_role(figure.label, Role.STATISTIC):
             heading_unit = label_unit(text)
         unit = heading_unit or unit
     figure = figure._replace(sections=tuple(sections), hints=tuple(hints), series=series)

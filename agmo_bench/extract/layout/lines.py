@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agmo_bench.extract.figure import BESIDE, Figure, Place, figure_word
+from agmo_bench.extract.figure import BESIDE_HINT, Figure, Place, default_label
 from agmo_bench.extract.layout.pairs import LabelledValue, pairs_in
 from agmo_bench.extract.layout.prefixes import logger_in, without_counter, without_prefix
 from agmo_bench.extract.layout.records import (
@@ -16,17 +16,17 @@ from agmo_bench.extract.layout.records import (
 from agmo_bench.extract.layout.shorthand import expand_shorthand
 from agmo_bench.extract.lexicon import (
     Role,
-    has_word,
-    is_a,
+    has_only_role,
+    has_role,
+    has_whole_word,
     is_key,
     is_unit_word,
-    named,
     percentile,
-    says,
-    says_only,
+    term_has_role,
     terms,
+    terms_without_unit,
 )
-from agmo_bench.extract.naming import tidy, title, without_counts
+from agmo_bench.extract.naming import clean_name, title, without_counts
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tokens import has_fraction, is_round, is_timing
 from agmo_bench.units import (
@@ -48,7 +48,7 @@ _UNKNOWN_UNIT = re.compile(
 _FULL_WIDTH_TO_ASCII = str.maketrans({"：": ": ", "，": ", ", "；": "; ", "（": " (", "）": ") "})
 
 
-def bare_numbers(page: Page) -> Iterator[Figure]:
+def read_bare_numbers(page: Page) -> Iterator[Figure]:
     """Read a first stream that holds only a number, or several decimals, one on each line."""
     end_of_stream = page.stream_starts[1] if len(page.stream_starts) > 1 else len(page.lines)
     amounts = {}
@@ -172,7 +172,7 @@ def _settle_label_and_unit(pair: LabelledValue) -> LabelledValue:
     label = _clean_label(pair)
     amount = pair.amount
     tail = pair.tail
-    first_clause = tidy(re.split(r"[,;|│]", tail)[0])
+    first_clause = clean_name(re.split(r"[,;|│]", tail)[0])
     tail_words = " ".join(word for word in first_clause.split() if not is_key(word, Role.FILLER))
     if unit := _unit_in_tail(pair, label, tail_words):
         tail = tail.removeprefix(unit)
@@ -182,7 +182,11 @@ def _settle_label_and_unit(pair: LabelledValue) -> LabelledValue:
     elif new_label := _label_from_tail(pair, label, tail_words):
         label = new_label
         tail = ""
-    if not amount.unit and pair.token.text[-1] in "KMG" and says(label, Role.MEMORY | Role.MACHINE):
+    if (
+        not amount.unit
+        and pair.token.text[-1] in "KMG"
+        and has_role(label, Role.MEMORY | Role.MACHINE)
+    ):
         amount = parse_amount(f"{pair.token.text}B") or amount  # `heap: 12M`
     return pair._replace(
         label=split_bracketed_unit(label)[0],
@@ -203,11 +207,11 @@ def _dropped_count(printed_label: str, label: str) -> str:
 
 def _unit_in_tail(pair: LabelledValue, label: str, tail_words: str) -> str:
     """Return the word after a value that has no unit, if that word serves as one."""
-    if pair.amount.unit or says_only(pair.tail, Role.STATISTIC):
+    if pair.amount.unit or has_only_role(pair.tail, Role.STATISTIC):
         return ""
     if label and pair.place != "pair":
         return ""
-    if not label and (not has_fraction(pair.amount) or says(tail_words, Role.FIGURE)):
+    if not label and (not has_fraction(pair.amount) or has_role(tail_words, Role.FIGURE)):
         return ""  # the word is its label, as in `12 errors`
     unit = _UNKNOWN_UNIT.match(pair.tail)
     return unit[0] if unit else ""
@@ -219,18 +223,18 @@ def _label_from_tail(pair: LabelledValue, label: str, tail: str) -> str:
         return ""
     amount = pair.amount
     statistics = Role.CENTRE | Role.PERCENTILE | Role.SPREAD
-    is_statistic = says_only(tail, statistics) or is_key(tail, Role.SUFFIX)
+    is_statistic = has_only_role(tail, statistics) or is_key(tail, Role.SUFFIX)
     max_words = 3 if amount.unit else 2
     ends_a_sentence = pair.place in ("words", "prose") and len(tail.split()) <= max_words
     can_be_label = pair.token.start == 0 or ends_a_sentence or is_statistic
-    if not label and can_be_label and not has_word(tail, Role.COMPARISON):
+    if not label and can_be_label and not has_whole_word(tail, Role.COMPARISON):
         return without_counts(tail)
-    if is_statistic or (ends_a_sentence and says(tail, Role.MEASURE)):
-        counts_faults = not amount.unit and says(tail, Role.FAULT)
+    if is_statistic or (ends_a_sentence and has_role(tail, Role.MEASURE)):
+        counts_faults = not amount.unit and has_role(tail, Role.FAULT)
         return tail if counts_faults else f"{label} {tail}"
     is_whole = not amount.unit and not has_fraction(amount)
-    is_count = is_whole and (ends_a_sentence or says(tail, Role.COUNT))  # `with 8 workers`
-    if is_count and not says(label, Role.FIGURE) and not label_unit(label):
+    is_count = is_whole and (ends_a_sentence or has_role(tail, Role.COUNT))  # `with 8 workers`
+    if is_count and not has_role(label, Role.FIGURE) and not label_unit(label):
         return tail
     return ""
 
@@ -245,29 +249,29 @@ def _clean_label(pair: LabelledValue) -> str:
         if rank is not None:
             return f"p{rank:g}"
     words = pair.label.split()[-16:]
-    is_sentence = pair.place != "pair" or says(" ".join(words[-2:]), Role.TOLD | Role.FILLER)
+    is_sentence = pair.place != "pair" or has_role(" ".join(words[-2:]), Role.REPORTS | Role.FILLER)
     if not is_sentence or pair.is_logfmt:
-        return tidy(without_counts(pair.label))
+        return clean_name(without_counts(pair.label))
     had_verb = False
-    while words and is_key(words[-1], Role.FILLER | Role.TOLD):
+    while words and is_key(words[-1], Role.FILLER | Role.REPORTS):
         words.pop()
         had_verb = True
-    while words and is_key(words[0], Role.OPENS):
+    while words and is_key(words[0], Role.CLAUSE_START):
         words.pop(0)
-    if len(words) == 2 and words[0][0].isdigit() and is_key(words[1], Role.OFTEN):
+    if len(words) == 2 and words[0][0].isdigit() and is_key(words[1], Role.RUN_COUNT):
         words = [] if pair.subject else words[1:]  # `1000 loops`
-    label = tidy(without_counts(" ".join(words), 1))
-    if label and had_verb and is_known(pair.amount.unit) and not says(label, Role.FIGURE):
-        return f"{label} {figure_word(pair.amount.unit)}"
+    label = clean_name(without_counts(" ".join(words), 1))
+    if label and had_verb and is_known(pair.amount.unit) and not has_role(label, Role.FIGURE):
+        return f"{label} {default_label(pair.amount.unit)}"
     return label
 
 
 def _tail_hint(tail: str) -> str:
     """Make a hint of the words after a value, unless they depend on it, as `(fastest)` does."""
-    is_comparison = has_word(tail, Role.COMPARISON | Role.EXTREME)
-    if is_comparison or says_only(tail, Role.REMARK | Role.SUCCESS | Role.FAULT):
+    is_comparison = has_whole_word(tail, Role.COMPARISON | Role.EXTREME)
+    if is_comparison or has_only_role(tail, Role.REMARK | Role.SUCCESS | Role.FAULT):
         return ""
-    return tidy(without_counts(tail, 1))
+    return clean_name(without_counts(tail, 1))
 
 
 def _make_figure(
@@ -280,14 +284,14 @@ def _make_figure(
     """Complete a line's template with one of its pairs."""
     stem, is_stem_certain = _inherited_stem(first_figure, pair)
     is_bare_cell = pair.place == "pair" and not pair.label and not pair.amount.unit
-    if is_bare_cell and says_only(first_figure.label, Role.CENTRE):
+    if is_bare_cell and has_only_role(first_figure.label, Role.CENTRE):
         # `mean  448  500` has a column for each case.
         pair = pair._replace(label=first_figure.label)
     names = list(template.parameters)
     if is_stem_certain:
         names.append(stem)
     if pair is not pairs[0]:  # the template has the subject of the first
-        names.append(tidy(without_counts(pair.subject, 1)))
+        names.append(clean_name(without_counts(pair.subject, 1)))
     parameters = tuple(name for name in names if name)
     unit = pair.amount.unit or _shared_unit(pair, pairs)
     other_labels = [other.label for other in pairs if other is not pair and not other.is_logfmt]
@@ -297,14 +301,14 @@ def _make_figure(
         ("tail", _tail_hint(pair.tail)),
         ("unit", _unit_hint(unit)),
         ("count", pair.leading_count),
-        (BESIDE, " ".join(other_labels)),
+        (BESIDE_HINT, " ".join(other_labels)),
     )
     if not (pair.label or unit or parameters) and place != "aside":
         place = "prose"
     is_named_by_unit = unit and not is_known(unit) and has_fraction(pair.amount)
-    default_label = unit if is_named_by_unit else figure_word(unit)
+    fallback = unit if is_named_by_unit else default_label(unit)
     return template._replace(
-        label=pair.label or default_label,
+        label=pair.label or fallback,
         is_labelled=bool(pair.label),
         amount=pair.amount._replace(unit=unit),
         place=place,
@@ -318,11 +322,13 @@ def _shared_unit(pair: LabelledValue, pairs: list[LabelledValue]) -> str:
 
     It may stand in brackets at either end of the line. A statistic may share that of the others.
     """
-    if says(pair.label, Role.ITERATIONS | Role.COUNT | Role.FAULT):
+    if has_role(pair.label, Role.ITERATIONS | Role.COUNT | Role.FAULT):
         return ""
     units = [split_bracketed_unit(text)[1] for text in (pairs[0].subject, pairs[-1].tail)]
-    if says_only(pair.label, Role.STATISTIC):
-        units += [other.amount.unit for other in pairs if says_only(other.label, Role.STATISTIC)]
+    if has_only_role(pair.label, Role.STATISTIC):
+        units += [
+            other.amount.unit for other in pairs if has_only_role(other.label, Role.STATISTIC)
+        ]
     return next((unit for unit in units if unit not in ("", "%")), "")
 
 
@@ -348,8 +354,8 @@ def _inherited_stem(first: LabelledValue, pair: LabelledValue) -> tuple[str, boo
     """
     if pair.token.start <= first.token.start or not first.label:
         return "", False
-    own_terms = named(pair.label)
-    is_statistic = all(is_a(term, Role.STATISTIC) for term in own_terms)  # or has no label
+    own_terms = terms_without_unit(pair.label)
+    is_statistic = all(term_has_role(term, Role.STATISTIC) for term in own_terms)  # or has no label
     is_same_kind = kind_of(first.amount.unit) == kind_of(pair.amount.unit)
     # After `read latency mean`, a `max` is of `read latency`, and a rate only of `read`.
     dropped = Role.STATISTIC if is_same_kind and own_terms and is_statistic else Role.FIGURE
@@ -360,10 +366,12 @@ def _inherited_stem(first: LabelledValue, pair: LabelledValue) -> tuple[str, boo
         is_related = is_statistic and (is_same_kind or not own_terms)
         return (stem, True) if is_related else ("", False)
     first_is_a_name = kept == words and is_known(first.amount.unit)
-    return stem, is_statistic or (first_is_a_name and says_only(pair.label, Role.FIGURE))
+    return stem, is_statistic or (first_is_a_name and has_only_role(pair.label, Role.FIGURE))
 
 
 def _is_role_or_unit(word: str, role: Role) -> bool:
     """Whether a word is made only of units and of terms with this role."""
     word_terms = terms(word)
-    return bool(word_terms) and all(is_a(term, role) or is_unit_word(term) for term in word_terms)
+    return bool(word_terms) and all(
+        term_has_role(term, role) or is_unit_word(term) for term in word_terms
+    )

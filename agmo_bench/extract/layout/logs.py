@@ -16,8 +16,8 @@ from agmo_bench.extract.layout.lines import read_line
 from agmo_bench.extract.layout.prefixes import is_logged
 from agmo_bench.extract.page import (
     MAX_METRICS,
-    MOST_READ,
-    READ_IN_FULL,
+    MAX_READ_IN_FULL,
+    MAX_READ_LINES,
     Page,
     shape_of,
     shape_without_ids,
@@ -83,7 +83,7 @@ def refuse_too_many_names(page: Page) -> None:
     if len(page.lines) <= 2 * MAX_METRICS or page.is_filtered:
         return
     # Two steps, since the second is slower and the first leaves it few lines.
-    by_shape = {shape_of(line): line for _, line in islice(page.free(), MOST_READ)}
+    by_shape = {shape_of(line): line for _, line in islice(page.unclaimed_lines(), MAX_READ_LINES)}
     by_template = {shape_without_ids(line): line for line in by_shape.values()}
     if len(by_template) <= 2 * MAX_METRICS:
         return
@@ -109,7 +109,7 @@ def read(page: Page) -> Iterator[Figure]:
             _skip_events(page, template)
         elif template.is_measured:
             page.expect_metrics(len(template.cases))
-    page.thin([index for index in repeats if not page.claimed[index]])
+    page.claim_all_but_a_sample([index for index in repeats if not page.claimed[index]])
     names: set[str] = set()
     for index, later_lines in repeats.items():
         if page.claimed[index]:
@@ -139,13 +139,16 @@ def _fold_repeats(page: Page) -> tuple[_Repeats, list[_Template]]:
     repeats: _Repeats = {}
     first_lines: dict[tuple[str, ...], int] = {}  # by case
     heading = ""
-    for index, line in page.free():
+    for index, line in page.unclaimed_lines():
         pieces = _NUMBER.split(_HASH.sub("", line))
         text = "0".join(pieces[::2])
         numbers = pieces[1::2]
         template = templates[text]
         template.lines.append(index)
-        if not template.is_learned and READ_IN_FULL < len(template.lines) < 3 * READ_IN_FULL:
+        if (
+            not template.is_learned
+            and MAX_READ_IN_FULL < len(template.lines) < 3 * MAX_READ_IN_FULL
+        ):
             template.learn(line, numbers)
         if template.is_text:
             heading = text if template.is_logged else line

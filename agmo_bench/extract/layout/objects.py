@@ -11,9 +11,9 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import MAX_DEPTH, JsonDocument, json_amount
 from agmo_bench.extract.layout.prefixes import without_counter, without_prefix
 from agmo_bench.extract.layout.records import Column, Purpose, identify_record, record_purposes
-from agmo_bench.extract.lexicon import Role, is_key, says_only
-from agmo_bench.extract.naming import tidy, title
-from agmo_bench.extract.page import READ_IN_FULL, Page
+from agmo_bench.extract.lexicon import Role, has_only_role, is_key
+from agmo_bench.extract.naming import clean_name, title
+from agmo_bench.extract.page import MAX_READ_IN_FULL, Page
 from agmo_bench.model import Direction
 from agmo_bench.units import (
     Amount,
@@ -97,7 +97,8 @@ class JsonWalker:
         key_is_label = is_entry and not name
         if _is_informative(key) and not key_is_label:
             template = template._replace(
-                parameters=(*template.parameters, tidy(key)), caption=f"{template.caption}\n{key}"
+                parameters=(*template.parameters, clean_name(key)),
+                caption=f"{template.caption}\n{key}",
             )
         if is_entry:
             data = _without_name(data, name)
@@ -126,7 +127,7 @@ class JsonWalker:
         """
         self._seen[case] += 1
         repeats = self._repeats.get(case, {})
-        if self._seen[case] <= READ_IN_FULL or not repeats:
+        if self._seen[case] <= MAX_READ_IN_FULL or not repeats:
             return False
         if not all(isinstance(data[key], Decimal) for key in repeats):
             return False
@@ -287,7 +288,7 @@ def _make_figure(key: str, amount: Amount, template: Figure) -> Figure:
     if re.fullmatch(r"[\d.]+", label) and "percentile" in template.caption.lower():
         label = f"p{float(parse_number(label) or 0):g}"
     unit = amount.unit or bracketed_unit or label_unit(label)
-    is_generic = label == "total" or says_only(label, Role.STATISTIC | Role.TIME | Role.VALUE)
+    is_generic = label == "total" or has_only_role(label, Role.STATISTIC | Role.TIME | Role.VALUE)
     if not unit and (is_generic or template.series == "sample"):
         unit = template.amount.unit
     return template._replace(label=label, amount=amount._replace(unit=unit))

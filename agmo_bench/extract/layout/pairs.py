@@ -8,7 +8,15 @@ import re
 from typing import NamedTuple
 
 from agmo_bench.extract.figure import Place
-from agmo_bench.extract.lexicon import Role, ends_in, is_key, is_unit_word, says, says_only, terms
+from agmo_bench.extract.lexicon import (
+    Role,
+    ends_in,
+    has_only_role,
+    has_role,
+    is_key,
+    is_unit_word,
+    terms,
+)
 from agmo_bench.extract.tokens import GAP, Token, has_fraction, is_round, is_timing, lex
 from agmo_bench.units import Amount, is_known, kind_of, label_unit
 
@@ -133,7 +141,9 @@ def _is_value(tokens: list[Token], index: int) -> bool:
     before = _previous_token(tokens, index)
     previous = before.text if before else ""
     if tokens[index].kind == "timestamp":
-        return previous in _LINKS or previous == "in" or says(previous, Role.TIME | Role.TOLD)
+        return (
+            previous in _LINKS or previous == "in" or has_role(previous, Role.TIME | Role.REPORTS)
+        )
     rest = _rest_of_clause(tokens, index)
     if not _has_amount(rest):
         return previous in _LINKS or not _ends_label(tokens, index, amount, rest)
@@ -176,7 +186,7 @@ def _is_work_done(tokens: list[Token], index: int) -> bool:
     return (
         is_set_apart
         and kind_of(_unit_of(tokens[index])) == "bytes"
-        and is_key(tokens[index + 1].text, Role.TOLD)
+        and is_key(tokens[index + 1].text, Role.REPORTS)
     )
 
 
@@ -184,7 +194,7 @@ def _looks_chosen(amount: Amount) -> bool:
     """Whether a number is round or a common percentile, and so was probably not measured."""
     if is_round(amount.digits):
         return True
-    return amount.unit == "%" and says(f"{amount.value.normalize():f}%", Role.PERCENTILE)
+    return amount.unit == "%" and has_role(f"{amount.value.normalize():f}%", Role.PERCENTILE)
 
 
 def _counts_things(amount: Amount, rest: list[Token]) -> bool:
@@ -198,11 +208,11 @@ def _counts_things(amount: Amount, rest: list[Token]) -> bool:
         return False
     if words[-1].text == ":":  # `sort: 1000 keys: 5 ms`
         noun = words[0].text
-        is_countable = says_only(noun, Role.COUNT | Role.PARAMETER | Role.ITERATIONS)
+        is_countable = has_only_role(noun, Role.COUNT | Role.PARAMETER | Role.ITERATIONS)
         is_one_noun = len(words) == 2 and is_countable and not is_key(noun, Role.SUFFIX)
         return is_one_noun and is_timing(_unit_of(rest[next_number]))
     is_all_words = all(token.kind == "word" for token in words)
-    return is_all_words and says(words[-1].text, Role.FILLER | Role.TOLD)
+    return is_all_words and has_role(words[-1].text, Role.FILLER | Role.REPORTS)
 
 
 def _is_unitless_value(
@@ -211,12 +221,12 @@ def _is_unitless_value(
     """Whether a number is a value, where it has no unit or link and another number follows."""
     following = [token for token in rest if token.text != GAP]
     next_word = following[0].text
-    if re.search(r"\.\d{3}", amount.digits) or says(next_word, Role.FAULT):
+    if re.search(r"\.\d{3}", amount.digits) or has_role(next_word, Role.FAULT):
         return True
     if follows_a_gap and rest[0].text == GAP:  # a row with no header
         return has_fraction(amount) or not any(token.text == ":" for token in rest[:4])
     is_one_word_between = not following[0].amount and following[1].amount is not None
-    is_count = says(next_word, Role.ITERATIONS | Role.COUNT) and not has_fraction(amount)
+    is_count = has_role(next_word, Role.ITERATIONS | Role.COUNT) and not has_fraction(amount)
     if is_count and not is_one_word_between:
         return False
     if _names_a_figure(previous):
@@ -311,11 +321,11 @@ def _place_of(separators: list[str], label: str, amount: Amount, tail: str) -> P
             return "pair"
     label_terms = terms(label)
     last_term = label_terms[-1] if label_terms else ""
-    has_verb = any(is_key(term, Role.TOLD) for term in label_terms[-3:])  # `parse took 5 ms`
+    has_verb = any(is_key(term, Role.REPORTS) for term in label_terms[-3:])  # `parse took 5 ms`
     if has_verb or (ends_in(label, Role.TIME) and last_term != "for"):
         return "pair"
     is_rate = kind_of(amount.unit) in ("rate", "bandwidth")
     if not label or is_rate or last_term == "in" or not tail[:1].isalpha():
         return "words"
     next_word = tail.split()[0]
-    return "words" if says_only(next_word, Role.FIGURE) or is_unit_word(next_word) else "prose"
+    return "words" if has_only_role(next_word, Role.FIGURE) or is_unit_word(next_word) else "prose"

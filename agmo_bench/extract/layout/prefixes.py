@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from agmo_bench.extract.figure import Series
-from agmo_bench.extract.lexicon import Role, is_key, says
+from agmo_bench.extract.lexicon import Role, has_role, is_key
 from agmo_bench.extract.tokens import TIMESTAMP
 
 _LEVEL = (
@@ -89,7 +89,7 @@ def without_prefix(line: str) -> str:
 
 
 @lru_cache(maxsize=256)  # asked for each figure of a line
-def is_chatter(line: str) -> bool:
+def is_log_noise(line: str) -> bool:
     """Whether a line is a warning, a progress bar or the summary of a build or a test run."""
     start = line[:500]
     return any(_NOISE.search(text) for text in {start, without_prefix(start)})
@@ -123,7 +123,7 @@ def without_counter(text: str) -> tuple[str, Series]:
         is_batch = word.lower() == "batch" and counter["of"]
         if counter["progress"] or is_key(word, Role.PROGRESS) or is_batch:
             counted.add("progress")
-        elif not word or (is_key(word, Role.SAMPLE) and says(word, Role.ITERATIONS)):
+        elif not word or (is_key(word, Role.SAMPLE) and has_role(word, Role.ITERATIONS)):
             counted.add("sample")
         else:
             return counter[0]

@@ -27,7 +27,7 @@ def read(page: Page) -> Iterator[Figure]:
     declared = {match[1] for _, match in page.matching(r"# TYPE (\S+) ")}
     page.discard(r"# (?:HELP|TYPE|UNIT|EOF)\b")
     sums: dict[tuple[str, tuple[str, ...]], Decimal] = {}
-    for index, line in page.free():
+    for index, line in page.unclaimed_lines():
         sample = _SAMPLE.fullmatch(line)
         if not sample:
             continue

@@ -11,8 +11,16 @@ from typing import Literal, NamedTuple
 
 from agmo_bench.extract.direction import guess_direction
 from agmo_bench.extract.figure import Series
-from agmo_bench.extract.lexicon import Role, ends_in, has_word, is_key, percentile, says, says_only
-from agmo_bench.extract.naming import tidy
+from agmo_bench.extract.lexicon import (
+    Role,
+    ends_in,
+    has_only_role,
+    has_role,
+    has_whole_word,
+    is_key,
+    percentile,
+)
+from agmo_bench.extract.naming import clean_name
 from agmo_bench.extract.tokens import has_fraction, is_round, is_timing
 from agmo_bench.model import Direction
 from agmo_bench.units import Amount, is_known, kind_of, split_bracketed_unit, with_label_unit
@@ -53,7 +61,7 @@ class Column:
         self.is_parameter = _is_parameter(self.words)
         # It says how much work there was.
         self.is_size = not is_timing(self.unit) and (
-            self.is_parameter or says_only(self.words, _SIZE_WORDS)
+            self.is_parameter or has_only_role(self.words, _SIZE_WORDS)
         )
         is_set_size = self.is_size and self.is_all_round
         self.is_measured = self.is_numeric and not is_set_size and _is_result_key(key, self.unit)
@@ -63,7 +71,7 @@ class Column:
 
         The harness's count of iterations is not a setting.
         """
-        if len(self.cells) < 2 or says(self.words, Role.ITERATIONS):
+        if len(self.cells) < 2 or has_role(self.words, Role.ITERATIONS):
             return False
         distinct = len(set(self.cells))
         if distinct == 1:
@@ -92,13 +100,13 @@ class Column:
 def _is_parameter(key: str) -> bool:
     # `send4k` is a name, and `top k` a parameter.
     stem = re.sub(r"(?<=\d)[kKmM]$", "", key)
-    return ends_in(stem, Role.PARAMETER) and not says(key, Role.PRODUCT | Role.MEMORY)
+    return ends_in(stem, Role.PARAMETER) and not has_role(key, Role.PRODUCT | Role.MEMORY)
 
 
 def _is_result_key(key: str, unit: str) -> bool:
     """Whether a key or its unit says that the values are results."""
     has_direction = guess_direction(key, unit)[0] != "unknown"
-    return has_direction or says(key, Role.STATISTIC) or is_key(key, Role.VALUE)
+    return has_direction or has_role(key, Role.STATISTIC) or is_key(key, Role.VALUE)
 
 
 class RecordIdentity(NamedTuple):
@@ -170,14 +178,14 @@ def _first_figure(columns: Sequence[Column]) -> int:
     has_timing = any(is_timing(column.unit) for column in columns)
     for index, column in numeric.items():
         is_input = has_timing and column.is_size
-        if column.is_measured and not is_input and not says(column.key, Role.SPREAD):
+        if column.is_measured and not is_input and not has_role(column.key, Role.SPREAD):
             return index
     if not numeric:
         return 0
     if 0 in numeric:
         return min(1, len(columns) - 1)
     for index, column in numeric.items():
-        if len(column.key) < 2 or not says_only(column.words, _SIZE_WORDS | Role.ITERATIONS):
+        if len(column.key) < 2 or not has_only_role(column.words, _SIZE_WORDS | Role.ITERATIONS):
             return index
     return max(numeric)
 
@@ -194,7 +202,7 @@ def _text_purpose(column: Column, names_the_case: bool) -> Purpose:
     if is_key(column.key, Role.REMARK) and not is_parameter:
         return "remark"
     is_only_symbols = not any(map(str.isalnum, "".join(filled)))
-    if is_only_symbols or has_word(column.words, Role.RELATIVE | Role.COMPARISON):
+    if is_only_symbols or has_whole_word(column.words, Role.RELATIVE | Role.COMPARISON):
         return "remark"
     return "name" if names_the_case else "hint"
 
@@ -205,7 +213,7 @@ def _leftmost_purpose(column: Column, has_names: bool) -> Purpose:
     `has_names` says that a column of text names the cases.
     """
     key = column.key
-    is_clock = key.lower() in ("t", "sec") or says_only(key, Role.TIME)
+    is_clock = key.lower() in ("t", "sec") or has_only_role(key, Role.TIME)
     if is_clock and column.has_even_steps():
         return "progress"
     if is_key(key, Role.MOMENT) and not is_key(key, Role.PROGRESS):
@@ -229,7 +237,7 @@ def _number_purpose(column: Column, is_leading: bool) -> Purpose:
     if not column.unit and is_key(column.key, Role.PROGRESS):
         return "progress"
     has_result_unit = kind_of(column.unit) not in ("number", "bytes")
-    if column.is_measured or has_result_unit or says(column.words, Role.ITERATIONS):
+    if column.is_measured or has_result_unit or has_role(column.words, Role.ITERATIONS):
         return "figure"
     if column.is_parameter and (column.is_all_round or is_whole):
         return "name" if is_leading else "hint"
@@ -263,7 +271,7 @@ def identify_record(
         elif purpose in ("sample", "progress") and column.amounts[row]:
             series = "progress" if "progress" in (purpose, series) else "sample"
         elif purpose in ("sample", "progress"):
-            names.append(tidy(cell))  # a last row such as `mean`
+            names.append(clean_name(cell))  # a last row such as `mean`
     return RecordIdentity(names, hints, series, unit, better)
 
 
@@ -272,9 +280,9 @@ def _cell_as_name(column: Column, cell: str) -> str:
     if cell.endswith("%") and column.unit in ("", "%"):
         rank = percentile(cell)
         if rank is not None:
-            return f"p{rank:g}" if cell[0].isdigit() else tidy(cell)
+            return f"p{rank:g}" if cell[0].isdigit() else clean_name(cell)
     if not cell or not column.is_numeric:
-        return tidy(cell)
+        return clean_name(cell)
     key = split_bracketed_unit(column.key)[0]
     number = cell.replace(",", "").removesuffix(".0")  # pandas saves whole numbers as `100.0`
     return f"{key}={number}".lstrip("=")

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from agmo_bench.extract.direction import guess_direction
-from agmo_bench.extract.lexicon import Role, says
+from agmo_bench.extract.lexicon import Role, has_role
 from agmo_bench.units import parse_amount, split_bracketed_unit
 
 # Few outputs need this one, so it is compiled on first use.
@@ -61,7 +61,7 @@ def _put_labels_first(text: str) -> str:
 
 def _put_statistic_first(pair: re.Match[str]) -> str:
     number, word = pair.groups()
-    return f"{word}={number}" if says(word, Role.STATISTIC) else pair[0]
+    return f"{word}={number}" if has_role(word, Role.STATISTIC) else pair[0]
 
 
 def _pair_keys_with_values(text: str) -> str:
@@ -72,7 +72,7 @@ def _pair_keys_with_values(text: str) -> str:
     if text.count("/") < 2 and text.count(", ") < 2:
         return text
     match = re.fullmatch(_KEYS_THEN_VALUES, text)
-    if not match or not says(match["keys"], Role.CENTRE | Role.PERCENTILE):
+    if not match or not has_role(match["keys"], Role.CENTRE | Role.PERCENTILE):
         return text
     keys = re.split(r" ?/ ?|, ", match["keys"])
     values = re.split(r" ?/ ?(?=[\d.])|, +", match["values"].replace(")", ""))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from agmo_bench.extract.figure import Figure, Place, Series, figure_word
+from agmo_bench.extract.figure import Figure, Place, Series, default_label
 from agmo_bench.extract.layout.aligned import aligned_grid, is_aligned_row
 from agmo_bench.extract.layout.grids import (
     Grid,
@@ -28,9 +28,9 @@ from agmo_bench.extract.layout.records import (
     identify_record,
     table_purposes,
 )
-from agmo_bench.extract.lexicon import Role, is_key, says, says_only
-from agmo_bench.extract.naming import tidy
-from agmo_bench.extract.page import MOST_SHAPES, READ_IN_FULL, Page, shape_without_ids
+from agmo_bench.extract.lexicon import Role, has_only_role, has_role, is_key
+from agmo_bench.extract.naming import clean_name
+from agmo_bench.extract.page import MAX_READ_IN_FULL, MAX_SHAPES, Page, shape_without_ids
 from agmo_bench.extract.tokens import has_fraction, is_timing
 from agmo_bench.units import (
     Amount,
@@ -64,7 +64,7 @@ def read(page: Page) -> Iterator[Figure]:
     """Yield the figures of every table on the page, and claim its lines."""
     # The shapes of a line of text and of the line below it, where those started no table.
     failed_starts: set[tuple[bytes, bytes]] = set()
-    for index, line in page.sift(_could_be_row):
+    for index, line in page.lines_passing(_could_be_row):
         above = page.text(index - 1)
         shapes = (shape_without_ids(above), shape_without_ids(line))
         if shapes in failed_starts:
@@ -74,7 +74,7 @@ def read(page: Page) -> Iterator[Figure]:
         if grid and figures:
             page.claim(grid.start, grid.stop)
             yield from figures
-        elif len(failed_starts) < MOST_SHAPES and any(map(str.isalpha, without_prefix(above))):
+        elif len(failed_starts) < MAX_SHAPES and any(map(str.isalpha, without_prefix(above))):
             failed_starts.add(shapes)
 
 
@@ -111,7 +111,7 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
     for row, (line, cells) in enumerate(rows):
         if not any(column.amounts[row] for column in columns):
             if not any(cells[1:]):
-                group = tidy(cells[0])  # a row of one cell heads those below
+                group = clean_name(cells[0])  # a row of one cell heads those below
             continue
         identity = _complete_identity(identify_record(columns, purposes, row), above=identity)
         if len(rows) == 1:
@@ -125,7 +125,7 @@ def _read_grid(grid: Grid, page: Page) -> Iterator[Figure]:
             has_comma = "," in amount.digits
             key = (case, index, amount.unit, has_comma)
             seen[key] += 1
-            if seen[key] > READ_IN_FULL and not has_comma:
+            if seen[key] > MAX_READ_IN_FULL and not has_comma:
                 repeats[key].append(amount.value)
                 continue
             repeats[key] = []
@@ -159,7 +159,7 @@ def _make_column(title: str, cells: list[str]) -> Column:
         # Among names, `none` and `timeout` are names like any other.
         is_name = not has_numbers and cell.isalpha()
         kept_cells.append(cell if is_name or not is_blank(cell) else "")
-    return Column(tidy(title), kept_cells, amounts)
+    return Column(clean_name(title), kept_cells, amounts)
 
 
 def _describe_table(
@@ -170,7 +170,7 @@ def _describe_table(
     caption = _find_caption(page, grid.start)
     footnote = _find_footnote(page, grid.stop)
     corner_unit = corner if is_known(corner) else stated_unit(corner)
-    measure = corner if says(corner, Role.MEASURE) else ""
+    measure = corner if has_role(corner, Role.MEASURE) else ""
     return _Table(
         start=grid.start,
         caption="\n".join([measure, caption, footnote]),
@@ -221,9 +221,9 @@ def _is_derived(column: Column, previous: Column) -> bool:
     if has_derived_title or column.cells[0].startswith("±"):
         return True
     if column.key.lower() in ("error", "err") and previous.is_measured:
-        follows_a_mean = says(previous.key, Role.CENTRE)
+        follows_a_mean = has_role(previous.key, Role.CENTRE)
         return is_timing(column.unit) or (follows_a_mean and any(map(has_fraction, column.numbers)))
-    if is_known(column.unit) or not says(column.key, Role.RELATIVE):
+    if is_known(column.unit) or not has_role(column.key, Role.RELATIVE):
         return False
     # The row that the others are compared with has 1, or nothing.
     return "" in column.cells or any(amount.value == 1 for amount in column.numbers)
@@ -241,7 +241,7 @@ def _leading_parameters(
             return
         key = column.key
         is_whole = column.is_numeric and not column.unit and not has_fraction(column.numbers[0])
-        is_counted = len(key) > 2 and says(key, Role.COUNT | Role.ITERATIONS | Role.ID)
+        is_counted = len(key) > 2 and has_role(key, Role.COUNT | Role.ITERATIONS | Role.ID)
         if purpose == "figure" and is_whole and not is_counted:
             yield key, f"{key}={column.cells[0]}"
 
@@ -278,7 +278,7 @@ def _make_figure(
     per_hint = ""
     if _SIZE_TITLE.fullmatch(title):  # the column names a case
         names.append(title)
-        label = figure_word(amount.unit or table.unit)
+        label = default_label(amount.unit or table.unit)
     else:
         amount = with_label_unit(title, amount)
         bare_title = split_bracketed_unit(title)[0]
@@ -298,14 +298,14 @@ def _make_figure(
         block=table.start + 1,
         better=identity.better,
     )
-    if names and says_only(label, Role.STATISTIC):
+    if names and has_only_role(label, Role.STATISTIC):
         figure = figure.with_unit(label_unit(names[-1]))
     return figure.with_unit(table.unit)
 
 
 def _is_label(text: str) -> bool:
     """Whether a title or a row's name says what is measured."""
-    return "=" not in text and (bool(label_unit(text)) or says(text, Role.FIGURE))
+    return "=" not in text and (bool(label_unit(text)) or has_role(text, Role.FIGURE))
 
 
 def _choose_label(names: list[str], title: str, unit: str, table: _Table) -> tuple[list[str], str]:
@@ -321,13 +321,13 @@ def _choose_label(names: list[str], title: str, unit: str, table: _Table) -> tup
     if is_untitled and row_name and (row_is_label or not unit):
         return outer_names, row_name
     if row_is_label:
-        title_is_statistic = says_only(title, Role.STATISTIC | Role.COMPARISON)
-        row_is_statistic = says_only(row_name, Role.STATISTIC | Role.ITERATIONS)
+        title_is_statistic = has_only_role(title, Role.STATISTIC | Role.COMPARISON)
+        row_is_statistic = has_only_role(row_name, Role.STATISTIC | Role.ITERATIONS)
         if title_is_statistic or (row_is_statistic and _is_label(title)):
             return outer_names, f"{row_name} {title}"
-        if not _is_label(title) and not says_only(title, Role.ITERATIONS | Role.COUNT):
+        if not _is_label(title) and not has_only_role(title, Role.ITERATIONS | Role.COUNT):
             return [*outer_names, title], row_name
     is_only_a_unit = kind_of(title) in ("time", "bytes") and " " not in title
     if is_untitled or (is_only_a_unit and title.lower() != "min"):
-        return names, figure_word(unit)
+        return names, default_label(unit)
     return names, title

@@ -10,12 +10,12 @@ from agmo_bench.extract.layout.grids import bar_grid, is_blank
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     add_hints,
-    at,
     in_binary_units,
     json_figure,
     matching_lines,
-    records,
+    objects_with,
     text_figure,
+    value_at,
 )
 
 _USUAL_HEADER = re.compile(r"\|? *(?:Type +\| *)?Method +\|.* Mean +\| +Error ")
@@ -66,11 +66,11 @@ def _read_row(row: dict[str, str], case_titles: list[str], index: int) -> Iterat
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read the output of the JSON exporter."""
-    for benchmark in records(at(document.data, "Benchmarks"), "Method", "Statistics"):
+    for benchmark in objects_with(value_at(document.data, "Benchmarks"), "Method", "Statistics"):
         parameters = str(benchmark.get("Parameters") or "").replace("&", " ")
         name = f"{benchmark['Method']} {parameters}".strip()
-        mean = at(benchmark, "Statistics", "Mean")
-        allocated = at(benchmark, "Memory", "BytesAllocatedPerOperation")
+        mean = value_at(benchmark, "Statistics", "Mean")
+        allocated = value_at(benchmark, "Memory", "BytesAllocatedPerOperation")
         figures = json_figure(name, "time", mean, document, "ns")
         figures += json_figure(name, "memory", allocated, document, "B")
         job = _job_name(str(benchmark.get("DisplayInfo")))

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
-from agmo_bench.extract.naming import tidy
+from agmo_bench.extract.naming import clean_name
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     apply_rules,
     json_figure,
-    records,
+    objects_with,
 )
 
 _SIZE_LIMIT_KEYS = {"name", "passed", "size", "sizeLimit", "running", "loading"}
@@ -17,7 +17,7 @@ _SIZE_LIMIT_KEYS = {"name", "passed", "size", "sizeLimit", "running", "loading"}
 
 def _without_hash(figure: Figure) -> Figure:
     """Take the hash of its contents out of a file's name."""
-    return figure._replace(parameters=(tidy(figure.parameters[0]),))
+    return figure._replace(parameters=(clean_name(figure.parameters[0]),))
 
 
 def webpack(page: Page) -> Iterator[Figure]:
@@ -42,7 +42,7 @@ def esbuild(page: Page) -> Iterator[Figure]:
 
 def size_limit_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `size-limit --json`."""
-    checks = records(document.data, "name", "size")
+    checks = objects_with(document.data, "name", "size")
     if not checks or len(checks) < len(document.data):
         return
     # Other programs print a name and a size too, but beside keys of their own.

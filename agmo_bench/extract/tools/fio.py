@@ -7,11 +7,11 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
-    at,
     json_figure,
     object_at,
-    records,
+    objects_with,
     text_figure,
+    value_at,
 )
 
 _JOB = re.compile(r"(?P<job>\S.{0,200}?): \((?:g|groupid)=\d")
@@ -30,7 +30,7 @@ def read(page: Page) -> Iterator[Figure]:
     name = ""
     percentile_unit = ""  # empty under percentiles that are not of the latency
     matched = []
-    for index, line in page.free():
+    for index, line in page.unclaimed_lines():
         if started := _JOB.match(line):
             job = started["job"]
         elif not job:
@@ -54,14 +54,14 @@ def read(page: Page) -> Iterator[Figure]:
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `--output-format=json`."""
-    for job in records(at(document.data, "jobs"), "jobname"):
+    for job in objects_with(value_at(document.data, "jobs"), "jobname"):
         for direction in ("read", "write", "trim"):
             result = object_at(job, direction)
             if not result.get("io_bytes"):
                 continue
             name = f"{job['jobname']} {direction}"
-            mean = at(result, "lat_ns", "mean")
-            p99 = at(result, "clat_ns", "percentile", "99.000000")
+            mean = value_at(result, "lat_ns", "mean")
+            p99 = value_at(result, "clat_ns", "percentile", "99.000000")
             yield from json_figure(name, "IOPS", result.get("iops"), document, "IOPS")
             yield from json_figure(name, "bandwidth", result.get("bw_bytes"), document, "B/s")
             yield from json_figure(name, "mean latency", mean, document, "ns")

@@ -101,7 +101,7 @@ def _find_results(page: Page) -> tuple[list[_Result], dict[str, Direction]]:
 
 def _printed_lines(page: Page) -> Iterator[tuple[int, str]]:
     """Yield the lines that Go printed. `go test -json` wraps each of them in an event."""
-    for index, line in page.free():
+    for index, line in page.unclaimed_lines():
         is_event = line.startswith('{"') and '"Action":"' in line
         if not is_event:
             yield index, line

@@ -10,8 +10,8 @@ from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.layout.grids import csv_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
-    at,
-    records,
+    objects_with,
+    value_at,
 )
 from agmo_bench.units import Amount, parse_number
 
@@ -56,7 +56,7 @@ def read(page: Page) -> Iterator[Figure]:
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `--benchmark_format=json`."""
-    benchmarks = records(at(document.data, "benchmarks"), "name", "real_time")
+    benchmarks = objects_with(value_at(document.data, "benchmarks"), "name", "real_time")
     return _make_figures([_record_result(benchmark, document.line) for benchmark in benchmarks])
 
 

@@ -37,7 +37,7 @@ def _read_benchmark(page: Page, start: int, stop: int) -> list[Figure]:
     tool = ""
     is_comparison = False
     last_row = None
-    for index, line in page.free(start + 1, stop):
+    for index, line in page.unclaimed_lines(start + 1, stop):
         if title := _TOOL_TITLE.match(line):
             tool = title["tool"].lower()
         elif line.lstrip(" |-").startswith("Comparison with "):

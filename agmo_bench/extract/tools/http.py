@@ -13,10 +13,10 @@ from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     apply_rules,
-    at,
     json_figure,
     matching_lines,
     object_at,
+    value_at,
 )
 from agmo_bench.units import Amount
 
@@ -124,7 +124,7 @@ def hey_document(document: JsonDocument) -> Iterator[Figure]:
     yield from json_figure("", "throughput", summary.get("requestsPerSec"), document, "req/s")
     yield from json_figure("", "bandwidth", summary.get("sizePerSec"), document, "B/s")
     for rank in _PERCENTILES:
-        latency = at(data, "latencyPercentiles", f"p{rank}")
+        latency = value_at(data, "latencyPercentiles", f"p{rank}")
         yield from json_figure("", f"p{rank} latency", latency, document, "s")
 
 
@@ -175,10 +175,12 @@ def vegeta(page: Page) -> Iterator[Figure]:
 def vegeta_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `vegeta report -type=json`."""
     latencies = object_at(document.data, "latencies")
-    success = at(document.data, "success")
+    success = value_at(document.data, "success")
     if latencies.get("99th") is None or not isinstance(success, Decimal):
         return
-    yield from json_figure("", "throughput", at(document.data, "throughput"), document, "req/s")
+    yield from json_figure(
+        "", "throughput", value_at(document.data, "throughput"), document, "req/s"
+    )
     yield from json_figure("", "success rate", success * 100, document, "%")
     yield from json_figure("", "failure rate", 100 - success * 100, document, "%")
     yield from json_figure("", "mean latency", latencies.get("mean"), document, "ns")

@@ -12,10 +12,10 @@ from agmo_bench.extract.layout.grids import csv_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     apply_rules,
-    at,
     json_figure,
-    records,
+    objects_with,
     text_figure,
+    value_at,
 )
 
 _HEADING = r"Benchmark #?\d+: "
@@ -45,7 +45,7 @@ def read(page: Page) -> Iterator[Figure]:
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `--export-json`."""
-    for result in records(at(document.data, "results"), "command", "mean", "stddev"):
+    for result in objects_with(value_at(document.data, "results"), "command", "mean", "stddev"):
         command = str(result["command"])
         _require_success(command, result.get("exit_codes"))
         yield from json_figure(command, "time", result["mean"], document, "s")

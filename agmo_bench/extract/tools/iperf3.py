@@ -7,10 +7,10 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
-    at,
     in_binary_units,
     json_figure,
     text_figure,
+    value_at,
 )
 
 _ROW = (
@@ -48,9 +48,9 @@ def _read_total(row: re.Match[str], index: int) -> Iterator[Figure]:
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `iperf3 --json`."""
-    end = at(document.data, "end")
+    end = value_at(document.data, "end")
     for name, key in (("sender", "sum_sent"), ("receiver", "sum_received")):
-        bandwidth = at(end, key, "bits_per_second")
+        bandwidth = value_at(end, key, "bits_per_second")
         yield from json_figure(name, "bandwidth", bandwidth, document, "bit/s")
-    yield from json_figure("receiver", "jitter", at(end, "sum", "jitter_ms"), document, "ms")
-    yield from json_figure("receiver", "loss", at(end, "sum", "lost_percent"), document, "%")
+    yield from json_figure("receiver", "jitter", value_at(end, "sum", "jitter_ms"), document, "ms")
+    yield from json_figure("receiver", "loss", value_at(end, "sum", "lost_percent"), document, "%")

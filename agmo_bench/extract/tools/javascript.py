@@ -9,9 +9,9 @@ from agmo_bench.extract.tools.rules import (
     NAME,
     add_hints,
     apply_rules,
-    at,
     json_figure,
-    records,
+    objects_with,
+    value_at,
 )
 
 _RANKING = r"(?i:summary)$|[\d.]+x (?:faster|slower) than "
@@ -42,9 +42,9 @@ def deno(page: Page) -> Iterator[Figure]:
 
 def deno_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `deno bench --json`."""
-    for bench in records(at(document.data, "benches"), "name", "results"):
+    for bench in objects_with(value_at(document.data, "benches"), "name", "results"):
         name = str(bench["name"])
         group = str(bench.get("group") or "")
-        for result in records(bench["results"], "ok"):
-            average = at(result, "ok", "avg")
+        for result in objects_with(bench["results"], "ok"):
+            average = value_at(result, "ok", "avg")
             yield from add_hints(json_figure(name, "time", average, document, "ns"), group)

@@ -10,12 +10,12 @@ from agmo_bench.extract.layout.grids import csv_cells
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     add_hints,
-    at,
     json_figure,
     matching_lines,
     object_at,
-    records,
+    objects_with,
     text_figure,
+    value_at,
 )
 from agmo_bench.units import Amount
 
@@ -52,7 +52,7 @@ def read(page: Page) -> Iterator[Figure]:
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `-rf json`."""
-    for result in records(document.data, "benchmark", "primaryMetric"):
+    for result in objects_with(document.data, "benchmark", "primaryMetric"):
         benchmark = str(result["benchmark"])
         name = _short_name(benchmark, object_at(result, "params"))
         metrics = {_MODE_LABELS.get(str(result.get("mode")), "score"): result["primaryMetric"]}
@@ -60,8 +60,8 @@ def read_document(document: JsonDocument) -> Iterator[Figure]:
             if label := _secondary_label(key):
                 metrics[label] = metric
         for label, metric in metrics.items():
-            unit = str(at(metric, "scoreUnit"))
-            for figure in json_figure(name, label, at(metric, "score"), document, unit):
+            unit = str(value_at(metric, "scoreUnit"))
+            for figure in json_figure(name, label, value_at(metric, "score"), document, unit):
                 yield _without_overhead(figure).with_hints(benchmark)
 
 

@@ -8,11 +8,11 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
-    at,
     json_figure,
     matching_lines,
     object_at,
     text_figure,
+    value_at,
 )
 from agmo_bench.model import Direction
 
@@ -43,7 +43,7 @@ def read(page: Page) -> Iterator[Figure]:
     stop = max(metrics) + 1
     parent = ""  # the last metric that was not a `{ tag }` of another
     sections: dict[int, str] = {}  # by indent
-    for index, line in page.free(start, stop):
+    for index, line in page.unclaimed_lines(start, stop):
         if index in top_headings:
             sections = {}
         elif section := _SECTION.match(line):
@@ -92,12 +92,12 @@ def read_document(document: JsonDocument) -> Iterator[Figure]:
     if "iterations" not in metrics:
         return
     for key, metric in metrics.items():
-        values = at(metric, "values") or metric
+        values = value_at(metric, "values") or metric
         name = key.replace("{", " ").replace("}", "")
         if not isinstance(values, dict) or _IGNORED_METRIC.match(name):
             continue
         is_named_as_time = re.search("duration|time|latency|waiting", name)
-        is_time = at(metric, "contains") == "time" or is_named_as_time
+        is_time = value_at(metric, "contains") == "time" or is_named_as_time
         yield from _read_json_values(name, values, "ms" if is_time else "", document)
 
 

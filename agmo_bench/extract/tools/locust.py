@@ -12,7 +12,7 @@ from agmo_bench.extract.tools.rules import (
     apply_rules,
     json_figure,
     matching_lines,
-    records,
+    objects_with,
     text_figure,
 )
 
@@ -70,7 +70,7 @@ def _read_csv(page: Page) -> Iterator[Figure]:
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `locust --json`, and work out the figures from its totals."""
-    for entry in records(document.data, "name", *_JSON_KEYS):
+    for entry in objects_with(document.data, "name", *_JSON_KEYS):
         values = [entry[key] for key in _JSON_KEYS]
         if not all(isinstance(value, Decimal) for value in values):
             continue

@@ -147,7 +147,7 @@ def jmh(words: Sequence[str], benchmarks: Sequence[str]) -> Arguments | None:
     return Arguments(selecting, ["-f", "1"])  # each pair of runs starts new forks anyway
 
 
-BY_READER: dict[str, Callable[[Sequence[str], Sequence[str]], Arguments | None]] = {
+NARROWING_BY_READER: dict[str, Callable[[Sequence[str], Sequence[str]], Arguments | None]] = {
     "go": go,
     "pytest-benchmark": pytest_benchmark,
     "criterion": criterion,

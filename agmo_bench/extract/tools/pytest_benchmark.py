@@ -12,11 +12,11 @@ from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     add_hints,
-    at,
     json_figure,
     object_at,
-    records,
+    objects_with,
     text_figure,
+    value_at,
 )
 
 _HEADER = r"Name \(time in (?P<unit>\w+)\) +(?P<titles>.+)"
@@ -70,7 +70,9 @@ def _as_spare(figures: list[Figure]) -> list[Figure]:
 
 def read_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `--benchmark-json`."""
-    for benchmark in records(at(document.data, "benchmarks"), "name", "fullname", "stats"):
+    for benchmark in objects_with(
+        value_at(document.data, "benchmarks"), "name", "fullname", "stats"
+    ):
         name = str(benchmark["name"])
         path = str(benchmark["fullname"]).removesuffix(name).rstrip(":")
         stats = object_at(benchmark, "stats")

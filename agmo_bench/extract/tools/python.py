@@ -9,10 +9,10 @@ from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     NAME,
     apply_rules,
-    at,
     json_figure,
     object_at,
-    records,
+    objects_with,
+    value_at,
 )
 
 _PYPERF_NOISE = (
@@ -39,9 +39,9 @@ def pyperf(page: Page) -> Iterator[Figure]:
 def pyperf_document(document: JsonDocument) -> Iterator[Figure]:
     """Read pyperf's JSON, and work out each benchmark's mean."""
     shared = object_at(document.data, "metadata")
-    for benchmark in records(at(document.data, "benchmarks"), "runs"):
+    for benchmark in objects_with(value_at(document.data, "benchmarks"), "runs"):
         values = []
-        for run in records(benchmark["runs"], "values"):
+        for run in objects_with(benchmark["runs"], "values"):
             if isinstance(run["values"], list):
                 values += [value for value in run["values"] if isinstance(value, Decimal)]
         if not values:

@@ -86,7 +86,7 @@ def in_binary_units(figure: Figure) -> Figure:
     return figure._replace(amount=figure.amount._replace(unit=unit))
 
 
-def at(data: Any, *path: str) -> Any:
+def value_at(data: Any, *path: str) -> Any:
     """Return the JSON value under these nested keys, or None."""
     for key in path:
         data = data.get(key) if isinstance(data, dict) else None
@@ -95,11 +95,11 @@ def at(data: Any, *path: str) -> Any:
 
 def object_at(data: Any, *path: str) -> dict[str, Any]:
     """Return the JSON object under these nested keys, or an empty one."""
-    value = at(data, *path)
+    value = value_at(data, *path)
     return value if isinstance(value, dict) else {}
 
 
-def records(data: Any, *required: str) -> list[dict[str, Any]]:
+def objects_with(data: Any, *required: str) -> list[dict[str, Any]]:
     """Return the objects in a JSON list that have all these keys."""
     if not isinstance(data, list):
         return []
@@ -161,7 +161,7 @@ def apply_rules(
     compiled = [_compile_rule(rule) for rule in rules]
     is_noise = re.compile(rf"\s*+(?:{noise})").match
     for report in reports:
-        lines = list(page.free(report.start, report.stop))
+        lines = list(page.unclaimed_lines(report.start, report.stop))
         if requires and not any(re.match(requires, line) for _, line in lines):
             continue
         figures, matched = _match_rules(compiled, lines, localised)

@@ -9,11 +9,11 @@ from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     NAME,
     apply_rules,
-    at,
     join_wrapped_names,
     json_figure,
     object_at,
     text_figure,
+    value_at,
 )
 
 _CRITERION_NOISE = (
@@ -41,8 +41,8 @@ def criterion_document(document: JsonDocument) -> list[Figure]:
     message = object_at(document.data)
     if message.get("reason") != "benchmark-complete":
         return []
-    estimate = at(message, "typical", "estimate")
-    unit = str(at(message, "typical", "unit"))
+    estimate = value_at(message, "typical", "estimate")
+    unit = str(value_at(message, "typical", "unit"))
     return json_figure(str(message.get("id")), "time", estimate, document, unit)
 
 

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
-from agmo_bench.extract.naming import tidy
+from agmo_bench.extract.naming import clean_name
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     apply_rules,
-    at,
     json_figure,
     text_figure,
+    value_at,
 )
 
 _PERF_EVENT = re.compile(
@@ -92,7 +92,7 @@ def perf(page: Page) -> Iterator[Figure]:
 def _read_perf_report(page: Page, start: int) -> Iterator[Figure]:
     """Read one report, which lists its events and ends with its times."""
     last_time = None
-    for index, line in page.free(start + 1, start + 200):
+    for index, line in page.unclaimed_lines(start + 1, start + 200):
         if timed := _PERF_TIME.match(line):
             last_time = index
             if label := _PERF_TIME_LABELS.get(timed["clock"]):
@@ -121,7 +121,9 @@ def file_sizes(page: Page) -> Iterator[Figure]:
     for index, row in [*page.matching(_DU_ROW), *page.matching(_LS_ROW)]:
         page.claim(index)
         unit = f"{row['prefix']}iB" if row["prefix"] else "B"
-        yield from text_figure(tidy(row["file"]), "size", row["size"], index, unit, localised=True)
+        yield from text_figure(
+            clean_name(row["file"]), "size", row["size"], index, unit, localised=True
+        )
 
 
 def binutils_size(page: Page) -> Iterator[Figure]:
@@ -143,7 +145,7 @@ def curl(page: Page) -> Iterator[Figure]:
     The times of the early phases count only where no headline figure is printed.
     """
     printed = []
-    for index, line in page.free():
+    for index, line in page.unclaimed_lines():
         if "_" in line:  # saves a search of most lines
             printed += [(index, name, digits) for name, digits in re.findall(_CURL_VARIABLE, line)]
     names = {name for _, name, _ in printed}
@@ -160,7 +162,7 @@ def curl(page: Page) -> Iterator[Figure]:
 
 def curl_document(document: JsonDocument) -> Iterator[Figure]:
     """Read `curl -w '%{json}'`."""
-    if at(document.data, "time_starttransfer") is None:
+    if value_at(document.data, "time_starttransfer") is None:
         return
     for name, unit in _CURL_HEADLINES.items():
-        yield from json_figure("", name, at(document.data, name), document, unit)
+        yield from json_figure("", name, value_at(document.data, name), document, unit)

@@ -12,12 +12,12 @@ from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools.rules import (
     NAME,
-    at,
     blocks_from,
     json_figure,
     matching_lines,
-    records,
+    objects_with,
     text_figure,
+    value_at,
 )
 
 # A project's name stands between bars, or in colour between spaces.
@@ -43,7 +43,7 @@ def _read_run(page: Page, run: range) -> Iterator[Figure]:
     titles: dict[int, str] = {}  # by indent: the file, its suites and the test
     project = ""
     last_line = None
-    for index, line in page.free(run.start, run.stop):
+    for index, line in page.unclaimed_lines(run.start, run.stop):
         if row := _ROW.match(line):
             last_line = index
             if line.rstrip().endswith("(baseline)"):  # a saved result, shown for comparison
@@ -82,28 +82,28 @@ def read_document(document: JsonDocument) -> Iterator[Figure]:
 
 def _saved_results(document: JsonDocument) -> Iterator[tuple[str, str, object, object]]:
     """Yield the location, name, rate and mean time of each benchmark in `--outputJson`."""
-    for file in records(at(document.data, "files"), "groups"):
-        for group in records(file["groups"], "benchmarks"):
+    for file in objects_with(value_at(document.data, "files"), "groups"):
+        for group in objects_with(file["groups"], "benchmarks"):
             location = str(group.get("fullName") or "")
-            for bench in records(group["benchmarks"], "name", "hz"):
+            for bench in objects_with(group["benchmarks"], "name", "hz"):
                 yield location, str(bench["name"]), bench["hz"], bench.get("mean")
 
 
 def _reported_results(document: JsonDocument) -> Iterator[tuple[str, str, object, object]]:
     """Yield the location, name, rate and mean time of each benchmark in `--reporter=json`."""
-    files = records(at(document.data, "testResults"), "name", "assertionResults")
+    files = objects_with(value_at(document.data, "testResults"), "name", "assertionResults")
     # The paths are absolute, and a name must not depend on the checkout.
     paths = _without_shared_folder([PurePosixPath(str(file["name"])) for file in files])
     for file, path in zip(files, paths, strict=True):
         tables = []
-        for test in records(file["assertionResults"], "benchmarks"):
-            tables += records(test["benchmarks"], "name", "tasks")
+        for test in objects_with(file["assertionResults"], "benchmarks"):
+            tables += objects_with(test["benchmarks"], "name", "tasks")
         for table in tables:
-            for task in records(table["tasks"], "name"):
+            for task in objects_with(table["tasks"], "name"):
                 if task.get("fromStore"):  # an earlier run's result, shown for comparison
                     continue
-                hz = at(task, "throughput", "mean")
-                mean = at(task, "latency", "mean")
+                hz = value_at(task, "throughput", "mean")
+                mean = value_at(task, "latency", "mean")
                 yield f"{path} > {table['name']}", str(task["name"]), hz, mean
 
 

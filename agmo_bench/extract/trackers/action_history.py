@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from agmo_bench.extract.layout.documents import json_amount
 from agmo_bench.extract.naming import one_line
-from agmo_bench.extract.pipeline import metrics_of
-from agmo_bench.extract.recorded import moment_of
+from agmo_bench.extract.pipeline import stored_results_as_metrics
+from agmo_bench.extract.recorded import parse_moment
 from agmo_bench.extract.trackers.action_tools import ActionResult, restore_figures
 from agmo_bench.model import About, Direction, Rule, Run
 from agmo_bench.units import parse_number
@@ -62,7 +62,9 @@ def _read_entry(entry: dict[str, Any]) -> Run:
     """Make a run of what was stored for one commit."""
     tool = entry.get("tool", "")
     commit = entry["commit"]
-    metrics = metrics_of(restore_figures(tool, _read_results(entry["benches"])), tool)
+    metrics = stored_results_as_metrics(
+        restore_figures(tool, _read_results(entry["benches"])), tool
+    )
     rules = {}
     if better := _DIRECTIONS.get(tool):
         # Live output does not state this direction. As a rule of the row, it passes into a
@@ -79,7 +81,7 @@ def _read_entry(entry: dict[str, Any]) -> Run:
         datetime.fromtimestamp(float(entry["date"] / Decimal(1000)), UTC),
         commit=str(commit["id"]),
         # A pull request's timestamp is that of its repository's last change.
-        committed=None if pull_request else moment_of(commit.get("timestamp")),
+        committed=None if pull_request else parse_moment(commit.get("timestamp")),
         branch=pull_request,
         remark=subject or None,
         rules=rules,

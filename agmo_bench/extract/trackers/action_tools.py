@@ -16,7 +16,7 @@ from agmo_bench.extract.figure import Figure, given
 from agmo_bench.extract.layout.documents import JsonDocument, json_amount
 from agmo_bench.extract.page import Page
 from agmo_bench.extract.tools import benchmarkdotnet, go, google_benchmark, jmh, pytest_benchmark
-from agmo_bench.rows.matching import CUT
+from agmo_bench.rows.matching import SHORTENED_PREFIX
 from agmo_bench.units import Amount, kind_of, parse_number
 
 _GO_NAME = re.compile(r"(?:Benchmark)?(?P<name>\S+)(?: \((?P<package>\S+)\))?(?P<one_unit> - \S+)?")
@@ -87,7 +87,7 @@ def _restore_go(results: list[ActionResult]) -> Iterable[Figure]:
         # Repeats follow one another. A name that comes back later is another package's.
         seen[name, package] += 1
         count = seen[name, package]
-        lines.append(f"pkg: {package or CUT}")
+        lines.append(f"pkg: {package or SHORTENED_PREFIX}")
         lines += _go_lines(name if count == 1 else f"{name}#{count}", list(group))
     page = Page(["\n".join(lines).encode(errors="replace")], (), str)
     return [*go.read(page), *_restore_custom(others)]

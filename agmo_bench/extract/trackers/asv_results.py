@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from agmo_bench.extract.layout.documents import json_amount
 from agmo_bench.extract.naming import one_line
-from agmo_bench.extract.pipeline import metrics_of
-from agmo_bench.extract.recorded import moment_of
+from agmo_bench.extract.pipeline import stored_results_as_metrics
+from agmo_bench.extract.recorded import parse_moment
 from agmo_bench.extract.tools import asv
 from agmo_bench.model import Run
 from agmo_bench.units import Amount, parse_number
@@ -60,7 +60,7 @@ def _make_result(data: dict[str, Any], benchmarks: Mapping[str, Mapping[str, Any
     outdated = []
     start_times = []
     for name, row in _result_rows(data):
-        if started := moment_of(row.get("started_at")):
+        if started := parse_moment(row.get("started_at")):
             start_times.append(started)
         benchmark = benchmarks.get(name, {})
         if row.get("version") and benchmark.get("version") not in (None, row["version"]):
@@ -73,14 +73,14 @@ def _make_result(data: dict[str, Any], benchmarks: Mapping[str, Mapping[str, Any
             elif isinstance(value, Decimal):
                 amount = json_amount(value, _UNITS.get(unit, unit)) or Amount(value)
                 figures.append(asv.make_figure(name, parameters, amount))
-    committed = moment_of(data["date"])
+    committed = parse_moment(data["date"])
     machine = data["params"]
     if committed is None:
         raise ValueError("its date is not a date")
     # No commit is measured before it is made, whatever the machine's clock said.
     measured = max([committed, *start_times])
     run = Run(
-        metrics_of(figures, "asv"),
+        stored_results_as_metrics(figures, "asv"),
         measured,
         commit=one_line(data["commit_hash"]),
         committed=committed,

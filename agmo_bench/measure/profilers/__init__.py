@@ -16,7 +16,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.judge.profiles import Profile
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers import callgrind, go_heap, massif, memray, node, perf, py_spy
-from agmo_bench.shell import names_in
+from agmo_bench.shell import possible_file_names
 from agmo_bench.system.process import Command, FinishedProcess
 
 Observer = Callable[[Command, Runner], tuple[FinishedProcess, Profile]]
@@ -85,7 +85,7 @@ def _language_hints(command: str, folder: Path) -> Iterator[str]:
 
     The hints end at a native program, since that settles it.
     """
-    for word in names_in(command):
+    for word in possible_file_names(command):
         yield word.rpartition("/")[2]
         if len(word) >= 255 or not (folder / word).is_file():
             continue
@@ -95,11 +95,11 @@ def _language_hints(command: str, folder: Path) -> Iterator[str]:
             return
         if head.startswith(b"#!") or word.endswith(".sh"):
             script = _COMMENT.sub("", head.decode(errors="replace"))
-            yield from (name.rpartition("/")[2] for name in names_in(script))
+            yield from (name.rpartition("/")[2] for name in possible_file_names(script))
     yield from (name for name in _PROJECT_FILES if (folder / name).exists())
 
 
-def guessed(command: str, folder: Path) -> Profiler:
+def guess_profiler(command: str, folder: Path) -> Profiler:
     """Guess the time profiler for a command's language. The default is perf, for native code."""
     for hint in _language_hints(command, folder):
         for pattern, profiler in _PROFILER_BY_NAME_PATTERN.items():
@@ -110,7 +110,7 @@ def guessed(command: str, folder: Path) -> Profiler:
 
 def _default_name(command: str, folder: Path, of_memory: bool) -> str:
     """Return the name of the profiler to use without --profiler."""
-    time_profiler = guessed(command, folder)
+    time_profiler = guess_profiler(command, folder)
     if not of_memory:
         return time_profiler.name
     if time_profiler is PY_SPY:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from agmo_bench.judge.profiles import Frame, Profile, summed
+from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.common import FrameStack, WeightedStack, run_valgrind_tool
 from agmo_bench.measure.profilers.symbols import plain_name
@@ -20,7 +20,7 @@ _OPTIONS = (
 )
 
 
-def stacks_in(lines: Iterable[str]) -> dict[FrameStack, float]:
+def parse_stacks(lines: Iterable[str]) -> dict[FrameStack, float]:
     """Parse callgrind's output into seconds by stack.
 
     It names a function together with its callers, as in the chain `tax'price'main`.
@@ -46,11 +46,11 @@ def stacks_in(lines: Iterable[str]) -> dict[FrameStack, float]:
                 file = program if source_file == "???" else source_file
                 frames[name] = Frame(plain_name(name), file, int(cost[1]))
     stacks = []
-    for chain, seconds in summed(costs).items():
+    for chain, seconds in sum_by_key(costs).items():
         outermost_first = reversed(chain.split("'"))
         stack = tuple(frames.get(name, Frame(name)) for name in outermost_first)
         stacks.append((stack, seconds))
-    return summed(stacks)
+    return sum_by_key(stacks)
 
 
 def profile(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
@@ -58,5 +58,5 @@ def profile(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     finished, outputs = run_valgrind_tool(command, run, "callgrind", _OPTIONS)
     stacks: list[WeightedStack] = []
     for output in outputs:
-        stacks += stacks_in(output.split("\n")).items()
-    return finished, Profile(summed(stacks), _SECONDS_PER_INSTRUCTION)
+        stacks += parse_stacks(output.split("\n")).items()
+    return finished, Profile(sum_by_key(stacks), _SECONDS_PER_INSTRUCTION)

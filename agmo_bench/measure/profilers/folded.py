@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from agmo_bench.errors import BenchError
-from agmo_bench.judge.profiles import Frame, Profile, summed
+from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 
 _STACK_AND_COUNT = re.compile(r"(.*\S)\s+(\d{1,18}(?:\.\d+)?)")
 # `tax (shop/prices.py:12)` as py-spy writes it, and `tax - shop/prices.rb:12` as rbspy does.
@@ -36,4 +36,4 @@ def parse_folded(text: str, path: Path, rate: float) -> Profile:
             )
     if not any(seconds for _, seconds in stacks):
         raise BenchError(f"{path} holds no samples. Profile a command that runs for longer.")
-    return Profile(summed(stacks), 1 / rate)
+    return Profile(sum_by_key(stacks), 1 / rate)

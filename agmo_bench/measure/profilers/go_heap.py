@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from agmo_bench.errors import BenchError
-from agmo_bench.judge.profiles import Frame, Profile, summed
+from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.common import (
     HEAP_SAMPLE_BYTES,
@@ -66,5 +66,5 @@ def profile(
         pprof = run_tool(go, "tool", "pprof", "-raw", str(output), cwd=command.cwd)
     if pprof.returncode:
         raise BenchError(f"Go could not read its memory profile: {pprof.stderr[-300:]}")
-    stacks = summed(_parse_stacks(pprof.stdout, _BYTES_COLUMN[kind]))
+    stacks = sum_by_key(_parse_stacks(pprof.stdout, _BYTES_COLUMN[kind]))
     return finished, Profile(stacks, HEAP_SAMPLE_BYTES)

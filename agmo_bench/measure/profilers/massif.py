@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agmo_bench.judge.profiles import Frame, Profile, summed
+from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.common import (
     EXACT_SAMPLE_BYTES,
@@ -58,4 +58,4 @@ def profile(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
     stacks: list[WeightedStack] = []
     for output in outputs:
         stacks += _parse_stacks(output)
-    return finished, Profile(summed(stacks), EXACT_SAMPLE_BYTES)
+    return finished, Profile(sum_by_key(stacks), EXACT_SAMPLE_BYTES)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from agmo_bench.errors import BenchError
-from agmo_bench.judge.profiles import Frame, Profile, summed
+from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.common import EXACT_SAMPLE_BYTES, scratch_folder
 from agmo_bench.measure.valgrind import make_deterministic
@@ -59,4 +59,4 @@ def profile(
             if frames:
                 stack = tuple(Frame(*frame) for frame in reversed(frames))
                 stacks.append((stack, size))
-    return finished, Profile(summed(stacks), EXACT_SAMPLE_BYTES)
+    return finished, Profile(sum_by_key(stacks), EXACT_SAMPLE_BYTES)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from urllib.parse import unquote
 
 from agmo_bench.errors import BenchError
-from agmo_bench.judge.profiles import Frame, Profile, summed
+from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.common import (
     HEAP_SAMPLE_BYTES,
@@ -100,7 +100,7 @@ def _run_with_hook(
     stacks = []
     for profile in profiles:
         stacks += [(stack, weight) for stack, weight in stacks_of(profile) if not _is_saving(stack)]
-    return finished, summed(stacks)
+    return finished, sum_by_key(stacks)
 
 
 def _is_saving(stack: FrameStack) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agmo_bench.errors import BenchError
-from agmo_bench.judge.profiles import Frame, Profile, summed
+from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.common import run_tool, run_under_profiler, scratch_folder
 from agmo_bench.measure.profilers.symbols import Address, resolve_addresses
@@ -140,4 +140,4 @@ def profile(command: Command, run: Runner) -> tuple[FinishedProcess, Profile]:
         for address in stack:
             frames += frames_at[address]
         stacks.append((tuple(frames), count / _RATE))
-    return finished, Profile(summed(stacks), 1 / _RATE, usage.wall, usage.cpu)
+    return finished, Profile(sum_by_key(stacks), 1 / _RATE, usage.wall, usage.cpu)

@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Iterator
 
 from agmo_bench.errors import BenchError
-from agmo_bench.judge.profiles import Frame, Profile, summed
+from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 from agmo_bench.measure.observers import Runner
 from agmo_bench.measure.profilers.common import (
     FrameStack,
@@ -74,5 +74,5 @@ def _profile_once(command: Command, run: Runner) -> tuple[FinishedProcess, Profi
         record = (_find_py_spy(), "record", *_OPTIONS, f"--output={output}", "--")
         finished, usage = run_under_profiler(record, output, command, run, _PERMISSION_ADVICE)
         samples = _parse_samples(output.read_text(errors="replace"), usage.timer_pid)
-        stacks = summed((stack, 1 / _RATE) for stack in samples if stack)
+        stacks = sum_by_key((stack, 1 / _RATE) for stack in samples if stack)
     return finished, scale_to_cpu_time(stacks, 1 / _RATE, usage.wall, usage.cpu)

@@ -10,9 +10,10 @@ from agmo_bench.history.overview import Trend
 from agmo_bench.history.series import Series
 from agmo_bench.model import Outcome, Verdict
 from agmo_bench.report.chart import Panel, single_chart
+from agmo_bench.report.comparison import headline_of
 from agmo_bench.report.events import describe_steps, event_details, warning_mark
-from agmo_bench.report.figures import and_more, capitalised, counted, finding
 from agmo_bench.report.forge import commit_url, compare_url
+from agmo_bench.report.formatting import and_more, capitalised, describe_verdict, pluralised
 from agmo_bench.report.html import (
     Html,
     callout_html,
@@ -22,9 +23,8 @@ from agmo_bench.report.html import (
     section_html,
     tag,
 )
-from agmo_bench.report.report import summary
 from agmo_bench.report.run_labels import commit_range, day_of, short_subject, start_label
-from agmo_bench.report.sections import Callout, fitted
+from agmo_bench.report.sections import Callout, fitted_table
 from agmo_bench.report.site.layout import (
     FILTER_BOX,
     File,
@@ -69,13 +69,13 @@ def verdict_html(benchmark: PublishedBenchmark, home: str = "", with_name: bool 
     lines += and_more(len(notable), _MAX_FINDINGS)
     if outcome == "no-baseline" and overview.events:
         lines.append(join_html("Last change: ", _event_line(overview.events[-1], benchmark, home)))
-    if overview.main:
-        run = overview.main[-1]
+    if overview.main_line:
+        run = overview.main_line[-1]
         latest = join_html("Latest run: ", benchmark.run_link(run, start_label(run), home))
         lines.append(join_html(latest, benchmark.commit_link(run), by=", at "))
 
     comparison = overview.comparison
-    headline = summary(comparison) if comparison else "the latest run cannot be read"
+    headline = headline_of(comparison) if comparison else "the latest run cannot be read"
     title = capitalised(headline)
     if with_name and benchmark.name:
         title = join_html(link(f"{home}index.html", benchmark.name), f": {headline}")
@@ -92,7 +92,9 @@ def _outcome(benchmark: PublishedBenchmark) -> Outcome:
 def _finding_line(trend: Trend, benchmark: PublishedBenchmark, home: str) -> Html:
     """Say what happened to a metric, and since when if that is known."""
     verdict, series = trend
-    line = join_html(benchmark.metric_link(series, verdict.name, home), f" {finding(verdict)}")
+    line = join_html(
+        benchmark.metric_link(series, verdict.name, home), f" {describe_verdict(verdict)}"
+    )
     onset = benchmark.overview.onset(trend)
     if onset is None:
         return line
@@ -167,7 +169,7 @@ def _benchmark_body(
     yield _CHART_TOOLS
     yield tag("div", *charts, class_="charts filtered")
     if left_out:
-        hint = f"{counted(left_out, 'more chart')}: follow a metric's name in the table below."
+        hint = f"{pluralised(left_out, 'more chart')}: follow a metric's name in the table below."
         yield tag("p", hint, class_="aside")
     yield tag("h2", "Metrics")
     yield _metrics_table(benchmark)
@@ -176,7 +178,7 @@ def _benchmark_body(
     yield tag("h2", "Recent runs")
     yield runs_table(overview.runs[-_RECENT_RUNS:], benchmark, "")
     links = [
-        link("runs/index.html", f"All {counted(len(overview.runs), 'run')}"),
+        link("runs/index.html", f"All {pluralised(len(overview.runs), 'run')}"),
         link("results.csv", "Download as CSV"),
     ]
     if benchmark.forge:
@@ -202,7 +204,7 @@ def _metrics_table(benchmark: PublishedBenchmark) -> Html:
         name, *figures = trend_cells(trend, _SPARKLINE_BARS)
         rows.append([benchmark.metric_link(trend.series, name), *figures])
         tones.append(STATUS_TONES.get(trend.verdict.status) if trend.verdict.current else None)
-    return section_html(fitted(TREND_COLUMNS, rows)._replace(tones=tones), is_filtered=True)
+    return section_html(fitted_table(TREND_COLUMNS, rows)._replace(tones=tones), is_filtered=True)
 
 
 def _events_html(events: Sequence[Event], benchmark: PublishedBenchmark, home: str) -> Html:

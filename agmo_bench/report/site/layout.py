@@ -16,7 +16,7 @@ from agmo_bench.report.forge import commit_url, forge_of
 from agmo_bench.report.html import Html, escaped, join_html, link, tag
 from agmo_bench.report.run_labels import version_name
 from agmo_bench.report.site.public import public_forge
-from agmo_bench.report.templates import fill
+from agmo_bench.report.templates import fill_template
 
 File = tuple[str, str]  # its path in the site, and its text
 
@@ -120,7 +120,7 @@ def framed_page(
         breadcrumbs.append(link(f"{home}index.html", benchmark.name))
     content = join_html(*body, by="\n")
     has_charts = '<figure class="chart"' in content
-    text = fill(
+    text = fill_template(
         "site/page.html",
         title=escaped(title if title == project else f"{title} · {project}"),
         root=root,

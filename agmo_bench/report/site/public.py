@@ -52,7 +52,7 @@ def _public_verdict(verdict: Verdict) -> Verdict:
     """Hide the name of an untracked number, since that is taken from the output."""
     if verdict.untracked is None:
         return verdict
-    current = replace(verdict.metric, name="A number that is no metric")
+    current = replace(verdict.metric, name="An untracked number")
     return replace(verdict, current=current, untracked=None)
 
 

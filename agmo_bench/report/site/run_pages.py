@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agmo_bench.model import Run
+from agmo_bench.report.comparison import comparison_report, values_table
 from agmo_bench.report.export import csv_export
 from agmo_bench.report.html import (
     Html,
@@ -14,7 +15,6 @@ from agmo_bench.report.html import (
     section_html,
     tag,
 )
-from agmo_bench.report.report import comparison_report, values_table
 from agmo_bench.report.run_labels import day_of, short_commit, short_subject, start_label
 from agmo_bench.report.sections import Callout, Section, without_empty_columns
 from agmo_bench.report.site.layout import (
@@ -104,6 +104,6 @@ def _runs_script(benchmark: PublishedBenchmark) -> str:
             "tag": run.tag or "",
             "subject": short_subject(run),
         }
-        for run in benchmark.overview.main
+        for run in benchmark.overview.main_line
     ]
     return f"window.agmoRuns = {script_json(runs)};\n"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from agmo_bench.errors import BenchError
 from agmo_bench.masking import Secrets
-from agmo_bench.settings.names import fit_name
+from agmo_bench.settings.names import to_folder_name
 from agmo_bench.suites.clients.json_reply import ask_for_json
 from agmo_bench.suites.clients.send import DEFAULT_TIMEOUT, send_to_command, send_to_endpoint
 from agmo_bench.suites.loading.definitions import AgentDefinition
@@ -101,7 +101,7 @@ def _category(draft: dict[str, Any]) -> str:
 
 def _case_name(draft: dict[str, Any]) -> str:
     words = str(draft.get("id") or _category(draft)).casefold().split()
-    name = fit_name("-".join(words)[:60]).removesuffix(".md")
+    name = to_folder_name("-".join(words)[:60]).removesuffix(".md")
     return name or _category(draft)
 
 

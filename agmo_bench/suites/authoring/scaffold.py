@@ -16,7 +16,7 @@ from agmo_bench.errors import BenchError
 from agmo_bench.listener import Listener
 from agmo_bench.masking import Secrets
 from agmo_bench.report.templates import template_folder
-from agmo_bench.settings.names import fit_name
+from agmo_bench.settings.names import to_folder_name
 from agmo_bench.suites.agents import command_source
 from agmo_bench.suites.authoring.drafting import draft_cases
 from agmo_bench.suites.fields.settings import Findings
@@ -93,7 +93,7 @@ class _NewSuite:
 
     def write(self) -> None:
         """Write all files in a temporary folder, and then move them into place."""
-        settings = {"name": fit_name(self.path.name) or "suite", "variants": self.variants}
+        settings = {"name": to_folder_name(self.path.name) or "suite", "variants": self.variants}
         self.texts["suite.md"] = _format_note(settings | self.settings, self.body)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".agmo-", dir=self.path.parent) as temporary:
@@ -168,7 +168,7 @@ def _load_definition(path: Path, listener: Listener) -> AgentDefinition:
     if not definition.text:
         raise findings.errors[0]
     listener.warn(*map(str, findings.errors))
-    return definition._replace(name=fit_name(definition.name) or "mine")
+    return definition._replace(name=to_folder_name(definition.name) or "mine")
 
 
 def _format_note(settings: dict[str, object], body: str) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from agmo_bench.errors import listed
-from agmo_bench.report.figures import counted
+from agmo_bench.errors import join_names
+from agmo_bench.report.formatting import pluralised
 from agmo_bench.suites.grading.grade import grade_answer, run_checks
 from agmo_bench.suites.model import Case, CheckInput, Suite, Trial
 from agmo_bench.suites.workspace import new_workspace
@@ -49,6 +49,6 @@ def weak_case_warnings(suite: Suite) -> Iterator[str]:
     for answer, names in passed_by.items():
         if names:
             yield (
-                f"{answer} passes {counted(len(names), 'case')}{caveat}: {listed(names, 10)}. "
+                f"{answer} passes {pluralised(len(names), 'case')}{caveat}: {join_names(names, 10)}. "
                 "Add a check for something that only a real answer has."
             )

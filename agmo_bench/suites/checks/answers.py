@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from agmo_bench.report.figures import brief
+from agmo_bench.report.formatting import one_line
 from agmo_bench.suites.checks.common import short_list
 from agmo_bench.suites.fields.field import Field
 from agmo_bench.units import parse_number
@@ -103,7 +103,7 @@ def equals(field: Field) -> AnswerCheck:
     def check(answer: str) -> str | None:
         if _normalise(answer, ignore_case) in expected:
             return None
-        return f"the answer is {brief(answer.strip(), 80)!r}"
+        return f"the answer is {one_line(answer.strip(), 80)!r}"
 
     return check
 
@@ -139,7 +139,7 @@ def _read_expected_number(field: Field) -> tuple[Decimal, Decimal]:
     numbers = _NUMBER.findall(_stated_result(text))
     expected = _parse_value(numbers[0]) if len(numbers) == 1 else None
     if expected is None:
-        raise field.error(f"{field.name} is {brief(text, 60)!r}: it must be one number.")
+        raise field.error(f"{field.name} is {one_line(text, 60)!r}: it must be one number.")
     if "within" not in parts:
         return expected, Decimal(0)
     tolerance = Decimal(str(parts["within"].number()))

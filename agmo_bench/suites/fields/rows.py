@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from agmo_bench.errors import did_you_mean
-from agmo_bench.shell import open_at_end
+from agmo_bench.shell import unclosed_delimiters
 
 PLACEHOLDER = re.compile(r"\{\{(?P<escaped>[^{}\n]+)\}\}|\{(?P<name>[^{}\n]+)\}")
 _POSSIBLE_COLUMN = re.compile(r"[^\W\d][\w .-]*")
@@ -175,7 +175,7 @@ def fill_command(template: str, row: DataRow) -> tuple[str, dict[str, str]]:
         if name is None:
             return _unescape(placeholder)
 
-        openers = open_at_end(before)
+        openers = unclosed_delimiters(before)
         is_in_program = any(
             _BEFORE_INLINE_PROGRAM.search(before[: opener.start()]) for opener in openers
         )

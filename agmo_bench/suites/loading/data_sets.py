@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agmo_bench.errors import NoteError
-from agmo_bench.settings.names import fit_name
+from agmo_bench.settings.names import to_folder_name
 from agmo_bench.suites.fields.field import Field, parse_field, without_empty
 from agmo_bench.suites.fields.rows import PLACEHOLDER, DataRow, cell_text, column_name
 from agmo_bench.suites.fields.settings import Findings
@@ -79,7 +79,7 @@ class DataSet:
         by_folded_name: dict[str, DataRow] = {}
         copies: Counter[str] = Counter()
         for row in self._rows:
-            name = fit_name(self._id_of(row).strip())
+            name = to_folder_name(self._id_of(row).strip())
             if not name:
                 with self._prompt_field.for_row(row).locating_row_errors():
                     name = _name_from_cells(row.cells_used_by(self._prompt))
@@ -139,4 +139,4 @@ def _name_from_cells(cells: Iterable[str]) -> str:
     start = " ".join(texts)[: 4 * _MAX_SLUG_LENGTH]
     words = re.findall(r"[^\W_]+", start.casefold())
     slug = "-".join(words)[:_MAX_SLUG_LENGTH].strip("-") or "row"
-    return fit_name(f"{slug}-{fingerprint(*texts)[:8]}")
+    return to_folder_name(f"{slug}-{fingerprint(*texts)[:8]}")

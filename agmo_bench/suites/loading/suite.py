@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from agmo_bench.errors import BenchError, NoteError, WrongUsage, did_you_mean
-from agmo_bench.settings.names import checked_name, fit_name
+from agmo_bench.settings.names import checked_name, to_folder_name
 from agmo_bench.shell import words_in
 from agmo_bench.suites.fields.field import Field
 from agmo_bench.suites.fields.settings import Findings, SettingsNote
@@ -106,7 +106,7 @@ def suite_name(path: Path) -> str:
 
 
 def _default_name(file: Path) -> str:
-    return fit_name(file.parent.resolve().name) or "suite"
+    return to_folder_name(file.parent.resolve().name) or "suite"
 
 
 def _read_name(field: Field) -> str:

@@ -4,16 +4,22 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from agmo_bench.report.escape import inline
-from agmo_bench.report.figures import NOTHING, counted, plain_figure, points, share
+from agmo_bench.report.formatting import (
+    NOTHING,
+    format_figure,
+    format_points,
+    format_share,
+    pluralised,
+)
 from agmo_bench.report.obsidian import section_markdown
-from agmo_bench.report.sections import Section, fitted
+from agmo_bench.report.sections import Section, fitted_table
 from agmo_bench.report.slots import PropertyValue
-from agmo_bench.report.templates import fill
+from agmo_bench.report.templates import fill_template
 from agmo_bench.report.trends import sparkline
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.reports.sections import answer_key_columns
 from agmo_bench.suites.results.analysis import Analysis, Contrast, standard_deviation
-from agmo_bench.suites.scores import all_keys
+from agmo_bench.suites.results.scores import all_keys
 from agmo_bench.vault.format import BENCH_FORMAT
 from agmo_bench.vault.format.frontmatter import frontmatter_block
 
@@ -32,7 +38,7 @@ def analysis_sections(analysis: Analysis) -> dict[str, Section]:
 
 
 def _deviation_in_points(deviation: float | None) -> str:
-    return plain_figure(None if deviation is None else deviation * 100)
+    return format_figure(None if deviation is None else deviation * 100)
 
 
 def _variants_section(analysis: Analysis) -> Section:
@@ -41,14 +47,14 @@ def _variants_section(analysis: Analysis) -> Section:
     for index, variant in enumerate(analysis.variants):
         row = [
             variant.name,
-            share(variant.score()),
+            format_share(variant.score()),
             _deviation_in_points(analysis.trial_deviation(variant)),
             _deviation_in_points(analysis.run_deviation(variant)),
             f"{variant.graded_count} of {len(variant.trials)}",
         ]
         rows.append(row + [cells[index] for cells in key_columns.values()])
     header = ("Variant", "Score", "SD of trials", "SD of runs", "Graded", *key_columns)
-    return fitted(header, rows, title="Variants")
+    return fitted_table(header, rows, title="Variants")
 
 
 def _ratings_section(analysis: Analysis) -> Section:
@@ -60,10 +66,10 @@ def _ratings_section(analysis: Analysis) -> Section:
     rows = []
     for rater, tables in tables_by_rater.items():
         for rating in all_keys(tables):
-            cells = [plain_figure(table.get(rating)) for table in tables]
+            cells = [format_figure(table.get(rating)) for table in tables]
             rows.append([rating, rater, *cells])
     remarks = [f"{remark.variant} on {remark.case}: {remark.text}" for remark in analysis.remarks]
-    return fitted(("Rating (1-5)", "By", *names), rows, remarks, title="Ratings")
+    return fitted_table(("Rating (1-5)", "By", *names), rows, remarks, title="Ratings")
 
 
 def _agreement_section(analysis: Analysis) -> Section:
@@ -72,36 +78,36 @@ def _agreement_section(analysis: Analysis) -> Section:
         row = [
             rating,
             str(agreement.answers),
-            share(agreement.same),
-            share(agreement.within_one),
-            points(agreement.judge_higher_by),
+            format_share(agreement.same),
+            format_share(agreement.within_one),
+            format_points(agreement.judge_higher_by),
         ]
         rows.append(row)
     header = ("Rating", "Answers", "The same", "Within 1", "Judge minus people")
-    return fitted(header, rows, title="The judge beside people")
+    return fitted_table(header, rows, title="The judge beside people")
 
 
 def _categories_section(analysis: Analysis) -> Section:
     rows = []
     for category, (best, _) in analysis.best_by_category.items():
-        scores = [share(variant.score(category)) for variant in analysis.variants]
+        scores = [format_share(variant.score(category)) for variant in analysis.variants]
         rows.append([category, *scores, ", ".join(best)])
     names = [variant.name for variant in analysis.variants]
-    return fitted(("Category", *names, "Best"), rows, title="Categories")
+    return fitted_table(("Category", *names, "Best"), rows, title="Categories")
 
 
 def _contrast_row(contrast: Contrast) -> list[str]:
     interval_text = NOTHING
     significant = "too few cases"
     if interval := contrast.difference.interval:
-        interval_text = f"{points(interval[0])} to {points(interval[1])}"
+        interval_text = f"{format_points(interval[0])} to {format_points(interval[1])}"
         significant = "yes" if contrast.is_significant else "no"
     return [
         f"{contrast.better} against {contrast.worse}",
-        points(contrast.difference.mean),
+        format_points(contrast.difference.mean),
         interval_text,
         str(contrast.case_count),
-        plain_figure(contrast.p_value, 3),
+        format_figure(contrast.p_value, 3),
         significant,
     ]
 
@@ -109,7 +115,7 @@ def _contrast_row(contrast: Contrast) -> list[str]:
 def _differences_section(analysis: Analysis) -> Section:
     header = ("Variants", "Points", "95% interval", "Cases", "Adjusted p", "Significant")
     rows = [_contrast_row(contrast) for contrast in analysis.contrasts]
-    return fitted(header, rows, title="Differences")
+    return fitted_table(header, rows, title="Differences")
 
 
 def _flaky_section(analysis: Analysis) -> Section:
@@ -119,7 +125,7 @@ def _flaky_section(analysis: Analysis) -> Section:
         deviation = standard_deviation([grade.score for grade in case.grades])
         rows.append([case.tag.name, variant, passed, _deviation_in_points(deviation)])
     lines = [] if rows else ["None: no case both passed and failed under one variant."]
-    return fitted(("Case", "Variant", "Passed", "SD"), rows, lines, title="Flaky cases")
+    return fitted_table(("Case", "Variant", "Passed", "SD"), rows, lines, title="Flaky cases")
 
 
 def _trend_section(analysis: Analysis) -> Section:
@@ -131,13 +137,15 @@ def _trend_section(analysis: Analysis) -> Section:
         row = [
             variant.name,
             str(len(scores)),
-            share(scores[0]),
-            share(scores[-1]),
-            points((scores[-1] - scores[0]) * 100),
+            format_share(scores[0]),
+            format_share(scores[-1]),
+            format_points((scores[-1] - scores[0]) * 100),
             sparkline(scores, 20),
         ]
         rows.append(row)
-    return fitted(("Variant", "Runs", "First", "Latest", "Points", "Trend"), rows, title="Trend")
+    return fitted_table(
+        ("Variant", "Runs", "First", "Latest", "Points", "Trend"), rows, title="Trend"
+    )
 
 
 def describe_scope(analysis: Analysis) -> str:
@@ -146,7 +154,7 @@ def describe_scope(analysis: Analysis) -> str:
     first_day = analysis.runs[0].run.date or ""
     last_day = analysis.runs[-1].run.date or ""
     period = first_day if first_day == last_day else f"{first_day} to {last_day}"
-    return f"{counted(trial_count, 'trial')} from {counted(len(analysis.runs), 'run')}, {period}."
+    return f"{pluralised(trial_count, 'trial')} from {pluralised(len(analysis.runs), 'run')}, {period}."
 
 
 def analysis_note(scope: str, sections: Mapping[str, Section], place: Place, made: datetime) -> str:
@@ -157,7 +165,7 @@ def analysis_note(scope: str, sections: Mapping[str, Section], place: Place, mad
         "type": "benchmark-analysis",
         "bench_format": BENCH_FORMAT,
     }
-    body = fill(
+    body = fill_template(
         "suite-analysis.md",
         suite=inline(place.name or ""),
         date=str(made.date()),

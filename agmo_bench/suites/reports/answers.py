@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from agmo_bench.masking import Secrets
 from agmo_bench.report.escape import fenced, inline
-from agmo_bench.report.figures import brief, plain_figure, share
+from agmo_bench.report.formatting import format_figure, format_share, one_line
 from agmo_bench.report.obsidian import with_breaks
 from agmo_bench.report.tables import markdown_table
 from agmo_bench.suites.model import Case, CaseTag, FileChange, Trial, own_work
+from agmo_bench.suites.results.scores import CaseResult
 from agmo_bench.suites.results.suite_run import SuiteRun
-from agmo_bench.suites.scores import CaseResult
 from agmo_bench.suites.store.trial_note import why_no_grade
 
 _MAX_EXCERPT_CHARACTERS = 400
@@ -55,19 +55,19 @@ def grade_reasons(trial: Trial) -> list[str]:
     failed_checks.sort(key=lambda check: not check.required)
     reasons = []
     for check in failed_checks[:_MAX_FAILED_CHECKS]:
-        reasons.append(f"✕ {brief(check.label, 80)}: {brief(check.failure or '', 120)}")
+        reasons.append(f"✕ {one_line(check.label, 80)}: {one_line(check.failure or '', 120)}")
     if grade.missed:
-        reasons.append(f"✕ missed {brief(', '.join(grade.missed), 120)}")
+        reasons.append(f"✕ missed {one_line(', '.join(grade.missed), 120)}")
     if grade.criteria:
         name, mark = min(grade.criteria.items(), key=lambda item: item[1])
-        remarks = f". {brief(grade.remarks)}" if grade.remarks else ""
-        reasons.append(f"Judge: lowest on {name}, {plain_figure(mark)} of 100{remarks}")
+        remarks = f". {one_line(grade.remarks)}" if grade.remarks else ""
+        reasons.append(f"Judge: lowest on {name}, {format_figure(mark)} of 100{remarks}")
     if reasons:
         return reasons
 
     passed = [check.label for check in grade.checks]
     passed += [f"finds {item_id}" for item_id in grade.matched]
-    return [f"✓ {brief(', '.join(passed), 120)}"]
+    return [f"✓ {one_line(', '.join(passed), 120)}"]
 
 
 def worst_trial(case: CaseResult) -> Trial:
@@ -102,13 +102,13 @@ def _workspace_diff(trial: Trial, case: Case, secrets: Secrets) -> str:
 def _column(label: str, trial: Trial, case: Case, secrets: Secrets, remark: str = "") -> _Column:
     result: str = trial.outcome
     if trial.grade:
-        result += f", {share(trial.grade.score)}"
+        result += f", {format_share(trial.grade.score)}"
     if remark:
         result += f", {remark}"
     return _Column(
         label=label,
         result=result,
-        prompt=brief(secrets.mask(case.task(trial)), 300),
+        prompt=one_line(secrets.mask(case.task(trial)), 300),
         excerpt=_excerpt(trial.answer),
         reasons=grade_reasons(trial),
         diff=_workspace_diff(trial, case, secrets) if trial.score_or(0) < 1 else "",

@@ -5,9 +5,9 @@ from itertools import cycle
 from typing import NamedTuple
 
 from agmo_bench.report import svg
-from agmo_bench.report.figures import share
-from agmo_bench.report.tables import width
-from agmo_bench.suites.scores import VariantResult, all_case_tags, all_categories
+from agmo_bench.report.formatting import format_share
+from agmo_bench.report.tables import display_width
+from agmo_bench.suites.results.scores import VariantResult, all_case_tags, all_categories
 
 _MAX_BARS = 48
 _COLOURS = ("dot", "odd", "good", "other", "bad", "ink")  # classes in the chart's style sheet
@@ -51,7 +51,7 @@ def _legend(colours: Mapping[str, str], control: str | None) -> tuple[list[str],
         label = svg.shortened(variant, 28)
         if variant == control:
             label += " (control)"
-        label_width = width(label) * _CHARACTER_WIDTH
+        label_width = display_width(label) * _CHARACTER_WIDTH
         if x + label_width > svg.WIDTH - 28:  # start a new line
             x = _LEGEND_LEFT
             y += 17
@@ -68,7 +68,7 @@ def _bar(score: float | None, colour: str, y: float) -> list[str]:
     length = _PLOT_WIDTH * score
     return [
         svg.box(_PLOT_LEFT, y + 1, max(length, 1), _BAR_HEIGHT - 2, colour),
-        svg.text(_PLOT_LEFT + length + 5, text_y, share(score)),
+        svg.text(_PLOT_LEFT + length + 5, text_y, format_share(score)),
     ]
 
 

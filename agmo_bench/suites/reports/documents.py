@@ -7,20 +7,20 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-from agmo_bench.judge.cases import newly_failed
+from agmo_bench.judge.cases import newly_failed_cases
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Run
-from agmo_bench.report.figures import counted, timestamp
+from agmo_bench.report.formatting import format_timestamp, pluralised
 from agmo_bench.report.json_report import SCHEMA, Document, comparison_document
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.model import Suite, Trial
 from agmo_bench.suites.planning import TrialJob, TrialPlan
 from agmo_bench.suites.reports.recommendations import recommendations_section
 from agmo_bench.suites.results.analysis import Analysis, Contrast
+from agmo_bench.suites.results.scores import CaseResult, TranscriptFigure, VariantResult
 from agmo_bench.suites.results.suite_run import SuiteRun
 from agmo_bench.suites.results.targets import TargetResult
 from agmo_bench.suites.results.verdicts import VariantVerdict
-from agmo_bench.suites.scores import CaseResult, TranscriptFigure, VariantResult
 from agmo_bench.suites.skills import count_uses
 from agmo_bench.suites.store.trial_note import grade_lines
 
@@ -30,7 +30,7 @@ def _distinct(texts: Iterable[str]) -> list[str]:
 
 
 def _start_time(run: Run) -> str | None:
-    return timestamp(run.started) if run.started else None
+    return format_timestamp(run.started) if run.started else None
 
 
 def _answer_key_figures(result: CaseResult | VariantResult) -> Document:
@@ -42,7 +42,7 @@ def _answer_key_figures(result: CaseResult | VariantResult) -> Document:
 
 
 def _case_details(case: CaseResult) -> str:
-    parts = [f"{case.pass_count} of {counted(len(case.grades), 'graded trial')} passed"]
+    parts = [f"{case.pass_count} of {pluralised(len(case.grades), 'graded trial')} passed"]
     for outcome in ("error", "ungraded"):
         count = sum(trial.outcome == outcome for trial in case.trials)
         if count:
@@ -141,7 +141,7 @@ def suite_document(result: SuiteRun, place: Place, warnings: list[str]) -> Docum
         "timestamp": _start_time(run),
         "partial": not result.is_whole,
         "variants": {variant.name: _variant(variant) for variant in result.variants},
-        "newly_failed": newly_failed(result.comparison),
+        "newly_failed": newly_failed_cases(result.comparison),
         "verdicts": {verdict.variant.name: _verdict(verdict) for verdict in verdicts},
         "skills": _skill_uses(result),
         "recommendations": recommendations_section(result).lines,

@@ -6,27 +6,27 @@ from agmo_bench.commands.save import Draft
 from agmo_bench.context import Context
 from agmo_bench.masking import Secrets
 from agmo_bench.model import Judgement
+from agmo_bench.report.comparison import Report
 from agmo_bench.report.escape import fenced, inline, link
-from agmo_bench.report.figures import counted
-from agmo_bench.report.obsidian import callout_markdown, folded, section_markdown
-from agmo_bench.report.page import MOST_PLAIN_ROWS
-from agmo_bench.report.report import Report
+from agmo_bench.report.formatting import pluralised
+from agmo_bench.report.obsidian import callout_markdown, folded_callout, section_markdown
+from agmo_bench.report.run_verdict import MAX_UNFOLDED_ROWS
 from agmo_bench.report.sections import Callout
-from agmo_bench.report.slots import joined
+from agmo_bench.report.slots import join_slots
 from agmo_bench.report.tables import markdown_table
-from agmo_bench.report.templates import fill
+from agmo_bench.report.templates import fill_template
 from agmo_bench.report.verdict import verdict_properties, verdict_slots
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.reports.answers import side_by_side
 from agmo_bench.suites.reports.chart import score_chart
 from agmo_bench.suites.reports.report import suite_report
 from agmo_bench.suites.reports.sections import MAX_ROWS, OUTCOME_MARKS, left_out_lines
+from agmo_bench.suites.results.scores import CaseResult
 from agmo_bench.suites.results.suite_run import SuiteRun
-from agmo_bench.suites.scores import CaseResult
 from agmo_bench.vault.format.cases import cases_slot
 from agmo_bench.vault.format.evidence import evidence_slot
 from agmo_bench.vault.format.frontmatter import frontmatter_block
-from agmo_bench.vault.format.record import recorded
+from agmo_bench.vault.format.record import with_new_record
 from agmo_bench.vault.format.results import results_table
 from agmo_bench.vault.format.run_note import run_properties
 
@@ -40,8 +40,8 @@ _PARTIAL_RUN = Callout(
 
 
 def _folded_if_long(text: str, row_count: int) -> str:
-    if row_count > MOST_PLAIN_ROWS:
-        return folded(counted(row_count, "row"), text)
+    if row_count > MAX_UNFOLDED_ROWS:
+        return folded_callout(pluralised(row_count, "row"), text)
     return text
 
 
@@ -116,7 +116,7 @@ def suite_note(result: SuiteRun, judgement: Judgement, context: Context) -> Draf
         if comparison.status == "no-baseline":  # do not invite the user to make it the baseline
             verdict = verdict._replace(callout=verdict.callout._replace(text=""))
 
-    body = fill(
+    body = fill_template(
         "suite-run.md",
         suite=inline(report.title),
         date=run.date or "",
@@ -125,18 +125,18 @@ def suite_note(result: SuiteRun, judgement: Judgement, context: Context) -> Draf
         partial="" if result.is_whole else callout_markdown(_PARTIAL_RUN),
         baseline_verdict=verdict.callout.text,
         remark=inline(run.remark or ""),
-        verdicts="\n\n".join(callout_markdown(callout) for callout in report.verdicts),
+        verdicts="\n\n".join(callout_markdown(callout) for callout in report.variant_verdicts),
         warnings=_warnings_callout(report),
         chart=f"![[{link_prefix}_attachments/{chart_name}]]",
         answers=_answer_tables(result, context.secrets),
         cases_record=cases.text,
         results=results_table(run),
-        report=joined(verdict.table, verdict.grounds),
+        report=join_slots(verdict.table, verdict.grounds),
         trials=_trials_table(result, place, link_prefix),
         commands=fenced("\n".join(commands)),
         **_section_texts(report),
     )
     if evidence.text:
         body += f"\n{evidence.text}\n"
-    text = recorded(frontmatter_block(properties) + body, [*verdict, cases, evidence])
+    text = with_new_record(frontmatter_block(properties) + body, [*verdict, cases, evidence])
     return Draft(text, {chart_name: chart})

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agmo_bench.model import Doubt
-from agmo_bench.report.figures import counted, share
+from agmo_bench.report.formatting import format_share, pluralised
 from agmo_bench.suites.model import Trial
+from agmo_bench.suites.results.scores import VariantResult
 from agmo_bench.suites.results.suite_run import SuiteRun
-from agmo_bench.suites.scores import VariantResult
 from agmo_bench.suites.store.trial_note import why_no_grade
 from agmo_bench.suites.transcripts.kinds import call_matches
 from agmo_bench.system.process import NOT_FOUND
@@ -37,18 +37,18 @@ def target_doubts(result: SuiteRun) -> list[Doubt]:
     doubts = []
     for missed in result.missed_targets:
         target = missed.target
-        score = share(missed.score_at_worst)
+        score = format_share(missed.score_at_worst)
         if missed.is_missed_for_lack_of_grades:
             score += " at worst"
         fact = f"the target {target} for {target.scope} is missed by {missed.variant}, with {score}"
-        advice = "Mend the cases that failed, or change the target in suite.md."
+        advice = "Fix the cases that failed, or change the target in suite.md."
         doubts.append(Doubt(fact, advice, is_absolute=True))
     return doubts
 
 
 def _no_grade_warnings(variant: VariantResult) -> list[str]:
     warnings = []
-    total = counted(len(variant.trials), "trial")
+    total = pluralised(len(variant.trials), "trial")
     for outcome, words in _NO_GRADE_WORDS.items():
         trials = [trial for trial in variant.trials if trial.outcome == outcome]
         if trials:

@@ -5,8 +5,8 @@ from collections import Counter
 
 from agmo_bench.masking import Secrets
 from agmo_bench.report.abridge import abridged
-from agmo_bench.report.figures import counted, dollars, seconds, share
-from agmo_bench.report.sections import Section, fitted
+from agmo_bench.report.formatting import format_dollars, format_seconds, format_share, pluralised
+from agmo_bench.report.sections import Section, fitted_table
 from agmo_bench.suites.model import Suite, Trial
 from agmo_bench.suites.planning import TrialPlan
 from agmo_bench.suites.store.trial_note import grade_lines, why_no_grade
@@ -16,7 +16,7 @@ def describe_plan(plan: TrialPlan) -> str:
     """Say what a plan does, as in "run 20 trials, reuse 4"."""
     new_count = len(plan.new_jobs)
     regrade_count = len(plan.jobs) - new_count
-    parts = [f"run {counted(new_count, 'trial')}"]
+    parts = [f"run {pluralised(new_count, 'trial')}"]
     if regrade_count:
         parts.append(f"grade {regrade_count} again")
     if plan.reused:
@@ -41,7 +41,7 @@ def plan_sections(suite: Suite, plan: TrialPlan, secrets: Secrets) -> list[Secti
         if command:
             command_lines.append(f"{name} $ {secrets.mask_command(suite.expand_command(command))}")
     return [
-        fitted(("Case", "Category", *names), rows),
+        fitted_table(("Case", "Category", *names), rows),
         Section(lines=command_lines),
         Section(lines=[f"This would {describe_plan(plan)}. Nothing was run."]),
     ]
@@ -49,11 +49,11 @@ def plan_sections(suite: Suite, plan: TrialPlan, secrets: Secrets) -> list[Secti
 
 def progress_line(trial: Trial, done: int, total: int, spent: float, verbose: bool) -> str:
     """Report a finished trial in one line. If verbose, its answer and its grade follow."""
-    details = f", {share(trial.grade.score)}" if trial.grade else f" ({why_no_grade(trial)})"
+    details = f", {format_share(trial.grade.score)}" if trial.grade else f" ({why_no_grade(trial)})"
     name = f"{trial.variant} on {trial.case.name} #{trial.number}"
-    line = f"[{done}/{total}] {name}: {trial.outcome}{details}, {seconds(trial.seconds)}"
+    line = f"[{done}/{total}] {name}: {trial.outcome}{details}, {format_seconds(trial.seconds)}"
     if spent:
-        line += f", {dollars(spent)} so far"
+        line += f", {format_dollars(spent)} so far"
     if not verbose:
         return line
 

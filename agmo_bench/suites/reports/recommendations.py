@@ -3,21 +3,21 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from agmo_bench.errors import listed
-from agmo_bench.report.figures import (
-    brief,
-    counted,
-    dollars,
-    percent,
-    plain_figure,
-    points,
-    seconds,
-    share,
+from agmo_bench.errors import join_names
+from agmo_bench.report.formatting import (
+    format_dollars,
+    format_figure,
+    format_percent,
+    format_points,
+    format_seconds,
+    format_share,
+    one_line,
+    pluralised,
 )
 from agmo_bench.report.sections import Section
+from agmo_bench.suites.results.scores import CaseResult, GradeFigure, VariantResult, mean
 from agmo_bench.suites.results.suite_run import SuiteRun
 from agmo_bench.suites.results.verdicts import NOTABLE_POINTS, VariantVerdict
-from agmo_bench.suites.scores import CaseResult, GradeFigure, VariantResult, mean
 from agmo_bench.suites.skills import Skill, SkillUse, count_uses
 
 _MAX_NAMED_CASES = 6
@@ -33,14 +33,14 @@ class _CostFigure(NamedTuple):
 
 
 def _whole_number(value: float) -> str:
-    return plain_figure(value, 0)
+    return format_figure(value, 0)
 
 
 _COST_FIGURES = {
     "input tokens": _CostFigure(lambda case: case.transcript_mean("input_tokens"), _whole_number),
     "output tokens": _CostFigure(lambda case: case.transcript_mean("output_tokens"), _whole_number),
-    "time": _CostFigure(lambda case: case.seconds, seconds),
-    "price": _CostFigure(lambda case: case.transcript_mean("cost_usd"), dollars),
+    "time": _CostFigure(lambda case: case.seconds, format_seconds),
+    "price": _CostFigure(lambda case: case.transcript_mean("cost_usd"), format_dollars),
 }
 
 
@@ -52,25 +52,25 @@ def _describe_use(skill: Skill, variant: VariantResult) -> str:
     uses = _uses_on_scored_cases(skill, variant)
     sentences = []
     if observed := uses["loaded"] + uses["not loaded"]:
-        trials = counted(observed, "trial")
+        trials = pluralised(observed, "trial")
         sentences.append(f"{skill.name} was loaded in {uses['loaded']} of {trials}.")
     if uses["loaded"] and uses["not loaded"]:
         sentences.append("Make its description name the tasks that it is for.")
     if count := uses["in the prompt"]:
         sentences.append(
-            f"{skill.name} was given in the prompt of {counted(count, 'trial')}. "
+            f"{skill.name} was given in the prompt of {pluralised(count, 'trial')}. "
             "Whether the model followed it cannot be known."
         )
     if count := uses["unknown"]:
         sentences.append(
-            f"Whether {skill.name} was used cannot be known for {counted(count, 'trial')}, "
+            f"Whether {skill.name} was used cannot be known for {pluralised(count, 'trial')}, "
             "which printed no tool calls. Have the agent print a transcript, "
             "or for a plain model put `skills_as: prompt` in suite.md."
         )
     unrelated_trials = [trial for trial in variant.trials if trial.case.negative_control]
     if count := count_uses(skill, unrelated_trials)["loaded"]:
         sentences.append(
-            f"It was also loaded in {counted(count, 'trial')} of a negative control, "
+            f"It was also loaded in {pluralised(count, 'trial')} of a negative control, "
             "so narrow its description."
         )
     return " ".join(sentences) or f"No trial of a task for {skill.name} gave an answer."
@@ -99,7 +99,7 @@ def _grading_caveats(verdict: VariantVerdict) -> list[str]:
     ungraded = len(variant.trials) - variant.graded_count
     control_ungraded = len(control.trials) - control.graded_count
     if ungraded != control_ungraded or (ungraded and verdict.is_uncertain):
-        trials = counted(ungraded, "trial")
+        trials = pluralised(ungraded, "trial")
         caveats.append(f"{trials} got no grade, against {control_ungraded} of the control's")
     if verdict.decision != "USE":
         return caveats
@@ -108,7 +108,9 @@ def _grading_caveats(verdict: VariantVerdict) -> list[str]:
         new = variant.grade_mean(figure)
         old = control.grade_mean(figure)
         if new is not None and old and (old - new) * 100 >= NOTABLE_POINTS:
-            caveats.append(f"its {name} is {share(new)}, against the control's {share(old)}")
+            caveats.append(
+                f"its {name} is {format_share(new)}, against the control's {format_share(old)}"
+            )
     return caveats
 
 
@@ -124,7 +126,7 @@ def verdict_caveats(verdict: VariantVerdict, skills: Sequence[Skill]) -> list[st
 
 def _next_step(verdict: VariantVerdict, skills: Sequence[Skill]) -> str:
     control = verdict.control
-    gap = f"{points(verdict.difference.mean)} points against {control.name}"
+    gap = f"{format_points(verdict.difference.mean)} points against {control.name}"
     if _control_loaded_any(control, skills):
         return (
             f"Do not go by this run: the control {control.name} loaded the skill too. "
@@ -148,7 +150,7 @@ def _next_step(verdict: VariantVerdict, skills: Sequence[Skill]) -> str:
         return f"Drop or rewrite the skill: {gap}."
     _, losses = _gains_and_losses(verdict)
     if losses:
-        return f"Keep the skill, and mend it where it hurt: {gap}."
+        return f"Keep the skill, and fix the cases that it made worse: {gap}."
     return f"Keep the skill: {gap}."
 
 
@@ -167,8 +169,8 @@ def _list_cases(gaps: Mapping[str, float], variant: VariantResult) -> str:
     names = []
     for name, gap in gaps.items():
         prefix = "the negative control " if variant.cases[name].tag.negative_control else ""
-        names.append(f"{prefix}{name} ({points(gap)})")
-    return listed(names, _MAX_NAMED_CASES)
+        names.append(f"{prefix}{name} ({format_points(gap)})")
+    return join_names(names, _MAX_NAMED_CASES)
 
 
 def _compare_cost(verdict: VariantVerdict, figure: _CostFigure) -> str | None:
@@ -189,7 +191,7 @@ def _compare_cost(verdict: VariantVerdict, figure: _CostFigure) -> str | None:
 
     text = f"{figure.format(new)} against {figure.format(old)}"
     if old and figure.format(new) != figure.format(old):
-        text += f" ({percent((new / old - 1) * 100)})"
+        text += f" ({format_percent((new / old - 1) * 100)})"
     return text
 
 
@@ -208,13 +210,13 @@ def _explain_loss(case: CaseResult) -> str | None:
     """Quote the judge on a case's worst trial, or else its failed checks and missed key items."""
     worst = min(case.grades, key=lambda grade: grade.score)
     if worst.remarks:
-        return f"The judge on {case.tag.name}: {brief(worst.remarks, 500)}"
+        return f"The judge on {case.tag.name}: {one_line(worst.remarks, 500)}"
     reasons = [f"{check.label}: {check.failure}" for check in worst.checks if check.failure]
     if worst.missed:
         reasons.append(f"it missed {', '.join(worst.missed)}")
     if not reasons:
         return None
-    return f"Why {case.tag.name} lost: {brief('; '.join(reasons), 300)}."
+    return f"Why {case.tag.name} lost: {one_line('; '.join(reasons), 300)}."
 
 
 def _variant_lines(

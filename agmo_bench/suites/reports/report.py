@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from agmo_bench.report.figures import points, share
-from agmo_bench.report.report import MetricTest, Report, comparison_report
+from agmo_bench.report.comparison import MetricTest, Report, comparison_report
+from agmo_bench.report.formatting import format_points, format_share
 from agmo_bench.report.sections import Callout, Section, Tone
 from agmo_bench.settings.place import Place
 from agmo_bench.suites.reports import sections
 from agmo_bench.suites.reports.answers import grade_reasons, worst_trial
 from agmo_bench.suites.reports.recommendations import recommendations_section, verdict_caveats
+from agmo_bench.suites.results.scores import CaseResult
 from agmo_bench.suites.results.suite_run import SuiteRun
 from agmo_bench.suites.results.verdicts import Decision, VariantVerdict
-from agmo_bench.suites.scores import CaseResult
 
 _HAS_FAILURES = "a case failed, a target was missed or a trial was not graded"
 _PARTIAL_RUN = "This is a part of the suite, so its note is kept outside the history."
@@ -32,12 +32,12 @@ def suite_report(
     if strict:
         report = _with_strict_status(report, result)
     if not result.is_whole:
-        advice = report.next_step if result.comparison.having("inconclusive") else ""
-        report = report._replace(next_step=f"{advice} {_PARTIAL_RUN}".strip())
+        advice = report.advice if result.comparison.having("inconclusive") else ""
+        report = report._replace(advice=f"{advice} {_PARTIAL_RUN}".strip())
     return report._replace(
         warnings=_without_local_paths(warnings, result, place),
         checks=[*report.checks, *_target_tests(result, strict), *_case_tests(result, strict)],
-        verdicts=[_verdict_callout(verdict, result) for verdict in result.variant_verdicts],
+        variant_verdicts=[_verdict_callout(verdict, result) for verdict in result.variant_verdicts],
         sections={
             "cases": sections.cases(result),
             "negative_controls": sections.negative_controls(result),
@@ -77,13 +77,13 @@ def _verdict_callout(verdict: VariantVerdict, result: SuiteRun) -> Callout:
     name = verdict.variant.name
     interval_text = "one case gives no interval"
     if interval := verdict.difference.interval:
-        interval_text = f"95% interval {points(interval[0])} to {points(interval[1])}"
-    gap = points(verdict.difference.mean)
+        interval_text = f"95% interval {format_points(interval[0])} to {format_points(interval[1])}"
+    gap = format_points(verdict.difference.mean)
     line = f"{gap} points against {verdict.control.name} ({interval_text})"
 
     warnings = []
     for case, moved_by in verdict.moved_controls.items():
-        warnings.append(f"the negative control {case} moved by {points(moved_by)} points")
+        warnings.append(f"the negative control {case} moved by {format_points(moved_by)} points")
     caveats = verdict_caveats(verdict, result.skills[name])
     warnings += caveats
 
@@ -100,7 +100,7 @@ def _target_tests(result: SuiteRun, strict: bool) -> Iterator[MetricTest]:
     for outcome in result.targets:
         name = f"{outcome.variant} target {outcome.target.scope}"
         figures = (
-            f"score: {share(outcome.score)}, at worst: {share(outcome.score_at_worst)}, "
+            f"score: {format_share(outcome.score)}, at worst: {format_share(outcome.score_at_worst)}, "
             f"target: {outcome.target}"
         )
         message = "not met"
@@ -128,7 +128,7 @@ def _case_test(
 ) -> MetricTest:
     """Return the test of one case. It fails only where the exit code says so too."""
     name = f"{variant} on {case.tag.name}"
-    figures = f"score: {share(case.score)}"
+    figures = f"score: {format_share(case.score)}"
     is_fully_graded = len(case.grades) == len(case.trials)
     if case.outcome == "passed" and is_fully_graded:
         return MetricTest(name, "passed", "", figures)

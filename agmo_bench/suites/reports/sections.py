@@ -3,21 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from agmo_bench.report.figures import (
+from agmo_bench.report.formatting import (
     NOTHING,
-    brief,
-    counted,
-    dollars,
-    plain_figure,
-    points,
-    seconds,
-    share,
+    format_dollars,
+    format_figure,
+    format_points,
+    format_seconds,
+    format_share,
+    one_line,
+    pluralised,
 )
-from agmo_bench.report.sections import Section, fitted
+from agmo_bench.report.sections import Section, fitted_table
 from agmo_bench.suites.model import OVERALL, CaseTag
+from agmo_bench.suites.results.scores import CaseResult, VariantResult, all_keys, best_scorers, mean
 from agmo_bench.suites.results.suite_run import SuiteRun
 from agmo_bench.suites.results.targets import TargetResult
-from agmo_bench.suites.scores import CaseResult, VariantResult, all_keys, best_scorers, mean
 
 MAX_ROWS = 100  # of a table by case, so that a note on thousands of cases opens quickly
 OUTCOME_MARKS = {"passed": "✓", "failed": "✕", "error": "error", "ungraded": "ungraded"}
@@ -32,7 +32,7 @@ def left_out_lines(count: int, noun: str) -> list[str]:
     """Return a line that says how many rows were left out, or no line if none were."""
     if count <= 0:
         return []
-    return [f"… and {counted(count, f'more {noun}')}. --json and --output give them all."]
+    return [f"… and {pluralised(count, f'more {noun}')}. --json and --output give them all."]
 
 
 def overview(result: SuiteRun) -> Section:
@@ -43,22 +43,24 @@ def overview(result: SuiteRun) -> Section:
         is_control = variant.name == result.suite.control
         row = [
             f"{variant.name} (control)" if is_control else variant.name,
-            share(variant.score()),
+            format_share(variant.score()),
             f"{variant.count_cases('passed')} of {len(variant.cases)}",
         ]
         outcomes = Counter(trial.outcome for trial in variant.trials)
         for count in (outcomes["error"], outcomes["ungraded"]):
-            row.append(counted(count, "trial") if count else "")
+            row.append(pluralised(count, "trial") if count else "")
         rows.append(row + [cells[index] for cells in key_columns.values()])
-    return fitted(("Variant", "Score", "Cases passed", "Errors", "Ungraded", *key_columns), rows)
+    return fitted_table(
+        ("Variant", "Score", "Cases passed", "Errors", "Ungraded", *key_columns), rows
+    )
 
 
 def answer_key_columns(variants: Sequence[VariantResult]) -> dict[str, list[str]]:
     """Return the variants' figures on the answer key, without a column that repeats another."""
-    scores = [share(variant.score()) for variant in variants]
-    detection = [share(variant.grade_mean("detection_rate")) for variant in variants]
-    weighted = [share(variant.grade_mean("weighted_rate")) for variant in variants]
-    false_positives = [plain_figure(variant.grade_mean("false_positives")) for variant in variants]
+    scores = [format_share(variant.score()) for variant in variants]
+    detection = [format_share(variant.grade_mean("detection_rate")) for variant in variants]
+    weighted = [format_share(variant.grade_mean("weighted_rate")) for variant in variants]
+    false_positives = [format_figure(variant.grade_mean("false_positives")) for variant in variants]
     columns = {}
     if detection != scores:
         columns["Detection"] = detection
@@ -77,9 +79,9 @@ def _mark_rows(
     for name in all_keys(marks_by_variant.values()):
         row = [name + suffix]
         for variant, marks in marks_by_variant.items():
-            cell = plain_figure(marks.get(name))
+            cell = format_figure(marks.get(name))
             if variant != control and name in marks and name in control_marks:
-                cell += f" ({points(marks[name] - control_marks[name])})"
+                cell += f" ({format_points(marks[name] - control_marks[name])})"
             row.append(cell)
         rows.append(row)
     return rows
@@ -91,7 +93,7 @@ def criteria(result: SuiteRun) -> Section:
     marks = {variant.name: variant.criteria for variant in result.variants}
     ratings = {variant.name: variant.ratings for variant in result.variants}
     rows = _mark_rows(marks, control, "") + _mark_rows(ratings, control, " (1-5)")
-    return fitted(("Criterion", *result.variant_names), rows)
+    return fitted_table(("Criterion", *result.variant_names), rows)
 
 
 def _case_cell(case: CaseResult | None) -> str:
@@ -99,7 +101,7 @@ def _case_cell(case: CaseResult | None) -> str:
         return NOTHING
     if case.score is None:
         return f"{NOTHING} {case.outcome}"
-    return f"{OUTCOME_MARKS[case.outcome]} {share(case.score)}"
+    return f"{OUTCOME_MARKS[case.outcome]} {format_share(case.score)}"
 
 
 def _table_by_case(
@@ -111,7 +113,7 @@ def _table_by_case(
         cells = [_case_cell(variant.cases.get(tag.name)) for variant in result.variants]
         rows.append([tag.name, tag.category or "", *cells, last_cell(tag.name)])
     header = ("Case", "Category", *result.variant_names, last_title)
-    return fitted(header, rows, left_out_lines(len(tags) - MAX_ROWS, "case"))
+    return fitted_table(header, rows, left_out_lines(len(tags) - MAX_ROWS, "case"))
 
 
 def cases(result: SuiteRun) -> Section:
@@ -140,7 +142,7 @@ def negative_controls(result: SuiteRun) -> Section:
         moves = []
         for verdict in verdicts:
             if gap := verdict.moved_controls.get(case_name):
-                moves.append(f"⚠ {verdict.variant.name} {points(gap)}")
+                moves.append(f"⚠ {verdict.variant.name} {format_points(gap)}")
         if moves:
             return ", ".join(moves)
         was_compared = any(case_name in verdict.negative_control_gaps for verdict in verdicts)
@@ -153,9 +155,9 @@ def negative_controls(result: SuiteRun) -> Section:
 def _target_cell(outcome: TargetResult | None) -> str:
     if outcome is None:
         return NOTHING
-    cell = f"{_mark(outcome.is_met)} {share(outcome.score)}"
+    cell = f"{_mark(outcome.is_met)} {format_share(outcome.score)}"
     if outcome.is_missed_for_lack_of_grades:
-        cell += f", {share(outcome.score_at_worst)} at worst"
+        cell += f", {format_share(outcome.score_at_worst)} at worst"
     return cell
 
 
@@ -170,7 +172,7 @@ def targets(result: SuiteRun) -> Section:
     lines = []
     if any(outcome.is_missed_for_lack_of_grades for outcome in result.targets):
         lines.append("A target is not met while trials without a grade could pull it under.")
-    return fitted(("Target", "Bar", *result.variant_names), rows, lines)
+    return fitted_table(("Target", "Bar", *result.variant_names), rows, lines)
 
 
 def _check_cells(case: CaseResult | None) -> dict[str, str]:
@@ -180,7 +182,7 @@ def _check_cells(case: CaseResult | None) -> dict[str, str]:
     total = len(case.grades)
     counts = {}
     for label, rate in case.check_pass_rates.items():
-        counts[brief(label, 80)] = round(rate * total)
+        counts[one_line(label, 80)] = round(rate * total)
     for grade in case.grades:
         for item_id in (*grade.matched, *grade.missed):
             counts[f"finds {item_id}"] = sum(item_id in other.matched for other in case.grades)
@@ -198,7 +200,7 @@ def checks(result: SuiteRun, show_passed: bool) -> Section:
             if show_passed or has_failed:
                 rows.append([tag.name, name, *cells])
     header = ("Case", "Check", *result.variant_names)
-    return fitted(header, rows[:MAX_ROWS], left_out_lines(len(rows) - MAX_ROWS, "check"))
+    return fitted_table(header, rows[:MAX_ROWS], left_out_lines(len(rows) - MAX_ROWS, "check"))
 
 
 def _tool_calls_by_case(variant: VariantResult) -> list[dict[str, float]]:
@@ -211,20 +213,20 @@ def _behaviour_cells(variant: VariantResult, tools: Sequence[str]) -> dict[str, 
     calls_by_case = _tool_calls_by_case(variant)
     total_cost = sum((trial.cost or 0) + trial.judge_cost for trial in variant.trials)
     cells = {
-        "Time": seconds(variant.seconds),
-        "Turns": plain_figure(variant.transcript_mean("turns")),
-        "Tool errors": plain_figure(variant.transcript_mean("tool_errors")),
-        "Recovery rate": share(variant.transcript_mean("recovery_rate")),
-        "Thrashing": plain_figure(variant.transcript_mean("thrashing")),
-        "Input tokens": plain_figure(variant.transcript_mean("input_tokens"), 0),
-        "Output tokens": plain_figure(variant.transcript_mean("output_tokens"), 0),
-        "Cost": dollars(variant.transcript_mean("cost_usd")),
-        "Cost of all, with the judge": dollars(total_cost or None),
-        "Tool calls": plain_figure(mean(sum(calls.values()) for calls in calls_by_case)),
+        "Time": format_seconds(variant.seconds),
+        "Turns": format_figure(variant.transcript_mean("turns")),
+        "Tool errors": format_figure(variant.transcript_mean("tool_errors")),
+        "Recovery rate": format_share(variant.transcript_mean("recovery_rate")),
+        "Thrashing": format_figure(variant.transcript_mean("thrashing")),
+        "Input tokens": format_figure(variant.transcript_mean("input_tokens"), 0),
+        "Output tokens": format_figure(variant.transcript_mean("output_tokens"), 0),
+        "Cost": format_dollars(variant.transcript_mean("cost_usd")),
+        "Cost of all, with the judge": format_dollars(total_cost or None),
+        "Tool calls": format_figure(mean(sum(calls.values()) for calls in calls_by_case)),
     }
     for tool in tools:
         mean_calls = mean(calls.get(tool, 0) for calls in calls_by_case)
-        cells[f"Calls of {tool}"] = plain_figure(mean_calls)
+        cells[f"Calls of {tool}"] = format_figure(mean_calls)
     return cells
 
 
@@ -241,4 +243,4 @@ def behaviour(result: SuiteRun) -> Section:
         cells = [column[title] for column in columns]
         if any(cell != NOTHING for cell in cells):
             rows.append([title, *cells])
-    return fitted(("Mean of a trial", *result.variant_names), rows)
+    return fitted_table(("Mean of a trial", *result.variant_names), rows)

@@ -11,18 +11,18 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 from agmo_bench.context import Context
-from agmo_bench.errors import BenchError, NoteError, listed
+from agmo_bench.errors import BenchError, NoteError, join_names
 from agmo_bench.judge.student import MeanDifference
-from agmo_bench.model import Basis, Run
-from agmo_bench.report.figures import counted
+from agmo_bench.model import Run, SuiteBasis
+from agmo_bench.report.formatting import pluralised
 from agmo_bench.suites.model import Trial
 from agmo_bench.suites.results.differences import case_gaps, difference_in_points, holm
-from agmo_bench.suites.scores import (
+from agmo_bench.suites.results.scores import (
     CaseResult,
     VariantResult,
     all_categories,
     best_scorers,
-    by_variant,
+    group_by_variant,
     means_by_key,
 )
 from agmo_bench.suites.store.batch import Batch
@@ -94,7 +94,7 @@ class Analysis:
         for stored in self.runs:
             if not stored.is_whole:
                 continue
-            for variant in by_variant(stored.trials):
+            for variant in group_by_variant(stored.trials):
                 score = variant.score()
                 if variant.name in trends and score is not None:
                     trends[variant.name].append((stored.run, score))
@@ -180,7 +180,7 @@ def _agreements(reviews: Sequence[tuple[Trial, HumanReview]]) -> dict[str, Agree
     return agreements
 
 
-def _bases_by_variant(run: Run) -> dict[str, Basis]:
+def _bases_by_variant(run: Run) -> dict[str, SuiteBasis]:
     """Read each variant's versions from a run's note. Unlike a trial's, they cover its scripts."""
     try:
         metrics = read_run(run.path).metrics if run.path else ()
@@ -197,7 +197,7 @@ class _Dependency(NamedTuple):
     part: tuple[str, ...] = ()
 
 
-def _versions_of(trial: Trial, basis: Basis | None) -> dict[_Dependency, object]:
+def _versions_of(trial: Trial, basis: SuiteBasis | None) -> dict[_Dependency, object]:
     case = trial.case
     variant_name = f"the variant {trial.variant}"
     versions: dict[_Dependency, object] = {
@@ -231,9 +231,9 @@ def _comparable_trials(runs: Sequence[StoredRun], context: Context) -> list[Tria
         if not outdated:
             comparable.append(trial)
     if edited:
-        count = counted(len(versioned) - len(comparable), "trial")
+        count = pluralised(len(versioned) - len(comparable), "trial")
         context.warn(
-            f"Left out {count} from before a change to {listed(sorted(edited), 5)}; "
+            f"Left out {count} from before a change to {join_names(sorted(edited), 5)}; "
             "only the trend counts those."
         )
     return comparable
@@ -242,10 +242,14 @@ def _comparable_trials(runs: Sequence[StoredRun], context: Context) -> list[Tria
 def _suite_runs(folder: Folder) -> list[Run]:
     """Return the saved runs that have trials, oldest first, including runs of a part."""
     partial_runs = [
-        folder.entry(str(path.relative_to(folder.path)))
+        folder.run_without_metrics(str(path.relative_to(folder.path)))
         for path in folder.comparisons.glob("*-suite*.md")
     ]
-    runs = [run for run in (*folder.entries(), *partial_runs) if run and run.trials and run.started]
+    runs = [
+        run
+        for run in (*folder.runs_without_metrics(), *partial_runs)
+        if run and run.trials and run.started
+    ]
     return sorted(runs, key=lambda run: run.started or date.min)
 
 
@@ -284,7 +288,7 @@ def analyze_suite(last: int | None, since: date | None, context: Context) -> Ana
             f"No graded run of a suite is stored in {context.place.folder}{period}. "
             "Make one with `agmo-bench suite run`."
         )
-    variants = sorted(by_variant(trials), key=lambda variant: -(variant.score() or 0))
+    variants = sorted(group_by_variant(trials), key=lambda variant: -(variant.score() or 0))
 
     reviews = [(trial, read_review(trial, context.listener)) for trial in trials]
     people_ratings = {}

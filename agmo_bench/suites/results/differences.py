@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from agmo_bench.judge.student import MeanDifference, paired_difference
+from agmo_bench.judge.student import MeanDifference, paired_t_test
 from agmo_bench.suites.model import round_off
-from agmo_bench.suites.scores import VariantResult
+from agmo_bench.suites.results.scores import VariantResult
 
 MIN_CASES = 6  # with fewer, chance alone puts all on one side more than once in 20 times
 _TAIL_PROBABILITY = 0.025
@@ -36,7 +36,7 @@ def difference_in_points(gaps: Sequence[float]) -> MeanDifference:
     Even if all gaps are equal, some share of such cases could go the other way without any of them
     being in the sample. The interval allows for that share, and the p-value for a sign test.
     """
-    mean, interval, p_value = paired_difference(gaps)
+    mean, interval, p_value = paired_t_test(gaps)
     if interval is None or p_value is None:
         return MeanDifference(mean, None, None)
     unseen_share = 1 - _TAIL_PROBABILITY ** (1 / len(gaps))

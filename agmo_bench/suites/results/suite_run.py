@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from agmo_bench.judge.cases import newly_failed
+from agmo_bench.judge.cases import newly_failed_cases
 from agmo_bench.model import Comparison
 from agmo_bench.suites.model import CaseTag, Suite, Trial
+from agmo_bench.suites.results.scores import CaseResult, VariantResult, all_case_tags
 from agmo_bench.suites.results.targets import TargetResult, check_targets
 from agmo_bench.suites.results.verdicts import VariantVerdict, compare_with_control
-from agmo_bench.suites.scores import CaseResult, VariantResult, all_case_tags
 from agmo_bench.suites.skills import Skill, skills_under_test
 
 
@@ -49,7 +49,9 @@ class SuiteRun:
     @cached_property
     def newly_failed_cases(self) -> dict[str, set[str]]:
         """The cases that passed in the baseline and fail today, by variant."""
-        return {variant: set(cases) for variant, cases in newly_failed(self.comparison).items()}
+        return {
+            variant: set(cases) for variant, cases in newly_failed_cases(self.comparison).items()
+        }
 
     def _results_on(self, tag: CaseTag) -> list[CaseResult]:
         return [variant.cases[tag.name] for variant in self.variants if tag.name in variant.cases]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agmo_bench.suites.model import OVERALL, Suite, Target
-from agmo_bench.suites.scores import VariantResult, mean
+from agmo_bench.suites.results.scores import VariantResult, mean
 
 
 class TargetResult(NamedTuple):

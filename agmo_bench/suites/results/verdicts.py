@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from agmo_bench.judge.student import MeanDifference
 from agmo_bench.suites.results.differences import MIN_CASES, case_gaps, difference_in_points
-from agmo_bench.suites.scores import VariantResult
+from agmo_bench.suites.results.scores import VariantResult
 
 NOTABLE_POINTS = 10
 _MAX_UNGRADED_SHARE = 0.2  # of either side's trials, for a verdict that is certain

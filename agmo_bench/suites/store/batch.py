@@ -23,7 +23,7 @@ _MAX_RECORD_BYTES = 10**9
 
 def _masked_change(change: FileChange, secrets: Secrets) -> FileChange:
     if change.kind != "binary":
-        return secrets.masked(change)
+        return secrets.mask_record(change)
     text = base64.b64decode(change.content).decode(errors="surrogateescape")
     data = secrets.mask(text).encode(errors="surrogateescape")
     return change._replace(content=base64.b64encode(data).decode())
@@ -31,7 +31,7 @@ def _masked_change(change: FileChange, secrets: Secrets) -> FileChange:
 
 def _masked_trial(trial: Trial, secrets: Secrets) -> Trial:
     """Mask the secrets in a trial, including those in the binary files that it left."""
-    masked = secrets.masked(replace(trial, changes=()))
+    masked = secrets.mask_record(replace(trial, changes=()))
     changes = [_masked_change(change, secrets) for change in trial.changes]
     has_changed = masked.stdout != trial.stdout or changes != list(trial.changes)
     return replace(masked, changes=changes, was_masked=trial.was_masked or has_changed)

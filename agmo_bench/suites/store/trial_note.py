@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 from agmo_bench.report.abridge import abridged
 from agmo_bench.report.escape import fenced, inline
-from agmo_bench.report.figures import brief, plain_figure, share
+from agmo_bench.report.formatting import format_figure, format_share, one_line
 from agmo_bench.report.obsidian import callout_markdown, table_markdown
-from agmo_bench.report.sections import Callout, Tone, fitted
+from agmo_bench.report.sections import Callout, Tone, fitted_table
 from agmo_bench.report.slots import PropertyValue, Slot
-from agmo_bench.report.templates import fill
+from agmo_bench.report.templates import fill_template
 from agmo_bench.suites.grading.judge import format_files
 from agmo_bench.suites.model import Outcome, Trial
 from agmo_bench.vault.format import BENCH_FORMAT
 from agmo_bench.vault.format.frontmatter import frontmatter_block, set_properties
 from agmo_bench.vault.format.output import output_blocks
-from agmo_bench.vault.format.record import recorded
+from agmo_bench.vault.format.record import with_new_record
 from agmo_bench.vault.rewrite.note import rewrite
 
 _MAX_SHOWN_BYTES = 50_000  # of one text
@@ -39,11 +39,11 @@ class _GradeRow(NamedTuple):
 def why_no_grade(trial: Trial) -> str:
     """Say in a few words why a trial has no grade."""
     if not trial.error:
-        return brief(trial.why_ungraded, 300)
+        return one_line(trial.why_ungraded, 300)
     reason = f"the command {trial.error}"
     if errors := trial.stderr.strip().splitlines():
         reason += f": {errors[-1]}"
-    return brief(reason, 300)
+    return one_line(reason, 300)
 
 
 def _grade_rows(trial: Trial) -> list[_GradeRow]:
@@ -52,19 +52,19 @@ def _grade_rows(trial: Trial) -> list[_GradeRow]:
         return []
     rows = []
     for check in grade.checks:
-        label = f"{brief(check.label)} (required)" if check.required else brief(check.label)
+        label = f"{one_line(check.label)} (required)" if check.required else one_line(check.label)
         result = "failed" if check.failure else "passed"
-        rows.append(_GradeRow(label, result, brief(check.failure or "")))
+        rows.append(_GradeRow(label, result, one_line(check.failure or "")))
     rows += [_GradeRow(f"key: {item_id}", "found") for item_id in grade.matched]
     rows += [_GradeRow(f"key: {item_id}", "missed") for item_id in grade.missed]
     for name, mark in grade.criteria.items():
-        rows.append(_GradeRow(f"judge: {name}", f"{plain_figure(mark)} of 100"))
+        rows.append(_GradeRow(f"judge: {name}", f"{format_figure(mark)} of 100"))
     for name, mark in grade.ratings.items():
-        rows.append(_GradeRow(f"rating: {name}", f"{plain_figure(mark)} of 5"))
+        rows.append(_GradeRow(f"rating: {name}", f"{format_figure(mark)} of 5"))
     if grade.false_positives is not None:
         rows.append(_GradeRow("false positives", str(grade.false_positives)))
     if grade.remarks:
-        rows.append(_GradeRow("judge's remarks", "", brief(grade.remarks, 2000)))
+        rows.append(_GradeRow("judge's remarks", "", one_line(grade.remarks, 2000)))
     return rows
 
 
@@ -102,7 +102,7 @@ def new_trial_note(trial: Trial) -> str:
         "bench_format": BENCH_FORMAT,
         "bench_started": trial.started,
     }
-    body = fill(
+    body = fill_template(
         "trial.md",
         title=inline(f"{trial.variant} on {trial.case.name}, trial {trial.number}"),
         command=fenced(f"$ {trial.command}"),
@@ -111,19 +111,19 @@ def new_trial_note(trial: Trial) -> str:
         files=_code_block("files", format_files(trial.changes, _MAX_SHOWN_BYTES)),
         raw_output=_raw_output(trial),
     )
-    return recorded(frontmatter_block(properties) + body, [])
+    return with_new_record(frontmatter_block(properties) + body, [])
 
 
 def _outcome_callout(trial: Trial) -> Callout:
     tone = _TONES[trial.outcome]
     outcome = trial.outcome.capitalize()
     if trial.grade:
-        return Callout(tone, f"{outcome} with {share(trial.grade.score)}")
+        return Callout(tone, f"{outcome} with {format_share(trial.grade.score)}")
     return Callout(tone, outcome, warnings=[why_no_grade(trial)])
 
 
 def _grade_slots(trial: Trial) -> list[Slot]:
-    table = fitted(_GRADE_COLUMNS, _grade_rows(trial))
+    table = fitted_table(_GRADE_COLUMNS, _grade_rows(trial))
     return [
         Slot("outcome", callout_markdown(_outcome_callout(trial))),
         Slot("grade", table_markdown(table), "table", "Grade", ("Command",)),

@@ -6,5 +6,5 @@ note's text, and `run_note.py` puts them together. `upgrades.py` converts what e
 wrote, so that the judge knows of one format only.
 """
 
-# Raise it only together with a migration. docs/notes.md describes the format.
+# Raise it only together with a migration. docs/vault.md describes the format.
 BENCH_FORMAT = 1

@@ -11,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, get_args
 
-from agmo_bench.model import Basis, CaseScore, Measure, Metric
+from agmo_bench.model import CaseScore, Measure, Metric, SuiteBasis
 from agmo_bench.report.slots import Slot
 from agmo_bench.vault.format.comments import read_comment, write_comment
 from agmo_bench.vault.format.outline import Outline
@@ -41,7 +41,7 @@ def _case_row(case: CaseScore) -> list[str | None]:
     return [case.name, case.version, score]
 
 
-def _basis_fields(metric: Metric, basis: Basis) -> dict[str, object]:
+def _basis_fields(metric: Metric, basis: SuiteBasis) -> dict[str, object]:
     # A single trial is not written, since it is the score.
     trials = [case.trials if len(case.trials) > 1 else () for case in metric.cases]
     fields: dict[str, object] = {
@@ -108,7 +108,7 @@ def _with_parsed_cases(
 def _with_basis(metric: Metric, fields: dict[str, Any]) -> Metric:
     if fields["measure"] not in get_args(Measure):
         raise ValueError(fields)
-    basis = Basis(
+    basis = SuiteBasis(
         variant=str(fields["variant"]),
         measure=fields["measure"],
         version=str(fields["version"]),

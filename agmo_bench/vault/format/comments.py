@@ -13,8 +13,9 @@ from typing import Any, TypeVar
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import About, Evidence, FigureLocation, Readout
-from agmo_bench.report.escape import data_comment
 from agmo_bench.vault.format.outline import Outline
+
+_COMMENT_ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "<>%|"}
 
 T = TypeVar("T")
 
@@ -29,8 +30,14 @@ _DAMAGE_ERRORS = (
 
 
 def write_comment(start: str, data: object) -> str:
-    """Return a comment that holds `data`, or "" if `data` is empty."""
-    return data_comment(start, data) if data else ""
+    """Return a one-line comment that holds `data` as JSON, or "" if `data` is empty.
+
+    No text in the data can end the comment, or make a plugin run.
+    """
+    if not data:
+        return ""
+    text = json.dumps(data, separators=(",", ":")).translate(_COMMENT_ESCAPES)
+    return f"{start}{text} -->"
 
 
 def non_default_fields(record: About | Evidence | Readout | FigureLocation) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from agmo_bench.history.bisection import BisectResult
 from agmo_bench.judge.explanation import Explanation
 from agmo_bench.judge.ranking import RankingResult
 from agmo_bench.model import Judgement, Run
-from agmo_bench.report.bisection import bisect_text
-from agmo_bench.report.explanation import explanation_text
-from agmo_bench.report.figures import timestamp
-from agmo_bench.report.ranking_note import ranking_text
+from agmo_bench.report.bisection import bisect_note_text
+from agmo_bench.report.explanation import explanation_note_text
+from agmo_bench.report.formatting import format_timestamp
+from agmo_bench.report.ranking_note import ranking_note_text
 from agmo_bench.report.verdict import judgement_comment, verdict_properties
 from agmo_bench.settings.place import Place
 from agmo_bench.vault.format import BENCH_FORMAT
@@ -46,7 +46,7 @@ def ranking_note(
     evidence = []
     if judgement:
         evidence = [samples_text(run), evidence_slot(run).text, judgement_comment(judgement)]
-    text, charts = ranking_text(
+    text, charts = ranking_note_text(
         ranked,
         commands,
         date=run.date or "",
@@ -60,7 +60,7 @@ def ranking_note(
 def bisect_note(search: BisectResult, place: Place) -> str:
     """Write the note of `bisect`."""
     frontmatter = _frontmatter("bisection", search.started, search.command, search.commit, place)
-    return frontmatter + bisect_text(search, place)
+    return frontmatter + bisect_note_text(search, place)
 
 
 def explanation_note(explanation: Explanation, place: Place, files: Sequence[str]) -> str:
@@ -68,7 +68,7 @@ def explanation_note(explanation: Explanation, place: Place, files: Sequence[str
     frontmatter = _frontmatter(
         "explanation", explanation.started, explanation.command, explanation.bad, place
     )
-    return frontmatter + explanation_text(explanation, place, files)
+    return frontmatter + explanation_note_text(explanation, place, files)
 
 
 def _frontmatter(
@@ -81,7 +81,7 @@ def _frontmatter(
             "command": command or None,
             "type": f"benchmark-{kind}",
             "bench_format": BENCH_FORMAT,
-            "bench_started": timestamp(started),
+            "bench_started": format_timestamp(started),
             "bench_commit": commit,
         }
     )

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from agmo_bench.report.escape import inline, plain
-from agmo_bench.rows.matching import loose
+from agmo_bench.report.escape import cell_text, inline
+from agmo_bench.rows.matching import loose_key
 from agmo_bench.vault.format.outline import Outline
 from agmo_bench.vault.format.results import result_tables
 from agmo_bench.vault.format.rules import EMPTY_CELLS
@@ -41,18 +41,18 @@ def read_former_names(outline: Outline, path: Path) -> dict[str, tuple[str, ...]
     cells = {}
     for table, columns in tables:
         for row in table.rows:
-            cells[plain(row.cell(columns.metric))] = row.cell(columns.was)
-    current_names = set(map(loose, cells))
+            cells[cell_text(row.cell(columns.metric))] = row.cell(columns.was)
+    current_names = set(map(loose_key, cells))
 
     claimed = {}
     claim_counts: Counter[str] = Counter()
     for row_name, cell in cells.items():
-        if row_name and loose(plain(cell)) not in current_names:
+        if row_name and loose_key(cell_text(cell)) not in current_names:
             claimed[row_name] = _names_in_cell(cell)
-            claim_counts.update(set(map(loose, claimed[row_name])))
+            claim_counts.update(set(map(loose_key, claimed[row_name])))
 
     def is_unambiguous(name: str) -> bool:
-        return loose(name) not in current_names and claim_counts[loose(name)] == 1
+        return loose_key(name) not in current_names and claim_counts[loose_key(name)] == 1
 
     former_names = {row: tuple(filter(is_unambiguous, names)) for row, names in claimed.items()}
     return {row: names for row, names in former_names.items() if names}
@@ -65,7 +65,7 @@ def _names_in_cell(cell: str) -> list[str]:
     that no run has does no harm.
     """
     names = []
-    for line in map(plain, re.split(_LINE_BREAK, cell)):
+    for line in map(cell_text, re.split(_LINE_BREAK, cell)):
         matches = re.findall(_NAME, line)
         names += [quoted.replace('""', '"') or bare.strip() for quoted, bare in matches]
         if not any(quoted for quoted, _ in matches):

@@ -7,7 +7,7 @@ from functools import lru_cache
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from agmo_bench.report.escape import join_templater, part_templater
+from agmo_bench.report.escape import escape_templater, unescape_templater
 from agmo_bench.report.slots import PropertyValue
 
 _UNQUOTED_PROPERTIES = ("type",)
@@ -51,7 +51,7 @@ def _property_lines(properties: Mapping[str, PropertyValue]) -> str:
     values: dict[str, object] = {}
     for name, value in properties.items():
         if isinstance(value, str) and name not in _UNQUOTED_PROPERTIES:
-            values[name] = _Quoted(part_templater(value))
+            values[name] = _Quoted(escape_templater(value))
         elif value is not None:
             values[name] = value
     if not values:
@@ -168,5 +168,5 @@ def _load_properties(block: str) -> dict[str, str] | None:
         if isinstance(value, list) and len(value) == 1:
             value = value[0]
         if isinstance(value, str):
-            properties[name.lower()] = join_templater(value)
+            properties[name.lower()] = unescape_templater(value)
     return properties

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mistune import BlockParser, BlockState
 
-from agmo_bench.report.escape import plain
+from agmo_bench.report.escape import cell_text
 from agmo_bench.report.tables import COMMENT, out_of_quote, split_row
 from agmo_bench.vault.format.frontmatter import Frontmatter
 
@@ -33,7 +33,7 @@ _SYNONYMS = {
 
 def title_key(title: str) -> str:
     """Normalise a heading or a column's title, whatever its case, emphasis or decoration."""
-    words = re.findall(r"\w+", plain(title).casefold())
+    words = re.findall(r"\w+", cell_text(title).casefold())
     key = " ".join(words).strip("_")
     return _SYNONYMS.get(key, key)
 

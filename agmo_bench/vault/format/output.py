@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from agmo_bench.report.abridge import MAX_RAW_BYTES, abridged, unusual_passages
-from agmo_bench.report.escape import fenced, join_templater
-from agmo_bench.report.figures import counted
-from agmo_bench.report.obsidian import folded
+from agmo_bench.report.escape import fenced, unescape_templater
+from agmo_bench.report.formatting import pluralised
+from agmo_bench.report.obsidian import folded_callout
 from agmo_bench.report.slots import Slot
 from agmo_bench.vault.format.outline import Outline
 from agmo_bench.vault.format.record import fence_entry, read_record
@@ -35,7 +35,7 @@ def output_blocks(streams: Mapping[str, str], may_fold: bool = False) -> tuple[s
         blocks = "\n\n".join(fenced(f"[{name}]", text) for name, text in kept.items())
         if may_fold and _is_long(blocks):
             line_count = sum(map(_count_lines, streams.values()))
-            blocks = folded(f"{counted(line_count, 'line')} of output", blocks)
+            blocks = folded_callout(f"{pluralised(line_count, 'line')} of output", blocks)
         if len(blocks.encode(errors="replace")) <= MAX_RAW_BYTES:
             return blocks or fenced(_NO_OUTPUT), kept == streams
         budget = budget * 9 // 10
@@ -58,7 +58,7 @@ def output_slots(blocks: Mapping[str, str]) -> list[Slot]:
     return slots
 
 
-def stream_blocks(text: str) -> dict[str, str]:
+def read_stream_blocks(text: str) -> dict[str, str]:
     """Read a note's Raw Output, by stream.
 
     Blocks that a person typed count as stdout, but only where the generated ones have gone.
@@ -71,7 +71,7 @@ def stream_blocks(text: str) -> dict[str, str]:
     blocks: dict[str, str] = {}
     typed_blocks = []
     for fence in fences:
-        first_line, _, rest = join_templater(outline.fence_text(fence)).partition("\n")
+        first_line, _, rest = unescape_templater(outline.fence_text(fence)).partition("\n")
         if first_line in _STREAM_BY_LABEL:
             blocks.setdefault(_STREAM_BY_LABEL[first_line], rest)
         elif first_line != _NO_OUTPUT:

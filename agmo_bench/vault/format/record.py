@@ -101,7 +101,7 @@ def split_folded_slot(slot: Slot) -> tuple[Slot, Slot]:
 # Writing
 
 
-def recorded(note: str, slots: Iterable[Slot]) -> str:
+def with_new_record(note: str, slots: Iterable[Slot]) -> str:
     """Add the record of its slots to a new note."""
     record = {slot.key: slot_entries(slot) for slot in slots}
     return f"{note}\n{_record_comment(record)}\n"

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from agmo_bench.errors import NoteError
 from agmo_bench.extract.direction import guess_direction
 from agmo_bench.model import NO_RULE, Baseline, Limit, Metric, Rule, Run, Threshold
-from agmo_bench.report.escape import inline, plain, plain_amount
-from agmo_bench.report.figures import FIGURE_COLUMNS, exact_amount, shown_threshold
+from agmo_bench.report.escape import amount_cell_text, cell_text, inline
+from agmo_bench.report.formatting import FIGURE_COLUMNS, format_exact, format_threshold
 from agmo_bench.report.tables import COMMENT, markdown_table, split_row
-from agmo_bench.rows.matching import exact
+from agmo_bench.rows.matching import exact_key
 from agmo_bench.units import Amount, is_known, parse_amount, split_bracketed_unit, with_label_unit
-from agmo_bench.units.numbers import decimal_mark, reads_either_way
+from agmo_bench.units.numbers import decimal_mark, has_ambiguous_separator
 from agmo_bench.vault.format.outline import NoteSection, Outline, Table, TableRow, title_key
 from agmo_bench.vault.format.rules import (
     EMPTY_CELLS,
@@ -63,14 +63,14 @@ def results_table(run: Run) -> str:
 
 def result_cells(metric: Metric, rule: Rule) -> list[str]:
     """Write one row's cells, in the order of `RESULT_COLUMNS`."""
-    value = exact_amount(metric.value, metric.unit)
+    value = format_exact(metric.value, metric.unit)
     better = rule.better or f"{metric.better} (auto)"
     return [inline(metric.name), inline(value), better, _threshold_cell(metric, rule)]
 
 
 def _threshold_cell(metric: Metric, rule: Rule) -> str:
     if isinstance(rule.threshold, Threshold):
-        return shown_threshold(rule.threshold)
+        return format_threshold(rule.threshold)
     if rule.threshold == "off":
         return "off"
     return "off (auto)" if metric.is_below_noise_floor else ""
@@ -159,7 +159,7 @@ def _find_columns(table: Table) -> Columns | None:
 
 def _split_title_and_unit(cell: str) -> tuple[str, str]:
     """Split a column's title from its unit: `Limit (ms)`, `Limit ms` or `Limit in ms`."""
-    if match := re.fullmatch(r"(\w+),? (?:in )?(\S+)", plain(cell)):
+    if match := re.fullmatch(r"(\w+),? (?:in )?(\S+)", cell_text(cell)):
         title, unit = match.groups()
         if title_key(title) in ("value", "threshold", "limit") and is_known(unit):
             return title, unit
@@ -171,7 +171,7 @@ def _with_stray_rows(table: Table, columns: Columns, names: set[str]) -> Table:
     lines = list(table.lines)
     rows = list(table.rows)
     for row in table.stray_rows:
-        if not parse_amount(plain_amount(row.cell(columns.value))):
+        if not parse_amount(amount_cell_text(row.cell(columns.value))):
             break
         if _row_name(row, columns) not in names:
             lines.append(row.line)
@@ -186,7 +186,7 @@ def _all_rows(tables: Iterable[tuple[Table, Columns]]) -> Iterator[tuple[Table, 
 
 
 def _row_name(row: TableRow, columns: Columns) -> str:
-    return plain(row.cell(columns.metric))
+    return cell_text(row.cell(columns.metric))
 
 
 # Reading values
@@ -194,7 +194,7 @@ def _row_name(row: TableRow, columns: Columns) -> str:
 
 def has_no_value(cell: str) -> bool:
     """Tell whether a cell is empty, or holds a dash or N/A with at most a remark in brackets."""
-    text = plain_amount(cell).casefold()
+    text = amount_cell_text(cell).casefold()
     if text in EMPTY_CELLS:
         return True
     return text.endswith(")") and text.partition("(")[0].strip() in NO_VALUE_MARKS
@@ -222,10 +222,10 @@ def read_results(outline: Outline, path: Path) -> Run:
                 _refuse_ambiguous_rule(row.cell(columns.threshold), table, columns)
         except ValueError as error:
             raise NoteError(path, str(error), line) from None
-        if first := metrics.get(exact(metric.name)):
+        if first := metrics.get(exact_key(metric.name)):
             problem = f"{metric.name} is listed twice (also on line {first.line}). Delete one row."
             raise NoteError(path, problem, line)
-        metrics[exact(metric.name)] = metric
+        metrics[exact_key(metric.name)] = metric
         digits_by_line[line] = digits
         if rule != NO_RULE:
             rules[metric.name] = rule
@@ -242,7 +242,7 @@ def read_results(outline: Outline, path: Path) -> Run:
 def _parse_row(row: TableRow, columns: Columns) -> tuple[Metric, Rule, str]:
     """Parse a row that has a value into its metric, its rule and the value's digits as typed."""
     name = _row_name(row, columns)
-    value = plain_amount(row.cell(columns.value))
+    value = amount_cell_text(row.cell(columns.value))
     if not name:
         raise ValueError(
             f"the value {quoted_cell(value)} has no metric name. Name it, or delete the row."
@@ -261,7 +261,7 @@ def _parse_row(row: TableRow, columns: Columns) -> tuple[Metric, Rule, str]:
 
 def _default_unit(row: TableRow, columns: Columns) -> str:
     """Return the unit of a bare number in this row: its Unit cell's, or the Value title's."""
-    return plain(row.cell(columns.unit)) or columns.value_unit
+    return cell_text(row.cell(columns.unit)) or columns.value_unit
 
 
 @lru_cache(maxsize=16384)  # called for every row, and a command reads a note more than once
@@ -288,7 +288,7 @@ def _refuse_ambiguous_values(digits_by_line: Mapping[int, str], path: Path) -> N
     if marks - {None} != {","}:
         return
     for line, digits in digits_by_line.items():
-        if reads_either_way(digits):
+        if has_ambiguous_separator(digits):
             raise NoteError(path, _ambiguity_message(digits), line)
 
 
@@ -298,7 +298,7 @@ def _refuse_ambiguous_rule(cell: str, table: Table, columns: Columns) -> None:
     Read as 1250 s, it would let everything through.
     """
     for digits in _DIGITS.findall(cell):
-        if not reads_either_way(digits):
+        if not has_ambiguous_separator(digits):
             continue
         marks = _decimal_marks(table, columns)
         if "," in marks and ("," in digits or "." not in marks):
@@ -338,7 +338,7 @@ def with_limits(
     for table, columns, row in _all_rows(result_tables(outline, path)):
         name = _row_name(row, columns)
         cell = row.cell(columns.limit)
-        if has_no_value(cell) or plain(cell).casefold() in ("off", "none"):
+        if has_no_value(cell) or cell_text(cell).casefold() in ("off", "none"):
             continue
         try:
             _refuse_ambiguous_rule(cell, table, columns)
@@ -377,7 +377,7 @@ def unread_rows(run: Run, outline: Outline, path: Path) -> tuple[tuple[int, str]
     understood_names = set()
     for _, columns, row in _all_rows(result_tables(outline, path)):
         has_limit = run.rules.get(_row_name(row, columns), NO_RULE).limit is not None
-        value = plain_amount(row.cell(columns.value))
+        value = amount_cell_text(row.cell(columns.value))
         if has_limit or value.casefold().startswith(("n/a", "—")):
             understood_lines.add(row.line + 1)
             understood_names.add(row.cell(columns.metric))

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from agmo_bench.model import Direction, Limit, Threshold
-from agmo_bench.report.escape import plain, plain_amount
+from agmo_bench.report.escape import amount_cell_text, cell_text
 from agmo_bench.units import Amount, comparable, kind_of, parse_amount, parse_number
 
 Sign = Literal["≤", "<", "≥", ">"]
@@ -57,7 +57,7 @@ def quoted_cell(text: str) -> str:
 @lru_cache(maxsize=256)  # called for every row, and most rows have the same cell
 def clean_rule_cell(cell: str) -> str:
     """Clean a cell of editors' odd spaces and signs, and of a spreadsheet's leading apostrophe."""
-    text = plain_amount(cell).translate(_FULL_WIDTH_SIGNS)
+    text = amount_cell_text(cell).translate(_FULL_WIDTH_SIGNS)
     text = " ".join(text.split()).removeprefix("'")
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("+/-", "±")
 
@@ -76,7 +76,7 @@ def marks_noise_floor(cell: str) -> bool:
 @lru_cache(maxsize=256)  # called for every row
 def parse_better(cell: str) -> tuple[Direction | None, bool]:
     """Parse a Better cell into its direction, if it has one, and whether a person set that."""
-    text = plain(cell).casefold()
+    text = cell_text(cell).casefold()
     word = re.sub(r"\(auto\)|(?:is )?better|좋음", "", text).strip()
     if word in EMPTY_CELLS or word == "auto":
         return None, False

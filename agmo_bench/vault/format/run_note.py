@@ -15,12 +15,12 @@ from agmo_bench.errors import NewerFormat, NoteError
 from agmo_bench.masking import masked_command
 from agmo_bench.model import Baseline, Comparison, Judgement, Metric, Run
 from agmo_bench.report.escape import fenced, inline
-from agmo_bench.report.figures import FIGURE_COLUMNS, counted, timestamp
-from agmo_bench.report.obsidian import folded
-from agmo_bench.report.page import RunPage, run_page
-from agmo_bench.report.slots import PropertyValue, Slot, joined
+from agmo_bench.report.formatting import FIGURE_COLUMNS, format_timestamp, pluralised
+from agmo_bench.report.obsidian import folded_callout
+from agmo_bench.report.run_verdict import RunVerdict, write_run_verdict
+from agmo_bench.report.slots import PropertyValue, Slot, join_slots
 from agmo_bench.report.tables import markdown_table
-from agmo_bench.report.templates import fill
+from agmo_bench.report.templates import fill_template
 from agmo_bench.report.verdict import (
     JUDGEMENT_START,
     VerdictSlots,
@@ -36,7 +36,7 @@ from agmo_bench.vault.format.evidence import evidence_slot
 from agmo_bench.vault.format.former_names import read_former_names
 from agmo_bench.vault.format.frontmatter import Frontmatter, frontmatter_block
 from agmo_bench.vault.format.outline import Outline
-from agmo_bench.vault.format.record import recorded
+from agmo_bench.vault.format.record import with_new_record
 from agmo_bench.vault.format.results import (
     RESULT_COLUMNS,
     is_baseline_path,
@@ -68,7 +68,7 @@ def run_note(
     place: Place,
     raw_output: str,
     judged: tuple[Comparison, Judgement] | None,
-    page: RunPage | None = None,
+    page: RunVerdict | None = None,
 ) -> str:
     """Write a run's note.
 
@@ -78,25 +78,25 @@ def run_note(
     if judged:
         comparison, judgement = judged
         properties |= verdict_properties(comparison)
-        page = page or run_page(comparison, judgement, place.name, with_chart=False)
+        page = page or write_run_verdict(comparison, judgement, place.name, with_chart=False)
     properties["bench_ignore"] = False
     verdict = page.slots if page else verdict_slots(None, None)
 
-    body = fill("run.md", **_run_sections(run, place, verdict, raw_output))
+    body = fill_template("run.md", **_run_sections(run, place, verdict, raw_output))
     comments = [evidence_slot(run), readout_slot(run.readout), about_slot(run)]
     body += "".join(f"\n{slot.text}\n" for slot in comments if slot.text)
     rewritable_slots = [*verdict, command_slot(run), *comments]
-    return recorded(frontmatter_block(properties) + body, rewritable_slots)
+    return with_new_record(frontmatter_block(properties) + body, rewritable_slots)
 
 
 def _run_sections(run: Run, place: Place, verdict: VerdictSlots, raw_output: str) -> dict[str, str]:
     """Return the text for each placeholder in run.md. A section with no text is left out."""
     return {
         "date": _title(run),
-        "verdict": joined(verdict.callout, verdict.steps),
+        "verdict": join_slots(verdict.callout, verdict.steps),
         "project": place.project,
         "remark": inline(run.remark or ""),
-        "report": joined(verdict.table, verdict.chart, verdict.rest, verdict.grounds),
+        "report": join_slots(verdict.table, verdict.chart, verdict.rest, verdict.grounds),
         "command": command_slot(run).text,
         "results": _results_text(run),
         "samples": samples_text(run),
@@ -113,7 +113,7 @@ def _title(run: Run) -> str:
 def _results_text(run: Run) -> str:
     table = results_table(run)
     if len(run.metrics) > _MAX_UNFOLDED_RESULTS:
-        return folded(f"The values of {counted(len(run.metrics), 'metric')}", table)
+        return folded_callout(f"The values of {pluralised(len(run.metrics), 'metric')}", table)
     return table
 
 
@@ -125,7 +125,7 @@ def run_properties(run: Run, project: str) -> dict[str, PropertyValue]:
         "command": run.command,
         "type": "benchmark",
         "bench_format": BENCH_FORMAT,
-        "bench_started": timestamp(run.started) if run.started and run.has_time else None,
+        "bench_started": format_timestamp(run.started) if run.started and run.has_time else None,
         "bench_commit": run.commit,
         "bench_committed": run.committed.isoformat() if run.committed else None,
         "bench_branch": run.branch,
@@ -161,7 +161,7 @@ def source_slot(run: Run, place: Place, source: str) -> Slot:
 def blank_baseline(place: Place) -> str:
     """Write a baseline with no rows, for the first update-baseline to fill."""
     results = markdown_table(RESULT_COLUMNS, [], FIGURE_COLUMNS)
-    return recorded(fill("baseline.md", project=place.project, results=results), [])
+    return with_new_record(fill_template("baseline.md", project=place.project, results=results), [])
 
 
 # Reading
@@ -177,7 +177,7 @@ def parse_run(text: str, path: Path) -> Run:
     outline = Outline(text)
     properties = checked_properties(outline.frontmatter, path)
     results = read_results(outline, path)
-    run = described_run(
+    run = run_from_properties(
         properties,
         path,
         metrics=with_cases(results.metrics, outline, path),
@@ -188,7 +188,7 @@ def parse_run(text: str, path: Path) -> Run:
     )
     run = with_samples(run, outline, properties, path)
     if is_baseline_path(path) or properties.get("bench_promoted"):
-        return _complete_baseline(described_baseline(run, properties), text, outline, path)
+        return _complete_baseline(baseline_from_properties(run, properties), text, outline, path)
     return run
 
 
@@ -218,7 +218,7 @@ def checked_properties(frontmatter: Frontmatter, path: Path) -> dict[str, str]:
     return properties
 
 
-def described_run(
+def run_from_properties(
     properties: dict[str, str], path: Path, metrics: tuple[Metric, ...] = (), **other_fields: Any
 ) -> Run:
     """Make a run from its note's name and properties, and from any fields that are given."""
@@ -245,7 +245,7 @@ def described_run(
     )
 
 
-def described_baseline(run: Run, properties: dict[str, str]) -> Baseline:
+def baseline_from_properties(run: Run, properties: dict[str, str]) -> Baseline:
     """Make a baseline from a run and the properties that update-baseline wrote."""
     return replace(
         Baseline.of(run),

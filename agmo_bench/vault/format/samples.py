@@ -11,9 +11,9 @@ from pathlib import Path
 
 from agmo_bench.errors import NoteError
 from agmo_bench.model import Baseline, Evidence, Metric, Run
-from agmo_bench.report.escape import inline, plain
-from agmo_bench.report.figures import counted
-from agmo_bench.report.obsidian import folded
+from agmo_bench.report.escape import cell_text, inline
+from agmo_bench.report.formatting import pluralised
+from agmo_bench.report.obsidian import folded_callout
 from agmo_bench.report.tables import markdown_table
 from agmo_bench.units import format_number, median, parse_number
 from agmo_bench.vault.format.evidence import read_evidence
@@ -31,7 +31,7 @@ def samples_text(run: Run) -> str:
     table = _paired_table(run, run.reference) if run.reference else _unpaired_table(run)
     if len(table) > _MAX_UNFOLDED_CHARACTERS:
         sampled = [metric for metric in run.metrics if metric.samples]
-        table = folded(f"The samples of {counted(len(sampled), 'metric')}", table)
+        table = folded_callout(f"The samples of {pluralised(len(sampled), 'metric')}", table)
     if run.reference and run.reference.sources:
         return f"{table}\n\n{sources_comment(run.reference.sources)}"
     return table
@@ -110,7 +110,7 @@ def _read_sides(
         if not _is_samples_header(keys):
             continue
         for row in table.rows:
-            cells = {key: plain(cell) for key, cell in zip(keys, row.cells, strict=False)}
+            cells = {key: cell_text(cell) for key, cell in zip(keys, row.cells, strict=False)}
             words = cells.get("samples", "").split()
             samples = tuple(value for value in map(parse_number, words) if value is not None)
             if is_paired and len(samples) < len(words):

@@ -13,7 +13,7 @@ from typing import Any
 
 from agmo_bench.judge.samples import harness_noise, noise_of
 from agmo_bench.model import About, Baseline, FigureLocation, Position, Readout, Run, Source
-from agmo_bench.report.figures import exact_amount
+from agmo_bench.report.formatting import format_exact
 from agmo_bench.report.slots import Slot
 from agmo_bench.vault.format.comments import (
     non_default_fields,
@@ -46,7 +46,7 @@ def sources_in(run: Run) -> dict[str, Source]:
         sources[metric.name] = Source(
             commit=run.commit,
             dirty=run.dirty,
-            value=exact_amount(metric.value, metric.unit),
+            value=format_exact(metric.value, metric.unit),
             noise=Decimal(f"{noise_of(metric, run.evidence):.1f}"),
             harness_noise=Decimal(f"{harness_noise(metric, run.evidence):.1f}"),
             snapshot=run.about.snapshot or None,

@@ -58,6 +58,6 @@ def is_from_before_limits(cell: str, text: str, baseline: Baseline) -> bool:
     return row_entry([cell]) in record.get(OWN_LIMITS, ())
 
 
-def with_todays_query(dashboard: str) -> str:
+def upgrade_dashboard_query(dashboard: str) -> str:
     """Replace the Bases filter of 0.1, which took in the runs of other benchmarks."""
     return dashboard.replace(_QUERY_OF_0_1, _QUERY)

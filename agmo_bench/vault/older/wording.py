@@ -9,7 +9,7 @@ change when today's wording does.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from agmo_bench.report.escape import inline, part_templater
+from agmo_bench.report.escape import escape_templater, inline
 from agmo_bench.report.slots import Slot
 from agmo_bench.vault.format.outline import Outline, Table, title_key
 from agmo_bench.vault.format.record import (
@@ -267,7 +267,7 @@ def _table_entries(table: Table, patterns: dict[str, str], matcher: _Matcher) ->
 
 def _command_entries(outline: Outline) -> list[RecordEntry]:
     """Make an entry for each fence under Command that equals the note's `command` property."""
-    command = part_templater(outline.frontmatter.properties.get("command", ""))
+    command = escape_templater(outline.frontmatter.properties.get("command", ""))
     section = outline.section("Command")
     if not command or section is None:
         return []

@@ -35,7 +35,7 @@ _CONFLICT = re.compile(
 )
 
 
-def merged(text: str, slots: Sequence[Slot], refresh: Callable[[str], str]) -> str:
+def resolve_conflicts(text: str, slots: Sequence[Slot], refresh: Callable[[str], str]) -> str:
     """Resolve git's conflicts in a note, and refresh it.
 
     `refresh` rewrites a note that has no markers with these slots.
@@ -44,8 +44,8 @@ def merged(text: str, slots: Sequence[Slot], refresh: Callable[[str], str]) -> s
         return refresh(text)
     our_side = _CONFLICT.sub(r"\g<ours>", text)
     their_side = _CONFLICT.sub(r"\g<theirs>", text)
-    ours = merged(_with_record_of_other_side(our_side, their_side), slots, refresh)
-    theirs = merged(_with_record_of_other_side(their_side, our_side), slots, refresh)
+    ours = resolve_conflicts(_with_record_of_other_side(our_side, their_side), slots, refresh)
+    theirs = resolve_conflicts(_with_record_of_other_side(their_side, our_side), slots, refresh)
     return refresh(_join_notes(ours, theirs, slots))
 
 

@@ -60,7 +60,7 @@ def rewrite(
     return append_record("\n".join(lines), record)
 
 
-def put_on_record(text: str, key: str, entries: list[RecordEntry]) -> str:
+def set_record_entries(text: str, key: str, entries: list[RecordEntry]) -> str:
     """Set one key of a note's record, without changing its text.
 
     The note must have been through `rewrite`, or the new record would lack its slots.

@@ -11,7 +11,7 @@ from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
 from agmo_bench.history.bisection import BisectResult
 from agmo_bench.judge.explanation import Explanation
-from agmo_bench.measure.revisions import repository
+from agmo_bench.measure.revisions import require_repository
 from agmo_bench.model import Comparison, Run, Verdict
 from agmo_bench.report.next_steps import good_code
 from agmo_bench.settings.options import Options
@@ -28,7 +28,7 @@ def _explain_or_warn(
 ) -> Explanation | None:
     context.say("Profiling both sides, to explain the regression.")
     try:
-        good = git.resolve(good, repository(context))
+        good = git.resolve(good, require_repository(context))
         explanation = explain_revisions(options, good, bad, regressions, context)
         if options.output.no_save:
             return explanation
@@ -54,7 +54,9 @@ def explain_run(comparison: Comparison, options: Options, context: Context) -> E
     return _explain_or_warn(options, good, None, regressions, comparison.run, context)
 
 
-def explain_search(search: BisectResult, options: Options, context: Context) -> Explanation | None:
+def explain_bisection(
+    search: BisectResult, options: Options, context: Context
+) -> Explanation | None:
     """Profile a bisection's last candidate against the parent of its first."""
     good = f"{search.candidates[0]}^"
     bad = search.candidates[-1]

@@ -13,16 +13,16 @@ from typing import NamedTuple
 from agmo_bench.judge.paired import binomial_tail
 from agmo_bench.judge.profiles import (
     Function,
+    ProfileUnit,
     Stack,
     Stacks,
-    Unit,
-    charged,
-    charged_at,
+    charged_function,
+    charged_index,
     mean_profile,
-    regrouped,
-    summed,
+    sum_by_key,
+    sum_stacks_by,
 )
-from agmo_bench.judge.student import paired_difference, t_upper_tail
+from agmo_bench.judge.student import paired_t_test, t_upper_tail
 
 _FAMILY_ALPHA = 0.005  # the chance of blaming any function wrongly, each time that they are tested
 _MIN_RELATIVE_RISE = 0.10  # as a share of the function's own weight
@@ -38,7 +38,7 @@ _SINGLE_ROUND_DEGREES_OF_FREEDOM = 100
 _Weights = Mapping[Function, float]  # one profile, by the function that each stack is charged to
 
 
-class Gain(NamedTuple):
+class Increase(NamedTuple):
     """A function that takes more time or memory on the new side."""
 
     function: Function
@@ -53,21 +53,21 @@ class Gain(NamedTuple):
         return self.after - self.before
 
 
-class Gains(NamedTuple):
+class Increases(NamedTuple):
     """The result of comparing the profiles of two sides."""
 
-    found: Sequence[Gain]  # largest first
+    functions: Sequence[Increase]  # largest first
     before: Stacks  # the old side's mean profile
     after: Stacks
 
     @property
     def total(self) -> float:
-        """The rise that each gain is a share of.
+        """The rise that each increase is a share of.
 
-        It is at least the sum of the gains, since other functions may have got faster.
+        It is at least the sum of the increases, since other functions may have got faster.
         """
         net_rise = sum(self.after.values()) - sum(self.before.values())
-        return max(net_rise, sum(gain.amount for gain in self.found))
+        return max(net_rise, sum(increase.amount for increase in self.functions))
 
 
 def has_risen(
@@ -131,7 +131,10 @@ def _estimate_drift(old: _Weights, new: _Weights, changed: Collection[Function])
 
 
 def _drift_corrections(
-    olds: Sequence[_Weights], news: Sequence[_Weights], changed: Collection[Function], unit: Unit
+    olds: Sequence[_Weights],
+    news: Sequence[_Weights],
+    changed: Collection[Function],
+    unit: ProfileUnit,
 ) -> list[float]:
     """Return, for each new profile, the factor that cancels the machine's drift in its round.
 
@@ -145,7 +148,7 @@ def _drift_corrections(
             return uncorrected
         drifts.append(drift)
 
-    log_drift = paired_difference([math.log(drift) for drift in drifts])
+    log_drift = paired_t_test([math.log(drift) for drift in drifts])
     if unit == "iteration" and log_drift.mean < 0:
         # A profiler disturbs the harness's clock, and unchanged code does not get faster.
         is_drift = True
@@ -157,7 +160,10 @@ def _drift_corrections(
 
 
 def _scale_factors(
-    olds: Sequence[_Weights], news: Sequence[_Weights], changed: Collection[Function], unit: Unit
+    olds: Sequence[_Weights],
+    news: Sequence[_Weights],
+    changed: Collection[Function],
+    unit: ProfileUnit,
 ) -> tuple[list[float], list[float]]:
     """Return a factor for each old profile and each new one, which makes them all comparable."""
     if unit == "share":
@@ -198,7 +204,7 @@ def _callee_and_caller(
     """Find the library callee and the changed caller that each account for most of a rise."""
 
     def callee(stack: Stack) -> Function | None:
-        callees = stack[charged_at(stack) + 1 :]
+        callees = stack[charged_index(stack) + 1 :]
         return callees[0] if callees else None
 
     def changed_caller(stack: Stack) -> Function | None:
@@ -207,7 +213,9 @@ def _callee_and_caller(
                 return caller
         return None
 
-    own_rises = {stack: rise for stack, rise in rises.items() if charged(stack) == function}
+    own_rises = {
+        stack: rise for stack, rise in rises.items() if charged_function(stack) == function
+    }
     half = sum(own_rises.values()) / 2
 
     def majority(rise_by_function: Mapping[Function | None, float]) -> Function | None:
@@ -216,39 +224,41 @@ def _callee_and_caller(
                 return candidate
         return None
 
-    return majority(regrouped(own_rises, callee)), majority(regrouped(own_rises, changed_caller))
+    return majority(sum_stacks_by(own_rises, callee)), majority(
+        sum_stacks_by(own_rises, changed_caller)
+    )
 
 
-def _may_be_fixed_cost(gain: Gain, before: Stacks, after: Stacks) -> bool:
+def _may_be_fixed_cost(increase: Increase, before: Stacks, after: Stacks) -> bool:
     """Whether a function kept its small share, as set-up does however slow an iteration gets."""
-    share = gain.after / sum(after.values())
-    return share < 0.5 and share < (1 + _MIN_RELATIVE_RISE) * gain.before / sum(before.values())
+    share = increase.after / sum(after.values())
+    return share < 0.5 and share < (1 + _MIN_RELATIVE_RISE) * increase.before / sum(before.values())
 
 
-def find_gains(
+def find_increases(
     olds: Sequence[Stacks],
     news: Sequence[Stacks],
     sample_weight: float,
     changed: Collection[Function],
-    unit: Unit = "seconds",
-) -> Gains:
+    unit: ProfileUnit = "seconds",
+) -> Increases:
     """Compare the profiles of two sides, one pair for each round.
 
     `changed` holds the functions whose lines differ between the sides.
     """
-    old_rounds = [regrouped(stacks, charged) for stacks in olds]
-    new_rounds = [regrouped(stacks, charged) for stacks in news]
+    old_rounds = [sum_stacks_by(stacks, charged_function) for stacks in olds]
+    new_rounds = [sum_stacks_by(stacks, charged_function) for stacks in news]
     old_factors, new_factors = _scale_factors(old_rounds, new_rounds, changed, unit)
     before = mean_profile(olds, old_factors)
     after = mean_profile(news, new_factors)
     negated_before = [(stack, -weight) for stack, weight in before.items()]
-    rises = summed([*after.items(), *negated_before])
+    rises = sum_by_key([*after.items(), *negated_before])
 
     min_rise = _MIN_SHARE_OF_TOTAL * sum(before.values())
-    new_weights = regrouped(after, charged)
+    new_weights = sum_stacks_by(after, charged_function)
     candidates = [function for function, weight in new_weights.items() if weight >= min_rise]
 
-    gains = []
+    increases = []
     for function in candidates:
         old = _scaled_weights(function, old_rounds, old_factors)
         new = _scaled_weights(function, new_rounds, new_factors)
@@ -258,9 +268,11 @@ def find_gains(
         if not is_large or not has_risen(old, new, sample_weight, alpha):
             continue
         callee, caller = _callee_and_caller(function, rises, changed)
-        gain = Gain(function, fmean(old), fmean(new), callee, None if is_changed else caller)
-        if unit == "iteration" and not is_changed and _may_be_fixed_cost(gain, before, after):
+        increase = Increase(
+            function, fmean(old), fmean(new), callee, None if is_changed else caller
+        )
+        if unit == "iteration" and not is_changed and _may_be_fixed_cost(increase, before, after):
             continue
-        gains.append(gain)
-    gains.sort(key=lambda gain: -gain.amount)
-    return Gains(gains, before, after)
+        increases.append(increase)
+    increases.sort(key=lambda increase: -increase.amount)
+    return Increases(increases, before, after)

@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agmo_bench.extract.functions import SourceFile
-from agmo_bench.judge.gains import find_gains
+from agmo_bench.extract.source_functions import SourceFile
+from agmo_bench.judge.increases import find_increases
 from agmo_bench.judge.profiles import Function
-from agmo_bench.measure.profilers import guessed
-from agmo_bench.measure.profilers.callgrind import stacks_in
+from agmo_bench.measure.profilers import guess_profiler
+from agmo_bench.measure.profilers.callgrind import parse_stacks
 from agmo_bench.measure.profilers.symbols import plain_name
 from agmo_bench.report.flame import flame_graph
 
@@ -32,7 +32,10 @@ def profiles(chance, factors, drift=0.2, rounds=6):
 def blamed(seed, factors, changed=(), unit="seconds", **machine):
     chance = random.Random(seed)
     sides = profiles(chance, {}, **machine), profiles(chance, factors, **machine)
-    return [OURS.index(gain.function) for gain in find_gains(*sides, 0.001, changed, unit).found]
+    return [
+        OURS.index(increase.function)
+        for increase in find_increases(*sides, 0.001, changed, unit).functions
+    ]
 
 
 def test_drift_blames_nothing():
@@ -58,15 +61,15 @@ def test_fewer_iterations_of_slower_code_show_in_the_shares():
 
 def test_an_unchanged_function_names_its_library_and_the_changed_caller():
     sides = ([{(MAIN, OURS[0], SORT): seconds, (MAIN,): 1.0}] * 3 for seconds in (1.0, 3.0))
-    (gain,) = find_gains(*sides, 1e-9, {MAIN}).found
-    assert (gain.function, gain.callee, gain.caller) == (OURS[0], SORT, MAIN)
+    (increase,) = find_increases(*sides, 1e-9, {MAIN}).functions
+    assert (increase.function, increase.callee, increase.caller) == (OURS[0], SORT, MAIN)
 
 
 def test_a_huge_profile_makes_a_small_graph():
     chance = random.Random(1)
     functions = [Function("<&>" * 60 + str(index), "shop.py", True) for index in range(300)]
     stacks = {(*functions[at % 300 :][:90], chance.choice(functions)): 1.0 for at in range(5000)}
-    graph = flame_graph(find_gains([stacks], [stacks], 0.01, ()))
+    graph = flame_graph(find_increases([stacks], [stacks], 0.01, ()))
     assert len(graph.encode()) < 500_000 and len(ElementTree.fromstring(graph)) > 500
 
 
@@ -116,7 +119,7 @@ def test_the_profiler_is_chosen_from_the_command(tmp_path, command, profiler):
     (tmp_path / "bench.sh").write_text("#!/bin/sh\n# once python\nnode index\n")
     (tmp_path / "program").write_bytes(b"\x7fELF")
     (tmp_path / "pyproject.toml").touch()
-    assert guessed(command, tmp_path).name == profiler
+    assert guess_profiler(command, tmp_path).name == profiler
 
 
 def test_callgrind_counts_a_functions_own_lines_and_passes_over_damaged_ones():
@@ -131,7 +134,7 @@ def test_callgrind_counts_a_functions_own_lines_and_passes_over_damaged_ones():
         "6 " + "9" * 400,
         "7 20",
     ]
-    ((stack, seconds),) = stacks_in(lines).items()
+    ((stack, seconds),) = parse_stacks(lines).items()
     assert ([frame.name for frame in stack], round(seconds * 1e9)) == (["main", "tax"], 120)
 
 

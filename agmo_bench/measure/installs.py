@@ -10,10 +10,10 @@ from pathlib import Path
 
 from agmo_bench.context import Context
 from agmo_bench.errors import BenchError
-from agmo_bench.measure.differences import reset_access_time
-from agmo_bench.measure.once import Side, set_up
-from agmo_bench.measure.revisions import repository
+from agmo_bench.measure.own_code import reset_access_time
+from agmo_bench.measure.revisions import require_repository
 from agmo_bench.measure.scripts import words_with_scripts
+from agmo_bench.measure.side import Side, set_up
 from agmo_bench.settings.options import Benchmark
 
 Versions = dict[Path, tuple[int, ...]]  # for each file, a value that changes when it is written
@@ -128,9 +128,9 @@ class Installs:
 
 
 @contextmanager
-def todays_build_restored(benchmark: Benchmark, context: Context) -> Iterator[Installs]:
+def restore_build_afterwards(benchmark: Benchmark, context: Context) -> Iterator[Installs]:
     """After the block, run --setup in the checkout if an old side's installed something shared."""
-    top = repository(context)
+    top = require_repository(context)
     installs = Installs(shared_places(benchmark, top) if benchmark.setup else set())
     try:
         yield installs

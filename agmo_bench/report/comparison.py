@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from agmo_bench.errors import listed
-from agmo_bench.judge.cases import newly_failed
-from agmo_bench.judge.families import grouped
+from agmo_bench.errors import join_names
+from agmo_bench.judge.cases import newly_failed_cases
+from agmo_bench.judge.families import order_by_family
 from agmo_bench.model import (
     DOUBTFUL,
     FAILING,
@@ -23,19 +23,19 @@ from agmo_bench.model import (
     Status,
     Verdict,
 )
-from agmo_bench.report.figures import (
-    counted,
+from agmo_bench.report.formatting import (
     describe_pairs,
     describe_reference,
+    format_delta,
     format_interval,
+    format_limit,
     format_rounded,
     format_sides,
     format_spread,
+    format_threshold,
     format_usual,
     join_nonempty,
-    shown_delta,
-    shown_limit,
-    shown_threshold,
+    pluralised,
     untracked_lines,
     verdict_sentence,
 )
@@ -74,13 +74,13 @@ class Report(NamedTuple):
     footnotes: Sequence[str] = ()  # on how to read the table
     warnings: Sequence[str] = ()
     checks: Sequence[MetricTest] = ()
-    next_step: str = ""  # the advice that follows the headline
+    advice: str = ""  # the advice that follows the headline
     sections: Mapping[str, Section] = {}  # a suite's or a ranking's own, by name
-    verdicts: Sequence[Callout] = ()  # a suite's, on its variants
+    variant_verdicts: Sequence[Callout] = ()  # a suite's, on its variants
     steps: Sequence[NextStep] = ()  # commands to suggest
     causes: Section | None = None  # the functions that got slower
     pass_to_fail: Sequence[str] = ()  # a suite's cases, a line for each variant
-    lead: Callout | None = None  # a ranking, which comes before all else
+    ranking: Callout | None = None  # a ranking, which comes before all else
 
 
 def failure_report(title: str, error: str) -> Report:
@@ -106,14 +106,14 @@ def comparison_report(
     return Report(
         title,
         comparison.status,
-        summary(comparison),
+        headline_of(comparison),
         error=str(comparison.error) if comparison.error else None,
         alarms=[_alarm(verdict, comparison) for verdict in comparison.having(*_ALARM_TITLES)],
         table=_main_table(comparison),
         footnotes=footnotes(comparison),
         warnings=comparison.warnings,
         checks=checks,
-        next_step=next_step,
+        advice=next_step,
         steps=steps,
         pass_to_fail=pass_to_fail(comparison),
     )
@@ -127,7 +127,7 @@ def was_compared(comparison: Comparison) -> bool:
 # The headline
 
 
-def summary(comparison: Comparison) -> str:
+def headline_of(comparison: Comparison) -> str:
     """Write a comparison's headline.
 
     It says "No regression" only if every tracked metric was compared, and none regressed.
@@ -170,9 +170,9 @@ def count_failures(comparison: Comparison) -> str:
 
 def _count_phrase(status: Status, count: int) -> str:
     if status == "regression":
-        return counted(count, "regression")
+        return pluralised(count, "regression")
     if status == "over-limit":
-        return counted(count, "broken limit")
+        return pluralised(count, "broken limit")
     word = STATUS_WORDS[status] if status in ("ok", "off") else status
     return f"{count} {word}"
 
@@ -180,8 +180,8 @@ def _count_phrase(status: Status, count: int) -> str:
 def pass_to_fail(comparison: Comparison) -> list[str]:
     """Name the cases of a suite that newly fail, in a line for each variant."""
     return [
-        f"{variant} went from pass to fail on {listed(cases, _MAX_CASES)}"
-        for variant, cases in newly_failed(comparison).items()
+        f"{variant} went from pass to fail on {join_names(cases, _MAX_CASES)}"
+        for variant, cases in newly_failed_cases(comparison).items()
     ]
 
 
@@ -240,10 +240,10 @@ def _suite_noise_footnotes(comparison: Comparison) -> Iterator[str]:
     if falls:
         yield (
             "The answers vary. "
-            f"The smallest fall that this run could have seen is {listed(falls, 5)}."
+            f"The smallest fall that this run could have seen is {join_names(falls, 5)}."
         )
     if unjudged:
-        yield f"Too few cases to judge: {listed(unjudged, 3)}."
+        yield f"Too few cases to judge: {join_names(unjudged, 3)}."
 
 
 # Tables
@@ -257,21 +257,21 @@ def _main_table(comparison: Comparison) -> Section:
 
 def verdicts_table(comparison: Comparison, verdicts: Sequence[Verdict]) -> Section:
     """Tabulate some or all of a comparison's verdicts, without the columns that would be empty."""
-    verdicts = grouped(verdicts)
+    verdicts = order_by_family(verdicts)
     is_paired = describe_pairs(comparison) is not None
     sides = [format_sides(verdict) for verdict in verdicts]
     all_columns = {
         "Metric": [verdict.name for verdict in verdicts],
         "Baseline": [baseline for baseline, _ in sides],
         "Current": [current for _, current in sides],
-        "Delta": [shown_delta(verdict) for verdict in verdicts],
+        "Delta": [format_delta(verdict) for verdict in verdicts],
         "Status": [STATUS_WORDS[verdict.status] for verdict in verdicts],
         "Rests on": _grounds_column(verdicts, comparison) if is_paired else [],
         "Interval": [format_interval(verdict) for verdict in verdicts],
         "Spread": [] if is_paired else [format_spread(verdict.current) for verdict in verdicts],
         "Usual": [] if is_paired else [format_usual(verdict) for verdict in verdicts],
         "Threshold": [_threshold_cell(verdict) for verdict in verdicts],
-        "Limit": [shown_limit(verdict.rule.limit) for verdict in verdicts],
+        "Limit": [format_limit(verdict.rule.limit) for verdict in verdicts],
     }
     columns = {title: cells for title, cells in all_columns.items() if any(cells)}
     return Section(
@@ -299,7 +299,7 @@ def _grounds_cell(verdict: Verdict) -> str:
 def _threshold_cell(verdict: Verdict) -> str:
     """Show a threshold only if it is an amount, which Delta alone would not explain."""
     threshold = verdict.threshold
-    return shown_threshold(threshold) if threshold and threshold.amount else ""
+    return format_threshold(threshold) if threshold and threshold.amount else ""
 
 
 def _old_side_name(comparison: Comparison) -> str:
@@ -330,9 +330,9 @@ def _rule_facts(verdict: Verdict) -> list[str]:
     """Name the threshold and the limit that a metric was held to."""
     facts = []
     if verdict.threshold:
-        facts.append(f"threshold: {shown_threshold(verdict.threshold)}")
+        facts.append(f"threshold: {format_threshold(verdict.threshold)}")
     if verdict.rule.limit:
-        facts.append(f"limit: {shown_limit(verdict.rule.limit)}")
+        facts.append(f"limit: {format_limit(verdict.rule.limit)}")
     return facts
 
 

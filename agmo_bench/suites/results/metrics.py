@@ -5,11 +5,11 @@ from dataclasses import replace
 from decimal import Decimal
 from statistics import fmean
 
-from agmo_bench.judge.cases import ALL, NONE, mean_score
-from agmo_bench.model import Basis, CaseScore, Measure, Metric, Rule, Run
+from agmo_bench.judge.cases import FULL_SCORE, ZERO_SCORE, mean_score
+from agmo_bench.model import CaseScore, Measure, Metric, Rule, Run, SuiteBasis
 from agmo_bench.suites.inputs import latest_inputs
 from agmo_bench.suites.model import Endpoint, FileDigests, Suite, fingerprint
-from agmo_bench.suites.scores import CaseResult, GradeFigure, VariantResult, all_categories
+from agmo_bench.suites.results.scores import CaseResult, GradeFigure, VariantResult, all_categories
 
 
 def _to_decimal(value: float, places: int) -> Decimal:
@@ -57,19 +57,19 @@ def _figure_score(case: CaseResult, figure: GradeFigure) -> CaseScore:
 
 def _pass_score(case: CaseResult, pass_at: float) -> CaseScore:
     """Score a case, and each of its trials, by whether it passed."""
-    score = ALL if case.outcome == "passed" else NONE
-    trials = tuple(ALL if trial.outcome == "passed" else NONE for trial in case.trials)
+    score = FULL_SCORE if case.outcome == "passed" else ZERO_SCORE
+    trials = tuple(FULL_SCORE if trial.outcome == "passed" else ZERO_SCORE for trial in case.trials)
     return CaseScore(case.tag.name, case.tag.version, score, trials, bar=_to_percent(pass_at))
 
 
 def _completion_score(case: CaseResult) -> CaseScore:
     """Score a case by the share of its trials that got a grade."""
-    trials = tuple(ALL if trial.grade else NONE for trial in case.trials)
+    trials = tuple(FULL_SCORE if trial.grade else ZERO_SCORE for trial in case.trials)
     score = _to_percent(len(case.grades) / len(trials))
     return CaseScore(case.tag.name, case.tag.version, score, trials)
 
 
-def _score_metrics(suite: Suite, variant: VariantResult, basis: Basis) -> Iterator[Metric]:
+def _score_metrics(suite: Suite, variant: VariantResult, basis: SuiteBasis) -> Iterator[Metric]:
     """Yield a variant's metrics that are judged against the baseline."""
 
     def metric(suffix: str, cases: Sequence[CaseScore], measure: Measure) -> Metric:
@@ -129,7 +129,7 @@ def with_scores(
         inputs = latest_inputs([trial.inputs for trial in variant.trials])
         command = suite.variants.get(variant.name, "")
         version = _command_version(command, inputs, variant.trials[-1].variant_version)
-        basis = Basis(variant.name, "score", version, grading, is_part=not is_whole)
+        basis = SuiteBasis(variant.name, "score", version, grading, is_part=not is_whole)
         scores += _score_metrics(suite, variant, basis)
         costs += _cost_metrics(variant)
     rules = {cost.name: Rule(threshold="off") for cost in costs}

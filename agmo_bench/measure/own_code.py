@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from agmo_bench.errors import listed
+from agmo_bench.errors import join_names
 from agmo_bench.measure.scripts import is_code, named_files, words_with_scripts
 from agmo_bench.model import Doubt
 from agmo_bench.settings.options import Benchmark
@@ -36,7 +36,7 @@ _READS_ONLY_ITS_SCRIPT = Doubt(
 )
 
 
-def without_own_code(
+def no_own_code_doubt(
     benchmark: Benchmark, top: Path, read: Collection[str], changed: Collection[str]
 ) -> Doubt | None:
     """Return a doubt if the files that an old side read show that it ran none of the project.
@@ -66,7 +66,7 @@ def _is_user_installed(word: str, top: Path) -> bool:
     return program is not None and not program.startswith((*_SYSTEM_FOLDERS, ".", str(top)))
 
 
-def installed_in_one_place(program: Path) -> Doubt:
+def shared_install_doubt(program: Path) -> Doubt:
     """Return the doubt for a program that one side's --setup overwrote for the other."""
     return Doubt(
         f"--setup writes {program.name} in one place for both sides, so both ran today's",
@@ -74,14 +74,14 @@ def installed_in_one_place(program: Path) -> Doubt:
     )
 
 
-def unfetched_large_files(top: Path, tree: Path) -> Iterator[Doubt]:
+def lfs_doubts(top: Path, tree: Path) -> Iterator[Doubt]:
     """Yield a doubt if only one side has the content of a file that Git LFS keeps."""
-    names = git.ask_list("ls-files", "-z", "--", ":(attr:filter=lfs)", cwd=tree)
+    names = git.try_list("ls-files", "-z", "--", ":(attr:filter=lfs)", cwd=tree)
     on_both = [name for name in names if (top / name).is_file() and (tree / name).is_file()]
     unfetched = [name for name in on_both if _is_pointer(top / name) != _is_pointer(tree / name)]
     if unfetched:
         yield Doubt(
-            f"{listed(unfetched, 3)} is only a Git LFS pointer on one side",
+            f"{join_names(unfetched, 3)} is only a Git LFS pointer on one side",
             "Fetch the large files of both commits, with `git lfs fetch --all` and `git lfs pull`.",
         )
 
@@ -116,7 +116,7 @@ class AccessTimes:
         probe.read_text()
         self._is_supported = was_accessed(probe)  # not on a file system with noatime
 
-    def read(self) -> set[str] | None:
+    def files_read(self) -> set[str] | None:
         """Return the files read since then, or None if the file system does not record reads."""
         if not self._is_supported:
             return None

@@ -5,11 +5,11 @@ from contextlib import suppress
 from agmo_bench.commands.explain.job import explain_revisions
 from agmo_bench.commands.explain.saving import save_explanation
 from agmo_bench.commands.judge import judge_run, load_baseline
-from agmo_bench.commands.old_side import old_code_of
+from agmo_bench.commands.old_code import old_code_of
 from agmo_bench.context import Context
 from agmo_bench.errors import NoteError
 from agmo_bench.judge.explanation import Explanation
-from agmo_bench.measure.revisions import baseline_commit, repository
+from agmo_bench.measure.revisions import baseline_commit, require_repository
 from agmo_bench.model import Baseline, Run
 from agmo_bench.settings.options import Options
 from agmo_bench.system import git
@@ -18,7 +18,7 @@ from agmo_bench.vault.format.run_note import read_run
 
 def _latest_regressed_run(command: str, commit: str, context: Context) -> Run | None:
     """Read the latest run, if it is a regression of this command at this commit."""
-    entries = context.folder.entries(last=1)
+    entries = context.folder.runs_without_metrics(last=1)
     if not entries:
         return None
     latest = entries[-1]
@@ -33,15 +33,17 @@ def _latest_regressed_run(command: str, commit: str, context: Context) -> Run | 
 def _baseline_revision(baseline: Baseline | NoteError | None, context: Context) -> str:
     """Return the baseline's snapshot if this repository has it, and else its commit."""
     if isinstance(baseline, Baseline) and baseline.about.snapshot:
-        code = old_code_of(baseline.code, repository(context))
+        code = old_code_of(baseline.code, require_repository(context))
         if code:
             return code.revision
     return baseline_commit(baseline, context, "--good")
 
 
-def explain(options: Options, good: str | None, bad: str | None, context: Context) -> Explanation:
+def explain_regression(
+    options: Options, good: str | None, bad: str | None, context: Context
+) -> Explanation:
     """Profile `good` (or the baseline) against `bad` (or the working tree), and save the note."""
-    top = repository(context)
+    top = require_repository(context)
     baseline = load_baseline(context.folder)
     good = git.resolve(good, top) if good else _baseline_revision(baseline, context)
     if bad:

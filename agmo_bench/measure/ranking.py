@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from agmo_bench.context import Context
 from agmo_bench.judge.ranking import Ranking
 from agmo_bench.measure.loop import Budget, Loop
-from agmo_bench.measure.once import Side
 from agmo_bench.measure.pairs import OBSTACLE_BY_STOP, is_test_due, round_limit
 from agmo_bench.measure.sampler import Sampler, summarize
+from agmo_bench.measure.side import Side
 from agmo_bench.model import Obstacle, Run
 
 
@@ -30,7 +30,7 @@ def measure_until_ranked(
         """Take the sides whose place is settled out of the loop, and say whether none is left."""
         if loop.rounds == 1 or not is_test_due(loop.rounds):
             return False
-        places = zip(samplers, current_ranking().places, strict=True)
+        places = zip(samplers, current_ranking().standings, strict=True)
         unsettled = [sampler for sampler, place in places if not place.is_settled]
         loop.sides = [sampler for sampler in unsettled if sampler in loop.sides]
         return not loop.sides

@@ -196,7 +196,7 @@ class VariantResult:
         return sum(case.outcome == outcome for case in self.cases.values())
 
 
-def by_variant(trials: Iterable[Trial], order: Iterable[str] = ()) -> list[VariantResult]:
+def group_by_variant(trials: Iterable[Trial], order: Iterable[str] = ()) -> list[VariantResult]:
     """Group trials by variant and case. The variants named in `order` come first."""
     grouped: dict[str, dict[str, list[Trial]]] = {name: {} for name in order}
     for trial in sorted(trials, key=lambda trial: trial.identity):

@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
 
-from agmo_bench.judge.samples import spread
+from agmo_bench.judge.samples import relative_iqr
 from agmo_bench.judge.threshold import baseline_value
 from agmo_bench.model import Baseline, Comparison, Limit, Metric, Threshold, Verdict
 from agmo_bench.units import format_number
@@ -33,12 +33,12 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def counted(count: int, noun: str) -> str:
+def pluralised(count: int, noun: str) -> str:
     """Write a count with its noun: "1 run", "2 runs"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def brief(text: str, max_length: int = 200) -> str:
+def one_line(text: str, max_length: int = 200) -> str:
     """Put a text on one line, and cut it to `max_length` characters."""
     text = " ".join(text[: max_length * 10].split())
     return text if len(text) <= max_length else f"{text[: max_length - 1]}…"
@@ -52,7 +52,7 @@ def and_more(total: int, max_shown: int) -> list[str]:
 # Plain numbers
 
 
-def percent(delta: Fraction | float, signed: bool = True) -> str:
+def format_percent(delta: Fraction | float, signed: bool = True) -> str:
     """Format a percentage to one decimal, with halves rounded away from zero."""
     tenths = int(abs(Fraction(delta)) * 10 + Fraction(1, 2))
     sign = ""
@@ -61,45 +61,45 @@ def percent(delta: Fraction | float, signed: bool = True) -> str:
     return f"{sign}{tenths // 10}.{tenths % 10}%"
 
 
-def share(fraction: float | None) -> str:
+def format_share(fraction: float | None) -> str:
     """Format a fraction of 1 as a percentage."""
     if fraction is None:
         return NOTHING
-    return percent(round(fraction * 100, 7), signed=False)
+    return format_percent(round(fraction * 100, 7), signed=False)
 
 
-def points(difference: float) -> str:
+def format_points(difference: float) -> str:
     """Format a difference in percentage points, with a sign and no unit."""
-    return percent(round(difference, 7)).removesuffix("%")
+    return format_percent(round(difference, 7)).removesuffix("%")
 
 
-def plain_figure(number: float | None, places: int = 1) -> str:
+def format_figure(number: float | None, places: int = 1) -> str:
     """Format a number with thousands separators."""
     if number is None:
         return NOTHING
     return f"{number:,.{places}f}".removesuffix(".0")
 
 
-def seconds(time: float | None) -> str:
+def format_seconds(time: float | None) -> str:
     """Format a measured time in seconds."""
     if time is None:
         return NOTHING
     return f"{time:.2f} s" if time < 1 else f"{time:.1f} s"
 
 
-def duration(length: float) -> str:
+def format_duration(length: float) -> str:
     """Format a length of time in seconds roughly, as whole seconds or minutes."""
     return f"{length / 60:.0f} min" if length > 90 else f"{length:.0f} s"
 
 
-def dollars(cost: float | None) -> str:
+def format_dollars(cost: float | None) -> str:
     """Format a cost, with four decimals if it is under a dollar."""
     if cost is None:
         return NOTHING
     return f"${cost:.2f}" if cost >= 1 else f"${cost:.4f}"
 
 
-def timestamp(moment: datetime) -> str:
+def format_timestamp(moment: datetime) -> str:
     """Format a moment as notes and JSON store it."""
     return moment.isoformat(timespec="milliseconds")
 
@@ -107,7 +107,7 @@ def timestamp(moment: datetime) -> str:
 # Amounts with units
 
 
-def exact_amount(value: Decimal, unit: str) -> str:
+def format_exact(value: Decimal, unit: str) -> str:
     """Format an amount with all its digits."""
     return _with_unit(format_number(value), unit)
 
@@ -123,10 +123,10 @@ def format_amount(value: Decimal, unit: str, digits: int = 6) -> str:
     has_more_decimals = isinstance(exponent, int) and exponent < last_place
     if has_more_decimals and value.adjusted() < 20:
         value = value.quantize(Decimal(1).scaleb(last_place)).normalize()
-    return exact_amount(value, unit)
+    return format_exact(value, unit)
 
 
-def readable(values: Sequence[Decimal], unit: str, digits: int = 3) -> list[str]:
+def format_readable(values: Sequence[Decimal], unit: str, digits: int = 3) -> list[str]:
     """Format values in one unit that is easy to read.
 
     They get enough digits to tell apart values that differ by 0.05% or more.
@@ -138,7 +138,7 @@ def readable(values: Sequence[Decimal], unit: str, digits: int = 3) -> list[str]
     new_unit, factor = readable_unit(max(min(sizes), max(sizes) / 100), unit)
     is_short = all(len(size.as_tuple().digits) <= 5 for size in sizes)
     if factor == 1 and is_short:
-        return [exact_amount(value, unit) for value in values]
+        return [format_exact(value, unit) for value in values]
 
     low = min(sizes) * factor
     high = max(sizes) * factor
@@ -164,20 +164,24 @@ def _decimal_places(low: Decimal, high: Decimal, digits: int) -> int:
 # Metrics and verdicts
 
 
-def shown(metric: Metric | None) -> str:
+def format_metric(metric: Metric | None) -> str:
     """Format a metric's value in the unit in which it was printed."""
     return format_amount(metric.value, metric.unit) if metric else NOTHING
 
 
 def format_rounded(metric: Metric | None, digits: int = 3) -> str:
     """Format a metric's value in a unit that is easy to read."""
-    return readable([metric.value], metric.unit, digits)[0] if metric else NOTHING
+    return format_readable([metric.value], metric.unit, digits)[0] if metric else NOTHING
 
 
-def shown_baseline(verdict: Verdict) -> str:
+def format_baseline(verdict: Verdict) -> str:
     """Format the baseline's value, in the current value's unit if it can be converted."""
     value = baseline_value(verdict)
-    return shown(verdict.baseline) if value is None else format_amount(value, verdict.metric.unit)
+    return (
+        format_metric(verdict.baseline)
+        if value is None
+        else format_amount(value, verdict.metric.unit)
+    )
 
 
 def format_sides(verdict: Verdict) -> tuple[str, str]:
@@ -188,14 +192,16 @@ def format_sides(verdict: Verdict) -> tuple[str, str]:
     before = baseline_value(verdict)
     if before is None or verdict.current is None:
         return format_rounded(verdict.baseline, digits), format_rounded(verdict.current, digits)
-    baseline, current = readable([before, verdict.current.value], verdict.current.unit, digits)
+    baseline, current = format_readable(
+        [before, verdict.current.value], verdict.current.unit, digits
+    )
     return baseline, current
 
 
-def shown_delta(verdict: Verdict) -> str:
+def format_delta(verdict: Verdict) -> str:
     """Format a verdict's change in percent."""
     if verdict.delta is not None:
-        return percent(verdict.delta)
+        return format_percent(verdict.delta)
     if verdict.status in ("regression", "changed", "improved", "inconclusive", "accepted"):
         return "from 0"
     return NOTHING
@@ -203,54 +209,54 @@ def shown_delta(verdict: Verdict) -> str:
 
 def format_interval(verdict: Verdict) -> str:
     """Format the confidence interval of a verdict's change, if it has one."""
-    return " to ".join(map(percent, verdict.interval or ()))
+    return " to ".join(map(format_percent, verdict.interval or ()))
 
 
 def format_spread(metric: Metric | None) -> str:
     """Format the spread of a metric's samples, unless it is too small to matter."""
-    width = spread(metric) if metric else None
+    width = relative_iqr(metric) if metric else None
     if width is None or width < Fraction(1, 10):
         return ""
-    return f"±{percent(width / 2, signed=False)}"
+    return f"±{format_percent(width / 2, signed=False)}"
 
 
 def format_usual(verdict: Verdict) -> str:
     """Format how far a metric moves between recent runs, if that is known."""
-    return "" if verdict.usual is None else f"±{percent(verdict.usual, signed=False)}"
+    return "" if verdict.usual is None else f"±{format_percent(verdict.usual, signed=False)}"
 
 
-def shown_threshold(threshold: Threshold) -> str:
+def format_threshold(threshold: Threshold) -> str:
     """Format a threshold, such as "10%" or "10% and 30 ms"."""
     parts = []
     if threshold.percent is not None:
         parts.append(f"{format_number(threshold.percent.normalize())}%")
     if amount := threshold.amount:
         unit = "points" if amount.unit == "%" else amount.unit
-        parts.append(exact_amount(amount.value, unit))
+        parts.append(format_exact(amount.value, unit))
     return " and ".join(parts)
 
 
-def shown_limit(limit: Limit | None) -> str:
+def format_limit(limit: Limit | None) -> str:
     """Format a limit, such as "≤ 200 ms"."""
-    return f"{limit.sign} {exact_amount(limit.amount.value, limit.amount.unit)}" if limit else ""
+    return f"{limit.sign} {format_exact(limit.amount.value, limit.amount.unit)}" if limit else ""
 
 
 def verdict_sentence(verdict: Verdict) -> str:
     """Say what happened to a metric, such as "sort time degraded by 12.0%"."""
-    return f"{verdict.name} {finding(verdict)}"
+    return f"{verdict.name} {describe_verdict(verdict)}"
 
 
-def finding(verdict: Verdict) -> str:
+def describe_verdict(verdict: Verdict) -> str:
     """Say what happened to a metric, in words that follow its name."""
     limit = verdict.rule.limit
     if verdict.status == "missing":
         return "is missing from this run"
     if verdict.status == "incomparable":
-        other = shown(verdict.baseline) if verdict.baseline else shown_limit(limit)
-        return f"cannot be compared: {other} against {shown(verdict.current)}"
+        other = format_metric(verdict.baseline) if verdict.baseline else format_limit(limit)
+        return f"cannot be compared: {other} against {format_metric(verdict.current)}"
     if verdict.status == "over-limit":
         _, current = format_sides(verdict)
-        return f"broke its limit: {current} is not {shown_limit(limit)}"
+        return f"broke its limit: {current} is not {format_limit(limit)}"
     if verdict.grounds == "outside":
         return f"{_change(verdict)}, for a cause outside the commits"
     if verdict.status == "inconclusive" or verdict.grounds == "doubt":
@@ -262,7 +268,7 @@ def finding(verdict: Verdict) -> str:
 
 
 def _why_inconclusive(verdict: Verdict) -> str:
-    delta = shown_delta(verdict)
+    delta = format_delta(verdict)
     if verdict.grounds == "cpu":
         return ": its baseline is from another CPU"
     if verdict.grounds == "samples":
@@ -282,7 +288,7 @@ def _change(verdict: Verdict) -> str:
     if verdict.delta is None:
         _, current = format_sides(verdict)
         return f"{verb} from 0 to {current}"
-    return f"{verb} by {percent(verdict.delta, signed=verb == 'changed')}"
+    return f"{verb} by {format_percent(verdict.delta, signed=verb == 'changed')}"
 
 
 def untracked_lines(verdict: Verdict, has_baseline: bool) -> list[str]:
@@ -300,8 +306,10 @@ def untracked_lines(verdict: Verdict, has_baseline: bool) -> list[str]:
     if not has_baseline:
         label = shlex.quote(number.label)
         return [*lines, f"{role}. Track it with --pattern, or leave it out with --skip {label}."]
-    advice = "To track it, add this row to baseline.md; to silence it, put off in its last cell."
-    row = f"| {row_name.replace('|', ' ')} | {exact_amount(number.first, number.unit)} | | |"
+    advice = (
+        "To track it, add this row to baseline.md; to ignore it, also type off in its last cell."
+    )
+    row = f"| {row_name.replace('|', ' ')} | {format_exact(number.first, number.unit)} | | |"
     return [*lines, f"{role}. {advice}", row]
 
 
@@ -318,7 +326,7 @@ def describe_pairs(comparison: Comparison) -> str | None:
     )
     if not has_paired_verdict and comparison.baseline is not reference:
         return None
-    return f"{describe_reference(reference)}, in {counted(comparison.run.evidence.runs, 'pair')}"
+    return f"{describe_reference(reference)}, in {pluralised(comparison.run.evidence.runs, 'pair')}"
 
 
 def describe_reference(reference: Baseline) -> str:

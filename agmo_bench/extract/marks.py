@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from agmo_bench.extract.guidance import Extraction, KeptNumber, LeftOut, Mark
-from agmo_bench.extract.page import MAX_LINE
+from agmo_bench.extract.page import MAX_LINE_LENGTH
 from agmo_bench.extract.tokens import ID, TIMESTAMP
 from agmo_bench.units import NUMBER, parse_number, scan_amount
 
@@ -31,7 +31,7 @@ def marked_lines(extraction: Extraction) -> Iterator[tuple[str, list[Mark]]]:
         unmarked = figures_by_line.get(line_number, unmarked)
         marks: list[Mark] = []
         position = 0
-        while number := _NUMBER.search(line, position, MAX_LINE):
+        while number := _NUMBER.search(line, position, MAX_LINE_LENGTH):
             marks.append(_mark(line, number, unmarked))
             position = marks[-1].end
         yield line, marks

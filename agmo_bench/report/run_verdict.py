@@ -4,13 +4,18 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from agmo_bench.judge.families import Family, families
+from agmo_bench.judge.families import Family, find_families
 from agmo_bench.judge.summaries import growth_of
 from agmo_bench.model import Comparison, Judgement, Verdict
-from agmo_bench.report.figures import counted, describe_pairs, timestamp
+from agmo_bench.report.comparison import count_statuses, verdicts_table, was_compared
+from agmo_bench.report.formatting import describe_pairs, format_timestamp, pluralised
 from agmo_bench.report.next_steps import NextStep, next_steps
-from agmo_bench.report.obsidian import bulleted, folded, quoted, wrapping_table_markdown
-from agmo_bench.report.report import count_statuses, verdicts_table, was_compared
+from agmo_bench.report.obsidian import (
+    bulleted,
+    folded_callout,
+    wrapping_table_markdown,
+    write_callout,
+)
 from agmo_bench.report.statuses import MOVED
 from agmo_bench.report.summaries import notable_growths
 from agmo_bench.report.verdict import (
@@ -22,33 +27,33 @@ from agmo_bench.report.verdict import (
 from agmo_bench.units import comparable
 
 CHART_NAME = r"parameters-[0-9a-f]{8}\.svg"
-MOST_PLAIN_ROWS = 15
+MAX_UNFOLDED_ROWS = 15
 _MIN_CURVE_POINTS = 3
 _MAX_CURVE_POINTS = 40
 _MAX_PANELS = 4
 _MAX_UNEVENTFUL_PANELS = 2
 
 
-class RunPage(NamedTuple):
+class RunVerdict(NamedTuple):
     """The verdict's slots in a run's note, and the files that they embed."""
 
     slots: VerdictSlots
     attachments: Mapping[str, bytes]  # to be written before the note
 
 
-def run_page(
+def write_run_verdict(
     comparison: Comparison, judgement: Judgement, name: str | None, with_chart: bool = True
-) -> RunPage:
+) -> RunVerdict:
     """Write the verdict for a run's note. `name` is the benchmark's, for the next steps."""
     slots = verdict_slots(comparison, judgement)
     if comparison.run.trials:  # a suite's note has a layout of its own
-        return RunPage(slots, {})
+        return RunVerdict(slots, {})
     slots = _with_next_steps(slots, comparison, next_steps(comparison, name))
-    if was_compared(comparison) and len(comparison.verdicts) > MOST_PLAIN_ROWS:
+    if was_compared(comparison) and len(comparison.verdicts) > MAX_UNFOLDED_ROWS:
         slots = _with_folded_table(slots, comparison)
     attachments = _chart_files(comparison) if with_chart else {}
     embeds = "".join(f"![[./_attachments/{file}]]" for file in attachments)
-    return RunPage(slots.with_texts(chart=embeds), attachments)
+    return RunVerdict(slots.with_texts(chart=embeds), attachments)
 
 
 def _with_next_steps(
@@ -60,7 +65,7 @@ def _with_next_steps(
     if not steps:
         return slots
     lines = bulleted([next_step_markdown(step) for step in steps])
-    return slots.with_texts(steps=quoted("tip", "Next step", lines))
+    return slots.with_texts(steps=write_callout("tip", "Next step", lines))
 
 
 def _with_folded_table(slots: VerdictSlots, comparison: Comparison) -> VerdictSlots:
@@ -72,11 +77,11 @@ def _with_folded_table(slots: VerdictSlots, comparison: Comparison) -> VerdictSl
     def table(verdicts: Sequence[Verdict]) -> str:
         return wrapping_table_markdown(verdicts_table(comparison, verdicts))
 
-    visible = comparison.having(*MOVED)[:MOST_PLAIN_ROWS]
+    visible = comparison.having(*MOVED)[:MAX_UNFOLDED_ROWS]
     rest = comparison.worst_first()[len(visible) :]
     noun = "more metric" if visible else "metric"
-    title = f"{counted(len(rest), noun)}: {count_statuses(rest)}"
-    return slots.with_texts(table=table(visible), rest=folded(title, table(rest)))
+    title = f"{pluralised(len(rest), noun)}: {count_statuses(rest)}"
+    return slots.with_texts(table=table(visible), rest=folded_callout(title, table(rest)))
 
 
 def _chart_files(comparison: Comparison) -> dict[str, bytes]:
@@ -91,14 +96,14 @@ def _chart_files(comparison: Comparison) -> dict[str, bytes]:
     chart = parameter_chart(charted, old_side).encode()
     # With the run's start in the hash, no two notes share a file, so a note's former chart can be
     # deleted.
-    started = timestamp(comparison.run.started) if comparison.run.started else ""
+    started = format_timestamp(comparison.run.started) if comparison.run.started else ""
     checksum = zlib.crc32(chart + started.encode())
     return {f"parameters-{checksum:08x}.svg": chart}
 
 
 def _families_to_chart(comparison: Comparison) -> list[Family]:
     """Choose the families that moved, or else those that grow, or else all if they are few."""
-    curves = [family for family in families(comparison.worst_first()) if _is_a_curve(family)]
+    curves = [family for family in find_families(comparison.worst_first()) if _is_a_curve(family)]
     moved = [family for family in curves if _has_moved(family)]
     if moved:
         return moved[:_MAX_PANELS]

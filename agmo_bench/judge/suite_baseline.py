@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from agmo_bench.judge.cases import ALL, NONE, changed_grading, mean_score, rescored
+from agmo_bench.judge.cases import FULL_SCORE, ZERO_SCORE, changed_grading, mean_score, rescored
 from agmo_bench.model import Baseline, CaseScore, Metric, Rule, Run
 
 
@@ -17,7 +17,7 @@ def _passed_in_baseline(
     if old_score.score is None or new_outcome is None or new_outcome.bar is None:
         return False
     if new_score and new_score.score == old_score.score:
-        return new_outcome.score == ALL
+        return new_outcome.score == FULL_SCORE
     return old_score.score >= new_outcome.bar
 
 
@@ -34,7 +34,7 @@ def _derive_rate(rate: Metric, old_score: Metric, new_score: Metric | None) -> M
         return case.score is not None
 
     cases = [
-        CaseScore(case.name, case.version, ALL if is_success(case) else NONE)
+        CaseScore(case.name, case.version, FULL_SCORE if is_success(case) else ZERO_SCORE)
         for case in old_score.cases
     ]
     basis = old_score.basis if is_pass_rate else None
@@ -54,7 +54,7 @@ def _with_regraded_cases(old: Metric, new: Metric) -> Metric:
     return replace(rescored(old, cases), cases=cases, basis=new.basis)
 
 
-def baseline_for(run: Run, baseline: Baseline) -> Baseline:
+def adapt_baseline(run: Run, baseline: Baseline) -> Baseline:
     """Return the baseline as a suite's run must be compared with it.
 
     It gains any `pass rate` and `completed` rows that it lacks, and the scores of its answers that

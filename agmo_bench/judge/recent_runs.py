@@ -12,7 +12,7 @@ from agmo_bench.model import Baseline, Metric, Run, Verdict
 from agmo_bench.units import comparable, convert
 from agmo_bench.units.conversion import to_decimal
 
-EARLIER_RUNS = 30  # the judge looks no further back
+MAX_EARLIER_RUNS = 30  # the judge looks no further back
 _MAX_SWING_RUNS = 10
 _MIN_SWING_RUNS = 3
 _LEVEL_RUNS = 5  # this many runs show a metric's recent level

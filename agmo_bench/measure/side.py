@@ -123,7 +123,7 @@ def prepare(side: Side, context: Context) -> None:
         run_checked(command, side, context, "The --prepare command")
 
 
-def like_the_baseline(benchmark: Benchmark, baseline: Baseline | NoteError | None) -> Benchmark:
+def count_like_baseline(benchmark: Benchmark, baseline: Baseline | NoteError | None) -> Benchmark:
     """Turn on --count if the baseline is a count of instructions, unless the user has chosen."""
     if benchmark.count is not None:
         return benchmark
