@@ -251,7 +251,9 @@ def _nothing_to_find_message(comparison: Comparison) -> str:
     run = comparison.run
     bad = (run.commit or "")[:7]
     good = (run.reference.commit or "")[:7] if run.reference else ""
-    sentences = [f"No metric is surely worse at {bad} than at {good}, so there is nothing to find."]
+    sentences = [
+        f"No metric is clearly worse at {bad} than at {good}, so there is nothing to find."
+    ]
 
     moved = [verdict for verdict in comparison.verdicts if verdict.threshold and verdict.delta]
     nearest = max(moved, key=lambda verdict: verdict.loss_pct, default=None)

@@ -326,7 +326,7 @@ _RULES: dict[_Rule, Classification] = {
     _is_named_by_a_reader: Classification("metric", "named by a reader or a pattern"),
     _is_left_out_by_a_reader: Classification("incidental", "not among the tool's headline figures"),
     _is_a_date_or_time_of_day: Classification("incidental", "a date or a time of day"),
-    _is_on_a_line_of_chatter: Classification("incidental", "on a line of chatter"),
+    _is_on_a_line_of_chatter: Classification("incidental", "on a line of log output"),
     _is_a_warm_up: Classification("incidental", "a warm-up"),
     _is_a_spread: Classification("spread", "a spread"),
     _is_a_comparison: Classification("incidental", "a comparison"),
@@ -334,7 +334,7 @@ _RULES: dict[_Rule, Classification] = {
     _is_a_limit_or_parameter: Classification("setting", "a limit or a parameter"),
     _counts_work: _COUNT_OR_ID,
     _is_a_minor_statistic: Classification(
-        "spread", "an extreme or a rare percentile beside a centre"
+        "spread", "an extreme or a rare percentile beside a mean or a median"
     ),
     _is_summarised: Classification("incidental", "a sample of a printed summary"),
     _is_negligible: Classification(

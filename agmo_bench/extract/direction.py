@@ -48,7 +48,7 @@ def guess_direction(label: str, unit: str) -> tuple[Direction, str]:
 
     words = terms(label)
     if kind == "time" and _LIFETIME.search(" ".join(words)):
-        return "unknown", "it may be how long something lasts"
+        return "unknown", "it may be a lifetime, where longer is better"
     if words and words[-1] in ("saved", "savings"):
         return "higher", f'the word "{words[-1]}"'
     if kind == "time":

@@ -276,7 +276,7 @@ def _why_inconclusive(verdict: Verdict) -> str:
     if verdict.grounds == "pairs" and len(verdict.metric.samples) == 1:
         return f": {delta} in a single pair"
     if verdict.grounds == "doubt":
-        return f": {delta} may be no real gain"
+        return f": {delta} may not be a real improvement"
     interval = f": somewhere from {format_interval(verdict)}" if verdict.interval else ""
     repeats = f"; about {verdict.repeats} repeats would settle it" if verdict.repeats else ""
     return interval + repeats
@@ -297,7 +297,7 @@ def untracked_lines(verdict: Verdict, has_baseline: bool) -> list[str]:
     if number is None:
         return []
     lines = [f"then: {number.lines[0]}", f"now:  {number.lines[1]}"]
-    role = "It is no metric"
+    role = "It is not a metric"
     row_name = number.label
     if number.pooled_in:
         role = f"It is one of the samples of {number.pooled_in}"

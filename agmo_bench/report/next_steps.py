@@ -17,30 +17,30 @@ _UPDATE_BASELINE_FLAGS = frozenset(map(flag_of, options_in_groups(NOTES)))
 _EXPLAIN_FLAGS = _UPDATE_BASELINE_FLAGS.union(map(flag_of, options_in_groups(RUNNING)))
 _ADVICE: dict[Obstacle, str] = {
     "": "Run it again, so that it is measured against today's baseline.",
-    "budget": "The time ran out before the runs could tell. Allow more with --budget.",
+    "budget": "The time ran out before the verdict was clear. Allow more with --budget.",
     "max-pairs": (
         "The pairs neither show a regression nor rule one out. "
         "For an answer, raise --max-pairs or use a quieter machine."
     ),
     "runs": (
-        "These runs cannot tell. "
+        "These runs are too noisy for a verdict. "
         "Leave out --runs, so that the baseline's code can be run in turn with them."
     ),
-    "interrupt": "It was interrupted before the runs could tell. Run it again.",
+    "interrupt": "It was interrupted before the verdict was clear. Run it again.",
     "no-repeat": (
         "The command could not be repeated. Undo its work before each run with --prepare CMD."
     ),
     "no-old-code": (
-        "These runs cannot tell, and the baseline has no old code to run in turn with them. "
+        "These runs are too noisy for a verdict, and the baseline has no old code to run in turn with them. "
         "Take the baseline from a run in this git repository, or use a quieter machine."
     ),
     "same-thing": (
-        "These runs cannot tell, and the command runs none of the checkout's code, "
+        "These runs are too noisy for a verdict, and the command runs none of the checkout's code, "
         "so no old code can be run in turn with it. "
         "Give the benchmark more work, or use a quieter machine."
     ),
     "old-side-fails": (
-        "These runs cannot tell, and the baseline's code could not be run in turn with them. "
+        "These runs are too noisy for a verdict, and the baseline's code could not be run in turn with them. "
         "Build it with --setup CMD, and bring what git ignores with --carry PATH."
     ),
 }

@@ -159,7 +159,7 @@ class _JobMonitor:
                 last_output = time.monotonic()
             now = time.monotonic()
             if self._printed_bytes > max_output:
-                advice = "raise --max-output if that is meant"
+                advice = "raise --max-output if you expect that much"
                 return self.result(f"printed more than {max_output:,} bytes; {advice}")
             if self._is_running:
                 last_running = now

@@ -100,7 +100,8 @@ def test_a_run_goes_on_to_the_function_and_charges_it_with_its_library(shop):
         **{"prices.py": PRICES.replace("TIMES", "1"), "bench.py": BENCH, "took": "took: 1 s"}
     )
     command = "sleep 0.3; cat took; python bench.py"
-    shop("run", command), shop.promote()
+    shop("run", command, "--no-confirm")
+    shop.promote()
     shop.git("mv", "prices.py", "cost.py")
     slower = "# moved down\n\n" + PRICES.replace("TIMES", "20")
     bad = shop.commit_on(
@@ -108,7 +109,7 @@ def test_a_run_goes_on_to_the_function_and_charges_it_with_its_library(shop):
         "Round",
         **{"cost.py": slower, "bench.py": BENCH.replace("prices", "cost"), "took": "took: 2 s"},
     )
-    report = shop.json("run", command, "--explain", "--markdown", "report.md")
+    report = shop.json("run", command, "--no-confirm", "--explain", "--markdown", "report.md")
     explanation = report["explanation"]
     assert report["exit"] == 3 and explanation["profiler"] == "py-spy"
     assert first(explanation | {"exit": 0}) == ("Tax.total", "cost.py", True)

@@ -25,10 +25,10 @@ PYTEST = "import time\ndef test_work(benchmark):\n    benchmark.pedantic(time.sl
 def test_a_slowdown_is_caught(shop, command, file, source, name):
     shop.write("go.mod", "module example.com/shop/codec\n\ngo 1.19\n")
     shop.write(file, source % 1)
-    assert "No baseline yet" in shop("run", command).stdout
+    assert "No baseline yet" in shop("run", command, "--no-confirm").stdout
     shop.promote()
     shop.write(file, source % 300)
-    report = shop.json("run", command)
+    report = shop.json("run", command, "--no-confirm")
     assert (report["exit"], statuses(report)[name]) == (3, "regression")
     assert not {"new", "missing"} & set(statuses(report).values())
 

@@ -18,7 +18,7 @@ from agmo_bench.cli.grouped import GroupedCommand
     "--from",
     "template",
     type=click.Choice(["agent-basics", "personas"]),
-    help="Copy a suite that ships.",
+    help="Copy one of the built-in suites.",
 )
 @click.option(
     "--command",
@@ -66,7 +66,7 @@ def new(call: Call, path: Path, **recipe_options: Any) -> None:
         )
     if not recipe.command:
         lines.append(
-            f"Put your agent's command in {path / 'agent.sh'}; it starts Claude Code as it stands."
+            f"Put your agent's command in {path / 'agent.sh'}; until you do, it starts Claude Code."
         )
     dry_run = f"agmo-bench suite run {shlex.quote(str(path))} --dry-run"
     adds_variant = recipe.command or recipe.agent or recipe.skill

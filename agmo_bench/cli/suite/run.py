@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     "--variant",
     multiple=True,
     metavar="NAME[=CMD]",
-    help="Run only this one; CMD defines or replaces it.",
+    help="Run only this variant. CMD defines or replaces it.",
 )
 @click.option(
     "--category", multiple=True, metavar="GLOB", help="Run only the cases of this category."
