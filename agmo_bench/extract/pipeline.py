@@ -272,7 +272,7 @@ def _kept_number(name: str, figure: Figure, reason: str) -> KeptNumber:
 def _unreadable_line_warnings(page: Page) -> Iterator[str]:
     too_long = (index for index, line in enumerate(page.lines) if len(line) > MAX_LINE_LENGTH)
     if not all(page.claimed[index] for index in too_long):
-        yield f"Lines of more than {MAX_LINE_LENGTH:,} characters were not read, unless they were JSON."
+        yield f"Lines of over {MAX_LINE_LENGTH:,} characters were not read, unless they were JSON."
     for number, line in enumerate(page.lines, start=1):
         if "\ufffd" in line:
             yield (

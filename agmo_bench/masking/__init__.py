@@ -35,8 +35,8 @@ _LITERAL_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=([^$`].*)", re.DOTALL)
 _PLAIN_WORDS = re.compile(r"(?!\d+$)[\w ./-]+")
 # Fields that hold generated words or ids, or text that was masked when it was read.
 _UNMASKED_FIELDS = frozenset((
-    "metrics", "readout", "rules", "sources", "worst", "increases", "harness_noise", "runs_by_metric",
-    "whole_values", "untracked_against",
+    "metrics", "readout", "rules", "sources", "worst", "increases", "harness_noise",
+    "runs_by_metric", "whole_values", "untracked_against",
     "commit", "snapshot", "good", "bad", "candidates", "id", "host", "cpu", "branch",
     "default_branch", "method", "obstacle", "status", "kind", "profiler", "trials",
     "case", "variant", "question", "variant_version", "inputs", "grader_inputs", "token",

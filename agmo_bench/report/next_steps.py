@@ -31,7 +31,8 @@ _ADVICE: dict[Obstacle, str] = {
         "The command could not be repeated. Undo its work before each run with --prepare CMD."
     ),
     "no-old-code": (
-        "These runs are too noisy for a verdict, and the baseline has no old code to run in turn with them. "
+        "These runs are too noisy for a verdict, and the baseline has no old code to run in turn "
+        "with them. "
         "Take the baseline from a run in this git repository, or use a quieter machine."
     ),
     "same-thing": (
@@ -40,7 +41,8 @@ _ADVICE: dict[Obstacle, str] = {
         "Give the benchmark more work, or use a quieter machine."
     ),
     "old-side-fails": (
-        "These runs are too noisy for a verdict, and the baseline's code could not be run in turn with them. "
+        "These runs are too noisy for a verdict, and the baseline's code could not be run in turn "
+        "with them. "
         "Build it with --setup CMD, and bring what git ignores with --carry PATH."
     ),
 }

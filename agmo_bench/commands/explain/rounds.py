@@ -112,7 +112,7 @@ class Rounds:
         self._cpu_percents: list[float] = []  # the whole machine's, in each round
 
     def run(self, max_rounds: int) -> Increases:
-        """Profile until the increases explain the slowdown, or for `max_rounds`, and return them."""
+        """Profile until the increases explain the slowdown, or for `max_rounds`."""
         if self.new.profiler.is_exact:
             max_rounds = min(max_rounds, _MAX_EXACT_ROUNDS)
         psutil.cpu_percent()  # each call measures since the one before

@@ -2,10 +2,7 @@
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
-from agmo_bench.extract.tools.rules import (
-    json_figure,
-    object_at,
-)
+from agmo_bench.extract.tools.rules import json_figure, object_at
 
 _UNITS = {
     "latency": "ns",

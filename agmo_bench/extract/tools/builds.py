@@ -6,11 +6,7 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.naming import clean_name
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    apply_rules,
-    json_figure,
-    objects_with,
-)
+from agmo_bench.extract.tools.rules import apply_rules, json_figure, objects_with
 
 _SIZE_LIMIT_KEYS = {"name", "passed", "size", "sizeLimit", "running", "loading"}
 

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    add_hints,
-    apply_rules,
-    text_figure,
-)
+from agmo_bench.extract.tools.rules import add_hints, apply_rules, text_figure
 
 _HEADER = r"benchmark name +samples +iterations +(?P<last_title>\w+)"
 _NAME_ROW = re.compile(r"(?P<name>.{0,200}?) *+(?<!\S)\d++ ++\d++ ++(?P<time>[\d.]++ \w++) *+")

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    apply_rules,
-    text_figure,
-)
+from agmo_bench.extract.tools.rules import apply_rules, text_figure
 
 _OPENSSL_HEADER = (
     r"type(?P<sizes>(?: ++\d++ bytes)++)| ++(?:[\w.]++ ++)++(?P<rates>(?:[\w.]++/s *+)++)$"

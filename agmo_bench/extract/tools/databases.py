@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    NAME,
-    apply_rules,
-)
+from agmo_bench.extract.tools.rules import NAME, apply_rules
 
 
 def redis_benchmark(page: Page) -> Iterator[Figure]:

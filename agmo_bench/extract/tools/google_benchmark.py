@@ -9,10 +9,7 @@ from agmo_bench.extract.figure import Figure, given
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.layout.grids import csv_cells
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    objects_with,
-    value_at,
-)
+from agmo_bench.extract.tools.rules import objects_with, value_at
 from agmo_bench.units import Amount, parse_number
 
 _HEADER = r"Benchmark +Time +CPU +Iterations(?P<counters>.*)"

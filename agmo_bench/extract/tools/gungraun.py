@@ -4,10 +4,7 @@ import re
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    matching_lines,
-    text_figure,
-)
+from agmo_bench.extract.tools.rules import matching_lines, text_figure
 
 _HEADING = r"\w++::\w++::\w"
 _COUNT = re.compile(r"[ |]++(?P<label>\w[\w +-]*+): ++(?P<count>[\d.]++|N/A)\|\S++ ++\(")

@@ -5,11 +5,7 @@ from collections.abc import Iterable, Iterator
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import MAX_DEPTH, JsonDocument
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    NAME,
-    apply_rules,
-    json_figure,
-)
+from agmo_bench.extract.tools.rules import NAME, apply_rules, json_figure
 
 
 def benchee(page: Page) -> Iterator[Figure]:

@@ -6,12 +6,7 @@ from collections.abc import Iterator
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    in_binary_units,
-    json_figure,
-    text_figure,
-    value_at,
-)
+from agmo_bench.extract.tools.rules import in_binary_units, json_figure, text_figure, value_at
 
 _ROW = (
     r"\[ *(?P<stream>\w+)\](?:\[(?P<direction>\S+)\])? +[\d.-]+ +sec +[\d.]+ \w+"

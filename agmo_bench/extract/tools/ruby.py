@@ -4,11 +4,7 @@ from collections.abc import Iterator
 
 from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    NAME,
-    apply_rules,
-    join_wrapped_names,
-)
+from agmo_bench.extract.tools.rules import NAME, apply_rules, join_wrapped_names
 
 
 def ruby_benchmark(page: Page) -> Iterator[Figure]:

@@ -10,12 +10,7 @@ from agmo_bench.extract.figure import Figure
 from agmo_bench.extract.layout.documents import JsonDocument
 from agmo_bench.extract.naming import clean_name
 from agmo_bench.extract.page import Page
-from agmo_bench.extract.tools.rules import (
-    apply_rules,
-    json_figure,
-    text_figure,
-    value_at,
-)
+from agmo_bench.extract.tools.rules import apply_rules, json_figure, text_figure, value_at
 
 _PERF_EVENT = re.compile(
     r" *+(?P<count>[\d.,]++(?: msec)?) ++(?:\w+/)?(?P<event>[A-Za-z][\w.-]*+)[\w:/]*+ *+(?:#|\(|$)"

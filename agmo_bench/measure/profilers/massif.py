@@ -5,11 +5,7 @@ from collections.abc import Iterator
 
 from agmo_bench.judge.profiles import Frame, Profile, sum_by_key
 from agmo_bench.measure.observers import Runner
-from agmo_bench.measure.profilers.common import (
-    EXACT_SAMPLE_BYTES,
-    WeightedStack,
-    run_valgrind_tool,
-)
+from agmo_bench.measure.profilers.common import EXACT_SAMPLE_BYTES, WeightedStack, run_valgrind_tool
 from agmo_bench.measure.profilers.symbols import plain_name
 from agmo_bench.system.process import Command, FinishedProcess
 

@@ -14,15 +14,7 @@ from agmo_bench.report.comparison import headline_of
 from agmo_bench.report.events import describe_steps, event_details, warning_mark
 from agmo_bench.report.forge import commit_url, compare_url
 from agmo_bench.report.formatting import and_more, capitalised, describe_verdict, pluralised
-from agmo_bench.report.html import (
-    Html,
-    callout_html,
-    join_html,
-    link,
-    list_html,
-    section_html,
-    tag,
-)
+from agmo_bench.report.html import Html, callout_html, join_html, link, list_html, section_html, tag
 from agmo_bench.report.run_labels import commit_range, day_of, short_subject, start_label
 from agmo_bench.report.sections import Callout, fitted_table
 from agmo_bench.report.site.layout import (

@@ -8,6 +8,7 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -172,6 +173,7 @@ def read_run(path: Path) -> Run:
     return parse_run(read_text(path), path)
 
 
+@lru_cache(maxsize=4)  # a run and its dashboard each read the baseline and the new note
 def parse_run(text: str, path: Path) -> Run:
     """Parse a note's text. baseline.md and its former versions give a `Baseline`."""
     outline = Outline(text)
