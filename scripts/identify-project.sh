@@ -6,10 +6,10 @@ scripts=$(dirname -- "$0")
 exec "$scripts/../.venv/bin/python" -I -c '
 import sys
 
+from agmo_bench.context import Surroundings
 from agmo_bench.errors import BenchError
+from agmo_bench.listener import Listener
 from agmo_bench.settings.options import Where
-from agmo_bench.workflows.context import Surroundings
-from agmo_bench.workflows.listener import Listener
 
 try:
     place = Surroundings().context(Where(), Listener()).place

@@ -85,10 +85,8 @@ def _click_attributes(read: Callable[[object], object]) -> dict[str, object]:
     """Return the arguments that make `click.option` read a value as this reader does."""
     if read is values.switch:
         return {"is_flag": True}
-    if read is values.texts:
-        return {"multiple": True}
-    if read is values.parameters:
-        return {"multiple": True, "type": values.parameter}
+    if isinstance(read, values.ListOf):
+        return {"multiple": True, "type": read.read_item}
     if isinstance(read, values.Range):
         return {"type": click.IntRange(read.minimum, read.maximum)}
     if isinstance(read, values.Choice):

@@ -11,14 +11,14 @@ from typing import Annotated, Any, NamedTuple
 
 from agmo_bench.settings.values import (
     Choice,
+    ListOf,
     Range,
-    parameters,
+    parameter,
     percentage,
     seconds,
     size,
     switch,
     text,
-    texts,
 )
 
 MAX_OUTPUT = 100_000_000  # bytes
@@ -99,7 +99,7 @@ class Benchmark(NamedTuple):
         Sequence[str],
         Option(
             RUNNING,
-            parameters,
+            ListOf(parameter),
             "NAME=A,B",
             "Run the command once for each value, which replaces {NAME} in it.",
         ),
@@ -121,7 +121,7 @@ class Benchmark(NamedTuple):
         Sequence[str],
         Option(
             RUNNING,
-            texts,
+            ListOf(text),
             "PATH",
             "Copy this file or folder, such as a data set, into the old code's checkout.",
         ),
@@ -154,14 +154,19 @@ class Benchmark(NamedTuple):
     pattern: Annotated[
         Sequence[str],
         Option(
-            READING, texts, "NAME=REGEX", "Read the metric NAME from the capture group of REGEX."
+            READING,
+            ListOf(text),
+            "NAME=REGEX",
+            "Read the metric NAME from the capture group of REGEX.",
         ),
     ] = ()
     only: Annotated[
-        Sequence[str], Option(READING, texts, "GLOB", "Keep only the metrics whose names match.")
+        Sequence[str],
+        Option(READING, ListOf(text), "GLOB", "Keep only the metrics whose names match."),
     ] = ()
     skip: Annotated[
-        Sequence[str], Option(READING, texts, "GLOB", "Leave out the metrics whose names match.")
+        Sequence[str],
+        Option(READING, ListOf(text), "GLOB", "Leave out the metrics whose names match."),
     ] = ()
     format: Annotated[
         str | None,

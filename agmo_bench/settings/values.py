@@ -4,6 +4,7 @@ A reader that cannot use its value raises ValueError with a message that says wh
 """
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -40,6 +41,18 @@ class Choice(NamedTuple):
         return str(value)
 
 
+class ListOf(NamedTuple):
+    """A reader of a list of texts, or of one text as a list of one. Its flag may be repeated."""
+
+    read_item: Callable[[object], str]
+
+    def __call__(self, value: object) -> tuple[str, ...]:
+        items = [value] if isinstance(value, str) else value
+        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+            raise ValueError("it must be text in quotes, or a list of such texts.")
+        return tuple(map(self.read_item, items))
+
+
 def switch(value: object) -> bool:
     """Read true or false."""
     if not isinstance(value, bool):
@@ -54,14 +67,6 @@ def text(value: object) -> str:
     return value
 
 
-def texts(value: object) -> tuple[str, ...]:
-    """Read a list of strings, or a single string as a list of one."""
-    items = [value] if isinstance(value, str) else value
-    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        raise ValueError("it must be text in quotes, or a list of such texts.")
-    return tuple(items)
-
-
 def parameter(value: object) -> str:
     """Read NAME=A,B,C, and return it without spaces around the values."""
     name, _, value_list = text(value).partition("=")
@@ -71,11 +76,6 @@ def parameter(value: object) -> str:
     if len(set(values)) < len(values):
         raise ValueError(f"{value!r} has a value twice.")
     return f"{name}={','.join(values)}"
-
-
-def parameters(value: object) -> tuple[str, ...]:
-    """Read one NAME=A,B,C, or a list of them."""
-    return tuple(map(parameter, texts(value)))
 
 
 def _number_as_text(value: object) -> str:
