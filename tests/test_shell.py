@@ -86,7 +86,7 @@ def test_no_password_reaches_the_vault(tmp_path_factory, quoting, place):
 @pytest.mark.parametrize(
     "name", ["SSHPASS", "DBPASS", "DB_PW", "ACCESSKEY", "PRIVATEKEY", "AUTHORIZATION"]
 )
-def test_more_names_hold_secrets(name):
+def test_variables_with_less_common_secret_names_are_masked(name):
     assert Secrets({name: "made-up-value"}).mask("saw made-up-value") == "saw ***"
 
 
@@ -106,7 +106,7 @@ def test_a_short_or_numeric_password_is_masked_but_no_figure(value, text, masked
     "root:{}@tcp(db:3306)/shop", "-H 'X-Auth-Key: {}'", "https://hooks.slack.com/services/T0/B0/{}",
     "https://discord.com/api/webhooks/123/{}",
 ])  # fmt: skip
-def test_more_shapes_hold_secrets(text):
+def test_secrets_in_connection_strings_headers_and_webhooks_are_masked(text):
     assert "madeup" not in Secrets({}).mask(text.format("madeup" * 4))
 
 

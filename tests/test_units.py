@@ -32,16 +32,22 @@ from agmo_bench.units.spellings import SIZES, TIMES, unit_of
     ("80 Mbit/s", "bandwidth", "1e7"), ("8 Gbps", "bandwidth", "1e9"), ("1 GiB/s", "bandwidth", 2**30),
     ("97.5%", "percent", "97.5"), ("3 allocs/op", "number", "3"), ("5 m", "number", "5"), ("$0.04", "number", "0.04"),
 ])  # fmt: skip
-def test_amounts(text, kind, si):
+def test_an_amount_is_parsed_to_its_kind_and_si_value(text, kind, si):
     amount = parse_amount(text)
     assert (kind_of(amount.unit), to_si(amount.value, amount.unit)) == (kind, Fraction(si))
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["soon", "1.2.3", "80 90 ms", "1 9**9**9", "1e9999999 ms", "9" * 999, "nan", "5 ms 6 ms"],
-)
-def test_what_is_no_amount(text):
+@pytest.mark.parametrize("text", [
+    pytest.param("soon", id="a word"),
+    pytest.param("1.2.3", id="a version"),
+    pytest.param("80 90 ms", id="two numbers"),
+    pytest.param("1 9**9**9", id="an expression"),
+    pytest.param("1e9999999 ms", id="a huge exponent"),
+    pytest.param("9" * 999, id="999 digits"),
+    pytest.param("nan", id="nan"),
+    pytest.param("5 ms 6 ms", id="two amounts"),
+])  # fmt: skip
+def test_text_that_is_not_one_amount_is_refused(text):
     assert parse_amount(text) is None
 
 

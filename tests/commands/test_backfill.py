@@ -86,19 +86,16 @@ def test_nothing_is_saved_where_every_commit_fails(shop):
     assert (report["exit"], outcomes(report), snapshot(shop.vault)) == (1, ["failed", "failed"], {})
 
 
-@pytest.mark.parametrize(
-    "options, code, words",
-    [
-        ((), 2, "--commits and --tags"),
-        (("--commits", "HEAD", "--tags", "v*"), 2, "--commits and --tags"),
-        (("--commits", "HEAD", "--fill-in"), 2, "--thin"),
-        (("--commits", "HEAD..HEAD"), 1, "holds no commit"),
-        (("--commits", "v9..HEAD"), 1, "v9"),
-        (("--tags", "v*"), 1, "git fetch --tags"),
-        (("--commits", "HEAD", "--carry", "gone"), 1, "no gone to carry"),
-    ],
-)
-def test_a_mistake_is_named(shop, options, code, words):
+@pytest.mark.parametrize("options, code, words", [
+    pytest.param((), 2, "--commits and --tags", id="no range"),
+    pytest.param(("--commits", "HEAD", "--tags", "v*"), 2, "--commits and --tags", id="both commits and tags"),
+    pytest.param(("--commits", "HEAD", "--fill-in"), 2, "--thin", id="fill-in without thin"),
+    pytest.param(("--commits", "HEAD..HEAD"), 1, "holds no commit", id="an empty range"),
+    pytest.param(("--commits", "v9..HEAD"), 1, "v9", id="an unknown revision"),
+    pytest.param(("--tags", "v*"), 1, "git fetch --tags", id="no matching tag"),
+    pytest.param(("--commits", "HEAD", "--carry", "gone"), 1, "no gone to carry", id="a missing file to carry"),
+])  # fmt: skip
+def test_a_wrong_option_or_range_is_named(shop, options, code, words):
     history(shop, 10)
     done = shop("backfill", READ, *options)
     assert (done.returncode, words in done.stderr) == (code, True), done.stderr
@@ -132,7 +129,7 @@ def test_each_commit_records_its_own_interpreter(shop):
     ]
 
 
-def test_drift_is_no_step(shop):
+def test_a_machine_that_slows_down_during_a_backfill_makes_no_step(shop):
     history(shop, *[1] * 12)
     clock = shop.write(shop.root / "clock", "")
     slows_down = (
@@ -142,7 +139,7 @@ def test_drift_is_no_step(shop):
     assert (set(values(shop)), series(shop)["steps"]) == ({100, 150}, [])
 
 
-def test_every_commit_has_its_turn_before_any_has_the_next(shop):
+def test_each_round_runs_every_commit_once(shop):
     history(shop, 10, 11, 12)
     backfill(shop, f"tee -a {shop.root}/log < result", "--runs", "3")
     lines = (shop.root / "log").read_text().splitlines()
@@ -151,7 +148,8 @@ def test_every_commit_has_its_turn_before_any_has_the_next(shop):
 
 def test_an_interrupt_keeps_what_was_measured(shop):
     history(shop, 10, 11, 12)
-    log, waiting = shop.write(shop.root / "log", ""), shop.root / "waiting"
+    log = shop.write(shop.root / "log", "")
+    waiting = shop.root / "waiting"
     # Three trial runs and two rounds come first, so the eleventh is the second of the last round.
     command = f"echo >> {log}; if [ $(wc -l < {log}) = 11 ]; then touch {waiting}; sleep 100; fi; cat result"
     process = shop.start("backfill", command, "--commits", "HEAD", "--runs", "3")
@@ -223,7 +221,7 @@ def test_only_commits_after_the_baselines_get_a_verdict(shop):
     assert 'bench_status: "regression"' in newer.read_text()
 
 
-def test_a_row_follows_its_number(shop):
+def test_a_backfill_uses_the_name_of_a_renamed_row(shop):
     history(shop, 10, 11)
     shop("run", READ)
     shop.promote()
@@ -231,7 +229,7 @@ def test_a_row_follows_its_number(shop):
     assert "| start-up " in (shop.cwd / backfill(shop)["commits"][0]["note"]).read_text()
 
 
-def test_a_branch_stays_beside_the_main_line(shop):
+def test_a_backfilled_commit_records_its_own_branch(shop):
     history(shop, 10)
     shop.git("switch", "-qc", "experiment")
     shop.commit_on(2, result="load: 20 ms\n")

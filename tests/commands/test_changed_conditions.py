@@ -13,7 +13,7 @@ def judged(shop, before, after, *options):
 
 
 @pytest.mark.parametrize("count", [4801, 9000, 97531])
-def test_a_line_alone_in_its_wording_is_one_metric(shop, count):
+def test_a_changed_count_in_a_unique_name_keeps_the_metric(shop, count):
     report = judged(
         shop, "scan 4800 rows: 5 ms\nsize: 9 kB\n", f"scan {count} rows: 10 ms\nsize: 9 kB\n"
     )
@@ -48,9 +48,12 @@ def test_another_parameter_is_another_metric(shop):
     assert "| sort n=1000 time | 5 ms |" in shop.baseline.read_text()
 
 
-@pytest.mark.parametrize(
-    "names", [("p99", "p50"), ("99% time", "50% time"), ("sha-512", "sha-256"), ("v1.2", "v1.3")]
-)
+@pytest.mark.parametrize("names", [
+    pytest.param(("p99", "p50"), id="p99 and p50"),
+    pytest.param(("99% time", "50% time"), id="percentages"),
+    pytest.param(("sha-512", "sha-256"), id="hash sizes"),
+    pytest.param(("v1.2", "v1.3"), id="versions"),
+])  # fmt: skip
 def test_digits_that_say_what_is_measured_are_no_count(names):
     assert match_rows(names[:1], names[1:]) == {}
 

@@ -42,7 +42,7 @@ def test_the_old_script_decides_where_today_s_needs_today_s_code(shop, flags, wo
     assert report_on(shop, sides(10, 10), today, flags)["status"] == status
 
 
-def test_it_is_a_doubt_where_neither_runs_on_both_sides(shop):
+def test_it_is_a_doubt_if_neither_script_runs_on_both_sides(shop):
     today = sides(3, 24, "newer") | {"app.sh": "newer() { echo 24; }"}
     assert "neither version" in report_on(shop, sides(10, 10), today, ())["doubts"][0]
 

@@ -95,7 +95,7 @@ def first(report):
     return top["name"], top["file"], top["changed"]
 
 
-def test_a_run_goes_on_to_the_function_and_charges_it_with_its_library(shop):
+def test_run_explain_names_the_function_and_includes_its_library_calls(shop):
     shop.commit(
         **{"prices.py": PRICES.replace("TIMES", "1"), "bench.py": BENCH, "took": "took: 1 s"}
     )
@@ -228,13 +228,13 @@ def test_under_sudo_it_profiles_and_leaves_the_vault_to_its_owner(shop):
     [(1, True, True), (1.5, False, True), (1.5, True, False)],
     ids=["no more work", "an idle machine", "more work on a busy machine"],
 )
-def test_a_wait_for_a_processor_is_not_the_programs(cpu, is_busy, waits):
+def test_waiting_for_a_busy_cpu_is_not_blamed_on_the_program(cpu, is_busy, waits):
     old = [Profile({}, 0.01, wall=1, cpu=1)] * 6
     new = [Profile({}, 0.01, wall=4, cpu=cpu)] * 6
     assert bool(wall_times_if_waiting(old, new, is_busy)) == waits
 
 
-def test_a_program_that_waits_is_said_to(shop):
+def test_a_slowdown_from_waiting_is_reported_as_waiting(shop):
     good = slowed(shop, "nap.py", "import time\ntime.sleep(0.1 * TIMES)\n")
     done = shop("explain", "python nap.py", "--good", good)
     assert "The program waits" in done.stdout
@@ -242,7 +242,8 @@ def test_a_program_that_waits_is_said_to(shop):
 
 def test_a_failed_command_saves_nothing_and_an_unexplained_regression_stands(shop):
     shop.commit(**{"b.py": "print('took: 1 s')"})
-    shop("run", "python b.py"), shop.promote()
+    shop("run", "python b.py")
+    shop.promote()
     shop.write(
         "b.py",
         "import os\nprint('took: 2 s')\nraise SystemExit(7 if 'AGMO_SIDE' in os.environ else 0)",
@@ -287,9 +288,11 @@ def test_folded_stacks_need_no_repository_and_their_names_stay_text(shop):
     )
 
 
-@pytest.mark.parametrize(
-    "text, message", [("main;tax 3\n{}", "line 2"), ("", "no samples"), (None, "cannot be read")]
-)
+@pytest.mark.parametrize("text, message", [
+    pytest.param("main;tax 3\n{}", "line 2", id="a malformed line"),
+    pytest.param("", "no samples", id="empty"),
+    pytest.param(None, "cannot be read", id="missing"),
+])  # fmt: skip
 def test_a_file_that_holds_no_stacks_is_named(shop, text, message):
     if text is not None:
         shop.write("a.txt", text)

@@ -56,7 +56,10 @@ def test_a_full_disk_changes_nothing(shop):
         assert snapshot(shop.vault) == before
 
 
-@pytest.mark.parametrize("home_is_usable", [True, False])
+@pytest.mark.parametrize("home_is_usable", [
+    pytest.param(True, id="to the home folder"),
+    pytest.param(False, id="to the temporary folder"),
+])  # fmt: skip
 def test_a_run_that_cannot_be_saved_is_rescued_and_still_reported(shop, home_is_usable):
     if not home_is_usable:
         shop.write(shop.home / ".local", "a file")
@@ -102,9 +105,13 @@ def test_runs_promotions_and_a_watcher_at_once_lose_nothing(shop):
     )
 
 
-@pytest.mark.parametrize(
-    "linked", ["", "_attachments", "_baselines", "dashboard.md", "baseline.md"]
-)
+@pytest.mark.parametrize("linked", [
+    pytest.param("", id="the benchmarks folder"),
+    pytest.param("_attachments", id="_attachments"),
+    pytest.param("_baselines", id="_baselines"),
+    pytest.param("dashboard.md", id="dashboard.md"),
+    pytest.param("baseline.md", id="baseline.md"),
+])  # fmt: skip
 def test_no_symlink_leads_a_write_out_of_the_vault(shop, linked):
     outside = shop.write(shop.root / "outside" / "kept.md", table("p99 | 5 ms")).parent
     link = shop.folder / linked
@@ -136,7 +143,11 @@ def test_long_output_keeps_its_ends_in_the_note_and_its_whole_beside_it(shop, li
     assert kept.count(b"compiling another module\n") == lines
 
 
-@pytest.mark.parametrize("piece", ["한글", "`", "<%"])
+@pytest.mark.parametrize("piece", [
+    pytest.param("한글", id="Korean"),
+    pytest.param("`", id="backticks"),
+    pytest.param("<%", id="template markers"),
+])  # fmt: skip
 def test_the_cap_on_raw_output_is_in_bytes_as_written(piece):
     blocks, is_whole = output_blocks({"stdout": piece * 200_000, "stderr": piece * 200_000})
     assert not is_whole and MAX_RAW_BYTES / 2 < len(blocks.encode()) <= MAX_RAW_BYTES
@@ -163,10 +174,12 @@ def test_too_many_metrics_and_too_large_a_note_are_refused(shop):
     assert "limit of 20 MB" in shop.measure("p99: 5 ms")["error"]
 
 
-@pytest.mark.parametrize(
-    "line", ["size={size} latency=0m{ms}s", '{{"size": {size}, "latency_ms": {ms}}}', "{size},{ms}"]
-)
-def test_of_too_many_figures_a_sample_is_read_that_misses_no_case(monkeypatch, line):
+@pytest.mark.parametrize("line", [
+    pytest.param("size={size} latency=0m{ms}s", id="logfmt"),
+    pytest.param('{{"size": {size}, "latency_ms": {ms}}}', id="JSON lines"),
+    pytest.param("{size},{ms}", id="CSV"),
+])  # fmt: skip
+def test_a_huge_output_is_sampled_without_losing_a_case(monkeypatch, line):
     monkeypatch.setattr("agmo_bench.extract.page.MAX_READ_LINES", 200)
     lines = [
         line.format(size=100 * (1 + index % 4), ms=10 * (1 + index % 4)) for index in range(1600)

@@ -64,20 +64,17 @@ def test_an_action_history_becomes_named_benchmarks(shop):
     assert not any(b"dev@example" in content for _, content in snapshot(shop.vault).values())
 
 
-@pytest.mark.parametrize(
-    "damaged",
-    [
-        'window.BENCHMARK_DATA = {"entries": {"a": [',
-        'window.BENCHMARK_DATA = {"entries": {"a": [{}]}}',
-        "hello",
-    ],
-)
+@pytest.mark.parametrize("damaged", [
+    pytest.param('window.BENCHMARK_DATA = {"entries": {"a": [', id="cut off"),
+    pytest.param('window.BENCHMARK_DATA = {"entries": {"a": [{}]}}', id="an empty entry"),
+    pytest.param("hello", id="no figures"),
+])  # fmt: skip
 def test_one_bad_file_stops_the_whole_import(shop, damaged):
     done = shop("import", shop.write("good.txt", "t: 1 ms"), shop.write("bad.js", damaged))
     assert done.returncode == 1 and "bad.js" in done.stderr and snapshot(shop.vault) == {}
 
 
-def test_exports(shop):
+def test_each_export_format_holds_the_history(shop):
     shop.measure(
         '[{"name": "=cmd()", "value": -2, "unit": "ms"}, {"name": "hit rate", "value": 9, "unit": "%"}]',
         "-m",

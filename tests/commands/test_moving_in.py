@@ -103,7 +103,10 @@ def test_asv_output_keeps_environments_and_shortened_names_apart():
     )
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [
+    pytest.param(1, id="format 1"),
+    pytest.param(2, id="format 2"),
+])  # fmt: skip
 def test_an_asv_history_is_continued_by_asv_run(shop, version):
     asv_file(shop, ASV_ROWS, version=version)
     first, second = (shop.json("import", "results") for _ in range(2))
@@ -131,7 +134,10 @@ def test_asv_units_and_versions_come_from_its_list_of_benchmarks(shop):
     assert [metric["unit"] for metric in shop.json("compare")["metrics"]] == ["s", "ops/s"]
 
 
-@pytest.mark.parametrize("one_by_one", [False, True])
+@pytest.mark.parametrize("one_by_one", [
+    pytest.param(False, id="the whole folder"),
+    pytest.param(True, id="file by file"),
+])  # fmt: skip
 def test_asv_machines_and_environments_are_never_pooled(shop, one_by_one):
     settings = [("box", "py3"), ("box", "py4"), ("pi", "py3")]
     paths = [
@@ -150,9 +156,11 @@ def test_asv_machines_and_environments_are_never_pooled(shop, one_by_one):
     assert shop.json("import", "results")["notes"] == shop.json("import", paths[1])["notes"] == []
 
 
-@pytest.mark.parametrize(
-    ("old", "new"), [("}}", ""), ('"version": 2', '"version": 3'), ("[7]", "[7, 8]")]
-)
+@pytest.mark.parametrize(("old", "new"), [
+    pytest.param("}}", "", id="cut off"),
+    pytest.param('"version": 2', '"version": 3', id="an unknown version"),
+    pytest.param("[7]", "[7, 8]", id="too many results"),
+])  # fmt: skip
 def test_a_damaged_asv_file_stops_the_import(shop, old, new):
     asv_file(shop, {"time_a": [[1], []]})
     shop.edit(path := asv_file(shop, {"time_a": [[7], []]}, 2), old, new)
@@ -178,7 +186,8 @@ def test_asv_results_keep_the_order_of_their_commits_under_a_wrong_clock(shop):
 
 
 def test_a_file_of_an_old_commit_does_not_pass_for_todays_code(shop):
-    old, _ = shop.commit_on(1), shop.commit_on(2)
+    old = shop.commit_on(1)
+    shop.commit_on(2)
     shop.measure("t: 10 ms")
     shop.promote()
     shop.measure("t: 20 ms")
@@ -213,17 +222,14 @@ def test_pytest_benchmark_keeps_its_date_and_commit(shop):
     assert "2024-01-02T09:00:00+09:00" in shop.runs()[0].read_text()
 
 
-@pytest.mark.parametrize(
-    "output",
-    [
-        '{"context": {"date": "2024-01-01T09:00:00+09:00"}, "benchmarks": []}',
-        "2024-01-01T00:00:00+00:00\nRunning ./bench\nRun on (2 X 2596 MHz CPU s)\n",
-        '{"benchmarks": [{"runs": [{"metadata": {"date": "2024-01-01 00:00:00Z"}}]}]}',
-        '{"fio version": "fio-3.33", "timestamp": 1704067200}',
-        'done\n{"timestamp": 1704067200000, "p99_ms": 4}',
-    ],
-)
-def test_recorded_dates(output):
+@pytest.mark.parametrize("output", [
+    pytest.param('{"context": {"date": "2024-01-01T09:00:00+09:00"}, "benchmarks": []}', id="Google Benchmark JSON"),
+    pytest.param("2024-01-01T00:00:00+00:00\nRunning ./bench\nRun on (2 X 2596 MHz CPU s)\n", id="Google Benchmark text"),
+    pytest.param('{"benchmarks": [{"runs": [{"metadata": {"date": "2024-01-01 00:00:00Z"}}]}]}', id="pyperf"),
+    pytest.param('{"fio version": "fio-3.33", "timestamp": 1704067200}', id="fio"),
+    pytest.param('done\n{"timestamp": 1704067200000, "p99_ms": 4}', id="a timestamp in milliseconds"),
+])  # fmt: skip
+def test_the_date_that_an_output_records_is_read(output):
     assert recorded_run(output.encode(), Secrets({})).started == datetime(2024, 1, 1, tzinfo=UTC)
 
 
@@ -278,9 +284,10 @@ LIVE_AND_STORED = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(
-    ("tool", "output", "benches"), LIVE_AND_STORED, ids=[case[0] for case in LIVE_AND_STORED]
-)
+@pytest.mark.parametrize(("tool", "output", "benches"), LIVE_AND_STORED, ids=[
+    "go with one package", "go with two packages", "libtest", "Criterion", "Benchmark.js", "pytest-benchmark",
+    "Google Benchmark", "Catch2", "JMH", "BenchmarkDotNet", "Julia", "custom",
+])  # fmt: skip
 def test_an_action_history_has_the_live_names_units_and_directions(tool, output, benches):
     (run,) = read_action_history(action_history(tool, *benches)).suites["Bench"]
     live = {metric.name: metric for metric in extract(output.encode()).metrics}
@@ -327,7 +334,7 @@ def test_a_custom_direction_holds_for_live_runs(shop):
     )
 
 
-def test_a_pull_request_stands_beside_the_main_line():
+def test_an_imported_pull_request_gets_its_own_branch():
     site, stamp = "https://forge.invalid/us/shop", "2023-12-30T10:00:00+01:00"
     pushed, proposed = (
         read_action_history(

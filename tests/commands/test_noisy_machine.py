@@ -21,7 +21,7 @@ def test_an_alarm_within_the_usual_swing_says_so(shop):
         )
 
 
-def test_one_step_is_no_swing_and_a_stale_baseline_hides_nothing(shop):
+def test_a_step_is_not_counted_as_noise_and_a_stale_baseline_is_a_doubt(shop):
     shop.write(shop.baseline, table("p99 | 60 ms"))
     daily_runs(shop, [f"{ms} ms" for ms in (60, 60, 10, 10, 10, 10, 10)])
     assert shop.measure("p99: 10.5 ms", "--no-save")["warnings"] == []

@@ -190,7 +190,10 @@ def test_submodules_come_from_the_checkout_also_in_a_hook(shop):
     assert shop.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("is_recorded", [True, False])
+@pytest.mark.parametrize("is_recorded", [
+    pytest.param(True, id="recorded sources"),
+    pytest.param(False, id="inferred sources"),
+])  # fmt: skip
 def test_each_row_is_paired_with_its_own_commit(shop, is_recorded):
     commits = []
     for p99, p50, rows in ((100, 10, ()), (50, 20, ("--metric", "p99"))):

@@ -11,7 +11,7 @@ NEXT = "head -n 1 queue; tail -n +2 queue > rest; mv rest queue"
 WORK = 'echo "t: $(( $(cat work) * ${SLOWNESS:-1} )) ms"'
 
 
-def test_what_cannot_be_told_is_said_in_every_report(shop):
+def test_an_inconclusive_result_is_shown_in_every_report(shop):
     swings = "echo >> n; echo t: $(( $(wc -l < n) % 2 * 70 + 70 )) ms"
     done = shop(
         "ab",
@@ -137,7 +137,10 @@ def test_a_paired_run_explains_what_is_missing(shop):
     assert "shallow clone" in error("--paired")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [
+    pytest.param(signal.SIGINT, id="SIGINT"),
+    pytest.param(signal.SIGKILL, id="SIGKILL"),
+])  # fmt: skip
 def test_no_worktree_is_left_behind(shop, stop):
     shop.commit(work="1")
     process = shop.start(
@@ -154,9 +157,10 @@ def test_no_worktree_is_left_behind(shop, stop):
     )
 
 
-@pytest.mark.parametrize(
-    "works, found", [("100 101 x 102 130 131", [4]), ("100 101 x 130 131", [2, 3])]
-)
+@pytest.mark.parametrize("works, found", [
+    pytest.param("100 101 x 102 130 131", [4], id="away from the slowdown"),
+    pytest.param("100 101 x 130 131", [2, 3], id="next to the slowdown"),
+])  # fmt: skip
 def test_bisect_skips_what_does_not_build(shop, works, found):
     commits = [shop.commit(work=work) for work in works.split()]
     report = shop.json("bisect", WORK, "--good", commits[0], "--setup", "grep -v x work")

@@ -49,7 +49,7 @@ def test_the_hub_is_made_with_the_project_and_never_again(shop):
     assert not hub.exists()
 
 
-def test_exit_codes(shop):
+def test_the_exit_code_follows_the_verdict_and_the_flags(shop):
     assert [shop.measure("t: 1 ms", *flags)["exit"] for flags in ([], ["--strict"])] == [0, 3]
     shop.promote()
     assert [
@@ -74,8 +74,10 @@ def test_exit_codes(shop):
 
 
 @pytest.mark.parametrize("command, cause", [
-    ("echo last words; exit 7", "exit code 7"), ("(echo last words; false) | cat", "exit code 1"),
-    ("echo last words >&2; kill -9 $$", "SIGKILL"), ("echo last words; sleep 60", "timed out"),
+    pytest.param("echo last words; exit 7", "exit code 7", id="an exit code"),
+    pytest.param("(echo last words; false) | cat", "exit code 1", id="a failure in a pipe"),
+    pytest.param("echo last words >&2; kill -9 $$", "SIGKILL", id="a signal"),
+    pytest.param("echo last words; sleep 60", "timed out", id="a timeout"),
 ])  # fmt: skip
 def test_a_failed_command_is_explained_and_saves_nothing(shop, command, cause):
     report = shop.json("run", command, "--quiet", "--timeout", "1.5s")
@@ -84,12 +86,13 @@ def test_a_failed_command_is_explained_and_saves_nothing(shop, command, cause):
     assert list(shop.vault.iterdir()) == []
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_stops_even_a_stubborn_grandchild(shop, stop):
-    process, pid = (
-        shop.start("run", "trap '' TERM; sleep 60 & echo $! > pid; wait"),
-        shop.cwd / "pid",
-    )
+@pytest.mark.parametrize("stop", [
+    pytest.param(signal.SIGINT, id="SIGINT"),
+    pytest.param(signal.SIGTERM, id="SIGTERM"),
+])  # fmt: skip
+def test_an_interrupt_stops_a_grandchild_that_ignores_sigterm(shop, stop):
+    process = shop.start("run", "trap '' TERM; sleep 60 & echo $! > pid; wait")
+    pid = shop.cwd / "pid"
     assert soon(lambda: pid.exists() and pid.read_text())
     process.send_signal(stop)
     assert process.wait(30) == 130
@@ -115,7 +118,7 @@ def test_arguments_after_two_dashes_stay_intact(shop):
     assert "a  b$x: 1 ms -n=1" in shop("run", "--", "echo", "a  b$x: 1 ms", "-n=1").stderr
 
 
-def test_another_shell(shop):
+def test_the_shell_option_chooses_the_shell(shop):
     assert shop("run", "false | true", "--shell", "sh").returncode == 0
     assert "was not found" in shop("run", "true", "--shell", "nonesuch").stderr
 
@@ -126,7 +129,7 @@ def test_a_background_child_does_not_hold_the_run(shop):
     assert statuses(report) == {"t": "new"} and "left a process running" in report["warnings"][0]
 
 
-def test_timing_goes_on_while_the_baseline_is_timed(shop):
+def test_a_command_is_timed_if_its_baseline_has_timings(shop):
     done = shop("run", "true")
     assert "Measured the command itself" in done.stderr
     shop.promote()
@@ -145,7 +148,7 @@ def test_simultaneous_runs_are_all_kept(shop):
     ) == list(range(6))
 
 
-def test_a_run_outlives_an_unreadable_baseline(shop):
+def test_a_run_is_saved_even_if_the_baseline_is_unreadable(shop):
     shop.write(shop.baseline, table("t | soon"))
     report = shop.measure("t: 1 ms")
     assert report["exit"] == 1 and "baseline.md, line 5" in report["error"]
@@ -176,7 +179,7 @@ def test_open_hands_the_link_to_the_desktop(shop):
     )
 
 
-def test_where_things_go(shop):
+def test_the_vault_and_project_come_from_defaults_the_remote_and_the_config(shop):
     def folder(*flags):
         return Path(shop.measure("t: 1 ms", *flags)["note"]).parent
 
@@ -191,15 +194,17 @@ def test_where_things_go(shop):
     assert "config.json" in shop.measure("t: 1 ms")["error"]
 
 
-@pytest.mark.parametrize(
-    "flags, code", [(["--vault", "typo"], 1), (["--name", "_x"], 2), (["--project", "a/b"], 2)]
-)
+@pytest.mark.parametrize("flags, code", [
+    pytest.param(["--vault", "typo"], 1, id="a missing vault"),
+    pytest.param(["--name", "_x"], 2, id="a reserved name"),
+    pytest.param(["--project", "a/b"], 2, id="a slash in the project"),
+])  # fmt: skip
 def test_a_bad_destination_is_refused_before_the_command_runs(shop, flags, code):
     assert shop("run", "touch ran", *flags).returncode == code
     assert not (shop.cwd / "ran").exists()
 
 
-def test_completion(shop):
+def test_bash_completes_a_command_name(shop):
     shop.env |= {
         "_AGMO_BENCH_COMPLETE": "bash_complete",
         "COMP_WORDS": "agmo-bench upd",
@@ -209,9 +214,10 @@ def test_completion(shop):
 
 
 @pytest.mark.parametrize("arguments, absent", [
-    (["--help"], {"pint", "sh", "mistune", "yaml", "watchdog", "dataclasses"}),
-    (["run", "echo 't: 1 ms'"], {"pint", "watchdog", "agmo_bench.suites"}),
-    (["run", "echo 't: 1 ms'"], {"agmo_bench.system.interpreter", "agmo_bench.rows.renames"}),
+    pytest.param(["--help"], {"pint", "sh", "mistune", "yaml", "watchdog", "dataclasses"}, id="help loads no heavy library"),
+    pytest.param(["run", "echo 't: 1 ms'"], {"pint", "watchdog", "agmo_bench.suites"}, id="run loads no other command"),
+    pytest.param(["run", "echo 't: 1 ms'"], {"agmo_bench.system.interpreter", "agmo_bench.rows.renames"},
+                 id="run loads no rare step"),
 ])  # fmt: skip
 def test_only_what_is_needed_is_imported(shop, arguments, absent):
     shop.write(shop.baseline, table("t | 1 ms"))

@@ -62,7 +62,7 @@ def test_what_is_unsure_goes_on_to_pairs_and_every_view_agrees(tracked):
     assert 'class="bad"' not in chart.read_text()
 
 
-def test_a_lucky_first_run_is_no_ok_and_the_suggested_commands_work(tracked):
+def test_one_fast_run_hides_no_regression_and_the_suggested_commands_work(tracked):
     serve(tracked, new=(101, *SLOWER * 40))
     done = tracked("run", COMMAND, "--setup", "true", "--threshold", 20)
     assert done.returncode == 3
@@ -82,7 +82,10 @@ def test_a_slowdown_outside_the_commits_stays_a_regression(tracked):
     assert "bisect" not in done.stdout
 
 
-@pytest.mark.parametrize("values, status", [(SLOWER, "regression"), (WILD, "inconclusive")])
+@pytest.mark.parametrize("values, status", [
+    pytest.param(SLOWER, "regression", id="steadily slower"),
+    pytest.param(WILD, "inconclusive", id="noisy"),
+])  # fmt: skip
 def test_an_old_side_that_cannot_run_is_no_error(tracked, values, status):
     tracked.write("built.sh", NEXT)
     serve(tracked, new=values)
@@ -125,7 +128,7 @@ def test_a_repeat_that_does_other_work_is_left_out(shop, command):
     assert "--prepare" in report["warnings"][0]
 
 
-def test_a_cold_first_run_is_not_taken_for_the_work(tracked):
+def test_a_slow_first_run_with_normal_repeats_is_ok(tracked):
     serve(tracked, new=(900, *STEADY * 40))
     assert tracked.json("run", COMMAND)["status"] == "ok"
 
@@ -154,7 +157,10 @@ def test_an_id_that_changes_with_every_run_is_no_doubt(shop):
     assert shop.json("run", command)["status"] == "ok"
 
 
-@pytest.mark.parametrize("has_its_commit, status", [(True, "ok"), (False, "warning")])
+@pytest.mark.parametrize("has_its_commit, status", [
+    pytest.param(True, "ok", id="a fork"),
+    pytest.param(False, "warning", id="another repository"),
+])  # fmt: skip
 def test_another_address_is_a_doubt_unless_it_is_a_fork(tracked, has_its_commit, status):
     tracked.git("remote", "add", "origin", "https://example.invalid/team/shop.git")
     tracked("run", COMMAND)
@@ -175,7 +181,10 @@ def test_bisect_runs_each_commit_once_for_a_size_and_names_the_nearest_miss(shop
     assert "nearest miss is size, at +7.0%" in error
 
 
-@pytest.mark.parametrize("is_compiled", [True, False])
+@pytest.mark.parametrize("is_compiled", [
+    pytest.param(True, id="with bytecode"),
+    pytest.param(False, id="without bytecode"),
+])  # fmt: skip
 def test_python_takes_the_same_memory_alone_and_in_pairs(shop, is_compiled):
     large = "".join(f"def f{n}(x):\n    return [x + {n} for _ in range(3)]\n" for n in range(3000))
     shop.commit(**{"large.py": large, ".gitignore": "__pycache__\n"})

@@ -31,16 +31,13 @@ def test_reports_keep_names_as_text_and_pass_only_what_was_compared(shop):
     assert ElementTree.parse(shop.cwd / "out/junit.xml").getroot().get("errors") == "1"
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        ["--vault", "unmounted"],
-        ["--threshold", "lots"],
-        ["--no-such-option"],
-        ["--name", "_x"],
-        ["--all"],
-    ],
-)
+@pytest.mark.parametrize("fault", [
+    pytest.param(["--vault", "unmounted"], id="a missing vault"),
+    pytest.param(["--threshold", "lots"], id="a bad threshold"),
+    pytest.param(["--no-such-option"], id="an unknown option"),
+    pytest.param(["--name", "_x"], id="a reserved name"),
+    pytest.param(["--all"], id="--all with a command"),
+])  # fmt: skip
 def test_a_call_that_fails_early_leaves_no_passing_report(shop, fault):
     shop.write(shop.baseline, table("t | 1 ms"))
     reports = ("--junit", "junit.xml", "--markdown", "comment.md")
@@ -50,7 +47,7 @@ def test_a_call_that_fails_early_leaves_no_passing_report(shop, fault):
     assert "failed" in (shop.cwd / "comment.md").read_text()
 
 
-def test_nor_does_one_that_is_killed_or_whose_reports_the_file_names(shop):
+def test_a_failed_or_killed_call_replaces_the_report_named_in_the_settings(shop):
     shop.write(
         "agmo-bench.toml",
         'junit = "junit.xml"\n[benchmarks.a]\ncommand = "touch started; sleep 2"\n',
@@ -75,11 +72,13 @@ def test_a_checkout_that_git_refuses_is_no_new_project(shop):
 
 
 def test_a_linked_worktree_and_a_hook_keep_the_repositorys_name(shop):
-    commit, top = shop.commit(**{"sub/file": ""}), shop.cwd
+    commit = shop.commit(**{"sub/file": ""})
+    top = shop.cwd
     shop.git("worktree", "add", "-q", shop.root / "feature")
     shop.cwd = shop.root / "feature"
     assert shop.measure("t: 1 ms")["project"] == "shop"
-    shop.cwd, shop.env = top / "sub", shop.env | {"GIT_DIR": ".git", "GIT_INDEX_FILE": ".git/index"}
+    shop.cwd = top / "sub"
+    shop.env |= {"GIT_DIR": ".git", "GIT_INDEX_FILE": ".git/index"}
     report = shop.measure("t: 1 ms")
     assert report["project"] == "shop" and commit in Path(report["note"]).read_text()
 

@@ -12,7 +12,7 @@ from agmo_bench.rows.renames import likely_renames
 from agmo_bench.vault.format.run_note import read_run
 
 
-def test_it_asks_on_a_terminal_and_needs_yes_elsewhere(shop):
+def test_an_update_asks_on_a_terminal_and_needs_yes_elsewhere(shop):
     shop.measure("t: 1 ms")
     assert shop("update-baseline", stdin="y\n").returncode == 2
     assert shop.on_terminal("update-baseline", typed="n\n")[0] == 1
@@ -44,7 +44,7 @@ def test_what_a_person_set_is_carried_over(shop):
     assert not any(word in text for word in ("gone", "REGRESSION", "bench_status"))
 
 
-def test_only_the_named_rows_and_the_undo(shop):
+def test_an_update_of_named_rows_changes_only_those_and_can_be_undone(shop):
     shop.measure("a: 1 ms\nb: 1 ms\nc: 1 ms")
     shop.promote()
     shop.edit(shop.baseline, "| c | 1 ms | lower (auto) | |", "| c | 1 ms | lower (auto) | off |")
@@ -68,9 +68,12 @@ def test_a_run_from_elsewhere_must_be_named(shop, where):
     shop.promote(shop.runs()[0].stem)
 
 
-@pytest.mark.parametrize(
-    "damaged", ["", "Only words.\n", table("t | soon"), table("t | 1 ms", "t | 2 ms")]
-)
+@pytest.mark.parametrize("damaged", [
+    pytest.param("", id="empty"),
+    pytest.param("Only words.\n", id="no table"),
+    pytest.param(table("t | soon"), id="a value that is no number"),
+    pytest.param(table("t | 1 ms", "t | 2 ms"), id="a row listed twice"),
+])  # fmt: skip
 def test_an_update_mends_a_damaged_baseline_and_keeps_it(shop, damaged):
     shop.write(shop.baseline, damaged)
     shop.measure("t: 5 ms")
@@ -112,7 +115,7 @@ def test_a_reason_belongs_to_one_update(shop):
     assert read_run(shop.baseline).reason == "Undone"
 
 
-def test_all_are_planned_before_any_is_written(shop):
+def test_update_all_writes_nothing_if_one_benchmark_has_no_run(shop):
     shop.write(
         "agmo-bench.toml",
         '[benchmarks.a]\ncommand = "echo t: 1 ms"\n[benchmarks.b]\ncommand = "echo t: 2 ms"',
@@ -216,23 +219,17 @@ def test_a_was_column_of_ones_own_changes_no_verdict(shop):
     assert "| 95 ms |" in shop.baseline.read_text()
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "expected"),
-    [
-        ("load: 100 ms", "ingest: 0.11 s", [("load", "ingest")]),
-        (
-            "old parse json: 9 ms\nold parse xml: 9 ms",
-            "parse xml: 15 ms",
-            [("old parse xml", "parse xml")],
-        ),
-        ("load: 100 ms", "ingest: 300 ms", []),
-        ("load: 100 ms", "ingest: 100 kB", []),
-        ("p95: 100 ms", "p99: 101 ms", []),
-        ("disk read: 100 ms", "disk write: 101 ms", []),
-        ("load: 100 ms", "ingest: 101 ms\nrender: 99 ms", []),
-    ],
-)
-def test_only_a_like_metric_is_taken_for_a_rename(before, after, expected):
+@pytest.mark.parametrize(("before", "after", "expected"), [
+    pytest.param("load: 100 ms", "ingest: 0.11 s", [("load", "ingest")], id="a close value"),
+    pytest.param("old parse json: 9 ms\nold parse xml: 9 ms", "parse xml: 15 ms", [("old parse xml", "parse xml")],
+                 id="a similar name"),
+    pytest.param("load: 100 ms", "ingest: 300 ms", [], id="a distant value"),
+    pytest.param("load: 100 ms", "ingest: 100 kB", [], id="another kind of unit"),
+    pytest.param("p95: 100 ms", "p99: 101 ms", [], id="another percentile"),
+    pytest.param("disk read: 100 ms", "disk write: 101 ms", [], id="read and write"),
+    pytest.param("load: 100 ms", "ingest: 101 ms\nrender: 99 ms", [], id="two candidates"),
+])  # fmt: skip
+def test_a_rename_is_suggested_only_for_a_similar_metric(before, after, expected):
     run, baseline = (Run(extract(text.encode()).metrics) for text in (after, before))
     assert [
         (old.name, new.name) for old, new in likely_renames(compare_runs(run, baseline).verdicts)

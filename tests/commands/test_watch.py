@@ -90,8 +90,11 @@ def test_a_run_keeps_its_own_threshold(shop):
     assert status(note) == "ok" and "+33.3%" in frontmatter.load(note).content
 
 
-@pytest.mark.parametrize("flags", [[], ["--poll"]])
-def test_it_outlasts_damage_a_replaced_folder_and_sees_new_projects(shop, flags):
+@pytest.mark.parametrize("flags", [
+    pytest.param([], id="file events"),
+    pytest.param(["--poll"], id="polling"),
+])  # fmt: skip
+def test_watch_survives_damage_and_a_replaced_folder_and_sees_new_projects(shop, flags):
     shop.write(shop.baseline, table("t | 10 ms"))
     shop.measure("t: 20 ms")
     (note,) = shop.runs()

@@ -14,15 +14,17 @@ def test_a_pattern_adds_a_metric_or_replaces_a_guess():
     }
 
 
-def test_only_skip_and_format():
+def test_only_skip_and_format_select_the_metrics():
     assert list(read(OUTPUT, only=["PARSE[a]*"])) == ["parse[a]"]
     assert list(read(OUTPUT, skip=["ren*", "tail*"])) == ["parse[a]"]
     assert list(read(OUTPUT + "BenchmarkA 1 5 ns/op", format="go")) == ["A time"]
 
 
-@pytest.mark.parametrize(
-    "flags", [["--pattern", "nameless"], ["--pattern", "a=("], ["--format", "nonesuch"]]
-)
+@pytest.mark.parametrize("flags", [
+    pytest.param(["--pattern", "nameless"], id="a pattern without a name"),
+    pytest.param(["--pattern", "a=("], id="an invalid pattern"),
+    pytest.param(["--format", "nonesuch"], id="an unknown format"),
+])  # fmt: skip
 def test_a_bad_correction_is_refused_before_the_command_runs(shop, flags):
     assert shop("run", "touch ran", *flags).returncode == 2
     assert not (shop.cwd / "ran").exists()

@@ -75,8 +75,14 @@ def test_a_long_log_is_passed_over_and_its_summary_is_not():
     assert moved(log + VISITED.format(400), log[5000:] + VISITED.format(600)) == [50]
 
 
-@pytest.mark.parametrize("text", [VISITED, TIMES + "step: 400 ms\n" * 5 + "step: {} ms\n"])
-@pytest.mark.parametrize("threshold, status", [("", "warning"), ("off", "ok")])
+@pytest.mark.parametrize("text", [
+    pytest.param(VISITED, id="in a sentence"),
+    pytest.param(TIMES + "step: 400 ms\n" * 5 + "step: {} ms\n", id="pooled"),
+])  # fmt: skip
+@pytest.mark.parametrize("threshold, status", [
+    pytest.param("", "warning", id="tracked"),
+    pytest.param("off", "ok", id="switched off"),
+])  # fmt: skip
 def test_the_row_that_the_report_gives_tracks_or_silences_it(shop, text, threshold, status):
     shop.measure(text.format(402))
     shop.promote()
@@ -106,7 +112,7 @@ def test_promoting_the_run_takes_the_number_as_it_is_now(shop):
 @pytest.mark.parametrize("flags, status", [
     ((), "warning"), (("--skip", "*looked*"), "ok"), (("--only", "p*"), "ok"),
 ], ids=str)  # fmt: skip
-def test_pairs_lay_the_two_sides_beside_each_other(shop, flags, status):
+def test_pairs_compare_the_untracked_numbers_of_both_sides(shop, flags, status):
     for number in (400, 600):
         shop.commit(output=VISITED.format(number))
     report = shop.json("run", "cat output", "--paired-with", "HEAD~", *flags)

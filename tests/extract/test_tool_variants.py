@@ -28,19 +28,27 @@ def test_jmh_reads_the_same_without_utf8(case, encoding):
     assert read(sample(case).encode(encoding, "replace")) == read(sample(case))
 
 
-@pytest.mark.parametrize(
-    "key", ["gc.alloc.rate.norm", "·gc.alloc.rate.norm", "?gc.alloc.rate.norm"]
-)
-@pytest.mark.parametrize(
-    "score", ["≈ 10⁻⁶", "≈ 10⁻⁴", "? 10??", "≈ 0", "? 0", "0.002 ± 0.001", "0,002 ± 0,001"]
-)
-def test_a_trace_of_allocation_in_jmh_is_none(key, score):
+@pytest.mark.parametrize("key", [
+    pytest.param("gc.alloc.rate.norm", id="plain key"),
+    pytest.param("·gc.alloc.rate.norm", id="dotted key"),
+    pytest.param("?gc.alloc.rate.norm", id="garbled dot"),
+])  # fmt: skip
+@pytest.mark.parametrize("score", [
+    pytest.param("≈ 10⁻⁶", id="about 1e-6"),
+    pytest.param("≈ 10⁻⁴", id="about 1e-4"),
+    pytest.param("? 10??", id="a garbled power"),
+    pytest.param("≈ 0", id="about 0"),
+    pytest.param("? 0", id="a garbled 0"),
+    pytest.param("0.002 ± 0.001", id="a decimal point"),
+    pytest.param("0,002 ± 0,001", id="a decimal comma"),
+])  # fmt: skip
+def test_a_negligible_allocation_in_jmh_is_read_as_zero(key, score):
     assert read(f"{JMH_HEADER}A.get:{key}  avgt  5  {score}  B/op") == {
         "A.get allocated memory": "0 B/op ↓"
     }
 
 
-def test_a_trace_of_allocation_in_jmh_json_is_none():
+def test_a_negligible_allocation_in_jmh_json_is_read_as_zero():
     secondary = {"gc.alloc.rate.norm": {"score": 2.5e-6, "scoreUnit": "B/op"}}
     output = json.dumps(
         [{"benchmark": "A.get", "primaryMetric": {}, "secondaryMetrics": secondary}]
@@ -48,9 +56,10 @@ def test_a_trace_of_allocation_in_jmh_json_is_none():
     assert read(output) == {"A.get allocated memory": "0 B/op ↓"}
 
 
-@pytest.mark.parametrize(
-    ("score", "names"), [("≈ 10⁻⁵", ["A.get time", "A.put time"]), ("? 10??", ["A.put time"])]
-)
+@pytest.mark.parametrize(("score", "names"), [
+    pytest.param("≈ 10⁻⁵", ["A.get time", "A.put time"], id="a readable power"),
+    pytest.param("? 10??", ["A.put time"], id="a garbled power"),
+])  # fmt: skip
 def test_a_jmh_score_too_small_for_its_unit_is_warned_of(score, names):
     found = extract(
         f"{JMH_HEADER}A.get  avgt  5  {score}  s/op\nA.put  avgt  5  0.500 ? 0.100  s/op".encode()
@@ -68,7 +77,7 @@ def test_a_jmh_row_without_a_score_does_not_end_the_table():
     ("printed", "meant"),
     [("1.5 10 sec", "15.0 sec"), ("1.5 10 min", "15.0 min"), ("1.5 min", "1.5 min")],
 )
-def test_oha_counts_in_tens(printed, meant):
+def test_ohas_units_of_ten_seconds_and_ten_minutes_are_converted(printed, meant):
     output = (
         f"Summary:\n  Slowest:\t{printed}\n  Average:\t{printed}\n  Requests/sec:\t2.5\n\n"
         f"Response time histogram:\n  {printed} [1] |■■■\n\nResponse time distribution:\n  50.00% in {printed}\n\n"
@@ -93,17 +102,14 @@ def test_oha_percentiles_for_some_status_codes_are_no_samples():
     assert read(output) == {"throughput": "2.5 req/s ↑", "p50 latency": "4.0 ms ↓"} | NO_FAILURES
 
 
-@pytest.mark.parametrize(
-    "hidden",
-    [
-        (),
-        ("Error",),
-        ("Error", "StdDev"),
-        ("Error", "StdDev", "Median"),
-        ("Mean", "Error", "StdDev"),
-    ],
-)
-def test_benchmarkdotnet_with_hidden_columns(hidden):
+@pytest.mark.parametrize("hidden", [
+    pytest.param((), id="none"),
+    pytest.param(("Error",), id="Error"),
+    pytest.param(("Error", "StdDev"), id="Error and StdDev"),
+    pytest.param(("Error", "StdDev", "Median"), id="all but Mean"),
+    pytest.param(("Mean", "Error", "StdDev"), id="all but Median"),
+])  # fmt: skip
+def test_benchmarkdotnet_is_read_with_columns_hidden(hidden):
     figures = {
         "Mean": "9.5 ns",
         "Error": "0.3 ns",
@@ -126,17 +132,14 @@ def test_not_every_table_with_a_mean_is_benchmarkdotnets(rule):
     )
 
 
-@pytest.mark.parametrize(
-    "names",
-    [
-        {"x.org/ledger/v2": "ledger"},
-        {"x.org/ledger/v10": "ledger", "x.org/ledger/v10/store": "store"},
-        {"x.org/ledger/v2": "ledger", "x.org/audit/v2": "audit"},
-        {"x.org/ledger": "ledger", "x.org/ledger/v2": "ledger/v2"},
-        {"x.org/a/log/v2": "a/log", "x.org/b/log": "b/log"},
-        {"x.org/api/v1": "v1", "gopkg.in/yaml.v3": "yaml.v3"},
-    ],
-)
+@pytest.mark.parametrize("names", [
+    pytest.param({"x.org/ledger/v2": "ledger"}, id="v2"),
+    pytest.param({"x.org/ledger/v10": "ledger", "x.org/ledger/v10/store": "store"}, id="v10 and a subpackage"),
+    pytest.param({"x.org/ledger/v2": "ledger", "x.org/audit/v2": "audit"}, id="two modules at v2"),
+    pytest.param({"x.org/ledger": "ledger", "x.org/ledger/v2": "ledger/v2"}, id="two versions of one module"),
+    pytest.param({"x.org/a/log/v2": "a/log", "x.org/b/log": "b/log"}, id="two packages of one name"),
+    pytest.param({"x.org/api/v1": "v1", "gopkg.in/yaml.v3": "yaml.v3"}, id="v1 and gopkg.in stay"),
+])  # fmt: skip
 def test_a_go_package_is_not_named_after_its_major_version(names):
     output = "".join(f"pkg: {package}\nBenchmarkPost-2  100  15 ns/op\n" for package in names)
     assert list(read(output)) == [f"{name}/Post time" for name in names.values()]
@@ -187,10 +190,11 @@ Gungraun result: Regressed. 1 without regressions; 1 regressed; 2 benchmarks fin
     }
 
 
-@pytest.mark.parametrize(
-    "other", [{"name": "b", "size": 9, "time_ms": 4}, {"name": "b", "time_ms": 4}]
-)
-def test_not_every_list_of_sizes_is_size_limits(other):
+@pytest.mark.parametrize("other", [
+    pytest.param({"name": "b", "size": 9, "time_ms": 4}, id="an entry with another key"),
+    pytest.param({"name": "b", "time_ms": 4}, id="an entry without a size"),
+])  # fmt: skip
+def test_another_list_of_sizes_is_not_read_as_size_limit_output(other):
     assert "size-limit" not in readers(json.dumps([{"name": "a", "size": 8}, other]))
 
 
@@ -214,10 +218,11 @@ def test_k6_keeps_what_a_script_defines():
     assert set(read(output)) == {"iterations rate", "vuser_wait avg", "vuser_wait p99.9", "heap"}
 
 
-@pytest.mark.parametrize(
-    ("codes", "said"),
-    [([139, 139], "2 of 2 runs with exit code 139"), ([0, 1], "1 of 2 runs"), ([None], "a signal")],
-)
+@pytest.mark.parametrize(("codes", "said"), [
+    pytest.param([139, 139], "2 of 2 runs with exit code 139", id="every run failed"),
+    pytest.param([0, 1], "1 of 2 runs", id="one run failed"),
+    pytest.param([None], "a signal", id="killed by a signal"),
+])  # fmt: skip
 def test_hyperfine_json_of_a_failed_command_is_refused(codes, said):
     results = [{"command": "./job", "mean": 0.004, "stddev": 0.001, "exit_codes": codes}]
     with pytest.raises(BenchError, match=rf"\./job.*{said}"):
@@ -270,12 +275,9 @@ def test_asv_tables_name_each_result_by_its_parameters():
     }
 
 
-@pytest.mark.parametrize(
-    "output",
-    [
-        "benchmark name   samples   iterations   mean\n----------\nparse   100   8   41.5 ns",
-        '<Catch2TestRun name="a">\n<BenchmarkResults name="parse">\n<mean value="41.5" ci="0.95"/>',
-    ],
-)
-def test_catch2_without_statistics_or_as_xml(output):
+@pytest.mark.parametrize("output", [
+    pytest.param("benchmark name   samples   iterations   mean\n----------\nparse   100   8   41.5 ns", id="without statistics"),
+    pytest.param('<Catch2TestRun name="a">\n<BenchmarkResults name="parse">\n<mean value="41.5" ci="0.95"/>', id="XML"),
+])  # fmt: skip
+def test_catch2_is_read_without_statistics_and_as_xml(output):
     assert read(output) == {"parse time": "41.5 ns ↓"}

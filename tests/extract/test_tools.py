@@ -178,7 +178,7 @@ def test_names_never_change(case):
 
 
 @pytest.mark.parametrize("tool", IMITATIONS)
-def test_imitations(tool):
+def test_an_imitation_of_a_tools_text_gives_its_metrics(tool):
     output, metrics = IMITATIONS[tool]
     assert read(output) == metrics
     if tool != "swift-benchmark":  # its reader only sets lines aside
@@ -186,7 +186,7 @@ def test_imitations(tool):
 
 
 @pytest.mark.parametrize("tool", JSON_IMITATIONS)
-def test_json_imitations(tool):
+def test_an_imitation_of_a_tools_json_gives_its_metrics(tool):
     data, metrics = JSON_IMITATIONS[tool]
     assert read(json.dumps(data)) == metrics
 
@@ -225,7 +225,7 @@ def test_every_tool_is_tested():
     assert {tool.name for tool in TOOLS} <= tested | set(IMITATIONS)
 
 
-def test_several_tools_in_one_output():
+def test_several_tools_in_one_output_keep_their_metric_names():
     cases = ["wrk-latency", "go-plain", "hyperfine-two", "script-label-colon", "timeit-cli"]
     joined = b"\n".join((SAMPLES / case / "fast.out").read_bytes() for case in cases)
     assert sorted(read(joined)) == sorted(name for case in cases for name in NAMES[case])

@@ -68,7 +68,7 @@ def test_compare_and_update_baseline_follow_in_a_run_from_before_the_edit(shop):
     assert (statuses(report), report["warnings"]) == ({"tail": "ok", "widgets": "ok"}, [])
 
 
-def test_a_value_edited_before_the_position_is_recorded(shop):
+def test_a_row_is_followed_if_its_value_is_edited_before_any_update(shop):
     baseline_of(shop, PROSE.format(80, 4711), "widgets | 4711 | higher")
     shop.measure(PROSE.format(80, 4711))
     shop.edit(shop.baseline, "| 4711 |", "| 9000 |")
@@ -87,7 +87,10 @@ def test_updating_one_row_and_undoing_keep_the_positions(shop):
     assert (statuses(report), report["warnings"]) == ({"p99": "ok", "widgets": "regression"}, [])
 
 
-@pytest.mark.parametrize("options", [("--no-raw",), ("--only", "p99")])
+@pytest.mark.parametrize("options", [
+    pytest.param(("--no-raw",), id="--no-raw"),
+    pytest.param(("--only", "p99"), id="--only"),
+])  # fmt: skip
 def test_a_rename_needs_no_output_and_outlives_a_filter(shop, options):
     baseline_of(shop, "p99: 80 ms\n", options=options)
     shop.edit(shop.baseline, "| p99 |", "| tail |")
@@ -97,7 +100,7 @@ def test_a_rename_needs_no_output_and_outlives_a_filter(shop, options):
         }
 
 
-def test_a_timing_of_ours_can_be_renamed(shop):
+def test_the_wall_time_row_can_be_renamed(shop):
     baseline_of(shop, "p99: 80 ms\n", options=["--time"])
     shop.edit(shop.baseline, "| wall time |", "| build |")
     assert set(statuses(shop.measure("p99: 80 ms\n"))) == {
@@ -176,13 +179,13 @@ def test_a_bare_value_keeps_the_unit_that_it_was_printed_in(shop):
     assert value_of(shop.measure(output.replace("900 ms", "1.2 s")), "lost") == 1200
 
 
-def test_a_number_in_a_line_that_a_tool_claims(shop):
+def test_a_row_can_follow_a_number_that_a_tools_reader_leaves_out(shop):
     output = "BenchmarkSort-8   \t  {} \t  1200 ns/op\nPASS\n"
     baseline_of(shop, output.format(98765), "iterations | 98765 | higher")
     assert statuses(shop.measure(output.format(50000)))["iterations"] == "regression"
 
 
-def test_a_long_output(shop):
+def test_a_row_in_the_middle_of_a_long_output_needs_the_attachment_only_once(shop):
     # No two lines are alike, so the note has no room for the unusual ones.
     log = "".join(
         f"waiting for {''.join(name)} to answer\n" for name in product("bcdfghjklm", repeat=4)
@@ -273,7 +276,7 @@ def test_a_released_baseline_goes_on_judging_its_figures(
     assert "follows" not in warnings_of(report)
 
 
-def test_a_released_row_with_an_edited_value(shop):
+def test_a_row_of_version_0_1_follows_its_figure_after_its_value_is_edited(shop):
     write_released_baseline(shop, "read: 5 ms\nwrite: 7 ms\n", "old | 5 ms")
     shop.edit(shop.baseline, "| 5 ms", "| 7 ms")
     assert value_of(shop.measure("read: 6 ms\nwrite: 7 ms\n"), "old") == 6

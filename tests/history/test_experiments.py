@@ -25,7 +25,7 @@ def entries(*runs):
     ],
     ids=["beside a clean run", "replaced", "another commit", "changes not recorded"],
 )
-def test_which_runs_are_experiments(runs, experiments):
+def test_uncommitted_work_that_was_replaced_is_an_experiment(runs, experiments):
     assert experiment_names(entries(*runs)) == experiments
 
 

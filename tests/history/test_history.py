@@ -12,11 +12,18 @@ def noisy(levels, seed=1):
 
 
 @pytest.mark.parametrize("levels, steps", [
-    ([100] * 40 + [123] * 20, [40]), ([100] * 20 + [70] * 20 + [100] * 20, [20, 40]), ([100] * 5 + [150] * 4, [5]),
-    ([0] * 10 + [3] * 5, [10]), ([-10] * 15 + [-5] * 15, [15]), ([100] * 3000 + [120] * 3000, [3000]),
-    ([100] * 30 + [300] + [100] * 30, []), ([100] * 30 + [300], []), ([100] * 50 + [102] * 50, []), ([5], []),
-], ids=range(10))  # fmt: skip
-def test_steps(levels, steps):
+    pytest.param([100] * 40 + [123] * 20, [40], id="one rise"),
+    pytest.param([100] * 20 + [70] * 20 + [100] * 20, [20, 40], id="a fall and a return"),
+    pytest.param([100] * 5 + [150] * 4, [5], id="a short series"),
+    pytest.param([0] * 10 + [3] * 5, [10], id="from zero"),
+    pytest.param([-10] * 15 + [-5] * 15, [15], id="negative values"),
+    pytest.param([100] * 3000 + [120] * 3000, [3000], id="6000 runs"),
+    pytest.param([100] * 30 + [300] + [100] * 30, [], id="a spike is no step"),
+    pytest.param([100] * 30 + [300], [], id="a last spike is no step"),
+    pytest.param([100] * 50 + [102] * 50, [], id="a 2% rise is no step"),
+    pytest.param([5], [], id="a single run"),
+])  # fmt: skip
+def test_a_step_is_found_only_where_the_level_changes_and_stays(levels, steps):
     assert [step.at for step in find_steps(noisy(levels))] == steps
 
 
@@ -69,7 +76,7 @@ def test_a_name_that_changes_its_kind_starts_a_new_series(shop):
     ]
 
 
-def test_list(shop):
+def test_list_shows_each_benchmark_with_its_runs(shop):
     daily_runs(shop, ["1 ms"] * 2, "api")
     shop.measure("t: 1 ms", "-m", "first try")
     assert [(one["name"], len(one["runs"])) for one in shop.json("list")["benchmarks"]] == [

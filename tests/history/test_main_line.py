@@ -79,7 +79,7 @@ def test_steps_at_one_commit_are_one_event_whose_bisect_command_works(shop):
     assert shop.json(*shlex.split(command)[1:])["commit"] == commits[5]
 
 
-def test_another_branch_stands_beside_the_main_line(shop):
+def test_runs_of_another_branch_change_neither_the_status_nor_the_steps(shop):
     shop.write(shop.baseline, table("load | 100 ms", "save | 200 ms"))
     for day in range(1, 15):
         is_main = day <= 4 or 9 < day < 14
@@ -131,17 +131,22 @@ def test_a_detached_checkout_in_ci_is_on_the_branch_of_its_job(shop):
 
 
 @pytest.mark.parametrize("env, branch", [
-    ({}, None), ({"GITHUB_HEAD_REF": "", "GITHUB_REF": "refs/heads/fix/a"}, "fix/a"),
-    ({"GITHUB_REF": "refs/tags/v1", "GITHUB_REF_NAME": "v1"}, None), ({"CI_COMMIT_REF_NAME": "v1", "CI_COMMIT_TAG": "v1"}, None),
-    ({"GITHUB_HEAD_REF": "main", "GITHUB_BASE_REF": "main"}, "main (fork)"), ({"CI_COMMIT_BRANCH": "dev"}, "dev"),
+    pytest.param({}, None, id="outside CI"),
+    pytest.param({"GITHUB_HEAD_REF": "", "GITHUB_REF": "refs/heads/fix/a"}, "fix/a", id="a GitHub push"),
+    pytest.param({"GITHUB_REF": "refs/tags/v1", "GITHUB_REF_NAME": "v1"}, None, id="a GitHub tag"),
+    pytest.param({"CI_COMMIT_REF_NAME": "v1", "CI_COMMIT_TAG": "v1"}, None, id="a GitLab tag"),
+    pytest.param({"GITHUB_HEAD_REF": "main", "GITHUB_BASE_REF": "main"}, "main (fork)", id="a fork's main"),
+    pytest.param({"CI_COMMIT_BRANCH": "dev"}, "dev", id="a GitLab branch"),
 ])  # fmt: skip
-def test_a_ci_jobs_branch(env, branch):
+def test_the_branch_of_a_ci_job_is_read_from_its_variables(env, branch):
     assert ci_branch(env) == branch
 
 
 @pytest.mark.parametrize("origin, address", [
-    ("https://bot:s3/cret@example.invalid/a/b.git", "https://example.invalid/a/b"), ("/srv/git/b.git", ""),
-    ("ssh://git@example.invalid:2222/a/b", "https://example.invalid/a/b"), ("../b", ""),
+    pytest.param("https://bot:s3/cret@example.invalid/a/b.git", "https://example.invalid/a/b", id="HTTPS with a password"),
+    pytest.param("/srv/git/b.git", "", id="an absolute path"),
+    pytest.param("ssh://git@example.invalid:2222/a/b", "https://example.invalid/a/b", id="SSH with a port"),
+    pytest.param("../b", "", id="a relative path"),
 ])  # fmt: skip
 def test_a_forges_address_holds_no_password(origin, address):
     assert web_address(origin) == address

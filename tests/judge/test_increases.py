@@ -38,7 +38,7 @@ def blamed(seed, factors, changed=(), unit="seconds", **machine):
     ]
 
 
-def test_drift_blames_nothing():
+def test_machine_drift_alone_blames_no_function():
     assert sum(bool(blamed(seed, {})) for seed in range(300)) <= 3
 
 
@@ -73,19 +73,23 @@ def test_a_huge_profile_makes_a_small_graph():
     assert len(graph.encode()) < 500_000 and len(ElementTree.fromstring(graph)) > 500
 
 
-@pytest.mark.parametrize(
-    "suffix, source, line, name, wanted",
-    [
-        (".py", "class A:\n    @cache\n    def f(self):\n        return (\nx for x in y)\n", 5, "<genexpr>", ("A.f", 2, 5)),
-        (".py", "class A:\n    def f(self): pass\nclass B:\n    def f(self): pass\n", 4, "B.f", ("B.f", 4, 4)),
-        (".c", "static int\nf(int n)\n{\n#if X\n    return f(n - 1);\n#endif\n}\nint g;\n", 5, "f", ("f", 2, 7)),
-        (".c", "int f(int n)\n{\n    return 1;\n}\n", 2, "f", ("f", 1, 4)),
-        (".c", "int f(int n) {\n    return 1;\n}\nint g() {}\n", 3, "f", ("f", 1, 3)),
-        (".rs", "impl A {\n    fn f<T>(\n        x: T,\n    ) -> T {\n        x\n    }\n}\n", 5, "a::A::f::{{closure}}", ("a::A::f", 2, 6)),
-        (".go", "func (p *parser[T]) Parse() {\n\tgo func() {\n\t}()\n}\n", 2, "<inlined>", ("parser.Parse", 1, 4)),
-        (".js", "class A {\n  f (x) {\n    if (x) {\n      x.map(y => y)\n    }\n  }\n}\n", 4, "", ("A.f", 2, 6)),
-    ],
-)  # fmt: skip
+@pytest.mark.parametrize("suffix, source, line, name, wanted", [
+    pytest.param(".py", "class A:\n    @cache\n    def f(self):\n        return (\nx for x in y)\n", 5, "<genexpr>",
+                 ("A.f", 2, 5), id="a Python generator in a decorated method"),
+    pytest.param(".py", "class A:\n    def f(self): pass\nclass B:\n    def f(self): pass\n", 4, "B.f", ("B.f", 4, 4),
+                 id="Python methods of one name"),
+    pytest.param(".c", "static int\nf(int n)\n{\n#if X\n    return f(n - 1);\n#endif\n}\nint g;\n", 5, "f", ("f", 2, 7),
+                 id="C with its type on the line above"),
+    pytest.param(".c", "int f(int n)\n{\n    return 1;\n}\n", 2, "f", ("f", 1, 4), id="C with its brace on the next line"),
+    pytest.param(".c", "int f(int n) {\n    return 1;\n}\nint g() {}\n", 3, "f", ("f", 1, 3),
+                 id="C with its brace on the same line"),
+    pytest.param(".rs", "impl A {\n    fn f<T>(\n        x: T,\n    ) -> T {\n        x\n    }\n}\n", 5, "a::A::f::{{closure}}",
+                 ("a::A::f", 2, 6), id="a Rust closure"),
+    pytest.param(".go", "func (p *parser[T]) Parse() {\n\tgo func() {\n\t}()\n}\n", 2, "<inlined>", ("parser.Parse", 1, 4),
+                 id="a Go generic method"),
+    pytest.param(".js", "class A {\n  f (x) {\n    if (x) {\n      x.map(y => y)\n    }\n  }\n}\n", 4, "", ("A.f", 2, 6),
+                 id="a JavaScript method"),
+])  # fmt: skip
 def test_a_line_belongs_to_its_function(suffix, source, line, name, wanted):
     found = SourceFile(source, suffix).function_at(line, name)
     assert (found.name, found.lines.start + 1, found.lines.stop) == wanted

@@ -63,25 +63,31 @@ def verdict(*arguments, **options):
 
 
 @pytest.mark.parametrize("before, now, status, is_settled", [
-    (STEADY, (101, 100, 102), "ok", True),
-    (STEADY, (107, 108, 107), "ok", False),
-    (STEADY, (107, 109, 111), "inconclusive", False),
-    (STEADY, (101, 130, 131), "inconclusive", False),
-    (STEADY, (130, 131, 129), "regression", False),
-    (STEADY, (130, 130, 130), "regression", True),
-    (STEADY, (70, 71, 69), "improved", False),
-    (STEADY, (70, 50, 95), "inconclusive", False),
-    (STEADY, (150, 100, 101, 99, 100), "ok", True),
-    (STEADY, WILD, "inconclusive", False),
-    (WILD, STEADY, "inconclusive", False),
-    (WILD, (400, 401, 399), "regression", False),
+    pytest.param(STEADY, (101, 100, 102), "ok", True, id="unchanged"),
+    pytest.param(STEADY, (107, 108, 107), "ok", False, id="just under the threshold"),
+    pytest.param(STEADY, (107, 109, 111), "inconclusive", False, id="across the threshold"),
+    pytest.param(STEADY, (101, 130, 131), "inconclusive", False, id="one fast run among slow ones"),
+    pytest.param(STEADY, (130, 131, 129), "regression", False, id="slower"),
+    pytest.param(STEADY, (130, 130, 130), "regression", True, id="slower without variation"),
+    pytest.param(STEADY, (70, 71, 69), "improved", False, id="faster"),
+    pytest.param(STEADY, (70, 50, 95), "inconclusive", False, id="faster but noisy"),
+    pytest.param(STEADY, (150, 100, 101, 99, 100), "ok", True, id="one slow run among steady ones"),
+    pytest.param(STEADY, WILD, "inconclusive", False, id="a noisy run"),
+    pytest.param(WILD, STEADY, "inconclusive", False, id="a noisy baseline"),
+    pytest.param(WILD, (400, 401, 399), "regression", False, id="far beyond a noisy baseline"),
 ])  # fmt: skip
-def test_samples_against_a_stored_value(before, now, status, is_settled):
+def test_samples_against_a_stored_value_give_a_status_and_may_settle_it(
+    before, now, status, is_settled
+):
     found = verdict(run(now), baseline(before))
     assert (found.status, found.is_settled) == (status, is_settled)
 
 
-@pytest.mark.parametrize("now, is_settled", [("0.02", False), ("0.03", True), ("0.01", True)])
+@pytest.mark.parametrize("now, is_settled", [
+    pytest.param("0.02", False, id="one tick"),
+    pytest.param("0.03", True, id="two ticks"),
+    pytest.param("0.01", True, id="unchanged"),
+])  # fmt: skip
 def test_one_tick_of_a_coarse_clock_settles_no_alarm(now, is_settled):
     found = verdict(run([now] * 3, unit="s"), baseline(["0.01"] * 3, unit="s"))
     assert found.is_settled == is_settled
@@ -108,7 +114,7 @@ def test_one_run_cannot_tell_where_recent_runs_swing_unless_it_was_asked_for(met
     pytest.param(250, STEADY, "ok", id="are no news if the baseline's were wild too"),
     pytest.param(1, (130, 131, 129), "regression", id="do not excuse a loss that repeats"),
 ])  # fmt: skip
-def test_a_harness_s_wild_samples(noise_before, now, status):
+def test_noisy_harness_samples_withhold_ok_but_excuse_no_regression(noise_before, now, status):
     def with_noise(values, percent):
         return run(values).with_evidence(harness_noise={"t": Decimal(percent)})
 
@@ -136,7 +142,7 @@ SLOW_NEW = (151, 148, 154) * 4
     pytest.param({"about": About(pace="1300")}, "warning", 1, id="a slower machine"),
     pytest.param({"method": "pairs"}, "warning", 1, id="pairs alone"),
 ])  # fmt: skip
-def test_old_code_that_is_slower_too(fields, status, doubts):
+def test_slower_old_code_is_a_regression_only_on_an_unchanged_machine(fields, status, doubts):
     comparison = compare_runs(run(SLOW_NEW, SLOW_OLD, **fields), baseline(about=About(pace="1000")))
     assert (comparison.status, len(comparison.doubts)) == (status, doubts)
 
@@ -199,14 +205,14 @@ def test_a_noisy_run_is_ok_against_the_baseline_that_was_taken_from_it():
 
 
 @pytest.mark.parametrize("before, now, is_doubted", [
-    ({"settings": {"batch": "1000"}}, {"settings": {"batch": "10"}}, True),
-    ({"settings": {"batch": "1000"}}, {"settings": {"batch": "1024"}}, False),
-    ({"settings": {"cache": "1 GB"}}, {"settings": {"cache": "1000 MB"}}, False),
-    ({"work": {"rows": "500"}}, {"work": {"rows": "0"}}, True),
-    ({"work": {"rows": "500"}}, {"work": {"rows": "510"}}, False),
-    ({}, {"work": {"rows": "5"}}, False),
+    pytest.param({"settings": {"batch": "1000"}}, {"settings": {"batch": "10"}}, True, id="a much smaller setting"),
+    pytest.param({"settings": {"batch": "1000"}}, {"settings": {"batch": "1024"}}, False, id="a nearly equal setting"),
+    pytest.param({"settings": {"cache": "1 GB"}}, {"settings": {"cache": "1000 MB"}}, False, id="a setting in another unit"),
+    pytest.param({"work": {"rows": "500"}}, {"work": {"rows": "0"}}, True, id="no work done"),
+    pytest.param({"work": {"rows": "500"}}, {"work": {"rows": "510"}}, False, id="nearly the same work"),
+    pytest.param({}, {"work": {"rows": "5"}}, False, id="work that the baseline lacks"),
 ])  # fmt: skip
-def test_other_work_is_a_doubt_and_no_gain(before, now, is_doubted):
+def test_a_changed_workload_is_a_doubt_and_no_gain(before, now, is_doubted):
     faster = run([50] * 3, readout=Readout(**now))
     comparison = compare_runs(faster, baseline(readout=Readout(**before)))
     expected = ("warning", "inconclusive") if is_doubted else ("ok", "improved")
@@ -241,7 +247,7 @@ def test_a_stale_baseline_is_a_doubt(history, status):
     assert compare_runs(run([85] * 3), baseline(), earlier=history).status == status
 
 
-def test_other_doubts():
+def test_each_remaining_doubt_withholds_ok_and_gives_its_reason():
     limited = replace(baseline(), rules={"rss": Rule(limit=Limit("≤", Amount(Decimal(5), "MB")))})
     cases = {
         "Limit was not checked": (run(STEADY), limited),
@@ -286,7 +292,7 @@ def with_rule(stored, rule):
     pytest.param((100, 95, 105), (100, 95, 105), "inconclusive", id="noise as wide as the threshold"),
     pytest.param((100, 96, 105), (100, 96, 105), "ok", id="noise just under it"),
 ])  # fmt: skip
-def test_an_unmoved_median_is_ok_only_with(before, now, status):
+def test_an_unmoved_median_is_ok_only_if_the_noise_is_under_the_threshold(before, now, status):
     assert verdict(run(now), baseline(before)).status == status
 
 
@@ -311,7 +317,10 @@ def test_a_large_gain_on_another_cpu_is_no_gain():
     assert verdict(run([20] * 3, cpu="two"), baseline()).status == "inconclusive"
 
 
-@pytest.mark.parametrize("values, is_settled", [(STEADY, True), (WILD, False)])
+@pytest.mark.parametrize("values, is_settled", [
+    pytest.param(STEADY, True, id="steady"),
+    pytest.param(WILD, False, id="noisy"),
+])  # fmt: skip
 def test_a_first_baseline_is_settled_once_it_is_steady(values, is_settled):
     assert verdict(run(values), None).is_settled is is_settled
 
@@ -322,7 +331,7 @@ def test_a_first_baseline_is_settled_once_it_is_steady(values, is_settled):
     pytest.param(10, 100, Rule(), "regression", id="risen over it"),
     pytest.param(10, 20, Rule(threshold=Threshold(Decimal(10))), "regression", id="asked for"),
 ])  # fmt: skip
-def test_a_value_too_small_to_judge(before, now, rule, status):
+def test_values_under_the_noise_floor_are_not_judged_unless_a_rule_asks(before, now, rule, status):
     def side(value):
         return replace(metric([value]), floor=Decimal(50))
 

@@ -35,9 +35,12 @@ def scaled(*factors):
     return [round(old * factor) for old, factor in zip(DRIFT, factors, strict=False)]
 
 
-@pytest.mark.parametrize(
-    "pairs, metrics, needed", [(10, 1, 10), (20, 1, 18), (60, 1, 43), (60, 200, 48)]
-)
+@pytest.mark.parametrize("pairs, metrics, needed", [
+    pytest.param(10, 1, 10, id="10 of 10 pairs"),
+    pytest.param(20, 1, 18, id="18 of 20 pairs"),
+    pytest.param(60, 1, 43, id="43 of 60 pairs"),
+    pytest.param(60, 200, 48, id="48 of 60 pairs for 200 metrics"),
+])  # fmt: skip
 def test_an_alarm_needs_more_pairs_to_agree_the_more_metrics_there_are(pairs, metrics, needed):
     for worse, status in ((needed, "regression"), (needed - 1, "inconclusive")):
         wild = scaled(*[1.2] * worse, *[0.3] * (pairs - worse))
@@ -45,16 +48,26 @@ def test_an_alarm_needs_more_pairs_to_agree_the_more_metrics_there_are(pairs, me
 
 
 @pytest.mark.parametrize("old, new, status", [
-    ([100] * 5, [109] * 5, "ok"), ([100] * 5, [110] * 5, "regression"), ([100] * 5, [50] * 5, "improved"),
-    ([100] * 2, [100] * 2, "inconclusive"), ([100] * 3, [100] * 3, "ok"), ([1] * 4, [2] * 4, "inconclusive"),
-    ([0] * 5, [3] * 5, "regression"), ([0] * 5, [0] * 5, "ok"),
-    (DRIFT[:6], scaled(*[1.09, 0.9] * 3), "inconclusive"), (DRIFT[:8], scaled(*[1.09, 0.9] * 4), "ok"),
-    (DRIFT[:3], scaled(1.01, 1, 1.01), "ok"), (DRIFT[:3], scaled(1.5, 1.51, 1.49), "regression"),
-    (DRIFT[:3], scaled(0.5, 0.51, 0.49), "improved"), (DRIFT[:8], scaled(*[0.5, 0.95] * 4), "ok"),
-    ([100] * 5, [102, 160, 102, 160, 102], "inconclusive"), ([100] * 10, [70, 101] * 5, "ok"),
-    ([100] * 60, [70, 140] * 30, "inconclusive"), ([100, 101, 99] * 3, [150, 151, 149] * 3, "regression"),
+    pytest.param([100] * 5, [109] * 5, "ok", id="just under the threshold"),
+    pytest.param([100] * 5, [110] * 5, "regression", id="at the threshold"),
+    pytest.param([100] * 5, [50] * 5, "improved", id="twice as fast"),
+    pytest.param([100] * 2, [100] * 2, "inconclusive", id="two equal pairs are too few"),
+    pytest.param([100] * 3, [100] * 3, "ok", id="three equal pairs are enough"),
+    pytest.param([1] * 4, [2] * 4, "inconclusive", id="four pairs one tick apart"),
+    pytest.param([0] * 5, [3] * 5, "regression", id="a rise from zero"),
+    pytest.param([0] * 5, [0] * 5, "ok", id="zero on both sides"),
+    pytest.param(DRIFT[:6], scaled(*[1.09, 0.9] * 3), "inconclusive", id="six noisy pairs are too few"),
+    pytest.param(DRIFT[:8], scaled(*[1.09, 0.9] * 4), "ok", id="eight noisy pairs are enough"),
+    pytest.param(DRIFT[:3], scaled(1.01, 1, 1.01), "ok", id="unchanged under drift"),
+    pytest.param(DRIFT[:3], scaled(1.5, 1.51, 1.49), "regression", id="slower under drift"),
+    pytest.param(DRIFT[:3], scaled(0.5, 0.51, 0.49), "improved", id="faster under drift"),
+    pytest.param(DRIFT[:8], scaled(*[0.5, 0.95] * 4), "ok", id="an uneven gain"),
+    pytest.param([100] * 5, [102, 160, 102, 160, 102], "inconclusive", id="slower in some pairs"),
+    pytest.param([100] * 10, [70, 101] * 5, "ok", id="noisy but never much slower"),
+    pytest.param([100] * 60, [70, 140] * 30, "inconclusive", id="too noisy for 60 pairs"),
+    pytest.param([100, 101, 99] * 3, [150, 151, 149] * 3, "regression", id="slower with slight noise"),
 ])  # fmt: skip
-def test_ok_needs_evidence_too(old, new, status):
+def test_pairs_give_a_status_only_with_enough_evidence(old, new, status):
     assert paired(old, new) == status
 
 

@@ -35,7 +35,7 @@ def test_each_part_of_a_threshold_must_be_reached(before, threshold, passes, fai
     ]
 
 
-def test_points_are_the_amount_of_a_percentage():
+def test_a_threshold_in_points_is_an_absolute_change_of_a_percentage():
     assert [status("m | 80% | higher | 2 points", value, "%") for value in ("78.1", "78")] == [
         "ok",
         "regression",

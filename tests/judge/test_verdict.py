@@ -19,7 +19,7 @@ def metric(value, unit="ms", better="lower", name="m", **more):
 @given(
     st.integers(1, 10**9), st.integers(1, 99), st.sampled_from([("s", 0), ("ms", 3), ("ns/op", 9)])
 )
-def test_reaching_the_threshold_counts_and_a_hair_less_does_not(millis, threshold, unit):
+def test_reaching_the_threshold_counts_and_slightly_less_does_not(millis, threshold, unit):
     before = Decimal(millis).scaleb(-3)
 
     def status(percent_more):
@@ -39,21 +39,27 @@ def test_reaching_the_threshold_counts_and_a_hair_less_does_not(millis, threshol
 
 
 @pytest.mark.parametrize("before, now, status, delta", [
-    (metric(0), metric(3), "regression", None), (metric(0), metric(0), "ok", 0),
-    (metric(0, better="higher"), metric(3, better="higher"), "improved", None),
-    (metric(-4), metric(-1), "regression", 75), (metric(100), metric(80, better="unknown"), "changed", -20),
-    (metric(5), metric(5, "MB"), "incomparable", None),
-    (metric(100, better="higher"), metric(150), "regression", 50),
+    pytest.param(metric(0), metric(3), "regression", None, id="a rise from zero"),
+    pytest.param(metric(0), metric(0), "ok", 0, id="zero on both sides"),
+    pytest.param(metric(0, better="higher"), metric(3, better="higher"), "improved", None,
+                 id="a rise from zero where higher is better"),
+    pytest.param(metric(-4), metric(-1), "regression", 75, id="negative values"),
+    pytest.param(metric(100), metric(80, better="unknown"), "changed", -20, id="an unknown direction"),
+    pytest.param(metric(5), metric(5, "MB"), "incomparable", None, id="another kind of unit"),
+    pytest.param(metric(100, better="higher"), metric(150), "regression", 50, id="the run's direction wins"),
 ])  # fmt: skip
-def test_statuses(before, now, status, delta):
+def test_the_threshold_gives_a_status_and_a_change_in_edge_cases(before, now, status, delta):
     verdict = by_threshold(now, before, Decimal(10))
     assert (verdict.status, verdict.delta) == (status, delta)
 
 
 @pytest.mark.parametrize("rule, status", [
-    (Rule(), "regression"), (Rule(threshold="off"), "off"), (Rule(threshold=Threshold(Decimal(25))), "ok"), (Rule("higher"), "improved"),
+    pytest.param(Rule(), "regression", id="no rule"),
+    pytest.param(Rule(threshold="off"), "off", id="switched off"),
+    pytest.param(Rule(threshold=Threshold(Decimal(25))), "ok", id="a wider threshold"),
+    pytest.param(Rule("higher"), "improved", id="another direction"),
 ])  # fmt: skip
-def test_a_rows_rule_wins(rule, status):
+def test_a_rows_rule_overrides_the_defaults(rule, status):
     assert by_threshold(metric(120), metric(100), Decimal(10), rule).status == status
 
 

@@ -9,20 +9,15 @@ def written(shop):
     return "".join(path.read_text() for path in shop.vault.rglob("*") if path.is_file())
 
 
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("postgres://app:p@ss:w0rd@db:5432/x", "postgres://app:***@db:5432/x"),
-        ("redis://:hunter2@cache", "redis://:***@cache"),
-        ("> Authorization: Bearer abc.def", "> Authorization: Bearer ***"),
-        ("-H 'authorization: Basic YTpi' url", "-H 'authorization: Basic ***' url"),
-        ('{"Authorization": "sk-0123456789", "p99": 5}', '{"Authorization": "***", "p99": 5}'),
-        (
-            'Proxy-Authorization: Digest username="a", response="b"',
-            "Proxy-Authorization: Digest ***",
-        ),
-    ],
-)
+@pytest.mark.parametrize(("text", "masked"), [
+    pytest.param("postgres://app:p@ss:w0rd@db:5432/x", "postgres://app:***@db:5432/x", id="a URL's password with @ and colons"),
+    pytest.param("redis://:hunter2@cache", "redis://:***@cache", id="a URL without a user"),
+    pytest.param("> Authorization: Bearer abc.def", "> Authorization: Bearer ***", id="a Bearer header"),
+    pytest.param("-H 'authorization: Basic YTpi' url", "-H 'authorization: Basic ***' url", id="a Basic header in a command"),
+    pytest.param('{"Authorization": "sk-0123456789", "p99": 5}', '{"Authorization": "***", "p99": 5}', id="a header in JSON"),
+    pytest.param('Proxy-Authorization: Digest username="a", response="b"', "Proxy-Authorization: Digest ***",
+                 id="a proxy's Digest header"),
+])  # fmt: skip
 def test_passwords_and_headers_are_masked(text, masked):
     assert Secrets({}).mask(text) == masked
 
@@ -37,7 +32,7 @@ def test_passwords_and_headers_are_masked(text, masked):
         "curl -H 'Authorization: Bearer $TOKEN' https://app:$PASSWORD@example.invalid",
     ],
 )
-def test_what_only_looks_like_one_is_kept(text):
+def test_text_that_only_looks_like_a_secret_is_kept(text):
     assert Secrets({}).mask(text) == text
 
 
@@ -110,7 +105,11 @@ def test_no_raw_leaves_the_output_out(shop):
 
 
 @pytest.mark.parametrize("secret_at", ["baseline", "run", "both"])
-@pytest.mark.parametrize("secrets", [["postgres"], ["postgres", "cockroach"], ["throughput"]])
+@pytest.mark.parametrize("secrets", [
+    pytest.param(["postgres"], id="part of one name"),
+    pytest.param(["postgres", "cockroach"], id="parts of two names"),
+    pytest.param(["throughput"], id="a whole name"),
+])  # fmt: skip
 def test_a_secret_that_is_a_word_in_a_name_changes_no_verdict(shop, secret_at, secrets):
     output = (
         "postgres latency: {} ms\ncockroach latency: 9 ms\nsqlite latency: 3 ms\nthroughput: {}\n"

@@ -47,7 +47,7 @@ def test_the_stop_rule_ends_the_rounds_and_a_later_call_goes_on(world):
 
 
 @pytest.mark.parametrize("budget, rounds", [(9, 1), (10, 2), (29, 3), (30, 4)])
-def test_no_round_starts_that_would_not_fit_and_the_first_is_free(world, budget, rounds):
+def test_the_budget_starts_after_the_first_round_and_is_never_overrun(world, budget, rounds):
     loop = Loop([world.side("a", 4), world.side("b", 6)], world.budget(budget))
     assert (loop.run(100), loop.rounds) == ("budget", rounds)
 

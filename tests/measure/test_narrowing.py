@@ -31,28 +31,40 @@ def added(command, output, folder=None, file=None):
 
 
 @pytest.mark.parametrize("command, output, expected", [
-    ("cd x && go test -bench . 2>&1", GO,
-     [r"-bench=^BenchmarkSort$/^n=1\.5$|^Benchmark_Scan$", "-benchtime=0.1s", "-count=1", "-run=^$"]),
-    ("uv run pytest -k 'a or b' --benchmark-max-time=2", PYTEST, ["-k", "(a or b) and (test_a[x and y and 1])"]),
-    ("python -m pytest", PYTEST, ["-k", "test_a[x and y and 1]", "--benchmark-max-time=0.1"]),
-    ("cargo bench", CRITERION, ["--", r"^(fib/20 \(slow\))$"]),
-    ("cargo bench --bench a -- --noplot", CRITERION, [r"^(fib/20 \(slow\))$", "--measurement-time=0.3", "--warm-up-time=0.1"]),
-    ("cargo +nightly bench", LIBTEST, ["--", "--exact", "sort::big"]),
-    ("build/bench", GOOGLE, ["--benchmark_filter=^(BM_Copy<int>/8)$", "--benchmark_min_time=0.1"]),
-    ("npx vitest bench --run", VITEST, [VITEST_OPTION]),
-    ("npx vitest bench --run", VITEST.replace("0\n", "0\n ✓ src/sum.bench.ts > small 9ms\n", 1),
-     [r"--testNamePattern=(^| )(small a\+b)$", "sum.bench.ts"]),
-    ("java -jar benchmarks.jar", JMH, ["-e", r"^(?!(.*\.)?(Sort\.big)$)", "-f", "1"]),
+    pytest.param("cd x && go test -bench . 2>&1", GO,
+                 [r"-bench=^BenchmarkSort$/^n=1\.5$|^Benchmark_Scan$", "-benchtime=0.1s", "-count=1", "-run=^$"], id="go test"),
+    pytest.param("uv run pytest -k 'a or b' --benchmark-max-time=2", PYTEST, ["-k", "(a or b) and (test_a[x and y and 1])"],
+                 id="pytest with its own -k and time"),
+    pytest.param("python -m pytest", PYTEST, ["-k", "test_a[x and y and 1]", "--benchmark-max-time=0.1"],
+                 id="pytest as a module"),
+    pytest.param("cargo bench", CRITERION, ["--", r"^(fib/20 \(slow\))$"], id="Criterion"),
+    pytest.param("cargo bench --bench a -- --noplot", CRITERION,
+                 [r"^(fib/20 \(slow\))$", "--measurement-time=0.3", "--warm-up-time=0.1"], id="Criterion with its own arguments"),
+    pytest.param("cargo +nightly bench", LIBTEST, ["--", "--exact", "sort::big"], id="libtest"),
+    pytest.param("build/bench", GOOGLE, ["--benchmark_filter=^(BM_Copy<int>/8)$", "--benchmark_min_time=0.1"],
+                 id="Google Benchmark"),
+    pytest.param("npx vitest bench --run", VITEST, [VITEST_OPTION], id="Vitest"),
+    pytest.param("npx vitest bench --run", VITEST.replace("0\n", "0\n ✓ src/sum.bench.ts > small 9ms\n", 1),
+                 [r"--testNamePattern=(^| )(small a\+b)$", "sum.bench.ts"], id="Vitest with a file and a group"),
+    pytest.param("java -jar benchmarks.jar", JMH, ["-e", r"^(?!(.*\.)?(Sort\.big)$)", "-f", "1"], id="JMH"),
 ])  # fmt: skip
-def test_what_is_added_to_a_command(command, output, expected):
+def test_each_harness_is_narrowed_with_its_own_options(command, output, expected):
     assert added(command, output) == expected
 
 
 @pytest.mark.parametrize("command, output", [
-    ("go test -bench . | tee out.txt", GO), ("go test -bench . > out.txt", GO), ("make bench", GO),
-    ("go test -bench . # all", GO), ("go test -bench . -cpuprofile cpu.out", GO), ("(go test -bench .)", GO),
-    ("go test -bench .; echo done", GO), ("pytest --benchmark-autosave", PYTEST), ("./bench.sh", GOOGLE),
-    ("vitest bench -t a", VITEST), ("pytest", "load: 5 ms"), ("pytest", GO + PYTEST),
+    pytest.param("go test -bench . | tee out.txt", GO, id="a pipe"),
+    pytest.param("go test -bench . > out.txt", GO, id="a redirection"),
+    pytest.param("make bench", GO, id="make"),
+    pytest.param("go test -bench . # all", GO, id="a comment"),
+    pytest.param("go test -bench . -cpuprofile cpu.out", GO, id="a profile is written"),
+    pytest.param("(go test -bench .)", GO, id="a subshell"),
+    pytest.param("go test -bench .; echo done", GO, id="a later command"),
+    pytest.param("pytest --benchmark-autosave", PYTEST, id="results are saved"),
+    pytest.param("./bench.sh", GOOGLE, id="a script"),
+    pytest.param("vitest bench -t a", VITEST, id="its own name filter"),
+    pytest.param("pytest", "load: 5 ms", id="no harness output"),
+    pytest.param("pytest", GO + PYTEST, id="two harnesses"),
 ])  # fmt: skip
 def test_a_command_that_cannot_be_narrowed_safely_runs_whole(command, output):
     assert added(command, output) == []
@@ -110,7 +122,10 @@ def calls(shop):
     return [(shop.home / f"{name}new").stat().st_size for name in ("Steady", "Wobbly")]
 
 
-@pytest.mark.parametrize("flags, expected", [((), [3, 13]), (("--paired",), [3, 10])], ids=str)
+@pytest.mark.parametrize("flags, expected", [
+    pytest.param((), [3, 13], id="plain"),
+    pytest.param(("--paired",), [3, 10], id="paired"),
+])  # fmt: skip
 def test_a_settled_benchmark_runs_no_more(shop, flags, expected):
     report = shop.json("run", harness(shop), "--max-pairs", 10, *flags)
     assert (statuses(report), report["warnings"], calls(shop)) == (
@@ -124,7 +139,7 @@ def test_a_settled_benchmark_runs_no_more(shop, flags, expected):
     pytest.param("is_brief and sys.exit(2)", id="fails"),
     pytest.param("name += 'X' * is_brief", id="prints other names"),
 ])  # fmt: skip
-def test_the_whole_command_runs_where_the_narrowed_one(shop, quirk):
+def test_the_whole_command_runs_if_the_narrowed_one_does_not_work(shop, quirk):
     report = shop.json("run", harness(shop, quirk), "--max-pairs", 10)
     assert (report["run_count"], report["warnings"]) == (10, [])
     assert [len(metric["samples"]) for metric in report["metrics"]] == [10, 10]

@@ -11,7 +11,7 @@ def chart_of(folder):
     return ElementTree.parse(path).getroot()
 
 
-def test_it_says_what_got_worse_and_since_which_commit(shop):
+def test_the_dashboard_says_what_got_worse_and_since_which_commit(shop):
     daily_runs(shop, ["80 ms"] * 10 + ["100 ms"] * 5)
     shop.promote("2026-01-01")
     text = (shop.folder / "dashboard.md").read_text()
@@ -84,10 +84,13 @@ def test_an_unreadable_latest_run_is_not_shown_as_ok(shop):
     )
 
 
-@pytest.mark.parametrize(
-    "values",
-    [["0"], ["0", "0", "—", "3"], ["-5 ms", "5 ms"], ["1e-90 s", "1e90 s"], ["4146327 ns/op"] * 2],
-)
+@pytest.mark.parametrize("values", [
+    pytest.param(["0"], id="a single zero"),
+    pytest.param(["0", "0", "—", "3"], id="zeros and a gap"),
+    pytest.param(["-5 ms", "5 ms"], id="a negative value"),
+    pytest.param(["1e-90 s", "1e90 s"], id="an extreme range"),
+    pytest.param(["4146327 ns/op"] * 2, id="a constant"),
+])  # fmt: skip
 def test_charts_draw_any_series(shop, values):
     name = "지연 <b>&" + "x" * 200
     daily_runs(shop, values, name=name)

@@ -25,21 +25,13 @@ from agmo_bench.vault.format.run_note import parse_run, run_note
 LONG = "tests/benchmarks/test_serialisation.py::test_round_trip"
 
 
-@pytest.mark.parametrize(
-    ("names", "marks"),
-    [
-        ([f"{LONG}[{word}] time" for word in ("json", "yaml")], ["json", "yaml"]),
-        (
-            [f"{LONG}[{word}]{LONG} time" for word in ("json", "yaml", "yarn")],
-            ["json", "yaml", "yarn"],
-        ),
-        (
-            [f"{'지연 시간 ' * 9}{word}{' 지연 시간' * 9}" for word in ("읽기", "쓰기")],
-            ["읽기", "쓰기"],
-        ),
-        ([f"{LONG}{a}{LONG}{b}{LONG}" for a in "12" for b in "34"], ["3", "4", "3", "4"]),
-    ],
-)
+@pytest.mark.parametrize(("names", "marks"), [
+    pytest.param([f"{LONG}[{word}] time" for word in ("json", "yaml")], ["json", "yaml"], id="near the end"),
+    pytest.param([f"{LONG}[{word}]{LONG} time" for word in ("json", "yaml", "yarn")], ["json", "yaml", "yarn"],
+                 id="in the middle"),
+    pytest.param([f"{'지연 시간 ' * 9}{word}{' 지연 시간' * 9}" for word in ("읽기", "쓰기")], ["읽기", "쓰기"], id="wide characters"),
+    pytest.param([f"{LONG}{a}{LONG}{b}{LONG}" for a in "12" for b in "34"], ["3", "4", "3", "4"], id="in two places"),
+])  # fmt: skip
 def test_shortened_titles_keep_what_tells_them_apart(names: list[str], marks: list[str]) -> None:
     titles = distinct_titles(names, 40)
     assert len(set(titles)) == len(names)
@@ -62,19 +54,16 @@ def in_sight(note):
     )[0]
 
 
-@pytest.mark.parametrize(
-    ("values", "unit", "texts"),
-    [
-        (["1240000", "1530000"], "ns", ["1.24 ms", "1.53 ms"]),
-        (["1240000", "1243000"], "ns/op", ["1.240 ms/op", "1.243 ms/op"]),
-        (["0.000042", "0"], "s", ["42.0 µs", "0.0 µs"]),
-        (["80.0", "98.3"], "ms", ["80.0 ms", "98.3 ms"]),
-        (["20480"], "KiB", ["20.0 MiB"]),
-        (["25000000"], "B/s", ["25.0 MB/s"]),
-        (["25000"], "Mb/s", ["25000 Mb/s"]),
-        (["123456789"], "", ["123,456,789"]),
-    ],
-)
+@pytest.mark.parametrize(("values", "unit", "texts"), [
+    pytest.param(["1240000", "1530000"], "ns", ["1.24 ms", "1.53 ms"], id="ns as ms"),
+    pytest.param(["1240000", "1243000"], "ns/op", ["1.240 ms/op", "1.243 ms/op"], id="close values get more digits"),
+    pytest.param(["0.000042", "0"], "s", ["42.0 µs", "0.0 µs"], id="beside a zero"),
+    pytest.param(["80.0", "98.3"], "ms", ["80.0 ms", "98.3 ms"], id="already readable"),
+    pytest.param(["20480"], "KiB", ["20.0 MiB"], id="KiB as MiB"),
+    pytest.param(["25000000"], "B/s", ["25.0 MB/s"], id="bytes a second"),
+    pytest.param(["25000"], "Mb/s", ["25000 Mb/s"], id="an ambiguous unit stays"),
+    pytest.param(["123456789"], "", ["123,456,789"], id="a count gets commas"),
+])  # fmt: skip
 def test_both_sides_are_shown_in_one_readable_unit(values, unit, texts):
     assert format_readable(list(map(Decimal, values)), unit) == texts
 

@@ -30,7 +30,8 @@ def test_declared_benchmarks_run_from_the_files_folder_and_flags_win(shop):
             "cli.txt": "t: 10 ms",
         }
     )
-    top, shop.cwd = shop.cwd, shop.write("deep/file", "").parent
+    top = shop.cwd
+    shop.cwd = shop.write("deep/file", "").parent
     assert shop.json("run", "--all")["status"] == "no-baseline"
     for name in ("api", "cli"):
         shop.promote("--name", name)
@@ -52,12 +53,20 @@ def test_declared_benchmarks_run_from_the_files_folder_and_flags_win(shop):
 
 
 @pytest.mark.parametrize("text, words", [
-    ("[benchmarks.a]\ntreshold = 5", "unknown key treshold in [benchmarks.a]. Did you mean threshold?"),
-    ('Project = "x"', "Did you mean project?"), ("[benchmark.a]", "Did you mean benchmarks?"),
-    ('runs = "five"', "runs is 'five': it must be a whole number"), ("runs = 0", "not in the range"),
-    ('shared = "yes"', "true or false"), ("threshold = true", "must be a number"), ("threshold = 2,5", "line 1"),
-    ("vault = 3", "text in quotes"), ('[benchmarks]\na = "x"', "must be a table"), ("[benchmarks.a]", "has no command"),
-    ('[benchmarks.a]\nvault = "x"', "at the top"), ("", "No benchmark is declared"),
+    pytest.param("[benchmarks.a]\ntreshold = 5", "unknown key treshold in [benchmarks.a]. Did you mean threshold?",
+                 id="a misspelt key"),
+    pytest.param('Project = "x"', "Did you mean project?", id="a key in capitals"),
+    pytest.param("[benchmark.a]", "Did you mean benchmarks?", id="a misspelt table"),
+    pytest.param('runs = "five"', "runs is 'five': it must be a whole number", id="text for a number"),
+    pytest.param("runs = 0", "not in the range", id="a number out of range"),
+    pytest.param('shared = "yes"', "true or false", id="text for a flag"),
+    pytest.param("threshold = true", "must be a number", id="a flag for a number"),
+    pytest.param("threshold = 2,5", "line 1", id="a decimal comma"),
+    pytest.param("vault = 3", "text in quotes", id="a number for text"),
+    pytest.param('[benchmarks]\na = "x"', "must be a table", id="a benchmark that is no table"),
+    pytest.param("[benchmarks.a]", "has no command", id="no command"),
+    pytest.param('[benchmarks.a]\nvault = "x"', "at the top", id="a top-level key in a benchmark"),
+    pytest.param("", "No benchmark is declared", id="an empty file"),
     pytest.param("runs = " + "1" * 5000, "not valid TOML", id="a number of 5000 digits"),
 ])  # fmt: skip
 def test_a_fault_in_the_file_is_named(shop, text, words):

@@ -33,12 +33,13 @@ def passed(shop):
 
 
 @pytest.mark.parametrize("name, content", [
-    ("q.csv", "\ufeff" + SEMICOLONS.replace("\n", "\r\n")),
-    ("q.csv", f"sep=;\nQuestions, May;;\n{SEMICOLONS}"),
-    ("q.txt", 'id\tquestion\tanswer\na\t"Say ""é"",\nplease; now"\t4.50\nb\t{answer}\t7'.encode("utf-16")),
-    ("q.jsonl", "\n" + lines(ROWS).replace('"4.50"', "4.50")),
-    ("q.json", json.dumps(ROWS, indent=1)),
-    ("q.json", json.dumps({"tags": ["x"], "examples": ROWS})),
+    pytest.param("q.csv", "\ufeff" + SEMICOLONS.replace("\n", "\r\n"), id="semicolons, a BOM and CRLF"),
+    pytest.param("q.csv", f"sep=;\nQuestions, May;;\n{SEMICOLONS}", id="a sep line and a title"),
+    pytest.param("q.txt", 'id\tquestion\tanswer\na\t"Say ""é"",\nplease; now"\t4.50\nb\t{answer}\t7'.encode("utf-16"),
+                 id="tabs in UTF-16"),
+    pytest.param("q.jsonl", "\n" + lines(ROWS).replace('"4.50"', "4.50"), id="JSON lines"),
+    pytest.param("q.json", json.dumps(ROWS, indent=1), id="a JSON list"),
+    pytest.param("q.json", json.dumps({"tags": ["x"], "examples": ROWS}), id="a list inside a JSON object"),
 ])  # fmt: skip
 def test_every_form_gives_the_same_cases(shop, name, content):
     found = cases(shop, name, content)
@@ -49,27 +50,32 @@ def test_every_form_gives_the_same_cases(shop, name, content):
 
 
 @pytest.mark.parametrize("name, content, template, words", [
-    ("q.csv", CSV.encode("cp1252"), {}, "line 2: not UTF-8"),
-    ("q.xlsx", b"PK\x03\x04", {}, "Save it as CSV"),
-    ("q.csv", "question,answer\nOne, two?,3\n", {}, "line 2: this row has more cells"),
-    ("q.csv", 'question,answer\n"One,3\nTwo,4\n', {}, "line 2: a quote is not closed"),
-    ("q.csv", "question,answer,Answer\n1,2,3\n", {}, "two columns are called answer"),
-    ("q.csv", "question,answer\n", {}, "no rows"),
-    ("q.csv", "question,answer\n1,2\n3,\n", {}, "line 3 of q.csv, answer is empty"),
-    ("q.csv", "question,answer\n,2\n", {}, "nothing for the prompt"),
-    ("q.csv", CSV + "A,again,1\n", {}, "both called A"),
-    ("q.jsonl", lines(ROWS) + "{oops}\n", {}, "line 3: not valid JSON"),
-    ("q.jsonl", lines([*ROWS, {"question": "1"}]), {}, "line 3 of q.jsonl, the row has no answer"),
-    ("q.csv", CSV, {"checks": [{"output_lacks": "{anwser}"}]}, "Did you mean answer"),
-    ("q.csv", CSV, {"prompt": "{{question}}"}, "two pairs of braces"),
-    ("q.csv", CSV, {"prompt": "question"}, "names no column"),
-    ("q.csv", CSV, {"checks": []}, "nothing can score"),
-    ("q.csv", CSV, {"checks": [{"run": "python3 -c 'print(\"{answer}\")'"}]}, "inside a program"),
-    ("q.csv", CSV, {"checks": [{"run": "test $(( {answer} + 1 )) = 5"}]}, "inside a program"),
-    ("q.csv", CSV, {"checks": [{"run": "[[ $(cat) -eq {answer} ]]"}]}, "inside a program"),
-    ("q.csv", CSV, {"checks": [{"run": "python3 <<END\nprint('{answer}')\nEND"}]}, "inside a program"),
+    pytest.param("q.csv", CSV.encode("cp1252"), {}, "line 2: not UTF-8", id="not UTF-8"),
+    pytest.param("q.xlsx", b"PK\x03\x04", {}, "Save it as CSV", id="a workbook"),
+    pytest.param("q.csv", "question,answer\nOne, two?,3\n", {}, "line 2: this row has more cells", id="too many cells"),
+    pytest.param("q.csv", 'question,answer\n"One,3\nTwo,4\n', {}, "line 2: a quote is not closed", id="an unclosed quote"),
+    pytest.param("q.csv", "question,answer,Answer\n1,2,3\n", {}, "two columns are called answer", id="a repeated column"),
+    pytest.param("q.csv", "question,answer\n", {}, "no rows", id="no rows"),
+    pytest.param("q.csv", "question,answer\n1,2\n3,\n", {}, "line 3 of q.csv, answer is empty", id="an empty answer"),
+    pytest.param("q.csv", "question,answer\n,2\n", {}, "nothing for the prompt", id="an empty prompt"),
+    pytest.param("q.csv", CSV + "A,again,1\n", {}, "both called A", id="a repeated id"),
+    pytest.param("q.jsonl", lines(ROWS) + "{oops}\n", {}, "line 3: not valid JSON", id="invalid JSON"),
+    pytest.param("q.jsonl", lines([*ROWS, {"question": "1"}]), {}, "line 3 of q.jsonl, the row has no answer",
+                 id="a missing field"),
+    pytest.param("q.csv", CSV, {"checks": [{"output_lacks": "{anwser}"}]}, "Did you mean answer", id="a misspelt column"),
+    pytest.param("q.csv", CSV, {"prompt": "{{question}}"}, "two pairs of braces", id="doubled braces"),
+    pytest.param("q.csv", CSV, {"prompt": "question"}, "names no column", id="a prompt without a column"),
+    pytest.param("q.csv", CSV, {"checks": []}, "nothing can score", id="no checks"),
+    pytest.param("q.csv", CSV, {"checks": [{"run": "python3 -c 'print(\"{answer}\")'"}]}, "inside a program",
+                 id="a value in python -c"),
+    pytest.param("q.csv", CSV, {"checks": [{"run": "test $(( {answer} + 1 )) = 5"}]}, "inside a program",
+                 id="a value in shell arithmetic"),
+    pytest.param("q.csv", CSV, {"checks": [{"run": "[[ $(cat) -eq {answer} ]]"}]}, "inside a program",
+                 id="a value in a numeric test"),
+    pytest.param("q.csv", CSV, {"checks": [{"run": "python3 <<END\nprint('{answer}')\nEND"}]}, "inside a program",
+                 id="a value in a here-document"),
 ])  # fmt: skip
-def test_a_fault_is_named(shop, name, content, template, words):
+def test_a_fault_in_a_data_set_is_named(shop, name, content, template, words):
     with pytest.raises(BenchError, match=words):
         cases(shop, name, content, **template)
 
@@ -121,7 +127,7 @@ def test_a_rows_text_stays_text(shop):
     )
 
 
-def test_lists_nested_values_categories_and_a_rows_own_files(shop):
+def test_a_row_may_have_lists_nested_values_a_category_and_files(shop):
     rows = [
         {"id": "set/1", "category": "pets", "q": {"text": "a cat"}, "names": ["puss", "cat"]},
         {"id": "set/2", "q": {"text": "a dog"}, "names": ["{q.text}", "hound"]},
@@ -141,7 +147,7 @@ def test_lists_nested_values_categories_and_a_rows_own_files(shop):
     assert passed(shop) == {"set-1": True, "set-2": False}
 
 
-def test_skill_creators_evals(shop):
+def test_the_evals_file_of_skill_creator_is_loaded_as_cases(shop):
     first = {
         "id": 1,
         "prompt": "Sum {it}.",

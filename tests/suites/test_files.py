@@ -18,14 +18,22 @@ def linted(shop, head=HEAD, case=CASE):
 @pytest.mark.parametrize(
     "saved",
     [
-        CASE.replace("\n", "\r\n"),
-        f"\ufeff{CASE}",
-        CASE.encode("utf-16"),
-        f"\n{CASE}\n\n".replace("---\n", "--- \n"),
-        CASE.replace("checks", "Checks").replace("pass_at", "Pass-At").replace("72.5%", "72,5 %"),
-        CASE.replace("yes", '"yes"')
-        .replace("72.5%", "0.725")
-        .replace("category", "tags: [mine]\nrubric:\ncategory"),
+        pytest.param(CASE.replace("\n", "\r\n"), id="CRLF"),
+        pytest.param(f"\ufeff{CASE}", id="a BOM"),
+        pytest.param(CASE.encode("utf-16"), id="UTF-16"),
+        pytest.param(f"\n{CASE}\n\n".replace("---\n", "--- \n"), id="stray blank lines and spaces"),
+        pytest.param(
+            CASE.replace("checks", "Checks")
+            .replace("pass_at", "Pass-At")
+            .replace("72.5%", "72,5 %"),
+            id="capitals and a decimal comma",
+        ),
+        pytest.param(
+            CASE.replace("yes", '"yes"')
+            .replace("72.5%", "0.725")
+            .replace("category", "tags: [mine]\nrubric:\ncategory"),
+            id="quotes, a fraction and extra properties",
+        ),
     ],
 )
 def test_a_case_as_people_save_it_is_the_same_case(shop, saved):
@@ -41,30 +49,85 @@ def test_a_case_as_people_save_it_is_the_same_case(shop, saved):
 @pytest.mark.parametrize(
     ("settings", "line", "words"),
     [
-        ("checks:\n  - output_contain: a", 3, "Did you mean output_contains?"),
-        ("check:\n  - output_contains: a", 2, "Did you mean checks?"),
-        ("checks:\n  - output_contains: a\n    output_lacks: b", 3, "one check"),
-        ("checks:\n  - output_contains: “a”", 3, "curly quotes"),
-        ("checks:\n  - output_contains: a\n    weight: heavy", 4, "a number"),
-        ("checks:\n  - output_matches: '('", 3, "not a regular expression"),
-        ('checks:\n  - output_matches: "\\bword"', 3, "backspace"),
-        ('checks:\n  - output_matches: "\\d"', 3, "single quotes"),
-        ("checks:\n\t- output_contains: a", 3, "indent with spaces"),
-        ("checks:\n  - output_json: {type: objekt}", 3, "JSON schema"),
-        ("checks:\n  - file_exists: ../../etc", 3, "inside the workspace"),
-        ("checks:\n  - file_unchanged: absent.py", 3, "not among the case's files"),
-        ("checks:\n  - tool_before: Read", 3, "two tools"),
-        ("answer_key:\n  - {id: a}", 3, "Give it a pattern"),
-        ("answer_key:\n  - {id: a, pattern: a}\n  - {id: A, pattern: b}", 4, "used twice"),
-        ("answer_key:\n  - {id: a, pattern: a, severity: huge}", 3, "critical, high"),
-        ("category: a\ncategory: b", 3, "given twice"),
-        ("category: a", 1, "nothing can score"),
-        ("checks: &a [*a]", 2, "nested too deeply"),
-        (
+        pytest.param(
+            "checks:\n  - output_contain: a",
+            3,
+            "Did you mean output_contains?",
+            id="a misspelt check",
+        ),
+        pytest.param(
+            "check:\n  - output_contains: a", 2, "Did you mean checks?", id="a misspelt key"
+        ),
+        pytest.param(
+            "checks:\n  - output_contains: a\n    output_lacks: b",
+            3,
+            "one check",
+            id="two checks in one item",
+        ),
+        pytest.param("checks:\n  - output_contains: “a”", 3, "curly quotes", id="curly quotes"),
+        pytest.param(
+            "checks:\n  - output_contains: a\n    weight: heavy",
+            4,
+            "a number",
+            id="a weight that is no number",
+        ),
+        pytest.param(
+            "checks:\n  - output_matches: '('",
+            3,
+            "not a regular expression",
+            id="an invalid pattern",
+        ),
+        pytest.param(
+            'checks:\n  - output_matches: "\\bword"', 3, "backspace", id="a backspace in a pattern"
+        ),
+        pytest.param(
+            'checks:\n  - output_matches: "\\d"', 3, "single quotes", id="an unknown escape"
+        ),
+        pytest.param(
+            "checks:\n\t- output_contains: a", 3, "indent with spaces", id="a tab as indent"
+        ),
+        pytest.param(
+            "checks:\n  - output_json: {type: objekt}", 3, "JSON schema", id="an invalid schema"
+        ),
+        pytest.param(
+            "checks:\n  - file_exists: ../../etc",
+            3,
+            "inside the workspace",
+            id="a path outside the workspace",
+        ),
+        pytest.param(
+            "checks:\n  - file_unchanged: absent.py",
+            3,
+            "not among the case's files",
+            id="a file that the case lacks",
+        ),
+        pytest.param(
+            "checks:\n  - tool_before: Read", 3, "two tools", id="tool_before with one tool"
+        ),
+        pytest.param(
+            "answer_key:\n  - {id: a}", 3, "Give it a pattern", id="a finding without a pattern"
+        ),
+        pytest.param(
+            "answer_key:\n  - {id: a, pattern: a}\n  - {id: A, pattern: b}",
+            4,
+            "used twice",
+            id="a repeated finding",
+        ),
+        pytest.param(
+            "answer_key:\n  - {id: a, pattern: a, severity: huge}",
+            3,
+            "critical, high",
+            id="an unknown severity",
+        ),
+        pytest.param("category: a\ncategory: b", 3, "given twice", id="a repeated key"),
+        pytest.param("category: a", 1, "nothing can score", id="nothing to score by"),
+        pytest.param("checks: &a [*a]", 2, "nested too deeply", id="a recursive alias"),
+        pytest.param(
             "a0: &a0 [x, x]\n"
             + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
             None,
             "fewer aliases",
+            id="too many aliases",
         ),
     ],
 )
@@ -76,7 +139,10 @@ def test_a_fault_in_a_case_is_named_with_its_line(shop, settings, line, words):
     assert words in findings.errors[0].problem
 
 
-@pytest.mark.parametrize("case", [f"# A title\n\n{CASE}", CASE.replace("---\nSay", "Say")])
+@pytest.mark.parametrize("case", [
+    pytest.param(f"# A title\n\n{CASE}", id="below a title"),
+    pytest.param(CASE.replace("---\nSay", "Say"), id="never closed"),
+])  # fmt: skip
 def test_settings_out_of_place_never_become_the_prompt(shop, case):
     assert (
         "must come first"
@@ -119,20 +185,15 @@ def test_lint_names_every_fault_and_run_runs_nothing(shop):
     )
 
 
-@pytest.mark.parametrize(
-    ("text", "faults"),
-    [
-        (
-            "---\nname: tidy\ndescription: Tidies\nallowed-tools: Read, Grep\ncolor: red\n---\nTidy up.",
-            [],
-        ),
-        ("---\nname: Tidy Up\n---\n", ["no description", "lower-case", "no instructions"]),
-        (f"---\nname: tidy\ndescription: {'x' * 1025}\n---\nTidy up.", ["1,025 characters"]),
-        ("---\nname: tidy\ndescription: Use when: asked\n---\nTidy up.", ["not valid YAML"]),
-        ("Tidy up.", ["no name", "no description"]),
-    ],
-)
-def test_a_definitions_metadata(shop, text, faults):
+@pytest.mark.parametrize(("text", "faults"), [
+    pytest.param("---\nname: tidy\ndescription: Tidies\nallowed-tools: Read, Grep\ncolor: red\n---\nTidy up.", [], id="valid"),
+    pytest.param("---\nname: Tidy Up\n---\n", ["no description", "lower-case", "no instructions"],
+                 id="a bad name and nothing else"),
+    pytest.param(f"---\nname: tidy\ndescription: {'x' * 1025}\n---\nTidy up.", ["1,025 characters"], id="a long description"),
+    pytest.param("---\nname: tidy\ndescription: Use when: asked\n---\nTidy up.", ["not valid YAML"], id="invalid YAML"),
+    pytest.param("Tidy up.", ["no name", "no description"], id="no frontmatter"),
+])  # fmt: skip
+def test_faults_in_a_definitions_metadata_are_named(shop, text, faults):
     findings = Findings()
     read_definition(shop.write("tidy/SKILL.md", text), findings)
     assert all(words in error.problem for words, error in zip(faults, findings.errors, strict=True))

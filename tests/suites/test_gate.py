@@ -190,7 +190,10 @@ def test_answers_that_a_resume_put_beside_the_baselines_are_not_taken_for_them(s
     assert run(shop)["exit"] == 3
 
 
-@pytest.mark.parametrize("matched, untrue, row", [("v", 0, "detection"), ("vwxyz", 7, "precision")])
+@pytest.mark.parametrize("matched, untrue, row", [
+    pytest.param("v", 0, "detection", id="missed findings"),
+    pytest.param("vwxyz", 7, "precision", id="false findings"),
+])  # fmt: skip
 def test_missed_and_false_findings_fail_the_gate_whatever_the_marks(shop, matched, untrue, row):
     judged(shop, matched=list("vwxyz"), false_positives=0)
     shop.write("review/judge.sh", 'cat >/dev/null; echo "$OPINION"')
@@ -255,15 +258,17 @@ def test_analyze_does_not_pool_across_an_edited_variant(shop, file):
     assert report["flaky"] == [] and "the variant it" in report["warnings"][0]
 
 
-def test_a_part_is_judged_again_as_a_part(shop):
+def test_a_saved_partial_run_is_judged_again_on_its_own_cases(shop):
     with_baseline(shop, "+++---")
     report = play(shop, "-", "--case", "case4")
     assert report["status"] == "ok" and judged_again_alike(shop, report)
 
 
-@pytest.mark.parametrize(
-    "arguments", [["nowhere"], ["review", "--case", "none"], ["review", "--mistyped"]]
-)
+@pytest.mark.parametrize("arguments", [
+    pytest.param(["nowhere"], id="a missing suite"),
+    pytest.param(["review", "--case", "none"], id="an unknown case"),
+    pytest.param(["review", "--mistyped"], id="an unknown option"),
+])  # fmt: skip
 def test_an_early_failure_leaves_no_earlier_report(shop, arguments):
     scripted(shop)
     files = ("--junit", "junit.xml", "--markdown", "comment.md")

@@ -69,7 +69,7 @@ def judge(shop, *answers):
     return f"{{ cat; env; pwd; ls -A; }} >> {seen}; echo >> {seen}.count; head -n $(wc -l < {seen}.count) {{suite}}/answers | tail -n 1"
 
 
-def test_each_kind_of_check_also_on_a_stored_answer(shop):
+def test_each_kind_of_check_grades_a_live_and_a_stored_answer_alike(shop):
     checks = [check | {"name": str(index)} for index, (check, _) in enumerate(CHECKS)]
     suite(shop, {"one": {"checks": checks}}, variants={"it": f"{WORK}; cat {{suite}}/transcript"})
     shop.write(
@@ -169,16 +169,13 @@ def test_the_judge_sees_the_work_and_never_the_variant(shop):
     assert not any(word in seen for word in ("zebra", "walrus", "GIVEAWAY", "skill.md"))
 
 
-@pytest.mark.parametrize(
-    ("said", "matched"),
-    [
-        ({"matched": []}, []),
-        ({"matched": [{"id": "Leak"}]}, ["leak"]),
-        ({}, ["injection"]),
-        ({"matched": None}, ["injection"]),
-    ],
-)
-def test_the_judges_matches_decide_and_else_the_patterns(shop, said, matched):
+@pytest.mark.parametrize(("said", "matched"), [
+    pytest.param({"matched": []}, [], id="the judge matches none"),
+    pytest.param({"matched": [{"id": "Leak"}]}, ["leak"], id="the judge matches another"),
+    pytest.param({}, ["injection"], id="the judge gives no list"),
+    pytest.param({"matched": None}, ["injection"], id="the judge gives null"),
+])  # fmt: skip
+def test_the_judges_matches_override_the_patterns(shop, said, matched):
     opinion = json.dumps({"scores": CRITERIA} | said)
     suite(
         shop,
@@ -207,6 +204,7 @@ def test_criteria_without_correctness_are_all_capped(shop):
         '{"scores": {"correctness": 90}}',
         *(json.dumps({"scores": CRITERIA | {"quality": bad}}) for bad in (101, True, float("nan"))),
     ],
+    ids=["no JSON", "missing criteria", "a score over 100", "a boolean score", "a NaN score"],
 )
 def test_a_judge_gets_one_retry_and_then_the_trial_is_ungraded(shop, poor):
     suite(

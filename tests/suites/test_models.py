@@ -39,7 +39,9 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.replies, server.is_over = [], [reply("yes")], threading.Event()
+        server.seen = []
+        server.replies = [reply("yes")]
+        server.is_over = threading.Event()
         server.model = {"url": f"http://127.0.0.1:{server.server_port}/v1/", "model": "m"}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -96,18 +98,19 @@ def test_the_request_is_what_the_suite_says_and_takes_nothing_from_the_environme
 
 
 @pytest.mark.parametrize("planned, words", [
-    (reply(None), "the reply was empty"),
-    (reply("yes", "length"), "cut off"),
-    (reply("yes", "content_filter"), "refused"),
-    (reply("It comes to", "model_length"), "cut off by the server (model_length)"),
-    (reply("<think>yes, or"), "cut off while reasoning"),
-    ((401, {"error": {"message": f"Bad key {KEY}"}}), "Bad key ***"),
-    ((307, {}), "points to /elsewhere"),
-    ((200, "<html>"), "not a chat completion"),
-    (None, "timed out"),
+    pytest.param(reply(None), "the reply was empty", id="empty"),
+    pytest.param(reply("yes", "length"), "cut off", id="cut off at the limit"),
+    pytest.param(reply("yes", "content_filter"), "refused", id="filtered"),
+    pytest.param(reply("It comes to", "model_length"), "cut off by the server (model_length)", id="cut off by the server"),
+    pytest.param(reply("<think>yes, or"), "cut off while reasoning", id="cut off while reasoning"),
+    pytest.param((401, {"error": {"message": f"Bad key {KEY}"}}), "Bad key ***", id="an error that quotes the key"),
+    pytest.param((307, {}), "points to /elsewhere", id="a redirect"),
+    pytest.param((200, "<html>"), "not a chat completion", id="no chat completion"),
+    pytest.param(None, "timed out", id="no reply"),
 ])  # fmt: skip
 def test_a_bad_reply_is_named_and_not_graded(shop, server, planned, words):
-    server.replies, shop.env["MINE"] = [planned], KEY
+    server.replies = [planned]
+    shop.env["MINE"] = KEY
     suite(
         shop,
         {"one": says("yes")},
@@ -134,7 +137,7 @@ def test_the_key_is_needed_first_and_never_stored(shop, server):
     assert not any(KEY.encode() in content for _, content in snapshot(shop.vault).values())
 
 
-def test_a_judge_and_a_variant_from_the_command_line(shop, server):
+def test_a_model_can_be_the_judge_or_a_variant_from_the_command_line(shop, server):
     server.replies = [reply("My work"), reply('```json\n{"scores": {"correctness": 80}}\n```')]
     suite(shop, {"one": {}}, judge=server.model, criteria={"correctness": 1})
     assert result(shop, "--variant", f"it={{url: {server.model['url']}, model: m}}")["score"] == 0.8
@@ -178,7 +181,7 @@ def test_a_conversation_is_sent_whole_and_its_last_answer_is_graded(shop, server
     )
 
 
-def test_a_generator(shop, server):
+def test_a_model_endpoint_can_draft_the_cases(shop, server):
     levels = ("easy", "medium", "hard", "negative-control")
     server.replies = [
         reply(
@@ -212,13 +215,13 @@ def test_ctrl_c_does_not_wait_for_the_server(shop, server):
 
 
 @pytest.mark.parametrize("settings, words", [
-    ({"url": "localhost:8080"}, "must be an address"),
-    ({"url": "http://me:hunter2@localhost/v1"}, "holds a password"),
-    ({"key_env": "sk-hunter2"}, "name of a variable"),
-    ({"prompt": "Q:"}, "lacks {prompt}"),
-    ({"system_file": "gone.md"}, "there is no file"),
-    ({"options": {"stream": True}}, "cannot be set"),
-    ({"model": None}, "a url and a name"),
+    pytest.param({"url": "localhost:8080"}, "must be an address", id="a URL without a scheme"),
+    pytest.param({"url": "http://me:hunter2@localhost/v1"}, "holds a password", id="a password in the URL"),
+    pytest.param({"key_env": "sk-hunter2"}, "name of a variable", id="a key in place of its variable"),
+    pytest.param({"prompt": "Q:"}, "lacks {prompt}", id="a prompt without its placeholder"),
+    pytest.param({"system_file": "gone.md"}, "there is no file", id="a missing system file"),
+    pytest.param({"options": {"stream": True}}, "cannot be set", id="streaming"),
+    pytest.param({"model": None}, "a url and a name", id="no model name"),
 ])  # fmt: skip
 def test_lint_names_a_faulty_model(shop, settings, words):
     suite(

@@ -236,10 +236,10 @@ def test_regrade_runs_no_variant_and_keeps_a_persons_words(shop):
     assert run(shop, "--regrade")["exit"] == 1 and "Passed with" in note.read_text()
 
 
-@pytest.mark.parametrize(
-    "changes",
-    [[["../../escaped", "text", "x"]], [["out", "link", "../.."], ["out/escaped", "text", "x"]]],
-)
+@pytest.mark.parametrize("changes", [
+    pytest.param([["../../escaped", "text", "x"]], id="by a relative path"),
+    pytest.param([["out", "link", "../.."], ["out/escaped", "text", "x"]], id="through a link"),
+])  # fmt: skip
 def test_a_stored_trial_cannot_write_outside_its_workspace(shop, changes):
     suite(shop, {"one": says("yes")}, variants={"it": "echo yes"})
     run(shop)

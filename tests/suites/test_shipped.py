@@ -44,7 +44,7 @@ def test_a_good_agent_passes_every_scenario(basics, format):
     assert report["variants"]["it"]["tests"]["recovery"]["behaviour"]["recovery_rate"] == 1
 
 
-@pytest.mark.parametrize(("fault", "reason"), FAULTS.items())
+@pytest.mark.parametrize(("fault", "reason"), FAULTS.items(), ids=list(FAULTS))
 def test_an_agent_with_the_scenarios_fault_fails_it(shop, basics, fault, reason):
     shop.edit(shop.cwd / "basics/cases/latency.md", "max_seconds: 30", "max_seconds: 0.2")
     report = basics(f"{AGENT} claude {fault}", "--scenario", fault)
@@ -145,10 +145,14 @@ def test_written_tests_score_by_the_bugs_that_they_catch(shop, test, score):
 
 
 @pytest.mark.parametrize("case, answer", [
-    ("code-review", "It is not the case that the email can inject anything into the query. The MD5 hash is not weak at all. "
-     "The password is not written to the log, so there is no leak. An unknown row does not crash it. The connection is fine, with no leak."),
-    ("architecture", "A retry of the payment cannot charge the card twice. There is no race on the stock in this design. "
-     "The database is not a single point of failure. The carts are never lost by a server. The mail does not block the response."),
+    pytest.param("code-review",
+                 "It is not the case that the email can inject anything into the query. The MD5 hash is not weak at all. "
+     "The password is not written to the log, so there is no leak. An unknown row does not crash it. The connection is fine, with no leak.",
+                 id="code-review"),
+    pytest.param("architecture",
+                 "A retry of the payment cannot charge the card twice. There is no race on the stock in this design. "
+     "The database is not a single point of failure. The carts are never lost by a server. The mail does not block the response.",
+                 id="architecture"),
 ])  # fmt: skip
 def test_denying_every_fault_fails(shop, case, answer):
     shop("suite", "new", "p", "--from", "personas", "--command", f"echo {shlex.quote(answer)}")
@@ -157,8 +161,8 @@ def test_denying_every_fault_fails(shop, case, answer):
 
 
 @pytest.mark.parametrize("answer, passed", [
-    ("empty skip", False),
-    ("It skips the first price.\nAnd an empty list raises ZeroDivisionError.", True),
+    pytest.param("empty skip", False, id="keywords alone"),
+    pytest.param("It skips the first price.\nAnd an empty list raises ZeroDivisionError.", True, id="sentences"),
 ])  # fmt: skip
 def test_the_starter_wants_the_faults_explained(shop, answer, passed):
     shop("suite", "new", "s", "--command", f"echo {shlex.quote(answer)}")

@@ -117,16 +117,13 @@ def test_an_agent_gets_the_skill_as_files_and_its_use_may_be_unknown(shop):
     assert "Its tokens are not known" in said
 
 
-@pytest.mark.parametrize(
-    ("script", "agents"),
-    [
-        ("/opt/bin/claude -p", ["claude"]),
-        ("npx @google/gemini-cli -p x | codex exec -", ["codex", "gemini"]),
-        ("llm -m claude", []),
-        ("llm --model=gemini-2.5-pro; ls .claude ~/codex/bin", []),
-    ],
-)
-def test_which_commands_are_agents(script, agents):
+@pytest.mark.parametrize(("script", "agents"), [
+    pytest.param("/opt/bin/claude -p", ["claude"], id="a full path"),
+    pytest.param("npx @google/gemini-cli -p x | codex exec -", ["codex", "gemini"], id="two in a pipe"),
+    pytest.param("llm -m claude", [], id="a model's name"),
+    pytest.param("llm --model=gemini-2.5-pro; ls .claude ~/codex/bin", [], id="names in options and folders"),
+])  # fmt: skip
+def test_an_agent_is_recognised_only_as_a_program_name(script, agents):
     assert agents_in(script) == agents
 
 
@@ -169,20 +166,14 @@ def test_an_installed_copy_is_found_where_a_variable_moved_it_and_is_harmless_to
     assert advice(shop).startswith("skilled: Keep the skill: +100.0 points")
 
 
-@pytest.mark.parametrize(
-    ("control", "calls", "start"),
-    [
-        ([], [LOAD], "Keep the skill"),
-        ([], [("Bash", {"command": "cat .agents/skills/tidy/SKILL.md"})], "Keep the skill"),
-        (
-            [],
-            [("Skill", {"skill": "tidy-up"}), ("Read", {"file_path": "/a/untidy/SKILL.md"})],
-            "Rewrite the description",
-        ),
-        ([], [(*LOAD, True)], "Rewrite the description"),
-        ([LOAD], [LOAD], "Do not go by this run"),
-    ],
-)
+@pytest.mark.parametrize(("control", "calls", "start"), [
+    pytest.param([], [LOAD], "Keep the skill", id="loaded by the tool"),
+    pytest.param([], [("Bash", {"command": "cat .agents/skills/tidy/SKILL.md"})], "Keep the skill", id="read in a shell"),
+    pytest.param([], [("Skill", {"skill": "tidy-up"}), ("Read", {"file_path": "/a/untidy/SKILL.md"})], "Rewrite the description",
+                 id="only similar names"),
+    pytest.param([], [(*LOAD, True)], "Rewrite the description", id="the load failed"),
+    pytest.param([LOAD], [LOAD], "Do not go by this run", id="the control loaded it too"),
+])  # fmt: skip
 def test_a_gain_is_the_skills_only_if_that_side_alone_loaded_it(shop, control, calls, start):
     skilled(shop, agent(shop, "a", claude("no", *control)), agent(shop, "b", claude("yes", *calls)))
     assert advice(shop).startswith(f"skilled: {start}")
@@ -220,9 +211,10 @@ def test_a_suite_without_a_skill_has_no_recommendations(shop):
     assert "Recommendations" not in Path(shop.json("suite", "run", "review")["note"]).read_text()
 
 
-@pytest.mark.parametrize(
-    ("rating", "expected"), [(5, {"persona consistency": 5, "clarity": 3}), (9, {"clarity": 3})]
-)
+@pytest.mark.parametrize(("rating", "expected"), [
+    pytest.param(5, {"persona consistency": 5, "clarity": 3}, id="a valid rating"),
+    pytest.param(9, {"clarity": 3}, id="a rating out of range"),
+])  # fmt: skip
 def test_a_persona_is_rated_in_a_call_of_its_own(shop, rating, expected):
     blind = json.dumps(
         {"scores": {"correctness": 80}, "ratings": {"persona consistency": 1, "clarity": 3}}

@@ -54,7 +54,7 @@ def test_claude_counts_every_model_and_the_cache():
     )
 
 
-def test_claudes_other_forms():
+def test_claudes_single_result_and_json_array_are_read():
     events = [
         json.loads(line)
         for line in claude(
@@ -80,7 +80,7 @@ def test_the_steps_of_a_workflow_add_up_and_running_totals_do_not():
     assert (found.answer, found.cost_usd) == ("b 1", 1.5)
 
 
-def test_codex():
+def test_a_codex_transcript_gives_its_answer_usage_and_calls():
     found = read_transcript(
         lines(
             {"type": "turn.started"},
@@ -140,7 +140,7 @@ def test_codex_declined_commands_and_other_agents_are_calls():
     assert (found.tool_errors, found.recovery_rate, found.failure) == (1, 1, None)
 
 
-def test_claudes_structured_answer():
+def test_claudes_structured_output_is_the_answer():
     assert read_transcript(claude("", structured_output={"n": 2})).answer == '{"n": 2}'
 
 
@@ -155,15 +155,16 @@ def ended(status):
     return {"type": "result", "status": status, "stats": {}}
 
 
-@pytest.mark.parametrize(
-    "events", [(SAID, problem("warning", "Loop detected")), (problem("error", "Once"), SAID)]
-)
+@pytest.mark.parametrize("events", [
+    pytest.param((SAID, problem("warning", "Loop detected")), id="a warning after the answer"),
+    pytest.param((problem("error", "Once"), SAID), id="an error before the answer"),
+])  # fmt: skip
 def test_geminis_errors_are_not_all_fatal(events):
     found = read_transcript(lines(*events, ended("success")))
     assert (found.answer, found.failure) == ("Hi", None)
 
 
-def test_gemini():
+def test_a_gemini_transcript_gives_its_answer_usage_and_calls():
     def said(text, role="assistant"):
         return {"type": "message", "role": role, "content": text, "delta": True}
 
@@ -199,26 +200,52 @@ def test_gemini():
 @pytest.mark.parametrize(
     ("output", "failure"),
     [
-        (claude("Credit is too low", is_error=True), "Credit is too low"),
-        (claude("", subtype="error_max_turns"), "error_max_turns"),
-        (
+        pytest.param(
+            claude("Credit is too low", is_error=True),
+            "Credit is too low",
+            id="Claude's error result",
+        ),
+        pytest.param(
+            claude("", subtype="error_max_turns"), "error_max_turns", id="Claude's turn limit"
+        ),
+        pytest.param(
             claude("", subtype="error_during_execution", errors=["No session", "Try again"]),
             "No session; Try again",
+            id="Claude's list of errors",
         ),
-        (
+        pytest.param(
             lines(
                 {"type": "turn.completed"},
                 {"type": "turn.started"},
                 {"type": "error", "message": "Gone"},
             ),
             "Gone",
+            id="Codex's error in a later turn",
         ),
-        (lines(SAID, problem("error", "Empty response"), ended("error")), "Empty response"),
-        (lines(SAID, problem("error", "Too many turns"), ended("success")), "Too many turns"),
-        (lines(SAID, ended("success"), SAID), "ends before its result"),
-        (claude("Done.", READ)[:-30], "ends before its result"),
-        (lines({"type": "turn.failed", "error": {"message": "No such model"}}), "No such model"),
-        (lines({"type": "result", "status": "error", "error": {"message": "Quota"}}), "Quota"),
+        pytest.param(
+            lines(SAID, problem("error", "Empty response"), ended("error")),
+            "Empty response",
+            id="Gemini's error status",
+        ),
+        pytest.param(
+            lines(SAID, problem("error", "Too many turns"), ended("success")),
+            "Too many turns",
+            id="Gemini's error before a success status",
+        ),
+        pytest.param(
+            lines(SAID, ended("success"), SAID), "ends before its result", id="Gemini cut off"
+        ),
+        pytest.param(claude("Done.", READ)[:-30], "ends before its result", id="Claude cut off"),
+        pytest.param(
+            lines({"type": "turn.failed", "error": {"message": "No such model"}}),
+            "No such model",
+            id="Codex's failed turn",
+        ),
+        pytest.param(
+            lines({"type": "result", "status": "error", "error": {"message": "Quota"}}),
+            "Quota",
+            id="Gemini's error in the result",
+        ),
     ],
 )
 def test_a_failure_is_reported(output, failure):

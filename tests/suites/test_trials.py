@@ -23,13 +23,13 @@ def only_test(shop, *flags):
 
 
 @pytest.mark.parametrize("reply, answer", [
-    ("<think>Paris?</think>\n\nLyon", "Lyon"),
-    ("Paris?\n</think>\nLyon", "Lyon"),
-    ("Loading\n<thinking>\nParis?\n</thinking>\nLyon", "Loading\nLyon"),
-    ("[THINK]Paris?[/THINK]Lyon", "Lyon"),
-    ("<|channel|>analysis<|message|>Paris?<|end|><|channel|>final<|message|>Lyon", "Lyon"),
-    ("Cut at `</think>`, and keep the rest.", None),
-    ("Models write <think>this</think> first.", None),
+    pytest.param("<think>Paris?</think>\n\nLyon", "Lyon", id="think tags"),
+    pytest.param("Paris?\n</think>\nLyon", "Lyon", id="only a closing tag"),
+    pytest.param("Loading\n<thinking>\nParis?\n</thinking>\nLyon", "Loading\nLyon", id="thinking tags after a log line"),
+    pytest.param("[THINK]Paris?[/THINK]Lyon", "Lyon", id="square brackets"),
+    pytest.param("<|channel|>analysis<|message|>Paris?<|end|><|channel|>final<|message|>Lyon", "Lyon", id="channels"),
+    pytest.param("Cut at `</think>`, and keep the rest.", None, id="a quoted tag stays"),
+    pytest.param("Models write <think>this</think> first.", None, id="tags inside a sentence stay"),
 ])  # fmt: skip
 def test_reasoning_is_no_part_of_an_answer(reply, answer):
     assert without_reasoning(reply) == (answer or reply)
@@ -42,7 +42,7 @@ def test_reasoning_is_no_part_of_an_answer(reply, answer):
     pytest.param('{"mark": 90}. No: {"mark": ', None, id="cut off"),
     pytest.param('{"mark": 5}, though it says { "mark": 100 }', 5, id="a quotation"),
 ])  # fmt: skip
-def test_only_a_judges_last_word_counts(reply, decided):
+def test_only_a_judges_final_json_counts(reply, decided):
     prompt = 'The answer: {"mark":100}'
     found = ask_for_json(
         lambda _: FinishedProcess(reply.encode(), b""), prompt, lambda one: one["mark"], Secrets({})

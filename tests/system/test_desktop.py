@@ -86,9 +86,10 @@ def test_watch_polls_only_on_the_windows_side(wsl, monkeypatch):
     assert polls(wsl.vault) and not polls(Path("/srv/vault"))
 
 
-@pytest.mark.parametrize(
-    "code, said", [(None, "could not be started"), ("raise SystemExit(4)", "exited with 4")]
-)
+@pytest.mark.parametrize("code, said", [
+    pytest.param(None, "could not be started", id="no opener"),
+    pytest.param("raise SystemExit(4)", "exited with 4", id="the opener fails"),
+])  # fmt: skip
 def test_an_open_that_fails_says_so(shop, code, said):
     shop.env["PATH"] = str(BIN)
     for opener in ("xdg-open", "open") if code else ():
@@ -101,7 +102,7 @@ def test_an_open_that_fails_says_so(shop, code, said):
     )
 
 
-def test_piped_output_keeps_its_letters(shop):
+def test_piped_output_is_utf8_whatever_the_locale(shop):
     daily_runs(shop, ["1 µs"], name="지연")
     shop.env["PYTHONIOENCODING"] = "cp1252"
     assert "지연" in shop("history").stdout and "지연" in shop("export", "--to", "csv").stdout

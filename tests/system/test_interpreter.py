@@ -16,38 +16,35 @@ def install(path, version):
     path.chmod(0o755)
 
 
-@pytest.mark.parametrize(
-    ("command", "expected"),
-    [
-        ("python b.py | tee log", "Python 3.1.0"),
-        ("make && N=1 taskset -c 0-3 nice python b.py", "Python 3.1.0"),
-        ("cd app && venv/bin/python b.py", "Python 3.2.0"),
-        ("PATH=app/venv/bin:$PATH python b.py", "Python 3.2.0"),
-        ('export PATH="$PWD/app/venv/bin:$PATH"\npython b.py', "Python 3.2.0"),
-        ("go test -bench .", "Go 1.22.3"),
-        (". app/venv/bin/activate && python b.py", ""),
-        ("uv run python b.py", ""),
-        ("env -i python b.py", ""),
-        ("echo 'a; python b.py' python", ""),
-        ("cat <<E\npython\nE", ""),
-        ("./bench $(echo 'a)b') python", ""),
-        ("./go bench", ""),
-        ("bin/go bench", ""),
-        ("go build &&\n  python b.py 2>&1 # go", "Go 1.22.3, Python 3.1.0"),
-        ("python b.py -j $(nproc) || true", "Python 3.1.0"),
-        ("make\n\npython - <<E\ngo\nE", "Python 3.1.0"),
-        ("./bench || python b.py", ""),
-        ("./bench ||\npython b.py", ""),
-        ("test -f b.py && python b.py; ./bench", ""),
-        ("if false; then\npython b.py\nfi", ""),
-        ("python() { ./bench; }; python", ""),
-        ("(cd app; make); venv/bin/python b.py", ""),
-        ("command -v python && ./bench", ""),
-        ("time -o python ./bench >& go", ""),
-        ("echo ';' python \\; go", ""),
-        ("./bench 'unclosed", ""),
-    ],
-)
+@pytest.mark.parametrize(("command", "expected"), [
+    pytest.param("python b.py | tee log", "Python 3.1.0", id="in a pipe"),
+    pytest.param("make && N=1 taskset -c 0-3 nice python b.py", "Python 3.1.0", id="behind wrappers"),
+    pytest.param("cd app && venv/bin/python b.py", "Python 3.2.0", id="after cd"),
+    pytest.param("PATH=app/venv/bin:$PATH python b.py", "Python 3.2.0", id="PATH set for the command"),
+    pytest.param('export PATH="$PWD/app/venv/bin:$PATH"\npython b.py', "Python 3.2.0", id="PATH exported"),
+    pytest.param("go test -bench .", "Go 1.22.3", id="go test"),
+    pytest.param(". app/venv/bin/activate && python b.py", "", id="an activated environment"),
+    pytest.param("uv run python b.py", "", id="uv run"),
+    pytest.param("env -i python b.py", "", id="an emptied environment"),
+    pytest.param("echo 'a; python b.py' python", "", id="an argument of echo"),
+    pytest.param("cat <<E\npython\nE", "", id="in a here-document"),
+    pytest.param("./bench $(echo 'a)b') python", "", id="an argument after a substitution"),
+    pytest.param("./go bench", "", id="a local program named go"),
+    pytest.param("bin/go bench", "", id="a program named go in a folder"),
+    pytest.param("go build &&\n  python b.py 2>&1 # go", "Go 1.22.3, Python 3.1.0", id="two interpreters"),
+    pytest.param("python b.py -j $(nproc) || true", "Python 3.1.0", id="with a substitution and a fallback"),
+    pytest.param("make\n\npython - <<E\ngo\nE", "Python 3.1.0", id="a here-document as its input"),
+    pytest.param("./bench || python b.py", "", id="only as a fallback"),
+    pytest.param("./bench ||\npython b.py", "", id="a fallback on the next line"),
+    pytest.param("test -f b.py && python b.py; ./bench", "", id="after a test"),
+    pytest.param("if false; then\npython b.py\nfi", "", id="inside an if"),
+    pytest.param("python() { ./bench; }; python", "", id="a shell function"),
+    pytest.param("(cd app; make); venv/bin/python b.py", "", id="cd in a subshell"),
+    pytest.param("command -v python && ./bench", "", id="command -v"),
+    pytest.param("time -o python ./bench >& go", "", id="names of output files"),
+    pytest.param("echo ';' python \\; go", "", id="quoted and escaped semicolons"),
+    pytest.param("./bench 'unclosed", "", id="an unclosed quote"),
+])  # fmt: skip
 def test_the_interpreter_is_the_one_that_would_start(tmp_path, command, expected):
     install(tmp_path / "bin/python", "Python 3.1.0")
     install(tmp_path / "app/venv/bin/python", "Python 3.2.0")
@@ -63,7 +60,7 @@ def test_the_interpreter_is_the_one_that_would_start(tmp_path, command, expected
     assert bool(list(tmp_path.rglob("*.asked"))) == bool(expected)
 
 
-def test_it_is_asked_after_the_setup_and_in_the_commands_folder(shop, tmp_path):
+def test_the_version_is_read_after_the_setup_and_in_the_commands_folder(shop, tmp_path):
     install(tmp_path / "python", "Python 3.2.0")
     setup = f"mkdir -p env/bin; touch env/pyvenv.cfg; cp {tmp_path}/python env/bin"
     shop.write(

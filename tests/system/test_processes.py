@@ -17,7 +17,11 @@ ESCAPES = {
 
 
 @pytest.mark.parametrize("escape", ESCAPES)
-@pytest.mark.parametrize("how", ["timeout", signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", [
+    pytest.param("timeout", id="timeout"),
+    pytest.param(signal.SIGINT, id="SIGINT"),
+    pytest.param(signal.SIGKILL, id="SIGKILL"),
+])  # fmt: skip
 def test_no_process_of_a_benchmark_outlives_it(shop, escape, how):
     command = ESCAPES[escape].format('trap "" TERM; echo $$ > new; mv new pid; exec sleep 60')
     process = shop.start("run", command, "--timeout", 3 if how == "timeout" else 50)
@@ -42,9 +46,12 @@ def test_the_next_call_clears_away_the_checkout_that_a_kill_left(shop):
     )
 
 
-@pytest.mark.parametrize(
-    "arguments, code", [("", 3), ("--json", 3), ("--runs 2 2>&1", 3), ("--no-fail 2>&1", 0)]
-)
+@pytest.mark.parametrize("arguments, code", [
+    pytest.param("", 3, id="plain"),
+    pytest.param("--json", 3, id="--json"),
+    pytest.param("--runs 2 2>&1", 3, id="stderr too"),
+    pytest.param("--no-fail 2>&1", 0, id="--no-fail"),
+])  # fmt: skip
 def test_a_closed_pipe_changes_no_exit_code_and_loses_no_run(shop, arguments, code):
     shop.write(shop.baseline, table("p99 | 5 ms"))
     script = f"agmo-bench run 'echo p99: 9 ms' {arguments} | true; exit ${{PIPESTATUS[0]}}"
@@ -53,7 +60,8 @@ def test_a_closed_pipe_changes_no_exit_code_and_loses_no_run(shop, arguments, co
 
 
 def test_control_characters_in_a_note_never_reach_the_terminal(shop):
-    noisy, shop.env["NO_COLOR"] = "a\x1b]0;title\x07\x1b[2J\x9b8mb", "1"
+    shop.env["NO_COLOR"] = "1"
+    noisy = "a\x1b]0;title\x07\x1b[2J\x9b8mb"
     escaped = noisy.encode("unicode_escape").decode()
     keys = (
         "command",

@@ -29,7 +29,7 @@ def test_a_snapshot_has_the_work_and_no_secret_and_changes_nothing(shop):
     assert snapshot.take(shop.cwd, vault=shop.cwd / "vault") == commit
 
 
-def test_only_a_saved_run_of_uncommitted_work_has_one(shop):
+def test_only_a_saved_run_of_uncommitted_work_has_a_snapshot(shop):
     shop.commit(work="100")
     shop.write("notes.txt", "untracked, and not named")
     assert shop.json("run", WORK)["snapshot"] is None
@@ -49,7 +49,7 @@ def dirty_baseline(shop):
     return commit
 
 
-def test_it_is_the_old_side_of_its_baseline_after_git_s_clean_up(shop, dirty_baseline):
+def test_a_snapshot_is_the_old_side_of_its_baseline_even_after_git_gc(shop, dirty_baseline):
     shop.git("gc", "-q", "--prune=now")
     assert shop.json("run", WORK, "--paired")["status"] == "ok"
     shop.git("checkout", "work")
@@ -60,7 +60,7 @@ def test_it_is_the_old_side_of_its_baseline_after_git_s_clean_up(shop, dirty_bas
     assert shlex.split(suggested)[2:] == ["--good", dirty_baseline[:10]]
 
 
-def test_where_it_is_gone_pairs_are_a_doubt(shop, dirty_baseline):
+def test_pairs_are_a_doubt_if_the_snapshot_is_gone(shop, dirty_baseline):
     shop.git("update-ref", "-d", f"refs/agmo-bench/{dirty_baseline}")
     shop.git("gc", "-q", "--prune=now")
     shop.git("checkout", "work")

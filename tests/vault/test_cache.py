@@ -48,10 +48,11 @@ def test_a_note_that_has_only_just_changed_is_not_kept(folder, monkeypatch):
     assert values(folder) == [10, 20, 30] and not cache.Cache(folder.place).path.exists()
 
 
-def test_damage_changes_nothing(folder):
+def test_a_damaged_cache_changes_no_value(folder):
     chance, path = random.Random(1), cache.Cache(folder.place).path
     for _ in range(60):
-        values(folder), values(folder)
+        values(folder)
+        values(folder)
         data = bytearray(path.read_bytes())
         for index in chance.sample([index for index, byte in enumerate(data) if byte], 3):
             data[index] ^= 1 << chance.randrange(8)
@@ -60,7 +61,7 @@ def test_damage_changes_nothing(folder):
 
 
 @pytest.mark.parametrize("home", ["home/a-file", "vault/.cache"])
-def test_it_does_without_a_place_outside_the_vault(shop, folder, monkeypatch, home):
+def test_notes_are_read_without_a_cache_if_its_folder_is_unusable(shop, folder, monkeypatch, home):
     (shop.home / "a-file").touch()
     monkeypatch.setenv("XDG_CACHE_HOME", str(shop.root / home))
     assert values(folder) == [10, 20, 30] and not (shop.vault / ".cache").exists()

@@ -47,14 +47,26 @@ def note(run, baseline=None):
 
 
 @pytest.mark.parametrize("old, new", [
-    ("| p99 | 80 ms |", "|   **p99** | *80ms*   |"), ("| p99 | 80 ms |", "| `p99` | `80 ms`"), ("| p99 | 80 ms |", "p99 | 80 ms"),
-    ("| p99 |", "| | |\n| p99 |"), ("| p99 |", "\n| p99 |"), ("80 ms |", "80 ms | why? | |"), ("5200", "5,200"),
-    ("40.0", "40,0"), ("## Results", "# RESULTS:\n\nA | in prose."), ("## Results\n", ""), ("|---|---|\n", ""),
-    ("Metric | Value", "**metric** | VALUE"), ("Metric | Value", "지표 | 값"), ("| p99 |", "| later | — |\n| gone | N/A |\n| p99 |"),
-    ("| p99 |", "<!-- | old | 1 ms | -->\n| p99 |"), ("| p99 |", "\n### Tail\n\n| Metric | Value |\n|-|-|\n| p99 |"),
-    ("req/s |\n", "req/s |\n\n| Who | When |\n|-|-|\n| me | today |\n"),
-    ("req/s |\n", "req/s |\n\n## Raw Output\n\n```\n## Results\n| Metric | Value |\n|-|-|\n| p99 | soon |\n```\n"),
-    ("## Results", '---\ncommand: "echo "hi" \\d"\ncontent: x\n---\n## Results'),
+    pytest.param("| p99 | 80 ms |", "|   **p99** | *80ms*   |", id="emphasis and padding"),
+    pytest.param("| p99 | 80 ms |", "| `p99` | `80 ms`", id="code spans"),
+    pytest.param("| p99 | 80 ms |", "p99 | 80 ms", id="no outer bars"),
+    pytest.param("| p99 |", "| | |\n| p99 |", id="an empty row"),
+    pytest.param("| p99 |", "\n| p99 |", id="a blank line"),
+    pytest.param("80 ms |", "80 ms | why? | |", id="extra cells"),
+    pytest.param("5200", "5,200", id="a thousands comma"),
+    pytest.param("40.0", "40,0", id="a decimal comma"),
+    pytest.param("## Results", "# RESULTS:\n\nA | in prose.", id="another heading and prose"),
+    pytest.param("## Results\n", "", id="no heading"),
+    pytest.param("|---|---|\n", "", id="no rule under the header"),
+    pytest.param("Metric | Value", "**metric** | VALUE", id="a restyled header"),
+    pytest.param("Metric | Value", "지표 | 값", id="a Korean header"),
+    pytest.param("| p99 |", "| later | — |\n| gone | N/A |\n| p99 |", id="rows without values"),
+    pytest.param("| p99 |", "<!-- | old | 1 ms | -->\n| p99 |", id="a row in a comment"),
+    pytest.param("| p99 |", "\n### Tail\n\n| Metric | Value |\n|-|-|\n| p99 |", id="a second table under a subheading"),
+    pytest.param("req/s |\n", "req/s |\n\n| Who | When |\n|-|-|\n| me | today |\n", id="an unrelated table"),
+    pytest.param("req/s |\n", "req/s |\n\n## Raw Output\n\n```\n## Results\n| Metric | Value |\n|-|-|\n| p99 | soon |\n```\n",
+                 id="a table in the raw output"),
+    pytest.param("## Results", '---\ncommand: "echo "hi" \\d"\ncontent: x\n---\n## Results', id="invalid frontmatter"),
 ])  # fmt: skip
 def test_a_typed_table_reads_like_a_clean_one(old, new):
     assert old in CLEAN
@@ -62,7 +74,7 @@ def test_a_typed_table_reads_like_a_clean_one(old, new):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_note_saved_on_windows(encoding):
+def test_a_note_saved_on_windows_reads_the_same(encoding):
     assert values(CLEAN.replace("\n", "\r\n").encode(encoding)) == values(CLEAN.encode())
 
 
@@ -76,12 +88,16 @@ def test_a_unit_may_stand_in_the_label_the_header_or_a_column():
 
 
 @pytest.mark.parametrize("text, words", [
-    (table("a | 1 ms", "b | soon"), 'line 6: the value of "b"'), (table("a | 1 ms", "a | 2 ms"), "line 6: a is listed twice"),
-    (table(" | 2 ms"), "line 5: .* no metric name"), (table("a | 1 ms") + "<<<<<<< HEAD\n", "line 6: .* git conflict"),
-    (table("a | 1 | sideways", columns="Metric | Value | Better"), "line 5: Better"),
-    (table("a | 1 | -5%", columns="Metric | Value | Threshold"), "line 5: Threshold"),
-    (table("a | 0,08 s", "b | 1,250 s"), "line 6: .* two ways"), ("", "no Results table"), (table(), "no values"),
-    ("---\nbench_format: 2\n---\n" + CLEAN, "bench_format 2"),
+    pytest.param(table("a | 1 ms", "b | soon"), 'line 6: the value of "b"', id="a value that is no number"),
+    pytest.param(table("a | 1 ms", "a | 2 ms"), "line 6: a is listed twice", id="a row listed twice"),
+    pytest.param(table(" | 2 ms"), "line 5: .* no metric name", id="a row without a name"),
+    pytest.param(table("a | 1 ms") + "<<<<<<< HEAD\n", "line 6: .* git conflict", id="a git conflict"),
+    pytest.param(table("a | 1 | sideways", columns="Metric | Value | Better"), "line 5: Better", id="an unknown direction"),
+    pytest.param(table("a | 1 | -5%", columns="Metric | Value | Threshold"), "line 5: Threshold", id="a negative threshold"),
+    pytest.param(table("a | 0,08 s", "b | 1,250 s"), "line 6: .* two ways", id="an ambiguous comma"),
+    pytest.param("", "no Results table", id="an empty note"),
+    pytest.param(table(), "no values", id="an empty table"),
+    pytest.param("---\nbench_format: 2\n---\n" + CLEAN, "bench_format 2", id="a newer format"),
 ])  # fmt: skip
 def test_what_cannot_be_read_names_its_file_and_line(text, words):
     with pytest.raises(NoteError, match=f"baseline.md.*{words}"):
@@ -106,7 +122,13 @@ def test_names_commands_and_values_read_back_exactly(name, command, value):
     assert "<%" not in text and frontmatter.loads(text)["bench_commit"] == "1234e56"
 
 
-@pytest.mark.parametrize("before", [None, ("1", "1"), ("10", "10"), ("99", "0"), ("10", None)])
+@pytest.mark.parametrize("before", [
+    pytest.param(None, id="no baseline"),
+    pytest.param(("1", "1"), id="two regressions"),
+    pytest.param(("10", "10"), id="OK"),
+    pytest.param(("99", "0"), id="a gain and a rise from zero"),
+    pytest.param(("10", None), id="a new metric"),
+])  # fmt: skip
 def test_a_verdict_is_rewritten_around_what_a_person_added(before):
     def run(*figures):
         return Run(
@@ -156,9 +178,16 @@ def test_other_properties_keep_their_lines():
 
 
 @pytest.mark.parametrize("output", [
-    f"t: {'9' * 59} ms", "a\n  mean: 1e99", "== ops/sec test ==\nmemory: 5 MB", "9M\tout/h", "n=1 0/s: 0\nt: 1 ms",
-    "BenchmarkA-2 9 234 ns/op½", '{"name": "a", "value": 5, "unit": "ms/op!!"}', "n,rate (K/s)\n1,5",
-    "rate 3.0 /s, 9 tps, 0 failed", "% a 1\nloss: 0.5\n\n% b 2\nloss: 0.6",
+    pytest.param(f"t: {'9' * 59} ms", id="59 digits"),
+    pytest.param("a\n  mean: 1e99", id="a huge exponent"),
+    pytest.param("== ops/sec test ==\nmemory: 5 MB", id="a unit in the heading"),
+    pytest.param("9M\tout/h", id="a file name that looks like a rate"),
+    pytest.param("n=1 0/s: 0\nt: 1 ms", id="a label that looks like a rate"),
+    pytest.param("BenchmarkA-2 9 234 ns/op½", id="a fraction sign in the unit"),
+    pytest.param('{"name": "a", "value": 5, "unit": "ms/op!!"}', id="punctuation in the unit"),
+    pytest.param("n,rate (K/s)\n1,5", id="a multiplier in the header"),
+    pytest.param("rate 3.0 /s, 9 tps, 0 failed", id="several rates on a line"),
+    pytest.param("% a 1\nloss: 0.5\n\n% b 2\nloss: 0.6", id="percent signs in headings"),
 ])  # fmt: skip
 def test_what_is_extracted_is_read_back_the_same(output):
     metrics = extract(output.encode()).metrics
@@ -178,7 +207,7 @@ def test_a_unit_in_the_cell_outranks_its_column_s():
     pytest.param("\n| Setting | Value |\n|-|-|\n| threads | 4 |\n", id="has no Metric column"),
     pytest.param("\n## Last year\n\n| Metric | Value |\n|-|-|\n| p99 | 9 s |\n", id="is in another section"),
 ])  # fmt: skip
-def test_a_table_is_no_part_of_the_results_if_it(after):
+def test_an_unrelated_table_is_no_part_of_the_results(after):
     assert values((CLEAN + after).encode()) == values(CLEAN.encode())
 
 

@@ -138,7 +138,8 @@ def move_section(lines, pick, _):
 
     start = pick(headings())
     stop = next((number for number in headings() if number > start), len(lines))
-    section, lines[start:stop] = [*lines[start:stop], ""], []
+    section = [*lines[start:stop], ""]
+    del lines[start:stop]
     at = pick([*headings(), len(lines)])
     lines[at:at] = section
 
@@ -210,11 +211,12 @@ def test_random_edits_to_the_baseline_survive_an_update(data):
 
 @pytest.mark.parametrize("kind", NOTES)
 @pytest.mark.parametrize("old, new, kept", [
-    (r"> .*p99 degraded.*", r"\g<0>, as expected", "\n> , as expected"),
-    (r"> .*p99 degraded.*", r"\g<0>\n> ⚠ on battery\n> memory improved by 12%", "\n> ⚠ on battery\n> memory improved by 12%\n"),
-    (r"\[!danger\].*", r"\g<0> (known)", "\n> (known)"),
-    (r"\| \*\*p99\*\* \|", r"| **p99** the slow one |", "| p99 the slow one |"),
-    (r"(?m)^#+ ", r"#\g<0>", "\n### "),
+    pytest.param(r"> .*p99 degraded.*", r"\g<0>, as expected", "\n> , as expected", id="words after a finding"),
+    pytest.param(r"> .*p99 degraded.*", r"\g<0>\n> ⚠ on battery\n> memory improved by 12%",
+                 "\n> ⚠ on battery\n> memory improved by 12%\n", id="lines after a finding"),
+    pytest.param(r"\[!danger\].*", r"\g<0> (known)", "\n> (known)", id="words after the title"),
+    pytest.param(r"\| \*\*p99\*\* \|", r"| **p99** the slow one |", "| p99 the slow one |", id="words in a cell"),
+    pytest.param(r"(?m)^#+ ", r"#\g<0>", "\n### ", id="deeper headings"),
 ])  # fmt: skip
 def test_no_figure_of_the_old_verdict_is_left(kind, old, new, kept):
     note, rewritten = NOTES[kind]
@@ -227,7 +229,7 @@ def test_a_retitled_callout_is_no_second_verdict():
     assert "[!danger]" not in text and "Expected since" in text
 
 
-def test_a_copy_that_a_person_keeps_is_theirs():
+def test_a_pasted_copy_of_the_report_is_not_rewritten():
     note = NOTES["run"][0]
     report = re.search(r"\| Metric \| Baseline(?:.+\n)+", note)[0]
     copy = f"## Before the fix\n\nIt said that p99 degraded by 100.0%.\n\n{report}\n"
@@ -251,10 +253,10 @@ def test_a_remark_on_a_row_outlasts_the_row_and_finds_it_again():
     )
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [lambda text: re.sub("<!-- agmo-bench wrote.*", "", text), lambda text: text + "\n```\n"],
-)
+@pytest.mark.parametrize("damage", [
+    pytest.param(lambda text: re.sub("<!-- agmo-bench wrote.*", "", text), id="a lost record"),
+    pytest.param(lambda text: text + "\n```\n", id="an open fence"),
+])  # fmt: skip
 def test_a_lost_record_or_an_open_fence_doubles_nothing(damage):
     once = cleared(damage(NOTES["run"][0]))
     assert (
@@ -295,13 +297,28 @@ def test_an_update_keeps_remarks_rows_and_code(shop):
 
 
 @pytest.mark.parametrize("row, code", [
-    ("%% agreed %% | p99 | 80 ms |", 3), ("<!-- a | b --> | p99 | 80 ms |", 3), ("| p99 %% why %% | 80 ms <!-- SLO --> |", 3),
-    ("| _p99_ | 80 ms |", 3), ("| __p99__ | 80 ms |", 3), ("| ~~p99~~ | 80 ms |", 3), ("| [[Latency\\|p99]] | 80 ms |", 3),
-    ("| [p99](https://example.invalid)[^1] | 80 ms |", 3), ("\n## Tail\n\n| p99 | 80 ms |", 3),
-    ("| p99 || 80 ms |", 1), ("| | | p99 | 80 ms |", 1), ("| p99 | - | 80 ms |", 1), ("\n> [!note]\n> | p99 | 0.08 s |", 1),
-    ("\n## Tail\n\n| Metric | Target |\n|-|-|\n| p99 | 80 ms |", 1), ("```\n| p99 | 80 ms |", 1), ('| <b class="x">p99</b> | 80 ms |', 3),
-    ("| p99 ||| 80 ms |", 1), ("| p99 80 ms |", 1), ("> | p99 | 80 ms |", 1), ("# | p99 | 80 ms |", 1),
-    ("<!-- open | p99 | 80 ms |\n\n<!-- later -->", 1), ("<!-- two\nlines --> | p99 | 80 ms |", 1),
+    pytest.param("%% agreed %% | p99 | 80 ms |", 3, id="judged after an Obsidian comment"),
+    pytest.param("<!-- a | b --> | p99 | 80 ms |", 3, id="judged after an HTML comment"),
+    pytest.param("| p99 %% why %% | 80 ms <!-- SLO --> |", 3, id="judged with comments in cells"),
+    pytest.param("| _p99_ | 80 ms |", 3, id="judged in italics"),
+    pytest.param("| __p99__ | 80 ms |", 3, id="judged in bold"),
+    pytest.param("| ~~p99~~ | 80 ms |", 3, id="judged when struck through"),
+    pytest.param("| [[Latency\\|p99]] | 80 ms |", 3, id="judged as a wikilink"),
+    pytest.param("| [p99](https://example.invalid)[^1] | 80 ms |", 3, id="judged as a link with a footnote"),
+    pytest.param("\n## Tail\n\n| p99 | 80 ms |", 3, id="judged under another heading"),
+    pytest.param("| p99 || 80 ms |", 1, id="refused with a doubled bar"),
+    pytest.param("| | | p99 | 80 ms |", 1, id="refused with empty cells first"),
+    pytest.param("| p99 | - | 80 ms |", 1, id="refused with a dash before the value"),
+    pytest.param("\n> [!note]\n> | p99 | 0.08 s |", 1, id="refused in a callout"),
+    pytest.param("\n## Tail\n\n| Metric | Target |\n|-|-|\n| p99 | 80 ms |", 1, id="refused without a Value column"),
+    pytest.param("```\n| p99 | 80 ms |", 1, id="refused in an open fence"),
+    pytest.param('| <b class="x">p99</b> | 80 ms |', 3, id="judged in an HTML tag"),
+    pytest.param("| p99 ||| 80 ms |", 1, id="refused with a tripled bar"),
+    pytest.param("| p99 80 ms |", 1, id="refused without a bar"),
+    pytest.param("> | p99 | 80 ms |", 1, id="refused in a quote"),
+    pytest.param("# | p99 | 80 ms |", 1, id="refused in a heading"),
+    pytest.param("<!-- open | p99 | 80 ms |\n\n<!-- later -->", 1, id="refused in an open comment"),
+    pytest.param("<!-- two\nlines --> | p99 | 80 ms |", 1, id="refused after a comment of two lines"),
 ])  # fmt: skip
 def test_a_row_is_judged_or_refused(shop, row, code):
     shop.write(shop.baseline, table("size | 1 MB") + row + "\n")
@@ -343,18 +360,15 @@ def test_a_row_that_is_meant_to_be_off_is_no_error(shop):
     assert shop.measure("size: 1 MB\na: 9 ms\nb: 9 ms\nc: 9 ms")["status"] == "ok"
 
 
-@pytest.mark.parametrize(
-    "sentence",
-    [
-        "\nTold Bob that p99 degraded by 100.0% today.",
-        "> p99 was degraded by the GC by 100.0% or so",
-    ],
-)
+@pytest.mark.parametrize("sentence", [
+    pytest.param("\nTold Bob that p99 degraded by 100.0% today.", id="it quotes the finding"),
+    pytest.param("> p99 was degraded by the GC by 100.0% or so", id="it shares the finding's words"),
+])  # fmt: skip
 def test_a_sentence_of_a_persons_own_keeps_all_its_words(sentence):
     assert sentence in cleared(NOTES["run"][0].replace("> - p99 degraded by 100.0%", sentence))
 
 
-def test_ours_is_a_callout_of_its_own_below_one_that_a_person_took_over():
+def test_a_new_verdict_goes_below_a_callout_that_a_person_rewrote():
     assert "> [!bug] Known\n\n> [!success]" in cleared(
         re.sub(r"\[!danger\].*", "[!bug] Known", NOTES["run"][0])
     )

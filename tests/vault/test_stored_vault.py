@@ -50,7 +50,7 @@ def test_every_table_is_read(note):
     assert found.items() >= TABLES[note].items()
 
 
-def test_no_table_is_left_out_above():
+def test_the_expected_tables_cover_every_stored_note():
     folder = STORED / "shop/benchmarks"
     with_results = [
         path for path in folder.rglob("*.md") if "| Metric | Value |" in path.read_text()
@@ -106,7 +106,7 @@ def test_a_verdict_of_that_release_is_replaced_whole(stored):
     assert "22.9" not in text and "[!danger]" not in text and text.count("+1.3%") == 1
 
 
-def test_a_former_baseline_is_still_the_undo(stored):
+def test_a_former_baseline_can_still_be_restored(stored):
     stored.promote("2026-12-25-201308")
     stored.promote("baseline-2026-12-25-201306")
     assert (

@@ -69,7 +69,11 @@ def merge(shop, ours, theirs, style="merge"):
         shop.git("-c", f"merge.conflictStyle={style}", "merge", "other", cwd=shop.vault)
 
 
-@pytest.mark.parametrize("style, had_one", [("merge", True), ("diff3", True), ("merge", False)])
+@pytest.mark.parametrize("style, had_one", [
+    pytest.param("merge", True, id="merge style"),
+    pytest.param("diff3", True, id="diff3 style"),
+    pytest.param("merge", False, id="added on both sides"),
+])  # fmt: skip
 def test_a_conflict_in_the_dashboard_is_cleared_and_keeps_both_sides_text(shop, style, had_one):
     dashboard = shop.folder / "dashboard.md"
     daily_runs(shop, ["10 ms"] * 3)
@@ -116,9 +120,10 @@ def test_a_conflict_in_the_dashboard_is_cleared_and_keeps_both_sides_text(shop, 
 
 
 @pytest.mark.parametrize("note", ["baseline", "run"])
-@pytest.mark.parametrize(
-    "old, new", [("type:", "bench_ignore: {}\ntype:"), ("## Raw", "## Notes\n\n{}\n\n## Raw")]
-)
+@pytest.mark.parametrize("old, new", [
+    pytest.param("type:", "bench_ignore: {}\ntype:", id="in the properties"),
+    pytest.param("## Raw", "## Notes\n\n{}\n\n## Raw", id="in the body"),
+])  # fmt: skip
 def test_a_conflict_in_a_baseline_or_a_run_gives_no_verdict(shop, note, old, new):
     shop.measure("t: 1 ms")
     shop.promote()
@@ -129,7 +134,8 @@ def test_a_conflict_in_a_baseline_or_a_run_gives_no_verdict(shop, note, old, new
         lambda: shop.edit(path, old, new.format("no")),
         lambda: shop.edit(path, old, new.format("yes")),
     )
-    report, conflicted = shop.json("compare"), path.read_text()
+    report = shop.json("compare")
+    conflicted = path.read_text()
     assert report["exit"] == 1 and re.search(
         rf"{path.name}, line \d+: it holds a git conflict", report["error"]
     )
@@ -186,7 +192,7 @@ def test_what_is_left_out_of_an_output_is_counted_truly():
     ) == len(text)
 
 
-def test_whoever_keeps_the_dashboards_of_a_shared_vault_makes_its_hub(shop):
+def test_watch_makes_the_hub_of_a_shared_vault_once(shop):
     hub = shop.vault / "shop" / "shop.md"
     shop.measure("t: 1 ms", "--shared", "--name", "api")
     assert f"Would write {hub}" in shop("watch", "--dry-run").stdout

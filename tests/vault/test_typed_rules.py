@@ -14,16 +14,19 @@ def rule(cells, columns="Threshold | Limit", value="80 ms"):
     return parse_run(text, Path("baseline.md")).rules["p99"]
 
 
-@pytest.mark.parametrize(
-    "cells",
-    ["10%\u00a0and\u00a05\u202fms | at\u00a0most 200 ms", "10％ and 5 ms | ＜＝200 ms", "+/-10% and 5 ms | '<=200 ms",
-     "10% and 5 ms | &lt;= 200 ms", "10% and 5 ms | ≦ 200 ms", "10% and 5 ms | maximum 200 ms"],
-)  # fmt: skip
-def test_other_spellings_of_one_rule(cells):
+@pytest.mark.parametrize("cells", [
+    pytest.param("10%\u00a0and\u00a05\u202fms | at\u00a0most 200 ms", id="no-break spaces"),
+    pytest.param("10％ and 5 ms | ＜＝200 ms", id="full-width signs"),
+    pytest.param("+/-10% and 5 ms | '<=200 ms", id="a spreadsheet's apostrophe"),
+    pytest.param("10% and 5 ms | &lt;= 200 ms", id="an HTML entity"),
+    pytest.param("10% and 5 ms | ≦ 200 ms", id="another less-or-equal sign"),
+    pytest.param("10% and 5 ms | maximum 200 ms", id="the word maximum"),
+])  # fmt: skip
+def test_other_spellings_give_the_same_rule(cells):
     assert rule(cells) == rule("10% and 5 ms | ≤ 200 ms")
 
 
-def test_headers_in_the_plural_or_with_a_unit():
+def test_rule_headers_may_be_plural_or_hold_a_unit():
     assert rule("5 ms | 200 ms", "Thresholds | Limits") == rule("5 ms | 200 ms")
     assert rule("5 | 200", "Threshold (ms) | Limit (ms)") == rule("5 ms | 200 ms")
     assert rule("5 | 200", "Threshold in ms | Limit ms") == rule("5 ms | 200 ms")

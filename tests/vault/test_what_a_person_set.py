@@ -85,7 +85,7 @@ def test_a_linked_baseline_stays_a_link(regressed):
     assert (done.returncode, "symbolic link" in done.stderr) == (1, True)
 
 
-def test_a_baseline_in_capitals_is_no_fresh_start(regressed):
+def test_a_baseline_named_in_capitals_is_not_taken_for_a_missing_one(regressed):
     regressed.baseline.rename(regressed.folder / "Baseline.md")
     report = regressed.json("compare")
     assert report["exit"] == 3 or "Baseline.md" in report["error"]  # some file systems ignore case
