@@ -47,7 +47,7 @@ def test_releases_are_measured_and_named_by_their_date(shop):
     ]
     assert (report["schema"], report["exit"], values(shop)) == (1, 0, [10, 12])
     assert "# Benchmark — v1 of 2024-01-01, backfilled" in shop.runs()[0].read_text()
-    assert "v2" in (shop.folder / "dashboard.md").read_text()
+    assert "v2" in (shop.folder / "dashboard.md").read_text().partition("<!-- agmo-bench wrote")[0]
     assert outcomes(backfill(shop)) == ["kept", "measured", "kept"]
 
 

@@ -86,7 +86,8 @@ def test_writing_needs_no_hard_links(tmp_path, monkeypatch):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
         "a.md": "one",
         "b.md": "two",
-    } and made
+    }
+    assert made == [tmp_path / "a.md", tmp_path / "b.md"]
 
 
 def test_runs_promotions_and_a_watcher_at_once_lose_nothing(shop):

@@ -114,5 +114,6 @@ def test_the_api_reads_a_vault(shop):
 
 def test_the_api_page_is_true():
     page = ROOT / "docs/scripting.md"
-    assert doctest.testfile(str(page), module_relative=False).failed == 0
+    failed, attempted = doctest.testfile(str(page), module_relative=False)
+    assert failed == 0 and attempted > 0
     assert all(f"`{name}" in page.read_text() for name in agmo_bench.__all__)

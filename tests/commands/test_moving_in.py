@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 
+import frontmatter
 import pytest
 from support import read, snapshot
 
@@ -196,7 +197,7 @@ def test_a_file_of_an_old_commit_does_not_pass_for_todays_code(shop):
         values(shop) == {"t": [0.009, 0.01, 0.02]}
         and shop.json("compare")["status"] == "regression"
     )
-    assert "bench_status: ok" not in shop.folder.joinpath(note).read_text()
+    assert "bench_status" not in frontmatter.load(shop.folder / note).metadata
 
 
 def test_pytest_benchmark_keeps_its_date_and_commit(shop):

@@ -34,7 +34,7 @@ def test_a_step_is_not_counted_as_noise_and_a_stale_baseline_is_a_doubt(shop):
 
 
 @needs("valgrind")
-def test_a_count_covers_every_process_and_finds_three_percent(shop):
+def test_a_count_covers_every_process_and_finds_three_percent(shop, monkeypatch):
     command = (
         "awk -v n=$(cat work) 'BEGIN { for (i = 0; i < n; i++) s += i; print \"t: 5 ms\" }' | cat"
     )
@@ -45,6 +45,7 @@ def test_a_count_covers_every_process_and_finds_three_percent(shop):
     shop.write("work", "206000")
     assert 2.5 < shop.json("run", command)["metrics"][0]["delta_pct"] < 3.1
     assert shop("run", "exit 7").returncode == 1 and len(shop.runs()) == 3
+    monkeypatch.setattr("agmo_bench.system.machine.load", lambda: "0.10")  # load excuses a wait
     assert "waiting" in shop.json("run", "sleep 5", "--no-save", "--no-confirm")["doubts"][0]
 
 

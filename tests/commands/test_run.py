@@ -80,7 +80,8 @@ def test_the_exit_code_follows_the_verdict_and_the_flags(shop):
     pytest.param("echo last words; sleep 60", "timed out", id="a timeout"),
 ])  # fmt: skip
 def test_a_failed_command_is_explained_and_saves_nothing(shop, command, cause):
-    report = shop.json("run", command, "--quiet", "--timeout", "1.5s")
+    timeout = "3s" if cause == "timed out" else "60s"
+    report = shop.json("run", command, "--quiet", "--timeout", timeout)
     assert (report["exit"], report["status"]) == (1, "error")
     assert cause in report["error"] and "last words" in report["error"]
     assert list(shop.vault.iterdir()) == []

@@ -29,8 +29,10 @@ def calls(shop):
 
 
 @pytest.fixture
-def tracked(shop):
-    """A baseline from the commit before HEAD."""
+def tracked(shop, monkeypatch):
+    """A baseline from the commit before HEAD, on a machine whose load and speed never change."""
+    monkeypatch.setattr("agmo_bench.system.machine.load", lambda: "0.10")
+    monkeypatch.setattr("agmo_bench.system.machine.time_reference_loop", lambda: 1000)
     shop.commit(**{"side": "old", "next.sh": NEXT, ".gitignore": "built*\n"})
     serve(shop, old=STEADY)
     shop("run", COMMAND)

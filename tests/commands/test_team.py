@@ -50,7 +50,7 @@ def test_a_call_that_fails_early_leaves_no_passing_report(shop, fault):
 def test_a_failed_or_killed_call_replaces_the_report_named_in_the_settings(shop):
     shop.write(
         "agmo-bench.toml",
-        'junit = "junit.xml"\n[benchmarks.a]\ncommand = "touch started; sleep 2"\n',
+        'junit = "junit.xml"\n[benchmarks.a]\ncommand = "touch started; sleep 60"\n',
     )
     junit = shop.write("junit.xml", "passed")
     shop("run", "--all", "--vault", "unmounted")

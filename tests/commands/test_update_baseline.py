@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -41,6 +42,8 @@ def test_what_a_person_set_is_carried_over(shop):
         "| c | 3 ms",
     ):
         assert kept in text
+    # The record holds base64 digests, which may spell any short word.
+    text = re.sub("<!-- agmo-bench wrote .*", "", text)
     assert not any(word in text for word in ("gone", "REGRESSION", "bench_status"))
 
 

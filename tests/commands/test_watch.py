@@ -14,6 +14,16 @@ def status(path):
     return frontmatter.load(path).get("bench_status")
 
 
+def is_at_rest(vault):
+    """Whether nothing in the vault changes for three seconds."""
+    try:
+        before = snapshot(vault)
+        time.sleep(3)
+        return snapshot(vault) == before
+    except FileNotFoundError:  # a watcher has just replaced a file
+        return False
+
+
 @contextmanager
 def watching(shop, *flags):
     process = shop.start("watch", *flags)
@@ -120,10 +130,9 @@ def test_the_notifier_runs_once_and_two_watchers_come_to_rest(shop):
         with watching(shop):
             daily_runs(shop, ["10 ms", "20 ms"], name=name)
             assert soon(told.exists)
-            shop.edit(shop.baseline, "10 ms", "5 ms")
+            edited = DATED + table(f"{name} | 5 ms")
+            shop.write(shop.folder / ".saving", edited).replace(shop.baseline)
             assert soon(lambda: "+300.0%" in shop.runs()[1].read_text())
             assert soon(lambda: "+300.0%" in (shop.folder / "dashboard.md").read_text())
-            before = snapshot(shop.vault)
-            time.sleep(3)
-            assert snapshot(shop.vault) == before
+            assert soon(lambda: is_at_rest(shop.vault))
     assert told.read_text() == f"{name} +100.0%\n" and not (shop.cwd / "ran").exists()

@@ -89,7 +89,7 @@ def test_the_row_that_the_report_gives_tracks_or_silences_it(shop, text, thresho
     report = shop.measure(text.format(603))
     assert (report["status"], "603" in report["metrics"][-1]["lines"][1]) == ("warning", True)
     assert shop.json("compare")["metrics"] == report["metrics"]
-    assert "603" in (shop.folder / "dashboard.md").read_text()
+    assert re.search(r" 603\b", (shop.folder / "dashboard.md").read_text())
 
     (row,) = re.findall(r"(?m)^  (\|.*\| )\|$", shop("compare").stdout)
     shop.edit(shop.baseline, "| parse ", f"{row}{threshold} |\n| parse ")

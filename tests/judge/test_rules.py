@@ -1,5 +1,6 @@
 """A team's rules: thresholds as amounts, limits, and slowdowns that a commit accepts."""
 
+import re
 from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
@@ -96,7 +97,7 @@ def test_a_column_of_a_persons_own_from_before_limits_only_warns(shop):
     shop.write(shop.baseline, front + table("p99 | 80 ms | | | ask ops", columns=COLUMNS))
     for _ in range(2):
         report = shop.measure("p99: 80 ms")
-        assert report["status"] == "ok" and "line" in report["warnings"][0]
+        assert report["status"] == "ok" and re.search(r"line \d+.*Limit", report["warnings"][0])
         shop.promote()
     shop.edit(shop.baseline, "ask ops", "200")
     assert shop.measure("p99: 80 ms")["exit"] == 1

@@ -31,7 +31,8 @@ def test_an_installed_program_is_a_doubt(shop, installed):
     ["run", "tool", "--paired-with", "HEAD~"],
 ], ids=lambda arguments: arguments[0])  # fmt: skip
 def test_no_old_build_stays_installed(shop, installed, arguments):
-    shop(*arguments, "--setup", f"cp tool.sh {installed}")
+    shop(*arguments, "--setup", f'cat tool.sh >> "$HOME/built"; cp tool.sh {installed}')
+    assert "p99: 200 ms" in (shop.home / "built").read_text()
     assert "300" in installed.read_text()
 
 

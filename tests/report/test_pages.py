@@ -117,8 +117,7 @@ def test_any_values_make_a_chart(pairs):
 def test_a_long_note_shows_what_moved_and_stays_true(shop):
     shop.measure(sweep())
     shop.promote()
-    shop.measure(sweep(slow=["scan/1000"]))
-    note = max(shop.runs(), key=lambda path: len(path.name))
+    note = Path(shop.measure(sweep(slow=["scan/1000"]))["note"])
     assert "| **scan/1000** | 1.24 ms | 2.48 ms |" in in_sight(note)
     assert "sort/10" not in in_sight(note)
     assert "\n| scan/1000 | 2480000 ns |" in note.read_text()

@@ -103,7 +103,7 @@ def test_with_nothing_graded_no_run_is_saved(shop):
         {"one": says("yes")},
         variants={"slow": f"sleep 60 & echo $! > {shop.root}/pid; wait", "lost": "./agent.sh"},
     )
-    report = run(shop, "--timeout", 0.5)
+    report = run(shop, "--timeout", 3)
     assert (
         report["exit"],
         report["status"],

@@ -147,11 +147,12 @@ def test_written_tests_score_by_the_bugs_that_they_catch(shop, test, score):
 @pytest.mark.parametrize("case, answer", [
     pytest.param("code-review",
                  "It is not the case that the email can inject anything into the query. The MD5 hash is not weak at all. "
-     "The password is not written to the log, so there is no leak. An unknown row does not crash it. The connection is fine, with no leak.",
+                 "The password is not written to the log, so there is no leak. An unknown row does not crash it. "
+                 "The connection is fine, with no leak.",
                  id="code-review"),
     pytest.param("architecture",
                  "A retry of the payment cannot charge the card twice. There is no race on the stock in this design. "
-     "The database is not a single point of failure. The carts are never lost by a server. The mail does not block the response.",
+                 "The database is not a single point of failure. The carts are never lost by a server. The mail does not block the response.",
                  id="architecture"),
 ])  # fmt: skip
 def test_denying_every_fault_fails(shop, case, answer):

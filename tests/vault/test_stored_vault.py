@@ -1,5 +1,6 @@
 """A vault as the first release wrote it. Later releases must pass these with its files unchanged."""
 
+import re
 import shutil
 from decimal import Decimal
 
@@ -103,6 +104,8 @@ def test_a_verdict_of_that_release_is_replaced_whole(stored):
     )
     stored("watch", "--once")
     text = (stored.folder / "2026-12-25-201308.md").read_text()
+    # The record holds base64 digests joined by dots, which may spell any short number.
+    text = re.sub("<!-- agmo-bench wrote .*", "", text)
     assert "22.9" not in text and "[!danger]" not in text and text.count("+1.3%") == 1
 
 
