@@ -222,7 +222,7 @@ def test_bash_completes_a_command_name(shop):
 ])  # fmt: skip
 def test_only_what_is_needed_is_imported(shop, arguments, absent):
     shop.write(shop.baseline, table("t | 1 ms"))
-    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from agmo_bench.__main__ import main; main()"
+    script = "import sys\nfrom agmo_bench.__main__ import main\ntry: main()\nfinally: print(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", script, *arguments], cwd=shop.cwd, env=shop.env, text=True
     )
