@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from agmo_bench.judge.cases import on_common_cases
 from agmo_bench.model import NO_RULE, Direction, Metric, Rule, Status, Threshold, Verdict
-from agmo_bench.units import comparable, convert, kind_of, to_si
+from agmo_bench.units import comparable, convert, to_si
 from agmo_bench.units.conversion import to_decimal
 from agmo_bench.units.spellings import unit_of
 
@@ -60,8 +60,7 @@ def apply_limit(verdict: Verdict) -> Verdict:
 
 def convert_exactly(value: Decimal, unit: str, target_unit: str) -> Fraction:
     """Convert a value to another unit without rounding."""
-    is_same_unit = unit == target_unit or unit_of(unit) == unit_of(target_unit)
-    if is_same_unit or kind_of(unit) == "number":
+    if unit == target_unit or unit_of(unit) == unit_of(target_unit):
         return Fraction(value)
     return to_si(value, unit) / to_si(Decimal(1), target_unit)
 
