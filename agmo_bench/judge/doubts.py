@@ -21,7 +21,9 @@ def changed_workload(
 ) -> Iterator[Doubt]:
     """Doubt a run that did other work than the one that it is compared with."""
     settings = workload.changed_settings(run, reference)
-    counts = workload.changed_names(verdicts) or workload.changed_counts(run, reference, verdicts)
+    names = [change for change in workload.changed_names(verdicts) if change.reaches(threshold)]
+    # A count in a name is often among the printed counts too, and would be listed twice.
+    counts = names or workload.changed_counts(run, reference, verdicts)
     changes = [change.text for change in settings + counts if change.reaches(threshold)]
     if changes:
         yield Doubt(

@@ -70,6 +70,12 @@ def test_a_count_in_a_name_that_moved(before, now, is_doubted):
     assert f"{now} (was {before})" in " ".join(comparison.warnings)
 
 
+def test_a_small_change_in_a_name_hides_no_large_change_in_another_count():
+    before = baseline(steady(9, name="scan 500 files"), readout=rows(500))
+    now = run(steady(9, name="scan 510 files"), readout=rows(5))
+    assert doubts(now, before) == ["other work was done: rows is 5 (was 500)"]
+
+
 def test_a_name_that_only_changed_its_case_is_not_warned_of():
     before = baseline(steady(9, name="Scan 4800 rows"))
     assert compare_runs(run(steady(9, name="scan 4800 rows")), before).warnings == ()
