@@ -27,7 +27,7 @@ def changed_workload(
     changes = [change.text for change in settings + counts if change.reaches(threshold)]
     if changes:
         yield Doubt(
-            f"other work was done: {short_list(changes)}",
+            f"the workload changed: {short_list(changes)}",
             "If that is intended, make this run the baseline.",
             is_cleared_by_update=True,
         )

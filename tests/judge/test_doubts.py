@@ -32,7 +32,7 @@ def test_a_setting_that_moved(before, now, is_doubted):
     found = doubts(
         run(steady(9), readout=setting(now)), baseline(steady(9), readout=setting(before))
     )
-    assert found == ([f"other work was done: batch is {now} (was {before})"] if is_doubted else [])
+    assert found == ([f"the workload changed: batch is {now} (was {before})"] if is_doubted else [])
 
 
 def test_a_setting_that_moved_a_little_is_warned_of():
@@ -73,7 +73,7 @@ def test_a_count_in_a_name_that_moved(before, now, is_doubted):
 def test_a_small_change_in_a_name_hides_no_large_change_in_another_count():
     before = baseline(steady(9, name="scan 500 files"), readout=rows(500))
     now = run(steady(9, name="scan 510 files"), readout=rows(5))
-    assert doubts(now, before) == ["other work was done: rows is 5 (was 500)"]
+    assert doubts(now, before) == ["the workload changed: rows is 5 (was 500)"]
 
 
 def test_a_name_that_only_changed_its_case_is_not_warned_of():
