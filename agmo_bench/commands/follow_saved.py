@@ -30,7 +30,7 @@ def with_followed_rows(run: Run, baseline: Baseline, context: Context) -> Run:
     streams = _saved_streams(run, context)
     follower = Follower(baseline, context.folder, context.secrets, context.listener, is_lazy=False)
     extraction = _read_again(run, streams, follower, context)
-    lacking_rows = Guidance(only=[name for name in row_names if name not in matched])
+    lacking_rows = Guidance().for_names(name for name in row_names if name not in matched)
     followed = {}
     for metric in follower.follow(extraction, lacking_rows):
         if metric.name in follower.rows and metric.name not in matched:

@@ -1,6 +1,7 @@
 """The input and the result of an extraction: the user's `Guidance`, and the `Extraction`."""
 
-from collections.abc import Sequence
+import glob
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from agmo_bench.model import Metric
@@ -75,6 +76,10 @@ class Guidance(NamedTuple):
     def of(cls, benchmark: Benchmark) -> "Guidance":
         """Take the guidance from a benchmark's options."""
         return cls(benchmark.pattern, benchmark.only, benchmark.skip, benchmark.format)
+
+    def for_names(self, names: Iterable[str]) -> "Guidance":
+        """Return guidance that wants just these metrics. A `*` or `[` in a name is plain text."""
+        return self._replace(only=[glob.escape(name) for name in names], skip=())
 
     def wants(self, name: str) -> bool:
         """Whether --only and --skip let a metric through."""

@@ -130,7 +130,7 @@ class MetricReader:
             )
 
         def extract_only(names: Sequence[str]) -> Extraction:
-            return extract_with(self.guidance._replace(only=names, skip=()))
+            return extract_with(self.guidance.for_names(names))
 
         extraction = extract_with(self.guidance)
         metrics = extraction.metrics

@@ -3,6 +3,8 @@
 import pytest
 from support import read, statuses
 
+from agmo_bench.extract.guidance import Guidance
+
 OUTPUT = "the tail was <12.5ms> today\nparse[a]: 1 ms\nrender: 2 ms\n"
 
 
@@ -61,3 +63,9 @@ def test_parse_accounts_for_every_number(shop):
         "                  ^ metric 'p99_ms': has a unit or a direction",
         "    6  }",
     ]
+
+
+@pytest.mark.parametrize("name, other", [("a*b", "axb"), ("sort[ab]", "sorta"), ("ok?", "oks")])
+def test_a_rows_name_is_not_taken_for_a_glob(name, other):
+    guidance = Guidance().for_names([name])
+    assert (guidance.wants(name), guidance.wants(other)) == (True, False)
