@@ -138,7 +138,7 @@ class Metric:
     line: int | None = None  # in the output or the note that it was read from, counted from 1
     origin: Origin | None = None
     cases: tuple[CaseScore, ...] = ()  # suites only
-    floor: Decimal | None = None  # `TIMED` metrics only: a smaller value is mostly noise
+    floor: Decimal | None = None  # `TIMED_METRICS` only: a smaller value is mostly noise
     basis: SuiteBasis | None = field(default=None, hash=False)  # suites only; older notes lack it
 
     @property
@@ -237,7 +237,7 @@ class Position(NamedTuple):
 class Readout(NamedTuple):
     """How a run's output was read, and what it held besides metrics."""
 
-    reader: int = 0  # `READER` at the time; 0 where that is not known
+    reader: int = 0  # `READER_VERSION` at the time; 0 where that is not known
     positions: Mapping[str, Position] = {}  # by row
     settings: Mapping[str, str] = {}  # the settings that it printed, such as a batch size
     work: Mapping[str, str] = {}  # the counts of work that it printed, such as rows scanned

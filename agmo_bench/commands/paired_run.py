@@ -64,7 +64,7 @@ def measure_in_pairs(
 def _measure_pairs(
     run: Run, plan: Plan, options: Options, baseline: Baseline | None, context: Context
 ) -> tuple[Run, Measurement]:
-    """Measure the pairs. Raises `CannotRunThere` if the benchmark does not work on the old code."""
+    """Measure the pairs. Raises `FailsAtCommit` if the benchmark does not work on the old code."""
 
     def judge(run_so_far: Run) -> Comparison:
         return judge_run(run_so_far, baseline, options.gate.threshold)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _MAX_REPEATS = 10
 _MIN_COUNTED_RUNS = 2  # a count under valgrind is slow, and two that agree are enough
-_LONG_RUN_SECONDS = 10  # seconds; a harness that takes longer may skip the repeats
+_LONG_RUN_SECONDS = 10  # a harness that takes longer may skip the repeats
 
 
 class Settler:

@@ -212,7 +212,7 @@ class Follower:
         """Add each followed figure to the metrics, under its row's name.
 
         It loses the reader's name, unless another row goes by that. A metric that has the name of a
-        row which follows another figure is marked as `PRINTED`.
+        row which follows another figure gets `PRINTED_SUFFIX`.
         """
         pairs = match_names(self.rows, (metric.name for metric in metrics))
         overriding = {row for row, position in self._positions.items() if position.overrides}
