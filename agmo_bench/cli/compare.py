@@ -4,7 +4,7 @@ import click
 
 from agmo_bench.cli import options
 from agmo_bench.cli.call import Call, ReportingCommand, with_call
-from agmo_bench.commands.judge import compare_saved
+from agmo_bench.commands.compare import compare_saved
 from agmo_bench.settings.options import VERDICT, options_in_groups
 
 

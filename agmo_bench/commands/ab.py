@@ -5,14 +5,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from agmo_bench.commands.ab_sides import PlannedSide, plan_sides, prepare_sides
-from agmo_bench.commands.judge import (
-    compare_saved,
-    drop_unjudged_numbers,
-    find_run,
-    judge_run,
-    judgement_of,
-    load_baseline,
-)
+from agmo_bench.commands.compare import compare_saved, find_run
+from agmo_bench.commands.judge import drop_unjudged_numbers, judge_run, judgement_of, load_baseline
 from agmo_bench.commands.provenance import begin_run
 from agmo_bench.commands.save import Draft, save_comparison
 from agmo_bench.context import Context
